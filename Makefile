@@ -1,0 +1,8 @@
+# BLENDER=path uses that executable ("debian" sets up Debian 13's). BPY=4.2 chooses a wheel.
+# ARGS goes to pytest, or names benchmarks.
+PYTHON ?= python3
+RUN = $(PYTHON) -m tools $@ $(if $(BLENDER),--blender "$(BLENDER)") $(if $(BPY),--bpy $(BPY)) -- $(ARGS)
+
+.PHONY: demo test test-viewport build lint bench
+demo test test-viewport build lint bench:
+	@$(RUN)

@@ -1,0 +1,1 @@
+"""Build, set-up and demo tooling. Nothing here ships in the extension."""

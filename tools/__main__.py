@@ -1,0 +1,55 @@
+"""The commands behind the Makefile."""
+
+from __future__ import annotations
+
+import argparse
+import subprocess
+
+from . import blenders, environments
+from .build import build
+from .locations import ROOT
+
+
+def _lint() -> None:
+    programs = environments.lint_python().parent
+    for program, *arguments in (
+        ["ruff", "check"],
+        ["ruff", "format", "--check"],
+        ["mypy"],
+        ["lint-imports"],
+    ):
+        if status := subprocess.run([programs / program, *arguments], cwd=ROOT).returncode:
+            raise SystemExit(status)
+
+
+def _main() -> None:
+    parser = argparse.ArgumentParser(prog="python3 -m tools")
+    parser.add_argument("--blender", help='an executable, or "debian"')
+    parser.add_argument("--bpy", choices=sorted(environments.WHEELS), help="a wheel's version")
+    parser.add_argument(
+        "command", choices=["demo", "test", "test-viewport", "build", "lint", "bench"]
+    )
+    parser.add_argument("arguments", nargs="*")
+    options = parser.parse_intermixed_args()
+    if options.command == "lint":
+        _lint()
+        return
+
+    archive = build(environments.wheel_python(options.bpy or environments.default_wheel()))
+    print(f"Built {archive.relative_to(ROOT)}", flush=True)
+    if options.command == "test-viewport":
+        windowed = blenders.executable(options.blender or "debian")
+        windowed.run("blender_tests.viewport.runner", options.arguments, minutes=10, window=True)
+    elif options.command != "build":
+        module, minutes = {
+            "demo": ("tools.demo", 5),
+            "test": ("blender_tests.runner", 10),
+            "bench": ("benchmarks.runner", 30),
+        }[options.command]
+        blender = (
+            blenders.executable(options.blender) if options.blender else blenders.wheel(options.bpy)
+        )
+        blender.run(module, options.arguments, minutes=minutes)
+
+
+_main()
