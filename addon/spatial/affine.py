@@ -1,0 +1,90 @@
+"""Affine transforms, as (3, 4) matrices that may be mirrored, sheared or flattened."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .arrays import Floats, Number, Triple
+
+# Three rows of four floats, or a (3, 4, n) array.
+Rows = Sequence[Sequence[Number]] | Floats
+
+_FLAT = 1e-9
+_THINNEST = 1e-12
+_CHUNK = 16_384
+
+
+def dot(a: Triple | Floats, b: Triple | Floats) -> Number:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+def determinant(matrix: Rows) -> Number:
+    (a, b, c, _), (d, e, f, _), (g, h, i, _) = matrix
+    return a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g)
+
+
+def handedness(matrix: Rows) -> Number:
+    """-1 where the matrix mirrors, else 1."""
+    return (determinant(matrix) >= 0) * 2.0 - 1.0
+
+
+def invert_one(matrix: Sequence[Sequence[float]]) -> Sequence[Triple]:
+    """The inverse of the 3x3 part. A flattened matrix is given a sliver of thickness first."""
+    adjugate, volume, solid = _adjugate(matrix)
+    if not solid:
+        thickened: list[Triple] = _invert_thickened(np.array([matrix]))[0].tolist()
+        return thickened
+    return [(x / volume, y / volume, z / volume) for x, y, z in adjugate]
+
+
+def invert_many(matrices: Floats) -> Floats:
+    """`invert_one` for (3, 4, n) matrices. Returns (3, 3, n)."""
+    adjugate, volume, solid = _adjugate(matrices)
+    inverses: Floats = np.array(adjugate) / np.where(solid, volume, 1.0)
+    if not solid.all():
+        flat = matrices[:, :, ~solid].transpose(2, 0, 1)
+        inverses[:, :, ~solid] = _invert_thickened(flat).transpose(1, 2, 0)
+    return inverses
+
+
+def transform_boxes(matrices: Floats, boxes: Floats) -> Floats:
+    """World bounds (6, n) of local boxes (n, 6) under matrices (n, 3, 4). NaN where not finite."""
+    result = np.empty((6, len(matrices)), np.float32)
+    with np.errstate(invalid="ignore", over="ignore"):
+        for first in range(0, len(matrices), _CHUNK):
+            part = slice(first, first + _CHUNK)
+            rows = np.array(matrices[part].transpose(1, 2, 0), np.float64, order="C")
+            local = np.array(boxes[part].T, np.float64, order="C")
+            low, high = rows[:, :3] * local[:3], rows[:, :3] * local[3:]
+            result[:3, part] = np.minimum(low, high).sum(axis=1) + rows[:, 3]
+            result[3:, part] = np.maximum(low, high).sum(axis=1) + rows[:, 3]
+    result[:, ~np.isfinite(result).all(axis=0)] = np.nan
+    return result
+
+
+def transform_points(matrix: Floats, points: Floats) -> Floats:
+    """Points (..., 3) under one matrix, in float64."""
+    precise = matrix.astype(np.float64)
+    moved: Floats = points @ precise[:3, :3].T + precise[:3, 3]
+    return moved
+
+
+def _adjugate(matrix: Rows) -> tuple[tuple[Triple, Triple, Triple], Number, Number]:
+    (a, b, c, _), (d, e, f, _), (g, h, i, _) = matrix
+    adjugate = (
+        (e * i - f * h, c * h - b * i, b * f - c * e),
+        (f * g - d * i, a * i - c * g, c * d - a * f),
+        (d * h - e * g, b * g - a * h, a * e - b * d),
+    )
+    volume = a * adjugate[0][0] + b * adjugate[1][0] + c * adjugate[2][0]
+    size = a * a + b * b + c * c + d * d + e * e + f * f + g * g + h * h + i * i
+    return adjugate, volume, volume * volume > _FLAT * _FLAT * size * size * size
+
+
+def _invert_thickened(matrices: Floats) -> Floats:
+    left, scales, right = np.linalg.svd(matrices[:, :, :3])
+    scales = np.maximum(scales, np.maximum(scales[:, :1] * _THINNEST, 1e-30))
+    inverses: Floats = right.transpose(0, 2, 1) / scales[:, None, :] @ left.transpose(0, 2, 1)
+    return inverses

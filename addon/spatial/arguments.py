@@ -1,0 +1,62 @@
+"""Turns what a script passes into checked numbers."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .arrays import Floats
+from .errors import InvalidArgumentError
+
+# Blender stores 32-bit floats, so nothing in a scene lies beyond this.
+FARTHEST = 1e38
+
+
+def number(value: Any, name: str, low: float = -FARTHEST, high: float = FARTHEST) -> float:
+    try:
+        result = math.nan if isinstance(value, str | bytes | bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        result = math.nan
+    if not low <= result <= high:
+        wanted = "a finite number" if low == -FARTHEST else f"a number from {low:g} to {high:g}"
+        raise InvalidArgumentError(f"{name} must be {wanted}, not {value!r}.")
+    return result
+
+
+def choice(value: Any, name: str, choices: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        listed = ", ".join(map(repr, choices))
+        raise InvalidArgumentError(f"{name} must be one of {listed}, not {value!r}.")
+    return value
+
+
+def vector(value: Any, name: str) -> tuple[float, float, float]:
+    try:
+        x, y, z = value
+        if abs(x) <= FARTHEST and abs(y) <= FARTHEST and abs(z) <= FARTHEST:
+            return float(x), float(y), float(z)
+    except (TypeError, ValueError):
+        pass
+    raise InvalidArgumentError(f"{name} must be three finite numbers, not {value!r:.80}.")
+
+
+def vectors(value: Any, name: str) -> Floats:
+    """(n, 3) numbers in, (3, n) float64 out."""
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError) as error:
+        raise InvalidArgumentError(f"{name} must be an (n, 3) array of numbers.") from error
+    if array.shape == (0,):
+        return np.empty((3, 0))
+    if array.dtype.kind not in "iuf" or array.ndim != 2 or array.shape[1] != 3:
+        raise InvalidArgumentError(
+            f"{name} must be an (n, 3) array of numbers, not {array.dtype} of shape {array.shape}."
+        )
+    columns = np.array(array.T, np.float64, order="C")
+    finite = np.abs(columns) <= FARTHEST
+    if not finite.all():
+        row = int(finite.all(axis=0).argmin())
+        raise InvalidArgumentError(f"{name}[{row}] must be finite, not {array[row].tolist()}.")
+    return columns

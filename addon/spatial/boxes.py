@@ -1,0 +1,31 @@
+"""Axis-aligned boxes: six numbers, the low corner and then the high one. NaN is no box."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .arrays import Floats
+
+_CORNERS = np.array([(x, y, z) for x in (0, 3) for y in (1, 4) for z in (2, 5)])
+_EDGES = np.array([(a, a | bit) for bit in (1, 2, 4) for a in range(8) if not a & bit])
+_QUADS = np.array(
+    [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+)
+# Into `corners`, wound outwards.
+TRIANGLES = _QUADS[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3).astype(np.int32)
+
+
+def around(points: Floats) -> Floats:
+    """The box (6,) of (3, n) points, passing over NaN."""
+    low = np.fmin.reduce(points, axis=1, initial=np.nan)
+    return np.concatenate([low, np.fmax.reduce(points, axis=1, initial=np.nan)])
+
+
+def corners(boxes: Floats) -> Floats:
+    """(..., 6) to (..., 8, 3)."""
+    return boxes[..., _CORNERS]
+
+
+def edges(boxes: Floats) -> Floats:
+    """(..., 6) to (..., 12, 2, 3)."""
+    return boxes[..., _CORNERS[_EDGES]]

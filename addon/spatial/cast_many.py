@@ -1,0 +1,130 @@
+"""Finds the nearest crossing of many rays at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .affine import dot
+from .arrays import Floats, Ints
+from .crossings import Crossings, Rules, Surface
+from .placements import Placements
+from .rays import Rays
+
+# Candidates are gathered in bulk, so that each mesh is visited seldom and with many rays.
+_GATHERED = 500_000
+_PAIRS_IN_A_CALL = 4096
+# Entries are float32, so one may seem a little beyond a crossing that it really precedes.
+_EARLY = 1.0 - 2.0**-19
+
+
+class Nearest(NamedTuple):
+    """One entry a ray, shaped like `Crossings`. A miss has distance inf and row -1."""
+
+    distances: Floats
+    rows: Ints
+    triangles: Ints
+    weights: Floats
+    normals: Floats
+
+
+def nearest_crossings(
+    placements: Placements, rays: Rays, rules: Rules, round_spheres: bool = False
+) -> Nearest:
+    count = len(rays.ends)
+    nearest = Nearest(
+        np.full(count, np.inf),
+        np.full(count, -1),
+        np.full(count, -1),
+        np.full((3, count), np.nan),
+        np.full((3, count), np.nan),
+    )
+    for met, rows, entries in _gathered(placements.along_rays(rays, round_spheres)):
+        owners = placements.owners.take(rows)
+        refused = [owner for owner in distinct(owners) if not rules.admits(owner)]
+        if refused:
+            kept = np.flatnonzero(~np.isin(owners, refused))
+            met, rows, entries = met.take(kept), rows.take(kept), entries.take(kept)
+        for wave in _nearest_first(met, entries):
+            wave = wave[entries.take(wave) * _EARLY <= nearest.distances.take(met.take(wave))]
+            for prototype, group in grouped(placements.prototypes.take(rows.take(wave))):
+                if surface := rules.surface(prototype):
+                    pairs = wave[group]
+                    _cross(surface, placements, rays, met.take(pairs), rows.take(pairs), nearest)
+    return nearest
+
+
+def distinct(values: Ints) -> list[int]:
+    """The different values of an array that repeats itself a lot."""
+    changes = np.flatnonzero(values[1:] != values[:-1]) + 1
+    return sorted({*values[:1].tolist(), *values.take(changes).tolist()})
+
+
+def grouped(keys: Ints) -> Iterator[tuple[int, Ints]]:
+    """Yield each key with the places that hold it, in their order."""
+    if not len(keys):
+        return
+    order = keys.argsort(kind="stable")
+    ordered = keys.take(order)
+    for group in np.split(order, np.flatnonzero(ordered[1:] != ordered[:-1]) + 1):
+        yield int(keys[group[0]]), group
+
+
+def _gathered(pieces: Iterator[tuple[Ints, Ints, Floats]]) -> Iterator[list[np.ndarray]]:
+    held, size = [], 0
+    for piece in pieces:
+        held.append(piece)
+        size += len(piece[0])
+        if size >= _GATHERED:
+            yield [np.concatenate(column) for column in zip(*held, strict=True)]
+            held, size = [], 0
+    if held:
+        yield [np.concatenate(column) for column in zip(*held, strict=True)]
+
+
+def _nearest_first(rays: Ints, entries: Floats) -> Iterator[Ints]:
+    """Yield each ray's nearest two candidates, then its next six, and so on, as places."""
+    if (rays[2:] > rays[:-2]).all() and (rays[1:] >= rays[:-1]).all():
+        yield np.arange(len(rays))
+        return
+    # The bits of a float32 that is not negative sort as it does.
+    depths = np.abs(np.maximum(entries, 0)).view(np.int32)
+    order = (rays.astype(np.int64) << 32 | depths).argsort()
+    places = np.arange(len(order))
+    is_first = np.diff(rays.take(order), prepend=-1) != 0
+    turns = places - np.maximum.accumulate(places * is_first)
+    first, last, longest = 0, 2, turns.max()
+    while first <= longest:
+        yield order[(turns >= first) & (turns < last)]
+        first, last = last, last * 4
+
+
+def _cross(
+    surface: Surface, placements: Placements, rays: Rays, met: Ints, rows: Ints, nearest: Nearest
+) -> None:
+    for first in range(0, len(met), _PAIRS_IN_A_CALL):
+        part = slice(first, first + _PAIRS_IN_A_CALL)
+        which, placed = met[part], rows[part]
+        chosen = rays.select(which)
+        np.minimum(chosen.ends, nearest.distances.take(which), out=chosen.ends)
+        matrices = placements.matrices.take(placed[:1] if np.ptp(placed) == 0 else placed, 0)
+        columns = np.array(matrices.transpose(1, 2, 0), np.float64, order="C")
+        for found in surface.shape.cross_many(chosen, columns):
+            if surface.sieve and len(found.pairs):
+                behind = dot(found.normals, chosen.directions.take(found.pairs, 1)) > 0
+                kept = np.flatnonzero(surface.sieve(found.triangles, found.weights, behind))
+                found = Crossings(*(column.take(kept, -1) for column in found))
+            _keep_nearer(nearest, found, which.take(found.pairs), placed.take(found.pairs))
+
+
+def _keep_nearer(nearest: Nearest, found: Crossings, rays: Ints, rows: Ints) -> None:
+    np.minimum.at(nearest.distances, rays, found.distances)
+    won = np.flatnonzero(found.distances == nearest.distances.take(rays))
+    winners = rays.take(won)
+    nearest.rows[winners] = rows.take(won)
+    nearest.triangles[winners] = found.triangles.take(won)
+    for axis in range(3):
+        nearest.weights[axis][winners] = found.weights[axis].take(won)
+        nearest.normals[axis][winners] = found.normals[axis].take(won)

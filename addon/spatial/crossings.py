@@ -1,0 +1,60 @@
+"""What it means for a ray to cross a placed shape, and what a shape must offer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Protocol
+
+from .arrays import Bools, Floats, Ints, Triple
+from .rays import Ray, Rays
+
+
+class Crossing(NamedTuple):
+    """`row` says which placement. `normal` is in world space, outwards, of any length."""
+
+    distance: float
+    row: int
+    triangle: int
+    weights: Triple
+    normal: Triple
+
+
+class Crossings(NamedTuple):
+    """`Crossing` as arrays: (n,), with weights and normals (3, n). `pairs` indexes the input."""
+
+    distances: Floats
+    pairs: Ints
+    triangles: Ints
+    weights: Floats
+    normals: Floats
+
+
+class Shape(Protocol):
+    @property
+    def batch_size(self) -> int:
+        """How many placements `cross_one` takes in a call."""
+
+    def cross_one(self, ray: Ray, matrices: Floats, rows: list[int]) -> list[Crossing]:
+        """Where one ray crosses the placements with (k, 3, 4) matrices, in any order."""
+
+    def cross_many(self, rays: Rays, matrices: Floats) -> Iterator[Crossings]:
+        """Where ray i crosses the placement with matrix i. Matrices are (3, 4, n) or (3, 4, 1)."""
+
+    def share_a_vertex(self, first: int, second: int) -> bool: ...
+
+
+# Triangles (n,), their corner weights (3, n) and whether each is seen from behind: which count?
+Sieve = Callable[[Ints, Floats, Bools], Bools]
+
+
+class Surface(NamedTuple):
+    shape: Shape
+    sieve: Sieve | None = None
+
+
+class Rules(Protocol):
+    """What one query may hit. Owners are asked first, so a refused one's mesh is never read."""
+
+    def admits(self, owner: int) -> bool: ...
+
+    def surface(self, prototype: int) -> Surface | None: ...

@@ -1,0 +1,13 @@
+"""Tussock's errors. They live in the lowest layer so that every layer can raise them."""
+
+
+class TussockError(Exception):
+    """Something the user can put right. The message names the cause and the remedy."""
+
+
+class InvalidArgumentError(TussockError, ValueError):
+    """An argument has the wrong type, shape or range."""
+
+
+class UnusableIndexError(TussockError):
+    """A saved index is damaged, of another version, or no index at all."""

@@ -1,0 +1,171 @@
+"""A triangle mesh with its octree, shared by every placement of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from . import affine, triangles, walk
+from .arrays import Floats, Ints
+from .crossings import Crossing, Crossings
+from .layout import Layout
+from .octree import Octree
+from .rays import Ray, Rays, frame_of
+
+LEAF_SIZE = 4
+
+# Up to these sizes, testing every triangle costs less than walking the tree.
+_FEW_TRIANGLES = 256
+_FEW_TESTS = 4096
+_TESTS_FOR_ONE_RAY = 1024
+_CHUNK = 16_384
+_LEAF_STEPS = np.arange(LEAF_SIZE)
+
+
+class TriangleMesh:
+    """`positions` is (3, v) float32, NaN where not finite. `triangles` is (t, 3) int32, t > 0."""
+
+    def __init__(self, positions: Floats, triangles: Ints) -> None:
+        self.positions = positions
+        self.triangles = triangles
+        self.tree: Octree | None = None
+        self._reach = float(np.fmax.reduce(np.abs(positions), axis=None, initial=0.0))
+        few = len(triangles) <= _FEW_TRIANGLES
+        self.batch_size = min(32, _TESTS_FOR_ONE_RAY // len(triangles)) if few else 1
+
+    def build(self, layout: Layout | None = None) -> Octree:
+        """The tree, which is built on first use: on `layout`, if there is one."""
+        if self.tree is not None:
+            return self.tree
+        boxes = np.empty((6, len(self.triangles)), np.float32)
+        for first in range(0, len(self.triangles), _CHUNK):
+            part = slice(first, first + _CHUNK)
+            corners = self.positions.take(self.triangles[part].T, axis=1)
+            corners.min(axis=1, out=boxes[:3, part])
+            corners.max(axis=1, out=boxes[3:, part])
+        self.tree = Octree(boxes, LEAF_SIZE, layout)
+        return self.tree
+
+    def share_a_vertex(self, first: int, second: int) -> bool:
+        return not set(self.triangles[first].tolist()).isdisjoint(self.triangles[second].tolist())
+
+    def cross_one(self, ray: Ray, matrices: Floats, rows: list[int]) -> list[Crossing]:
+        shifted = matrices.astype(np.float64)
+        shifted[:, :, 3] -= ray.origin
+        listed = shifted.tolist()
+        if self.batch_size > 1:
+            tested, local = None, self._all_corners
+        else:
+            tested = self._triangles_near(ray, listed[0])
+            if not len(tested):
+                return []
+            local = self.positions.take(self.triangles.take(tested, 0).T.ravel(), 1)
+
+        frame = frame_of(ray.direction)
+        to_frame = np.array(frame) @ shifted
+        corners = to_frame[:, :, :3] @ local
+        corners += to_frame[:, :, 3:]
+        corners = corners.reshape(len(rows), 3, 3, -1)
+        across = corners[:, :2]
+        gaps = np.maximum(np.minimum.reduce(across, 2), -np.maximum.reduce(across, 2))
+        margin = self._margin(np.maximum.reduce(np.abs(shifted), None))
+        placements, near = (np.maximum.reduce(gaps, 1) <= margin).nonzero()
+        if not len(near):
+            return []
+
+        found = []
+        for placement, triangle, points in zip(
+            placements.tolist(),
+            (near if tested is None else tested.take(near)).tolist(),
+            corners[placements, :, :, near].tolist(),
+            strict=True,
+        ):
+            matrix = listed[placement]
+            offset = abs(matrix[0][3]) + abs(matrix[1][3]) + abs(matrix[2][3])
+            covers, unscaled, slack = triangles.cover(points, offset)
+            if covers:
+                distance, weights = triangles.locate(points, unscaled)
+                if ray.start - slack <= distance <= ray.end + slack:
+                    normal = triangles.world_normal(points, frame, affine.handedness(matrix))
+                    distance = max(distance, ray.start)
+                    found.append(Crossing(distance, rows[placement], triangle, weights, normal))
+        return found
+
+    def cross_many(self, rays: Rays, matrices: Floats) -> Iterator[Crossings]:
+        count = len(rays.ends)
+        shifts = matrices[:, 3] - rays.origins
+        frames = np.array(frame_of(rays.directions))
+        to_frame = np.empty((3, 4, count))
+        for column in range(4):
+            source = shifts if column == 3 else matrices[:, column]
+            to_frame[:, column] = affine.dot(frames.transpose(1, 0, 2), source)
+        offsets = np.abs(shifts).sum(axis=0)
+        margin = self._margin(max(offsets.max(), np.abs(matrices).max()))
+        handedness = np.broadcast_to(affine.handedness(matrices), count)
+
+        for pairs, tested in self._triangles_near_each(rays, matrices, shifts):
+            local = self.positions.take(self.triangles.take(tested, 0).T, 1).astype(np.float64)
+            # Most triangles lie wholly to one side, so each axis is worked out for those left.
+            moved: list[Floats] = []
+            for axis in range(3):
+                row = to_frame[axis].take(pairs, 1)
+                moved.append(affine.dot(local, row) + row[3])
+                if axis < 2:
+                    spanning = (moved[-1].min(0) <= margin) & (moved[-1].max(0) >= -margin)
+                    kept = np.flatnonzero(spanning)
+                    pairs, tested, local = pairs.take(kept), tested.take(kept), local.take(kept, 2)
+                    moved = [values.take(kept, 1) for values in moved]
+
+            covers, unscaled, slack = triangles.cover(moved, offsets.take(pairs))
+            kept = np.flatnonzero(covers)
+            pairs, tested, slack = pairs.take(kept), tested.take(kept), slack.take(kept)
+            moved = [values.take(kept, 1) for values in moved]
+            distances, weights = triangles.locate(moved, np.array(unscaled).take(kept, 1))
+            normals = triangles.world_normal(moved, frames.take(pairs, 2), handedness[pairs])
+            kept = np.flatnonzero((distances >= -slack) & (distances <= rays.ends[pairs] + slack))
+            yield Crossings(
+                np.maximum(distances.take(kept), 0.0),
+                pairs.take(kept),
+                tested.take(kept),
+                np.array(weights).take(kept, 1),
+                np.array(normals).take(kept, 1),
+            )
+
+    @cached_property
+    def _all_corners(self) -> Floats:
+        return self.positions.take(self.triangles.T.ravel(), 1).astype(np.float64)
+
+    def _margin(self, largest_entry: float) -> float:
+        """No less than the rounding that `triangles.cover` allows for any triangle."""
+        return 256 * triangles.ROUNDING * largest_entry * (1.0 + self._reach)
+
+    def _triangles_near(self, ray: Ray, shifted: list[list[float]]) -> Ints:
+        first, second, third = affine.invert_one(shifted)
+        eye = -shifted[0][3], -shifted[1][3], -shifted[2][3]
+        dot, direction = affine.dot, ray.direction
+        tree = self.build()
+        leaves, _ = walk.along_ray(
+            tree,
+            (dot(first, eye), dot(second, eye), dot(third, eye)),
+            (dot(first, direction), dot(second, direction), dot(third, direction)),
+            ray.start,
+            ray.end,
+        )
+        places = np.add.outer(tree.layout.leaves.take(leaves), _LEAF_STEPS)
+        return tree.layout.order.take(places[places < tree.layout.leaves[1:].take(leaves)[:, None]])
+
+    def _triangles_near_each(
+        self, rays: Rays, matrices: Floats, shifts: Floats
+    ) -> Iterator[tuple[Ints, Ints]]:
+        tests = len(rays.ends) * len(self.triangles)
+        if tests <= _FEW_TESTS:
+            yield np.divmod(np.arange(tests), len(self.triangles))
+            return
+        inverses = affine.invert_many(matrices).transpose(1, 0, 2)
+        origins, directions = -affine.dot(inverses, shifts), affine.dot(inverses, rays.directions)
+        tree = self.build()
+        for pairs, leaves, _ in walk.along_rays(tree, origins, directions, rays.ends):
+            tested, counts = tree.items_in(leaves)
+            yield np.repeat(pairs, counts), tested

@@ -1,0 +1,70 @@
+"""A mesh's bounding sphere, for coarse hits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from . import affine, boxes
+from .arrays import Floats
+from .crossings import Crossing, Crossings
+from .rays import Ray, Rays
+
+
+class BoundingSphere:
+    """Centred on the box of the (3, n) points, and round in world space however it is placed."""
+
+    batch_size = 32
+
+    def __init__(self, points: Floats) -> None:
+        box = boxes.around(points).astype(np.float64)
+        self._centre = (box[:3] + box[3:]) / 2
+        self._corners = boxes.corners(box) - self._centre
+        self._radius = np.sqrt(np.nanmax(((points - self._centre[:, None]) ** 2).sum(axis=0)))
+
+    def share_a_vertex(self, first: int, second: int) -> bool:
+        return False
+
+    def cross_one(self, ray: Ray, matrices: Floats, rows: list[int]) -> list[Crossing]:
+        ones = np.ones(len(rows))
+        rays = Rays(
+            np.outer(ray.at(ray.start), ones),
+            np.outer(ray.direction, ones),
+            ones * (ray.end - ray.start),
+        )
+        found = next(self.cross_many(rays, matrices.transpose(1, 2, 0).astype(np.float64)))
+        return [
+            Crossing(ray.start + float(distance), rows[pair], -1, (1, 1, 1), tuple(normal))
+            for distance, pair, normal in zip(
+                found.distances, found.pairs, found.normals.T.tolist(), strict=True
+            )
+        ]
+
+    def cross_many(self, rays: Rays, matrices: Floats) -> Iterator[Crossings]:
+        """Only the first crossing: the way in, or the way out for a ray that starts inside."""
+        linear = matrices[:, :3].transpose(2, 0, 1)
+        # Either bound holds every point. The second is tighter under uneven scales.
+        radii = np.minimum(
+            self._radius * np.linalg.norm(linear, 2, axis=(1, 2)),
+            np.linalg.norm(linear @ self._corners.T, axis=1).max(axis=1),
+        )
+        to_centre = (linear @ self._centre).T + matrices[:, 3] - rays.origins
+        along = affine.dot(to_centre, rays.directions)
+        aside = to_centre - along * rays.directions
+        depth_squared = radii * radii - affine.dot(aside, aside)
+        depth = np.sqrt(np.maximum(depth_squared, 0.0))
+        distances = np.where(along >= depth, along - depth, along + depth)
+        pairs = np.flatnonzero((depth_squared > 0) & (distances >= 0) & (distances <= rays.ends))
+        normals = (distances * rays.directions - to_centre).take(pairs, 1)
+        none = np.full(len(pairs), -1)
+        yield Crossings(distances[pairs], pairs, none, np.ones_like(normals), normals)
+
+
+def boxes_round_spheres(world_boxes: Floats) -> Floats:
+    """(6, n) boxes that hold the bounding sphere of whatever is in each of the (6, n) boxes."""
+    precise = world_boxes.astype(np.float64)
+    centres = (precise[:3] + precise[3:]) / 2
+    radii = np.linalg.norm(precise[3:] - centres, axis=0) + np.abs(precise).max(axis=0) * 2.0**-22
+    with np.errstate(over="ignore"):
+        return np.concatenate([centres - radii, centres + radii], dtype=np.float32)
