@@ -1,0 +1,38 @@
+"""Tussock: tools for game level artists. Scripts use `api`."""
+
+from __future__ import annotations
+
+import sys
+from importlib import import_module
+
+# Each has `register` and `unregister`. They are imported late, so importing this needs no Blender.
+_PARTS = (".scene.registry", ".ui")
+
+_registered: list[str] = []
+
+
+def register() -> None:
+    """Safe to call again. Raises if another copy of Tussock is enabled."""
+    if _registered:
+        return
+    _refuse_if_another_copy_is_enabled()
+    try:
+        for name in _PARTS:
+            import_module(name, __name__).register()
+            _registered.append(name)
+    except Exception:
+        unregister()
+        raise
+
+
+def unregister() -> None:
+    while _registered:
+        import_module(_registered.pop(), __name__).unregister()
+
+
+def _refuse_if_another_copy_is_enabled() -> None:
+    for name, module in list(sys.modules.items()):
+        if name.rpartition(".")[2] == "tussock" and getattr(module, "_registered", None):
+            raise import_module(".spatial.errors", __name__).TussockError(
+                f"Another copy of Tussock is already enabled. Use it: from {name} import api"
+            )

@@ -1,0 +1,1 @@
+"""Finds what lies along a ray or under a pixel."""

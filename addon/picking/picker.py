@@ -1,0 +1,203 @@
+"""The scene picker."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from ..scene import files, registry
+from ..scene.progress import Progress, on_cursor
+from ..spatial import arguments
+from ..spatial.cast_many import nearest_crossings
+from ..spatial.errors import InvalidArgumentError, TussockError
+from ..spatial.rays import checked_ray, checked_rays
+from . import stored_index, summary
+from .hits import Hit, Hits
+from .many_hits import batch_hits
+from .one_hit import surface_hit
+from .query import Include, Query
+from .stored_index import LoadReport
+from .summary import IndexSummary
+from .under_pixel import Found, ordered_crossings, under_pixel
+from .view import View
+
+METHODS = ("auto", "octree", "gpu", "hybrid")
+WIRE_RADIUS = 5.0
+
+
+class Picker:
+    """Answers for the context's view layer, as it is at each call.
+
+    Every query takes these options:
+
+    - `alpha`: a surface whose alpha is below it is skipped. None turns that off.
+    - `include`: a test on the object to select, applied before any exact test.
+    - `skip_glass`: skip surfaces that are mostly glass.
+    - `against`: "surface", or "box" or "sphere" for one coarse hit on each object's bounds.
+    """
+
+    def ray(
+        self,
+        origin: Any,
+        direction: Any,
+        max_distance: float | None = None,
+        *,
+        alpha: float | None = 0.5,
+        include: Include | None = None,
+        skip_glass: bool = False,
+        against: str = "surface",
+    ) -> Hit | None:
+        """The nearest hit. The direction need not be a unit vector."""
+        ray = checked_ray(origin, direction, max_distance)
+        query = Query(alpha, include, skip_glass, against)
+        crossing = next(ordered_crossings(query, ray), None)
+        return crossing and surface_hit(query, ray, crossing)
+
+    def ray_all(
+        self,
+        origin: Any,
+        direction: Any,
+        max_distance: float | None = None,
+        *,
+        alpha: float | None = 0.5,
+        include: Include | None = None,
+        skip_glass: bool = False,
+        against: str = "surface",
+    ) -> list[Hit]:
+        """One hit for each surface crossed, nearest first."""
+        ray = checked_ray(origin, direction, max_distance)
+        query = Query(alpha, include, skip_glass, against)
+        return [surface_hit(query, ray, crossing) for crossing in ordered_crossings(query, ray)]
+
+    def ray_any(
+        self,
+        origin: Any,
+        direction: Any,
+        max_distance: float | None = None,
+        *,
+        alpha: float | None = 0.5,
+        include: Include | None = None,
+        skip_glass: bool = False,
+        against: str = "surface",
+    ) -> bool:
+        """Whether anything is in the way."""
+        ray = checked_ray(origin, direction, max_distance)
+        query = Query(alpha, include, skip_glass, against)
+        return next(ordered_crossings(query, ray), None) is not None
+
+    def rays(
+        self,
+        origins: Any,
+        directions: Any,
+        max_distance: float | None = None,
+        *,
+        method: str = "auto",
+        alpha: float | None = 0.5,
+        include: Include | None = None,
+        skip_glass: bool = False,
+        against: str = "surface",
+    ) -> Hits:
+        """The nearest hit of each ray, for (n, 3) arrays."""
+        _check_method(method)
+        rays = checked_rays(origins, directions, max_distance)
+        query = Query(alpha, include, skip_glass, against)
+        nearest = nearest_crossings(query.index.placements, rays, query, against == "sphere")
+        return batch_hits(query, rays, nearest)
+
+    def pick(
+        self,
+        view: View,
+        x: float,
+        y: float,
+        method: str = "auto",
+        *,
+        alpha: float | None = 0.5,
+        include: Include | None = None,
+        skip_glass: bool = False,
+        against: str = "surface",
+        wire_radius: float = WIRE_RADIUS,
+    ) -> Hit | None:
+        """What a click on that pixel meets.
+
+        Things with no surface count within `wire_radius` pixels; 0 leaves them out.
+        """
+        options = alpha, include, skip_glass, against, wire_radius
+        found = next(find(view, x, y, method, *options, nearest_only=True), None)
+        return found and found.hit
+
+    def pick_all(
+        self,
+        view: View,
+        x: float,
+        y: float,
+        method: str = "auto",
+        *,
+        alpha: float | None = 0.5,
+        include: Include | None = None,
+        skip_glass: bool = False,
+        against: str = "surface",
+        wire_radius: float = WIRE_RADIUS,
+    ) -> list[Hit]:
+        """Everything under that pixel, nearest first."""
+        options = alpha, include, skip_glass, against, wire_radius
+        return [found.hit for found in find(view, x, y, method, *options, nearest_only=False)]
+
+    def invalidate(self) -> None:
+        """Read the scene again at the next query, after a change that Blender does not report."""
+        registry.invalidate()
+
+    def prepare(self, progress: Progress | None = None) -> IndexSummary:
+        """Build now all that queries would build as needed. `progress` is called with 0 to 1."""
+        if progress is not None and not callable(progress):
+            raise InvalidArgumentError(f"progress must be a function, not {progress!r}.")
+        with on_cursor() as default:
+            return summary.summarize(stored_index.build_all(progress or default))
+
+    def summary(self) -> IndexSummary:
+        return summary.summarize(registry.current())
+
+    def unreadable_materials(self) -> dict[str, str]:
+        """The scene's materials that count as opaque, by name, each with the reason."""
+        index = registry.current()
+        index.describe_materials()
+        return summary.unreadable_materials(index)
+
+    def save_index(self, path: str | os.PathLike[str]) -> None:
+        with on_cursor() as progress:
+            stored_index.save(files.resolve(path), progress)
+
+    def load_index(self, path: str | os.PathLike[str]) -> LoadReport:
+        """Trees that the file lacks or cannot serve are rebuilt, and the report says so."""
+        with on_cursor() as progress:
+            return stored_index.load(files.resolve(path), progress)
+
+
+def find(
+    view: View,
+    x: float,
+    y: float,
+    method: str,
+    alpha: float | None,
+    include: Include | None,
+    skip_glass: bool,
+    against: str,
+    wire_radius: float,
+    *,
+    nearest_only: bool,
+) -> Iterator[Found]:
+    """`Picker.pick_all` with each hit's row, by which the viewport highlights it."""
+    if not isinstance(view, View):
+        raise InvalidArgumentError(
+            f"view must come from View.from_camera or View.from_context, not {view!r:.80}."
+        )
+    _check_method(method)
+    x, y = arguments.number(x, "x"), arguments.number(y, "y")
+    radius = arguments.number(wire_radius, "wire_radius", 0, 1000)
+    query = Query(alpha, include, skip_glass, against, view)
+    return under_pixel(query, view, x, y, radius, nearest_only)
+
+
+def _check_method(method: str) -> None:
+    if arguments.choice(method, "method", METHODS) not in {"auto", "octree"}:
+        raise TussockError(f'This Tussock has no "{method}" picker. Use method="octree" or "auto".')

@@ -1,0 +1,49 @@
+"""The size of an index as it stands. Nothing here reads the scene, so panels may call it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..scene import lookup
+from ..scene.index import SceneIndex
+
+
+@dataclass(frozen=True)
+class IndexSummary:
+    """`meshes` and `triangles` count the distinct meshes that queries have needed so far.
+
+    `bytes` is all that the index holds in arrays: trees, geometry, transforms and alpha images.
+    """
+
+    objects: int
+    instances: int
+    meshes: int
+    triangles: int
+    nodes: int
+    bytes: int
+
+
+def summarize(index: SceneIndex) -> IndexSummary:
+    sources = [source for source in index.surfaces() if source.loaded]
+    meshes = {source.loaded for source in sources if source.loaded}
+    trees = [branch.tree for branch in index.placements.built_branches()]
+    trees += [mesh.tree for mesh in meshes if mesh.tree]
+    return IndexSummary(
+        objects=len(index.records),
+        instances=index.instance_count,
+        meshes=len(meshes),
+        triangles=sum(len(mesh.triangles) for mesh in meshes),
+        nodes=sum(tree.node_count for tree in trees),
+        bytes=index.placements.nbytes
+        + index.materials.images.nbytes
+        + sum(tree.nbytes for tree in trees)
+        + sum(mesh.positions.nbytes + mesh.triangles.nbytes for mesh in meshes)
+        + sum(source.own_nbytes for source in sources),
+    )
+
+
+def unreadable_materials(index: SceneIndex) -> dict[str, str]:
+    """The materials met so far that count as opaque, by name, each with the reason."""
+    problems = index.materials.problems()
+    found = lookup.materials.many(problems)
+    return dict(sorted((material.name, problems[uid]) for uid, material in found.items()))

@@ -1,0 +1,124 @@
+"""What lies under a pixel: the surfaces on its ray, and the wires that pass close by."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from mathutils import Vector
+
+from ..scene import markers
+from ..spatial.arrays import Floats
+from ..spatial.cast_many import distinct, grouped
+from ..spatial.cast_one import crossings_along
+from ..spatial.crossings import Crossing
+from ..spatial.projection import clip_ray
+from ..spatial.rays import Ray
+from ..spatial.wires import Wire
+from .hits import Hit
+from .one_hit import identify, surface_hit
+from .query import Query
+from .view import View
+
+
+class Found(NamedTuple):
+    """A hit with its place in the index, which lasts until the index's next revision."""
+
+    hit: Hit
+    row: int
+
+
+class _Touch(NamedTuple):
+    """`rank` is the distance less the pick's radius, so a wire that lies on a surface wins."""
+
+    rank: float
+    row: int
+    distance: float
+    point: Floats
+    wire: Wire
+    segment: int
+
+
+def ordered_crossings(query: Query, ray: Ray) -> Iterator[Crossing]:
+    crossings = crossings_along(query.index.placements, ray, query, query.against == "sphere")
+    return _first_of_each_row(crossings) if query.against == "box" else crossings
+
+
+def under_pixel(
+    query: Query, view: View, x: float, y: float, radius: float, nearest_only: bool
+) -> Iterator[Found]:
+    """Nearest first, except that in a viewport what is drawn In Front comes before the rest."""
+    if not (0 <= x <= view.width and 0 <= y <= view.height):
+        return
+    ray = view.projection.ray(x, y)
+    if view.viewport and view.viewport.clip_planes is not None:
+        ray = clip_ray(ray, view.viewport.clip_planes)
+    for query.in_front in (True, False) if view.viewport and query.index.in_front else (None,):
+        crossings = list(islice(ordered_crossings(query, ray), 1 if nearest_only else None))
+        limit = crossings[0].distance if crossings and nearest_only else np.inf
+        touches = _touches(query, view, x, y, radius, limit) if radius else []
+        if crossings:
+            # An empty's axes poke out of what it places, and that is the better answer.
+            owners = query.index.placements.owners
+            touches = [
+                touch
+                for touch in touches
+                if owners[touch.row] != owners[crossings[0].row]
+                or not isinstance(touch.wire, markers.Gizmo)
+            ]
+        for met in sorted([*crossings, *touches], key=lambda each: each[:2]):
+            if isinstance(met, Crossing):
+                yield Found(surface_hit(query, ray, met), met.row)
+            else:
+                yield Found(_wire_hit(query, ray, met), met.row)
+
+
+def _first_of_each_row(crossings: Iterator[Crossing]) -> Iterator[Crossing]:
+    seen = set()
+    for crossing in crossings:
+        if crossing.row not in seen:
+            seen.add(crossing.row)
+            yield crossing
+
+
+def _touches(
+    query: Query, view: View, x: float, y: float, radius: float, limit: float
+) -> list[_Touch]:
+    """The nearest touch of each placed wire that could rank before `limit`."""
+    index, projection = query.index, view.projection
+    ray = projection.ray(x, y)
+    far = min(projection.far, limit + 2 * radius * projection.pixel_size(limit))
+    planes = projection.planes(x - radius, y - radius, x + radius, y + radius, far)
+    candidates = index.placements.within_planes(planes)
+    clip_planes = view.viewport.clip_planes if view.viewport else None
+    nearest: dict[int, _Touch] = {}
+    for serial, group in grouped(index.placements.prototypes.take(candidates)):
+        prototype, rows = index.prototypes.by_serial[serial], candidates.take(group)
+        if not query.shows_as_wire(prototype) or (prototype.surface and query.against != "surface"):
+            continue
+        owners = index.placements.owners.take(rows)
+        rows = rows[np.isin(owners, list(filter(query.admits, distinct(owners))))]
+        wire = query.wire(prototype) if len(rows) else None
+        if wire is None:
+            continue
+        matrices = index.placements.matrices.take(rows, 0)
+        for placed, segments, points in wire.touches(matrices, projection, x, y, radius, planes):
+            distances = (points - ray.origin) @ ray.direction
+            ranks = distances - radius * projection.pixel_size(distances)
+            if clip_planes is not None:
+                ranks[(points @ clip_planes[:, :3].T + clip_planes[:, 3] < 0).any(axis=1)] = np.inf
+            for place in np.flatnonzero(ranks < limit).tolist():
+                row, rank = int(rows[placed[place]]), float(ranks[place])
+                if row not in nearest or rank < nearest[row].rank:
+                    distance, segment = float(distances[place]), int(segments[place])
+                    nearest[row] = _Touch(rank, row, distance, points[place], wire, segment)
+    return list(nearest.values())
+
+
+def _wire_hit(query: Query, ray: Ray, touch: _Touch) -> Hit:
+    _, obj, source, instance = identify(query, touch.row)
+    bone = touch.wire.names[touch.segment] if isinstance(touch.wire, markers.Bones) else None
+    location, normal = Vector(touch.point.tolist()), -Vector(ray.direction)
+    return Hit(obj, source, instance, location, normal, touch.distance, bone=bone)

@@ -1,0 +1,129 @@
+"""A way of looking at the scene: a camera's, or a viewport's."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..spatial import affine, arguments
+from ..spatial.errors import InvalidArgumentError, TussockError
+from ..spatial.projection import Projection
+from .viewport import Viewport
+
+_MOST_PIXELS = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A snapshot: it stays where it was when the camera or the viewport moves.
+
+    Pixels count from the bottom left, and a pixel's centre is at +0.5. `camera` is the uid of the
+    object looked through, or 0.
+    """
+
+    projection: Projection
+    camera: int = 0
+    viewport: Viewport | None = None
+
+    @property
+    def width(self) -> int:
+        return self.projection.width
+
+    @property
+    def height(self) -> int:
+        return self.projection.height
+
+    @classmethod
+    def from_camera(
+        cls, camera_object: Any, width: int | None = None, height: int | None = None
+    ) -> View:
+        """What a render of that size would frame. The size defaults to the scene's."""
+        if not isinstance(camera_object, bpy.types.Object) or camera_object.type != "CAMERA":
+            raise InvalidArgumentError(f"View.from_camera needs a camera object: {camera_object!r}")
+        depsgraph, render = bpy.context.evaluated_depsgraph_get(), bpy.context.scene.render
+        evaluated = camera_object.evaluated_get(depsgraph)
+        camera = evaluated.data
+        if camera.type not in {"PERSP", "ORTHO"}:
+            raise TussockError(
+                f'"{camera_object.name}" is not a flat camera. Use Perspective or Orthographic.'
+            )
+        width = _size(width, "width", render.resolution_x * render.resolution_percentage // 100)
+        height = _size(height, "height", render.resolution_y * render.resolution_percentage // 100)
+        lens = evaluated.calc_matrix_camera(
+            depsgraph,
+            x=width,
+            y=height,
+            scale_x=render.pixel_aspect_x,
+            scale_y=render.pixel_aspect_y,
+        )
+        # Blender does not evaluate a camera that is outside the view layer.
+        placed = evaluated.is_evaluated or camera_object.parent
+        to_world = np.array(
+            (evaluated.matrix_world if placed else evaluated.matrix_basis).normalized()
+        )
+        if not abs(affine.determinant(to_world[:3])) > 1e-6:
+            raise TussockError(f'"{camera_object.name}" has a scale of zero. Clear its scale.')
+        projection = Projection(
+            to_world.astype(float),
+            np.array(lens, float),
+            width,
+            height,
+            camera.clip_start,
+            camera.clip_end,
+        )
+        return cls(projection, camera_object.original.session_uid)
+
+    @classmethod
+    def from_context(cls, context: Any, *, selectable_only: bool = True) -> View:
+        """The context's 3D viewport, with its rules. Clicks pass through locked objects unless
+        `selectable_only` is off."""
+        area = getattr(context, "area", None)
+        if area is None or area.type != "VIEW_3D":
+            raise TussockError(
+                "View.from_context needs a 3D viewport. Use context.temp_override(area=...), "
+                "or View.from_camera."
+            )
+        space, region = area.spaces.active, context.region
+        if region is None or region.type != "WINDOW":
+            region = [each for each in area.regions if each.type == "WINDOW"][-1]
+        view = region.data
+        lens = np.array(view.window_matrix, float)
+        camera = space.camera if view.view_perspective == "CAMERA" else None
+        if lens[3, 3]:
+            near, far = (lens[2, 3] + 1) / lens[2, 2], (lens[2, 3] - 1) / lens[2, 2]
+        else:
+            limits = camera.data if camera and camera.type == "CAMERA" else space
+            near, far = lens[2, 3] / (lens[2, 2] - 1), limits.clip_end
+        to_world = np.linalg.inv(np.array(view.view_matrix, float))
+        return cls(
+            Projection(to_world, lens, region.width, region.height, float(near), float(far)),
+            camera.session_uid if camera else 0,
+            Viewport.take(space, view, context.scene.render.engine, selectable_only),
+        )
+
+    def ray(self, x: float, y: float) -> tuple[tuple[float, ...], tuple[float, ...]]:
+        """The origin and unit direction of the ray through a pixel."""
+        ray = self.projection.ray(arguments.number(x, "x"), arguments.number(y, "y"))
+        return ray.origin, ray.direction
+
+    def project(self, location: Any) -> tuple[float, float] | None:
+        """The pixel at which a point appears, or None if it is nearer than the clip range."""
+        projection = self.projection
+        world = np.array(arguments.vector(location, "location"))
+        point = affine.transform_points(projection.to_view, world)
+        if -point[2] < projection.near:
+            return None
+        x, y = projection.pixels(point).tolist()
+        return x, y
+
+
+def _size(value: Any, name: str, default: int) -> int:
+    if value is None:
+        return max(default, 1)
+    size = arguments.number(value, name, 1, _MOST_PIXELS)
+    if size != int(size):
+        raise InvalidArgumentError(f"{name} must be a whole number of pixels, not {value!r}.")
+    return int(size)

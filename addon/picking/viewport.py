@@ -1,0 +1,105 @@
+"""The rules by which one 3D viewport shows and offers objects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..scene.membership import Presence
+from ..spatial.arrays import Floats
+from ..spatial.errors import TussockError
+
+# Where the name of an object type's Selectability switch is not simply that of the type.
+_SWITCH_NAMES = {
+    "SURFACE": "surf",
+    "GPENCIL": "grease_pencil",
+    "GREASEPENCIL": "grease_pencil",
+    "LIGHT_PROBE": "light_probe",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Viewport:
+    """The settings as they were when taken. `space` is an address, to find the viewport again."""
+
+    space: int
+    selectable_only: bool
+    clip_planes: Floats | None
+    is_wireframe: bool
+    shows_alpha: bool
+    culls_all: bool
+    culls_by_material: bool
+    shows_gizmos: bool
+    shows_bones: bool
+
+    @classmethod
+    def take(cls, space: Any, view: Any, engine: str, selectable_only: bool) -> Viewport:
+        shading, overlay = space.shading, space.overlay
+        mode = shading.type
+        if mode in {"MATERIAL", "RENDERED"} and engine == "BLENDER_WORKBENCH":
+            mode, shading = "SOLID", bpy.context.scene.display.shading
+        clips = view.use_clip_planes and space.shading.type in {"SOLID", "WIREFRAME"}
+        planes = np.array([plane[:] for plane in view.clip_planes])
+        return cls(
+            space=space.as_pointer(),
+            selectable_only=selectable_only,
+            clip_planes=planes[: 6 if view.use_box_clip else 4] if clips else None,
+            is_wireframe=mode == "WIREFRAME",
+            shows_alpha=shading.color_type == "TEXTURE" if mode == "SOLID" else mode != "WIREFRAME",
+            culls_all=mode == "SOLID" and shading.show_backface_culling,
+            culls_by_material=mode == "MATERIAL" or (mode == "RENDERED" and "EEVEE" in engine),
+            shows_gizmos=overlay.show_overlays and overlay.show_extras,
+            shows_bones=overlay.show_overlays and overlay.show_bones,
+        )
+
+
+class Offer:
+    """Which objects a viewport offers right now. It must not outlive one query."""
+
+    def __init__(self, viewport: Viewport) -> None:
+        self._selectable_only = viewport.selectable_only
+        self._space = _find_space(viewport.space)
+
+    def includes(self, obj: Any, presence: Presence) -> bool:
+        if presence is Presence.BACKDROP:
+            return not self._selectable_only and self._space.local_view is None
+        if not obj.visible_get(viewport=self._space):
+            return False
+        return not self._selectable_only or self._is_selectable(obj)
+
+    def _is_selectable(self, obj: Any) -> bool:
+        switch = "show_object_select_" + _SWITCH_NAMES.get(obj.type, obj.type.lower())
+        if obj.hide_select or not getattr(self._space, switch, True):
+            return False
+        unlocked = self._unlocked_collections
+        return unlocked is None or any(each in unlocked for each in obj.users_collection)
+
+    @cached_property
+    def _unlocked_collections(self) -> set[Any] | None:
+        """None if no collection is locked, which spares the slow `users_collection`."""
+        states = list(_lock_states(bpy.context.view_layer.layer_collection, False))
+        if not any(locked for _, locked in states):
+            return None
+        return {collection for collection, locked in states if not locked}
+
+
+def _lock_states(layer: Any, locked: bool) -> Iterator[tuple[Any, bool]]:
+    locked = locked or layer.collection.hide_select
+    if not layer.exclude:
+        yield layer.collection, locked
+    for child in layer.children:
+        yield from _lock_states(child, locked)
+
+
+def _find_space(address: int) -> Any:
+    for screen in bpy.data.screens:
+        for area in screen.areas:
+            for space in area.spaces:
+                if space.as_pointer() == address and space.type == "VIEW_3D":
+                    return space
+    raise TussockError("This view's viewport has been closed. Make a new View.")

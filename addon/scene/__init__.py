@@ -1,0 +1,1 @@
+"""Blender's data as arrays, and the tracking that says when to read it again."""

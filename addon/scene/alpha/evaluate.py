@@ -1,0 +1,79 @@
+"""Works out a description's values at points on a mesh."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...spatial.arrays import Bools, Floats, Ints, Number
+from ..meshes import MeshSource
+from .expression import ALPHA, OPERATIONS, Attribute, Backfacing, Operation, Ramp, Texel, Value
+from .images import Images
+
+
+class Points:
+    """Points given by triangles (n,), corner weights (3, n) and whether seen from behind (n,)."""
+
+    def __init__(
+        self, mesh: MeshSource, images: Images, triangles: Ints, weights: Floats, behind: Bools
+    ) -> None:
+        self._mesh, self._images = mesh, images
+        self._triangles, self._weights, self._behind = triangles, weights, behind
+        self._known: dict[Value, Number] = {}
+        self._layers: dict[tuple[str, str], Floats | None] = {}
+
+    def evaluate(self, value: Value) -> Number:
+        """An (n,) array, or a float where the value is the same everywhere."""
+        # A loop, not recursion: a chain of nodes may be longer than Python's stack is deep.
+        pending = [value]
+        with np.errstate(all="ignore"):
+            while pending:
+                step = pending[-1]
+                missing = [each for each in _inputs(step) if each not in self._known]
+                if missing:
+                    pending += missing
+                elif pending.pop() not in self._known:
+                    self._known[step] = self._work_out(step)
+        return self._known[value]
+
+    def _work_out(self, step: Value) -> Number:
+        inputs = [self._known[each] for each in _inputs(step)]
+        match step:
+            case Operation():
+                return OPERATIONS[step.name][1](*inputs)
+            case Attribute():
+                return self._attribute(step)
+            case Texel():
+                zeros = np.zeros(len(self._triangles))
+                return self._images.sample(step, inputs[0] + zeros, inputs[1] + zeros)
+            case Ramp():
+                last = len(step.table) - 1
+                place = inputs[0] * last if step.smooth else np.floor(inputs[0] * last)
+                return np.interp(place, np.arange(last + 1), step.table)
+            case Backfacing():
+                return self._behind * 1.0
+        return step
+
+    def _attribute(self, attribute: Attribute) -> Number:
+        key = attribute.name, attribute.default
+        if key not in self._layers:
+            layer = self._mesh.layer(*key)
+            self._layers[key] = layer and self._mesh.interpolate(
+                layer, self._triangles, self._weights
+            )
+        values, channel = self._layers[key], attribute.channel
+        if values is not None and channel < len(values):
+            return values[channel]
+        if channel == ALPHA:
+            return 1.0
+        return values[0] if values is not None and len(values) == 1 else 0.0
+
+
+def _inputs(step: Value) -> tuple[Value, ...]:
+    match step:
+        case Operation():
+            return step.arguments
+        case Texel():
+            return step.u, step.v
+        case Ramp():
+            return (step.position,)
+    return ()

@@ -1,0 +1,125 @@
+"""The pixels of the images that materials take their alpha from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...spatial.arrays import Floats
+from .. import lookup
+from .expression import ALPHA, Texel
+from .sockets import UnreadableError
+
+_STEPS = np.arange(256, dtype=np.float32) / 255
+_FROM_SRGB = np.where(_STEPS <= 0.04045, _STEPS / 12.92, ((_STEPS + 0.055) / 1.055) ** 2.4)
+_UNREAD_SOURCES = {"SEQUENCE": "a sequence", "MOVIE": "a movie", "TILED": "tiled (UDIM)"}
+
+
+@dataclass
+class _Pixels:
+    """Planes are (height, width) by channel: bytes where the image has bytes, else floats."""
+
+    signature: tuple[Any, ...]
+    is_srgb: bool
+    was_edited: bool
+    planes: dict[int, np.ndarray] = field(default_factory=dict)
+
+
+class Images:
+    def __init__(self) -> None:
+        self._known: dict[int, _Pixels] = {}
+
+    @property
+    def nbytes(self) -> int:
+        return sum(p.nbytes for pixels in self._known.values() for p in pixels.planes.values())
+
+    def check(self, uid: int) -> None:
+        """Start to keep an image, or say why it cannot be read."""
+        image = lookup.images.one(uid)
+        if uid not in self._known:
+            space = image.colorspace_settings
+            is_srgb = not (space.is_data or space.name.startswith("Linear"))
+            self._known[uid] = _Pixels(_signature(image), is_srgb, image.is_dirty)
+        if image.source in _UNREAD_SOURCES:
+            raise UnreadableError(f'the image "{image.name}" is {_UNREAD_SOURCES[image.source]}')
+        if not all(image.size):
+            raise UnreadableError(f'the image "{image.name}" is missing')
+
+    def is_current(self, uid: int) -> bool:
+        """Blender sends no notice when an image is resized or some of its settings change."""
+        image = lookup.images.one(uid)
+        return (
+            bool(image) and uid in self._known and self._known[uid].signature == _signature(image)
+        )
+
+    def edited(self) -> set[int]:
+        return {uid for uid, pixels in self._known.items() if pixels.was_edited}
+
+    def forget(self, uid: int) -> None:
+        self._known.pop(uid, None)
+
+    def sample(self, texel: Texel, u: Floats, v: Floats) -> Floats:
+        pixels = self._known[texel.image]
+        if texel.channel not in pixels.planes:
+            pixels.planes.update(_read_planes(lookup.images.one(texel.image), texel.channel))
+        plane = pixels.planes[texel.channel]
+        size = np.array(plane.shape)[:, None]
+        places = np.array([v, u]) * size - 0.5 * texel.smooth
+        # Keeps NaN and far coordinates within what converts to an integer.
+        places = np.fmax(np.fmin(places, 2.0**31), -(2.0**31))
+        corner = np.floor(places)
+        # Shaped (neighbour, axis, n).
+        cells = corner.astype(np.int64) + np.arange(1 + texel.smooth)[:, None, None]
+        shares = np.array([corner + 1 - places, places - corner]) if texel.smooth else cells * 0 + 1
+        if texel.wrap == "REPEAT":
+            cells %= size
+        elif texel.wrap == "MIRROR":
+            cells %= 2 * size
+            cells = np.minimum(cells, 2 * size - 1 - cells)
+        else:
+            inside = np.minimum(np.maximum(cells, 0), size - 1)
+            if texel.wrap == "CLIP":
+                shares *= inside == cells
+            cells = inside
+        values = plane[cells[:, None, 0], cells[None, :, 1]]
+        if plane.dtype == np.uint8:
+            values = (_FROM_SRGB if pixels.is_srgb and texel.channel != ALPHA else _STEPS)[values]
+        result: Floats = np.einsum("ijn,in,jn->n", values, shares[:, 0], shares[:, 1])
+        return result
+
+
+def _signature(image: Any) -> tuple[Any, ...]:
+    return (
+        image.size[:],
+        image.source,
+        image.filepath_raw,
+        image.alpha_mode,
+        image.colorspace_settings.name,
+        image.is_dirty,
+    )
+
+
+def _read_planes(image: Any, channel: int) -> dict[int, np.ndarray]:
+    """The alpha alone, or else all three colours, which are mostly wanted together."""
+    width, height = image.size
+    pixels = np.empty((height, width, image.channels), np.float32)
+    image.pixels.foreach_get(pixels.reshape(-1))
+    planes = {}
+    for wanted in (ALPHA,) if channel == ALPHA else range(3):
+        if wanted == ALPHA and image.channels < 4:
+            plane = np.ones((height, width), np.float32)
+        else:
+            plane = pixels[:, :, min(wanted, image.channels - 1)]
+        if not image.is_float:
+            plane = (plane * 255 + 0.5).astype(np.uint8)
+        elif wanted != ALPHA and image.channels == 4 and _is_premultiplied(image):
+            alpha = pixels[:, :, ALPHA]
+            plane = plane / np.where(alpha > 0, alpha, np.float32(1))
+        planes[wanted] = np.ascontiguousarray(plane)
+    return planes
+
+
+def _is_premultiplied(image: Any) -> bool:
+    return image.alpha_mode in {"STRAIGHT", "PREMUL"} and not image.colorspace_settings.is_data

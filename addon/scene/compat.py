@@ -1,0 +1,49 @@
+"""Differences between Blender versions. Each test is for the feature, never the version."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+# From 4.5, a node modifier's instances can be read as arrays.
+HAS_GEOMETRY_SETS = hasattr(bpy.types.Object, "evaluated_geometry")
+
+# The nodes that can add instances or other kinds of geometry, in the versions without that.
+_ADDING_NODES = (
+    "Instance",
+    "ObjectInfo",
+    "CollectionInfo",
+    "Import",
+    "Bake",
+    "Curve",
+    "Points",
+    "Volume",
+    "GreasePencil",
+    "Foreach",
+)
+
+
+def may_add_geometry(tree: Any, seen: set[int] | None = None) -> bool:
+    """False only if a node group is sure to turn a mesh into nothing but a mesh."""
+    seen = set() if seen is None else seen
+    if tree is None or tree.as_pointer() in seen:
+        return False
+    seen.add(tree.as_pointer())
+    return any(
+        any(word in node.bl_idname for word in _ADDING_NODES)
+        or may_add_geometry(getattr(node, "node_tree", None), seen)
+        for node in tree.nodes
+    )
+
+
+def shader_tree(material: Any) -> Any:
+    """A material's node tree, or None if it does not use it."""
+    switch = material.bl_rna.properties.get("use_nodes")
+    if switch and not getattr(switch, "is_deprecated", False) and not material.use_nodes:
+        return None
+    return material.node_tree
+
+
+def is_pose_bone_hidden(bone: Any) -> bool:
+    return bool(bone.hide if hasattr(bone, "hide") else bone.bone.hide)

@@ -1,0 +1,142 @@
+"""One view layer's index, brought up to date by reading only what changed."""
+
+from __future__ import annotations
+
+from itertools import count
+from typing import Any
+
+from ..spatial.placements import Block, Placements
+from . import changes as tracking
+from . import lookup, membership
+from .alpha.library import MaterialLibrary
+from .changes import Changes
+from .instances.contents import Reading
+from .instances.direct import DirectReader, NeedsListingError
+from .instances.listed import read_listed
+from .membership import Member, Presence
+from .meshes import MeshSource
+from .parts import Display, PartReader
+from .progress import Progress, part_of
+from .records import Prototypes, Record, make_record
+
+_revisions = count()
+
+
+class SceneIndex:
+    """Everything is keyed by the `session_uid` of an owner: an object of the view layer.
+
+    `revision` changes whenever rows do, and no two indexes ever share one.
+    """
+
+    def __init__(self, depsgraph: Any) -> None:
+        self.scene: int = depsgraph.scene.session_uid
+        self.watch = tracking.watch(depsgraph.as_pointer())
+        self.revision = next(_revisions)
+        self.instance_count = 0
+        self.members: dict[int, Member] = {}
+        self.in_front: set[int] = set()
+        self.records: dict[int, Record] = {}
+        self.placements = Placements()
+        self.prototypes = Prototypes()
+        self.materials = MaterialLibrary()
+        self._parts = PartReader()
+        self._depends_on: dict[int, frozenset[int]] = {}
+
+    def surfaces(self) -> list[MeshSource]:
+        """Each distinct mesh with faces."""
+        shared = (prototype.surface for prototype in self.prototypes.by_serial.values())
+        return list(dict.fromkeys(filter(None, shared)))
+
+    def used_materials(self) -> set[int]:
+        return {uid for each in self.prototypes.by_serial.values() for uid in each.materials} - {0}
+
+    def describe_materials(self) -> None:
+        for uid in self.used_materials():
+            self.materials.description(uid)
+
+    def refresh(self, depsgraph: Any, changes: Changes, progress: Progress) -> None:
+        if changes.everything:
+            self._parts, self.materials = PartReader(), MaterialLibrary()
+        self.materials.apply(changes)
+        self._parts.start_pass()
+        for uid in changes.reshaped:
+            self._parts.forget(uid)
+
+        changed = lookup.objects.many(changes.objects)
+        changes.membership |= changes.everything or self._any_appeared(changed, depsgraph)
+        if changes.membership:
+            changed |= lookup.objects.many(self._update_members(depsgraph))
+        stale = set(self.members) if changes.everything else self._affected_by(changed, changes)
+        gone = self.records.keys() - self.members.keys() if changes.membership else set()
+        if stale or gone:
+            self._read(depsgraph, lookup.objects.many(stale), gone, progress)
+        if changes.membership:
+            self._parts.keep_only(set(self.members).union(*self._depends_on.values()))
+            self.materials.keep_only(self.used_materials())
+
+    def _any_appeared(self, changed: dict[int, Any], depsgraph: Any) -> bool:
+        """Whether a changed object came or went, as animated visibility does without notice."""
+        layer = depsgraph.view_layer
+        return any(
+            obj.visible_get(view_layer=layer)
+            != (uid in self.members and self.members[uid].presence is Presence.SHOWN)
+            for uid, obj in changed.items()
+        )
+
+    def _update_members(self, depsgraph: Any) -> set[int]:
+        """Returns those that came, went or differ."""
+        old, self.members = self.members, membership.members(depsgraph)
+        return {uid for uid, _ in old.items() ^ self.members.items()}
+
+    def _affected_by(self, changed: dict[int, Any], changes: Changes) -> set[int]:
+        causes = set(changed) | changes.containers
+        # A child is instanced on its parent's vertices or faces, but the parent is not reported.
+        parents = (obj.parent for obj in changed.values())
+        causes.update(parent.session_uid for parent in parents if parent and parent.is_instancer)
+        if changes.membership:
+            causes |= self.records.keys() - self.members.keys()
+        dependents = {uid for uid, on in self._depends_on.items() if not on.isdisjoint(causes)}
+        return {uid for uid in causes | dependents if uid in self.members}
+
+    def _read(
+        self, depsgraph: Any, objects: dict[int, Any], gone: set[int], progress: Progress
+    ) -> None:
+        blocks: dict[int, Block | None] = dict.fromkeys(gone)
+        for uid in gone:
+            self.instance_count -= self.records.pop(uid).instance_count
+            self._depends_on.pop(uid, None)
+            self.in_front.discard(uid)
+
+        def keep(uid: int, reading: Reading) -> None:
+            obj, old = objects[uid], self.records.get(uid)
+            record, blocks[uid] = make_record(reading, Display.of(obj), self.prototypes, old)
+            self.records[uid] = record
+            self.instance_count += record.instance_count - (old.instance_count if old else 0)
+            self.members[uid] = membership.member(obj, self.members[uid].presence)
+            (self.in_front.add if obj.show_in_front else self.in_front.discard)(uid)
+            data = {obj.data.session_uid} if obj.type in {"LIGHT", "CAMERA"} else set()
+            self._depends_on.pop(uid, None)
+            if reading.depends_on or data:
+                self._depends_on[uid] = reading.depends_on | data
+
+        direct, unread = DirectReader(depsgraph, self._parts), []
+        for done, (uid, obj) in enumerate(objects.items()):
+            progress(0.3 * done / len(objects))
+            evaluated = obj.evaluated_get(depsgraph)
+            try:
+                keep(uid, direct.read(evaluated))
+            except NeedsListingError:
+                unread.append(evaluated)
+        if unread:
+            listed = read_listed(depsgraph, unread, self._parts, part_of(progress, 0.3, 0.9))
+            for uid, reading in listed.items():
+                keep(uid, reading)
+        progress(0.9)
+        self.placements.update(blocks)
+        self.revision = next(_revisions)
+
+    def arrange_by_name(self) -> None:
+        """Put the rows in an order that does not depend on past edits."""
+        names = {uid: obj.name_full for uid, obj in lookup.objects.everything().items()}
+        self.placements.arrange(sorted(self.placements.spans, key=names.__getitem__))
+        self.revision = next(_revisions)

@@ -1,0 +1,103 @@
+"""Reads instances from Blender's list of them all, which knows every kind but is slow."""
+
+from __future__ import annotations
+
+from array import array
+from typing import Any
+
+import numpy as np
+
+from ..lookup import uid_of
+from ..parts import Part, PartReader, generated_part
+from ..progress import Progress
+from . import repeated_ids
+from .contents import NO_ID, Contents, Reading
+
+_ID_LEVELS = 8
+_BETWEEN_REPORTS = 4096
+# The list's length is unknown until it ends, so progress creeps towards 1 and is halfway here.
+_TYPICAL_LENGTH = 300_000
+
+
+class _Rows:
+    """One placer's entries, as the list gives them."""
+
+    def __init__(self, placer: Any) -> None:
+        self.uid = uid_of(placer)
+        self.has_nodes = any(modifier.type == "NODES" for modifier in placer.modifiers)
+        self.has_particles = False
+        self.parts: list[Part] = []
+        self.kind_of: dict[tuple[int, int], int | None] = {}
+        self.kinds, self.ids, self.matrices = array("i"), array("i"), array("f")
+        self.depends_on: set[int] = set()
+        self.depend_on(placer)
+
+    def depend_on(self, evaluated: Any) -> None:
+        self.depends_on.add(uid_of(evaluated))
+        collections = [evaluated.instance_collection]
+        collections += [each.settings.instance_collection for each in evaluated.particle_systems]
+        for collection in filter(None, collections):
+            original = collection.original
+            blocks = original, *original.children_recursive, *original.all_objects
+            self.depends_on.update(block.session_uid for block in blocks)
+
+    def finish(self) -> Reading:
+        kinds = np.array(self.kinds, np.int32)
+        matrices = np.frombuffer(self.matrices, np.float32).reshape(-1, 4, 4).transpose(0, 2, 1)
+        paths = _outermost_first(np.frombuffer(self.ids, np.int32).reshape(-1, _ID_LEVELS))
+        made_here = np.array([part.source == self.uid for part in self.parts], bool)[kinds]
+        generated = made_here & (paths[:, 0] != NO_ID) & (paths[:, 1] == NO_ID)
+        if generated.any():
+            # Blender then puts the real instances one level deeper, to keep the numbers apart.
+            paths = np.hstack([paths[:, 1:], np.full_like(paths[:, :1], NO_ID)])
+        if self.has_particles:
+            # The particle makes a better id than its system, which Blender puts first.
+            paths[:, :2] = paths[:, 1::-1].copy()
+        ids, occurrences = paths[:, 0], np.zeros(len(kinds), np.int32)
+        if self.has_nodes and not self.has_particles:
+            ids, occurrences = repeated_ids.without_stand_ins(ids, matrices[:, 3, :3])
+        keys = np.column_stack([ids, occurrences, paths[:, 1:]])
+        depth = max(2, int((keys != NO_ID).any(axis=0).sum()))
+        contents = Contents(self.parts, kinds, matrices, keys[:, :depth].copy())
+        return Reading(contents, frozenset(self.depends_on))
+
+
+def read_listed(
+    depsgraph: Any, placers: list[Any], parts: PartReader, progress: Progress
+) -> dict[int, Reading]:
+    """Read these evaluated objects in one pass over the list."""
+    wanted = {placer.as_pointer(): _Rows(placer) for placer in placers}
+    made: dict[tuple[int, int], Part | None] = {}
+    for count, entry in enumerate(depsgraph.object_instances):
+        if not count % _BETWEEN_REPORTS:
+            progress(count / (count + _TYPICAL_LENGTH))
+        placer = entry.parent
+        rows = wanted.get((placer or entry.object).as_pointer())
+        if rows is None or not entry.show_self:
+            continue
+        source = entry.instance_object or entry.object
+        data = entry.object.data
+        key = source.as_pointer(), data.as_pointer() if data else 0
+        if key not in rows.kind_of:
+            if key not in made:
+                is_itself = data == source.data
+                made[key] = parts.of_object(source) if is_itself else generated_part(data, source)
+            part = made[key]
+            rows.kind_of[key] = None if part is None else len(rows.parts)
+            rows.parts += [part] if part else []
+            rows.depend_on(source)
+            rows.has_particles |= bool(
+                placer and placer.is_instancer and placer.particle_systems and entry.particle_system
+            )
+        if (kind := rows.kind_of[key]) is not None:
+            rows.kinds.append(kind)
+            rows.ids.extend(entry.persistent_id[:] if placer else (NO_ID,) * _ID_LEVELS)
+            x, y, z, w = entry.matrix_world
+            rows.matrices.extend(x[:] + y[:] + z[:] + w[:])
+    return {rows.uid: rows.finish() for rows in wanted.values()}
+
+
+def _outermost_first(ids: np.ndarray) -> np.ndarray:
+    depths = (ids != NO_ID).sum(axis=1, keepdims=True)
+    sources = depths - 1 - np.arange(_ID_LEVELS)
+    return np.where(sources >= 0, np.take_along_axis(ids, sources, axis=1), np.int32(NO_ID))

@@ -1,0 +1,63 @@
+"""Finds data-blocks by `session_uid`, so that no cache has to hold a Blender reference."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any
+
+import bpy
+import numpy as np
+
+# Blender's lists are linked, so past this many look-ups one pass over the list is cheaper.
+_FEW = 32
+
+
+class Finder:
+    """Remembers where each data-block was in one of `bpy.data`'s lists, and checks it on use."""
+
+    def __init__(self, list_name: str) -> None:
+        self._list_name = list_name
+        self._places: dict[int, int] = {}
+
+    def one(self, uid: int) -> Any:
+        """The data-block, or None if it is gone."""
+        blocks = getattr(bpy.data, self._list_name)
+        try:
+            block = blocks[self._places[uid]]
+            if block.session_uid == uid:
+                return block
+        except (KeyError, IndexError):
+            pass
+        uids = np.empty(len(blocks), np.int32)
+        blocks.foreach_get("session_uid", uids)
+        self._places = dict(zip(uids.tolist(), range(len(uids)), strict=True))
+        return blocks[self._places[uid]] if uid in self._places else None
+
+    def many(self, uids: Collection[int]) -> dict[int, Any]:
+        """Those that still exist."""
+        if len(uids) <= _FEW:
+            return {uid: block for uid in uids if (block := self.one(uid)) is not None}
+        everything = self.everything()
+        return {uid: everything[uid] for uid in uids if uid in everything}
+
+    def everything(self) -> dict[int, Any]:
+        return {block.session_uid: block for block in getattr(bpy.data, self._list_name)}
+
+
+class Found(dict[int, Any]):
+    """The objects that one query has needed. It must not outlive that query."""
+
+    def __missing__(self, uid: int) -> Any:
+        if len(self) == _FEW:
+            self.update(objects.everything())
+        return self.setdefault(uid, self.get(uid) or objects.one(uid))
+
+
+objects = Finder("objects")
+materials = Finder("materials")
+images = Finder("images")
+
+
+def uid_of(block: Any) -> int:
+    """Evaluated copies have no `session_uid` of their own. None gives 0."""
+    return 0 if block is None else int(block.original.session_uid)

@@ -1,0 +1,94 @@
+"""Reads a Blender mesh's arrays, each by the fastest route."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..spatial.arrays import Floats, Ints
+
+# Data type: the property that holds it, and its width.
+_VALUES = {
+    "FLOAT": ("value", 1),
+    "FLOAT2": ("vector", 2),
+    "FLOAT_VECTOR": ("vector", 3),
+    "FLOAT_COLOR": ("color", 4),
+    "BYTE_COLOR": ("color", 4),
+}
+_DOMAINS = ("POINT", "CORNER", "FACE")
+
+
+class Faces(NamedTuple):
+    """For each triangle: its vertices and corners (t, 3) and its polygon (t,).
+
+    `materials` has each polygon's slot, or is None where all use the first.
+    """
+
+    vertices: Ints
+    corners: Ints
+    polygons: Ints
+    materials: Ints | None
+
+
+class Layer(NamedTuple):
+    """An attribute's (n, width) values."""
+
+    domain: str
+    values: Floats
+
+
+def read(items: Any, name: str, width: int, dtype: type) -> np.ndarray:
+    """(len(items), width). With any dtype but the property's own, this is 100 times slower."""
+    array: np.ndarray = np.empty((len(items), width), dtype)
+    items.foreach_get(name, array.reshape(-1))
+    return array
+
+
+def positions(geometry: Any) -> Floats:
+    """(3, v) float32, with NaN in place of infinities. Curves and point clouds serve too."""
+    attribute = geometry.attributes.get("position")
+    if attribute is None:
+        return np.empty((3, 0), np.float32)
+    points = np.ascontiguousarray(read(attribute.data, "vector", 3, np.float32).T)
+    points[np.isinf(points)] = np.nan
+    return points
+
+
+def faces(mesh: Any) -> Faces:
+    corners = read(mesh.loop_triangles, "loops", 3, np.uint32).view(np.int32)
+    corner_vertices = read(mesh.attributes[".corner_vert"].data, "value", 1, np.int32)
+    slots = mesh.attributes.get("material_index")
+    has_slots = slots is not None and (slots.domain, slots.data_type) == ("FACE", "INT")
+    return Faces(
+        corner_vertices.take(corners),
+        corners,
+        read(mesh.loop_triangle_polygons, "value", 1, np.int32)[:, 0],
+        read(slots.data, "value", 1, np.int32)[:, 0] if has_slots else None,
+    )
+
+
+def edges(mesh: Any) -> Ints:
+    """(e, 2) vertices."""
+    attribute = mesh.attributes.get(".edge_verts")
+    if attribute is None:
+        return np.empty((0, 2), np.int32)
+    return read(attribute.data, "value", 2, np.int32)
+
+
+def layer(mesh: Any, name: str) -> Layer | None:
+    attribute = mesh.attributes.get(name)
+    if attribute is None or attribute.data_type not in _VALUES or attribute.domain not in _DOMAINS:
+        return None
+    field, width = _VALUES[attribute.data_type]
+    return Layer(attribute.domain, read(attribute.data, field, width, np.float32))
+
+
+def default_names(mesh: Any) -> dict[str, str]:
+    """The UV map and the colour attribute that a material gets when it names none."""
+    maps, colors = list(mesh.uv_layers), mesh.color_attributes
+    rendered = [each for each in maps if each.active_render] or maps
+    return {
+        "UV": rendered[0].name if rendered else "",
+        "COLOR": colors.default_color_name or (colors[0].name if len(colors) else ""),
+    }

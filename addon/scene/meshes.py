@@ -1,0 +1,158 @@
+"""Meshes in the index: known by their bounds at first, and read when a query needs them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+from weakref import WeakValueDictionary
+
+import bpy
+import numpy as np
+
+from ..spatial import boxes
+from ..spatial.arrays import Floats, Ints
+from ..spatial.errors import TussockError
+from ..spatial.layout import Layout
+from ..spatial.layout_file import fingerprint
+from ..spatial.mesh import TriangleMesh
+from ..spatial.wires import Wire
+from . import lookup, mesh_arrays, progress
+from .mesh_arrays import Faces, Layer
+
+# Meshes of equal content share one tree, whoever uses them and however often they are read again.
+_by_fingerprint: WeakValueDictionary[bytes, TriangleMesh] = WeakValueDictionary()
+
+_SLOW_TO_INDEX = 2_000_000
+
+
+class MeshSource:
+    """One evaluated mesh, which can be found again through any object in `users`."""
+
+    def __init__(self, mesh: Any) -> None:
+        self.users: set[int] = set()
+        self.bounds = boxes.around(mesh_arrays.positions(mesh))
+        self.has_faces = len(mesh.polygons) > 0
+        # In triangles, or in vertices where there are none.
+        self.size = len(mesh.loops) - 2 * len(mesh.polygons) or len(mesh.vertices)
+        self.loaded: TriangleMesh | None = None
+        self._layers: dict[str, Layer | None] = {}
+
+    @cached_property
+    def positions(self) -> Floats:
+        with self._open() as mesh:
+            return mesh_arrays.positions(mesh)
+
+    @cached_property
+    def faces(self) -> Faces:
+        with self._open() as mesh:
+            return mesh_arrays.faces(mesh)
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        return fingerprint(self.positions, self.faces.vertices)
+
+    @cached_property
+    def wire(self) -> Wire:
+        """Its edges, or its vertices where it has none."""
+        edges = self._edges
+        if not len(edges):
+            edges = np.arange(self.positions.shape[1]).repeat(2).reshape(-1, 2)
+        return Wire(self.positions.T[edges])
+
+    @property
+    def own_nbytes(self) -> int:
+        """What a loaded mesh holds besides the triangles that it may share."""
+        arrays = [*self.faces[1:], *(layer.values for layer in self._layers.values() if layer)]
+        return sum(array.nbytes for array in arrays if array is not None)
+
+    def triangle_mesh(self, layout: Layout | None = None) -> TriangleMesh:
+        if self.loaded is None:
+            fresh = TriangleMesh(self.positions, self.faces.vertices)
+            self.loaded = _by_fingerprint.setdefault(self.fingerprint, fresh)
+            self.positions = self.loaded.positions
+            self.faces = self.faces._replace(vertices=self.loaded.triangles)
+            if len(self.loaded.triangles) > _SLOW_TO_INDEX:
+                with progress.on_cursor(patience=0) as report:
+                    report(0.5)
+                    self.loaded.build(layout)
+        return self.loaded
+
+    def evaluated_user(self) -> Any:
+        user = next(filter(None, map(lookup.objects.one, self.users)), None)
+        return user and user.evaluated_get(bpy.context.evaluated_depsgraph_get())
+
+    def layer(self, name: str, default: str) -> Layer | None:
+        """An attribute. With no name, `default` ("UV" or "COLOR") says which to take."""
+        name = name or self._default_names.get(default, "")
+        if name not in self._layers:
+            self._layers[name] = self._read_layer(name)
+        return self._layers[name]
+
+    def interpolate(self, layer: Layer, triangles: Ints, weights: Floats) -> Floats:
+        """(width, n) values at points given by triangles (n,) and corner weights (3, n)."""
+        if layer.domain == "FACE":
+            return layer.values.take(self.faces.polygons.take(triangles), 0).T.astype(np.float64)
+        table = self.faces.corners if layer.domain == "CORNER" else self.faces.vertices
+        values: Floats = np.einsum(
+            "nkw,kn->wn", layer.values.take(table.take(triangles, 0), 0), weights
+        )
+        return values
+
+    def slots_of(self, triangles: Ints, slot_count: int) -> Ints:
+        if self.faces.materials is None:
+            return np.zeros(len(triangles), np.int32)
+        slots = self.faces.materials.take(self.faces.polygons.take(triangles))
+        return np.maximum(np.minimum(slots, slot_count - 1), 0)
+
+    @cached_property
+    def _edges(self) -> Ints:
+        with self._open() as mesh:
+            return mesh_arrays.edges(mesh)
+
+    @cached_property
+    def _default_names(self) -> dict[str, str]:
+        with self._open() as mesh:
+            return mesh_arrays.default_names(mesh)
+
+    def _read_layer(self, name: str) -> Layer | None:
+        with self._open() as mesh:
+            return mesh_arrays.layer(mesh, name)
+
+    @contextmanager
+    def _open(self) -> Iterator[Any]:
+        user = self.evaluated_user()
+        if user is None:
+            raise TussockError("An object was deleted during a pick. Do not edit in `include`.")
+        with mesh_of(user) as mesh:
+            yield mesh
+
+
+class CopiedMesh(MeshSource):
+    """A mesh that no object holds, such as one made by nodes. It is read whole, at once."""
+
+    def __init__(self, mesh: Any) -> None:
+        super().__init__(mesh)
+        self.positions = mesh_arrays.positions(mesh)
+        self._edges = mesh_arrays.edges(mesh)
+        if self.has_faces:
+            self.faces = mesh_arrays.faces(mesh)
+            self._default_names = mesh_arrays.default_names(mesh)
+            names = [name for name in mesh.attributes.keys() if not name.startswith(".")]  # noqa: SIM118
+            self._layers = {name: mesh_arrays.layer(mesh, name) for name in names}
+
+    def _read_layer(self, name: str) -> Layer | None:
+        return None
+
+
+@contextmanager
+def mesh_of(evaluated: Any) -> Iterator[Any]:
+    """An evaluated object's mesh, or None. In Edit Mode, `data` holds no arrays."""
+    if evaluated.type == "MESH" and not evaluated.data.is_editmode:
+        yield evaluated.data
+        return
+    try:
+        yield evaluated.to_mesh()
+    finally:
+        evaluated.to_mesh_clear()

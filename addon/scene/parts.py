@@ -1,0 +1,125 @@
+"""Parts: the separate things that an object shows, each a shape with its materials."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import bpy
+
+from ..spatial.wires import Wire
+from . import markers
+from .lookup import uid_of
+from .meshes import CopiedMesh, MeshSource, mesh_of
+
+# Their surface is a generated mesh, which Blender lists as an instance of the object itself.
+CONVERTED_TYPES = frozenset({"CURVE", "FONT", "SURFACE", "META"})
+
+
+class Display(IntEnum):
+    """An instance shows as the lesser of its own display and its placer's."""
+
+    BOUNDS = 0
+    WIRE = 1
+    SURFACE = 2
+
+    @classmethod
+    def of(cls, obj: Any) -> Display:
+        return cls.__members__.get(obj.display_type, cls.SURFACE)
+
+
+class Part(NamedTuple):
+    """`source` is the object that holds or made the shape. It and `materials` are uids."""
+
+    shape: MeshSource | Wire
+    materials: tuple[int, ...]
+    display: Display
+    source: int
+
+
+class PartReader:
+    """Makes parts, and lets objects that share an evaluated mesh share its `MeshSource`."""
+
+    def __init__(self) -> None:
+        self._by_address: dict[int, MeshSource] = {}
+        self._held: dict[int, tuple[int, MeshSource]] = {}
+        self._confirmed: set[int] = set()
+
+    def start_pass(self) -> None:
+        """Call after the scene was evaluated, as a freed mesh's address may now be another's."""
+        self._confirmed.clear()
+
+    def forget(self, uid: int) -> None:
+        """Call when an object's geometry changes or goes."""
+        if uid in self._held:
+            address, source = self._held.pop(uid)
+            source.users.discard(uid)
+            if self._by_address.get(address) is source:
+                del self._by_address[address]
+
+    def keep_only(self, uids: set[int]) -> None:
+        for uid in self._held.keys() - uids:
+            self.forget(uid)
+
+    def of_object(self, evaluated: Any) -> Part | None:
+        """What the object itself shows, leaving out anything that it generates or places."""
+        uid = uid_of(evaluated)
+        shape: MeshSource | Wire | None
+        if evaluated.type == "MESH":
+            shape = self._shared_mesh(evaluated, uid)
+        elif evaluated.type in CONVERTED_TYPES:
+            shape = _bare_curve(evaluated)
+        else:
+            shape = markers.of_object(evaluated)
+        if shape is None:
+            return None
+        slots = tuple(uid_of(slot.material) for slot in evaluated.material_slots)
+        return Part(shape, slots, Display.of(evaluated), uid)
+
+    def _shared_mesh(self, evaluated: Any, uid: int) -> MeshSource:
+        address = evaluated.data.as_pointer()
+        if uid in self._held and self._held[uid][0] == address:
+            return self._held[uid][1]
+        self.forget(uid)
+        if not self._is_known(address):
+            with mesh_of(evaluated) as mesh:
+                self._by_address[address] = MeshSource(mesh)
+        self._confirmed.add(address)
+        source = self._by_address[address]
+        source.users.add(uid)
+        self._held[uid] = address, source
+        return source
+
+    def _is_known(self, address: int) -> bool:
+        if address not in self._by_address:
+            return False
+        if address in self._confirmed:
+            return True
+        user = self._by_address[address].evaluated_user()
+        return bool(user and user.data.as_pointer() == address)
+
+
+def generated_part(data: Any, maker: Any) -> Part | None:
+    """Geometry that an evaluated object generates. Volumes and strokes give None."""
+    shape: MeshSource | Wire | None = None
+    materials = []
+    if isinstance(data, bpy.types.Mesh):
+        shape, materials = CopiedMesh(data), list(data.materials)
+        for place, slot in enumerate(maker.material_slots[: len(materials)]):
+            if slot.link == "OBJECT":
+                materials[place] = slot.material
+    elif isinstance(data, bpy.types.Curves):
+        shape = markers.of_curves(data)
+    elif isinstance(data, bpy.types.PointCloud):
+        shape = markers.of_points(data)
+    if shape is None:
+        return None
+    return Part(shape, tuple(map(uid_of, materials)), Display.of(maker), uid_of(maker))
+
+
+def _bare_curve(evaluated: Any) -> MeshSource | Wire | None:
+    with mesh_of(evaluated) as mesh:
+        if mesh is not None and len(mesh.vertices):
+            return None if len(mesh.polygons) else CopiedMesh(mesh)
+    # All of a metaball family's surface belongs to its first member.
+    return markers.ORIGIN if evaluated.type == "META" else None

@@ -1,0 +1,77 @@
+"""Holds the indexes of the view layers that were picked in lately."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+
+from ..spatial.errors import TussockError
+from . import changes, progress
+from .index import SceneIndex
+
+_MOST_KEPT = 3
+
+# By the address of the view layer's dependency graph, oldest first.
+_indexes: dict[int, SceneIndex] = {}
+_enabled = False
+
+
+def current(report: progress.Progress | None = None) -> SceneIndex:
+    """The index of the context's view layer, for the scene as it is now."""
+    if not _enabled:
+        raise TussockError("Tussock has been disabled. Enable it again to pick.")
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    graph = depsgraph.as_pointer()
+    index = _indexes.get(graph)
+    if index is None or index.scene != depsgraph.scene.session_uid:
+        for old in [graph, *list(_indexes)[: 1 - _MOST_KEPT]]:
+            _drop(old)
+        index = _indexes[graph] = SceneIndex(depsgraph)
+    changes.keep_listening()
+    pending = index.watch.take()
+    if pending is not None:
+        try:
+            with progress.on_cursor() as on_cursor:
+                index.refresh(depsgraph, pending, report or on_cursor)
+        except BaseException:
+            # Half an update cannot be trusted.
+            _drop(graph)
+            raise
+    return index
+
+
+def existing(view_layer: Any) -> SceneIndex | None:
+    """A view layer's index as it was last used. This reads nothing, so drawing code may call it."""
+    return _indexes.get(view_layer.depsgraph.as_pointer()) if _indexes else None
+
+
+def invalidate() -> None:
+    for index in _indexes.values():
+        index.watch.mark().everything = True
+
+
+def register() -> None:
+    global _enabled
+    _enabled = True
+    bpy.app.handlers.load_pre.append(_drop_all)
+
+
+def unregister() -> None:
+    global _enabled
+    _enabled = False
+    _drop_all()
+    if _drop_all in bpy.app.handlers.load_pre:
+        bpy.app.handlers.load_pre.remove(_drop_all)
+
+
+def _drop(graph: int) -> None:
+    if _indexes.pop(graph, None):
+        changes.unwatch(graph)
+
+
+@persistent
+def _drop_all(*_: Any) -> None:
+    for graph in list(_indexes):
+        _drop(graph)

@@ -1,0 +1,162 @@
+"""Highlights what is under the mouse.
+
+It is drawn as the tool's cursor, over the finished picture, so moving the mouse never makes
+Blender draw a million plants again.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import gpu
+import numpy as np
+from mathutils import Matrix
+
+from ...picking import outline
+from ...picking.under_pixel import Found
+from ...scene import registry
+from ...spatial import boxes
+from ...spatial.arrays import Floats
+from .. import drawing
+from ..preferences import pick_settings
+from . import indexing, last_hit, targets
+
+_COLOR = (0.25, 0.85, 1.0)
+# With no depth test, a highlight that spans more of the view than this would hide what is in front.
+_LARGEST_SHARE = 0.75
+
+
+@dataclass
+class _Highlight:
+    key: tuple[Any, ...]
+    fill: drawing.Shape
+    lines: drawing.Shape
+    bounds: Floats
+
+
+@dataclass
+class Hovered:
+    """`region` is an address. `whole` is None when only the face is highlighted."""
+
+    title: str
+    region: int
+    revision: int = -1
+    whole: _Highlight | None = None
+    face: _Highlight | None = None
+
+
+_hovered: Hovered | None = None
+_mouse = (0, 0)
+
+
+class TUSSOCK_OT_hover(bpy.types.Operator):
+    """Highlight what is under the mouse"""
+
+    bl_idname = "tussock.hover"
+    bl_label = "Highlight"
+    bl_options = {"INTERNAL"}
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        global _hovered, _mouse
+        _mouse = event.mouse_region_x, event.mouse_region_y
+        index = registry.existing(context.view_layer)
+        if pick_settings(context).highlight == "NONE" or context.screen.is_animation_playing:
+            forget()
+        elif index is None or (index.watch.pending and index.watch.pending.everything):
+            _hovered = Hovered("Indexing the scene…", context.region.as_pointer())
+            indexing.later(context, _look)
+        else:
+            _look(context)
+        return {"PASS_THROUGH"}
+
+
+def current() -> Hovered | None:
+    return _hovered
+
+
+def show(context: Any, found: Found) -> None:
+    global _hovered
+    mode, index = pick_settings(context).highlight, registry.current()
+    if mode == "NONE" or context.region is None:
+        return
+    hit, row = found
+
+    def kept(old: _Highlight | None, make: Any, *arguments: int) -> _Highlight:
+        key = index.revision, make, row, *arguments
+        if old and old.key == key:
+            return old
+        triangles, lines, bounds = make(index, row, *arguments)
+        return _Highlight(key, drawing.Shape(triangles), drawing.Shape(lines), bounds)
+
+    old = _hovered or Hovered("", 0)
+    _hovered = Hovered(targets.title(hit), context.region.as_pointer(), index.revision)
+    if hit.face >= 0:
+        _hovered.face = kept(old.face, outline.of_face, hit.face)
+    if mode != "FACE" or hit.face < 0:
+        is_whole = mode == "OBJECT" or hit.object.type == "EMPTY"
+        _hovered.whole = kept(old.whole, outline.of_object if is_whole else outline.of_instance)
+    else:
+        _hovered.title += f", face {hit.face}"
+
+
+def forget() -> None:
+    global _hovered
+    _hovered = None
+
+
+def draw(context: Any, _tool: Any, mouse: tuple[int, int]) -> None:
+    hovered, region = _hovered, context.region
+    if hovered is None or region is None or region.as_pointer() != hovered.region:
+        return
+    if hovered.revision >= 0:
+        index = registry.existing(context.view_layer)
+        pending = index and index.watch.pending
+        if not index or index.revision != hovered.revision or (pending and pending.objects):
+            return
+        _draw_highlight(context, hovered)
+    drawing.label(hovered.title, *mouse)
+
+
+def _look(context: Any) -> None:
+    x, y = _mouse
+    # After a click that went deeper, keep showing what it picked.
+    picked = last_hit.key_at(context, x, y)
+    found = targets.find(context, x, y, deep=picked is not None)
+    if found:
+        show(context, next((f for f in found if targets.key(f.hit) == picked), found[0]))
+    else:
+        forget()
+
+
+def _draw_highlight(context: Any, hovered: Hovered) -> None:
+    region, to_clip = context.region, context.region_data.perspective_matrix
+    from_region = Matrix.Translation((region.x + region.width / 2, region.y + region.height / 2, 0))
+    to_window = gpu.matrix.get_projection_matrix() @ gpu.matrix.get_model_view_matrix()
+    to_window @= from_region @ Matrix.Diagonal((region.width / 2, region.height / 2, 1, 1))
+    # Keeps the view's own depth, so that what is behind the eye is cut off.
+    to_window[2] = (0, 0, 1, 0)
+    whole, face = hovered.whole, hovered.face
+    with gpu.matrix.push_pop(), gpu.matrix.push_pop_projection(), drawing.blended():
+        gpu.matrix.load_identity()
+        gpu.matrix.load_projection_matrix(to_window @ to_clip)
+        if whole and (face is None or _share_of_view(whole.bounds, to_clip) < _LARGEST_SHARE):
+            whole.fill.draw((*_COLOR, 0.12))
+            whole.lines.draw((*_COLOR, 0.75), 1.5)
+        else:
+            if whole:
+                drawing.Shape(boxes.edges(whole.bounds)).draw((*_COLOR, 0.5))
+            if face:
+                is_large = _share_of_view(face.bounds, to_clip) >= _LARGEST_SHARE
+                face.fill.draw((*_COLOR, 0.0 if is_large else 0.3))
+                face.lines.draw((*_COLOR, 1.0), 2.0)
+
+
+def _share_of_view(bounds: Floats, to_clip: Matrix) -> float:
+    """How much of the view's width or height, whichever is less, a box spans."""
+    clip = np.c_[boxes.corners(bounds), np.ones(8)] @ np.array(to_clip).T
+    if not (clip[:, 3] > 0).all():
+        return np.inf
+    return float(np.ptp(clip[:, :2] / clip[:, 3:], axis=0).min() / 2)
+
+
+CLASSES = (TUSSOCK_OT_hover,)

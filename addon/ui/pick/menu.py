@@ -1,0 +1,41 @@
+"""Select > Tussock, which also lets Blender's search find the operators."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+from . import tool
+
+
+class TUSSOCK_MT_pick(bpy.types.Menu):
+    bl_label = "Tussock"
+
+    def draw(self, _context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator_context = "INVOKE_REGION_WIN"
+        layout.operator("wm.tool_set_by_id", text="Use the Pick Tool").name = tool.IDNAME
+        layout.separator()
+        for name in "tussock.pick", "tussock.pick_list", "tussock.place_cursor":
+            layout.operator(name).wait_for_click = True
+        layout.separator()
+        layout.operator("tussock.prepare_index")
+        layout.operator("tussock.save_index", text="Save Index...")
+        layout.operator("tussock.load_index", text="Load Index...")
+
+
+def register() -> None:
+    bpy.types.VIEW3D_MT_select_object.append(_add_entry)
+
+
+def unregister() -> None:
+    bpy.types.VIEW3D_MT_select_object.remove(_add_entry)
+
+
+def _add_entry(menu: Any, _context: Any) -> None:
+    menu.layout.separator()
+    menu.layout.menu("TUSSOCK_MT_pick")
+
+
+CLASSES = (TUSSOCK_MT_pick,)

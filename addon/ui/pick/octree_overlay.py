@@ -1,0 +1,69 @@
+"""Draws the index's boxes in the viewport."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...picking import outline
+from ...scene import registry
+from .. import drawing
+from ..preferences import pick_settings
+from . import indexing
+
+_COLOR = (0.55, 1.0, 0.3, 0.7)
+
+_handle: Any = None
+_drawn: tuple[Any, drawing.Shape] | None = None
+
+
+def register() -> None:
+    global _handle
+    _handle = bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW")
+
+
+def unregister() -> None:
+    bpy.types.SpaceView3D.draw_handler_remove(_handle, "WINDOW")
+
+
+def forget() -> None:
+    global _drawn
+    _drawn = None
+
+
+def _draw() -> None:
+    context: Any = bpy.context
+    if not (pick_settings(context).show_octree and context.space_data.overlay.show_overlays):
+        return
+    if context.screen.is_animation_playing or context.mode != "OBJECT":
+        return
+    index = registry.existing(context.view_layer)
+    if _drawn is None or index is None or index.watch.pending or _drawn[0] != _subject(context):
+        indexing.later(context, _gather)
+    if _drawn is not None:
+        with drawing.blended("LESS_EQUAL"):
+            _drawn[1].draw(_COLOR)
+
+
+def _subject(context: Any) -> tuple[Any, ...]:
+    settings, index = pick_settings(context), registry.existing(context.view_layer)
+    owner = context.active_object.session_uid if context.active_object else 0
+    is_scene = settings.octree_level == "SCENE"
+    return index and index.revision, settings.octree_depth, None if is_scene else owner
+
+
+def _gather(context: Any) -> None:
+    global _drawn
+    index, subject = registry.current(), _subject(context)
+    if _drawn and _drawn[0] == subject:
+        return
+    _, depth, owner = subject
+    if owner is None:
+        lines = outline.of_scene_tree(index, depth)
+    elif owner in index.placements.spans:
+        lines = outline.of_mesh_tree(index, index.placements.spans[owner].start, depth)
+    else:
+        lines = np.empty((0, 2, 3))
+    _drawn = subject, drawing.Shape(lines)

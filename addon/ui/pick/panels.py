@@ -1,0 +1,176 @@
+"""The Pick panel of the sidebar's Tussock tab."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+
+from ...picking import summary
+from ...picking.summary import IndexSummary
+from ...scene import registry
+from ..preferences import pick_settings
+from . import last_hit, tool
+
+_MOST_MATERIALS = 8
+
+
+class _Sidebar(bpy.types.Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Tussock"
+
+    def form(self) -> Any:
+        self.layout.use_property_split = True
+        self.layout.use_property_decorate = False
+        return self.layout
+
+
+class _UnderPick(_Sidebar):
+    bl_parent_id = "TUSSOCK_PT_pick"
+
+
+class TUSSOCK_PT_pick(_Sidebar):
+    bl_label = "Pick"
+
+    def draw(self, context: Any) -> None:
+        layout, settings = self.form(), pick_settings(context)
+        row = layout.row()
+        row.scale_y, row.enabled = 1.3, context.mode == "OBJECT"
+        row.operator(
+            "wm.tool_set_by_id",
+            text="Use the Pick Tool" if row.enabled else "Pick Needs Object Mode",
+            icon="RESTRICT_SELECT_OFF",
+            depress=row.enabled and tool.is_active(context.workspace),
+        ).name = tool.IDNAME
+        layout.prop(settings, "highlight")
+        layout.prop(settings, "against")
+        column = layout.column()
+        column.active = settings.against == "SURFACE"
+        column.prop(settings, "alpha_mode")
+        row = column.row()
+        row.active = settings.alpha_mode != "OFF"
+        row.prop(settings, "alpha_threshold")
+        column.prop(settings, "skip_glass")
+        layout.prop(settings, "align_cursor", text="Align Cursor")
+
+
+class TUSSOCK_PT_unreadable(_UnderPick):
+    bl_label = "Treated as Opaque"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        index = registry.existing(context.view_layer)
+        return bool(index and index.materials.problems())
+
+    def draw_header(self, _context: Any) -> None:
+        self.layout.label(icon="ERROR")
+
+    def draw(self, context: Any) -> None:
+        index = registry.existing(context.view_layer)
+        problems = list(summary.unreadable_materials(index).items()) if index else []
+        letters = max(12, int(context.region.width / context.preferences.system.ui_scale / 7.5))
+        for name, reason in problems[:_MOST_MATERIALS]:
+            column = self.layout.column(align=True)
+            column.label(text=name, icon="MATERIAL", translate=False)
+            column = column.column(align=True)
+            column.active, column.scale_y = False, 0.8
+            for line in textwrap.wrap(f"{reason[0].upper()}{reason[1:]}.", letters):
+                column.label(text=line, translate=False)
+        if len(problems) > _MOST_MATERIALS:
+            self.layout.label(text=f"and {len(problems) - _MOST_MATERIALS} more")
+
+
+class TUSSOCK_PT_last_hit(_UnderPick):
+    bl_label = "Last Hit"
+
+    def draw(self, context: Any) -> None:
+        last = last_hit.get()
+        if last is None:
+            self.layout.label(text="Click something with the tool.")
+            return
+        rows = [*last.names, ("Location", _numbers(last.location))]
+        rows += [("Normal", _numbers(last.normal)), ("Distance", _length(context, last.distance))]
+        _table(self.layout, rows + ([("UV", _numbers(last.uv, 3))] if last.uv else []))
+
+
+class TUSSOCK_PT_index(_UnderPick):
+    bl_label = "Index"
+
+    def draw(self, context: Any) -> None:
+        index = registry.existing(context.view_layer)
+        if index is None:
+            self.layout.label(text="It is built by the first pick.")
+        else:
+            _table(self.layout, _sizes(summary.summarize(index)))
+        row = self.layout.row(align=True)
+        row.operator("tussock.save_index", text="Save", icon="EXPORT")
+        row.operator("tussock.load_index", text="Load", icon="IMPORT")
+
+
+class TUSSOCK_PT_octree(_UnderPick):
+    bl_label = "Octree Overlay"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw_header(self, context: Any) -> None:
+        self.layout.prop(pick_settings(context), "show_octree", text="")
+
+    def draw(self, context: Any) -> None:
+        layout, settings = self.form(), pick_settings(context)
+        layout.active = settings.show_octree
+        layout.prop(settings, "octree_level")
+        layout.prop(settings, "octree_depth")
+
+
+class TUSSOCK_PT_clicks(_UnderPick):
+    bl_label = "Clicks"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, _context: Any) -> None:
+        keys = [" ".join(each[0]).title() or "Click" for each in tool.CLICKS]
+        _table(self.layout, zip(keys, (each[1] for each in tool.CLICKS), strict=True))
+
+
+def _table(layout: Any, rows: Iterable[tuple[str, str]]) -> None:
+    column = layout.column(align=True)
+    for label, text in rows:
+        split = column.split(factor=0.33)
+        left = split.row()
+        left.alignment, left.active = "RIGHT", False
+        left.label(text=label)
+        split.label(text=text, translate=False)
+
+
+def _numbers(values: Iterable[float], places: int = 2) -> str:
+    return "  ".join(f"{value:z.{places}f}" for value in values)
+
+
+def _length(context: Any, value: float) -> str:
+    units = context.scene.unit_settings
+    if units.system == "NONE":
+        return f"{value:.3f}"
+    return bpy.utils.units.to_string(
+        units.system, "LENGTH", value * units.scale_length, precision=4
+    )
+
+
+def _sizes(size: IndexSummary) -> list[tuple[str, str]]:
+    return [
+        ("Objects", f"{size.objects:,}"),
+        ("Instances", f"{size.instances:,}"),
+        ("Meshes", f"{size.meshes:,}"),
+        ("Triangles", f"{size.triangles:,}"),
+        ("Memory", f"{size.bytes / 2**20:,.1f} MiB"),
+    ]
+
+
+CLASSES = (
+    TUSSOCK_PT_pick,
+    TUSSOCK_PT_unreadable,
+    TUSSOCK_PT_last_hit,
+    TUSSOCK_PT_index,
+    TUSSOCK_PT_octree,
+    TUSSOCK_PT_clicks,
+)

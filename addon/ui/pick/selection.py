@@ -1,0 +1,54 @@
+"""Changes the selection, or the 3D cursor, for a pick."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...spatial.errors import TussockError
+from ..preferences import pick_settings
+from . import hover, last_hit, targets
+
+
+def next_depth(context: Any, x: int, y: int) -> int:
+    """0 for a new spot. On the same spot, one past the last pick, and round to the front again."""
+    last = last_hit.key_at(context, x, y)
+    keys = [targets.key(f.hit) for f in targets.find(context, x, y, deep=True)] if last else []
+    return (keys.index(last) + 1) % len(keys) if last in keys else 0
+
+
+def pick(context: Any, x: int, y: int, depth: int, mode: str) -> bool:
+    """Returns whether there was anything to do."""
+    found = targets.find(context, x, y, deep=depth > 0)
+    if depth >= len(found) and depth:
+        raise TussockError(f"Depth {depth} is past the {len(found)} things under the mouse.")
+    dropped = context.selected_objects if mode == "SET" else []
+    for obj in dropped:
+        obj.select_set(False)
+    context.area.tag_redraw()
+    if not found:
+        last_hit.forget()
+        return bool(dropped)
+
+    hit, layer = found[depth].hit, context.view_layer
+    # As in Blender, toggling a selected object first makes it the active one.
+    is_current = hit.object.select_get() and hit.object == layer.objects.active
+    selects = not (mode == "SUB" or (mode == "TOGGLE" and is_current))
+    hit.object.select_set(selects)
+    if selects:
+        layer.objects.active = hit.object
+    last_hit.remember(context, hit, x, y)
+    hover.show(context, found[depth])
+    return True
+
+
+def place_cursor(context: Any, x: int, y: int) -> bool:
+    found = targets.find(context, x, y, deep=False, selectable_only=False)
+    if not found:
+        return False
+    hit, cursor = found[0].hit, context.scene.cursor
+    if pick_settings(context).align_cursor:
+        cursor.matrix = hit.normal.to_track_quat("Z", "Y").to_matrix().to_4x4()
+    cursor.location = hit.location
+    last_hit.remember(context, hit, x, y)
+    context.area.tag_redraw()
+    return True

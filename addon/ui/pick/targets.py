@@ -1,0 +1,63 @@
+"""What the tool finds at a pixel, with the artist's settings. A target is a thing to choose."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...picking import picker
+from ...picking.hits import Hit
+from ...picking.under_pixel import Found
+from ...picking.view import View
+from ..preferences import pick_settings
+
+Key = tuple[int, ...]
+
+
+def find(context: Any, x: int, y: int, *, deep: bool, selectable_only: bool = True) -> list[Found]:
+    """The first hit on each target, nearest first. Without `deep`, only the nearest."""
+    settings = pick_settings(context)
+    view = View.from_context(context, selectable_only=selectable_only)
+    assert view.viewport is not None
+    applies = {"AUTO": view.viewport.shows_alpha, "ON": True, "OFF": False}[settings.alpha_mode]
+    targets: dict[Key, Found] = {}
+    for found in picker.find(
+        view,
+        x + 0.5,
+        y + 0.5,
+        "auto",
+        settings.alpha_threshold if applies else None,
+        None,
+        settings.skip_glass,
+        # The 3D cursor, which is all that ignores locks, belongs on the surface.
+        settings.against.lower() if selectable_only else "surface",
+        picker.WIRE_RADIUS * (context.preferences.system.ui_scale or 1.0),
+        nearest_only=not deep,
+    ):
+        targets.setdefault(key(found.hit), found)
+        if not deep:
+            break
+    return list(targets.values())
+
+
+def is_scattered(hit: Hit) -> bool:
+    """Whether it is one of many copies. An empty and the collection it places are one thing."""
+    return hit.instance is not None and hit.object.type != "EMPTY"
+
+
+def key(hit: Hit) -> Key:
+    if hit.instance and is_scattered(hit):
+        return hit.object.session_uid, hit.instance.id, hit.instance.occurrence
+    return (hit.object.session_uid,)
+
+
+def title(hit: Hit) -> str:
+    if hit.instance and is_scattered(hit):
+        return f"{hit.object.name}: {hit.source.name if hit.source else 'Instance'} {number(hit)}"
+    return str(hit.object.name)
+
+
+def number(hit: Hit) -> str:
+    if hit.instance is None:
+        return ""
+    repeat = f" ({hit.instance.occurrence + 1})" if hit.instance.occurrence else ""
+    return f"#{hit.instance.id}{repeat}"

@@ -1,0 +1,77 @@
+"""The Pick tool in the toolbar. Its keys apply only while it is the active tool."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..preferences import pick_settings
+from . import hover
+
+IDNAME = "tussock.pick_tool"
+
+# The keys held with a click, what they do in words, and the operator with its mode.
+CLICKS = (
+    ((), "Select, then go deeper", "tussock.pick", "SET"),
+    (("shift",), "Toggle", "tussock.pick", "TOGGLE"),
+    (("shift", "ctrl"), "Extend", "tussock.pick", "ADD"),
+    (("ctrl",), "Subtract", "tussock.pick", "SUB"),
+    (("alt",), "Choose from a list", "tussock.pick_list", "SET"),
+    (("shift", "alt"), "Toggle from a list", "tussock.pick_list", "TOGGLE"),
+    (("ctrl", "alt"), "Place the 3D cursor", "tussock.place_cursor", None),
+)
+
+
+class PickTool(bpy.types.WorkSpaceTool):
+    bl_space_type = "VIEW_3D"
+    bl_context_mode = "OBJECT"
+    bl_idname = IDNAME
+    bl_label = "Pick"
+    bl_description = (
+        "Select what you see, through leaf cards and down to one scattered plant.\n"
+        "Click again to go deeper, or Alt-click for a list"
+    )
+    bl_icon = str(Path(__file__).with_name("tool_icon"))
+    bl_widget = None
+    bl_keymap = (
+        *(
+            (
+                operator,
+                {"type": "LEFTMOUSE", "value": "PRESS", **dict.fromkeys(keys, True)},
+                {"properties": [("mode", mode)] if mode else []},
+            )
+            for keys, _, operator, mode in CLICKS
+        ),
+        ("tussock.hover", {"type": "MOUSEMOVE", "value": "ANY", "any": True}, None),
+    )
+
+    draw_cursor = staticmethod(hover.draw)
+
+    @staticmethod
+    def draw_settings(context: Any, layout: Any, _tool: Any) -> None:
+        settings = pick_settings(context)
+        for name in "alpha_mode", "against", "highlight":
+            layout.prop(settings, name)
+
+
+def is_active(workspace: Any) -> bool:
+    tool = workspace.tools.from_space_view3d_mode("OBJECT", create=False)
+    return bool(tool and tool.idname == IDNAME)
+
+
+def register() -> None:
+    bpy.utils.register_tool(PickTool, after={"builtin.select"})
+
+
+def unregister() -> None:
+    # Blender would keep calling the cursor of a tool that is removed while in use.
+    context: Any = bpy.context
+    for window in context.window_manager.windows:
+        area = next((each for each in window.screen.areas if each.type == "VIEW_3D"), None)
+        if area and is_active(window.workspace):
+            with context.temp_override(window=window, area=area):
+                if context.mode == "OBJECT":
+                    bpy.ops.wm.tool_set_by_id(name="builtin.select_box")
+    bpy.utils.unregister_tool(PickTool)
