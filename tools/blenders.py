@@ -35,10 +35,12 @@ class Blender:
             mode = ["--enable-event-simulate"] if window else ["--background"]
             options = ["--factory-startup", *mode, "--python-exit-code", "1"]
             command = [*self.command, *options, "--python", _ENTRY]
-        if window:
-            system_packages.ensure(system_packages.VIRTUAL_SCREEN)
-            command = ["xvfb-run", "-a", "-s", "-screen 0 1600x1000x24", *command]
         with tempfile.TemporaryDirectory(prefix="tussock-") as profile:
+            if window:
+                system_packages.ensure(system_packages.VIRTUAL_SCREEN)
+                # Tests read the screen from a file, as Blender's own screenshots come out black.
+                screen = f"-screen 0 1600x1000x24 -fbdir {profile}"
+                command = ["xvfb-run", "-a", "-s", screen, *command]
             variables = {
                 "BLENDER_USER_RESOURCES": profile,
                 "TUSSOCK_EXTRA_PACKAGES": str(self.packages or ""),

@@ -20,7 +20,7 @@ BLENDER_LIBRARIES = (
     "libsm6",
     "libxkbcommon0",
 )
-VIRTUAL_SCREEN = ("xvfb", "xauth", "imagemagick")
+VIRTUAL_SCREEN = ("xvfb", "xauth")
 
 
 def as_root(command: Sequence[str]) -> list[str]:

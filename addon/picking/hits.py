@@ -56,7 +56,7 @@ class Hit:
 
 @dataclass(frozen=True)
 class Instances:
-    """Identities as arrays. `placer` (n,) indexes `placers`; `path` (n, depth) pads with 2**31 - 1."""
+    """Identities as arrays. `placer` indexes `placers`. `path` (n, depth) pads with 2**31 - 1."""
 
     placers: list[str]
     placer: Ints
@@ -79,8 +79,8 @@ class Instances:
 class Hits:
     """`Hit` as arrays, one entry a ray. What is absent is -1, or NaN in an array of floats.
 
-    `object` and `source` index `objects`, and `instance` indexes `instances`. `location` and `normal`
-    are (n, 3) and `uv` is (n, 2). `distance` is inf for a miss.
+    `object` and `source` index `objects`, and `instance` indexes `instances`. `location` and
+    `normal` are (n, 3) and `uv` is (n, 2). `distance` is inf for a miss.
     """
 
     objects: list[Any]

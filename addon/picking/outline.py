@@ -103,4 +103,4 @@ def of_mesh_tree(index: SceneIndex, row: int, depth: int) -> Floats:
 
 def _tree_lines(tree: Octree, depth: int) -> Floats:
     deepest_legible = sum(int(starts[-1]) <= _MOST_BOXES for starts in tree.layout.levels)
-    return boxes.edges(tree.boxes_at(min(depth, deepest_legible)))
+    return boxes.edges(tree.boxes_at(min(depth, deepest_legible))).reshape(-1, 2, 3)

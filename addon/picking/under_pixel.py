@@ -55,7 +55,8 @@ def under_pixel(
     ray = view.projection.ray(x, y)
     if view.viewport and view.viewport.clip_planes is not None:
         ray = clip_ray(ray, view.viewport.clip_planes)
-    for query.in_front in (True, False) if view.viewport and query.index.in_front else (None,):
+    for layer in (True, False) if view.viewport and query.index.in_front else (None,):
+        query.in_front = layer
         crossings = list(islice(ordered_crossings(query, ray), 1 if nearest_only else None))
         limit = crossings[0].distance if crossings and nearest_only else np.inf
         touches = _touches(query, view, x, y, radius, limit) if radius else []
@@ -68,7 +69,8 @@ def under_pixel(
                 if owners[touch.row] != owners[crossings[0].row]
                 or not isinstance(touch.wire, markers.Gizmo)
             ]
-        for met in sorted([*crossings, *touches], key=lambda each: each[:2]):
+        everything: list[Crossing | _Touch] = [*crossings, *touches]
+        for met in sorted(everything, key=lambda each: each[:2]):
             if isinstance(met, Crossing):
                 yield Found(surface_hit(query, ray, met), met.row)
             else:

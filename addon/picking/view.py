@@ -89,7 +89,8 @@ class View:
         space, region = area.spaces.active, context.region
         if region is None or region.type != "WINDOW":
             region = [each for each in area.regions if each.type == "WINDOW"][-1]
-        view = region.data
+        # A region that was never drawn, as in the background, has no data of its own.
+        view = region.data or space.region_3d
         lens = np.array(view.window_matrix, float)
         camera = space.camera if view.view_perspective == "CAMERA" else None
         if lens[3, 3]:

@@ -66,7 +66,8 @@ class PartReader:
         uid = uid_of(evaluated)
         shape: MeshSource | Wire | None
         if evaluated.type == "MESH":
-            shape = self._shared_mesh(evaluated, uid)
+            mesh = self._shared_mesh(evaluated, uid)
+            shape = mesh if mesh.size else None
         elif evaluated.type in CONVERTED_TYPES:
             shape = _bare_curve(evaluated)
         else:
@@ -103,7 +104,7 @@ def generated_part(data: Any, maker: Any) -> Part | None:
     """Geometry that an evaluated object generates. Volumes and strokes give None."""
     shape: MeshSource | Wire | None = None
     materials = []
-    if isinstance(data, bpy.types.Mesh):
+    if isinstance(data, bpy.types.Mesh) and len(data.vertices):
         shape, materials = CopiedMesh(data), list(data.materials)
         for place, slot in enumerate(maker.material_slots[: len(materials)]):
             if slot.link == "OBJECT":

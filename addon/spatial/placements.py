@@ -15,7 +15,7 @@ from .octree import Octree
 from .rays import Ray, Rays
 from .sphere import boxes_round_spheres
 
-# Rows added since the last build wait in a second tree until they and the dead rows pass this share.
+# Rows added since the last build wait in a second tree until they and dead rows pass this share.
 _UNSETTLED_SHARE = 0.25
 # Refitting cannot regroup, so the tree is rebuilt once this share of its lowest nodes has doubled.
 _STRETCHED_SHARE = 0.01

@@ -25,8 +25,11 @@ class Shape:
         self._points = np.ascontiguousarray(points.reshape(-1, 3), np.float32)
         self._batch: Any = None
 
+    def __len__(self) -> int:
+        return len(self._points) // (2 if self._is_lines else 3)
+
     def draw(self, color: Color, width: float = 1.0) -> None:
-        if not len(self._points):
+        if not len(self):
             return
         name, kind = (
             ("POLYLINE_UNIFORM_COLOR", "LINES") if self._is_lines else ("UNIFORM_COLOR", "TRIS")
@@ -44,14 +47,15 @@ class Shape:
 
 @contextmanager
 def blended(depth_test: Any = "NONE") -> Iterator[None]:
-    before: Any = gpu.state.blend_get(), gpu.state.depth_test_get()
-    gpu.state.blend_set("ALPHA")
-    gpu.state.depth_test_set(depth_test)
+    state: Any = gpu.state
+    blend_before, depth_test_before = state.blend_get(), state.depth_test_get()
+    state.blend_set("ALPHA")
+    state.depth_test_set(depth_test)
     try:
         yield
     finally:
-        gpu.state.blend_set(before[0])
-        gpu.state.depth_test_set(before[1])
+        state.blend_set(blend_before)
+        state.depth_test_set(depth_test_before)
 
 
 def label(text: str, x: float, y: float) -> None:

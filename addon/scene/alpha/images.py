@@ -12,8 +12,6 @@ from .. import lookup
 from .expression import ALPHA, Texel
 from .sockets import UnreadableError
 
-_STEPS = np.arange(256, dtype=np.float32) / 255
-_FROM_SRGB = np.where(_STEPS <= 0.04045, _STEPS / 12.92, ((_STEPS + 0.055) / 1.055) ** 2.4)
 _UNREAD_SOURCES = {"SEQUENCE": "a sequence", "MOVIE": "a movie", "TILED": "tiled (UDIM)"}
 
 
@@ -84,9 +82,12 @@ class Images:
                 shares *= inside == cells
             cells = inside
         values = plane[cells[:, None, 0], cells[None, :, 1]]
-        if plane.dtype == np.uint8:
-            values = (_FROM_SRGB if pixels.is_srgb and texel.channel != ALPHA else _STEPS)[values]
         result: Floats = np.einsum("ijn,in,jn->n", values, shares[:, 0], shares[:, 1])
+        if plane.dtype != np.uint8:
+            return result
+        result = result / 255
+        if pixels.is_srgb and texel.channel != ALPHA:
+            return np.where(result <= 0.04045, result / 12.92, ((result + 0.055) / 1.055) ** 2.4)
         return result
 
 

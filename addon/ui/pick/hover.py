@@ -24,6 +24,7 @@ from . import indexing, last_hit, targets
 _COLOR = (0.25, 0.85, 1.0)
 # With no depth test, a highlight that spans more of the view than this would hide what is in front.
 _LARGEST_SHARE = 0.75
+_FEW_LINES = 100
 
 
 @dataclass
@@ -141,7 +142,8 @@ def _draw_highlight(context: Any, hovered: Hovered) -> None:
         gpu.matrix.load_projection_matrix(to_window @ to_clip)
         if whole and (face is None or _share_of_view(whole.bounds, to_clip) < _LARGEST_SHARE):
             whole.fill.draw((*_COLOR, 0.12))
-            whole.lines.draw((*_COLOR, 0.75), 1.5)
+            # A dense mesh's edges would hide the object, and its selection outline.
+            whole.lines.draw((*_COLOR, 0.9 if len(whole.lines) < _FEW_LINES else 0.3), 1.5)
         else:
             if whole:
                 drawing.Shape(boxes.edges(whole.bounds)).draw((*_COLOR, 0.5))

@@ -13,7 +13,7 @@ from .. import drawing
 from ..preferences import pick_settings
 from . import indexing
 
-_COLOR = (0.55, 1.0, 0.3, 0.7)
+_COLOR = (1.0, 0.3, 0.9, 0.8)
 
 _handle: Any = None
 _drawn: tuple[Any, drawing.Shape] | None = None

@@ -76,7 +76,7 @@ class TUSSOCK_PT_unreadable(_UnderPick):
             column = self.layout.column(align=True)
             column.label(text=name, icon="MATERIAL", translate=False)
             column = column.column(align=True)
-            column.active, column.scale_y = False, 0.8
+            column.scale_y = 0.8
             for line in textwrap.wrap(f"{reason[0].upper()}{reason[1:]}.", letters):
                 column.label(text=line, translate=False)
         if len(problems) > _MOST_MATERIALS:

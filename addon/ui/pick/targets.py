@@ -52,7 +52,7 @@ def key(hit: Hit) -> Key:
 
 def title(hit: Hit) -> str:
     if hit.instance and is_scattered(hit):
-        return f"{hit.object.name}: {hit.source.name if hit.source else 'Instance'} {number(hit)}"
+        return f"{hit.object.name}: {hit.source.name if hit.source else 'Instance'}, {number(hit)}"
     return str(hit.object.name)
 
 
@@ -60,4 +60,4 @@ def number(hit: Hit) -> str:
     if hit.instance is None:
         return ""
     repeat = f" ({hit.instance.occurrence + 1})" if hit.instance.occurrence else ""
-    return f"#{hit.instance.id}{repeat}"
+    return f"id {hit.instance.id}{repeat}"

@@ -24,6 +24,11 @@ CLICKS = (
 )
 
 
+def _value_for(operator: str) -> str:
+    # A list that opened on the press would take the release as a choice.
+    return "CLICK" if operator == "tussock.pick_list" else "PRESS"
+
+
 class PickTool(bpy.types.WorkSpaceTool):
     bl_space_type = "VIEW_3D"
     bl_context_mode = "OBJECT"
@@ -39,7 +44,7 @@ class PickTool(bpy.types.WorkSpaceTool):
         *(
             (
                 operator,
-                {"type": "LEFTMOUSE", "value": "PRESS", **dict.fromkeys(keys, True)},
+                {"type": "LEFTMOUSE", "value": _value_for(operator), **dict.fromkeys(keys, True)},
                 {"properties": [("mode", mode)] if mode else []},
             )
             for keys, _, operator, mode in CLICKS
@@ -62,7 +67,7 @@ def is_active(workspace: Any) -> bool:
 
 
 def register() -> None:
-    bpy.utils.register_tool(PickTool, after={"builtin.select"})
+    bpy.utils.register_tool(PickTool, after={"builtin.cursor"})
 
 
 def unregister() -> None:

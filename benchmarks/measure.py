@@ -1,0 +1,64 @@
+"""Timing, and the rows of the results table."""
+
+from __future__ import annotations
+
+import statistics
+import time
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+
+class Row(NamedTuple):
+    """Times are in seconds. `most` is the largest ratio of ours to the baseline that is on target."""
+
+    work: str
+    ours: float
+    baseline: float
+    baseline_name: str
+    most: float | None = None
+
+    def cells(self) -> list[str]:
+        ratio, target = self.ours / self.baseline, ""
+        if self.most is not None:
+            target = f"{_ratio(self.most)}: {'met' if ratio <= self.most else '**missed**'}"
+        baseline = f"{self.baseline_name} {_duration(self.baseline)}"
+        return [self.work, _duration(self.ours), baseline, _ratio(ratio), target]
+
+
+def once(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def medians(
+    *works: Callable[[], object], rounds: int = 7, before: Callable[[], object] = lambda: None
+) -> list[float]:
+    """The works take turns, so that a slow spell of the machine falls on all of them."""
+    times: list[list[float]] = [[] for _ in works]
+    for _ in range(rounds):
+        for work, taken in zip(works, times, strict=True):
+            before()
+            taken.append(once(work))
+    return [statistics.median(taken) for taken in times]
+
+
+def each(function: Callable[..., object], arguments: Iterable[Any]) -> Callable[[], None]:
+    def loop() -> None:
+        for values in arguments:
+            function(*values)
+
+    return loop
+
+
+def _duration(seconds: float) -> str:
+    unit, scale = ("s", 1.0) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
+    return f"{seconds * scale:.3g} {unit}"
+
+
+def _ratio(ratio: float) -> str:
+    if ratio == 1:
+        return "no slower"
+    factor = max(ratio, 1 / ratio)
+    shown = f"{factor:.1f}".removesuffix(".0") if factor < 10 else f"{factor:,.0f}"
+    return f"{shown}x {'faster' if ratio < 1 else 'slower'}"

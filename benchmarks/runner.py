@@ -1,0 +1,31 @@
+"""Runs the benchmarks whose names hold any of the arguments, and prints a Markdown table."""
+
+from __future__ import annotations
+
+import os
+import platform
+
+import bpy
+import numpy as np
+
+from tools import session
+
+from . import picking
+
+
+def main(arguments: list[str]) -> int:
+    api = session.install()
+    rows, notes = [], []
+    for benchmark in picking.BENCHMARKS:
+        if not arguments or any(word in benchmark.__name__ for word in arguments):
+            print(f"Running {benchmark.__name__}", flush=True)
+            session.clear_scene()
+            for result in benchmark(api):
+                notes += [result] if isinstance(result, str) else []
+                rows += [] if isinstance(result, str) else [result.cells()]
+    system = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    print(f"\nBlender {bpy.app.version_string}, NumPy {np.__version__}, {system}\n")
+    for cells in [["Work", "Tussock", "Baseline", "Ratio", "Target"], ["---"] * 5, *rows]:
+        print(f"| {' | '.join(cells)} |")
+    print("", *notes, sep="\n")
+    return 0 if rows else 1

@@ -1,0 +1,169 @@
+import hashlib
+import os
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+from bl_ext.user_default.tussock import api
+from bl_ext.user_default.tussock.scene import files, registry
+from bl_ext.user_default.tussock.spatial import layout_file
+from bl_ext.user_default.tussock.spatial.layout import Layout
+from hypothesis import given
+from hypothesis import strategies as st
+
+from blender_tests import brute_force
+from tools import scenery
+
+VERSION_1 = Path(__file__).with_name("version-1.tussock-index")
+
+
+def build_level():
+    """Every coordinate is a small binary fraction, so it is the same in any Blender."""
+    scenery.terrain("Ground", 16, 16, lambda x, y: (x * y) % 3 / 4)
+    points = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]
+    faces = [(0, 2, 1), (0, 1, 3), (1, 2, 3), (2, 0, 3)]
+    rock = scenery.add("Rock", scenery.mesh("Rock", points, faces), (0, 0, 6))
+    scenery.scatter_at("Rocks", [(x - 6, y - 6, 3) for x, y in 3 * np.array([*np.ndindex(5, 5)])], rock)
+
+
+@pytest.fixture
+def saved(picker, tmp_path):
+    """An index file, with its level freshly opened."""
+    build_level()
+    picker.ray((0, 0, 9), (0, 0, -1))
+    # An edit first, so that the rows are not in the order of a first reading.
+    bpy.data.objects["Ground"].hide_set(True)
+    picker.ray((0, 0, 9), (0, 0, -1))
+    bpy.data.objects["Ground"].hide_set(False)
+    picker.save_index(tmp_path / "level.tussock-index")
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "level.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "level.blend"))
+    return tmp_path / "level.tussock-index"
+
+
+def test_a_saved_index_serves_every_tree_and_saves_to_the_same_bytes(picker, saved):
+    report = picker.load_index("//level.tussock-index")
+    assert (report.loaded, report.rebuilt) == (3, 0)
+    assert brute_force.assert_agrees(picker) > 25
+    picker.save_index(saved.with_name("again"))
+    assert saved.with_name("again").read_bytes() == saved.read_bytes()
+
+
+def test_the_trees_in_use_are_the_ones_from_the_file(picker, saved):
+    stored = layout_file.decode(saved.read_bytes())
+    backwards = {key: Layout(v.order[::-1], v.leaves, v.levels) for key, v in stored.items()}
+    files.write_atomically(saved, layout_file.encode(backwards))
+    assert picker.load_index(saved).rebuilt == 0
+    index = registry.current()
+    trees = [source.loaded.tree for source in index.surfaces()] + [index.placements.branches()[0].tree]
+    assert sorted(t.layout.order.tolist() for t in trees) == sorted(
+        layout.order.tolist() for layout in backwards.values()
+    )
+    assert brute_force.assert_agrees(picker) > 25
+
+
+def test_a_file_of_format_version_1_loads(picker):
+    build_level()
+    report = picker.load_index(VERSION_1)
+    assert (report.loaded, report.rebuilt) == (3, 0)
+    assert brute_force.assert_agrees(picker) > 25
+
+
+def test_only_the_stale_trees_are_rebuilt(picker, saved, caplog):
+    bpy.data.objects["Ground"].data.vertices[20].co.z = 5
+    report = picker.load_index(saved)
+    assert (report.loaded, report.rebuilt) == (1, 2)
+    assert "is stale: rebuilt 2 of the scene's 3 trees" in report.message
+    assert report.message in caplog.text
+    assert brute_force.assert_agrees(picker) > 25
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda data: b"", "not a Tussock index"),
+        (lambda data: b"version https://git-lfs.github.com/spec/v1\n", "not a Tussock index"),
+        (lambda data: data.replace(b"\r\n", b"\n"), "not a Tussock index"),
+        (lambda data: data[:-100], "damaged or cut short"),
+        (lambda data: data[:200] + b"\xff" + data[201:], "damaged"),
+        (lambda data: data[:16] + b"\x02" + data[17:], "format version 2"),
+    ],
+)
+def test_a_damaged_file_is_rebuilt_with_a_message_and_left_alone(picker, saved, damage, words):
+    damaged = damage(saved.read_bytes())
+    saved.write_bytes(damaged)
+    report = picker.load_index(saved)
+    assert (report.loaded, report.rebuilt) == (0, 3)
+    assert words in report.message
+    assert saved.read_bytes() == damaged
+    assert brute_force.assert_agrees(picker) > 25
+
+
+def test_a_wrong_tree_with_a_right_checksum_is_rebuilt(picker, saved):
+    stored = layout_file.decode(saved.read_bytes())
+    for layout in stored.values():
+        layout.order[0] = 10**6
+    files.write_atomically(saved, layout_file.encode(stored))
+    assert picker.load_index(saved).rebuilt == 3
+    assert brute_force.assert_agrees(picker) > 25
+
+
+@given(st.integers(20, 100), st.binary(min_size=1, max_size=8))
+def test_any_bytes_under_a_right_checksum_decode_or_are_refused(place, noise):
+    body = bytearray(VERSION_1.read_bytes()[:-32])
+    body[place : place + len(noise)] = noise
+    try:
+        layouts = layout_file.decode(bytes(body) + hashlib.sha256(body).digest())
+    except api.TussockError:
+        return
+    for layout in layouts.values():
+        assert not layout.fits(512, 4) or sorted(layout.order.tolist()) == list(range(512))
+
+
+def test_an_empty_scene_saves_and_loads(picker, tmp_path):
+    picker.save_index(tmp_path / "empty")
+    assert picker.load_index(tmp_path / "empty").message == "Loaded the index from empty."
+
+
+def test_bad_paths_are_named_and_nothing_is_written(picker, tmp_path):
+    (tmp_path / "folder").mkdir()
+    for call, path, words in [
+        (picker.load_index, tmp_path / "none", "Cannot read .*none"),
+        (picker.load_index, tmp_path, "Cannot read"),
+        (picker.save_index, tmp_path / "no" / "folder", "Cannot write"),
+        (picker.save_index, tmp_path / "folder", "Cannot write"),
+        (picker.save_index, tmp_path / "level.blend", "named like a .blend"),
+        (picker.save_index, "//index", "Save that file first"),
+        (picker.save_index, "", "must name a file"),
+        (picker.load_index, None, "must name a file"),
+    ]:
+        with pytest.raises(api.TussockError, match=words):
+            call(path)
+    assert os.listdir(tmp_path) == ["folder"]
+
+
+def test_an_interrupted_write_leaves_the_old_file_whole(tmp_path):
+    def pieces():
+        yield b"new"
+        raise KeyboardInterrupt
+
+    (tmp_path / "index").write_bytes(b"old")
+    with pytest.raises(KeyboardInterrupt):
+        files.write_atomically(tmp_path / "index", pieces())
+    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("index", b"old")]
+
+
+def test_preparing_reports_rising_progress_and_survives_an_interruption(picker):
+    build_level()
+
+    def interrupt(_share):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        picker.prepare(interrupt)
+    shares = []
+    summary = picker.prepare(shares.append)
+    assert shares == sorted(shares)
+    assert (shares[0], shares[-1], len(shares) > 4) == (0, 1, True)
+    assert (summary.objects, summary.instances, summary.meshes, summary.triangles) == (3, 25, 2, 516)

@@ -1,0 +1,81 @@
+"""The zip, the wheel and a git URL."""
+
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import bpy
+import pytest
+
+from tools import build
+from tools.locations import ROOT
+
+needs_pip = pytest.mark.skipif(bool(bpy.app.binary_path), reason="pip is for the bpy wheels")
+
+PICK = """
+import bpy
+from tussock import api
+assert "TUSSOCK_OT_pick" not in dir(bpy.types)
+hit = api.picker().ray((0, 0, 9), (0, 0, -1))
+assert "TUSSOCK_OT_pick" in dir(bpy.types)
+area = next(area for area in bpy.context.screen.areas if area.type == "VIEW_3D")
+with bpy.context.temp_override(area=area):
+    x, y = api.View.from_context(bpy.context).project((0, 0, 0))
+    bpy.ops.tussock.place_cursor(location=(int(x), int(y)))
+print(hit.object.name, hit.distance, max(map(abs, bpy.context.scene.cursor.location)))
+"""
+
+SECOND_COPY = """
+import bpy
+bpy.ops.preferences.addon_enable(module="bl_ext.user_default.tussock")
+from tussock import api
+try:
+    api.picker()
+except api.TussockError as error:
+    print(error)
+"""
+
+
+def run(*command, folder):
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=240)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def last_line_of(script, folder):
+    leaving = "import os, sys; sys.stdout.flush(); os._exit(0)"
+    return run(sys.executable, "-c", script + leaving, folder=folder).splitlines()[-1]
+
+
+def shipped_files():
+    files = (path for path in (ROOT / "addon").rglob("*") if path.is_file())
+    return {path.relative_to(ROOT / "addon").as_posix() for path in files if path.suffix != ".pyc"}
+
+
+def test_the_zip_holds_the_source_the_manifest_and_the_licence():
+    with zipfile.ZipFile(build.zip_path()) as archive:
+        names = {name for name in archive.namelist() if not name.endswith("/")}
+    assert names == shipped_files() | {"blender_manifest.toml", "LICENSE"}
+
+
+@needs_pip
+@pytest.mark.parametrize("route", ["wheel", "git"])
+def test_pip_gives_a_package_that_picks(tmp_path, route):
+    source, site = tmp_path / "source", tmp_path / "site"
+    shutil.copytree(ROOT / "addon", source / "addon", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in "pyproject.toml", "blender_manifest.toml", "README.md", "LICENSE":
+        shutil.copy(ROOT / name, source)
+    pip = sys.executable, "-m", "pip"
+    if route == "wheel":
+        run(*pip, "wheel", "--wheel-dir", tmp_path, source, folder=tmp_path)
+        (requirement,) = tmp_path.glob("tussock-*-py3-none-any.whl")
+    else:
+        git = "git", "-c", "user.name=Test", "-c", "user.email=test@example.org"
+        for step in ["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Test"]:
+            run(*git, *step, folder=source)
+        requirement = f"git+{source.as_uri()}"
+    run(*pip, "install", "--target", site, requirement, folder=tmp_path)
+    assert all((site / "tussock" / name).exists() for name in shipped_files())
+    assert last_line_of(PICK, site) == "Cube 8.0 1.0"
+    assert last_line_of(SECOND_COPY, site).endswith("from bl_ext.user_default.tussock import api")

@@ -1,0 +1,18 @@
+"""What an enabled Tussock has put into Blender."""
+
+import bpy
+from bl_ui.space_toolsystem_toolbar import VIEW3D_PT_tools_active
+
+
+def find():
+    names = [name for name in dir(bpy.types) if "tussock" in name.lower()]
+    for kind in bpy.types.WindowManager, bpy.types.Scene, bpy.types.Object:
+        names += [each.identifier for each in kind.bl_rna.properties]
+    lists = [getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers)]
+    lists.append(getattr(bpy.types.VIEW3D_MT_select_object.draw, "_draw_funcs", []))
+    names += [f"{f.__module__}.{f.__name__}" for each in lists if isinstance(each, list) for f in each]
+    configs = bpy.context.window_manager.keyconfigs
+    for config in filter(None, (configs.default, configs.addon)):
+        names += [item.idname for keymap in config.keymaps for item in keymap.keymap_items]
+    names.append(repr(VIEW3D_PT_tools_active._tools["OBJECT"]))
+    return [name for name in names if "tussock" in name.lower()]

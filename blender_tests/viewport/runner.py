@@ -1,0 +1,70 @@
+"""Runs the window tests. Each is a generator that yields whenever Blender must handle events.
+
+pytest cannot give way to Blender's event loop, so a timer steps them instead.
+"""
+
+import sys
+import traceback
+from importlib import import_module
+from pathlib import Path
+
+import bpy
+
+from tools import session
+
+_STEP = 0.02
+
+
+def main(arguments):
+    session.install()
+    bpy.context.preferences.view.smooth_view = 0
+    bpy.context.preferences.view.show_tooltips = False
+    bpy.context.preferences.system.viewport_aa = "OFF"
+    steps = _run_all(arguments)
+    bpy.app.timers.register(lambda: next(steps) or _STEP, first_interval=0.5, persistent=True)
+
+
+def _run_all(wanted):
+    passed = failed = 0
+    try:
+        window = import_module("blender_tests.viewport.window")
+        for name, test in _tests(wanted):
+            # Blender only prints what goes wrong in a panel, a draw handler or an operator.
+            sys.stderr = watcher = _Watcher(sys.__stderr__)
+            try:
+                ui = window.Window()
+                yield from ui.reset()
+                yield from test(ui)
+                yield
+                assert not watcher.saw_traceback, "Blender printed an exception"
+            except Exception:
+                traceback.print_exc()
+                failed += 1
+                print(f"FAILED {name}", flush=True)
+            else:
+                passed += 1
+                print(f"ok     {name}", flush=True)
+    except Exception:
+        traceback.print_exc()
+        failed += 1
+    print(f"{passed} passed, {failed} failed")
+    session.leave(1 if failed or not passed else 0)
+
+
+def _tests(wanted):
+    for path in sorted(Path(__file__).parent.glob("test_*.py")):
+        for name, test in vars(import_module(f"{__package__}.{path.stem}")).items():
+            if name.startswith("test_") and all(word in name for word in wanted):
+                yield name, test
+
+
+class _Watcher:
+    def __init__(self, stream):
+        self._stream, self.saw_traceback = stream, False
+
+    def write(self, text):
+        self.saw_traceback |= "Traceback" in text
+        return self._stream.write(text)
+
+    def __getattr__(self, name):
+        return getattr(self._stream, name)
