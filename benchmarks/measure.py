@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 
 class Row(NamedTuple):
-    """Times are in seconds. `most` is the largest ratio of ours to the baseline that is on target."""
+    """Times are in seconds. `most` is the target: the largest ratio of ours to the baseline."""
 
     work: str
     ours: float

@@ -53,12 +53,20 @@ def _warm_rays(work: str, picker: Any, rays: list[Any], stock_rays: int, most: f
 def _meadow(count: int) -> tuple[Any, float]:
     """Four plants a square metre, of 20 alpha-tested triangles each. Returns it and its width."""
     blades = scenery.material("Grass", texture=scenery.grass_image())
-    plant = scenery.add("Plant", scenery.crossed_cards("Plant", 10, blades), collection=scenery.kit("Kit"))
+    plant = scenery.add(
+        "Plant", scenery.crossed_cards("Plant", 10, blades), collection=scenery.kit("Kit")
+    )
     size = (count / 4) ** 0.5
     ground = scenery.quad("Ground", size=size)
     scenery.scatter_over(ground, 4, plant)
     _evaluate()
     return ground, size
+
+
+def _fresh_terrain() -> None:
+    session.clear_scene()
+    scenery.terrain("Ground", _MILLION_TRIANGLES, 100)
+    _evaluate()
 
 
 def instances(api: Any) -> Results:
@@ -89,7 +97,9 @@ def objects(api: Any) -> Results:
     _evaluate()
     # Aimed at objects, since a miss is much cheaper for the octree alone.
     origins, _ = _rays(300, 300)
-    targets = np.array([obj.location[:] for obj in bpy.data.objects])[random.integers(9_999, size=300)]
+    targets = np.array([obj.location[:] for obj in bpy.data.objects])[
+        random.integers(9_999, size=300)
+    ]
     picker, rays = api.picker(), _listed(origins, targets - origins)
     first = once(each(picker.ray, rays[:1])), once(each(_stock(), rays[:1]))
     yield _warm_rays("Warm ray among 10,000 objects", picker, rays, 20, 1 / 5)
@@ -98,7 +108,9 @@ def objects(api: Any) -> Results:
         last.location = (*random.uniform(-150, 150, 2), 0)
         _evaluate()
 
-    ours, stock = medians(each(picker.ray, rays[:1]), each(_stock(), rays[:1]), rounds=21, before=move)
+    ours, stock = medians(
+        each(picker.ray, rays[:1]), each(_stock(), rays[:1]), rounds=21, before=move
+    )
     yield Row("First ray after moving one of them", ours, stock, _STOCK, 1)
     yield Row("First ray among them, reading included", *first, _STOCK)
 
@@ -106,13 +118,11 @@ def objects(api: Any) -> Results:
 def building(api: Any) -> Results:
     rays = _listed(*_rays(1, 100))
 
-    def fresh() -> None:
-        session.clear_scene()
-        scenery.terrain("Ground", _MILLION_TRIANGLES, 100)
-        _evaluate()
-
     ours, stock = medians(
-        lambda: api.picker().ray(*rays[0]), lambda: _stock()(*rays[0]), rounds=5, before=fresh
+        lambda: api.picker().ray(*rays[0]),
+        lambda: _stock()(*rays[0]),
+        rounds=5,
+        before=_fresh_terrain,
     )
     first_pick = Row("First pick on that mesh, reading included", ours, stock, _STOCK, 1)
 
@@ -124,15 +134,25 @@ def building(api: Any) -> Results:
     )
     yield Row("Build for 1,000,000 triangles", ours, stock, "`BVHTree.FromObject`", 0.5)
     yield first_pick
+    mixed = np.random.default_rng(0).permutation(mesh.triangles)
+    shuffled = scenery.add("Shuffled", scenery.mesh("Shuffled", mesh.positions.T, mixed))
+    ours, stock = medians(
+        lambda: type(mesh)(mesh.positions, mixed).build(),
+        lambda: BVHTree.FromObject(shuffled, _evaluate()),
+    )
+    bpy.data.objects.remove(shuffled)
+    yield Row("Build for the same triangles in random order", ours, stock, "`BVHTree.FromObject`")
     share = mesh.build().nbytes / len(mesh.triangles)
     yield f"That tree takes {share:.1f} bytes a triangle beyond the geometry (target: 25)."
 
+
+def loading(api: Any) -> Results:
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "index")
-        api.picker().save_index(path)
-        del source, mesh
-        loading = medians(lambda: api.picker().load_index(path), api.picker().prepare, rounds=3, before=fresh)
-        yield Row("Load its saved index", loading[0], loading[1], "building it")
+        picker, path = api.picker(), Path(folder, "index")
+        _fresh_terrain()
+        picker.save_index(path)
+        times = medians(lambda: picker.load_index(path), picker.prepare, before=_fresh_terrain)
+    yield Row("Load that mesh's saved index", times[0], times[1], "building it")
 
 
 def triangles(api: Any) -> Results:
@@ -141,7 +161,7 @@ def triangles(api: Any) -> Results:
     rays = _listed(origins, directions)
     yield _warm_rays("One warm ray at that mesh", picker, rays[:3000], 3000, 40)
 
-    tree = BVHTree.FromObject(ground, _evaluate())
+    tree: Any = BVHTree.FromObject(ground, _evaluate())
     works = [lambda: picker.rays(origins, directions), each(tree.ray_cast, rays)]
     if util.find_spec("embreex"):
         works.append(_embree(ground.data, origins, directions))
@@ -163,12 +183,20 @@ def uneven(api: Any) -> Results:
         bpy.ops.object.join()
     work()
     (joined,) = medians(work)
-    yield Row("Warm ray at a dense prop joined to a 10 km terrain", joined / 2000, alone / 2000, "the prop alone")
+    yield Row(
+        "Warm ray at a dense prop joined to a 10 km terrain",
+        joined / 2000,
+        alone / 2000,
+        "the prop alone",
+    )
 
 
 def _embree(mesh: Any, origins: Any, directions: Any) -> Callable[[], Any]:
     scene = import_module("embreex.rtcore_scene").EmbreeScene()
-    points, corners = np.empty((len(mesh.vertices), 3), "f"), np.empty((len(mesh.loop_triangles), 3), "i")
+    points, corners = (
+        np.empty((len(mesh.vertices), 3), "f"),
+        np.empty((len(mesh.loop_triangles), 3), "i"),
+    )
     mesh.vertices.foreach_get("co", points.ravel())
     mesh.loop_triangles.foreach_get("vertices", corners.ravel())
     import_module("embreex.mesh_construction").TriangleMesh(scene, points, corners)
@@ -177,4 +205,4 @@ def _embree(mesh: Any, origins: Any, directions: Any) -> Callable[[], Any]:
     return lambda: scene.run(*rays, output=1)
 
 
-BENCHMARKS = (instances, objects, building, triangles, uneven)
+BENCHMARKS = (instances, objects, building, loading, triangles, uneven)

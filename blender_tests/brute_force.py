@@ -68,7 +68,9 @@ class Scene:
             place = random.integers(len(self.placed))
             _, matrix, corners, _ = self.placed[place]
             # By area, as a ray aimed at a degenerate triangle has no one right face.
-            areas = np.linalg.norm(np.cross(*(corners[:, 1:] - corners[:, :1]).swapaxes(0, 1)), axis=1)
+            areas = np.linalg.norm(
+                np.cross(*(corners[:, 1:] - corners[:, :1]).swapaxes(0, 1)), axis=1
+            )
             point = random.dirichlet([2, 2, 2]) @ random.choice(corners, p=areas / areas.sum())
             wobble = random.normal(size=3) * self.radii[place] * (number % 4 == 0)
             targets.append(matrix[:3, :3] @ point + matrix[:3, 3] + wobble)

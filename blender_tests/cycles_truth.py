@@ -30,7 +30,9 @@ def positions(folder, width, height, threshold=0.5):
         undo.append((tree, output.links[0].from_socket, output))
         alpha = next(n for n in tree.nodes if n.type == "BSDF_PRINCIPLED").inputs["Alpha"]
         alpha = alpha.links[0].from_socket if alpha.links else alpha.default_value
-        shown = scenery.node(tree, "ShaderNodeMath", {0: alpha, 1: threshold}, operation="GREATER_THAN")
+        shown = scenery.node(
+            tree, "ShaderNodeMath", {0: alpha, 1: threshold}, operation="GREATER_THAN"
+        )
         position = scenery.node(tree, "ShaderNodeNewGeometry").outputs["Position"]
         glow = scenery.node(tree, "ShaderNodeVectorMath", {0: position, 1: (1000, 1000, 1000)})
         shaders = {

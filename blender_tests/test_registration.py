@@ -11,7 +11,11 @@ def test_disabling_leaves_nothing_behind_and_enabling_works_again(picker):
     cube = scenery.cube("Cube")
     assert picker.ray_any((0, 0, 9), (0, 0, -1))
     enabled = traces.find()
-    assert {"tussock_pick", "TUSSOCK_OT_pick", f"{session.EXTENSION}.scene.changes._on_update"} < set(enabled)
+    assert {
+        "tussock_pick",
+        "TUSSOCK_OT_pick",
+        f"{session.EXTENSION}.scene.changes._on_update",
+    } < set(enabled)
     addon_utils.disable(session.EXTENSION, default_set=True)
     try:
         assert traces.find() == []

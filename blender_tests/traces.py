@@ -10,7 +10,9 @@ def find():
         names += [each.identifier for each in kind.bl_rna.properties]
     lists = [getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers)]
     lists.append(getattr(bpy.types.VIEW3D_MT_select_object.draw, "_draw_funcs", []))
-    names += [f"{f.__module__}.{f.__name__}" for each in lists if isinstance(each, list) for f in each]
+    names += [
+        f"{f.__module__}.{f.__name__}" for each in lists if isinstance(each, list) for f in each
+    ]
     configs = bpy.context.window_manager.keyconfigs
     for config in filter(None, (configs.default, configs.addon)):
         names += [item.idname for keymap in config.keymaps for item in keymap.keymap_items]

@@ -47,6 +47,8 @@ def _colored_by_target(hits: Any) -> Any:
     palette = random.uniform(0.25, 1, (len(hits.objects) + len(hits.instances), 3))
     colors = palette[np.where(hits.instance >= 0, len(hits.objects) + hits.instance, hits.object)]
     colors *= 0.65 + 0.35 * np.abs(np.nan_to_num(hits.normal) @ (0.3, -0.5, 0.8))[:, None]
-    colors[(hits.instance < 0) & (hits.object == hits.objects.index(bpy.data.objects["Meadow"]))] /= 4
+    colors[
+        (hits.instance < 0) & (hits.object == hits.objects.index(bpy.data.objects["Meadow"]))
+    ] /= 4
     colors[hits.object < 0] = 0.05
     return np.c_[colors, np.ones(len(colors))].reshape(_HEIGHT, _WIDTH, 4)

@@ -66,7 +66,9 @@ def hills(x: Any, y: Any) -> Any:
 
 def terrain(name: str, cells: int, size: float, height: Any = hills) -> Any:
     """A grid of cells * cells quads."""
-    x, y = (each.ravel() for each in np.meshgrid(*[np.linspace(-size / 2, size / 2, cells + 1)] * 2))
+    x, y = (
+        each.ravel() for each in np.meshgrid(*[np.linspace(-size / 2, size / 2, cells + 1)] * 2)
+    )
     firsts = np.arange(cells * (cells + 1)).reshape(cells, -1)[:, :-1].reshape(-1, 1)
     faces = firsts + np.array([0, 1, cells + 2, cells + 1])
     data = mesh(name, np.c_[x, y, height(x, y)], faces)
@@ -99,7 +101,12 @@ def image(name: str, pixels: Any, is_float: bool = False) -> Any:
 def grass_image(name: str = "Blades", size: int = 128) -> Any:
     u, v = np.meshgrid(*[(np.arange(size) + 0.5) / size] * 2)
     covered = np.zeros((size, size), bool)
-    for root, lean, height in (0.42, -0.36, 0.7), (0.46, -0.16, 0.95), (0.52, 0.1, 1), (0.58, 0.34, 0.75):
+    for root, lean, height in (
+        (0.42, -0.36, 0.7),
+        (0.46, -0.16, 0.95),
+        (0.52, 0.1, 1),
+        (0.58, 0.34, 0.75),
+    ):
         along = v / height
         covered |= np.abs(u - root - lean * along**2) < 0.035 * (1 - along**2)
     return image(name, np.dstack([0.2 + 0.35 * v, 0.4 + 0.35 * v, 0.1 + 0.1 * v, covered]))
@@ -146,7 +153,8 @@ def feed(socket: Any, value: Any) -> None:
 
 def node_modifier(obj: Any) -> tuple[Any, Any, Any]:
     """An empty Geometry Nodes modifier: its tree, its input and the socket for its result."""
-    tree: Any = bpy.data.node_groups.new(obj.name, "GeometryNodeTree")
+    groups: Any = bpy.data.node_groups
+    tree = groups.new(obj.name, "GeometryNodeTree")
     for direction in "INPUT", "OUTPUT":
         tree.interface.new_socket("Geometry", in_out=direction, socket_type="NodeSocketGeometry")
     obj.modifiers.new("Nodes", "NODES").node_group = tree
@@ -180,7 +188,9 @@ def scatter_at(name: str, points: Any, source: Any, collection: Any = None) -> A
 def scatter_over(ground: Any, density: float, *sources: Any) -> Any:
     """Scatter each source on the same random points, keeping the ground. Returns the density."""
     tree, geometry, result = node_modifier(ground)
-    points = node(tree, "GeometryNodeDistributePointsOnFaces", {"Mesh": geometry, "Density": density})
+    points = node(
+        tree, "GeometryNodeDistributePointsOnFaces", {"Mesh": geometry, "Density": density}
+    )
     turn = node(tree, "FunctionNodeRandomValue", {"Max": (0, 0, 6.28)}, data_type="FLOAT_VECTOR")
     size = node(tree, "FunctionNodeRandomValue", {"Min": 0.6, "Max": 1.2})
     shared = {"Points": points, "Rotation": turn, "Scale": size}
@@ -221,7 +231,11 @@ def render(path: Any, width: int, height: int, samples: int) -> Any:
     scene: Any = bpy.context.scene
     settings = scene.render
     settings.engine, settings.filepath = "CYCLES", str(path)
-    settings.resolution_x, settings.resolution_y, settings.resolution_percentage = width, height, 100
+    settings.resolution_x, settings.resolution_y, settings.resolution_percentage = (
+        width,
+        height,
+        100,
+    )
     settings.image_settings.file_format = "OPEN_EXR" if str(path).endswith(".exr") else "PNG"
     settings.image_settings.color_mode = "RGBA"
     scene.cycles.samples, scene.cycles.use_denoising = samples, False

@@ -18,11 +18,11 @@ def install() -> Any:
     """Install and enable the zip as an artist would. Returns its `api` module."""
     if not os.environ.get("BLENDER_USER_RESOURCES"):
         raise SystemExit("This needs a scratch profile. Run it through make.")
-    operators: Any = bpy.ops
-    operators.extensions.package_install_files(
+    blender: Any = bpy
+    blender.ops.extensions.package_install_files(
         filepath=str(zip_path()), repo="user_default", enable_on_install=True
     )
-    if EXTENSION not in bpy.context.preferences.addons:
+    if EXTENSION not in blender.context.preferences.addons:
         raise SystemExit(f"{zip_path()} did not install.")
     return import_module(f"{EXTENSION}.api")
 

@@ -64,7 +64,8 @@ def _of_rows(index: SceneIndex, rows: Ints) -> Outline:
     placements = index.placements
     each = placements.boxes.take(rows, 1)
     bounds = boxes.around(np.concatenate([each[:3], each[3:]], axis=1))
-    triangles, lines = [np.empty((0, 3, 3))], [np.empty((0, 2, 3))]
+    triangles: list[Floats] = [np.empty((0, 3, 3))]
+    lines: list[Floats] = [np.empty((0, 2, 3))]
     if len(rows) > _MOST_ROWS:
         return Outline(triangles[0], boxes.edges(bounds), bounds)
     budget = _MOST_TRIANGLES

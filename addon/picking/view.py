@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..scene.lookup import uid_of
 from ..spatial import affine, arguments
 from ..spatial.errors import InvalidArgumentError, TussockError
 from ..spatial.projection import Projection
@@ -43,8 +44,9 @@ class View:
         """What a render of that size would frame. The size defaults to the scene's."""
         if not isinstance(camera_object, bpy.types.Object) or camera_object.type != "CAMERA":
             raise InvalidArgumentError(f"View.from_camera needs a camera object: {camera_object!r}")
-        depsgraph, render = bpy.context.evaluated_depsgraph_get(), bpy.context.scene.render
-        evaluated = camera_object.evaluated_get(depsgraph)
+        depsgraph: Any = bpy.context.evaluated_depsgraph_get()
+        render = depsgraph.scene.render
+        evaluated: Any = camera_object.evaluated_get(depsgraph)
         camera = evaluated.data
         if camera.type not in {"PERSP", "ORTHO"}:
             raise TussockError(
@@ -74,7 +76,7 @@ class View:
             camera.clip_start,
             camera.clip_end,
         )
-        return cls(projection, camera_object.original.session_uid)
+        return cls(projection, uid_of(camera_object))
 
     @classmethod
     def from_context(cls, context: Any, *, selectable_only: bool = True) -> View:
@@ -102,7 +104,7 @@ class View:
         return cls(
             Projection(to_world, lens, region.width, region.height, float(near), float(far)),
             camera.session_uid if camera else 0,
-            Viewport.take(space, view, context.scene.render.engine, selectable_only),
+            Viewport.take(space, view, context.scene, selectable_only),
         )
 
     def ray(self, x: float, y: float) -> tuple[tuple[float, ...], tuple[float, ...]]:

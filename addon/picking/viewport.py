@@ -38,11 +38,11 @@ class Viewport:
     shows_bones: bool
 
     @classmethod
-    def take(cls, space: Any, view: Any, engine: str, selectable_only: bool) -> Viewport:
+    def take(cls, space: Any, view: Any, scene: Any, selectable_only: bool) -> Viewport:
         shading, overlay = space.shading, space.overlay
-        mode = shading.type
+        mode, engine = shading.type, scene.render.engine
         if mode in {"MATERIAL", "RENDERED"} and engine == "BLENDER_WORKBENCH":
-            mode, shading = "SOLID", bpy.context.scene.display.shading
+            mode, shading = "SOLID", scene.display.shading
         clips = view.use_clip_planes and space.shading.type in {"SOLID", "WIREFRAME"}
         planes = np.array([plane[:] for plane in view.clip_planes])
         return cls(
@@ -82,7 +82,8 @@ class Offer:
     @cached_property
     def _unlocked_collections(self) -> set[Any] | None:
         """None if no collection is locked, which spares the slow `users_collection`."""
-        states = list(_lock_states(bpy.context.view_layer.layer_collection, False))
+        layer: Any = bpy.context.view_layer
+        states = list(_lock_states(layer.layer_collection, False))
         if not any(locked for _, locked in states):
             return None
         return {collection for collection, locked in states if not locked}

@@ -104,7 +104,7 @@ class MeshSource:
         if self.faces.materials is None:
             return np.zeros(len(triangles), np.int32)
         slots = self.faces.materials.take(self.faces.polygons.take(triangles))
-        return np.maximum(np.minimum(slots, slot_count - 1), 0)
+        return slots.clip(0, max(slot_count - 1, 0))
 
     @cached_property
     def _edges(self) -> Ints:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import bpy
 
@@ -17,7 +18,7 @@ _PATIENCE = 0.2
 @contextmanager
 def on_cursor(patience: float = _PATIENCE) -> Iterator[Progress]:
     """Shows nothing until the work has taken `patience` seconds."""
-    manager = bpy.context.window_manager
+    manager: Any = bpy.context.window_manager
     due, shown = time.monotonic() + patience, False
 
     def report(share: float) -> None:

@@ -22,7 +22,7 @@ def current(report: progress.Progress | None = None) -> SceneIndex:
     """The index of the context's view layer, for the scene as it is now."""
     if not _enabled:
         raise TussockError("Tussock has been disabled. Enable it again to pick.")
-    depsgraph = bpy.context.evaluated_depsgraph_get()
+    depsgraph: Any = bpy.context.evaluated_depsgraph_get()
     graph = depsgraph.as_pointer()
     index = _indexes.get(graph)
     if index is None or index.scene != depsgraph.scene.session_uid:

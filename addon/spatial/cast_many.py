@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +18,9 @@ from .rays import Rays
 # Candidates are gathered in bulk, so that each mesh is visited seldom and with many rays.
 _GATHERED = 500_000
 _PAIRS_IN_A_CALL = 4096
+_PARTS_AT_ONCE = 12
+# NumPy holds the interpreter lock between its calls, which bounds what more threads could gain.
+_MOST_THREADS = 4
 # Entries are float32, so one may seem a little beyond a crossing that it really precedes.
 _EARLY = 1.0 - 2.0**-19
 
@@ -104,19 +109,32 @@ def _nearest_first(rays: Ints, entries: Floats) -> Iterator[Ints]:
 def _cross(
     surface: Surface, placements: Placements, rays: Rays, met: Ints, rows: Ints, nearest: Nearest
 ) -> None:
-    for first in range(0, len(met), _PAIRS_IN_A_CALL):
+    def cross_part(first: int) -> list[Crossings]:
         part = slice(first, first + _PAIRS_IN_A_CALL)
-        which, placed = met[part], rows[part]
-        chosen = rays.select(which)
-        np.minimum(chosen.ends, nearest.distances.take(which), out=chosen.ends)
+        chosen, placed = rays.select(met[part]), rows[part]
+        np.minimum(chosen.ends, nearest.distances.take(met[part]), out=chosen.ends)
         matrices = placements.matrices.take(placed[:1] if np.ptp(placed) == 0 else placed, 0)
         columns = np.array(matrices.transpose(1, 2, 0), np.float64, order="C")
-        for found in surface.shape.cross_many(chosen, columns):
+        pieces = surface.shape.cross_many(chosen, columns)
+        return [found._replace(pairs=found.pairs + first) for found in pieces]
+
+    # The sieve may read from Blender, so it stays on this thread.
+    for pieces in _on_threads(cross_part, range(0, len(met), _PAIRS_IN_A_CALL)):
+        for found in pieces:
             if surface.sieve and len(found.pairs):
-                behind = dot(found.normals, chosen.directions.take(found.pairs, 1)) > 0
+                behind = dot(found.normals, rays.directions.take(met.take(found.pairs), 1)) > 0
                 kept = np.flatnonzero(surface.sieve(found.triangles, found.weights, behind))
-                found = Crossings(*(column.take(kept, -1) for column in found))
-            _keep_nearer(nearest, found, which.take(found.pairs), placed.take(found.pairs))
+                found = Crossings._make(column.take(kept, -1) for column in found)
+            _keep_nearer(nearest, found, met.take(found.pairs), rows.take(found.pairs))
+
+
+def _on_threads(work: Callable[[int], list[Crossings]], parts: range) -> Iterator[list[Crossings]]:
+    """The first part runs alone, as it may build a tree. No thread is alive at any yield."""
+    yield work(parts[0])
+    for first in range(1, len(parts), _PARTS_AT_ONCE):
+        with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
+            results = list(pool.map(work, parts[first : first + _PARTS_AT_ONCE]))
+        yield from results
 
 
 def _keep_nearer(nearest: Nearest, found: Crossings, rays: Ints, rows: Ints) -> None:

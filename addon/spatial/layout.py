@@ -45,7 +45,11 @@ class Layout:
             if sizes.min() < 1 or sizes.max() > most:
                 return False
             below = len(sizes)
-        return bool(np.array_equal(np.sort(self.order), np.arange(item_count)))
+        if self.order.min() < 0 or self.order.max() >= item_count:
+            return False
+        is_stored = np.zeros(item_count, bool)
+        is_stored[self.order] = True
+        return bool(is_stored.all())
 
 
 def lay_out(boxes: Floats, leaf_size: int) -> Layout:

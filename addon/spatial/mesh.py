@@ -20,6 +20,7 @@ LEAF_SIZE = 4
 _FEW_TRIANGLES = 256
 _FEW_TESTS = 4096
 _TESTS_FOR_ONE_RAY = 1024
+_FEW_TO_LOOP_OVER = 20
 _CHUNK = 16_384
 _LEAF_STEPS = np.arange(LEAF_SIZE)
 
@@ -72,8 +73,11 @@ class TriangleMesh:
         gaps = np.maximum(np.minimum.reduce(across, 2), -np.maximum.reduce(across, 2))
         margin = self._margin(np.maximum.reduce(np.abs(shifted), None))
         placements, near = (np.maximum.reduce(gaps, 1) <= margin).nonzero()
-        if not len(near):
-            return []
+        offsets = [abs(x[3]) + abs(y[3]) + abs(z[3]) for x, y, z in listed]
+        if len(near) > _FEW_TO_LOOP_OVER:
+            in_bulk = corners[placements, :, :, near].transpose(1, 2, 0).copy()
+            covering, _, _ = triangles.cover(in_bulk, np.array(offsets)[placements])
+            placements, near = placements[covering], near[covering]
 
         found = []
         for placement, triangle, points in zip(
@@ -82,13 +86,12 @@ class TriangleMesh:
             corners[placements, :, :, near].tolist(),
             strict=True,
         ):
-            matrix = listed[placement]
-            offset = abs(matrix[0][3]) + abs(matrix[1][3]) + abs(matrix[2][3])
-            covers, unscaled, slack = triangles.cover(points, offset)
+            covers, unscaled, slack = triangles.cover(points, offsets[placement])
             if covers:
                 distance, weights = triangles.locate(points, unscaled)
                 if ray.start - slack <= distance <= ray.end + slack:
-                    normal = triangles.world_normal(points, frame, affine.handedness(matrix))
+                    handedness = affine.handedness(listed[placement])
+                    normal = triangles.world_normal(points, frame, handedness)
                     distance = max(distance, ray.start)
                     found.append(Crossing(distance, rows[placement], triangle, weights, normal))
         return found
@@ -96,7 +99,7 @@ class TriangleMesh:
     def cross_many(self, rays: Rays, matrices: Floats) -> Iterator[Crossings]:
         count = len(rays.ends)
         shifts = matrices[:, 3] - rays.origins
-        frames = np.array(frame_of(rays.directions))
+        frames: Floats = np.array(frame_of(rays.directions))
         to_frame = np.empty((3, 4, count))
         for column in range(4):
             source = shifts if column == 3 else matrices[:, column]
@@ -154,7 +157,8 @@ class TriangleMesh:
             ray.end,
         )
         places = np.add.outer(tree.layout.leaves.take(leaves), _LEAF_STEPS)
-        return tree.layout.order.take(places[places < tree.layout.leaves[1:].take(leaves)[:, None]])
+        used: Ints = places[places < tree.layout.leaves[1:].take(leaves)[:, None]]
+        return tree.layout.order.take(used)
 
     def _triangles_near_each(
         self, rays: Rays, matrices: Floats, shifts: Floats

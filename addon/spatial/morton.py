@@ -87,7 +87,9 @@ def _sort_runs(points: Floats, lengths: Ints) -> tuple[Ints, Ints]:
         scaled = points[axis] - for_each_point(low[axis])
         scaled /= cell
         keys |= (_SPREAD << place_bits + 2 - axis).take(scaled.astype(np.intp))
-    keys.sort()
+    # A mesh's own order is mostly long runs already, and the stable sort merges those cheaply.
+    has_long_runs = np.count_nonzero(keys[1:] < keys[:-1]) * 4 < len(keys)
+    keys.sort(kind="stable" if has_long_runs else "quicksort")
 
     differences = keys[1:] ^ keys[:-1]
     differences &= ~(differences >> 1)  # Stops the conversion from rounding up to the next power.

@@ -55,6 +55,7 @@ class Projection:
     def planes(self, left: float, bottom: float, right: float, top: float, far: float) -> Floats:
         """The (6, 4) world planes, facing inwards, of the frustum behind a pixel rectangle."""
         (x0, y0), (x1, y1) = self._sideways(left, bottom), self._sideways(right, top)
+        sides: list[tuple[float, float, float, float]]
         if self.is_perspective:
             sides = [(1, 0, x0, 0), (-1, 0, -x1, 0), (0, 1, y0, 0), (0, -1, -y1, 0)]
         else:

@@ -33,10 +33,6 @@ class Rays(NamedTuple):
     def select(self, index: Ints) -> Rays:
         return Rays(self.origins.take(index, 1), self.directions.take(index, 1), self.ends[index])
 
-    def between(self, first: int, last: int) -> Rays:
-        part = slice(first, last)
-        return Rays(self.origins[:, part], self.directions[:, part], self.ends[part])
-
 
 def unit(vector: Triple) -> Triple:
     x, y, z = vector

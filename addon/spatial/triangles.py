@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from .arrays import Floats, Number, Triple
 
 # Indexed by axis and then by corner.
-Corners = Sequence[Sequence[Number]] | Floats
+Corners = Sequence[Sequence[Number] | Floats] | Floats
 
 ROUNDING = 2.0**-46
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import blf
 import bpy
@@ -13,6 +13,9 @@ import numpy as np
 from gpu_extras.batch import batch_for_shader
 
 from ..spatial.arrays import Floats
+
+# Its stubs say that most functions return nothing.
+_gpu: Any = gpu
 
 Color = tuple[float, float, float, float]
 
@@ -34,20 +37,20 @@ class Shape:
         name, kind = (
             ("POLYLINE_UNIFORM_COLOR", "LINES") if self._is_lines else ("UNIFORM_COLOR", "TRIS")
         )
-        shader: Any = gpu.shader.from_builtin(name)
+        shader = _gpu.shader.from_builtin(name)
         if self._batch is None:
             self._batch = batch_for_shader(shader, kind, {"pos": self._points})
         shader.bind()
         shader.uniform_float("color", color)
         if self._is_lines:
-            shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
-            shader.uniform_float("lineWidth", width * bpy.context.preferences.system.pixel_size)
+            shader.uniform_float("viewportSize", _gpu.state.viewport_get()[2:])
+            shader.uniform_float("lineWidth", width * _system().pixel_size)
         self._batch.draw(shader)
 
 
 @contextmanager
 def blended(depth_test: Any = "NONE") -> Iterator[None]:
-    state: Any = gpu.state
+    state = _gpu.state
     blend_before, depth_test_before = state.blend_get(), state.depth_test_get()
     state.blend_set("ALPHA")
     state.depth_test_set(depth_test)
@@ -60,13 +63,17 @@ def blended(depth_test: Any = "NONE") -> Iterator[None]:
 
 def label(text: str, x: float, y: float) -> None:
     """White on a dark plate, below and to the right of a point in pixels."""
-    scale = bpy.context.preferences.system.ui_scale
+    scale, font = _system().ui_scale, cast(Any, blf)
     blf.size(0, 11 * scale)
     left, bottom = x + 16 * scale, y - 34 * scale
-    right, top = left + blf.dimensions(0, text)[0] + 12 * scale, bottom + 20 * scale
+    right, top = left + font.dimensions(0, text)[0] + 12 * scale, bottom + 20 * scale
     corners = np.array([(left, bottom, 0), (right, bottom, 0), (right, top, 0), (left, top, 0)])
     with blended():
         Shape(corners[[(0, 1, 2), (0, 2, 3)],]).draw((0.05, 0.05, 0.05, 0.8))
     blf.color(0, 1, 1, 1, 1)
     blf.position(0, left + 6 * scale, bottom + 6 * scale, 0)
     blf.draw(0, text)
+
+
+def _system() -> Any:
+    return cast(Any, bpy.context.preferences).system

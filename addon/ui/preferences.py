@@ -1,6 +1,6 @@
 """The artist's settings. They belong to the person, so they are kept in the preferences."""
 
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
@@ -112,7 +112,7 @@ def register() -> None:
     bpy.utils.register_class(TussockPickSettings)
     bpy.utils.register_class(TussockPreferences)
     manager: Any = bpy.types.WindowManager
-    manager.tussock_pick = PointerProperty(type=TussockPickSettings)
+    manager.tussock_pick = cast(Any, PointerProperty)(type=TussockPickSettings)
 
 
 def unregister() -> None:

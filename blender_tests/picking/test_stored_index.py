@@ -24,7 +24,9 @@ def build_level():
     points = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]
     faces = [(0, 2, 1), (0, 1, 3), (1, 2, 3), (2, 0, 3)]
     rock = scenery.add("Rock", scenery.mesh("Rock", points, faces), (0, 0, 6))
-    scenery.scatter_at("Rocks", [(x - 6, y - 6, 3) for x, y in 3 * np.array([*np.ndindex(5, 5)])], rock)
+    scenery.scatter_at(
+        "Rocks", [(x - 6, y - 6, 3) for x, y in 3 * np.array([*np.ndindex(5, 5)])], rock
+    )
 
 
 @pytest.fixture
@@ -56,7 +58,9 @@ def test_the_trees_in_use_are_the_ones_from_the_file(picker, saved):
     files.write_atomically(saved, layout_file.encode(backwards))
     assert picker.load_index(saved).rebuilt == 0
     index = registry.current()
-    trees = [source.loaded.tree for source in index.surfaces()] + [index.placements.branches()[0].tree]
+    trees = [source.loaded.tree for source in index.surfaces()] + [
+        index.placements.branches()[0].tree
+    ]
     assert sorted(t.layout.order.tolist() for t in trees) == sorted(
         layout.order.tolist() for layout in backwards.values()
     )
@@ -166,4 +170,9 @@ def test_preparing_reports_rising_progress_and_survives_an_interruption(picker):
     summary = picker.prepare(shares.append)
     assert shares == sorted(shares)
     assert (shares[0], shares[-1], len(shares) > 4) == (0, 1, True)
-    assert (summary.objects, summary.instances, summary.meshes, summary.triangles) == (3, 25, 2, 516)
+    assert (summary.objects, summary.instances, summary.meshes, summary.triangles) == (
+        3,
+        25,
+        2,
+        516,
+    )

@@ -75,7 +75,9 @@ def group(inner=None):
     if inner:
         value = scenery.node(result, "ShaderNodeGroup", {0: value, 1: 0.9}, node_tree=inner)
     product = scenery.node(result, "ShaderNodeMath", {0: value, 1: gain}, operation="MULTIPLY")
-    scenery.node(result, "NodeGroupOutput", {0: scenery.node(result, "ShaderNodeInvert", {1: product})})
+    scenery.node(
+        result, "NodeGroupOutput", {0: scenery.node(result, "ShaderNodeInvert", {1: product})}
+    )
     return result
 
 
@@ -92,7 +94,9 @@ def muted_link(s):
 
 
 def reroutes(s):
-    return scenery.node(s.tree, "NodeReroute", {0: scenery.node(s.tree, "NodeReroute", {0: s.alpha()})})
+    return scenery.node(
+        s.tree, "NodeReroute", {0: scenery.node(s.tree, "NodeReroute", {0: s.alpha()})}
+    )
 
 
 def ignored_alpha(s):
@@ -102,7 +106,9 @@ def ignored_alpha(s):
 
 
 def mix_shader(s, factor, first, second):
-    return s("MixShader", {0: factor, 1: s(first), 2: s(second) if isinstance(second, str) else second})
+    return s(
+        "MixShader", {0: factor, 1: s(first), 2: s(second) if isinstance(second, str) else second}
+    )
 
 
 SETUPS = {
@@ -119,7 +125,9 @@ SETUPS = {
     },
     "texture mapping": lambda s: s.alpha(vector=s.mapped("TEXTURE")),
     "vector mapping": lambda s: s.alpha(vector=s.mapped("VECTOR")),
-    "vector math": lambda s: s.alpha(vector=s("VectorMath", {0: s.mapped(), 3: 0.6}, operation="SCALE")),
+    "vector math": lambda s: s.alpha(
+        vector=s("VectorMath", {0: s.mapped(), 3: 0.6}, operation="SCALE")
+    ),
     "named UV map": lambda s: second_uv_map(s, "Second"),
     "render UV map": lambda s: second_uv_map(s, ""),
     "reroutes": reroutes,
@@ -146,7 +154,9 @@ SETUPS = {
         s,
         s("LightPath").outputs["Is Camera Ray"],
         "BsdfTransparent",
-        mix_shader(s, s.alpha(), "BsdfTransparent", mix_shader(s, s("Fresnel"), "Emission", "BsdfDiffuse")),
+        mix_shader(
+            s, s.alpha(), "BsdfTransparent", mix_shader(s, s("Fresnel"), "Emission", "BsdfDiffuse")
+        ),
     ),
     "added transparency": lambda s: s(
         "AddShader", {0: s("BsdfTransparent", {0: s.alpha()}), 1: s("Emission")}
@@ -217,7 +227,9 @@ def test_glass_can_be_skipped(picker, kind):
     if kind == "glass":
         s.show(s("BsdfGlass"))
     assert seen(picker, 0) == "Card"
-    assert seen(picker, 0, skip_glass=True) == seen(picker, 0, skip_glass=True, alpha=None) == "Crate"
+    assert (
+        seen(picker, 0, skip_glass=True) == seen(picker, 0, skip_glass=True, alpha=None) == "Crate"
+    )
 
 
 def test_backfacing_and_fog(picker):

@@ -232,7 +232,10 @@ def test_random_edits_with_undo_agree_with_brute_force(picker, seed):
             steps = min(steps + 1, 10)
         met += brute_force.assert_agrees(picker, count=6, seed=step)
         surfaces = registry.current().placements
-        shown = sum(registry.current().prototypes.by_serial[p].surface is not None
-            for span in surfaces.spans.values() for p in surfaces.prototypes[span].tolist())
+        shown = sum(
+            registry.current().prototypes.by_serial[p].surface is not None
+            for span in surfaces.spans.values()
+            for p in surfaces.prototypes[span].tolist()
+        )
         assert shown == len(brute_force.Scene().placed)
     assert met > 150

@@ -62,7 +62,10 @@ def random_level(seed):
         kit.instance_offset = random.normal(size=3)
         made = []
         for _ in range(3):
-            home, kind = inner if random.random() < 0.3 else kit, random.integers(3 + 4 * bool(depth))
+            home, kind = (
+                inner if random.random() < 0.3 else kit,
+                random.integers(3 + 4 * bool(depth)),
+            )
             if kind in {0, 3, 4}:
                 obj = scenery.cube("Cube", size=1, collection=home)
             elif kind in {1, 5}:
@@ -70,7 +73,9 @@ def random_level(seed):
             elif kind == 2:
                 obj = scenery.add("Lamp", bpy.data.lights.new("Lamp", "POINT"), collection=home)
             else:
-                obj = scenery.place("Empty", bpy.data.collections[f"Kit {depth - 1}"], collection=home)
+                obj = scenery.place(
+                    "Empty", bpy.data.collections[f"Kit {depth - 1}"], collection=home
+                )
             if kind in {3, 4, 5}:
                 random_nodes(obj, random, sources)
             obj.hide_viewport = random.random() < 0.1
@@ -94,7 +99,9 @@ def rows(reading):
 def test_both_readers_give_the_same_rows_and_identities(seed):
     random_level(seed)
     depsgraph = bpy.context.evaluated_depsgraph_get()
-    placers = [o.evaluated_get(depsgraph) for o in bpy.context.view_layer.objects if o.visible_get()]
+    placers = [
+        o.evaluated_get(depsgraph) for o in bpy.context.view_layer.objects if o.visible_get()
+    ]
     listed = read_listed(depsgraph, placers, PartReader(), lambda _: None)
     reader = DirectReader(depsgraph, PartReader())
     for placer in placers:

@@ -46,10 +46,15 @@ class World:
     def cast(self, origins, directions):
         """Each ray's distances, after checking that the batch finds the first of them."""
         lists = [
-            [c.distance for c in crossings_along(self.placements, rays.checked_ray(*ray, None), self)]
+            [
+                c.distance
+                for c in crossings_along(self.placements, rays.checked_ray(*ray, None), self)
+            ]
             for ray in zip(origins, directions, strict=True)
         ]
-        batch = nearest_crossings(self.placements, rays.checked_rays(origins, directions, None), self)
+        batch = nearest_crossings(
+            self.placements, rays.checked_rays(origins, directions, None), self
+        )
         np.testing.assert_allclose(batch.distances, [min(d, default=np.inf) for d in lists], 1e-7)
         return lists
 

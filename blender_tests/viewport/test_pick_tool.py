@@ -2,7 +2,6 @@ import addon_utils
 import bpy
 import numpy as np
 from bl_ext.user_default.tussock.ui.pick import hover, last_hit
-
 from mathutils import Vector
 
 from blender_tests import traces
@@ -144,7 +143,9 @@ def test_from_a_menu_an_operator_waits_for_a_click_or_for_escape(ui):
 def test_the_overlay_follows_the_scene_and_the_panel_names_unreadable_materials(ui):
     yield from demo_view(ui)
     tree = bpy.data.materials["Stone"].node_tree
-    scenery.feed(tree.nodes["Principled BSDF"].inputs["Alpha"], scenery.node(tree, "ShaderNodeTexNoise"))
+    scenery.feed(
+        tree.nodes["Principled BSDF"].inputs["Alpha"], scenery.node(tree, "ShaderNodeTexNoise")
+    )
     yield from ui.expect(bpy.data.objects["Leaf Card"].location, "Rock")
     yield from ui.move((ui.window.width - 100, 300))
 

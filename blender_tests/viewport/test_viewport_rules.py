@@ -67,7 +67,9 @@ def test_local_view_in_one_of_two_viewports(ui):
         bpy.ops.view3d.localview(frame_selected=False)
     (other,) = [a for a in ui.window.screen.areas if a.type == "VIEW_3D" and a != ui.area]
     yield from ui.expect(CENTRE, "Floor")
-    yield from ui.expect(CENTRE, "Roof", region=next(r for r in other.regions if r.type == "WINDOW"))
+    yield from ui.expect(
+        CENTRE, "Roof", region=next(r for r in other.regions if r.type == "WINDOW")
+    )
 
 
 def test_each_quarter_of_a_quad_view(ui):

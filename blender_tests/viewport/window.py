@@ -76,7 +76,9 @@ class Window:
     def pixel_of(self, location, region=None):
         """In the window, by Blender's own projection."""
         region = region or self.region
-        with self.context(next(a for a in self.window.screen.areas if region in a.regions[:]), region):
+        with self.context(
+            next(a for a in self.window.screen.areas if region in a.regions[:]), region
+        ):
             x, y = location_3d_to_region_2d(region, bpy.context.region_data, location)
         return region.x + int(x), region.y + int(y)
 

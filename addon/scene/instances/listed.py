@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...spatial.arrays import Ints
 from ..lookup import uid_of
 from ..parts import Part, PartReader, generated_part
 from ..progress import Progress
@@ -53,7 +54,8 @@ class _Rows:
         if self.has_particles:
             # The particle makes a better id than its system, which Blender puts first.
             paths[:, :2] = paths[:, 1::-1].copy()
-        ids, occurrences = paths[:, 0], np.zeros(len(kinds), np.int32)
+        ids: Ints = paths[:, 0]
+        occurrences: Ints = np.zeros(len(kinds), np.int32)
         if self.has_nodes and not self.has_particles:
             ids, occurrences = repeated_ids.without_stand_ins(ids, matrices[:, 3, :3])
         keys = np.column_stack([ids, occurrences, paths[:, 1:]])

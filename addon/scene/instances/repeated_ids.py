@@ -94,4 +94,5 @@ def _advance(states: Ints, steps: Ints | int) -> Ints:
 
 
 def _number(states: Ints) -> Ints:
-    return (states >> np.uint64(17) & np.uint64(0x7FFFFFFF)).astype(np.int32)
+    numbers: Ints = (states >> np.uint64(17) & np.uint64(0x7FFFFFFF)).astype(np.int32)
+    return numbers

@@ -124,8 +124,9 @@ class TUSSOCK_OT_pick_list(_AtPixel):
             self.report({"INFO"}, ", ".join(text for text, _ in entries) or "Nothing is here")
             return bool(entries)
         # In a meadow, keep the nearest plants and whatever else lies behind them.
-        shown = [d for d, hit in enumerate(hits) if d < _MOST_LISTED // 2 or not hit.instance]
-        shown = range(len(hits)) if len(hits) <= _MOST_LISTED else shown[:_MOST_LISTED]
+        nearest = len(hits) if len(hits) <= _MOST_LISTED else _MOST_LISTED // 2
+        shown = [d for d, hit in enumerate(hits) if d < nearest or not targets.is_scattered(hit)]
+        del shown[_MOST_LISTED:]
 
         def draw(menu: Any, _context: Any) -> None:
             menu.layout.operator_context = "EXEC_DEFAULT"
@@ -155,7 +156,8 @@ class TUSSOCK_OT_place_cursor(_AtPixel):
 def _icon(hit: Any) -> str:
     if hit.instance:
         return "PARTICLES" if targets.is_scattered(hit) else "OUTLINER_OB_GROUP_INSTANCE"
-    icons = bpy.types.UILayout.bl_rna.functions["label"].parameters["icon"].enum_items
+    layout_type: Any = bpy.types.UILayout
+    icons = layout_type.bl_rna.functions["label"].parameters["icon"].enum_items
     name = f"OUTLINER_OB_{hit.object.type}"
     return name if name in icons else "OBJECT_DATA"
 

@@ -137,9 +137,10 @@ def _draw_highlight(context: Any, hovered: Hovered) -> None:
     # Keeps the view's own depth, so that what is behind the eye is cut off.
     to_window[2] = (0, 0, 1, 0)
     whole, face = hovered.whole, hovered.face
-    with gpu.matrix.push_pop(), gpu.matrix.push_pop_projection(), drawing.blended():
-        gpu.matrix.load_identity()
-        gpu.matrix.load_projection_matrix(to_window @ to_clip)
+    stack: Any = gpu.matrix
+    with stack.push_pop(), stack.push_pop_projection(), drawing.blended():
+        stack.load_identity()
+        stack.load_projection_matrix(to_window @ to_clip)
         if whole and (face is None or _share_of_view(whole.bounds, to_clip) < _LARGEST_SHARE):
             whole.fill.draw((*_COLOR, 0.12))
             # A dense mesh's edges would hide the object, and its selection outline.

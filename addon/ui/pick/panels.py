@@ -23,9 +23,9 @@ class _Sidebar(bpy.types.Panel):
     bl_category = "Tussock"
 
     def form(self) -> Any:
-        self.layout.use_property_split = True
-        self.layout.use_property_decorate = False
-        return self.layout
+        layout: Any = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        return layout
 
 
 class _UnderPick(_Sidebar):
@@ -66,21 +66,21 @@ class TUSSOCK_PT_unreadable(_UnderPick):
         return bool(index and index.materials.problems())
 
     def draw_header(self, _context: Any) -> None:
-        self.layout.label(icon="ERROR")
+        self.form().label(icon="ERROR")
 
     def draw(self, context: Any) -> None:
         index = registry.existing(context.view_layer)
         problems = list(summary.unreadable_materials(index).items()) if index else []
         letters = max(12, int(context.region.width / context.preferences.system.ui_scale / 7.5))
         for name, reason in problems[:_MOST_MATERIALS]:
-            column = self.layout.column(align=True)
+            column = self.form().column(align=True)
             column.label(text=name, icon="MATERIAL", translate=False)
             column = column.column(align=True)
             column.scale_y = 0.8
             for line in textwrap.wrap(f"{reason[0].upper()}{reason[1:]}.", letters):
                 column.label(text=line, translate=False)
         if len(problems) > _MOST_MATERIALS:
-            self.layout.label(text=f"and {len(problems) - _MOST_MATERIALS} more")
+            self.form().label(text=f"and {len(problems) - _MOST_MATERIALS} more")
 
 
 class TUSSOCK_PT_last_hit(_UnderPick):
@@ -89,7 +89,7 @@ class TUSSOCK_PT_last_hit(_UnderPick):
     def draw(self, context: Any) -> None:
         last = last_hit.get()
         if last is None:
-            self.layout.label(text="Click something with the tool.")
+            self.form().label(text="Click something with the tool.")
             return
         rows = [*last.names, ("Location", _numbers(last.location))]
         rows += [("Normal", _numbers(last.normal)), ("Distance", _length(context, last.distance))]
@@ -102,10 +102,10 @@ class TUSSOCK_PT_index(_UnderPick):
     def draw(self, context: Any) -> None:
         index = registry.existing(context.view_layer)
         if index is None:
-            self.layout.label(text="It is built by the first pick.")
+            self.form().label(text="It is built by the first pick.")
         else:
             _table(self.layout, _sizes(summary.summarize(index)))
-        row = self.layout.row(align=True)
+        row = self.form().row(align=True)
         row.operator("tussock.save_index", text="Save", icon="EXPORT")
         row.operator("tussock.load_index", text="Load", icon="IMPORT")
 
@@ -115,7 +115,8 @@ class TUSSOCK_PT_octree(_UnderPick):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw_header(self, context: Any) -> None:
-        self.layout.prop(pick_settings(context), "show_octree", text="")
+        header: Any = self.layout
+        header.prop(pick_settings(context), "show_octree", text="")
 
     def draw(self, context: Any) -> None:
         layout, settings = self.form(), pick_settings(context)
