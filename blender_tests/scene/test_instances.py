@@ -5,7 +5,7 @@ from bl_ext.user_default.tussock.scene.instances import repeated_ids
 from bl_ext.user_default.tussock.scene.instances.direct import DirectReader, NeedsListingError
 from bl_ext.user_default.tussock.scene.instances.listed import read_listed
 from bl_ext.user_default.tussock.scene.parts import PartReader
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from blender_tests import brute_force
@@ -53,7 +53,9 @@ def random_level(seed):
     random = np.random.default_rng(seed)
     session.clear_scene()
     # Blender's list garbles its first entry if that is a hidden instancer's only instance.
-    scenery.add("First")
+    first = bpy.data.collections.new("First")
+    bpy.context.scene.collection.children.link(first)
+    scenery.add("First", collection=first)
     sources = []
     for depth in range(3):
         kit = scenery.kit(f"Kit {depth}") if depth < 2 else bpy.context.scene.collection
@@ -95,6 +97,23 @@ def rows(reading):
     }
 
 
+def as_far_as_listing_can_tell(found):
+    """Past an instance that shows nothing, later ones with its id are known by their stand-ins."""
+    shown = {key[:2] for key, _, _ in found}
+
+    def listed(key):
+        if len(key) < 2 or all((key[0], earlier) in shown for earlier in range(key[1])):
+            return key
+        return (
+            repeated_ids.with_stand_ins(np.int32(key[:1]), np.int32(key[1:2])).item(),
+            0,
+            *key[2:],
+        )
+
+    return {(listed(key), *rest): values for (key, *rest), values in found.items()}
+
+
+@settings(max_examples=150)
 @given(st.integers(0, 9999))
 def test_both_readers_give_the_same_rows_and_identities(seed):
     random_level(seed)
@@ -107,7 +126,7 @@ def test_both_readers_give_the_same_rows_and_identities(seed):
     for placer in placers:
         expected = rows(listed[placer.original.session_uid])
         try:
-            found = rows(reader.read(placer))
+            found = as_far_as_listing_can_tell(rows(reader.read(placer)))
         except NeedsListingError:
             continue
         assert found.keys() == expected.keys()

@@ -66,7 +66,7 @@ class DirectReader:
         placed = self._placed_by(evaluated, outermost=True)
         own = single(self._shown_part(evaluated, placed), NO_ID, 0)
         contents = joined([own, placed or NOTHING])
-        if contents.keys.shape[1] > _DEEPEST + 2:
+        if contents.keys.shape[1] - 1 > _DEEPEST:
             raise NeedsListingError
         in_world = moved(contents, transposed(evaluated.matrix_world))
         return Reading(in_world, frozenset(self._depends_on))

@@ -53,6 +53,7 @@ def without_stand_ins(listed: Ints, locations: Floats) -> tuple[Ints, Ints]:
 
     Among a million ids, about a hundred equal another's stand-in by chance. So matches between
     instances in different places (n, 3) count only when there are more than chance explains.
+    A stand-in stays as it is if an earlier instance with its id shows nothing, and so is unlisted.
     """
     known, firsts, inverse = np.unique(listed, return_index=True, return_inverse=True)
     ids, counts = known.copy(), np.zeros(len(known), np.int32)
@@ -75,7 +76,8 @@ def without_stand_ins(listed: Ints, locations: Floats) -> tuple[Ints, Ints]:
 def _seed(ids: Ints) -> Ints:
     def state_of(seeds: Ints) -> Ints:
         scrambled = seeds.astype(np.uint32) + _SCRAMBLE[seeds & 255]
-        return scrambled.astype(np.uint64) << np.uint64(16) | np.uint64(0x330E)
+        state: Ints = scrambled.astype(np.uint64) << np.uint64(16) | np.uint64(0x330E)
+        return state
 
     states = state_of(ids)
     for _ in range(2):
