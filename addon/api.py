@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from . import register
 from .picking.hits import Hit, Hits, Instance, Instances
+from .picking.id_image import IdImage
 from .picking.picker import Picker
 from .picking.stored_index import LoadReport
 from .picking.summary import IndexSummary
@@ -13,6 +14,7 @@ from .spatial.errors import TussockError
 __all__ = [
     "Hit",
     "Hits",
+    "IdImage",
     "IndexSummary",
     "Instance",
     "Instances",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import statistics
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 
@@ -23,6 +23,10 @@ class Row(NamedTuple):
             target = f"{_ratio(self.most)}: {'met' if ratio <= self.most else '**missed**'}"
         baseline = f"{self.baseline_name} {_duration(self.baseline)}"
         return [self.work, _duration(self.ours), baseline, _ratio(ratio), target]
+
+
+# A string is a note to print under the table.
+Results = Iterator[Row | str]
 
 
 def once(work: Callable[[], object]) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from importlib import import_module, util
 from pathlib import Path
 from typing import Any
@@ -14,78 +14,34 @@ from mathutils.bvhtree import BVHTree
 
 from tools import scenery, session
 
-from .measure import Row, each, medians, once
-
-Results = Iterator[Row | str]
-_STOCK = "`scene.ray_cast`"
-_MILLION_TRIANGLES = 708
-
-
-def _rays(count: int, size: float) -> tuple[Any, Any]:
-    """Between random points above and on a square, so they come down at every angle to 15°."""
-    random = np.random.default_rng(0)
-    origins = np.c_[random.uniform(-0.45, 0.45, (count, 2)), np.full(count, 0.35)] * size
-    directions = np.c_[random.uniform(-0.45, 0.45, (count, 2)), np.zeros(count)] * size - origins
-    return origins, directions / np.linalg.norm(directions, axis=1, keepdims=True)
-
-
-def _listed(origins: Any, directions: Any) -> list[Any]:
-    return list(zip(origins.tolist(), directions.tolist(), strict=True))
-
-
-def _evaluate() -> Any:
-    return bpy.context.evaluated_depsgraph_get()
-
-
-def _stock() -> Callable[..., Any]:
-    context: Any = bpy.context
-    ray_cast, depsgraph = context.scene.ray_cast, _evaluate()
-    return lambda origin, direction: ray_cast(depsgraph, origin, direction)
+from . import levels
+from .measure import Results, Row, each, medians, once
 
 
 def _warm_rays(work: str, picker: Any, rays: list[Any], stock_rays: int, most: float | None) -> Row:
-    ours, stock = each(picker.ray, rays), each(_stock(), rays[:stock_rays])
+    ours, stock = each(picker.ray, rays), each(levels.stock_ray_cast(), rays[:stock_rays])
     ours(), stock()
     our_time, stock_time = medians(ours, stock, rounds=5)
-    return Row(work, our_time / len(rays), stock_time / stock_rays, _STOCK, most)
-
-
-def _meadow(count: int) -> tuple[Any, float]:
-    """Four plants a square metre, of 20 alpha-tested triangles each. Returns it and its width."""
-    blades = scenery.material("Grass", texture=scenery.grass_image())
-    plant = scenery.add(
-        "Plant", scenery.crossed_cards("Plant", 10, blades), collection=scenery.kit("Kit")
-    )
-    size = (count / 4) ** 0.5
-    ground = scenery.quad("Ground", size=size)
-    scenery.scatter_over(ground, 4, plant)
-    _evaluate()
-    return ground, size
-
-
-def _fresh_terrain() -> None:
-    session.clear_scene()
-    scenery.terrain("Ground", _MILLION_TRIANGLES, 100)
-    _evaluate()
+    return Row(work, our_time / len(rays), stock_time / stock_rays, levels.STOCK, most)
 
 
 def instances(api: Any) -> Results:
     for count, most, stock_rays in (100_000, 1 / 25, 10), (1_000_000, 1 / 250, 2):
         session.clear_scene()
-        _, size = _meadow(count)
-        picker, rays = api.picker(), _listed(*_rays(300, size))
-        first = once(each(picker.ray, rays[:1])), once(each(_stock(), rays[:1]))
+        size = levels.meadow(count)
+        picker, rays = api.picker(), levels.listed(*levels.rays(300, size))
+        first = once(each(picker.ray, rays[:1])), once(each(levels.stock_ray_cast(), rays[:1]))
         yield _warm_rays(f"Warm ray among {count:,} instances", picker, rays, stock_rays, most)
-    yield Row("First ray among those 1,000,000, reading included", *first, _STOCK)
+    yield Row("First ray among those 1,000,000, reading included", *first, levels.STOCK)
     level = [((-size / 2, y, 0.9), (1, 0.1, 0)) for y in np.linspace(-size / 3, size / 3, 50)]
     yield _warm_rays("Warm ray that skims their tips", picker, level, 2, None)
     ours, stock = medians(
         each(picker.ray, rays[:1]),
-        each(_stock(), rays[:1]),
+        each(levels.stock_ray_cast(), rays[:1]),
         rounds=3,
-        before=lambda: (scenery.cube("Added"), _evaluate()),
+        before=lambda: (scenery.cube("Added"), levels.evaluate()),
     )
-    yield Row("First ray after adding an object to them", ours, stock, _STOCK)
+    yield Row("First ray after adding an object to them", ours, stock, levels.STOCK)
     yield f"The index of 1,000,000 instances takes {picker.summary().bytes / 2**20:.0f} MiB."
 
 
@@ -94,43 +50,43 @@ def objects(api: Any) -> Results:
     for spot in random.uniform(-150, 150, (9_999, 2)):
         last = scenery.add("Rock", rock.data, (*spot, 0))
         last.rotation_euler, last.scale = random.uniform(0, 6, 3), random.uniform(0.8, 2, 3)
-    _evaluate()
+    levels.evaluate()
     # Aimed at objects, since a miss is much cheaper for the octree alone.
-    origins, _ = _rays(300, 300)
+    origins, _ = levels.rays(300, 300)
     targets = np.array([obj.location[:] for obj in bpy.data.objects])[
         random.integers(9_999, size=300)
     ]
-    picker, rays = api.picker(), _listed(origins, targets - origins)
-    first = once(each(picker.ray, rays[:1])), once(each(_stock(), rays[:1]))
+    picker, rays = api.picker(), levels.listed(origins, targets - origins)
+    first = once(each(picker.ray, rays[:1])), once(each(levels.stock_ray_cast(), rays[:1]))
     yield _warm_rays("Warm ray among 10,000 objects", picker, rays, 20, 1 / 5)
 
     def move() -> None:
         last.location = (*random.uniform(-150, 150, 2), 0)
-        _evaluate()
+        levels.evaluate()
 
     ours, stock = medians(
-        each(picker.ray, rays[:1]), each(_stock(), rays[:1]), rounds=21, before=move
+        each(picker.ray, rays[:1]), each(levels.stock_ray_cast(), rays[:1]), rounds=21, before=move
     )
-    yield Row("First ray after moving one of them", ours, stock, _STOCK, 1)
-    yield Row("First ray among them, reading included", *first, _STOCK)
+    yield Row("First ray after moving one of them", ours, stock, levels.STOCK, 1)
+    yield Row("First ray among them, reading included", *first, levels.STOCK)
 
 
 def building(api: Any) -> Results:
-    rays = _listed(*_rays(1, 100))
+    rays = levels.listed(*levels.rays(1, 100))
 
     ours, stock = medians(
         lambda: api.picker().ray(*rays[0]),
-        lambda: _stock()(*rays[0]),
+        lambda: levels.stock_ray_cast()(*rays[0]),
         rounds=5,
-        before=_fresh_terrain,
+        before=levels.large_terrain,
     )
-    first_pick = Row("First pick on that mesh, reading included", ours, stock, _STOCK, 1)
+    first_pick = Row("First pick on that mesh, reading included", ours, stock, levels.STOCK, 1)
 
     (source,) = import_module(f"{session.EXTENSION}.scene.registry").current().surfaces()
     mesh = source.triangle_mesh()
     ours, stock = medians(
         lambda: type(mesh)(mesh.positions, mesh.triangles).build(),
-        lambda: BVHTree.FromObject(bpy.data.objects["Ground"], _evaluate()),
+        lambda: BVHTree.FromObject(bpy.data.objects["Ground"], levels.evaluate()),
     )
     yield Row("Build for 1,000,000 triangles", ours, stock, "`BVHTree.FromObject`", 0.5)
     yield first_pick
@@ -138,7 +94,7 @@ def building(api: Any) -> Results:
     shuffled = scenery.add("Shuffled", scenery.mesh("Shuffled", mesh.positions.T, mixed))
     ours, stock = medians(
         lambda: type(mesh)(mesh.positions, mixed).build(),
-        lambda: BVHTree.FromObject(shuffled, _evaluate()),
+        lambda: BVHTree.FromObject(shuffled, levels.evaluate()),
     )
     bpy.data.objects.remove(shuffled)
     yield Row("Build for the same triangles in random order", ours, stock, "`BVHTree.FromObject`")
@@ -149,19 +105,21 @@ def building(api: Any) -> Results:
 def loading(api: Any) -> Results:
     with tempfile.TemporaryDirectory() as folder:
         picker, path = api.picker(), Path(folder, "index")
-        _fresh_terrain()
+        levels.large_terrain()
         picker.save_index(path)
-        times = medians(lambda: picker.load_index(path), picker.prepare, before=_fresh_terrain)
+        times = medians(
+            lambda: picker.load_index(path), picker.prepare, before=levels.large_terrain
+        )
     yield Row("Load that mesh's saved index", times[0], times[1], "building it")
 
 
 def triangles(api: Any) -> Results:
-    ground = scenery.terrain("Ground", _MILLION_TRIANGLES, 100)
-    picker, (origins, directions) = api.picker(), _rays(100_000, 100)
-    rays = _listed(origins, directions)
+    ground = levels.large_terrain()
+    picker, (origins, directions) = api.picker(), levels.rays(100_000, 100)
+    rays = levels.listed(origins, directions)
     yield _warm_rays("One warm ray at that mesh", picker, rays[:3000], 3000, 40)
 
-    tree: Any = BVHTree.FromObject(ground, _evaluate())
+    tree: Any = BVHTree.FromObject(ground, levels.evaluate())
     works = [lambda: picker.rays(origins, directions), each(tree.ray_cast, rays)]
     if util.find_spec("embreex"):
         works.append(_embree(ground.data, origins, directions))
@@ -173,8 +131,11 @@ def triangles(api: Any) -> Results:
 def uneven(api: Any) -> Results:
     """A prop of 327,680 triangles, 2 m wide, in one mesh with a terrain 10 km wide."""
     prop = scenery.ball("Prop", (0, 0, 5), detail=8)
-    origins, directions = _rays(2000, 1.4)
-    picker, rays = api.picker(), _listed(origins + np.array([0, 0, 8]), directions * (0.1, 0.1, 1))
+    origins, directions = levels.rays(2000, 1.4)
+    picker, rays = (
+        api.picker(),
+        levels.listed(origins + np.array([0, 0, 8]), directions * (0.1, 0.1, 1)),
+    )
     work = each(picker.ray, rays)
     work()
     (alone,) = medians(work)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, PATH
@@ -15,9 +17,23 @@ from .query import Query
 
 
 def batch_hits(query: Query, rays: Rays, nearest: Nearest) -> Hits:
-    count = len(nearest.rows)
-    met = np.flatnonzero(nearest.rows >= 0)
-    rows, row_of_ray = np.unique(nearest.rows.take(met), return_inverse=True)
+    face, slot, uv = _surface_details(query, nearest, np.flatnonzero(nearest.rows >= 0))
+    distances = np.where(nearest.rows >= 0, nearest.distances, np.nan)
+    return Hits(
+        *identities(query, nearest.rows),
+        location=(rays.origins + rays.directions * distances).T.copy(),
+        normal=(nearest.normals / np.sqrt(dot(nearest.normals, nearest.normals))).T.copy(),
+        distance=nearest.distances,
+        face=face,
+        uv=uv,
+        material_index=slot,
+    )
+
+
+def identities(query: Query, found: Ints) -> tuple[list[Any], Instances, Ints, Ints, Ints]:
+    """The first five fields of `Hits`, for (n,) rows with -1 for a miss."""
+    met = np.flatnonzero(found >= 0)
+    rows, row_of_ray = np.unique(found.take(met), return_inverse=True)
     owners, sources, keys = _identify(query, rows)
 
     is_instance = keys[:, ID] != NO_ID
@@ -27,30 +43,19 @@ def batch_hits(query: Query, rays: Rays, nearest: Nearest) -> Hits:
     owner_places, keys = np.searchsorted(uids, owners), keys[is_instance]
 
     def for_each_ray(values: Ints, present: np.ndarray | bool = True) -> Ints:
-        result = np.full(count, -1)
+        result = np.full(len(found), -1)
         result[met] = np.where(present, values, -1).take(row_of_ray)
         return result
 
-    face, slot, uv = _surface_details(query, nearest, met)
-    distances = np.where(nearest.rows >= 0, nearest.distances, np.nan)
-    return Hits(
-        objects=objects,
-        instances=Instances(
-            [obj.name_full for obj in objects],
-            owner_places[is_instance],
-            keys[:, PATH],
-            keys[:, ID],
-            keys[:, OCCURRENCE],
+    names = [obj.name_full for obj in objects]
+    return (
+        objects,
+        Instances(
+            names, owner_places[is_instance], keys[:, PATH], keys[:, ID], keys[:, OCCURRENCE]
         ),
-        object=for_each_ray(owner_places),
-        source=for_each_ray(np.searchsorted(uids, sources), has_source),
-        instance=for_each_ray(np.cumsum(is_instance) - 1, is_instance),
-        location=(rays.origins + rays.directions * distances).T.copy(),
-        normal=(nearest.normals / np.sqrt(dot(nearest.normals, nearest.normals))).T.copy(),
-        distance=nearest.distances,
-        face=face,
-        uv=uv,
-        material_index=slot,
+        for_each_ray(owner_places),
+        for_each_ray(np.searchsorted(uids, sources), has_source),
+        for_each_ray(np.cumsum(is_instance) - 1, is_instance),
     )
 
 

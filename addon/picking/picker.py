@@ -9,20 +9,21 @@ from typing import Any
 from ..scene import files, registry
 from ..scene.progress import Progress, on_cursor
 from ..spatial import arguments
-from ..spatial.cast_many import nearest_crossings
-from ..spatial.errors import InvalidArgumentError, TussockError
+from ..spatial.errors import InvalidArgumentError
 from ..spatial.rays import checked_ray, checked_rays
-from . import stored_index, summary
+from . import id_image, methods, stored_index, summary
+from .gpu.resources import kept
 from .hits import Hit, Hits
+from .id_image import IdImage
 from .many_hits import batch_hits
+from .methods import ordered_crossings
 from .one_hit import surface_hit
 from .query import Include, Query
 from .stored_index import LoadReport
 from .summary import IndexSummary
-from .under_pixel import Found, ordered_crossings, under_pixel
+from .under_pixel import Found, Reach, under_pixel
 from .view import View
 
-METHODS = ("auto", "octree", "gpu", "hybrid")
 WIRE_RADIUS = 5.0
 
 
@@ -99,11 +100,10 @@ class Picker:
         against: str = "surface",
     ) -> Hits:
         """The nearest hit of each ray, for (n, 3) arrays."""
-        _check_method(method)
         rays = checked_rays(origins, directions, max_distance)
+        methods.checked(method, against)
         query = Query(alpha, include, skip_glass, against)
-        nearest = nearest_crossings(query.index.placements, rays, query, against == "sphere")
-        return batch_hits(query, rays, nearest)
+        return batch_hits(query, rays, methods.nearest_crossings(query, rays, method))
 
     def pick(
         self,
@@ -117,12 +117,16 @@ class Picker:
         skip_glass: bool = False,
         against: str = "surface",
         wire_radius: float = WIRE_RADIUS,
+        radius: float = 0.0,
+        prefer_thin: bool = False,
     ) -> Hit | None:
         """What a click on that pixel meets.
 
-        Things with no surface count within `wire_radius` pixels; 0 leaves them out.
+        Things with no surface count within `wire_radius` pixels; 0 leaves them out. A click on
+        nothing moves to the nearest covered pixel within `radius`. With `prefer_thin`, so does a
+        click on something broad, such as the ground, that just misses something in front of it.
         """
-        options = alpha, include, skip_glass, against, wire_radius
+        options = alpha, include, skip_glass, against, Reach(wire_radius, radius, prefer_thin)
         found = next(find(view, x, y, method, *options, nearest_only=True), None)
         return found and found.hit
 
@@ -138,10 +142,39 @@ class Picker:
         skip_glass: bool = False,
         against: str = "surface",
         wire_radius: float = WIRE_RADIUS,
+        radius: float = 0.0,
+        prefer_thin: bool = False,
     ) -> list[Hit]:
         """Everything under that pixel, nearest first."""
-        options = alpha, include, skip_glass, against, wire_radius
+        options = alpha, include, skip_glass, against, Reach(wire_radius, radius, prefer_thin)
         return [found.hit for found in find(view, x, y, method, *options, nearest_only=False)]
+
+    def id_image(
+        self,
+        view: View,
+        method: str = "auto",
+        *,
+        region: tuple[float, float, float, float] | None = None,
+        step: float = 1,
+        alpha: float | None = 0.5,
+        include: Include | None = None,
+        skip_glass: bool = False,
+        against: str = "surface",
+    ) -> IdImage:
+        """The surface that each pixel shows.
+
+        `region` is (left, bottom, right, top). A `step` of 4 samples each 4 by 4 pixels once.
+        """
+        patch = id_image.patch_of(_checked_view(view), region, step)
+        methods.checked(method, against)
+        return id_image.render(
+            Query(alpha, include, skip_glass, against, view), view, patch, method
+        )
+
+    def set_gpu_budget(self, size: int) -> None:
+        """How many bytes may stay on the GPU between picks."""
+        kept.budget = int(arguments.number(size, "size", 0))
+        kept.trim()
 
     def invalidate(self) -> None:
         """Read the scene again at the next query, after a change that Blender does not report."""
@@ -182,22 +215,25 @@ def find(
     include: Include | None,
     skip_glass: bool,
     against: str,
-    wire_radius: float,
+    reach: Reach,
     *,
     nearest_only: bool,
 ) -> Iterator[Found]:
     """`Picker.pick_all` with each hit's row, by which the viewport highlights it."""
+    x, y = arguments.number(x, "x"), arguments.number(y, "y")
+    reach = Reach(
+        arguments.number(reach.wires, "wire_radius", 0, 1000),
+        arguments.number(reach.surfaces, "radius", 0, 1000),
+        reach.prefer_thin,
+    )
+    methods.checked(method, against)
+    query = Query(alpha, include, skip_glass, against, _checked_view(view))
+    return under_pixel(query, view, x, y, method, reach, nearest_only)
+
+
+def _checked_view(view: View) -> View:
     if not isinstance(view, View):
         raise InvalidArgumentError(
             f"view must come from View.from_camera or View.from_context, not {view!r:.80}."
         )
-    _check_method(method)
-    x, y = arguments.number(x, "x"), arguments.number(y, "y")
-    radius = arguments.number(wire_radius, "wire_radius", 0, 1000)
-    query = Query(alpha, include, skip_glass, against, view)
-    return under_pixel(query, view, x, y, radius, nearest_only)
-
-
-def _check_method(method: str) -> None:
-    if arguments.choice(method, "method", METHODS) not in {"auto", "octree"}:
-        raise TussockError(f'This Tussock has no "{method}" picker. Use method="octree" or "auto".')
+    return view

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..scene import lookup, markers, registry
-from ..scene.alpha.description import Description
 from ..scene.alpha.evaluate import Points
+from ..scene.alpha.expression import Value
 from ..scene.membership import Presence
 from ..scene.meshes import MeshSource
 from ..scene.parts import Display
@@ -28,6 +28,15 @@ Include = Callable[[Any], object]
 AGAINST = ("surface", "box", "sphere")
 
 
+class Sieving(NamedTuple):
+    """The tests by which one material may skip a surface. `glass` is None if it is not tested."""
+
+    threshold: float
+    alpha: Value
+    glass: Value | None
+    culls: bool
+
+
 class Query:
     """Holds Blender references, so it must not outlive the call that made it."""
 
@@ -39,7 +48,10 @@ class Query:
         against: str,
         view: View | None = None,
     ) -> None:
-        self._alpha = None if alpha is None else arguments.number(alpha, "alpha", 0.0, 1.0)
+        # The margin keeps rounding from putting holes in a solid texel at threshold 1.
+        self.threshold = (
+            0.0 if alpha is None else arguments.number(alpha, "alpha", 0, 1) * (1 - 1e-6)
+        )
         if include is not None and not callable(include):
             raise InvalidArgumentError(
                 f"include must be a function that tests an object, not {include!r:.80}."
@@ -48,15 +60,22 @@ class Query:
         self._include, self._skip_glass = include, skip_glass
         self._viewport = view.viewport if view else None
         self._offer = Offer(self._viewport) if self._viewport else None
+        self.culls_all = bool(self._viewport and self._viewport.culls_all)
         self.index = registry.current()
         self.objects = lookup.Found()
         # None for every object, or else whether to take those drawn In Front or the rest.
-        self.in_front: bool | None = None
+        self._in_front: bool | None = None
         self._admitted: dict[int, bool] = {view.camera: False} if view else {}
         self._surfaces: dict[int, Surface | None] = {}
 
+    def in_drawing_order(self) -> Iterator[None]:
+        """Admit what a viewport draws In Front for one turn, and then the rest for another."""
+        for turn in (True, False) if self._viewport and self.index.in_front else (None,):
+            self._in_front = turn
+            yield
+
     def admits(self, owner: int) -> bool:
-        if self.in_front is not None and (owner in self.index.in_front) != self.in_front:
+        if self._in_front is not None and (owner in self.index.in_front) != self._in_front:
             return False
         admitted = self._admitted.get(owner)
         if admitted is None:
@@ -92,6 +111,22 @@ class Query:
             return prototype.box_wire
         return shape.wire if isinstance(shape, MeshSource) else shape
 
+    def sievings(self, prototype: Prototype) -> dict[int, Sieving]:
+        """By slot, for the materials that may skip a surface."""
+        may_cull = bool(self._viewport and self._viewport.culls_by_material)
+        if not (self.threshold or self._skip_glass or may_cull):
+            return {}
+        found = {}
+        for slot, material in enumerate(map(self.index.materials.description, prototype.materials)):
+            threshold = self.threshold if material.alpha != 1.0 else 0.0
+            glass = material.glass if self._skip_glass and material.glass != 0.0 else None
+            culls = may_cull and material.culls_backfaces
+            if threshold or glass is not None:
+                found[slot] = Sieving(threshold, material.alpha, glass, culls)
+            elif culls:
+                found[slot] = Sieving(0.0, 1.0, None, culls)
+        return found
+
     def _surface(self, prototype: Prototype) -> Surface | None:
         mesh = prototype.surface
         if mesh is None:
@@ -100,52 +135,33 @@ class Query:
             return Surface(prototype.box if self.against == "box" else prototype.sphere)
         if self.shows_as_wire(prototype):
             return None
-        viewport = self._viewport
-        culls_all = bool(viewport and viewport.culls_all)
-        slots: dict[int, Description] = {}
-        if self._alpha or self._skip_glass or (viewport and viewport.culls_by_material):
-            described = map(self.index.materials.description, prototype.materials)
-            slots = {slot: each for slot, each in enumerate(described) if self._may_skip(each)}
-        if not slots and not culls_all:
+        sievings = self.sievings(prototype)
+        if not sievings and not self.culls_all:
             return Surface(mesh.triangle_mesh())
-        sieve = partial(self._sieve, mesh, len(prototype.materials), slots, culls_all)
+        sieve = partial(self._sieve, mesh, len(prototype.materials), sievings)
         return Surface(mesh.triangle_mesh(), sieve)
-
-    def _may_skip(self, material: Description) -> bool:
-        return bool(
-            (self._alpha and material.alpha != 1.0)
-            or (self._skip_glass and material.glass != 0.0)
-            or self._culls(material)
-        )
-
-    def _culls(self, material: Description) -> bool:
-        return bool(
-            self._viewport and self._viewport.culls_by_material and material.culls_backfaces
-        )
 
     def _sieve(
         self,
         mesh: MeshSource,
         slot_count: int,
-        materials: dict[int, Description],
-        culls_all: bool,
+        sievings: dict[int, Sieving],
         triangles: Ints,
         weights: Floats,
         behind: Bools,
     ) -> Bools:
-        counted = ~behind if culls_all else np.ones(len(triangles), bool)
+        counted = ~behind if self.culls_all else np.ones(len(triangles), bool)
         slots = mesh.slots_of(triangles, slot_count)
-        for slot, material in materials.items():
+        for slot, (threshold, alpha, glass, culls) in sievings.items():
             (chosen,) = (slots == slot).nonzero()
             if not len(chosen):
                 continue
             images = self.index.materials.images
             points = Points(mesh, images, triangles[chosen], weights[:, chosen], behind[chosen])
-            kept = ~behind[chosen] if self._culls(material) else True
-            if self._alpha:
-                # The margin keeps rounding from putting holes in a solid texel at threshold 1.
-                kept &= points.evaluate(material.alpha) >= self._alpha - 1e-6
-            if self._skip_glass:
-                kept &= points.evaluate(material.glass) <= points.evaluate(material.alpha) / 2
+            kept = ~behind[chosen] if culls else True
+            if threshold:
+                kept &= points.evaluate(alpha) >= threshold
+            if glass is not None:
+                kept &= points.evaluate(glass) <= points.evaluate(alpha) / 2
             counted[chosen] &= kept
         return counted

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ..scene import lookup
 from ..scene.index import SceneIndex
+from .gpu.resources import kept
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,7 @@ class IndexSummary:
     """`meshes` and `triangles` count the distinct meshes that queries have needed so far.
 
     `bytes` is all that the index holds in arrays: trees, geometry, transforms and alpha images.
+    `gpu_bytes` is what is kept on the GPU.
     """
 
     objects: int
@@ -21,6 +23,7 @@ class IndexSummary:
     triangles: int
     nodes: int
     bytes: int
+    gpu_bytes: int = 0
 
 
 def summarize(index: SceneIndex) -> IndexSummary:
@@ -39,6 +42,7 @@ def summarize(index: SceneIndex) -> IndexSummary:
         + sum(tree.nbytes for tree in trees)
         + sum(mesh.positions.nbytes + mesh.triangles.nbytes for mesh in meshes)
         + sum(source.own_nbytes for source in sources),
+        gpu_bytes=kept.nbytes,
     )
 
 

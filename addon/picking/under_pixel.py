@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +11,10 @@ from mathutils import Vector
 from ..scene import markers
 from ..spatial.arrays import Floats
 from ..spatial.cast_many import distinct, grouped
-from ..spatial.cast_one import crossings_along
 from ..spatial.crossings import Crossing
-from ..spatial.projection import clip_ray
 from ..spatial.rays import Ray
 from ..spatial.wires import Wire
+from . import methods, soft_pick
 from .hits import Hit
 from .one_hit import identify, surface_hit
 from .query import Query
@@ -41,25 +39,33 @@ class _Touch(NamedTuple):
     segment: int
 
 
-def ordered_crossings(query: Query, ray: Ray) -> Iterator[Crossing]:
-    crossings = crossings_along(query.index.placements, ray, query, query.against == "sphere")
-    return _first_of_each_row(crossings) if query.against == "box" else crossings
+class Reach(NamedTuple):
+    """How far from the pixel wires and surfaces count, in pixels."""
+
+    wires: float
+    surfaces: float = 0.0
+    prefer_thin: bool = False
 
 
 def under_pixel(
-    query: Query, view: View, x: float, y: float, radius: float, nearest_only: bool
+    query: Query, view: View, x: float, y: float, method: str, reach: Reach, nearest_only: bool
 ) -> Iterator[Found]:
     """Nearest first, except that in a viewport what is drawn In Front comes before the rest."""
     if not (0 <= x <= view.width and 0 <= y <= view.height):
         return
-    ray = view.projection.ray(x, y)
-    if view.viewport and view.viewport.clip_planes is not None:
-        ray = clip_ray(ray, view.viewport.clip_planes)
-    for layer in (True, False) if view.viewport and query.index.in_front else (None,):
-        query.in_front = layer
-        crossings = list(islice(ordered_crossings(query, ray), 1 if nearest_only else None))
+    for _ in query.in_drawing_order():
+        *pixel, front = (
+            soft_pick.snap(query, view, x, y, method, reach.surfaces, reach.prefer_thin)
+            if reach.surfaces >= 1
+            else (x, y, None)
+        )
+        if front and nearest_only:
+            crossings = [front]
+        else:
+            crossings = methods.under_pixel(query, view, pixel[0], pixel[1], method, nearest_only)
+        ray = view.projection.ray(pixel[0], pixel[1])
         limit = crossings[0].distance if crossings and nearest_only else np.inf
-        touches = _touches(query, view, x, y, radius, limit) if radius else []
+        touches = _touches(query, view, x, y, reach.wires, limit) if reach.wires else []
         if crossings:
             # An empty's axes poke out of what it places, and that is the better answer.
             owners = query.index.placements.owners
@@ -77,14 +83,6 @@ def under_pixel(
                 yield Found(_wire_hit(query, ray, met), met.row)
 
 
-def _first_of_each_row(crossings: Iterator[Crossing]) -> Iterator[Crossing]:
-    seen = set()
-    for crossing in crossings:
-        if crossing.row not in seen:
-            seen.add(crossing.row)
-            yield crossing
-
-
 def _touches(
     query: Query, view: View, x: float, y: float, radius: float, limit: float
 ) -> list[_Touch]:
@@ -94,7 +92,7 @@ def _touches(
     far = min(projection.far, limit + 2 * radius * projection.pixel_size(limit))
     planes = projection.planes(x - radius, y - radius, x + radius, y + radius, far)
     candidates = index.placements.within_planes(planes)
-    clip_planes = view.viewport.clip_planes if view.viewport else None
+    clip_planes = view.clip_planes
     nearest: dict[int, _Touch] = {}
     for serial, group in grouped(index.placements.prototypes.take(candidates)):
         prototype, rows = index.prototypes.by_serial[serial], candidates.take(group)

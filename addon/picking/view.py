@@ -10,8 +10,10 @@ import numpy as np
 
 from ..scene.lookup import uid_of
 from ..spatial import affine, arguments
+from ..spatial.arrays import Floats
 from ..spatial.errors import InvalidArgumentError, TussockError
-from ..spatial.projection import Projection
+from ..spatial.projection import Projection, clip_ray
+from ..spatial.rays import Ray
 from .viewport import Viewport
 
 _MOST_PIXELS = 2**20
@@ -36,6 +38,14 @@ class View:
     @property
     def height(self) -> int:
         return self.projection.height
+
+    @property
+    def clip_planes(self) -> Floats | None:
+        return self.viewport.clip_planes if self.viewport else None
+
+    def clipped_ray(self, x: float, y: float) -> Ray:
+        ray = self.projection.ray(x, y)
+        return ray if self.clip_planes is None else clip_ray(ray, self.clip_planes)
 
     @classmethod
     def from_camera(

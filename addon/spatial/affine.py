@@ -71,6 +71,13 @@ def transform_points(matrix: Floats, points: Floats) -> Floats:
     return moved
 
 
+def planes_into(matrix: Floats, planes: Floats) -> Floats:
+    """World planes (k, 4) in the space that a matrix places. This needs no inverse."""
+    local: Floats = planes[:, :3] @ matrix
+    local[:, 3] += planes[:, 3]
+    return local
+
+
 def _adjugate(matrix: Rows) -> tuple[tuple[Triple, Triple, Triple], Number, Number]:
     (a, b, c, _), (d, e, f, _), (g, h, i, _) = matrix
     adjugate = (

@@ -38,14 +38,7 @@ class Nearest(NamedTuple):
 def nearest_crossings(
     placements: Placements, rays: Rays, rules: Rules, round_spheres: bool = False
 ) -> Nearest:
-    count = len(rays.ends)
-    nearest = Nearest(
-        np.full(count, np.inf),
-        np.full(count, -1),
-        np.full(count, -1),
-        np.full((3, count), np.nan),
-        np.full((3, count), np.nan),
-    )
+    nearest = _all_misses(len(rays.ends))
     for met, rows, entries in _gathered(placements.along_rays(rays, round_spheres)):
         owners = placements.owners.take(rows)
         refused = [owner for owner in distinct(owners) if not rules.admits(owner)]
@@ -59,6 +52,28 @@ def nearest_crossings(
                     pairs = wave[group]
                     _cross(surface, placements, rays, met.take(pairs), rows.take(pairs), nearest)
     return nearest
+
+
+def confirmed_crossings(
+    placements: Placements, rays: Rays, rules: Rules, rows: Ints, triangles: Ints
+) -> Nearest:
+    """Test each ray against just the triangle proposed for it. A row below zero proposes none."""
+    nearest, proposed = _all_misses(len(rays.ends)), np.flatnonzero(rows >= 0)
+    for prototype, group in grouped(placements.prototypes.take(rows.take(proposed))):
+        if surface := rules.surface(prototype):
+            met = proposed.take(group)
+            _cross(surface, placements, rays, met, rows.take(met), nearest, triangles.take(met))
+    return nearest
+
+
+def _all_misses(count: int) -> Nearest:
+    return Nearest(
+        np.full(count, np.inf),
+        np.full(count, -1),
+        np.full(count, -1),
+        np.full((3, count), np.nan),
+        np.full((3, count), np.nan),
+    )
 
 
 def distinct(values: Ints) -> list[int]:
@@ -107,7 +122,13 @@ def _nearest_first(rays: Ints, entries: Floats) -> Iterator[Ints]:
 
 
 def _cross(
-    surface: Surface, placements: Placements, rays: Rays, met: Ints, rows: Ints, nearest: Nearest
+    surface: Surface,
+    placements: Placements,
+    rays: Rays,
+    met: Ints,
+    rows: Ints,
+    nearest: Nearest,
+    only: Ints | None = None,
 ) -> None:
     def cross_part(first: int) -> list[Crossings]:
         part = slice(first, first + _PAIRS_IN_A_CALL)
@@ -115,7 +136,7 @@ def _cross(
         np.minimum(chosen.ends, nearest.distances.take(met[part]), out=chosen.ends)
         matrices = placements.matrices.take(placed[:1] if np.ptp(placed) == 0 else placed, 0)
         columns = np.array(matrices.transpose(1, 2, 0), np.float64, order="C")
-        pieces = surface.shape.cross_many(chosen, columns)
+        pieces = surface.shape.cross_many(chosen, columns, None if only is None else only[part])
         return [found._replace(pairs=found.pairs + first) for found in pieces]
 
     # The sieve may read from Blender, so it stays on this thread.

@@ -10,10 +10,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .affine import dot
+from . import triangles
+from .affine import dot, handedness
+from .arrays import Floats
 from .crossings import Crossing, Rules, Shape, Surface
 from .placements import Placements
-from .rays import Ray
+from .rays import Ray, frame_of
 
 # How far down the list of candidates to look for others that share a mesh.
 _LOOK_AHEAD = 48
@@ -50,6 +52,19 @@ def crossings_along(
         waiting += _cross(surface, ray, placements, batch)
         waiting.sort(reverse=True)
     yield from reversed(waiting)
+
+
+def crossing_of(ray: Ray, matrix: Floats, corners: Floats, row: int, triangle: int) -> Crossing:
+    """Where a ray crosses, or only just misses, a triangle with local corners (3, 3)."""
+    frame, placed = frame_of(ray.direction), matrix.astype(np.float64)
+    points = (
+        np.array(frame) @ (placed[:, :3] @ corners + (placed[:, 3] - ray.origin)[:, None])
+    ).tolist()
+    _, unscaled, _ = triangles.cover(points, 0.0)
+    distance, weights = triangles.locate(points, unscaled if max(unscaled) > 0 else (1.0, 1.0, 1.0))
+    normal = triangles.world_normal(points, frame, handedness(placed.tolist()))
+    # Rounding can let a GPU draw a triangle that has no area.
+    return Crossing(distance, row, triangle, weights, normal if any(normal) else frame[0])
 
 
 def _cross(surface: Surface, ray: Ray, placements: Placements, rows: list[int]) -> list[Crossing]:

@@ -37,8 +37,11 @@ class Shape(Protocol):
     def cross_one(self, ray: Ray, matrices: Floats, rows: list[int]) -> list[Crossing]:
         """Where one ray crosses the placements with (k, 3, 4) matrices, in any order."""
 
-    def cross_many(self, rays: Rays, matrices: Floats) -> Iterator[Crossings]:
-        """Where ray i crosses the placement with matrix i. Matrices are (3, 4, n) or (3, 4, 1)."""
+    def cross_many(self, rays: Rays, matrices: Floats, only: Ints | None) -> Iterator[Crossings]:
+        """Where ray i crosses the placement with matrix i. Matrices are (3, 4, n) or (3, 4, 1).
+
+        `only` names the one triangle to test for each ray.
+        """
 
     def share_a_vertex(self, first: int, second: int) -> bool: ...
 

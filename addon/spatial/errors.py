@@ -11,3 +11,7 @@ class InvalidArgumentError(TussockError, ValueError):
 
 class UnusableIndexError(TussockError):
     """A saved index is damaged, of another version, or no index at all."""
+
+
+class GpuError(TussockError):
+    """The GPU is missing, or cannot do this. The octree can."""

@@ -96,7 +96,7 @@ class TriangleMesh:
                     found.append(Crossing(distance, rows[placement], triangle, weights, normal))
         return found
 
-    def cross_many(self, rays: Rays, matrices: Floats) -> Iterator[Crossings]:
+    def cross_many(self, rays: Rays, matrices: Floats, only: Ints | None) -> Iterator[Crossings]:
         count = len(rays.ends)
         shifts = matrices[:, 3] - rays.origins
         frames: Floats = np.array(frame_of(rays.directions))
@@ -108,7 +108,8 @@ class TriangleMesh:
         margin = self._margin(max(offsets.max(), np.abs(matrices).max()))
         handedness = np.broadcast_to(affine.handedness(matrices), count)
 
-        for pairs, tested in self._triangles_near_each(rays, matrices, shifts):
+        near = self._triangles_near_each(rays, matrices, shifts)
+        for pairs, tested in near if only is None else [(np.arange(count), only)]:
             local = self.positions.take(self.triangles.take(tested, 0).T, 1).astype(np.float64)
             # Most triangles lie wholly to one side, so each axis is worked out for those left.
             moved: list[Floats] = []

@@ -87,7 +87,7 @@ class Placements:
             self._used += size
             self.count += size
         if written:
-            rows = _rows_of([self.spans[owner] for owner in written])
+            rows = self.rows_of(list(written))
             matrices, prototypes, boxes = (
                 np.concatenate(parts) if len(parts) > 1 else parts[0]
                 for parts in zip(*written.values(), strict=True)
@@ -116,7 +116,7 @@ class Placements:
     def arrange(self, owners: list[int], spare: int = 0) -> None:
         """Pack the rows in this order of all the owners. The tree then has to be built again."""
         self._settled = self._branches = self._sphere_branches = None
-        self._keep_only(_rows_of([self.spans[owner] for owner in owners]), self.count + spare)
+        self._keep_only(self.rows_of(owners), self.count + spare)
         self._used = 0
         for owner in owners:
             self.spans[owner] = range(self._used, self._used + len(self.spans[owner]))
@@ -130,6 +130,9 @@ class Placements:
         self._built_sizes = self._settled.lowest_sizes(nodes)
         self._stretched = np.zeros(len(nodes), bool)
         return self._settled
+
+    def rows_of(self, owners: list[int]) -> Ints:
+        return _rows_of([self.spans[owner] for owner in owners])
 
     def along_ray(self, ray: Ray, round_spheres: bool = False) -> tuple[Ints, Floats]:
         """The rows whose boxes the ray meets, and where it enters each, nearest first."""

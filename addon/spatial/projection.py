@@ -3,12 +3,43 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Floats, Number
-from .rays import Ray
+from .rays import Ray, Rays
+
+
+class Patch(NamedTuple):
+    """A grid of samples over a view: `width` by `height`, each `step` pixels wide."""
+
+    left: float
+    bottom: float
+    width: int
+    height: int
+    step: float = 1.0
+
+    @classmethod
+    def around(cls, x: float, y: float, reach: int) -> Patch:
+        """Its middle sample lies exactly on (x, y)."""
+        return cls(x - reach - 0.5, y - reach - 0.5, 2 * reach + 1, 2 * reach + 1)
+
+    @property
+    def edges(self) -> tuple[float, float, float, float]:
+        left, bottom, width, height, step = self
+        return left, bottom, left + width * step, bottom + height * step
+
+    def tiles(self, side: int) -> Iterator[tuple[tuple[slice, slice], Patch]]:
+        """Smaller patches that cover this one, each with its place in a (height, width) array."""
+        for line in range(0, self.height, side):
+            for column in range(0, self.width, side):
+                size = min(side, self.width - column), min(side, self.height - line)
+                corner = self.left + column * self.step, self.bottom + line * self.step
+                place = slice(line, line + side), slice(column, column + side)
+                yield place, Patch(*corner, *size, self.step)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +67,7 @@ class Projection:
 
         It starts at the eye, or at the near plane where that is behind the eye.
         """
-        across, up = self._sideways(x, y)
+        across, up = self.sideways(x, y)
         if self.is_perspective:
             start, local = self.to_world[:3, 3], (across, up, -1.0)
             behind = 0.0
@@ -52,9 +83,30 @@ class Projection:
             (self.far - behind) * length,
         )
 
+    def rays(self, patch: Patch, clip_planes: Floats | None) -> Rays:
+        """Through each sample, line by line. Each starts where clipping lets it."""
+        lines, columns = np.indices((patch.height, patch.width)).reshape(2, -1) + 0.5
+        across, up = self.sideways(
+            patch.left + columns * patch.step, patch.bottom + lines * patch.step
+        )
+        zeros = np.zeros_like(across)
+        sideways, ahead = np.array([across, up, zeros]), np.array([zeros, zeros, zeros - 1])
+        starts, steps = (0 * ahead, sideways + ahead) if self.is_perspective else (sideways, ahead)
+        starts = self.to_world[:3, :3] @ starts + self.to_world[:3, 3:]
+        steps = self.to_world[:3, :3] @ steps
+        near, far = zeros + self.near, zeros + self.far
+        for plane in () if clip_planes is None else clip_planes:
+            heights, rises = plane[:3] @ starts + plane[3], plane[:3] @ steps
+            crossing = -heights / np.where(rises == 0, 1e-30, rises)
+            near = np.where(rises >= 0, np.maximum(near, crossing), near)
+            far = np.where(rises < 0, np.minimum(far, crossing), far)
+        lengths = np.linalg.norm(steps, axis=0)
+        origins = starts + steps * np.minimum(near, self.far)
+        return Rays(origins, steps / lengths, np.where(near <= far, (far - near) * lengths, -1.0))
+
     def planes(self, left: float, bottom: float, right: float, top: float, far: float) -> Floats:
         """The (6, 4) world planes, facing inwards, of the frustum behind a pixel rectangle."""
-        (x0, y0), (x1, y1) = self._sideways(left, bottom), self._sideways(right, top)
+        (x0, y0), (x1, y1) = self.sideways(left, bottom), self.sideways(right, top)
         sides: list[tuple[float, float, float, float]]
         if self.is_perspective:
             sides = [(1, 0, x0, 0), (-1, 0, -x1, 0), (0, 1, y0, 0), (0, -1, -y1, 0)]
@@ -78,7 +130,7 @@ class Projection:
         """How wide a pixel is in the world at that depth."""
         return 2 / (self.lens[0, 0] * self.width) * (depth if self.is_perspective else 1.0)
 
-    def _sideways(self, x: float, y: float) -> tuple[float, float]:
+    def sideways(self, x: Number, y: Number) -> tuple[Number, Number]:
         """A pixel's view-space x and y, at depth 1 if the view is in perspective."""
         (x_scale, _, x_shear, x_shift), (_, y_scale, y_shear, y_shift) = self.lens[:2].tolist()
         return (

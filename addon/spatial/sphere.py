@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from . import affine, boxes
-from .arrays import Floats
+from .arrays import Floats, Ints
 from .crossings import Crossing, Crossings
 from .rays import Ray, Rays
 
@@ -33,7 +33,7 @@ class BoundingSphere:
             np.outer(ray.direction, ones),
             ones * (ray.end - ray.start),
         )
-        found = next(self.cross_many(rays, matrices.transpose(1, 2, 0).astype(np.float64)))
+        found = next(self.cross_many(rays, matrices.transpose(1, 2, 0).astype(np.float64), None))
         return [
             Crossing(ray.start + float(distance), rows[pair], -1, (1, 1, 1), tuple(normal))
             for distance, pair, normal in zip(
@@ -41,7 +41,7 @@ class BoundingSphere:
             )
         ]
 
-    def cross_many(self, rays: Rays, matrices: Floats) -> Iterator[Crossings]:
+    def cross_many(self, rays: Rays, matrices: Floats, only: Ints | None) -> Iterator[Crossings]:
         """Only the first crossing: the way in, or the way out for a ray that starts inside."""
         linear = matrices[:, :3].transpose(2, 0, 1)
         # Either bound holds every point. The second is tighter under uneven scales.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import boxes, walk
+from . import affine, boxes, walk
 from .arrays import Floats, Ints
 from .octree import Octree
 from .projection import Projection
@@ -76,8 +76,7 @@ class Wire:
                 yield np.divmod(np.arange(first, min(first + _TESTS_IN_A_CALL, tests)), count)
             return
         for placement, matrix in enumerate(matrices):
-            local = planes[:, :3] @ matrix
-            local[:, 3] += planes[:, 3]
+            local = affine.planes_into(matrix, planes)
             segments, _ = self._tree.items_in(walk.within_planes(self._tree, local))
             yield np.full(len(segments), placement), segments
 

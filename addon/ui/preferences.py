@@ -51,6 +51,25 @@ class TussockPickSettings(bpy.types.PropertyGroup):
         ),
         update=_changed,
     )
+    method: EnumProperty(
+        name="Method",
+        description="How a click finds the surface",
+        items=(
+            ("AUTO", "Automatic", "Whichever is fastest for the job"),
+            ("OCTREE", "Octree", "Follow a ray. This needs no graphics card"),
+            ("GPU", "GPU", "Draw the whole scene's ids offscreen"),
+            ("HYBRID", "Hybrid", "Draw only what the octree finds near the mouse"),
+        ),
+        update=_changed,
+    )
+    radius: IntProperty(
+        name="Radius",
+        description="How far a click may miss a thin blade or wire and still pick it",
+        min=0,
+        max=50,
+        subtype="PIXEL",
+        update=_changed,
+    )
     highlight: EnumProperty(
         name="Highlight",
         description="What lights up under the mouse",

@@ -6,7 +6,18 @@ import numpy as np
 
 from ...spatial.arrays import Bools, Floats, Ints, Number
 from ..meshes import MeshSource
-from .expression import ALPHA, OPERATIONS, Attribute, Backfacing, Operation, Ramp, Texel, Value
+from .expression import (
+    ALPHA,
+    OPERATIONS,
+    Attribute,
+    Backfacing,
+    Operation,
+    Ramp,
+    Texel,
+    Value,
+    in_order,
+    inputs_of,
+)
 from .images import Images
 
 
@@ -23,20 +34,14 @@ class Points:
 
     def evaluate(self, value: Value) -> Number:
         """An (n,) array, or a float where the value is the same everywhere."""
-        # A loop, not recursion: a chain of nodes may be longer than Python's stack is deep.
-        pending = [value]
         with np.errstate(all="ignore"):
-            while pending:
-                step = pending[-1]
-                missing = [each for each in _inputs(step) if each not in self._known]
-                if missing:
-                    pending += missing
-                elif pending.pop() not in self._known:
+            for step in in_order(value):
+                if step not in self._known:
                     self._known[step] = self._work_out(step)
         return self._known[value]
 
     def _work_out(self, step: Value) -> Number:
-        inputs = [self._known[each] for each in _inputs(step)]
+        inputs = [self._known[each] for each in inputs_of(step)]
         match step:
             case Operation():
                 return OPERATIONS[step.name][1](*inputs)
@@ -66,14 +71,3 @@ class Points:
         if channel == ALPHA:
             return 1.0
         return values[0] if values is not None and len(values) == 1 else 0.0
-
-
-def _inputs(step: Value) -> tuple[Value, ...]:
-    match step:
-        case Operation():
-            return step.arguments
-        case Texel():
-            return step.u, step.v
-        case Ramp():
-            return (step.position,)
-    return ()

@@ -13,7 +13,7 @@ from ...spatial.arrays import Floats
 ALPHA = 3
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Attribute:
     """One channel of a mesh attribute. With no name, `default` ("UV" or "COLOR") says which."""
 
@@ -100,6 +100,31 @@ OPERATIONS: dict[str, tuple[int, Callable[..., Any]]] = {
     "RADIANS": (1, np.radians),
     "DEGREES": (1, np.degrees),
 }
+
+
+def inputs_of(step: Value) -> tuple[Value, ...]:
+    match step:
+        case Operation():
+            return step.arguments
+        case Texel():
+            return step.u, step.v
+        case Ramp():
+            return (step.position,)
+    return ()
+
+
+def in_order(*results: Value) -> list[Value]:
+    """Every step that the results need, once, each after its inputs."""
+    # A loop, not recursion: a chain of nodes may be longer than Python's stack is deep.
+    ordered: dict[Value, None] = {}
+    pending = list(results)
+    while pending:
+        missing = [each for each in inputs_of(pending[-1]) if each not in ordered]
+        if missing:
+            pending += missing
+        else:
+            ordered[pending.pop()] = None
+    return list(ordered)
 
 
 def operate(name: str, *arguments: Value) -> Value:

@@ -58,11 +58,16 @@ class Images:
     def forget(self, uid: int) -> None:
         self._known.pop(uid, None)
 
-    def sample(self, texel: Texel, u: Floats, v: Floats) -> Floats:
+    def plane(self, texel: Texel) -> tuple[np.ndarray, bool]:
+        """A texel's channel, and whether its values are still in sRGB."""
         pixels = self._known[texel.image]
         if texel.channel not in pixels.planes:
             pixels.planes.update(_read_planes(lookup.images.one(texel.image), texel.channel))
         plane = pixels.planes[texel.channel]
+        return plane, pixels.is_srgb and texel.channel != ALPHA and plane.dtype == np.uint8
+
+    def sample(self, texel: Texel, u: Floats, v: Floats) -> Floats:
+        plane, is_srgb = self.plane(texel)
         size = np.array(plane.shape)[:, None]
         places = np.array([v, u]) * size - 0.5 * texel.smooth
         # Keeps NaN and far coordinates within what converts to an integer.
@@ -86,7 +91,7 @@ class Images:
         if plane.dtype != np.uint8:
             return result
         result = result / 255
-        if pixels.is_srgb and texel.channel != ALPHA:
+        if is_srgb:
             return np.where(result <= 0.04045, result / 12.92, ((result + 0.055) / 1.055) ** 2.4)
         return result
 

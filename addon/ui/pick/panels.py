@@ -46,9 +46,11 @@ class TUSSOCK_PT_pick(_Sidebar):
             depress=row.enabled and tool.is_active(context.workspace),
         ).name = tool.IDNAME
         layout.prop(settings, "highlight")
+        layout.prop(settings, "radius")
         layout.prop(settings, "against")
         column = layout.column()
         column.active = settings.against == "SURFACE"
+        column.prop(settings, "method")
         column.prop(settings, "alpha_mode")
         row = column.row()
         row.active = settings.alpha_mode != "OFF"
@@ -164,6 +166,7 @@ def _sizes(size: IndexSummary) -> list[tuple[str, str]]:
         ("Meshes", f"{size.meshes:,}"),
         ("Triangles", f"{size.triangles:,}"),
         ("Memory", f"{size.bytes / 2**20:,.1f} MiB"),
+        *([("On GPU", f"{size.gpu_bytes / 2**20:,.1f} MiB")] if size.gpu_bytes else []),
     ]
 
 

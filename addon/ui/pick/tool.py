@@ -57,7 +57,7 @@ class PickTool(bpy.types.WorkSpaceTool):
     @staticmethod
     def draw_settings(context: Any, layout: Any, _tool: Any) -> None:
         settings = pick_settings(context)
-        for name in "alpha_mode", "against", "highlight":
+        for name in "method", "radius", "alpha_mode", "against", "highlight":
             layout.prop(settings, name)
 
 

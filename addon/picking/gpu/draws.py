@@ -1,0 +1,167 @@
+"""Decides what an id pass draws: each mesh once, for all its instances."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...scene.alpha.evaluate import Points
+from ...scene.alpha.expression import Attribute
+from ...scene.meshes import MeshSource
+from ...scene.records import Prototype
+from ...spatial import affine, walk
+from ...spatial.arrays import Floats, Ints
+from ...spatial.cast_many import distinct, grouped
+from ...spatial.layout_file import fingerprint
+from ..query import Query
+from . import material_test, resources, shaders
+from .context import gpu
+from .material_test import MaterialTest
+from .resources import kept
+
+# So no count of instances can pass a texture's limit.
+INSTANCES_IN_A_DRAW = 65_536
+# A mesh this large, placed this few times, is worth culling triangle by triangle.
+_LARGE_MESH = 4096
+_FEW_PLACEMENTS = 8
+
+
+class Draw(NamedTuple):
+    """`matrices` and `planes` are textures. Instance i of the batch is rows[i]."""
+
+    rows: Ints
+    matrices: Any
+    shader: Any
+    batch: Any
+    planes: list[Any]
+
+
+def everything(query: Query) -> list[Draw]:
+    """Every row that the query admits, from textures that are kept until their rows change."""
+    index = query.index
+    refused = frozenset(owner for owner in index.placements.spans if not query.admits(owner))
+    plan = kept.get(("plan", (index.revision, refused)), partial(_plan, query, refused))
+    draws = []
+    for serial, rows, content in plan:
+        prototype = index.prototypes.by_serial[serial]
+        if not query.shows_as_wire(prototype):
+            matrices = kept.get(("matrices", content), partial(_matrices, query, rows))
+            draws += _draws(query, prototype, rows, matrices, None)
+    return draws
+
+
+def within(query: Query, planes: Floats) -> list[Draw]:
+    """Only the rows, and of a large mesh only the triangles, that the octree finds in a frustum."""
+    placements = query.index.placements
+    found = np.sort(placements.within_planes(planes))
+    owners = placements.owners.take(found)
+    found = found[np.isin(owners, list(filter(query.admits, distinct(owners))))]
+    draws = []
+    for serial, rows in _chunks(query, found):
+        prototype = query.index.prototypes.by_serial[serial]
+        if prototype.surface is None or query.shows_as_wire(prototype):
+            continue
+        triangles = _triangles_within(
+            prototype.surface, placements.matrices[rows[: _FEW_PLACEMENTS + 1]], planes
+        )
+        draws += _draws(query, prototype, rows, _matrices(query, rows)[0], triangles)
+    return draws
+
+
+def _plan(query: Query, refused: frozenset[int]) -> tuple[list[tuple[int, Ints, bytes]], int]:
+    index = query.index
+    rows = index.placements.rows_of([o for o in index.placements.spans if o not in refused])
+    plan = [
+        (serial, chunk, fingerprint(index.placements.matrices.take(chunk, 0)))
+        for serial, chunk in _chunks(query, rows)
+    ]
+    kept.keep_only("plan", ())
+    kept.keep_only("matrices", {content for _, _, content in plan})
+    return plan, rows.nbytes
+
+
+def _chunks(query: Query, rows: Ints) -> Iterator[tuple[int, Ints]]:
+    for serial, group in grouped(query.index.placements.prototypes.take(rows)):
+        for first in range(0, len(group), INSTANCES_IN_A_DRAW):
+            yield serial, rows.take(group[first : first + INSTANCES_IN_A_DRAW])
+
+
+def _matrices(query: Query, rows: Ints) -> tuple[Any, int]:
+    return resources.table(query.index.placements.matrices.take(rows, 0).reshape(-1, 4))
+
+
+def _triangles_within(mesh: MeshSource, matrices: Floats, planes: Floats) -> Ints | None:
+    """None where it is better to draw the whole mesh."""
+    if mesh.size < _LARGE_MESH or len(matrices) > _FEW_PLACEMENTS:
+        return None
+    tree = mesh.triangle_mesh().build()
+    leaves = [walk.within_planes(tree, affine.planes_into(matrix, planes)) for matrix in matrices]
+    triangles, _ = tree.items_in(np.unique(np.concatenate(leaves)))
+    return np.sort(triangles) if len(triangles) * 8 < mesh.size else None
+
+
+def _draws(
+    query: Query, prototype: Prototype, rows: Ints, matrices: Any, triangles: Ints | None
+) -> Iterator[Draw]:
+    """One draw for each material that may skip a fragment, and one for all the rest."""
+    mesh = prototype.surface
+    assert mesh is not None
+    images, sievings = query.index.materials.images, query.sievings(prototype)
+    slot_count = max(len(prototype.materials), 1)
+    tests = [((slot,), material_test.write(each, images)) for slot, each in sievings.items()]
+    if solid := tuple(slot for slot in range(slot_count) if slot not in sievings):
+        tests.append((solid, MaterialTest()))
+    for slots, test in tests:
+        make: Callable[[], tuple[Any, int]] = partial(
+            _batch, query, mesh, triangles, slots, slot_count, test.attributes
+        )
+        key = "batch", slots, slot_count, *test.attributes
+        batch = kept.get(key, make, owner=mesh) if triangles is None else make()[0]
+        if batch is not None:
+            planes = [kept.get(("plane",), partial(_plane, p), owner=p) for p in test.planes]
+            yield Draw(rows, matrices, shaders.id_pass(test), batch, planes)
+
+
+def _batch(
+    query: Query,
+    mesh: MeshSource,
+    triangles: Ints | None,
+    slots: tuple[int, ...],
+    slot_count: int,
+    attributes: list[Attribute],
+) -> tuple[Any, int]:
+    """Corners are not shared, so that each can carry its triangle's number on every backend."""
+    triangles = np.arange(mesh.size) if triangles is None else triangles
+    triangles = triangles[np.isin(mesh.slots_of(triangles, slot_count), slots)]
+    if not len(triangles):
+        return None, 0
+    numbers = triangles.astype(np.int32).repeat(3)
+    columns: dict[str, np.ndarray] = {
+        "position": mesh.positions.T[mesh.faces.vertices[triangles].ravel()],
+        "triangle": numbers[:, None],
+    }
+    if attributes:
+        weights, behind = np.tile(np.eye(3), len(triangles)), np.zeros(len(numbers), bool)
+        corners = Points(mesh, query.index.materials.images, numbers, weights, behind)
+        for place, attribute in enumerate(attributes):
+            pack = columns.setdefault(
+                f"corner{place // 4}", np.zeros((len(numbers), 4), np.float32)
+            )
+            pack[:, place % 4] = corners.evaluate(attribute)
+    layout = gpu.types.GPUVertFormat()
+    for name, values in columns.items():
+        kind, mode = ("I32", "INT") if values.dtype == np.int32 else ("F32", "FLOAT")
+        layout.attr_add(id=name, comp_type=kind, len=values.shape[1], fetch_mode=mode)
+    buffer = gpu.types.GPUVertBuf(layout, len(numbers))
+    for name, values in columns.items():
+        buffer.attr_fill(name, np.ascontiguousarray(values))
+    return gpu.types.GPUBatch(type="TRIS", buf=buffer), sum(v.nbytes for v in columns.values())
+
+
+def _plane(values: np.ndarray) -> tuple[Any, int]:
+    if values.dtype == np.uint8:
+        return resources.texture(values / np.float32(255), "R8"), values.size
+    return resources.texture(np.atleast_2d(values), "R32F"), 4 * values.size

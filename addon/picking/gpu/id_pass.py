@@ -1,0 +1,115 @@
+"""Draws ids offscreen, and peels them layer by layer."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from ...spatial.arrays import Floats, Ints
+from ...spatial.projection import Patch, Projection
+from ..layer import Layer
+from ..query import Query
+from ..view import View
+from . import draws as planning
+from . import resources
+from .context import gpu
+from .draws import Draw
+from .shaders import TARGETS
+
+
+def layers(query: Query, view: View, patch: Patch, culled: bool) -> Iterator[Layer]:
+    """What each pixel shows, then what is behind that, until a layer is empty."""
+    projection = view.projection
+    if culled:
+        draws = planning.within(query, projection.planes(*patch.edges, projection.far))
+    else:
+        draws = planning.everything(query)
+    if not draws:
+        return
+    size = patch.width, patch.height
+    depths = gpu.types.GPUTexture(size, format="DEPTH_COMPONENT32F")
+    # The first layer peels nothing, but something must be bound.
+    targets, peeled = _targets(size), _targets((1, 1))
+    for turn in count():
+        settings = gpu.types.GPUUniformBuf(_settings(query, view, patch, turn > 0).tobytes())
+        ids, triangles, levels = _render(draws, settings, targets, depths, peeled)
+        if not ids.any():
+            return
+        rows = np.concatenate([[-1], *(draw.rows for draw in draws)]).take(ids)
+        found_depths = levels.view(np.float32) / _depth_scale(projection) + projection.near
+        yield Layer(rows, np.where(ids, triangles, -1), np.where(ids, found_depths, np.inf))
+        targets, peeled = peeled if turn else _targets(size), targets
+
+
+def _targets(size: tuple[int, int]) -> list[Any]:
+    return [gpu.types.GPUTexture(size, format="R32UI") for _ in TARGETS]
+
+
+def _depth_scale(projection: Projection) -> float:
+    """A power of two, so it costs no precision, that brings the clip range to 0.5 or less."""
+    return math.ldexp(0.5, -math.frexp(projection.far - projection.near)[1])
+
+
+def _render(
+    draws: list[Draw], settings: Any, targets: list[Any], depths: Any, peeled: list[Any]
+) -> list[Ints]:
+    width, height = depths.width, depths.height
+    targets[0].clear(format="UINT", value=(0,))
+    # A framebuffer belongs to one window's context, so none is kept.
+    framebuffer = gpu.types.GPUFrameBuffer(depth_slot=depths, color_slots=targets)
+    with framebuffer.bind(), _opaque_with_depth():
+        framebuffer.clear(depth=1.0)
+        first_id = 1
+        for rows, matrices, shader, batch, planes in draws:
+            shader.bind()
+            shader.uniform_block("settings", settings)
+            shader.uniform_int("first_id", first_id)
+            shader.uniform_sampler("matrices", matrices)
+            for name, texture in zip(TARGETS, peeled, strict=True):
+                shader.uniform_sampler(f"peeled_{name}", texture)
+            for place, plane in enumerate(planes):
+                shader.uniform_sampler(f"plane{place}", plane)
+            batch.draw_instanced(shader, instance_count=len(rows))
+            first_id += len(rows)
+        read = [
+            framebuffer.read_color(0, 0, width, height, 1, s, "UINT") for s in range(len(TARGETS))
+        ]
+    return [resources.array_of(each, np.int32).reshape(height, width) for each in read]
+
+
+def _settings(query: Query, view: View, patch: Patch, is_peeling: bool) -> Floats:
+    """The struct in id_pass_types.glsl."""
+    projection = view.projection
+    left, bottom, right, top = patch.edges
+    low, high = np.array([projection.sideways(left, bottom), projection.sideways(right, top)])
+    values = np.zeros((14, 4), np.float32)
+    values[:3, :3] = projection.to_view[:3, :3]
+    values[3] = projection.to_world[:, 3]
+    values[4] = projection.to_world[:, 3] - values[3]
+    values[5] = *(low + high) / 2, *2 / (high - low)
+    values[6] = projection.near, projection.far, projection.is_perspective, is_peeling
+    values[7, :3] = query.threshold, query.culls_all, _depth_scale(projection)
+    if view.clip_planes is not None:
+        values[8 : 8 + len(view.clip_planes)] = view.clip_planes @ projection.to_world
+    return values
+
+
+@contextmanager
+def _opaque_with_depth() -> Iterator[None]:
+    state = gpu.state
+    blend, test, mask = state.blend_get(), state.depth_test_get(), state.depth_mask_get()
+    state.blend_set("NONE")
+    state.depth_test_set("LESS")
+    state.depth_mask_set(True)
+    try:
+        yield
+    finally:
+        gpu.shader.unbind()
+        state.blend_set(blend)
+        state.depth_test_set(test)
+        state.depth_mask_set(mask)

@@ -1,0 +1,125 @@
+"""Keeps batches, textures and shaders between picks, within a budget."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Collection, Hashable
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from bpy.app.handlers import persistent
+
+from ...spatial.arrays import Floats
+from ...spatial.errors import GpuError
+from . import context
+from .context import gpu
+
+DEFAULT_BUDGET = 512 * 2**20
+# Arrays lie in textures of this width, a row after another. The shaders know it too.
+ROW_LENGTH = 4096
+
+
+class _Entry(NamedTuple):
+    resource: Any
+    nbytes: int
+    owner: Callable[[], object]
+
+
+class Resources:
+    """What was used longest ago goes first. A pick holds what it needs, even past the budget."""
+
+    def __init__(self) -> None:
+        self.budget = DEFAULT_BUDGET
+        self.nbytes = 0
+        self.uploads = 0
+        self._entries: dict[tuple[Hashable, ...], _Entry] = {}
+        self._orphans: list[tuple[Hashable, ...]] = []
+
+    def get(
+        self, key: tuple[Hashable, ...], make: Callable[[], tuple[Any, int]], owner: object = None
+    ) -> Any:
+        """`make` gives the resource and its size. It is dropped once `owner` is gone."""
+        self.trim()
+        key = (*key, id(owner))
+        entry = self._entries.pop(key, None)
+        if entry is None:
+            resource, nbytes = make()
+            # The owner may die where there is no GPU context, so it only leaves a note.
+            watch = weakref.ref(
+                self if owner is None else owner, lambda _: self._orphans.append(key)
+            )
+            entry = _Entry(resource, nbytes, watch)
+            self.nbytes += nbytes
+            self.uploads += 1
+        self._entries[key] = entry
+        self.trim()
+        return entry.resource
+
+    def keep_only(self, kind: str, names: Collection[Hashable]) -> None:
+        """Of the keys (kind, name), drop those with another name."""
+        for key in [key for key in self._entries if key[0] == kind and key[1] not in names]:
+            self._drop(key)
+
+    def trim(self) -> None:
+        while self._orphans:
+            self._drop(self._orphans.pop())
+        while self.nbytes > self.budget:
+            self._drop(next(iter(self._entries)))
+
+    def clear(self) -> None:
+        self._entries.clear()
+        self._orphans.clear()
+        self.nbytes = 0
+
+    def _drop(self, key: tuple[Hashable, ...]) -> None:
+        if entry := self._entries.pop(key, None):
+            self.nbytes -= entry.nbytes
+
+
+kept = Resources()
+
+
+def register() -> None:
+    bpy.app.handlers.load_pre.append(_free_all)
+
+
+def unregister() -> None:
+    _free_all()
+    if _free_all in bpy.app.handlers.load_pre:
+        bpy.app.handlers.load_pre.remove(_free_all)
+
+
+@persistent
+def _free_all(*_: Any) -> None:
+    kept.clear()
+
+
+def texture(values: Floats, kind: str = "RGBA32F") -> Any:
+    """From (height, width) or (height, width, 4) floats."""
+    height, width = values.shape[:2]
+    if max(height, width) > context.largest_texture():
+        raise GpuError(
+            f"This needs a texture of {width} by {height}, and the GPU's limit is "
+            f'{context.largest_texture()}. Use method="octree".'
+        )
+    flat = np.ascontiguousarray(values, np.float32).reshape(-1)
+    try:
+        data = gpu.types.Buffer("FLOAT", len(flat), flat)
+        return gpu.types.GPUTexture((width, height), format=kind, data=data)
+    except RuntimeError as error:
+        raise GpuError(f'The GPU has no room for this ({error}). Use method="octree".') from error
+
+
+def table(texels: Floats) -> tuple[Any, int]:
+    """A texture of (n, 4) floats for the shaders' `fetch`, and its size."""
+    count = max(len(texels), 1)
+    padded = np.zeros((-(-count // ROW_LENGTH), min(count, ROW_LENGTH), 4), np.float32)
+    padded.reshape(-1, 4)[: len(texels)] = texels
+    return texture(padded), padded.nbytes
+
+
+def array_of(buffer: Any, dtype: type) -> np.ndarray:
+    # Before 5.0, NumPy misreads a buffer of several dimensions.
+    buffer.dimensions = int(np.prod(buffer.dimensions))
+    return np.frombuffer(buffer, dtype)

@@ -1,0 +1,87 @@
+"""Builds the shaders from their .glsl files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from ...spatial.errors import GpuError
+from .context import gpu
+from .material_test import MaterialTest
+from .resources import kept
+
+GROUP_SIZE = 64
+# One R32UI texture each: under OpenGL, Python cannot read an integer target of several channels.
+TARGETS = ("id", "triangle", "level")
+
+# What every GPU offers, less what the id pass itself takes.
+_MOST_PLANES = 12
+_MOST_ATTRIBUTES = 32
+# A guess, which lets the budget bound their number too.
+_SHADER_BYTES = 2**20
+
+
+def id_pass(test: MaterialTest) -> Any:
+    if len(test.planes) > _MOST_PLANES or len(test.attributes) > _MOST_ATTRIBUTES:
+        raise GpuError(
+            f"A material's alpha uses over {_MOST_PLANES} image channels and ramps, or over "
+            f'{_MOST_ATTRIBUTES} attribute channels. Simplify it, or use method="octree".'
+        )
+    return kept.get(("shader", *test.lines), lambda: _compile(_id_pass_info(test)))
+
+
+def rays() -> Any:
+    return kept.get(("shader", "rays"), lambda: _compile(_rays_info()))
+
+
+def _id_pass_info(test: MaterialTest) -> Any:
+    info = gpu.types.GPUShaderCreateInfo()
+    info.typedef_source(_read("id_pass_types"))
+    info.uniform_buf(0, "PassSettings", "settings")
+    info.push_constant("INT", "first_id")
+    info.sampler(0, "FLOAT_2D", "matrices")
+    for slot, name in enumerate(TARGETS):
+        info.sampler(1 + slot, "UINT_2D", f"peeled_{name}")
+        info.fragment_out(slot, "UINT", f"found_{name}")
+    for place in range(len(test.planes)):
+        info.sampler(1 + len(TARGETS) + place, "FLOAT_2D", f"plane{place}")
+    info.vertex_in(0, "VEC3", "position")
+    info.vertex_in(1, "INT", "triangle")
+    between = gpu.types.GPUStageInterfaceInfo("id_pass")
+    between.smooth("VEC3", "view_position")
+    between.flat("IVEC3", "identity")
+    packs = range(-(-len(test.attributes) // 4))
+    for pack in packs:
+        info.vertex_in(2 + pack, "VEC4", f"corner{pack}")
+        between.smooth("VEC4", f"value{pack}")
+    info.vertex_out(between)
+    if hasattr(info, "depth_write"):
+        info.depth_write("ANY")
+    passing = "".join(f"value{pack} = corner{pack};\n" for pack in packs)
+    info.vertex_source(_read("common", "id_pass.vert").replace("PASS_ATTRIBUTES", passing))
+    fragment = _read("material", "id_pass.frag")
+    info.fragment_source(fragment.replace("MATERIAL_TEST", "\n".join(test.lines)))
+    return info
+
+
+def _rays_info() -> Any:
+    info = gpu.types.GPUShaderCreateInfo()
+    info.local_group_size(GROUP_SIZE, 1, 1)
+    info.push_constant("INT", "ray_count")
+    info.push_constant("INT", "first_placement")
+    for slot, name in enumerate(("rays", "scene", "meshes")):
+        info.sampler(slot, "FLOAT_2D", name)
+    info.image(3, "RGBA32F", "FLOAT_2D", "answers", qualifiers={"WRITE"})
+    info.compute_source(_read("common", "rays.comp"))
+    return info
+
+
+def _compile(info: Any) -> tuple[Any, int]:
+    try:
+        return gpu.shader.create_from_info(info), _SHADER_BYTES
+    except Exception as error:
+        raise GpuError(f'This GPU refused a shader ({error}). Use method="octree".') from error
+
+
+def _read(*names: str) -> str:
+    return "".join(Path(__file__).with_name(f"{name}.glsl").read_text("utf-8") for name in names)

@@ -1,0 +1,129 @@
+"""What every pixel of a view shows, as arrays and as a picture."""
+
+from __future__ import annotations
+
+import os
+import struct
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..scene import files
+from ..spatial import arguments
+from ..spatial.arrays import Floats, Ints
+from ..spatial.cast_many import grouped
+from ..spatial.errors import InvalidArgumentError
+from ..spatial.projection import Patch
+from . import methods
+from .hits import Instances
+from .layer import Layer
+from .many_hits import identities
+from .query import Query
+from .view import View
+
+_MOST_PIXELS = 2**26
+_PICTURES = ("id", "face", "depth")
+
+
+@dataclass(frozen=True)
+class IdImage:
+    """Arrays are (height, width), bottom row first, and index the lists as those of `Hits` do.
+
+    `depth` is measured from the eye along the line of sight. It is inf where nothing shows.
+    """
+
+    objects: list[Any]
+    instances: Instances
+    object: Ints
+    source: Ints
+    instance: Ints
+    face: Ints
+    depth: Floats
+
+    def picture(self, of: str = "id") -> Floats:
+        """(height, width, 4) floats, clear where nothing shows.
+
+        "id" has a colour for each object and instance, "face" one for each face, and "depth" runs
+        from white at the nearest to black at the farthest.
+        """
+        shows = self.object >= 0
+        pixels = np.zeros((*shows.shape, 4), np.float32)
+        pixels[shows, 3] = 1
+        if arguments.choice(of, "of", _PICTURES) != "depth":
+            ids = np.where(self.instance >= 0, self.instance + len(self.objects), self.object)[
+                shows
+            ]
+            pixels[shows, :3] = _colors(ids * 7919 + self.face[shows] if of == "face" else ids)
+        elif shows.any():
+            depths = self.depth[shows, None]
+            pixels[shows, :3] = 1 - (depths - depths.min()) / (np.ptp(depths) or 1)
+        return pixels
+
+    def save(self, path: str | os.PathLike[str], of: str = "id") -> None:
+        """Write `picture(of)` as a PNG file."""
+        target = files.resolve(path)
+        if target.suffix.lower() != ".png":
+            raise InvalidArgumentError(f"The picture is a PNG, so {target.name} must end in .png.")
+        files.write_atomically(target, _png(self.picture(of)))
+
+
+def patch_of(view: View, region: Any, step: Any) -> Patch:
+    step = arguments.number(step, "step", 1, 2**20)
+    try:
+        left, bottom, right, top = (0, 0, view.width, view.height) if region is None else region
+    except (TypeError, ValueError):
+        raise InvalidArgumentError(
+            f"region must be (left, bottom, right, top): {region!r}"
+        ) from None
+    left, right = (arguments.number(x, "region's x", 0, view.width) for x in (left, right))
+    bottom, top = (arguments.number(y, "region's y", 0, view.height) for y in (bottom, top))
+    width, height = int(np.ceil((right - left) / step)), int(np.ceil((top - bottom) / step))
+    if width < 1 or height < 1:
+        raise InvalidArgumentError(f"region {region!r} is empty. Give left, bottom, right, top.")
+    if width * height > _MOST_PIXELS:
+        raise InvalidArgumentError(
+            f"{width} by {height} is over {_MOST_PIXELS:,} pixels. Use a region or a larger step."
+        )
+    return Patch(left, bottom, width, height, step)
+
+
+def render(query: Query, view: View, patch: Patch, method: str) -> IdImage:
+    layer = Layer.empty(patch)
+    for _ in query.in_drawing_order():
+        behind = methods.front_layer(query, view, patch, method)
+        is_open = layer.rows < 0
+        for target, values in zip(layer, behind, strict=True):
+            np.copyto(target, values, where=is_open)
+
+    rows, index = layer.rows.ravel(), query.index
+    face = np.full(len(rows), -1)
+    covered = np.flatnonzero(rows >= 0)
+    for serial, group in grouped(index.placements.prototypes.take(rows.take(covered))):
+        mesh, pixels = index.prototypes.by_serial[serial].surface, covered.take(group)
+        if mesh and query.against == "surface":
+            face[pixels] = mesh.faces.polygons.take(layer.triangles.take(pixels))
+    objects, instances, *columns = identities(query, rows)
+    owner, source, instance = (each.reshape(layer.rows.shape) for each in columns)
+    return IdImage(
+        objects, instances, owner, source, instance, face.reshape(owner.shape), layer.depths
+    )
+
+
+def _colors(numbers: Ints) -> Floats:
+    """Steps by irrational shares of the colour cube, so that neighbours differ."""
+    shares: Floats = np.outer(numbers + 1, (0.8191725134, 0.6710436067, 0.5497004779)) % 1
+    return 0.15 + 0.85 * shares
+
+
+def _png(pixels: Floats) -> Iterator[bytes]:
+    """Written here because saving through Blender would add an image to the user's file."""
+    height, width, _ = pixels.shape
+    lines = np.zeros((height, 1 + 4 * width), np.uint8)
+    lines[:, 1:] = (pixels[::-1] * 255 + 0.5).reshape(height, -1)
+    yield b"\x89PNG\r\n\x1a\n"
+    header = struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, 0)
+    for chunk in b"IHDR" + header, b"IDAT" + zlib.compress(lines.tobytes()), b"IEND":
+        yield struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))

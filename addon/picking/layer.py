@@ -1,0 +1,23 @@
+"""What each pixel of a patch shows, in the index's own terms."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..spatial.arrays import Floats, Ints
+from ..spatial.projection import Patch
+
+
+class Layer(NamedTuple):
+    """(height, width) arrays, bottom row first. Where nothing shows they hold -1, -1 and inf."""
+
+    rows: Ints
+    triangles: Ints
+    depths: Floats
+
+    @classmethod
+    def empty(cls, patch: Patch) -> Layer:
+        shape = patch.height, patch.width
+        return cls(np.full(shape, -1), np.full(shape, -1), np.full(shape, np.inf, np.float32))

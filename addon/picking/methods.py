@@ -1,0 +1,126 @@
+"""The three ways to find surfaces, behind one set of functions, and the choice between them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+
+from ..spatial import arguments, cast_many
+from ..spatial.cast_many import Nearest
+from ..spatial.cast_one import crossing_of, crossings_along
+from ..spatial.crossings import Crossing
+from ..spatial.errors import GpuError
+from ..spatial.projection import Patch
+from ..spatial.rays import Ray, Rays
+from .gpu import compute_rays, context, id_pass
+from .layer import Layer
+from .query import Query
+from .view import View
+
+METHODS = ("auto", "octree", "gpu", "hybrid")
+
+# From these sizes a GPU repays its set-up. For one pixel, the octree always wins.
+_MANY_PIXELS = 4096
+_MANY_RAYS = 500_000
+_TILE = 2048
+_OCTREE_TILE = 512
+
+Result = TypeVar("Result")
+
+
+def checked(method: str, against: str) -> str:
+    """Starts the GPU if the method names it."""
+    if arguments.choice(method, "method", METHODS) in {"gpu", "hybrid"}:
+        if against != "surface":
+            raise GpuError(f'The GPU has no against={against!r}. Use method="octree".')
+        context.require()
+    return method
+
+
+def ordered_crossings(query: Query, ray: Ray) -> Iterator[Crossing]:
+    crossings = crossings_along(query.index.placements, ray, query, query.against == "sphere")
+    return _first_of_each_row(crossings) if query.against == "box" else crossings
+
+
+def under_pixel(
+    query: Query, view: View, x: float, y: float, method: str, nearest_only: bool
+) -> list[Crossing]:
+    """The surfaces at a point of the view, nearest first."""
+    ray, most = view.clipped_ray(x, y), 1 if nearest_only else None
+    if method in {"auto", "octree"}:
+        return list(islice(ordered_crossings(query, ray), most))
+    layers = id_pass.layers(query, view, Patch.around(x, y, 0), culled=method == "hybrid")
+    return sorted(crossing_at(query, ray, layer, 0, 0) for layer in islice(layers, most))
+
+
+def crossing_at(query: Query, ray: Ray, layer: Layer, column: int, line: int) -> Crossing:
+    placements, row = query.index.placements, layer.rows.item(line, column)
+    mesh = query.index.prototypes.by_serial[placements.prototypes.item(row)].surface
+    assert mesh is not None
+    corners = mesh.positions[:, mesh.faces.vertices[layer.triangles[line, column]]]
+    return crossing_of(
+        ray, placements.matrices[row], corners, row, layer.triangles.item(line, column)
+    )
+
+
+def front_layer(query: Query, view: View, patch: Patch, method: str) -> Layer:
+    """What each pixel of a patch of any size shows."""
+
+    def by(chosen: str) -> Layer:
+        whole = Layer.empty(patch)
+        side = _OCTREE_TILE if chosen == "octree" else min(_TILE, context.largest_texture())
+        for place, tile in patch.tiles(side):
+            if chosen == "octree":
+                found = _by_rays(query, view, tile)
+            else:
+                found = next(
+                    id_pass.layers(query, view, tile, chosen == "hybrid"), Layer.empty(tile)
+                )
+            for target, values in zip(whole, found, strict=True):
+                target[place] = values
+        return whole
+
+    suits_gpu = patch.width * patch.height >= _MANY_PIXELS and query.against == "surface"
+    return _by_best(method, by, "hybrid" if suits_gpu and context.is_ready() else None)
+
+
+def nearest_crossings(query: Query, rays: Rays, method: str) -> Nearest:
+    def by(chosen: str) -> Nearest:
+        if chosen != "octree":
+            return compute_rays.nearest_crossings(query, rays)
+        placements = query.index.placements
+        return cast_many.nearest_crossings(placements, rays, query, query.against == "sphere")
+
+    suits_gpu = len(rays.ends) >= _MANY_RAYS and query.against == "surface"
+    return _by_best(method, by, "gpu" if suits_gpu and context.is_hardware() else None)
+
+
+def _by_best(method: str, by: Callable[[str], Result], faster: str | None) -> Result:
+    if method != "auto":
+        return by(method)
+    try:
+        return by(faster or "octree")
+    except GpuError:
+        return by("octree")
+
+
+def _by_rays(query: Query, view: View, patch: Patch) -> Layer:
+    rays = view.projection.rays(patch, view.clip_planes)
+    nearest = nearest_crossings(query, rays, "octree")
+    is_hit = nearest.rows >= 0
+    points = rays.origins + rays.directions * np.where(is_hit, nearest.distances, 0)
+    to_depth = -view.projection.to_view[2]
+    depths = np.where(is_hit, to_depth[:3] @ points + to_depth[3], np.inf)
+    shape = patch.height, patch.width
+    return Layer._make(each.reshape(shape) for each in (nearest.rows, nearest.triangles, depths))
+
+
+def _first_of_each_row(crossings: Iterator[Crossing]) -> Iterator[Crossing]:
+    seen = set()
+    for crossing in crossings:
+        if crossing.row not in seen:
+            seen.add(crossing.row)
+            yield crossing
