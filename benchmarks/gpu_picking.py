@@ -26,7 +26,8 @@ def gpu_pixels(api: Any) -> Results:
         hybrid_times.append(medians(hybrid)[0] / len(pixels))
         if count == 100_000:
             yield from _beside_others(picker, view, pixels, hybrid)
-    yield Row("Warm hybrid pick among 1,000,000", *hybrid_times[::-1], "among 100,000", 2)
+    fewer, more = hybrid_times
+    yield Row("Warm hybrid pick among 1,000,000", more, fewer, "among 100,000", 2)
     yield f"The renderer is {import_module(f'{session.EXTENSION}.picking.gpu.context').renderer()}."
 
 

@@ -42,7 +42,7 @@ def meadow(count: int) -> float:
     plant = scenery.add(
         "Plant", scenery.crossed_cards("Plant", 10, blades), collection=scenery.kit("Kit")
     )
-    size = (count / 4) ** 0.5
+    size: float = (count / 4) ** 0.5
     ground = scenery.quad("Ground", size=size)
     scenery.scatter_over(ground, 4, plant)
     evaluate()

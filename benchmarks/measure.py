@@ -65,4 +65,6 @@ def _ratio(ratio: float) -> str:
         return "no slower"
     factor = max(ratio, 1 / ratio)
     shown = f"{factor:.1f}".removesuffix(".0") if factor < 10 else f"{factor:,.0f}"
+    if shown == "1":
+        return "the same"
     return f"{shown}x {'faster' if ratio < 1 else 'slower'}"

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 from tools import session
 from tools.locations import ROOT
 
-pytest.register_assert_rewrite("blender_tests.brute_force")
+pytest.register_assert_rewrite("blender_tests.brute_force", "blender_tests.methods")
 
 settings.register_profile(
     "seeded",

@@ -34,10 +34,12 @@ def command() -> list[str]:
     sandbox = ["bwrap", "--die-with-parent", "--dev", "/dev", "--proc", "/proc"]
     for name in "usr", "etc", "var", "bin", "lib", "lib64":
         sandbox += ["--ro-bind-try", str(root / name), f"/{name}"]
+    shared = ROOT.parent / "shared"
+    for folder in shared, shared.resolve():
+        sandbox += ["--ro-bind-try", str(folder), str(folder)]
     for folder in Path("/tmp"), Path(tempfile.gettempdir()), CACHE, ROOT:
         sandbox += ["--bind", str(folder), str(folder)]
-    shared = str(ROOT.parent / "shared")
-    return [*sandbox, "--ro-bind-try", shared, shared, "/usr/bin/blender"]
+    return [*sandbox, "/usr/bin/blender"]
 
 
 def _unpack(root: Path) -> None:

@@ -220,7 +220,9 @@ def place(name: str, pieces: Any, location: Point = (0, 0, 0), collection: Any =
 def camera(location: Point, target: Point = (0, 0, 0), **settings: Any) -> Any:
     context: Any = bpy.context
     obj = context.scene.camera = add("Camera", bpy.data.cameras.new("Camera"), location)
-    obj.rotation_euler = (Vector(location) - Vector(target)).to_track_quat("Z", "Y").to_euler()
+    back = Vector(location) - Vector(target)
+    if back.xy.length:
+        obj.rotation_euler = back.to_track_quat("Z", "Y").to_euler()
     for name, value in settings.items():
         setattr(obj.data, name, value)
     return obj

@@ -26,18 +26,19 @@ METHODS = ("auto", "octree", "gpu", "hybrid")
 _MANY_PIXELS = 4096
 _MANY_RAYS = 500_000
 _TILE = 2048
+# A GPU rounds corners to 1/256 of a sample, so a smaller sample is a more exact pick.
+_PINHOLE = 1 / 16
 _OCTREE_TILE = 512
 
 Result = TypeVar("Result")
 
 
-def checked(method: str, against: str) -> str:
-    """Starts the GPU if the method names it."""
+def prepare(method: str, against: str) -> None:
+    """Check the method, and start the GPU if it names one."""
     if arguments.choice(method, "method", METHODS) in {"gpu", "hybrid"}:
         if against != "surface":
             raise GpuError(f'The GPU has no against={against!r}. Use method="octree".')
         context.require()
-    return method
 
 
 def ordered_crossings(query: Query, ray: Ray) -> Iterator[Crossing]:
@@ -52,7 +53,7 @@ def under_pixel(
     ray, most = view.clipped_ray(x, y), 1 if nearest_only else None
     if method in {"auto", "octree"}:
         return list(islice(ordered_crossings(query, ray), most))
-    layers = id_pass.layers(query, view, Patch.around(x, y, 0), culled=method == "hybrid")
+    layers = id_pass.layers(query, view, Patch.around(x, y, 0, _PINHOLE), culled=method == "hybrid")
     return sorted(crossing_at(query, ray, layer, 0, 0) for layer in islice(layers, most))
 
 

@@ -18,7 +18,7 @@ from .id_image import IdImage
 from .many_hits import batch_hits
 from .methods import ordered_crossings
 from .one_hit import surface_hit
-from .query import Include, Query
+from .query import Include, Options, Query
 from .stored_index import LoadReport
 from .summary import IndexSummary
 from .under_pixel import Found, Reach, under_pixel
@@ -51,7 +51,7 @@ class Picker:
     ) -> Hit | None:
         """The nearest hit. The direction need not be a unit vector."""
         ray = checked_ray(origin, direction, max_distance)
-        query = Query(alpha, include, skip_glass, against)
+        query = Query(Options(alpha, include, skip_glass, against))
         crossing = next(ordered_crossings(query, ray), None)
         return crossing and surface_hit(query, ray, crossing)
 
@@ -68,7 +68,7 @@ class Picker:
     ) -> list[Hit]:
         """One hit for each surface crossed, nearest first."""
         ray = checked_ray(origin, direction, max_distance)
-        query = Query(alpha, include, skip_glass, against)
+        query = Query(Options(alpha, include, skip_glass, against))
         return [surface_hit(query, ray, crossing) for crossing in ordered_crossings(query, ray)]
 
     def ray_any(
@@ -84,7 +84,7 @@ class Picker:
     ) -> bool:
         """Whether anything is in the way."""
         ray = checked_ray(origin, direction, max_distance)
-        query = Query(alpha, include, skip_glass, against)
+        query = Query(Options(alpha, include, skip_glass, against))
         return next(ordered_crossings(query, ray), None) is not None
 
     def rays(
@@ -101,8 +101,8 @@ class Picker:
     ) -> Hits:
         """The nearest hit of each ray, for (n, 3) arrays."""
         rays = checked_rays(origins, directions, max_distance)
-        methods.checked(method, against)
-        query = Query(alpha, include, skip_glass, against)
+        methods.prepare(method, against)
+        query = Query(Options(alpha, include, skip_glass, against))
         return batch_hits(query, rays, methods.nearest_crossings(query, rays, method))
 
     def pick(
@@ -126,8 +126,9 @@ class Picker:
         nothing moves to the nearest covered pixel within `radius`. With `prefer_thin`, so does a
         click on something broad, such as the ground, that just misses something in front of it.
         """
-        options = alpha, include, skip_glass, against, Reach(wire_radius, radius, prefer_thin)
-        found = next(find(view, x, y, method, *options, nearest_only=True), None)
+        options = Options(alpha, include, skip_glass, against)
+        reach = Reach(wire_radius, radius, prefer_thin)
+        found = next(find(view, x, y, method, options, reach, nearest_only=True), None)
         return found and found.hit
 
     def pick_all(
@@ -146,8 +147,9 @@ class Picker:
         prefer_thin: bool = False,
     ) -> list[Hit]:
         """Everything under that pixel, nearest first."""
-        options = alpha, include, skip_glass, against, Reach(wire_radius, radius, prefer_thin)
-        return [found.hit for found in find(view, x, y, method, *options, nearest_only=False)]
+        options = Options(alpha, include, skip_glass, against)
+        reach = Reach(wire_radius, radius, prefer_thin)
+        return [found.hit for found in find(view, x, y, method, options, reach, nearest_only=False)]
 
     def id_image(
         self,
@@ -166,9 +168,9 @@ class Picker:
         `region` is (left, bottom, right, top). A `step` of 4 samples each 4 by 4 pixels once.
         """
         patch = id_image.patch_of(_checked_view(view), region, step)
-        methods.checked(method, against)
+        methods.prepare(method, against)
         return id_image.render(
-            Query(alpha, include, skip_glass, against, view), view, patch, method
+            Query(Options(alpha, include, skip_glass, against), view), view, patch, method
         )
 
     def set_gpu_budget(self, size: int) -> None:
@@ -193,7 +195,8 @@ class Picker:
     def unreadable_materials(self) -> dict[str, str]:
         """The scene's materials that count as opaque, by name, each with the reason."""
         index = registry.current()
-        index.describe_materials()
+        for material in index.used_materials():
+            index.materials.description(material)
         return summary.unreadable_materials(index)
 
     def save_index(self, path: str | os.PathLike[str]) -> None:
@@ -211,10 +214,7 @@ def find(
     x: float,
     y: float,
     method: str,
-    alpha: float | None,
-    include: Include | None,
-    skip_glass: bool,
-    against: str,
+    options: Options,
     reach: Reach,
     *,
     nearest_only: bool,
@@ -226,8 +226,8 @@ def find(
         arguments.number(reach.surfaces, "radius", 0, 1000),
         reach.prefer_thin,
     )
-    methods.checked(method, against)
-    query = Query(alpha, include, skip_glass, against, _checked_view(view))
+    methods.prepare(method, options.against)
+    query = Query(options, _checked_view(view))
     return under_pixel(query, view, x, y, method, reach, nearest_only)
 
 

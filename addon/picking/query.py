@@ -21,11 +21,20 @@ from ..spatial.crossings import Surface
 from ..spatial.errors import InvalidArgumentError
 from ..spatial.wires import Wire
 from .view import View
-from .viewport import Offer
+from .viewport import RENDERED_WIRES, Offer
 
 Include = Callable[[Any], object]
 
 AGAINST = ("surface", "box", "sphere")
+
+
+class Options(NamedTuple):
+    """What every query takes. `Picker` describes them."""
+
+    alpha: float | None = 0.5
+    include: Include | None = None
+    skip_glass: bool = False
+    against: str = "surface"
 
 
 class Sieving(NamedTuple):
@@ -40,14 +49,8 @@ class Sieving(NamedTuple):
 class Query:
     """Holds Blender references, so it must not outlive the call that made it."""
 
-    def __init__(
-        self,
-        alpha: float | None,
-        include: Include | None,
-        skip_glass: bool,
-        against: str,
-        view: View | None = None,
-    ) -> None:
+    def __init__(self, options: Options, view: View | None = None) -> None:
+        alpha, include, skip_glass, against = options
         # The margin keeps rounding from putting holes in a solid texel at threshold 1.
         self.threshold = (
             0.0 if alpha is None else arguments.number(alpha, "alpha", 0, 1) * (1 - 1e-6)
@@ -94,11 +97,21 @@ class Query:
             self._surfaces[prototype] = self._surface(self.index.prototypes.by_serial[prototype])
         return self._surfaces[prototype]
 
-    def shows_as_wire(self, prototype: Prototype) -> bool:
-        if prototype.surface is None:
-            return True
+    def shows_surface(self, prototype: Prototype) -> bool:
         viewport = self._viewport
-        return bool(viewport and (viewport.is_wireframe or prototype.display < Display.SURFACE))
+        if prototype.surface is None or not self._shows_type(prototype):
+            return False
+        is_wire = viewport and (viewport.is_wireframe or prototype.display < Display.SURFACE)
+        return not is_wire or self.against != "surface"
+
+    def shows_wire(self, prototype: Prototype) -> bool:
+        if self.shows_surface(prototype) or not self._shows_type(prototype):
+            return False
+        viewport = self._viewport
+        return not viewport or viewport.shows_overlays or prototype.object_type in RENDERED_WIRES
+
+    def _shows_type(self, prototype: Prototype) -> bool:
+        return self._offer is None or self._offer.shows_type(prototype.object_type)
 
     def wire(self, prototype: Prototype) -> Wire | None:
         """The lines that stand for a prototype which shows as a wire, if they are drawn."""
@@ -129,12 +142,10 @@ class Query:
 
     def _surface(self, prototype: Prototype) -> Surface | None:
         mesh = prototype.surface
-        if mesh is None:
+        if mesh is None or not self.shows_surface(prototype):
             return None
         if self.against != "surface":
             return Surface(prototype.box if self.against == "box" else prototype.sphere)
-        if self.shows_as_wire(prototype):
-            return None
         sievings = self.sievings(prototype)
         if not sievings and not self.culls_all:
             return Surface(mesh.triangle_mesh())

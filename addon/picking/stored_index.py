@@ -30,7 +30,8 @@ class LoadReport:
 def build_all(progress: Progress) -> SceneIndex:
     index = registry.current(part_of(progress, 0.0, 0.5))
     index.placements.branches()
-    index.describe_materials()
+    for material in index.used_materials():
+        index.materials.read_pixels(material)
     _build_meshes(index, {}, part_of(progress, 0.5, 1.0))
     return index
 

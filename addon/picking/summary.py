@@ -50,4 +50,4 @@ def unreadable_materials(index: SceneIndex) -> dict[str, str]:
     """The materials met so far that count as opaque, by name, each with the reason."""
     problems = index.materials.problems()
     found = lookup.materials.many(problems)
-    return dict(sorted((material.name, problems[uid]) for uid, material in found.items()))
+    return dict(sorted((material.name_full, problems[uid]) for uid, material in found.items()))

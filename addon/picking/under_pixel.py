@@ -90,13 +90,14 @@ def _touches(
     index, projection = query.index, view.projection
     ray = projection.ray(x, y)
     far = min(projection.far, limit + 2 * radius * projection.pixel_size(limit))
-    planes = projection.planes(x - radius, y - radius, x + radius, y + radius, far)
+    widest = radius * (markers.Light.first_reach if view.viewport else 1)
+    planes = projection.planes(x - widest, y - widest, x + widest, y + widest, far)
     candidates = index.placements.within_planes(planes)
     clip_planes = view.clip_planes
     nearest: dict[int, _Touch] = {}
     for serial, group in grouped(index.placements.prototypes.take(candidates)):
         prototype, rows = index.prototypes.by_serial[serial], candidates.take(group)
-        if not query.shows_as_wire(prototype) or (prototype.surface and query.against != "surface"):
+        if not query.shows_wire(prototype):
             continue
         owners = index.placements.owners.take(rows)
         rows = rows[np.isin(owners, list(filter(query.admits, distinct(owners))))]

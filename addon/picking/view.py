@@ -52,7 +52,7 @@ class View:
         cls, camera_object: Any, width: int | None = None, height: int | None = None
     ) -> View:
         """What a render of that size would frame. The size defaults to the scene's."""
-        if not isinstance(camera_object, bpy.types.Object) or camera_object.type != "CAMERA":
+        if not _is_camera(camera_object):
             raise InvalidArgumentError(f"View.from_camera needs a camera object: {camera_object!r}")
         depsgraph: Any = bpy.context.evaluated_depsgraph_get()
         render = depsgraph.scene.render
@@ -131,6 +131,13 @@ class View:
             return None
         x, y = projection.pixels(point).tolist()
         return x, y
+
+
+def _is_camera(value: Any) -> bool:
+    try:
+        return isinstance(value, bpy.types.Object) and value.type == "CAMERA"
+    except ReferenceError:
+        return False
 
 
 def _size(value: Any, name: str, default: int) -> int:

@@ -14,13 +14,10 @@ from ..scene.membership import Presence
 from ..spatial.arrays import Floats
 from ..spatial.errors import TussockError
 
-# Where the name of an object type's Selectability switch is not simply that of the type.
-_SWITCH_NAMES = {
-    "SURFACE": "surf",
-    "GPENCIL": "grease_pencil",
-    "GREASEPENCIL": "grease_pencil",
-    "LIGHT_PROBE": "light_probe",
-}
+# Where the name of an object type's switches is not simply that of the type.
+_SWITCH_NAMES = {"SURFACE": "surf", "GPENCIL": "grease_pencil", "GREASEPENCIL": "grease_pencil"}
+# The renderer draws these. All else that has no surface is an overlay.
+RENDERED_WIRES = frozenset({"CURVES", "POINTCLOUD", "VOLUME", "GPENCIL", "GREASEPENCIL"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +31,7 @@ class Viewport:
     shows_alpha: bool
     culls_all: bool
     culls_by_material: bool
+    shows_overlays: bool
     shows_gizmos: bool
     shows_bones: bool
 
@@ -53,6 +51,7 @@ class Viewport:
             shows_alpha=shading.color_type == "TEXTURE" if mode == "SOLID" else mode != "WIREFRAME",
             culls_all=mode == "SOLID" and shading.show_backface_culling,
             culls_by_material=mode == "MATERIAL" or (mode == "RENDERED" and "EEVEE" in engine),
+            shows_overlays=overlay.show_overlays or mode == "WIREFRAME",
             shows_gizmos=overlay.show_overlays and overlay.show_extras,
             shows_bones=overlay.show_overlays and overlay.show_bones,
         )
@@ -68,13 +67,23 @@ class Offer:
     def includes(self, obj: Any, presence: Presence) -> bool:
         if presence is Presence.BACKDROP:
             return not self._selectable_only and self._space.local_view is None
-        if not obj.visible_get(viewport=self._space):
-            return False
-        return not self._selectable_only or self._is_selectable(obj)
+        if self.shows_type(obj.type):
+            is_visible = obj.visible_get(viewport=self._space)
+        else:
+            # Hiding empties does not hide the meshes that they place.
+            local = self._space.local_view is None or obj.local_view_get(self._space)
+            is_visible = local and presence is Presence.SHOWN
+        return bool(is_visible) and (not self._selectable_only or self._is_selectable(obj))
+
+    def shows_type(self, object_type: str) -> bool:
+        return self._switch("viewport", object_type)
+
+    def _switch(self, purpose: str, object_type: str) -> bool:
+        name = _SWITCH_NAMES.get(object_type, object_type.lower())
+        return bool(getattr(self._space, f"show_object_{purpose}_{name}", True))
 
     def _is_selectable(self, obj: Any) -> bool:
-        switch = "show_object_select_" + _SWITCH_NAMES.get(obj.type, obj.type.lower())
-        if obj.hide_select or not getattr(self._space, switch, True):
+        if obj.hide_select or not self._switch("select", obj.type):
             return False
         unlocked = self._unlocked_collections
         return unlocked is None or any(each in unlocked for each in obj.users_collection)

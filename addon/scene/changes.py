@@ -25,6 +25,7 @@ class Changes:
     reshaped: set[int] = field(default_factory=set)
     containers: set[int] = field(default_factory=set)
     materials: set[int] = field(default_factory=set)
+    reloaded: set[int] = field(default_factory=set)
     images: set[int] = field(default_factory=set)
 
 
@@ -90,6 +91,9 @@ def _on_update(_scene: Any, depsgraph: Any) -> None:
                 changes.objects.add(uid)
         elif isinstance(block, bpy.types.Material):
             changes.materials.add(uid)
+            # Reloading an image reports only the materials that use it, and with no flag.
+            if not update.is_updated_shading:
+                changes.reloaded.add(uid)
         elif isinstance(block, bpy.types.Image):
             changes.images.add(uid)
         elif isinstance(block, bpy.types.Collection | bpy.types.Light | bpy.types.Camera):

@@ -50,14 +50,10 @@ class SceneIndex:
     def used_materials(self) -> set[int]:
         return {uid for each in self.prototypes.by_serial.values() for uid in each.materials} - {0}
 
-    def describe_materials(self) -> None:
-        for uid in self.used_materials():
-            self.materials.description(uid)
-
     def refresh(self, depsgraph: Any, changes: Changes, progress: Progress) -> None:
         if changes.everything:
             self._parts, self.materials = PartReader(), MaterialLibrary()
-        self.materials.apply(changes)
+        self.materials.apply(changes, depsgraph.scene.render.engine)
         self._parts.start_pass()
         for uid in changes.reshaped:
             self._parts.forget(uid)
@@ -76,12 +72,11 @@ class SceneIndex:
 
     def _any_appeared(self, changed: dict[int, Any], depsgraph: Any) -> bool:
         """Whether a changed object came or went, as animated visibility does without notice."""
-        layer = depsgraph.view_layer
-        return any(
-            obj.visible_get(view_layer=layer)
-            != (uid in self.members and self.members[uid].presence is Presence.SHOWN)
-            for uid, obj in changed.items()
-        )
+        now = {
+            obj.session_uid for obj in membership.visible(changed.values(), depsgraph.view_layer)
+        }
+        known = changed.keys() & self.members.keys()
+        return now != {uid for uid in known if self.members[uid].presence is Presence.SHOWN}
 
     def _update_members(self, depsgraph: Any) -> set[int]:
         """Returns those that came, went or differ."""

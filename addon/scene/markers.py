@@ -13,12 +13,19 @@ from ..spatial.arrays import Floats
 from ..spatial.wires import Wire
 from . import compat, mesh_arrays
 
+_SUN_LINE = 20.0
 _BONE_THICKNESS = 0.1
 _DEFAULT_POINT_RADIUS = 0.01
 
 
 class Gizmo(Wire):
     """An overlay for a light, an empty or a camera. `ORIGIN` stands in outside a viewport."""
+
+
+class Light(Gizmo):
+    """Its origin wears a ring of a fixed size on screen."""
+
+    first_reach = 2.4
 
 
 class Bones(Wire):
@@ -38,10 +45,8 @@ def of_object(evaluated: Any) -> Wire | None:
             return _empty(evaluated)
         case "CAMERA":
             return _camera(data)
-        case "LIGHT" if data.type == "AREA":
-            height = data.size_y if data.shape in {"RECTANGLE", "ELLIPSE"} else data.size
-            outline = _circle(0, 1) if data.shape in {"DISK", "ELLIPSE"} else _loop(_SQUARE)
-            return _gizmo(outline * (data.size / 2, height / 2, 0))
+        case "LIGHT":
+            return _light(data)
         case "ARMATURE":
             return _bones(evaluated)
         case "CURVES":
@@ -127,6 +132,17 @@ def _empty_shape(kind: str, size: float) -> Gizmo:
         case _:
             lines = np.stack([-axes, axes], axis=1)
     return _gizmo(lines * size)
+
+
+def _light(light: Any) -> Light:
+    lines = np.empty((0, 2, 3))
+    if light.type == "SUN":
+        lines = np.array([((0, 0, 0), (0, 0, -_SUN_LINE))])
+    elif light.type == "AREA":
+        height = light.size_y if light.shape in {"RECTANGLE", "ELLIPSE"} else light.size
+        outline = _circle(0, 1) if light.shape in {"DISK", "ELLIPSE"} else _loop(_SQUARE)
+        lines = outline * (light.size / 2, height / 2, 0)
+    return Light(np.concatenate([ORIGIN.segments, lines]))
 
 
 def _camera(camera: Any) -> Gizmo:

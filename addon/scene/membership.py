@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from contextlib import nullcontext
 from enum import Enum, auto
 from typing import Any, NamedTuple
+
+import bpy
 
 from .lookup import uid_of
 
@@ -41,11 +45,19 @@ def members(depsgraph: Any) -> dict[int, Member]:
     return found
 
 
+def visible(objects: Iterable[Any], view_layer: Any) -> list[Any]:
+    """Those that the view layer shows, whatever any one viewport hides."""
+    context: Any = bpy.context
+    # `visible_get` always applies the context's viewport, if there is one.
+    with context.temp_override(area=None, region=None) if context.area else nullcontext():
+        return [
+            obj for obj in objects if obj is not None and obj.visible_get(view_layer=view_layer)
+        ]
+
+
 def _shown(view_layer: Any, presence: Presence) -> dict[int, Member]:
     return {
-        obj.session_uid: member(obj, presence)
-        for obj in view_layer.objects
-        if obj is not None and obj.visible_get(view_layer=view_layer)
+        obj.session_uid: member(obj, presence) for obj in visible(view_layer.objects, view_layer)
     }
 
 

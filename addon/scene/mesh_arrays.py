@@ -8,13 +8,16 @@ import numpy as np
 
 from ..spatial.arrays import Floats, Ints
 
-# Data type: the property that holds it, and its width.
-_VALUES = {
-    "FLOAT": ("value", 1),
-    "FLOAT2": ("vector", 2),
-    "FLOAT_VECTOR": ("vector", 3),
-    "FLOAT_COLOR": ("color", 4),
-    "BYTE_COLOR": ("color", 4),
+# Data type: the property that holds it, its width and its dtype.
+_VALUES: dict[str, tuple[str, int, type]] = {
+    "BOOLEAN": ("value", 1, np.bool_),
+    "INT8": ("value", 1, np.int32),
+    "INT": ("value", 1, np.int32),
+    "FLOAT": ("value", 1, np.float32),
+    "FLOAT2": ("vector", 2, np.float32),
+    "FLOAT_VECTOR": ("vector", 3, np.float32),
+    "FLOAT_COLOR": ("color", 4, np.float32),
+    "BYTE_COLOR": ("color", 4, np.float32),
 }
 _DOMAINS = ("POINT", "CORNER", "FACE")
 
@@ -80,8 +83,14 @@ def layer(mesh: Any, name: str) -> Layer | None:
     attribute = mesh.attributes.get(name)
     if attribute is None or attribute.data_type not in _VALUES or attribute.domain not in _DOMAINS:
         return None
-    field, width = _VALUES[attribute.data_type]
-    return Layer(attribute.domain, read(attribute.data, field, width, np.float32))
+    values = read(attribute.data, *_VALUES[attribute.data_type])
+    return Layer(attribute.domain, values.astype(np.float32, copy=False))
+
+
+def weights(mesh: Any, group: int) -> Layer:
+    """A vertex group, which Blender offers only one vertex at a time."""
+    values = [sum(g.weight for g in vertex.groups if g.group == group) for vertex in mesh.vertices]
+    return Layer("POINT", np.array(values, np.float32)[:, None])
 
 
 def default_names(mesh: Any) -> dict[str, str]:

@@ -18,7 +18,7 @@ from ..spatial.layout import Layout
 from ..spatial.layout_file import fingerprint
 from ..spatial.mesh import TriangleMesh
 from ..spatial.wires import Wire
-from . import lookup, mesh_arrays, progress
+from . import compat, lookup, mesh_arrays, progress
 from .mesh_arrays import Faces, Layer
 
 # Meshes of equal content share one tree, whoever uses them and however often they are read again.
@@ -118,7 +118,9 @@ class MeshSource:
 
     def _read_layer(self, name: str) -> Layer | None:
         with self._open() as mesh:
-            return mesh_arrays.layer(mesh, name)
+            group = self.evaluated_user().vertex_groups.find(name)
+            found = mesh_arrays.layer(mesh, name)
+            return mesh_arrays.weights(mesh, group) if found is None and group >= 0 else found
 
     @contextmanager
     def _open(self) -> Iterator[Any]:
@@ -151,6 +153,12 @@ def mesh_of(evaluated: Any) -> Iterator[Any]:
     """An evaluated object's mesh, or None. In Edit Mode, `data` holds no arrays."""
     if evaluated.type == "MESH" and not evaluated.data.is_editmode:
         yield evaluated.data
+        return
+    # `to_mesh` frees any earlier result of it that the caller holds, so it is the last resort.
+    is_converted = compat.HAS_GEOMETRY_SETS and evaluated.type != "MESH"
+    geometry = evaluated.evaluated_geometry() if is_converted else None
+    if geometry is not None and geometry.mesh is not None:
+        yield geometry.mesh
         return
     try:
         yield evaluated.to_mesh()

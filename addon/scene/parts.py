@@ -29,11 +29,15 @@ class Display(IntEnum):
 
 
 class Part(NamedTuple):
-    """`source` is the object that holds or made the shape. It and `materials` are uids."""
+    """`source` is the object that holds or made the shape. It and `materials` are uids.
+
+    `object_type` is the type by which a viewport hides it.
+    """
 
     shape: MeshSource | Wire
     materials: tuple[int, ...]
     display: Display
+    object_type: str
     source: int
 
 
@@ -75,7 +79,7 @@ class PartReader:
         if shape is None:
             return None
         slots = tuple(uid_of(slot.material) for slot in evaluated.material_slots)
-        return Part(shape, slots, Display.of(evaluated), uid)
+        return Part(shape, slots, Display.of(evaluated), evaluated.type, uid)
 
     def _shared_mesh(self, evaluated: Any, uid: int) -> MeshSource:
         address = evaluated.data.as_pointer()
@@ -103,19 +107,19 @@ class PartReader:
 def generated_part(data: Any, maker: Any) -> Part | None:
     """Geometry that an evaluated object generates. Volumes and strokes give None."""
     shape: MeshSource | Wire | None = None
-    materials = []
+    materials, kind = [], maker.type if maker.type in CONVERTED_TYPES else "MESH"
     if isinstance(data, bpy.types.Mesh) and len(data.vertices):
         shape, materials = CopiedMesh(data), list(data.materials)
         for place, slot in enumerate(maker.material_slots[: len(materials)]):
             if slot.link == "OBJECT":
                 materials[place] = slot.material
     elif isinstance(data, bpy.types.Curves):
-        shape = markers.of_curves(data)
+        shape, kind = markers.of_curves(data), "CURVES"
     elif isinstance(data, bpy.types.PointCloud):
-        shape = markers.of_points(data)
+        shape, kind = markers.of_points(data), "POINTCLOUD"
     if shape is None:
         return None
-    return Part(shape, tuple(map(uid_of, materials)), Display.of(maker), uid_of(maker))
+    return Part(shape, tuple(map(uid_of, materials)), Display.of(maker), kind, uid_of(maker))
 
 
 def _bare_curve(evaluated: Any) -> MeshSource | Wire | None:

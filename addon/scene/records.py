@@ -29,6 +29,7 @@ class Prototype:
     shape: MeshSource | Wire
     materials: tuple[int, ...]
     display: Display
+    object_type: str
 
     @cached_property
     def surface(self) -> MeshSource | None:
@@ -57,7 +58,7 @@ class Prototypes:
         self._serials = count()
 
     def of(self, part: Part, placer_display: Display) -> Prototype:
-        content = part.shape, part.materials, min(part.display, placer_display)
+        content = part.shape, part.materials, min(part.display, placer_display), part.object_type
         prototype = self._by_content.get(content)
         if prototype is None:
             prototype = Prototype(next(self._serials) % 2**31, *content)

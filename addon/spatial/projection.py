@@ -23,9 +23,10 @@ class Patch(NamedTuple):
     step: float = 1.0
 
     @classmethod
-    def around(cls, x: float, y: float, reach: int) -> Patch:
+    def around(cls, x: float, y: float, reach: int, step: float = 1.0) -> Patch:
         """Its middle sample lies exactly on (x, y)."""
-        return cls(x - reach - 0.5, y - reach - 0.5, 2 * reach + 1, 2 * reach + 1)
+        half = (reach + 0.5) * step
+        return cls(x - half, y - half, 2 * reach + 1, 2 * reach + 1, step)
 
     @property
     def edges(self) -> tuple[float, float, float, float]:

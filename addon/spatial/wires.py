@@ -29,6 +29,9 @@ class Touches(NamedTuple):
 class Wire:
     """(k, 2, 3) segments, k > 0, with a thickness. A point is a segment with equal ends."""
 
+    # How many times farther than the others the first segment can be picked from.
+    first_reach = 1.0
+
     def __init__(self, segments: Floats, radii: Floats | float = 0.0) -> None:
         self.segments = np.where(np.isfinite(segments), segments, np.nan).astype(np.float32)
         self.radii = np.broadcast_to(np.abs(np.asarray(radii, np.float32)), len(segments))
@@ -54,7 +57,8 @@ class Wire:
             radii = self.radii[segments] * np.linalg.norm(linear, axis=1).max(axis=1)
             with np.errstate(invalid="ignore", divide="ignore"):
                 points, gaps = _nearest_on_screen(ends, view, np.array([x, y]))
-                near = gaps <= radius + radii / view.pixel_size(-points[:, 2])
+                reach = np.where(segments, radius, radius * self.first_reach)
+                near = gaps <= reach + radii / view.pixel_size(-points[:, 2])
             points = points[near]
             points[:, 2] = np.minimum(points[:, 2] + radii[near], -view.near)
             in_world = points @ view.to_world[:3, :3].T + view.to_world[:3, 3]

@@ -6,31 +6,23 @@ import pytest
 from bl_ext.user_default.tussock import api
 
 from blender_tests import brute_force, cycles_truth
-from tools import scenery
-
-TREE, BLEND_MODES = "tree_lowpoly/scene.gltf", "AlphaBlendModeTest/AlphaBlendModeTest.glb"
-FOX, SPOT = "Fox/Fox.glb", "spot/spot_triangulated.obj"
-GRASS, MASK = "eztree_grass/grass.glb", "alpha_mask/01_alpha_mask.gltf"
-OTHERS = (
-    "eztree_flower_white/flower_white.glb",
-    "gn_nested_instances/gn_nested_instances.blend",
-    "gpu_instancing/24_gpu_instancing.gltf",
-    "kaykit_wall_gated/wall_gated.glb",
+from blender_tests.assets import (
+    ALL,
+    BLEND_MODES,
+    FOX,
+    GRASS,
+    SPOT,
+    TREE,
+    camera_on_everything,
+    play_run,
 )
 
 
-@pytest.mark.parametrize("name", [TREE, BLEND_MODES, FOX, SPOT, GRASS, MASK, *OTHERS])
+@pytest.mark.parametrize("name", ALL)
 def test_seeded_rays_agree_with_brute_force(picker, load_asset, name):
     load_asset(name)
     assert brute_force.assert_agrees(picker, count=80) >= 60
     assert picker.unreadable_materials() == {}
-
-
-def camera_on(objects, direction, **settings):
-    points = np.array([o.matrix_world @ v.co for o in objects for v in o.data.vertices])
-    centre, size = (points.min(0) + points.max(0)) / 2, np.ptp(points, axis=0).max()
-    location = centre + np.array(direction) * size * 1.5
-    return scenery.camera(location, centre, clip_end=size * 9, ortho_scale=size, **settings)
 
 
 @pytest.mark.parametrize(
@@ -39,8 +31,7 @@ def camera_on(objects, direction, **settings):
 )
 def test_alpha_picks_agree_with_cycles(picker, load_asset, tmp_path, name, kind):
     load_asset(name)
-    meshes = [obj for obj in bpy.data.objects if obj.type == "MESH"]
-    view = api.View.from_camera(camera_on(meshes, (0.1, -1, 0.1), type=kind), 160, 160)
+    view = api.View.from_camera(camera_on_everything((0.1, -1, 0.1), type=kind), 160, 160)
     truth = cycles_truth.positions(tmp_path, 160, 160)
     pixels = np.argwhere(cycles_truth.away_from_edges(truth))[:, ::-1] + 0.5
     origins, directions = zip(*(view.ray(*pixel) for pixel in pixels), strict=True)
@@ -74,9 +65,6 @@ def test_the_running_fox_is_hit_where_its_leg_is_and_not_where_it_was(picker, lo
     load_asset(FOX)
     fox, rig = bpy.data.objects["fox"], bpy.data.objects["fox"].find_armature()
     paw = next(group for group in fox.vertex_groups if "RightHand" in group.name)
-    rig.animation_data.action = next(a for a in bpy.data.actions if a.name.startswith("Run"))
-    if hasattr(rig.animation_data, "action_slot"):
-        rig.animation_data.action_slot = rig.animation_data.action.slots[0]
 
     def ray_at_paw():
         posed = fox.evaluated_get(bpy.context.evaluated_depsgraph_get())
@@ -91,7 +79,7 @@ def test_the_running_fox_is_hit_where_its_leg_is_and_not_where_it_was(picker, lo
     at_rest = ray_at_paw()
     assert picker.ray(*at_rest).bone == paw.name
     rig.data.pose_position = "POSE"
-    bpy.context.scene.frame_set(1)
+    play_run(frame=1)
     hit = picker.ray(*ray_at_paw())
     assert (hit.object, hit.bone, hit.vertex_group) == (fox, paw.name, paw.name)
     assert picker.ray(*at_rest) is None

@@ -85,6 +85,9 @@ def test_bad_views_and_pixels_are_named(picker):
     camera.data.type = "PANO"
     with pytest.raises(api.TussockError, match="not a flat camera"):
         api.View.from_camera(camera)
+    bpy.data.objects.remove(camera)
+    with pytest.raises(api.TussockError, match="needs a camera object"):
+        api.View.from_camera(camera)
 
 
 def armature():

@@ -2,6 +2,7 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
+from bl_ext.user_default.tussock.scene import registry
 from bl_ext.user_default.tussock.scene.alpha.expression import OPERATIONS
 
 from blender_tests import cycles_truth
@@ -64,6 +65,20 @@ def painted(s, domain, kind):
     layer.data.foreach_set("color", np.random.default_rng(1).random(16))
     color = s("VertexColor", layer_name="Paint")
     return s("Math", {0: color.outputs["Alpha"], 1: color}, operation="MAXIMUM")
+
+
+def masked(s, kind):
+    if kind == "group":
+        s.quad.vertex_groups.new(name="Keep").add([0, 1], 0.9, "REPLACE")
+    else:
+        s.quad.data.attributes.new("Keep", kind, "POINT").data.foreach_set("value", [1, 1, 0, 0])
+    return s("Attribute", attribute_name="Keep").outputs[2]
+
+
+def output_for_each_engine(s):
+    s.tree.get_output_node("ALL").target = "CYCLES"
+    s("OutputMaterial", {0: s("BsdfDiffuse")}, target="EEVEE")
+    return s.alpha()
 
 
 def group(inner=None):
@@ -146,6 +161,10 @@ SETUPS = {
         data_type="RGBA",
         blend_type="MULTIPLY",
     ),
+    **{
+        f"{kind} mask": lambda s, kind=kind: masked(s, kind) for kind in ("BOOLEAN", "INT", "group")
+    },
+    "output for each engine": output_for_each_engine,
     "corner colours": lambda s: painted(s, "CORNER", "BYTE_COLOR"),
     "point colours": lambda s: painted(s, "POINT", "FLOAT_COLOR"),
     "mix with transparent": lambda s: mix_shader(s, s.alpha(), "BsdfTransparent", "BsdfDiffuse"),
@@ -176,16 +195,19 @@ def assert_matches_cycles(picker, folder, size):
         assert wrong.mean() < 0.005
     assert picker.unreadable_materials() == {}
 
+    octree = picker.id_image(view, "octree", alpha=0.45).object
+    assert (picker.id_image(view, "gpu", alpha=0.45).object != octree).mean() < 0.005
+
 
 @pytest.mark.parametrize("setup", SETUPS.values(), ids=SETUPS)
-def test_alpha_agrees_with_cycles(picker, tmp_path, setup):
+def test_alpha_agrees_with_cycles_and_the_gpu(picker, tmp_path, setup):
     shader = Shader()
     shader.show(setup(shader))
     assert_matches_cycles(picker, tmp_path, 40)
 
 
 @pytest.mark.parametrize("operation", OPERATIONS)
-def test_math_agrees_with_cycles(picker, tmp_path, operation):
+def test_math_agrees_with_cycles_and_the_gpu(picker, tmp_path, operation):
     s = Shader()
     u, v, _ = s("SeparateXYZ", {0: s("VectorMath", {0: s.mapped(), 1: (-1, -0.6, 0)})}).outputs
     result = s("Math", {0: u, 1: v, 2: 0.7}, operation=operation)
@@ -290,6 +312,13 @@ def test_material_edits_animation_and_undo_are_followed(picker, card):
     assert (seen(picker, 0.5), seen(picker, -0.5)) == ("Card", "Ground")
 
 
+def test_preparing_reads_the_pixels_and_an_unrelated_edit_keeps_them(picker, card):
+    picker.prepare()
+    assert registry.current().materials.images.nbytes == 8
+    card.active_material.node_tree.nodes["Principled BSDF"].inputs["Roughness"].default_value = 0.1
+    assert registry.current().materials.images.nbytes == 8
+
+
 def test_an_edit_inside_a_node_group_is_followed(picker):
     s = Shader()
     inner = group()
@@ -348,6 +377,7 @@ def test_image_files_and_settings_are_followed(picker, card, tmp_path):
     assert (seen(picker, -0.5), picker.unreadable_materials()) == ("Ground", {})
     write(np.array(HALF_CLEAR)[:, ::-1])
     image.reload()
+    card.active_material.node_tree.nodes["Principled BSDF"].inputs["Roughness"].default_value = 0.1
     assert (seen(picker, -0.5), seen(picker, 0.5)) == ("Card", "Ground")
     image.alpha_mode = "NONE"
     assert seen(picker, 0.5) == "Card"

@@ -275,3 +275,12 @@ def test_objects_that_convert_to_a_mesh_are_hit_as_themselves(picker, add):
     origins, directions = brute_force.Scene().rays(2, seed=0)
     hit = picker.ray(origins[1], directions[1])
     assert (hit.object, hit.source, hit.instance) == (obj, obj, None)
+
+
+@pytest.mark.skipif(
+    bpy.app.version < (4, 5), reason="only `to_mesh` gives a text's mesh before 4.5"
+)
+def test_a_pick_leaves_the_callers_temporary_mesh_alone(picker):
+    mesh = text("Text").evaluated_get(bpy.context.evaluated_depsgraph_get()).to_mesh()
+    picker.prepare()
+    assert len(mesh.vertices) == 8

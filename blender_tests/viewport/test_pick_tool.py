@@ -5,24 +5,9 @@ from bl_ext.user_default.tussock.ui.pick import hover, last_hit
 from mathutils import Vector
 
 from blender_tests import traces
-from tools import demo_level, scenery, session
+from tools import scenery, session
 
-
-def demo_view(ui):
-    with ui.context():
-        camera = demo_level.build()
-    ui.space.shading.color_type, ui.space.show_region_ui = "TEXTURE", True
-    camera.hide_set(True)
-    yield from ui.look(np.array(camera.location) * 1.15, (0.8, 0, 1.2))
-    next(r for r in ui.area.regions if r.type == "UI").active_panel_category = "Tussock"
-    yield from ui.settle()
-
-
-def row_of_cubes(ui):
-    for place, name in enumerate("ABC"):
-        scenery.cube(name, (0, 4 * place, 0))
-    scenery.cube("Side", (5, 0, 0))
-    yield from ui.look((0, -16, 0))
+from .scenes import demo_view, row_of_cubes
 
 
 def highlighted_pixels(picture):
@@ -194,3 +179,37 @@ def test_disabling_while_the_tool_is_in_use_leaves_nothing_behind(ui):
         addon_utils.enable(session.EXTENSION, default_set=True)
     yield from ui.use_tool()
     yield from ui.expect((0, 0, 0), "A")
+
+
+def test_a_modified_click_acts_on_the_deeper_object_that_is_highlighted(ui):
+    yield from row_of_cubes(ui)
+    for keys, expected in ({}, ["A"]), ({}, ["B"]), ({"ctrl": True}, []):
+        yield from ui.click((0, 0, 0), **keys)
+        assert ui.selected == expected
+
+
+def test_the_highlight_goes_when_its_object_is_hidden_or_the_view_moves(ui):
+    yield from row_of_cubes(ui)
+    before = len(highlighted_pixels(ui.screenshot()))
+    bpy.data.objects["Side"].select_set(True)
+    for location, key in ((0, 0, 0), "WHEELDOWNMOUSE"), ((5, 0, 0), "H"):
+        yield from ui.hover(location)
+        assert hover.current() is not None
+        yield from ui.press(key)
+        red, _, blue = ui.screenshot().astype(int)[200:800, 300:1200].transpose(2, 0, 1)
+        assert (blue - red > 25).sum() < before + 200
+
+
+def test_disabling_in_edit_mode_leaves_a_working_tool(ui):
+    yield from row_of_cubes(ui)
+    yield from ui.expect((5, 0, 0), "Side")
+    yield from ui.press("TAB")
+    addon_utils.disable(session.EXTENSION, default_set=True)
+    try:
+        yield from ui.press("TAB")
+        assert (
+            ui.window.workspace.tools.from_space_view3d_mode("OBJECT").idname
+            == "builtin.select_box"
+        )
+    finally:
+        addon_utils.enable(session.EXTENSION, default_set=True)

@@ -67,6 +67,8 @@ def test_local_view_in_one_of_two_viewports(ui):
         bpy.ops.view3d.localview(frame_selected=False)
     (other,) = [a for a in ui.window.screen.areas if a.type == "VIEW_3D" and a != ui.area]
     yield from ui.expect(CENTRE, "Floor")
+    with ui.context():
+        assert api.picker().ray((0, 0, 9), (0, 0, -1)).object.name == "Roof"
     yield from ui.expect(
         CENTRE, "Roof", region=next(r for r in other.regions if r.type == "WINDOW")
     )
@@ -166,3 +168,22 @@ def test_empties_lights_and_cameras_are_clicked_by_what_is_drawn(ui):
     ui.screenshot("gizmos")
     ui.space.overlay.show_extras = False
     yield from ui.expect((0, 0, 4), "Roof")
+
+
+def test_hiding_a_type_goes_by_the_instance_and_not_by_its_placer(ui):
+    kit = scenery.kit("Kit")
+    scenery.cube("Piece", (3, 0, 0), collection=kit)
+    scenery.add("Lamp", bpy.data.lights.new("Lamp", "POINT"), (-3, 0, 0), kit)
+    scenery.place("Placed", kit)
+    yield from ui.look((0, 0, 20))
+    ui.space.show_object_viewport_empty = False
+    for name, location in ("mesh", (3, 0, 1)), ("light", (-3.12, 0, 0)):
+        yield from ui.expect(location, "Placed")
+        setattr(ui.space, f"show_object_viewport_{name}", False)
+        yield from ui.expect(location)
+
+
+def test_with_overlays_off_bounds_take_no_click(ui):
+    roof = yield from roof_and_floor(ui)
+    roof.display_type, ui.space.overlay.show_overlays = "BOUNDS", False
+    yield from ui.expect((3, 0.5, 2), "Floor")

@@ -44,10 +44,10 @@ def everything(query: Query) -> list[Draw]:
     index = query.index
     refused = frozenset(owner for owner in index.placements.spans if not query.admits(owner))
     plan = kept.get(("plan", (index.revision, refused)), partial(_plan, query, refused))
-    draws = []
+    draws: list[Draw] = []
     for serial, rows, content in plan:
         prototype = index.prototypes.by_serial[serial]
-        if not query.shows_as_wire(prototype):
+        if query.shows_surface(prototype):
             matrices = kept.get(("matrices", content), partial(_matrices, query, rows))
             draws += _draws(query, prototype, rows, matrices, None)
     return draws
@@ -59,10 +59,10 @@ def within(query: Query, planes: Floats) -> list[Draw]:
     found = np.sort(placements.within_planes(planes))
     owners = placements.owners.take(found)
     found = found[np.isin(owners, list(filter(query.admits, distinct(owners))))]
-    draws = []
+    draws: list[Draw] = []
     for serial, rows in _chunks(query, found):
         prototype = query.index.prototypes.by_serial[serial]
-        if prototype.surface is None or query.shows_as_wire(prototype):
+        if prototype.surface is None or not query.shows_surface(prototype):
             continue
         triangles = _triangles_within(
             prototype.surface, placements.matrices[rows[: _FEW_PLACEMENTS + 1]], planes
@@ -111,7 +111,9 @@ def _draws(
     assert mesh is not None
     images, sievings = query.index.materials.images, query.sievings(prototype)
     slot_count = max(len(prototype.materials), 1)
-    tests = [((slot,), material_test.write(each, images)) for slot, each in sievings.items()]
+    tests: list[tuple[tuple[int, ...], MaterialTest]] = [
+        ((slot,), material_test.write(each, images)) for slot, each in sievings.items()
+    ]
     if solid := tuple(slot for slot in range(slot_count) if slot not in sievings):
         tests.append((solid, MaterialTest()))
     for slots, test in tests:

@@ -70,8 +70,8 @@ def _source(step: Value, inputs: list[str], test: MaterialTest, images: Images) 
             return f"from_srgb({sampled})" if is_srgb else sampled
         case Ramp():
             table = _plane(step.table, test)
-            place = f"ramp_place({table}, {inputs[0]}, {str(step.smooth).lower()})"
-            return _sample(step.smooth, table, place, "EXTEND")
+            spot = f"ramp_place({table}, {inputs[0]}, {str(step.smooth).lower()})"
+            return _sample(step.smooth, table, spot, "EXTEND")
     assert isinstance(step, Backfacing)
     return "behind ? 1.0 : 0.0"
 

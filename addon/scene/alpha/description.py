@@ -31,9 +31,10 @@ class Description:
 OPAQUE = Description()
 
 
-def describe(material: Any, images: Images) -> Description:
+def describe(material: Any, images: Images, prefers_cycles: bool) -> Description:
     tree = compat.shader_tree(material)
-    output = tree and (tree.get_output_node("EEVEE") or tree.get_output_node("CYCLES"))
+    first, second = ("CYCLES", "EEVEE") if prefers_cycles else ("EEVEE", "CYCLES")
+    output = tree and (tree.get_output_node(first) or tree.get_output_node(second))
     culls = material.use_backface_culling
     if not output:
         return Description(culls_backfaces=culls)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ...spatial.arrays import Floats
-from .. import lookup
+from .. import lookup, progress
 from .expression import ALPHA, Texel
 from .sockets import UnreadableError
 
+_SLOW_TO_READ = 4096 * 4096
 _UNREAD_SOURCES = {"SEQUENCE": "a sequence", "MOVIE": "a movie", "TILED": "tiled (UDIM)"}
 
 
@@ -22,6 +24,7 @@ class _Pixels:
     signature: tuple[Any, ...]
     is_srgb: bool
     was_edited: bool
+    file_date: int
     planes: dict[int, np.ndarray] = field(default_factory=dict)
 
 
@@ -39,7 +42,9 @@ class Images:
         if uid not in self._known:
             space = image.colorspace_settings
             is_srgb = not (space.is_data or space.name.startswith("Linear"))
-            self._known[uid] = _Pixels(_signature(image), is_srgb, image.is_dirty)
+            self._known[uid] = _Pixels(
+                _signature(image), is_srgb, image.is_dirty, _file_date(image)
+            )
         if image.source in _UNREAD_SOURCES:
             raise UnreadableError(f'the image "{image.name}" is {_UNREAD_SOURCES[image.source]}')
         if not all(image.size):
@@ -51,6 +56,16 @@ class Images:
         return (
             bool(image) and uid in self._known and self._known[uid].signature == _signature(image)
         )
+
+    def file_changed(self, uid: int) -> bool:
+        image, pixels = lookup.images.one(uid), self._known.get(uid)
+        return not image or not pixels or pixels.file_date != _file_date(image)
+
+    def keep_only(self, uids: set[int]) -> None:
+        self._known = {uid: pixels for uid, pixels in self._known.items() if uid in uids}
+
+    def uids(self) -> frozenset[int]:
+        return frozenset(self._known)
 
     def edited(self) -> set[int]:
         return {uid for uid, pixels in self._known.items() if pixels.was_edited}
@@ -96,6 +111,13 @@ class Images:
         return result
 
 
+def _file_date(image: Any) -> int:
+    try:
+        return os.stat(image.filepath_from_user()).st_mtime_ns
+    except (OSError, ValueError):
+        return 0
+
+
 def _signature(image: Any) -> tuple[Any, ...]:
     return (
         image.size[:],
@@ -111,7 +133,9 @@ def _read_planes(image: Any, channel: int) -> dict[int, np.ndarray]:
     """The alpha alone, or else all three colours, which are mostly wanted together."""
     width, height = image.size
     pixels = np.empty((height, width, image.channels), np.float32)
-    image.pixels.foreach_get(pixels.reshape(-1))
+    with progress.on_cursor(patience=0 if width * height >= _SLOW_TO_READ else 1) as report:
+        report(0.5)
+        image.pixels.foreach_get(pixels.reshape(-1))
     planes = {}
     for wanted in (ALPHA,) if channel == ALPHA else range(3):
         if wanted == ALPHA and image.channels < 4:

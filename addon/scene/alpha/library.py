@@ -9,43 +9,56 @@ import bpy
 from .. import lookup
 from ..changes import Changes
 from .description import OPAQUE, Description, describe
+from .expression import Texel, in_order
 from .images import Images
 
 
 class MaterialLibrary:
     def __init__(self) -> None:
         self.images = Images()
+        self._is_cycles = False
         self._known: dict[int, Description] = {0: OPAQUE}
 
     def description(self, uid: int) -> Description:
         known = self._known.get(uid)
-        if known and known.images:
-            self._forget_images([each for each in known.images if not self.images.is_current(each)])
+        # A material about to be read may use any image that is still kept.
+        suspects = known.images if known else self.images.uids()
+        self._forget_images([each for each in suspects if not self.images.is_current(each)])
         if uid not in self._known:
             material = lookup.materials.one(uid)
             if material is None:
                 return OPAQUE
             evaluated = material.evaluated_get(bpy.context.evaluated_depsgraph_get())
-            self._known[uid] = describe(evaluated, self.images)
+            self._known[uid] = describe(evaluated, self.images, self._is_cycles)
         return self._known[uid]
 
     def problems(self) -> dict[int, str]:
         """Why each of the materials read so far counts as opaque, where one does."""
         return {uid: each.problem for uid, each in self._known.items() if each.problem}
 
-    def apply(self, changes: Changes) -> None:
+    def read_pixels(self, uid: int) -> None:
+        """Read now the images that a material's alpha needs."""
+        for step in in_order(self.description(uid).alpha):
+            if isinstance(step, Texel):
+                self.images.plane(step)
+
+    def apply(self, changes: Changes, engine: str) -> None:
+        if (engine == "CYCLES") != self._is_cycles:
+            self._is_cycles, self._known = engine == "CYCLES", {0: OPAQUE}
         stale = set(changes.images)
         for uid in changes.materials:
-            # Reloading an image reports only the materials that use it.
-            stale |= self._known.pop(uid, OPAQUE).images
+            used = self._known.pop(uid, OPAQUE).images
+            # An edit in the same update as a reload hides it, but the file's date tells.
+            stale |= (
+                used if uid in changes.reloaded else set(filter(self.images.file_changed, used))
+            )
         if changes.undone:
             stale |= self.images.edited()
         self._forget_images(stale)
 
     def keep_only(self, materials: set[int]) -> None:
-        for uid in self._known.keys() - materials - {0}:
-            images = self._known.pop(uid).images
-            self._forget_images(images.difference(*(each.images for each in self._known.values())))
+        self._known = {u: d for u, d in self._known.items() if u in materials or not u}
+        self.images.keep_only(set().union(*(each.images for each in self._known.values())))
 
     def _forget_images(self, images: Iterable[int]) -> None:
         for image in images:

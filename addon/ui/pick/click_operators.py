@@ -100,9 +100,13 @@ class TUSSOCK_OT_pick(_AtPixel):
         return run(self, lambda: selection.pick(context, x, y, self.depth, self.mode))
 
     def _clicked(self, context: Any) -> set[Any]:
-        if self.mode == "SET" and not self.properties.is_property_set("depth"):
-            self.depth = selection.next_depth(context, *self.location)
-        return self.execute(context)
+        def choose_depth() -> None:
+            if not self.properties.is_property_set("depth"):
+                x, y = self.location
+                self.depth = selection.depth_for_click(context, x, y, self.mode)
+
+        result = run(self, choose_depth)
+        return self.execute(context) if "FINISHED" in result else result
 
 
 class TUSSOCK_OT_pick_list(_AtPixel):

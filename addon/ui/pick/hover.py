@@ -14,9 +14,10 @@ from mathutils import Matrix
 
 from ...picking import outline
 from ...picking.under_pixel import Found
-from ...scene import registry
+from ...scene import lookup, registry
 from ...spatial import boxes
 from ...spatial.arrays import Floats
+from ...spatial.errors import TussockError
 from .. import drawing
 from ..preferences import pick_settings
 from . import indexing, last_hit, targets
@@ -42,6 +43,9 @@ class Hovered:
     title: str
     region: int
     revision: int = -1
+    owner: int = 0
+    view: Any = None
+    outlines_selection: bool = False
     whole: _Highlight | None = None
     face: _Highlight | None = None
 
@@ -91,6 +95,8 @@ def show(context: Any, found: Found) -> None:
 
     old = _hovered or Hovered("", 0)
     _hovered = Hovered(targets.title(hit), context.region.as_pointer(), index.revision)
+    _hovered.owner, _hovered.view = hit.object.session_uid, last_hit.view_of(context)
+    _hovered.outlines_selection = not targets.is_scattered(hit)
     if hit.face >= 0:
         _hovered.face = kept(old.face, outline.of_face, hit.face)
     if mode != "FACE" or hit.face < 0:
@@ -110,19 +116,31 @@ def draw(context: Any, _tool: Any, mouse: tuple[int, int]) -> None:
     if hovered is None or region is None or region.as_pointer() != hovered.region:
         return
     if hovered.revision >= 0:
-        index = registry.existing(context.view_layer)
-        pending = index and index.watch.pending
-        if not index or index.revision != hovered.revision or (pending and pending.objects):
+        if not _is_current(context, hovered):
             return
         _draw_highlight(context, hovered)
     drawing.label(hovered.title, *mouse)
 
 
+def _is_current(context: Any, hovered: Hovered) -> bool:
+    """The scene or the view can change while the mouse is still."""
+    index = registry.existing(context.view_layer)
+    if not index or index.revision != hovered.revision or last_hit.view_of(context) != hovered.view:
+        return False
+    pending, obj = index.watch.pending, lookup.objects.one(hovered.owner)
+    return not pending or bool(not pending.objects and obj and not obj.hide_get())
+
+
 def _look(context: Any) -> None:
+    global _hovered
     x, y = _mouse
     # After a click that went deeper, keep showing what it picked.
     picked = last_hit.key_at(context, x, y)
-    found = targets.find(context, x, y, deep=picked is not None)
+    try:
+        found = targets.find(context, x, y, deep=picked is not None)
+    except TussockError as error:
+        _hovered = Hovered(str(error), context.region.as_pointer())
+        return
     if found:
         show(context, next((f for f in found if targets.key(f.hit) == picked), found[0]))
     else:
@@ -143,8 +161,11 @@ def _draw_highlight(context: Any, hovered: Hovered) -> None:
         stack.load_projection_matrix(to_window @ to_clip)
         if whole and (face is None or _share_of_view(whole.bounds, to_clip) < _LARGEST_SHARE):
             whole.fill.draw((*_COLOR, 0.12))
-            # A dense mesh's edges would hide the object, and its selection outline.
-            whole.lines.draw((*_COLOR, 0.9 if len(whole.lines) < _FEW_LINES else 0.3), 1.5)
+            # Edges would hide a dense mesh, and the outline that shows an object to be selected.
+            is_faint = len(whole.lines) > _FEW_LINES or (
+                hovered.outlines_selection and lookup.objects.one(hovered.owner).select_get()
+            )
+            whole.lines.draw((*_COLOR, 0.25 if is_faint else 0.9), 1.5)
         else:
             if whole:
                 drawing.Shape(boxes.edges(whole.bounds)).draw((*_COLOR, 0.5))

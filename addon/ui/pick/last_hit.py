@@ -45,7 +45,7 @@ def remember(context: Any, hit: Hit, x: int, y: int) -> None:
     _last = LastHit(
         targets.key(hit),
         (x, y),
-        _view_of(context),
+        view_of(context),
         [(label, text) for label, text in names if text],
         (hit.location.x, hit.location.y, hit.location.z),
         (hit.normal.x, hit.normal.y, hit.normal.z),
@@ -61,7 +61,7 @@ def key_at(context: Any, x: int, y: int) -> targets.Key | None:
         return None
     reach = _SAME_SPOT * (context.preferences.system.ui_scale or 1.0)
     is_near = max(abs(x - _last.pixel[0]), abs(y - _last.pixel[1])) <= reach
-    return _last.key if is_near and _view_of(context) == _last.view else None
+    return _last.key if is_near and view_of(context) == _last.view else None
 
 
 def forget() -> None:
@@ -69,5 +69,5 @@ def forget() -> None:
     _last = None
 
 
-def _view_of(context: Any) -> Any:
+def view_of(context: Any) -> Any:
     return context.region_data and context.region_data.perspective_matrix.copy()

@@ -40,7 +40,11 @@ def _draw() -> None:
     if context.screen.is_animation_playing or context.mode != "OBJECT":
         return
     index = registry.existing(context.view_layer)
-    if _drawn is None or index is None or index.watch.pending or _drawn[0] != _subject(context):
+    is_stale = not _drawn or not index or index.watch.pending or _drawn[0] != _subject(context)
+    # Reading a scatter again at each step of a drag would make the drag stutter.
+    if is_stale and not any(
+        "TRANSFORM" in each.bl_idname for each in context.window.modal_operators
+    ):
         indexing.later(context, _gather)
     if _drawn is not None:
         with drawing.blended("LESS_EQUAL"):

@@ -9,11 +9,14 @@ from ..preferences import pick_settings
 from . import hover, last_hit, targets
 
 
-def next_depth(context: Any, x: int, y: int) -> int:
-    """0 for a new spot. On the same spot, one past the last pick, and round to the front again."""
+def depth_for_click(context: Any, x: int, y: int, mode: str) -> int:
+    """0 on a new spot. On the same spot a plain click goes one deeper, and then round again.
+
+    Any other click there acts on what the last one picked, which is what is highlighted.
+    """
     last = last_hit.key_at(context, x, y)
     keys = [targets.key(f.hit) for f in targets.find(context, x, y, deep=True)] if last else []
-    return (keys.index(last) + 1) % len(keys) if last in keys else 0
+    return (keys.index(last) + (mode == "SET")) % len(keys) if last in keys else 0
 
 
 def pick(context: Any, x: int, y: int, depth: int, mode: str) -> bool:

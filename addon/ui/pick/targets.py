@@ -6,6 +6,7 @@ from typing import Any
 
 from ...picking import picker
 from ...picking.hits import Hit
+from ...picking.query import Options
 from ...picking.under_pixel import Found, Reach
 from ...picking.view import View
 from ..preferences import pick_settings
@@ -19,23 +20,17 @@ def find(context: Any, x: int, y: int, *, deep: bool, selectable_only: bool = Tr
     view = View.from_context(context, selectable_only=selectable_only)
     assert view.viewport is not None
     applies = {"AUTO": view.viewport.shows_alpha, "ON": True, "OFF": False}[settings.alpha_mode]
+    options = Options(settings.alpha_threshold if applies else None, skip_glass=settings.skip_glass)
     # The 3D cursor, which is all that ignores locks, belongs on the very surface.
-    against = settings.against.lower() if selectable_only else "surface"
-    scale = context.preferences.system.ui_scale or 1.0
-    radius = settings.radius * scale * selectable_only
+    reach = Reach(wires=0)
+    if selectable_only:
+        scale = context.preferences.system.ui_scale or 1.0
+        radius = settings.radius * scale
+        reach = Reach(max(picker.WIRE_RADIUS * scale, radius), radius, prefer_thin=True)
+        options = options._replace(against=settings.against.lower())
+    method = settings.method.lower() if options.against == "surface" else "auto"
     targets: dict[Key, Found] = {}
-    for found in picker.find(
-        view,
-        x + 0.5,
-        y + 0.5,
-        settings.method.lower() if against == "surface" else "auto",
-        settings.alpha_threshold if applies else None,
-        None,
-        settings.skip_glass,
-        against,
-        Reach(max(picker.WIRE_RADIUS * scale, radius), radius, prefer_thin=True),
-        nearest_only=not deep,
-    ):
+    for found in picker.find(view, x + 0.5, y + 0.5, method, options, reach, nearest_only=not deep):
         targets.setdefault(key(found.hit), found)
         if not deep:
             break

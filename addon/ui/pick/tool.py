@@ -79,4 +79,6 @@ def unregister() -> None:
             with context.temp_override(window=window, area=area):
                 if context.mode == "OBJECT":
                     bpy.ops.wm.tool_set_by_id(name="builtin.select_box")
+    for workspace in filter(is_active, getattr(bpy.data, "workspaces", ())):
+        workspace.tools.from_space_view3d_mode("OBJECT").idname = "builtin.select_box"
     bpy.utils.unregister_tool(PickTool)
