@@ -29,26 +29,16 @@ def main(_arguments: list[str]) -> int:
     hit.object.select_set(True)
     context.view_layer.objects.active = hit.object
 
-    rays = np.array([view.ray(x + 0.5, y + 0.5) for y, x in np.ndindex(_HEIGHT, _WIDTH)])
-    hits = picker.rays(rays[:, 0], rays[:, 1])
-    print(f"A ray for each pixel tells {len(hits.instances):,} instances apart.")
+    ids, by_rays = picker.id_image(view, "gpu"), picker.id_image(view, "octree")
+    print(f"The GPU's id image tells {len(ids.instances):,} instances apart.")
+    print(
+        f"The octree finds the same face at {(ids.face == by_rays.face).mean():.2%} of its pixels."
+    )
 
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "level.blend"))
     rendered = scenery.render(folder / "picking.png", _WIDTH, _HEIGHT, samples=12)
-    both = np.hstack([rendered, _colored_by_target(hits)])
+    both = np.hstack([rendered, ids.picture()])
     scenery.image("Result", both).save(filepath=str(folder / "picking.png"))
     print(f"Wrote {folder / 'level.blend'} and {folder / 'picking.png'}")
-    print("The picture shows a render, then a colour for each thing that a click there would pick.")
+    print("The picture shows a render, then a colour for each object and instance.")
     return 0 if hit.object.name == "Rock" else 1
-
-
-def _colored_by_target(hits: Any) -> Any:
-    random = np.random.default_rng(4)
-    palette = random.uniform(0.25, 1, (len(hits.objects) + len(hits.instances), 3))
-    colors = palette[np.where(hits.instance >= 0, len(hits.objects) + hits.instance, hits.object)]
-    colors *= 0.65 + 0.35 * np.abs(np.nan_to_num(hits.normal) @ (0.3, -0.5, 0.8))[:, None]
-    colors[
-        (hits.instance < 0) & (hits.object == hits.objects.index(bpy.data.objects["Meadow"]))
-    ] /= 4
-    colors[hits.object < 0] = 0.05
-    return np.c_[colors, np.ones(len(colors))].reshape(_HEIGHT, _WIDTH, 4)
