@@ -19,7 +19,6 @@ from ..spatial.errors import InvalidArgumentError
 from ..spatial.projection import Patch
 from . import methods
 from .hits import Instances
-from .layer import Layer
 from .many_hits import identities
 from .query import Query
 from .view import View
@@ -91,13 +90,7 @@ def patch_of(view: View, region: Any, step: Any) -> Patch:
 
 
 def render(query: Query, view: View, patch: Patch, method: str) -> IdImage:
-    layer = Layer.empty(patch)
-    for _ in query.in_drawing_order():
-        behind = methods.front_layer(query, view, patch, method)
-        is_open = layer.rows < 0
-        for target, values in zip(layer, behind, strict=True):
-            np.copyto(target, values, where=is_open)
-
+    layer = methods.front_layer(query, view, patch, method)
     rows, index = layer.rows.ravel(), query.index
     face = np.full(len(rows), -1)
     covered = np.flatnonzero(rows >= 0)

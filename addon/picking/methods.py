@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
 
@@ -17,7 +18,7 @@ from ..spatial.projection import Patch
 from ..spatial.rays import Ray, Rays
 from .gpu import compute_rays, context, id_pass
 from .layer import Layer
-from .query import Query
+from .query import AGAINST, Query
 from .view import View
 
 METHODS = ("auto", "octree", "gpu", "hybrid")
@@ -25,9 +26,8 @@ METHODS = ("auto", "octree", "gpu", "hybrid")
 # From these sizes a GPU repays its set-up. For one pixel, the octree always wins.
 _MANY_PIXELS = 4096
 _MANY_RAYS = 500_000
-_TILE = 2048
-# A GPU rounds corners to 1/256 of a sample, so a smaller sample is a more exact pick.
-_PINHOLE = 1 / 16
+# With its margin, a tile fits the smallest texture limit that Blender supports.
+_GPU_TILE = 2048
 _OCTREE_TILE = 512
 
 Result = TypeVar("Result")
@@ -36,7 +36,7 @@ Result = TypeVar("Result")
 def prepare(method: str, against: str) -> None:
     """Check the method, and start the GPU if it names one."""
     if arguments.choice(method, "method", METHODS) in {"gpu", "hybrid"}:
-        if against != "surface":
+        if arguments.choice(against, "against", AGAINST) != "surface":
             raise GpuError(f'The GPU has no against={against!r}. Use method="octree".')
         context.require()
 
@@ -53,18 +53,16 @@ def under_pixel(
     ray, most = view.clipped_ray(x, y), 1 if nearest_only else None
     if method in {"auto", "octree"}:
         return list(islice(ordered_crossings(query, ray), most))
-    layers = id_pass.layers(query, view, Patch.around(x, y, 0, _PINHOLE), culled=method == "hybrid")
-    return sorted(crossing_at(query, ray, layer, 0, 0) for layer in islice(layers, most))
+    layers = id_pass.layers(query, view, Patch.around(x, y, 0), culled=method == "hybrid")
+    met = [(layer.rows.item(), layer.triangles.item()) for layer in islice(layers, most)]
+    return sorted(crossing_at(query, ray, row, triangle) for row, triangle in met)
 
 
-def crossing_at(query: Query, ray: Ray, layer: Layer, column: int, line: int) -> Crossing:
-    placements, row = query.index.placements, layer.rows.item(line, column)
-    mesh = query.index.prototypes.by_serial[placements.prototypes.item(row)].surface
+def crossing_at(query: Query, ray: Ray, row: int, triangle: int) -> Crossing:
+    mesh = query.index.prototype_at(row).surface
     assert mesh is not None
-    corners = mesh.positions[:, mesh.faces.vertices[layer.triangles[line, column]]]
-    return crossing_of(
-        ray, placements.matrices[row], corners, row, layer.triangles.item(line, column)
-    )
+    corners = mesh.positions[:, mesh.faces.vertices[triangle]]
+    return crossing_of(ray, query.index.placements.matrices[row], corners, row, triangle)
 
 
 def front_layer(query: Query, view: View, patch: Patch, method: str) -> Layer:
@@ -72,16 +70,17 @@ def front_layer(query: Query, view: View, patch: Patch, method: str) -> Layer:
 
     def by(chosen: str) -> Layer:
         whole = Layer.empty(patch)
-        side = _OCTREE_TILE if chosen == "octree" else min(_TILE, context.largest_texture())
-        for place, tile in patch.tiles(side):
-            if chosen == "octree":
-                found = _by_rays(query, view, tile)
-            else:
-                found = next(
-                    id_pass.layers(query, view, tile, chosen == "hybrid"), Layer.empty(tile)
-                )
-            for target, values in zip(whole, found, strict=True):
-                target[place] = values
+        side = _OCTREE_TILE if chosen == "octree" else _GPU_TILE
+        for _ in query.in_drawing_order():
+            for place, tile in patch.tiles(side):
+                if chosen == "octree":
+                    found = _by_rays(query, view, tile)
+                else:
+                    drawn = id_pass.layers(query, view, tile, culled=chosen == "hybrid")
+                    found = next(drawn, Layer.empty(tile))
+                is_open = whole.rows[place] < 0
+                for target, values in zip(whole, found, strict=True):
+                    np.copyto(target[place], values, where=is_open)
         return whole
 
     suits_gpu = patch.width * patch.height >= _MANY_PIXELS and query.against == "surface"
@@ -102,10 +101,10 @@ def nearest_crossings(query: Query, rays: Rays, method: str) -> Nearest:
 def _by_best(method: str, by: Callable[[str], Result], faster: str | None) -> Result:
     if method != "auto":
         return by(method)
-    try:
-        return by(faster or "octree")
-    except GpuError:
-        return by("octree")
+    if faster:
+        with suppress(GpuError):
+            return by(faster)
+    return by("octree")
 
 
 def _by_rays(query: Query, view: View, patch: Patch) -> Layer:

@@ -46,7 +46,7 @@ def of_instance(index: SceneIndex, row: int) -> Outline:
 
 
 def of_face(index: SceneIndex, row: int, face: int) -> Outline:
-    mesh = index.prototypes.by_serial[index.placements.prototypes.item(row)].surface
+    mesh = index.prototype_at(row).surface
     if mesh is None or face < 0:
         return _of_rows(index, np.array([row]))
     first, last = mesh.faces.polygons.searchsorted(np.array([face, face + 1], np.int32))
@@ -70,7 +70,7 @@ def _of_rows(index: SceneIndex, rows: Ints) -> Outline:
         return Outline(triangles[0], boxes.edges(bounds), bounds)
     budget = _MOST_TRIANGLES
     for row in rows.tolist():
-        prototype = index.prototypes.by_serial[placements.prototypes.item(row)]
+        prototype = index.prototype_at(row)
         shape, matrix = prototype.shape, placements.matrices[row]
         size = shape.size if isinstance(shape, MeshSource) else len(shape.segments)
         if size > budget or prototype.display is Display.BOUNDS:
@@ -95,7 +95,7 @@ def of_scene_tree(index: SceneIndex, depth: int) -> Floats:
 
 def of_mesh_tree(index: SceneIndex, row: int, depth: int) -> Floats:
     """The same for the tree of one row's mesh."""
-    mesh = index.prototypes.by_serial[index.placements.prototypes.item(row)].surface
+    mesh = index.prototype_at(row).surface
     if mesh is None:
         return np.empty((0, 2, 3))
     lines = _tree_lines(mesh.triangle_mesh().build(), depth)

@@ -123,8 +123,8 @@ class Picker:
         """What a click on that pixel meets.
 
         Things with no surface count within `wire_radius` pixels; 0 leaves them out. A click on
-        nothing moves to the nearest covered pixel within `radius`. With `prefer_thin`, so does a
-        click on something broad, such as the ground, that just misses something in front of it.
+        nothing moves to the nearest covered pixel within `radius`. With `prefer_thin`, a click
+        on something broad, such as the ground, also moves to a thin thing in front of it.
         """
         options = Options(alpha, include, skip_glass, against)
         reach = Reach(wire_radius, radius, prefer_thin)
@@ -224,7 +224,7 @@ def find(
     reach = Reach(
         arguments.number(reach.wires, "wire_radius", 0, 1000),
         arguments.number(reach.surfaces, "radius", 0, 1000),
-        reach.prefer_thin,
+        arguments.flag(reach.prefer_thin, "prefer_thin"),
     )
     methods.prepare(method, options.against)
     query = Query(options, _checked_view(view))

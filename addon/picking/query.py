@@ -17,6 +17,7 @@ from ..scene.parts import Display
 from ..scene.records import Prototype
 from ..spatial import arguments
 from ..spatial.arrays import Bools, Floats, Ints
+from ..spatial.cast_many import distinct
 from ..spatial.crossings import Surface
 from ..spatial.errors import InvalidArgumentError
 from ..spatial.wires import Wire
@@ -60,7 +61,7 @@ class Query:
                 f"include must be a function that tests an object, not {include!r:.80}."
             )
         self.against = arguments.choice(against, "against", AGAINST)
-        self._include, self._skip_glass = include, skip_glass
+        self._include, self._skip_glass = include, arguments.flag(skip_glass, "skip_glass")
         self._viewport = view.viewport if view else None
         self._offer = Offer(self._viewport) if self._viewport else None
         self.culls_all = bool(self._viewport and self._viewport.culls_all)
@@ -91,6 +92,10 @@ class Query:
                 admitted = bool(self._include(self.objects[owner]))
             self._admitted[owner] = admitted
         return admitted
+
+    def admitted(self, rows: Ints) -> Ints:
+        owners = self.index.placements.owners.take(rows)
+        return rows[np.isin(owners, list(filter(self.admits, distinct(owners))))]
 
     def surface(self, prototype: int) -> Surface | None:
         if prototype not in self._surfaces:

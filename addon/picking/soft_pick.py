@@ -1,43 +1,76 @@
-"""Moves a click to the nearest pixel that shows something."""
+"""Moves a click that just misses to the nearest pixel that shows something."""
 
 from __future__ import annotations
 
-import numpy as np
+from typing import NamedTuple
 
-from ..spatial.crossings import Crossing
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..spatial.arrays import Bools, Floats, Ints
 from ..spatial.projection import Patch
 from . import methods
+from .hits import Hit
+from .layer import Layer
 from .query import Query
 from .view import View
 
+# A pixel is thin unless it lies in a square this wide that shows one thing.
+_BROAD = 7
+# How far a thing must stand out of the clicked surface, as a share of its depth.
+_PROUD = 1e-4
+
+
+class Snap(NamedTuple):
+    x: float
+    y: float
+    row: int
+    triangle: int
+
 
 def snap(
-    query: Query, view: View, x: float, y: float, method: str, radius: float, prefer_thin: bool
-) -> tuple[float, float, Crossing | None]:
-    """The pixel to pick instead, with its nearest surface. If none is covered, the same pixel.
-
-    With `prefer_thin`, what covers most of the circle yields to anything in front of it.
-    """
-    reach = int(radius)
+    query: Query, view: View, x: float, y: float, method: str, radius: float, clicked: Hit | None
+) -> Snap | None:
+    """The nearest covered pixel or, if a surface was `clicked`, of a thin thing before it."""
+    reach = int(radius) + (_BROAD if clicked else 0)
     layer = methods.front_layer(query, view, Patch.around(x, y, reach), method)
     up, across = np.mgrid[-reach : reach + 1, -reach : reach + 1]
-    gaps = np.hypot(across, up)
-    on_screen = (np.abs(2 * (x + across) - view.width) <= view.width) & (
-        np.abs(2 * (y + up) - view.height) <= view.height
-    )
-    circle = (gaps <= radius) & on_screen
-    choices = circle & (layer.rows >= 0)
-    if prefer_thin and choices[reach, reach]:
-        is_same = layer.rows == layer.rows[reach, reach]
-        in_front = choices & ~is_same & (layer.depths < layer.depths[reach, reach])
-        if in_front.any() and 2 * (is_same & circle).sum() > circle.sum():
-            choices = in_front
+    gaps, xs, ys = np.hypot(across, up), x + across, y + up
+    on_screen = (xs >= 0) & (xs <= view.width) & (ys >= 0) & (ys <= view.height)
+    choices = (gaps <= radius) & on_screen & (layer.rows >= 0)
+    if clicked:
+        is_same, is_thin = layer.rows == layer.rows[reach, reach], _is_thin(layer.rows)
+        # A click that is already on a blade stays there.
+        if is_thin[reach, reach] and 2 * is_same[gaps <= radius].mean() < 1:
+            return None
+        choices &= is_thin & ~is_same & _stands_before(clicked, view, layer, xs, ys)
     if not choices.any():
-        return x, y, None
-    lines, columns = np.nonzero(choices & (gaps == gaps[choices].min()))
-    front = layer.depths[lines, columns].argmin()
-    column, line = int(columns[front]), int(lines[front])
-    x, y = x + column - reach, y + line - reach
-    if query.against != "surface":
-        return x, y, None
-    return x, y, methods.crossing_at(query, view.clipped_ray(x, y), layer, column, line)
+        return None
+    (nearest,) = np.nonzero((choices & (gaps == gaps[choices].min())).ravel())
+    place = nearest[layer.depths.take(nearest).argmin()]
+    return Snap(*(each.item(place) for each in (xs, ys, layer.rows, layer.triangles)))
+
+
+def _is_thin(rows: Ints) -> Bools:
+    def over_squares(values: np.ndarray, reduce: np.ufunc) -> np.ndarray:
+        for axis in 0, 1:
+            values = reduce.reduce(sliding_window_view(values, _BROAD, axis), axis=-1)
+        return values
+
+    shows_one_thing = over_squares(rows, np.minimum) == over_squares(rows, np.maximum)
+    return ~over_squares(np.pad(shows_one_thing, _BROAD - 1), np.logical_or)
+
+
+def _stands_before(clicked: Hit, view: View, layer: Layer, xs: Floats, ys: Floats) -> Bools:
+    """Measured from the clicked face's plane, as the ground below a blade is nearer than it is."""
+    projection = view.projection
+    depths = np.where(layer.rows >= 0, layer.depths, 0).astype(np.float64)
+    spread = depths if projection.is_perspective else 1.0
+    across, up = projection.sideways(xs, ys)
+    points = np.dstack([across * spread, up * spread, -depths])
+    centre = points[len(points) // 2, len(points) // 2]
+    normal = np.array(clicked.normal[:]) @ projection.to_world[:3, :3]
+    towards_eye = -centre if projection.is_perspective else (0, 0, 1)
+    heights = (points - centre) @ normal * np.sign(normal @ towards_eye)
+    proud: Bools = heights > _PROUD * np.abs(depths)
+    return proud

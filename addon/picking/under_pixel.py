@@ -10,7 +10,7 @@ from mathutils import Vector
 
 from ..scene import markers
 from ..spatial.arrays import Floats
-from ..spatial.cast_many import distinct, grouped
+from ..spatial.cast_many import grouped
 from ..spatial.crossings import Crossing
 from ..spatial.rays import Ray
 from ..spatial.wires import Wire
@@ -53,19 +53,35 @@ def under_pixel(
     """Nearest first, except that in a viewport what is drawn In Front comes before the rest."""
     if not (0 <= x <= view.width and 0 <= y <= view.height):
         return
+    exact = _exactly_at(query, view, x, y, method, reach.wires, nearest_only)
+    if reach.surfaces < 1:
+        yield from exact
+        return
+    found = list(exact)
+    # A click on a wire stands, and so does one on a surface unless something thin may beat it.
+    may_yield = reach.prefer_thin and query.against == "surface"
+    stands = found and not (may_yield and found[0].hit.face >= 0)
+    clicked = found[0].hit if found else None
+    moved = None if stands else soft_pick.snap(query, view, x, y, method, reach.surfaces, clicked)
+    if moved is None:
+        yield from found
+    elif nearest_only and query.against == "surface":
+        # That pixel is on an edge, where a second look might miss.
+        ray = view.projection.ray(moved.x, moved.y)
+        crossing = methods.crossing_at(query, ray, moved.row, moved.triangle)
+        yield Found(surface_hit(query, ray, crossing), moved.row)
+    else:
+        yield from _exactly_at(query, view, moved.x, moved.y, method, 0, nearest_only)
+
+
+def _exactly_at(
+    query: Query, view: View, x: float, y: float, method: str, wires: float, nearest_only: bool
+) -> Iterator[Found]:
+    ray = view.projection.ray(x, y)
     for _ in query.in_drawing_order():
-        *pixel, front = (
-            soft_pick.snap(query, view, x, y, method, reach.surfaces, reach.prefer_thin)
-            if reach.surfaces >= 1
-            else (x, y, None)
-        )
-        if front and nearest_only:
-            crossings = [front]
-        else:
-            crossings = methods.under_pixel(query, view, pixel[0], pixel[1], method, nearest_only)
-        ray = view.projection.ray(pixel[0], pixel[1])
+        crossings = methods.under_pixel(query, view, x, y, method, nearest_only)
         limit = crossings[0].distance if crossings and nearest_only else np.inf
-        touches = _touches(query, view, x, y, reach.wires, limit) if reach.wires else []
+        touches = _touches(query, view, x, y, wires, limit) if wires else []
         if crossings:
             # An empty's axes poke out of what it places, and that is the better answer.
             owners = query.index.placements.owners
@@ -99,8 +115,7 @@ def _touches(
         prototype, rows = index.prototypes.by_serial[serial], candidates.take(group)
         if not query.shows_wire(prototype):
             continue
-        owners = index.placements.owners.take(rows)
-        rows = rows[np.isin(owners, list(filter(query.admits, distinct(owners))))]
+        rows = query.admitted(rows)
         wire = query.wire(prototype) if len(rows) else None
         if wire is None:
             continue

@@ -17,7 +17,7 @@ from .membership import Member, Presence
 from .meshes import MeshSource
 from .parts import Display, PartReader
 from .progress import Progress, part_of
-from .records import Prototypes, Record, make_record
+from .records import Prototype, Prototypes, Record, make_record
 
 _revisions = count()
 
@@ -41,6 +41,9 @@ class SceneIndex:
         self.materials = MaterialLibrary()
         self._parts = PartReader()
         self._depends_on: dict[int, frozenset[int]] = {}
+
+    def prototype_at(self, row: int) -> Prototype:
+        return self.prototypes.by_serial[self.placements.prototypes.item(row)]
 
     def surfaces(self) -> list[MeshSource]:
         """Each distinct mesh with faces."""

@@ -25,6 +25,12 @@ def number(value: Any, name: str, low: float = -FARTHEST, high: float = FARTHEST
     return result
 
 
+def flag(value: Any, name: str) -> bool:
+    if not isinstance(value, int | np.bool_):
+        raise InvalidArgumentError(f"{name} must be True or False, not {value!r:.80}.")
+    return bool(value)
+
+
 def choice(value: Any, name: str, choices: tuple[str, ...]) -> str:
     if not isinstance(value, str) or value not in choices:
         listed = ", ".join(map(repr, choices))

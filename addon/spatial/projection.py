@@ -23,10 +23,14 @@ class Patch(NamedTuple):
     step: float = 1.0
 
     @classmethod
-    def around(cls, x: float, y: float, reach: int, step: float = 1.0) -> Patch:
+    def around(cls, x: float, y: float, reach: int) -> Patch:
         """Its middle sample lies exactly on (x, y)."""
-        half = (reach + 0.5) * step
-        return cls(x - half, y - half, 2 * reach + 1, 2 * reach + 1, step)
+        return cls(x - 0.5, y - 0.5, 1, 1).grown(reach)
+
+    def grown(self, samples: int) -> Patch:
+        left, bottom, width, height, step = self
+        shift = samples * step
+        return Patch(left - shift, bottom - shift, width + 2 * samples, height + 2 * samples, step)
 
     @property
     def edges(self) -> tuple[float, float, float, float]:

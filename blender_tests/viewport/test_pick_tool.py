@@ -213,3 +213,15 @@ def test_disabling_in_edit_mode_leaves_a_working_tool(ui):
         )
     finally:
         addon_utils.enable(session.EXTENSION, default_set=True)
+
+
+def test_the_first_hover_says_that_it_is_indexing(ui):
+    yield from row_of_cubes(ui)
+    ui.mouse, titles = ui.pixel_of((5, 0, 0)), []
+    for _ in range(30):
+        ui.send("MOUSEMOVE", "NOTHING")
+        yield 0.001
+        titles.append(hover.current() and hover.current().title)
+    yield 0.2
+    assert "Indexing the scene…" in titles
+    assert hover.current().title == "Side"

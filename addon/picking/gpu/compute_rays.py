@@ -42,12 +42,12 @@ def _tables(query: Query) -> tuple[Any, Any, int] | None:
     owners = [owner for owner in index.placements.spans if query.admits(owner)]
     prototypes = {each for owner in owners for each in index.records[owner].prototypes}
     sources = {each.serial: each.surface for each in prototypes if each.surface}
-    if not sources:
-        return None
     meshes = dict(sorted({s.fingerprint: s.triangle_mesh() for s in sources.values()}.items()))
     contents, state = tuple(meshes), (index.revision, tuple(owners))
     kept.keep_only("meshes", {contents})
     kept.keep_only("scene", {state})
+    if not meshes:
+        return None
     mesh_texture, starts = kept.get(("meshes", contents), partial(_upload_meshes, meshes))
     by_serial = {serial: starts[source.fingerprint] for serial, source in sources.items()}
     return mesh_texture, *kept.get(
@@ -81,7 +81,7 @@ def _dispatch(rays: Rays, meshes: Any, scene: Any, first_placement: int) -> Ints
     texels[:, 1, :3] = rays.origins.T - texels[:, 0, :3]
     texels[:, 0, 3] = np.minimum(rays.ends * (1 + 1e-5), 1e37)
     table, _ = resources.table(texels.reshape(-1, 4))
-    answers = gpu.types.GPUTexture((ROW_LENGTH, -(-count // ROW_LENGTH)), format="RGBA32F")
+    answers = resources.blank((ROW_LENGTH, -(-count // ROW_LENGTH)), "RGBA32F")
     shader = shaders.rays()
     shader.bind()
     try:

@@ -14,7 +14,7 @@ from ...scene.meshes import MeshSource
 from ...scene.records import Prototype
 from ...spatial import affine, walk
 from ...spatial.arrays import Floats, Ints
-from ...spatial.cast_many import distinct, grouped
+from ...spatial.cast_many import grouped
 from ...spatial.layout_file import fingerprint
 from ..query import Query
 from . import material_test, resources, shaders
@@ -41,24 +41,22 @@ class Draw(NamedTuple):
 
 def everything(query: Query) -> list[Draw]:
     """Every row that the query admits, from textures that are kept until their rows change."""
-    index = query.index
-    refused = frozenset(owner for owner in index.placements.spans if not query.admits(owner))
-    plan = kept.get(("plan", (index.revision, refused)), partial(_plan, query, refused))
     draws: list[Draw] = []
-    for serial, rows, content in plan:
-        prototype = index.prototypes.by_serial[serial]
-        if query.shows_surface(prototype):
+    for serial, rows, content in kept.get(("plan", query.index.revision), partial(_plan, query)):
+        prototype = query.index.prototypes.by_serial[serial]
+        admitted = query.admitted(rows) if query.shows_surface(prototype) else rows[:0]
+        if len(admitted) == len(rows):
             matrices = kept.get(("matrices", content), partial(_matrices, query, rows))
             draws += _draws(query, prototype, rows, matrices, None)
+        elif len(admitted):
+            draws += _draws(query, prototype, admitted, _matrices(query, admitted)[0], None)
     return draws
 
 
 def within(query: Query, planes: Floats) -> list[Draw]:
     """Only the rows, and of a large mesh only the triangles, that the octree finds in a frustum."""
     placements = query.index.placements
-    found = np.sort(placements.within_planes(planes))
-    owners = placements.owners.take(found)
-    found = found[np.isin(owners, list(filter(query.admits, distinct(owners))))]
+    found = query.admitted(np.sort(placements.within_planes(planes)))
     draws: list[Draw] = []
     for serial, rows in _chunks(query, found):
         prototype = query.index.prototypes.by_serial[serial]
@@ -71,9 +69,9 @@ def within(query: Query, planes: Floats) -> list[Draw]:
     return draws
 
 
-def _plan(query: Query, refused: frozenset[int]) -> tuple[list[tuple[int, Ints, bytes]], int]:
+def _plan(query: Query) -> tuple[list[tuple[int, Ints, bytes]], int]:
     index = query.index
-    rows = index.placements.rows_of([o for o in index.placements.spans if o not in refused])
+    rows = index.placements.rows_of(list(index.placements.spans))
     plan = [
         (serial, chunk, fingerprint(index.placements.matrices.take(chunk, 0)))
         for serial, chunk in _chunks(query, rows)

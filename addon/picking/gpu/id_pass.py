@@ -21,6 +21,11 @@ from .context import gpu
 from .draws import Draw
 from .shaders import TARGETS
 
+# Clipping a huge triangle in float32 can cut it some pixels short, so more is drawn than is read.
+_MARGIN = 16
+# A longer clip range would scale near depths down to nothing.
+_DEEPEST = 1e20
+
 
 def layers(query: Query, view: View, patch: Patch, culled: bool) -> Iterator[Layer]:
     """What each pixel shows, then what is behind that, until a layer is empty."""
@@ -31,34 +36,42 @@ def layers(query: Query, view: View, patch: Patch, culled: bool) -> Iterator[Lay
         draws = planning.everything(query)
     if not draws:
         return
-    size = patch.width, patch.height
-    depths = gpu.types.GPUTexture(size, format="DEPTH_COMPONENT32F")
+    margin = math.ceil(_MARGIN / patch.step)
+    drawn = patch.grown(margin)
+    size, inside = (drawn.width, drawn.height), (margin, margin, patch.width, patch.height)
+    depths = resources.blank(size, "DEPTH_COMPONENT32F")
     # The first layer peels nothing, but something must be bound.
     targets, peeled = _targets(size), _targets((1, 1))
     for turn in count():
-        settings = gpu.types.GPUUniformBuf(_settings(query, view, patch, turn > 0).tobytes())
-        ids, triangles, levels = _render(draws, settings, targets, depths, peeled)
+        settings = gpu.types.GPUUniformBuf(_settings(query, view, drawn, turn > 0).tobytes())
+        ids, triangles, levels = _render(draws, settings, targets, depths, peeled, inside)
         if not ids.any():
             return
         rows = np.concatenate([[-1], *(draw.rows for draw in draws)]).take(ids)
-        found_depths = levels.view(np.float32) / _depth_scale(projection) + projection.near
-        yield Layer(rows, np.where(ids, triangles, -1), np.where(ids, found_depths, np.inf))
+        # Only the ids were cleared, so the other targets hold anything where nothing was drawn.
+        levels = np.where(ids, levels.view(np.float32), np.inf)
+        found_depths = levels / _depth_scale(projection) + projection.near
+        yield Layer(rows, np.where(ids, triangles, -1), found_depths)
         targets, peeled = peeled if turn else _targets(size), targets
 
 
 def _targets(size: tuple[int, int]) -> list[Any]:
-    return [gpu.types.GPUTexture(size, format="R32UI") for _ in TARGETS]
+    return [resources.blank(size, "R32UI") for _ in TARGETS]
 
 
 def _depth_scale(projection: Projection) -> float:
     """A power of two, so it costs no precision, that brings the clip range to 0.5 or less."""
-    return math.ldexp(0.5, -math.frexp(projection.far - projection.near)[1])
+    return math.ldexp(0.5, -math.frexp(min(projection.far - projection.near, _DEEPEST))[1])
 
 
 def _render(
-    draws: list[Draw], settings: Any, targets: list[Any], depths: Any, peeled: list[Any]
+    draws: list[Draw],
+    settings: Any,
+    targets: list[Any],
+    depths: Any,
+    peeled: list[Any],
+    inside: tuple[int, int, int, int],
 ) -> list[Ints]:
-    width, height = depths.width, depths.height
     targets[0].clear(format="UINT", value=(0,))
     # A framebuffer belongs to one window's context, so none is kept.
     framebuffer = gpu.types.GPUFrameBuffer(depth_slot=depths, color_slots=targets)
@@ -76,10 +89,8 @@ def _render(
                 shader.uniform_sampler(f"plane{place}", plane)
             batch.draw_instanced(shader, instance_count=len(rows))
             first_id += len(rows)
-        read = [
-            framebuffer.read_color(0, 0, width, height, 1, s, "UINT") for s in range(len(TARGETS))
-        ]
-    return [resources.array_of(each, np.int32).reshape(height, width) for each in read]
+        read = [framebuffer.read_color(*inside, 1, s, "UINT") for s in range(len(TARGETS))]
+    return [resources.array_of(each, np.int32).reshape(inside[3], inside[2]) for each in read]
 
 
 def _settings(query: Query, view: View, patch: Patch, is_peeling: bool) -> Floats:
@@ -106,6 +117,9 @@ def _opaque_with_depth() -> Iterator[None]:
     state.blend_set("NONE")
     state.depth_test_set("LESS")
     state.depth_mask_set(True)
+    # These two cannot be read, so they are left at Blender's defaults.
+    state.face_culling_set("NONE")
+    state.color_mask_set(True, True, True, True)
     try:
         yield
     finally:

@@ -16,7 +16,7 @@ from . import context
 from .context import gpu
 
 DEFAULT_BUDGET = 512 * 2**20
-# Arrays lie in textures of this width, a row after another. The shaders know it too.
+# Arrays lie in textures of this width, a row after another.
 ROW_LENGTH = 4096
 
 
@@ -104,9 +104,12 @@ def texture(values: Floats, kind: str = "RGBA32F") -> Any:
             f'{context.largest_texture()}. Use method="octree".'
         )
     flat = np.ascontiguousarray(values, np.float32).reshape(-1)
+    return blank((width, height), kind, data=gpu.types.Buffer("FLOAT", len(flat), flat))
+
+
+def blank(size: tuple[int, int], kind: str, **content: Any) -> Any:
     try:
-        data = gpu.types.Buffer("FLOAT", len(flat), flat)
-        return gpu.types.GPUTexture((width, height), format=kind, data=data)
+        return gpu.types.GPUTexture(size, format=kind, **content)
     except RuntimeError as error:
         raise GpuError(f'The GPU has no room for this ({error}). Use method="octree".') from error
 

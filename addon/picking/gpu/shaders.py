@@ -8,7 +8,7 @@ from typing import Any
 from ...spatial.errors import GpuError
 from .context import gpu
 from .material_test import MaterialTest
-from .resources import kept
+from .resources import ROW_LENGTH, kept
 
 GROUP_SIZE = 64
 # One R32UI texture each: under OpenGL, Python cannot read an integer target of several channels.
@@ -77,6 +77,7 @@ def _rays_info() -> Any:
 
 
 def _compile(info: Any) -> tuple[Any, int]:
+    info.define("ROW_LENGTH", str(ROW_LENGTH))
     try:
         return gpu.shader.create_from_info(info), _SHADER_BYTES
     except Exception as error:

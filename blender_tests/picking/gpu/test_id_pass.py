@@ -192,6 +192,46 @@ def test_an_empty_scene_and_bad_requests(picker):
         (lambda: picker.id_image(api.View.from_camera(camera, 2**14, 2**14)), "a larger step"),
         (lambda: picker.id_image(view).save("ids.jpg"), r"must end in \.png"),
         (lambda: picker.pick(view, 1, 1, radius=-1), "radius must be"),
+        (lambda: picker.pick(view, 1, 1, prefer_thin=np.zeros(3)), "prefer_thin must be"),
+        (lambda: picker.pick(view, 1, 1, "gpu", against="boxx"), "against must be one of"),
     ]:
         with pytest.raises(api.TussockError, match=words):
             call()
+
+
+@pytest.mark.parametrize(("size", "lens"), [(2000, 50), (10_000, 50), (10_000, 200)])
+@pytest.mark.parametrize("method", GPU_METHODS)
+def test_no_pick_falls_through_one_huge_face_seen_from_eye_height(picker, method, size, lens):
+    ground = scenery.quad("Ground", size=size)
+    ground.rotation_euler.z = 0.3
+    view = api.View.from_camera(scenery.camera((0, -2, 1.7), lens=lens), 1920, 1080)
+    for x, y in np.random.default_rng(0).uniform((0, 0), (1900, 1060), (40, 2)):
+        assert picker.pick(view, x, y, method).object == ground
+        assert (picker.id_image(view, method, region=(x, y, x + 3, y + 3)).object == 0).all()
+
+
+def test_a_decal_survives_an_endless_clip_range(picker):
+    scenery.quad("Ground")
+    scenery.quad("Decal", (0, 0, 0.001))
+    view = api.View.from_camera(scenery.camera((0, 0, 5), clip_start=1e-6, clip_end=3e38), 99, 99)
+    assert picker.pick(view, 52, 50, "gpu").object.name == "Decal"
+
+
+@pytest.mark.parametrize("method", ["octree", "hybrid"])
+def test_a_soft_pick_never_takes_a_direct_hit_from_a_broad_thing_or_a_wire(picker, method):
+    scenery.quad("Ground", (0, -16, 0), 30)
+    scenery.quad("Next tile", (0, 14, 0), 30)
+    scenery.cube("Crate", (-2, -1, 1))
+    scenery.cube("Blade", (2, -3, 0.5)).scale = (0.01, 0.01, 0.5)
+    scenery.add("Empty", None, (-0.7, -2, 2))
+    view = api.View.from_camera(scenery.camera((0, -12, 5)), 960, 540)
+    for location, (dx, dy), expected in [
+        ((-2, -2, 0), (0, 5), "Crate"),
+        ((-2, -2, 0), (0, -5), "Ground"),
+        ((1, -1, 0), (0, 5), "Next tile"),
+        ((2, -3, 0), (0, -5), "Blade"),
+        ((-0.7, -2, 2), (0, 0), "Empty"),
+    ]:
+        x, y = view.project(location)
+        hit = picker.pick(view, x + dx, y + dy, method, radius=30, prefer_thin=True)
+        assert hit.object.name == expected

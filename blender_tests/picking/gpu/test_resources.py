@@ -32,6 +32,8 @@ def test_only_what_changed_is_uploaded_again(picker):
 
     assert uploads_during(pick) > 10
     assert uploads_during(pick) == 0
+    assert uploads_during(lambda: picker.pick(view, 32, 32, "gpu", include=rock.__ne__)) == 0
+    assert uploads_during(pick) == 0
     size = kept.nbytes
     rock.location.z += 0.1
     assert uploads_during(pick) == 2  # The list of rows, and the rock's matrix.
@@ -82,6 +84,8 @@ def test_the_gpus_state_is_left_as_it_was(picker):
         state.blend_set("ADDITIVE")
         state.depth_test_set("GREATER")
         state.depth_mask_set(False)
+        state.face_culling_set("BACK")
+        state.color_mask_set(False, False, False, False)
         assert len(picker.pick_all(view, 32, 30, "hybrid")) == 2
         after = state.blend_get(), state.depth_test_get(), state.depth_mask_get()
         viewport = tuple(state.viewport_get())
