@@ -77,6 +77,9 @@ def _render(
     framebuffer = gpu.types.GPUFrameBuffer(depth_slot=depths, color_slots=targets)
     with framebuffer.bind(), _opaque_with_depth():
         framebuffer.clear(depth=1.0)
+        # The scissor belongs to this framebuffer, and spares the margin's fragments.
+        gpu.state.scissor_test_set(True)
+        gpu.state.scissor_set(*inside)
         first_id = 1
         for rows, matrices, shader, batch, planes in draws:
             shader.bind()
