@@ -13,7 +13,7 @@ from ..spatial.arrays import Floats, Ints
 
 
 class Instance(NamedTuple):
-    """One placed copy. It stays equal while the scatter does, in any session and any Blender.
+    """One placed copy. It stays equal while the scatter does, across saves and Blender versions.
 
     `placer` is the full name of the object that placed it. `id` is the outermost instance's, and
     `occurrence` counts the earlier ones with that id. `path` leads from there to the piece that was

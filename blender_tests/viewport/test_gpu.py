@@ -37,7 +37,8 @@ def test_the_radius_catches_a_thin_pole_over_ground_by_each_gpu_method(ui):
     for ui.settings.method in "AUTO", "GPU", "HYBRID":
         yield from ui.expect((0.12, 1, 2), "Pole")
     scenery.cube("In front", (4, 0, -3)).show_in_front = True
-    yield from ui.expect((2.85, 0, -2), "Ground")
+    # Six pixels from the cube's lowest edge.
+    yield from ui.expect((2.85, 0, -4), "Ground")
 
 
 def test_the_gpu_follows_the_viewports_rules(ui):

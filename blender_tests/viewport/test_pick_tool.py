@@ -1,6 +1,7 @@
 import addon_utils
 import bpy
 import numpy as np
+from bl_ext.user_default.tussock import api
 from bl_ext.user_default.tussock.ui.pick import hover, last_hit
 from mathutils import Vector
 
@@ -217,6 +218,8 @@ def test_disabling_in_edit_mode_leaves_a_working_tool(ui):
 
 def test_the_first_hover_says_that_it_is_indexing(ui):
     yield from row_of_cubes(ui)
+    # Choosing the tool has already indexed the empty scene.
+    api.picker().invalidate()
     ui.mouse, titles = ui.pixel_of((5, 0, 0)), []
     for _ in range(30):
         ui.send("MOUSEMOVE", "NOTHING")
