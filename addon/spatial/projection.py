@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -121,7 +122,7 @@ class Projection:
         planes: Floats = local @ self.to_view
         return planes
 
-    @property
+    @cached_property
     def to_view(self) -> Floats:
         return np.linalg.inv(self.to_world)
 

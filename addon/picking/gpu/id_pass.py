@@ -42,16 +42,16 @@ def layers(query: Query, view: View, patch: Patch, culled: bool) -> Iterator[Lay
     depths = resources.blank(size, "DEPTH_COMPONENT32F")
     # The first layer peels nothing, but something must be bound.
     targets, peeled = _targets(size), _targets((1, 1))
+    row_of_id = np.concatenate([[-1], *(draw.rows for draw in draws)])
     for turn in count():
         settings = gpu.types.GPUUniformBuf(_settings(query, view, drawn, turn > 0).tobytes())
         ids, triangles, levels = _render(draws, settings, targets, depths, peeled, inside)
         if not ids.any():
             return
-        rows = np.concatenate([[-1], *(draw.rows for draw in draws)]).take(ids)
         # Only the ids were cleared, so the other targets hold anything where nothing was drawn.
         levels = np.where(ids, levels.view(np.float32), np.inf)
         found_depths = levels / _depth_scale(projection) + projection.near
-        yield Layer(rows, np.where(ids, triangles, -1), found_depths)
+        yield Layer(row_of_id.take(ids), np.where(ids, triangles, -1), found_depths)
         targets, peeled = peeled if turn else _targets(size), targets
 
 

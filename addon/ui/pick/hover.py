@@ -127,8 +127,10 @@ def _is_current(context: Any, hovered: Hovered) -> bool:
     index = registry.existing(context.view_layer)
     if not index or index.revision != hovered.revision or last_hit.view_of(context) != hovered.view:
         return False
-    pending, obj = index.watch.pending, lookup.objects.one(hovered.owner)
-    return not pending or bool(not pending.objects and obj and not obj.hide_get())
+    if not index.watch.pending:
+        return True
+    obj = lookup.objects.one(hovered.owner)
+    return bool(not index.watch.pending.objects and obj and not obj.hide_get())
 
 
 def _look(context: Any) -> None:
