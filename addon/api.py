@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+import bpy
+import numpy as np
+
 from . import register
 from .picking.hits import Hit, Hits, Instance, Instances
 from .picking.id_image import IdImage
+from .picking.marquee.elements import Elements
+from .picking.marquee.selection import Selection, instances_of
 from .picking.picker import Picker
+from .picking.scatters import chosen, real, removal
+from .picking.scatters.removal import Removal
 from .picking.stored_index import LoadReport
 from .picking.summary import IndexSummary
 from .picking.view import View
-from .spatial.errors import TussockError
+from .scene import registry
+from .scene.instances import removal_list
+from .spatial import arguments
+from .spatial.errors import InvalidArgumentError, TussockError
 
 __all__ = [
+    "Elements",
     "Hit",
     "Hits",
     "IdImage",
@@ -20,9 +33,15 @@ __all__ = [
     "Instances",
     "LoadReport",
     "Picker",
+    "Removal",
+    "Selection",
     "TussockError",
     "View",
+    "make_real",
     "picker",
+    "remove_instances",
+    "removed_instances",
+    "restore_instances",
 ]
 
 
@@ -30,3 +49,33 @@ def picker() -> Picker:
     """A picker for the current view layer. It answers for the scene as it is at each call."""
     register()
     return Picker()
+
+
+def remove_instances(instances: Any) -> Removal:
+    """Leave instances out of their Geometry Nodes scatters. Any piece takes its whole instance."""
+    register()
+    return removal.remove(chosen.places_of(registry.current(), instances))
+
+
+def restore_instances(scatter_or_instances: Any) -> int:
+    """Put back all that an object had removed, or some instances. Returns how many came back."""
+    register()
+    if isinstance(scatter_or_instances, bpy.types.Object):
+        return removal.restore({scatter_or_instances: None})
+    keys = chosen.keys_by_placer(scatter_or_instances)
+    return removal.restore({placer: chosen.codes_of(each) for placer, each in keys.items()})
+
+
+def removed_instances(scatter: Any) -> Instances:
+    """What an object lists as removed. These are whole instances, so they have no path."""
+    if not isinstance(scatter, bpy.types.Object):
+        raise InvalidArgumentError(f"scatter must be an object, not {scatter!r:.80}.")
+    keys = np.column_stack(removal_list.decoded(removal.removed(scatter)))
+    return instances_of({scatter.name_full: keys})
+
+
+def make_real(instances: Any, remove: bool = True) -> list[Any]:
+    """New objects that share the instances' data. With `remove`, they replace the instances."""
+    register()
+    remove = arguments.flag(remove, "remove")
+    return real.make_real(chosen.places_of(registry.current(), instances), remove)

@@ -10,13 +10,13 @@ import numpy as np
 
 from tools import session
 
-from . import gpu_picking, picking
+from . import gpu_picking, marquee, picking
 
 
 def main(arguments: list[str]) -> int:
     api = session.install()
     rows, notes = [], []
-    for benchmark in (*picking.BENCHMARKS, *gpu_picking.BENCHMARKS):
+    for benchmark in (*picking.BENCHMARKS, *gpu_picking.BENCHMARKS, *marquee.BENCHMARKS):
         if not arguments or any(word in benchmark.__name__ for word in arguments):
             print(f"Running {benchmark.__name__}", flush=True)
             session.clear_scene()

@@ -112,8 +112,7 @@ def _by_rays(query: Query, view: View, patch: Patch) -> Layer:
     nearest = nearest_crossings(query, rays, "octree")
     is_hit = nearest.rows >= 0
     points = rays.origins + rays.directions * np.where(is_hit, nearest.distances, 0)
-    to_depth = -view.projection.to_view[2]
-    depths = np.where(is_hit, to_depth[:3] @ points + to_depth[3], np.inf)
+    depths = np.where(is_hit, view.projection.depths(points), np.inf)
     shape = patch.height, patch.width
     return Layer._make(each.reshape(shape) for each in (nearest.rows, nearest.triangles, depths))
 

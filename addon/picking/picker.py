@@ -16,6 +16,10 @@ from .gpu.resources import kept
 from .hits import Hit, Hits
 from .id_image import IdImage
 from .many_hits import batch_hits
+from .marquee import cones
+from .marquee.elements import ElementMarquee, Elements
+from .marquee.search import Judging, Marquee, polygon_of
+from .marquee.selection import Selection
 from .methods import ordered_crossings
 from .one_hit import surface_hit
 from .query import Include, Options, Query
@@ -172,6 +176,77 @@ class Picker:
         return id_image.render(
             Query(Options(alpha, include, skip_glass, against), view), view, patch, method
         )
+
+    def marquee(
+        self,
+        view: View,
+        outline: Any,
+        rule: str = "touch",
+        visible_only: bool = False,
+        *,
+        method: str = "auto",
+        alpha: float | None = 0.5,
+        include: Include | None = None,
+        skip_glass: bool = False,
+        against: str = "surface",
+        min_pixels: int = 2,
+        whole_instances: bool = False,
+        wires: bool = True,
+    ) -> Selection:
+        """What lies behind a polygon of (n, 2) pixels, filled by the even-odd rule.
+
+        `rule` is "touch", "enclose", "center" or "origin". `against="box"` judges each bounding
+        box in place of the geometry. `visible_only` keeps what shows in at least `min_pixels`
+        inside. With `whole_instances`, the pieces of an instance are judged and taken together.
+        `wires=False` leaves out whatever has no surface.
+        """
+        options = Options(alpha, include, skip_glass, against)
+        judging = Judging(rule, visible_only, min_pixels, whole_instances, wires)
+        polygon = polygon_of(_checked_view(view), outline)
+        catch = Marquee(view, options, judging, method).catch(polygon)
+        return Selection(registry.current(), catch)
+
+    def in_cone(
+        self,
+        camera_or_spot: Any,
+        rule: str = "touch",
+        visible_only: bool = False,
+        *,
+        resolution: int = 1024,
+        method: str = "auto",
+        alpha: float | None = 0.5,
+        include: Include | None = None,
+        skip_glass: bool = False,
+        against: str = "surface",
+        min_pixels: int = 2,
+        whole_instances: bool = False,
+    ) -> Selection:
+        """`marquee` for all of a camera's frame or a spot light's cone.
+
+        `visible_only` keeps what it sees or lights, in a depth pass `resolution` pixels across.
+        """
+        options = Options(alpha, include, skip_glass, against)
+        judging = Judging(rule, visible_only, min_pixels, whole_instances)
+        catch = cones.catch(camera_or_spot, options, judging, method, resolution)
+        return Selection(registry.current(), catch)
+
+    def marquee_elements(
+        self,
+        view: View,
+        outline: Any,
+        rule: str = "touch",
+        visible_only: bool = False,
+        *,
+        skip_back_faces: bool = False,
+        method: str = "auto",
+        alpha: float | None = 0.5,
+        skip_glass: bool = False,
+        min_pixels: int = 2,
+    ) -> list[Elements]:
+        """`marquee` for the vertices, edges and faces of each mesh in Edit Mode."""
+        options, judging = Options(alpha, None, skip_glass), Judging(rule, visible_only, min_pixels)
+        polygon = polygon_of(_checked_view(view), outline)
+        return ElementMarquee(view, options, judging, method, skip_back_faces).elements(polygon)
 
     def set_gpu_budget(self, size: int) -> None:
         """How many bytes may stay on the GPU between picks."""

@@ -11,6 +11,7 @@ import numpy as np
 from ..scene import lookup, markers, registry
 from ..scene.alpha.evaluate import Points
 from ..scene.alpha.expression import Value
+from ..scene.index import Index
 from ..scene.membership import Presence
 from ..scene.meshes import MeshSource
 from ..scene.parts import Display
@@ -50,7 +51,9 @@ class Sieving(NamedTuple):
 class Query:
     """Holds Blender references, so it must not outlive the call that made it."""
 
-    def __init__(self, options: Options, view: View | None = None) -> None:
+    def __init__(
+        self, options: Options, view: View | None = None, index: Index | None = None
+    ) -> None:
         alpha, include, skip_glass, against = options
         # The margin keeps rounding from putting holes in a solid texel at threshold 1.
         self.threshold = (
@@ -65,7 +68,7 @@ class Query:
         self._viewport = view.viewport if view else None
         self._offer = Offer(self._viewport) if self._viewport else None
         self.culls_all = bool(self._viewport and self._viewport.culls_all)
-        self.index = registry.current()
+        self.index = index or registry.current()
         self.objects = lookup.Found()
         # None for every object, or else whether to take those drawn In Front or the rest.
         self._in_front: bool | None = None

@@ -28,12 +28,14 @@ class Viewport:
     selectable_only: bool
     clip_planes: Floats | None
     is_wireframe: bool
+    shows_through: bool
     shows_alpha: bool
     culls_all: bool
     culls_by_material: bool
     shows_overlays: bool
     shows_gizmos: bool
     shows_bones: bool
+    retopology_offset: float
 
     @classmethod
     def take(cls, space: Any, view: Any, scene: Any, selectable_only: bool) -> Viewport:
@@ -48,12 +50,14 @@ class Viewport:
             selectable_only=selectable_only,
             clip_planes=planes[: 6 if view.use_box_clip else 4] if clips else None,
             is_wireframe=mode == "WIREFRAME",
+            shows_through=_is_xray(space.shading),
             shows_alpha=shading.color_type == "TEXTURE" if mode == "SOLID" else mode != "WIREFRAME",
             culls_all=mode == "SOLID" and shading.show_backface_culling,
             culls_by_material=mode == "MATERIAL" or (mode == "RENDERED" and "EEVEE" in engine),
             shows_overlays=overlay.show_overlays or mode == "WIREFRAME",
             shows_gizmos=overlay.show_overlays and overlay.show_extras,
             shows_bones=overlay.show_overlays and overlay.show_bones,
+            retopology_offset=overlay.retopology_offset if overlay.show_retopology else 0.0,
         )
 
 
@@ -96,6 +100,13 @@ class Offer:
         if not any(locked for _, locked in states):
             return None
         return {collection for collection, locked in states if not locked}
+
+
+def _is_xray(shading: Any) -> bool:
+    if shading.type == "WIREFRAME":
+        return bool(shading.show_xray_wireframe)
+    # Only Edit Mode offers it in the other shadings, but it holds there too.
+    return bool(shading.show_xray and (shading.type == "SOLID" or bpy.context.mode == "EDIT_MESH"))
 
 
 def _lock_states(layer: Any, locked: bool) -> Iterator[tuple[Any, bool]]:

@@ -47,3 +47,33 @@ def shader_tree(material: Any) -> Any:
 
 def is_pose_bone_hidden(bone: Any) -> bool:
     return bool(bone.hide if hasattr(bone, "hide") else bone.bone.hide)
+
+
+def modifier_input(modifier: Any, name: str) -> Any:
+    """The value of a node modifier's input, or None if its group has no such input."""
+    identifier = _input_identifier(modifier, name)
+    if identifier is None:
+        return None
+    if hasattr(modifier, "properties"):
+        return getattr(modifier.properties.inputs, identifier).value
+    return modifier.get(identifier)
+
+
+def set_modifier_input(modifier: Any, name: str, value: Any) -> None:
+    identifier = _input_identifier(modifier, name)
+    assert identifier is not None
+    if hasattr(modifier, "properties"):
+        getattr(modifier.properties.inputs, identifier).value = value
+    else:
+        modifier[identifier] = value
+    modifier.id_data.update_tag()
+    if value is None or isinstance(value, bpy.types.ID):
+        # This makes Blender work out again what the modifier depends on.
+        modifier.show_viewport = modifier.show_viewport
+
+
+def _input_identifier(modifier: Any, name: str) -> str | None:
+    for item in modifier.node_group.interface.items_tree:
+        if item.item_type == "SOCKET" and item.in_out == "INPUT" and item.name == name:
+            return str(item.identifier)
+    return None

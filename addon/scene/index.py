@@ -10,6 +10,7 @@ from . import changes as tracking
 from . import lookup, membership
 from .alpha.library import MaterialLibrary
 from .changes import Changes
+from .instances import removal_list
 from .instances.contents import Reading
 from .instances.direct import DirectReader, NeedsListingError
 from .instances.listed import read_listed
@@ -22,28 +23,35 @@ from .records import Prototype, Prototypes, Record, make_record
 _revisions = count()
 
 
-class SceneIndex:
-    """Everything is keyed by the `session_uid` of an owner: an object of the view layer.
+class Index:
+    """What queries search. Everything is keyed by the `session_uid` of an owner, an object.
 
     `revision` changes whenever rows do, and no two indexes ever share one.
     """
 
-    def __init__(self, depsgraph: Any) -> None:
-        self.scene: int = depsgraph.scene.session_uid
-        self.watch = tracking.watch(depsgraph.as_pointer())
+    def __init__(self) -> None:
         self.revision = next(_revisions)
-        self.instance_count = 0
         self.members: dict[int, Member] = {}
         self.in_front: set[int] = set()
         self.records: dict[int, Record] = {}
         self.placements = Placements()
         self.prototypes = Prototypes()
         self.materials = MaterialLibrary()
-        self._parts = PartReader()
-        self._depends_on: dict[int, frozenset[int]] = {}
 
     def prototype_at(self, row: int) -> Prototype:
         return self.prototypes.by_serial[self.placements.prototypes.item(row)]
+
+
+class SceneIndex(Index):
+    """The owners are the objects of a view layer."""
+
+    def __init__(self, depsgraph: Any) -> None:
+        super().__init__()
+        self.scene: int = depsgraph.scene.session_uid
+        self.watch = tracking.watch(depsgraph.as_pointer())
+        self.instance_count = 0
+        self._parts = PartReader()
+        self._depends_on: dict[int, frozenset[int]] = {}
 
     def surfaces(self) -> list[MeshSource]:
         """Each distinct mesh with faces."""
@@ -107,6 +115,7 @@ class SceneIndex:
 
         def keep(uid: int, reading: Reading) -> None:
             obj, old = objects[uid], self.records.get(uid)
+            reading = removal_list.with_gaps_kept(obj, reading)
             record, blocks[uid] = make_record(reading, Display.of(obj), self.prototypes, old)
             self.records[uid] = record
             self.instance_count += record.instance_count - (old.instance_count if old else 0)

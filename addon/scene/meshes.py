@@ -12,7 +12,7 @@ import bpy
 import numpy as np
 
 from ..spatial import boxes
-from ..spatial.arrays import Floats, Ints
+from ..spatial.arrays import Bools, Floats, Ints
 from ..spatial.errors import TussockError
 from ..spatial.layout import Layout
 from ..spatial.layout_file import fingerprint
@@ -143,6 +143,15 @@ class CopiedMesh(MeshSource):
             self._default_names = mesh_arrays.default_names(mesh)
             names = [name for name in mesh.attributes.keys() if not name.startswith(".")]  # noqa: SIM118
             self._layers = {name: mesh_arrays.layer(mesh, name) for name in names}
+
+    def reshape(self, positions: Floats, is_face_kept: Bools) -> None:
+        """Move its vertices and drop some faces, before any query has used it."""
+        self.positions, self.bounds = positions, boxes.around(positions)
+        if self.has_faces:
+            kept = is_face_kept.take(self.faces.polygons)
+            vertices, corners, polygons = (each[kept] for each in self.faces[:3])
+            self.faces = Faces(vertices, corners, polygons, self.faces.materials)
+            self.size, self.has_faces = len(polygons), bool(len(polygons))
 
     def _read_layer(self, name: str) -> Layer | None:
         return None

@@ -48,21 +48,21 @@ def vector(value: Any, name: str) -> tuple[float, float, float]:
     raise InvalidArgumentError(f"{name} must be three finite numbers, not {value!r:.80}.")
 
 
-def vectors(value: Any, name: str) -> Floats:
-    """(n, 3) numbers in, (3, n) float64 out."""
+def vectors(value: Any, name: str, width: int = 3, most: float = FARTHEST) -> Floats:
+    """(n, width) numbers in, (width, n) float64 out."""
+    wanted = f"{name} must be an (n, {width}) array of numbers"
     try:
         array = np.asarray(value)
     except (TypeError, ValueError) as error:
-        raise InvalidArgumentError(f"{name} must be an (n, 3) array of numbers.") from error
+        raise InvalidArgumentError(f"{wanted}.") from error
     if array.shape == (0,):
-        return np.empty((3, 0))
-    if array.dtype.kind not in "iuf" or array.ndim != 2 or array.shape[1] != 3:
-        raise InvalidArgumentError(
-            f"{name} must be an (n, 3) array of numbers, not {array.dtype} of shape {array.shape}."
-        )
+        return np.empty((width, 0))
+    if array.dtype.kind not in "iuf" or array.ndim != 2 or array.shape[1] != width:
+        raise InvalidArgumentError(f"{wanted}, not {array.dtype} of shape {array.shape}.")
     columns = np.array(array.T, np.float64, order="C")
-    finite = np.abs(columns) <= FARTHEST
+    finite = np.abs(columns) <= most
     if not finite.all():
         row = int(finite.all(axis=0).argmin())
-        raise InvalidArgumentError(f"{name}[{row}] must be finite, not {array[row].tolist()}.")
+        limit = "finite" if most == FARTHEST else f"within {most:g} of zero"
+        raise InvalidArgumentError(f"{name}[{row}] must be {limit}, not {array[row].tolist()}.")
     return columns

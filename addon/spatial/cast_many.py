@@ -88,8 +88,9 @@ def grouped(keys: Ints) -> Iterator[tuple[int, Ints]]:
         return
     order = keys.argsort(kind="stable")
     ordered = keys.take(order)
-    for group in np.split(order, np.flatnonzero(ordered[1:] != ordered[:-1]) + 1):
-        yield int(keys[group[0]]), group
+    firsts = [0, *(np.flatnonzero(ordered[1:] != ordered[:-1]) + 1).tolist()]
+    for first, end in zip(firsts, [*firsts[1:], len(keys)], strict=True):
+        yield ordered.item(first), order[first:end]
 
 
 def _gathered(pieces: Iterator[tuple[Ints, Ints, Floats]]) -> Iterator[list[np.ndarray]]:

@@ -49,6 +49,24 @@ class TriangleMesh:
         self.tree = Octree(boxes, LEAF_SIZE, layout)
         return self.tree
 
+    def tidied(self) -> TriangleMesh | None:
+        """Without loose vertices, or triangles that are not finite. None if that leaves nothing."""
+        return self if self._is_tidy else self._tidied
+
+    @cached_property
+    def _is_tidy(self) -> bool:
+        is_used = np.zeros(self.positions.shape[1], bool)
+        is_used[self.triangles] = True
+        return bool(is_used.all() and not np.isnan(self.positions).any())
+
+    @cached_property
+    def _tidied(self) -> TriangleMesh | None:
+        is_lost = np.isnan(self.positions.sum(axis=0))
+        kept = self.triangles[~is_lost[self.triangles].any(axis=1)]
+        used, renumbered = np.unique(kept, return_inverse=True)
+        triangles = renumbered.reshape(-1, 3).astype(np.int32)
+        return TriangleMesh(self.positions.take(used, 1), triangles) if len(kept) else None
+
     def share_a_vertex(self, first: int, second: int) -> bool:
         return not set(self.triangles[first].tolist()).isdisjoint(self.triangles[second].tolist())
 

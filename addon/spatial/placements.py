@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -160,6 +160,20 @@ class Placements:
     def within_planes(self, planes: Floats) -> Ints:
         found = [b.rows(walk.within_planes(b.tree, planes)) for b in self.branches()]
         return np.concatenate([_NO_ROWS, *found])
+
+    def split(self, states_of: Callable[[Floats], Ints]) -> tuple[Ints, Ints]:
+        """The rows inside a region, with dead ones among them, and the rows on its border."""
+        inside, border = [_NO_ROWS], [_NO_ROWS]
+        for branch in self.branches():
+            firsts, ends, leaves = walk.split(branch.tree, states_of)
+            inside.append(branch.rows(expand_runs(firsts, ends - firsts)))
+            border.append(branch.rows(leaves))
+        return np.concatenate(inside), np.concatenate(border)
+
+    @property
+    def row_count(self) -> int:
+        """Dead rows count too."""
+        return self._used
 
     @property
     def _settled_rows(self) -> int:

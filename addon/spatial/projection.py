@@ -92,15 +92,18 @@ class Projection:
     def rays(self, patch: Patch, clip_planes: Floats | None) -> Rays:
         """Through each sample, line by line. Each starts where clipping lets it."""
         lines, columns = np.indices((patch.height, patch.width)).reshape(2, -1) + 0.5
-        across, up = self.sideways(
-            patch.left + columns * patch.step, patch.bottom + lines * patch.step
-        )
+        x, y = patch.left + columns * patch.step, patch.bottom + lines * patch.step
+        return self.rays_through(x, y, self.far, clip_planes)
+
+    def rays_through(self, x: Floats, y: Floats, depth: Number, clip_planes: Floats | None) -> Rays:
+        """Through pixels, as far as a depth."""
+        across, up = self.sideways(x, y)
         zeros = np.zeros_like(across)
         sideways, ahead = np.array([across, up, zeros]), np.array([zeros, zeros, zeros - 1])
         starts, steps = (0 * ahead, sideways + ahead) if self.is_perspective else (sideways, ahead)
         starts = self.to_world[:3, :3] @ starts + self.to_world[:3, 3:]
         steps = self.to_world[:3, :3] @ steps
-        near, far = zeros + self.near, zeros + self.far
+        near, far = zeros + self.near, zeros + depth
         for plane in () if clip_planes is None else clip_planes:
             heights, rises = plane[:3] @ starts + plane[3], plane[:3] @ steps
             crossing = -heights / np.where(rises == 0, 1e-30, rises)
@@ -131,6 +134,11 @@ class Projection:
         clip = points @ self.lens[:, :3].T + self.lens[:, 3]
         found: Floats = (clip[..., :2] / clip[..., 3:] + 1) * (self.width / 2, self.height / 2)
         return found
+
+    def depths(self, points: Floats) -> Floats:
+        """Of world points (3, n)."""
+        depths: Floats = -(self.to_view[2, :3] @ points + self.to_view[2, 3])
+        return depths
 
     def pixel_size(self, depth: Number) -> Number:
         """How wide a pixel is in the world at that depth."""

@@ -1,17 +1,18 @@
-"""Finds the leaves of an octree that a ray, many rays or a convex region may touch.
+"""Finds the leaves of an octree that a ray, many rays or a region may touch.
 
 Each query errs towards too many leaves, never too few.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from .arrays import Floats, Ints, Triple
 from .layout import BRANCHES
 from .octree import Octree
+from .polygon import BORDER, INSIDE
 
 # A ray may leave a box this much later than computed, which covers float32 rounding.
 _LATE = 1.0 + 2.0**-20
@@ -107,6 +108,25 @@ def within_planes(tree: Octree, planes: Floats) -> Ints:
             reach = weights @ bounds.take(nodes, 1).reshape(6, -1) + planes[:, 3:]
         nodes = np.add.outer(starts.take(nodes), _SLOTS).ravel()[(reach >= 0).all(axis=0)]
     return nodes
+
+
+def split(tree: Octree, states_of: Callable[[Floats], Ints]) -> tuple[Ints, Ints, Ints]:
+    """The runs of leaves inside a region, as firsts and ends, and the leaves on its border.
+
+    `states_of` says how (6, n) boxes lie. Nothing below a node that is wholly inside is visited,
+    so a run may hold items that have no box.
+    """
+    first = _deepest_level(tree, _WHOLE_LEVEL_NODES // BRANCHES)
+    nodes: Ints = np.arange(tree.bounds[first].shape[1])
+    firsts = ends = nodes[:0]
+    for bounds, starts in zip(tree.bounds[first:], tree.layout.levels[first:], strict=True):
+        firsts, ends = starts.take(firsts), starts.take(ends)
+        if len(nodes):
+            states = states_of(bounds.take(nodes, 1).reshape(6, -1))
+            children = np.add.outer(starts.take(nodes), _SLOTS).ravel()
+            inside, nodes = children[states == INSIDE], children[states == BORDER]
+            firsts, ends = np.concatenate([firsts, inside]), np.concatenate([ends, inside + 1])
+    return firsts, ends, nodes
 
 
 def _deepest_level(tree: Octree, most_nodes: int) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 
 from . import affine, boxes, walk
 from .arrays import Floats, Ints
+from .mesh import TriangleMesh
 from .octree import Octree
 from .projection import Projection
 
@@ -40,6 +41,13 @@ class Wire:
     def bounds(self) -> Floats:
         each = self._boxes()
         return np.concatenate([boxes.around(each[:3])[:3], boxes.around(each[3:])[3:]])
+
+    @cached_property
+    def flat_mesh(self) -> TriangleMesh:
+        """Each segment as a triangle with no area."""
+        firsts = np.arange(0, 2 * len(self.segments), 2, dtype=np.int32)[:, None]
+        triangles = firsts + np.array([0, 1, 1], np.int32)
+        return TriangleMesh(self.segments.reshape(-1, 3).T.copy(), triangles)
 
     def touches(
         self, matrices: Floats, view: Projection, x: float, y: float, radius: float, planes: Floats

@@ -1,0 +1,134 @@
+"""Selection from a camera's frustum or a spot light's cone."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...scene.lookup import uid_of
+from ...spatial import affine, arguments
+from ...spatial.arrays import Floats, Ints
+from ...spatial.errors import InvalidArgumentError, TussockError
+from ...spatial.projection import Patch, Projection
+from .. import methods
+from ..query import Options, Query
+from ..view import View
+from . import outlines
+from .search import Catch, Judging, Marquee, polygon_of
+
+_NEAREST = 1e-3
+_UNLIMITED = 1e9
+# A flat picture cannot hold a whole hemisphere, and long before that its middle is too coarse.
+_WIDEST = math.radians(179.8)
+_WIDEST_IN_ONE_PASS = math.radians(120)
+# The faces of a cube that look ahead and to each side, as turns of the light.
+_FACES = np.array(
+    [
+        [(1, 0, 0), (0, 1, 0), (0, 0, 1)],
+        [(0, 0, 1), (0, 1, 0), (-1, 0, 0)],
+        [(0, 0, -1), (0, 1, 0), (1, 0, 0)],
+        [(1, 0, 0), (0, 0, 1), (0, -1, 0)],
+        [(1, 0, 0), (0, 0, -1), (0, 1, 0)],
+    ]
+)
+
+
+def has_a_cone(obj: Any) -> bool:
+    try:
+        is_object = isinstance(obj, bpy.types.Object)
+        return is_object and (obj.type == "CAMERA" or (obj.type, _kind(obj)) == ("LIGHT", "SPOT"))
+    except ReferenceError:
+        return False
+
+
+def catch(obj: Any, options: Options, judging: Judging, method: str, resolution: int) -> Catch:
+    if not has_a_cone(obj):
+        raise InvalidArgumentError(f"This needs a camera or a spot light, not {obj!r:.80}.")
+    size = int(arguments.number(resolution, "resolution", 16, 8192))
+    judging = judging.checked()._replace(wires=False)
+    if judging.visible_only:
+        options = _also(options, lambda each: not each.hide_render)
+    if obj.type == "LIGHT":
+        return _Spot(obj, size).catch(options, judging, method)
+    if judging.visible_only:
+        options = _also(options, lambda each: each.visible_camera)
+    whole = View.from_camera(obj)
+    scale = size / max(whole.width, whole.height)
+    width, height = (max(round(side * scale), 1) for side in (whole.width, whole.height))
+    lens = whole.projection
+    view = View(
+        Projection(lens.to_world, lens.lens, width, height, lens.near, lens.far), whole.camera
+    )
+    polygon = polygon_of(view, outlines.box((0, 0), (width, height)))
+    return Marquee(view, options, judging, method).catch(polygon)
+
+
+class _Spot:
+    def __init__(self, obj: Any, size: int) -> None:
+        evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
+        matrix, light = evaluated.matrix_world, evaluated.data
+        self._to_world = np.array(matrix.normalized(), float)
+        if not abs(affine.determinant(self._to_world[:3])) > 1e-6:
+            raise TussockError(f'"{obj.name}" has a scale of zero. Clear its scale.')
+        # Scaling a spot squashes its cone.
+        scales = np.abs(matrix.to_scale())
+        self._slopes = math.tan(min(light.spot_size, _WIDEST) / 2) * scales[:2] / scales[2]
+        self._reach = light.cutoff_distance if light.use_custom_distance else _UNLIMITED
+        self._uid, self._size, self._casts_shadows = uid_of(obj), size, light.use_shadow
+
+    def catch(self, options: Options, judging: Judging, method: str) -> Catch:
+        view, half = self._view(np.eye(3), self._slopes), self._size / 2
+        polygon = polygon_of(view, outlines.stroke((half, half), (half, half), half, sides=256))
+        if not self._casts_shadows:
+            judging = judging._replace(visible_only=False)
+
+        def lit(query: Query) -> Ints:
+            found = self._lit(query, method)
+            shown = np.unique(query.index.placements.owners.take(found[found >= 0])).tolist()
+            if all(query.objects[uid].visible_shadow for uid in shown):
+                return found
+            # The light goes on through whatever casts no shadow.
+            solid = _also(options._replace(against="surface"), lambda each: each.visible_shadow)
+            behind = self._lit(Query(solid, view), method)
+            return np.concatenate([found, behind[behind != found]])
+
+        return Marquee(view, options, judging, method).catch(polygon, lit)
+
+    def _lit(self, query: Query, method: str) -> Ints:
+        """The row at each sample of the depth pass that is within the cone."""
+        passes = [(_FACES[0], self._slopes)]
+        if self._slopes.max() > math.tan(_WIDEST_IN_ONE_PASS / 2):
+            passes = [(face, np.ones(2)) for face in _FACES]
+        found = []
+        for turn, slopes in passes:
+            view = self._view(turn, slopes)
+            layer = methods.front_layer(query, view, Patch(0, 0, self._size, self._size), method)
+            lines, columns = np.indices(layer.rows.shape) + 0.5
+            ahead = np.array([*view.projection.sideways(columns, lines), -np.ones_like(lines)])
+            x, y, z = np.tensordot(turn, ahead, 1)
+            in_reach = layer.depths * np.linalg.norm(ahead, axis=0) <= self._reach
+            in_cone = np.hypot(x / self._slopes[0], y / self._slopes[1]) <= -z
+            found.append(np.where(in_reach, layer.rows, -1)[in_cone])
+        return np.concatenate(found)
+
+    def _view(self, turn: Floats, slopes: Floats) -> View:
+        to_world, lens = self._to_world.copy(), np.zeros((4, 4))
+        to_world[:3, :3] = to_world[:3, :3] @ turn
+        lens[0, 0], lens[1, 1], lens[3, 2] = *(1 / slopes), -1
+        far = max(self._reach, 2 * _NEAREST)
+        return View(Projection(to_world, lens, self._size, self._size, _NEAREST, far), self._uid)
+
+
+def _kind(obj: Any) -> Any:
+    return getattr(obj.data, "type", None)
+
+
+def _also(options: Options, test: Callable[[Any], bool]) -> Options:
+    include = options.include
+    if include is not None and not callable(include):
+        return options
+    return options._replace(include=lambda obj: test(obj) and (not include or include(obj)))

@@ -1,0 +1,191 @@
+"""Finds the vertices, edges and faces that an outline takes in Edit Mode."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...scene import cages, lookup
+from ...scene.cages import EDGE, FACE, VERTEX, Cage
+from ...spatial import affine, arguments, overlap
+from ...spatial.arrays import Bools, Floats, Ints
+from ...spatial.errors import TussockError
+from ...spatial.frustum import Frustum
+from ...spatial.polygon import Polygon
+from ...spatial.projection import Projection
+from ..query import Options
+from ..view import View
+from .occlusion import Occlusion
+from .search import Judging
+
+# A face whose normal is nearer than this to square with the line of sight is seen edge on.
+_EDGE_ON = 1e-5
+_EDGES_AT_ONCE = 65_536
+
+
+class Elements(NamedTuple):
+    """Indices into one mesh in Edit Mode. Each kind is judged by itself."""
+
+    object: Any
+    vertices: Ints
+    edges: Ints
+    faces: Ints
+
+
+class ElementMarquee:
+    """The meshes are read once, for any number of outlines. It holds no Blender reference."""
+
+    def __init__(
+        self, view: View, options: Options, judging: Judging, method: str, skip_back_faces: bool
+    ) -> None:
+        self.view, self._judging = view, judging.checked()
+        self._skips_back = arguments.flag(skip_back_faces, "skip_back_faces")
+        objects = cages.edited_objects()
+        if not objects:
+            raise TussockError("No mesh is in Edit Mode. Enter it first.")
+        objects = Occlusion.shown(objects, view)
+        self.cages = [cages.read(obj) for obj in objects]
+        self._shapes = [_Shape(cage, view.projection) for cage in self.cages]
+        self._occlusion = None
+        if self._judging.visible_only:
+            self._occlusion = Occlusion(view, options, method, self.cages, objects)
+
+    def catch(self, polygon: Polygon, kind: int) -> list[Bools]:
+        """For each cage, which elements of one kind are taken."""
+        if polygon.is_empty:
+            return [np.zeros_like(cage.shown[kind]) for cage in self.cages]
+        frustum = Frustum.behind(polygon, self.view.projection, self.view.clip_planes)
+        found = []
+        for shape in self._shapes:
+            taken = shape.by_rule(frustum, kind, self._judging.rule) & shape.cage.shown[kind]
+            if self._skips_back:
+                taken &= shape.facing[kind]
+            if self._occlusion and taken.any():
+                taken &= shape.visible(frustum, kind, taken, self._occlusion, self._judging)
+            found.append(taken)
+        return found
+
+    def elements(self, polygon: Polygon) -> list[Elements]:
+        by_kind = [self.catch(polygon, kind) for kind in (VERTEX, EDGE, FACE)]
+        found = [
+            Elements(lookup.objects.one(cage.uid), *map(np.flatnonzero, taken))
+            for cage, *taken in zip(self.cages, *by_kind, strict=True)
+        ]
+        return sorted(found, key=lambda each: each.object.name_full)
+
+    def corners(self, place: int, kind: int, taken: Bools) -> Floats:
+        """Those of one cage in the world, as (n, 1, 3) points, (n, 2, 3) lines or triangles."""
+        shape = self._shapes[place]
+        if kind == FACE:
+            vertices = shape.triangles[taken[shape.polygons]]
+        else:
+            vertices = shape.cage.edges[taken] if kind == EDGE else np.flatnonzero(taken)[:, None]
+        corners: Floats = shape.points.T[vertices]
+        return corners
+
+
+class _Shape:
+    """One cage in the world, as one view sees it."""
+
+    def __init__(self, cage: Cage, view: Projection) -> None:
+        self.cage, self._view = cage, view
+        self.points = affine.transform_points(cage.matrix, cage.mesh.positions.T).T.copy()
+        self.triangles: Ints = np.empty((0, 3), np.int32)
+        self.polygons: Ints = np.empty(0, np.int32)
+        if cage.mesh.has_faces:
+            self.triangles, self.polygons = cage.mesh.faces.vertices, cage.mesh.faces.polygons
+
+    def by_rule(self, frustum: Frustum, kind: int, rule: str) -> Bools:
+        if kind != VERTEX and rule in {"center", "origin"}:
+            return frustum.contains(frustum.measure(self._centres(kind)))
+        if kind == VERTEX:
+            return frustum.contains(frustum.measure(self.points))
+        triangles = self.triangles if kind == FACE else self.cage.edges[:, [0, 1, 1]]
+        holds = overlap.judge_each(frustum, self.points, triangles, rule == "enclose")
+        if kind == EDGE:
+            return holds
+        if rule == "enclose":
+            return ~self._flagged(FACE, self.polygons[~holds])
+        return self._flagged(FACE, self.polygons[holds])
+
+    @cached_property
+    def facing(self) -> tuple[Bools, Bools, Bools]:
+        """By kind: whether each is part of a face that looks this way, or of no face at all."""
+        cage, view = self.cage, self._view
+        a, b, c = self.points.T[self.triangles.T]
+        areas = np.cross(b - a, c - a) * affine.handedness(cage.matrix.astype(np.float64))
+        count = len(cage.shown[FACE])
+        normals = np.array([np.bincount(self.polygons, axis, count) for axis in areas.T])
+        towards = view.to_world[:3, 2:3]
+        if view.is_perspective:
+            towards = view.to_world[:3, 3:] - self._centres(FACE)
+        sizes = np.linalg.norm(normals, axis=0) * np.linalg.norm(towards, axis=0)
+        faces = (normals * towards).sum(axis=0) > _EDGE_ON * sizes
+        lengths = np.diff(cage.face_starts)
+        in_front, in_any = faces.repeat(lengths), cage.shown[FACE].repeat(lengths)
+        vertices, edges = (
+            self._flagged(kind, used[in_front]) | ~self._flagged(kind, used[in_any])
+            for kind, used in ((VERTEX, cage.corner_vertices), (EDGE, cage.corner_edges))
+        )
+        return vertices, edges, faces
+
+    def visible(
+        self, frustum: Frustum, kind: int, taken: Bools, occlusion: Occlusion, judging: Judging
+    ) -> Bools:
+        """Whether some of each shows inside the outline. Only those taken are looked at."""
+        cage = self.cage
+
+        def clear(vertices: Ints, weights: Floats | float) -> Bools:
+            """For the points between (k, n) vertices."""
+            points, inwards = (
+                (each[:, vertices] * weights).sum(axis=1) for each in (self.points, self._inwards)
+            )
+            result = frustum.contains(frustum.measure(points))
+            result[result] = occlusion.clear(
+                cage.uid, frustum, points[:, result], inwards[:, result]
+            )
+            return result
+
+        chosen = np.flatnonzero(taken)
+        if kind == VERTEX:
+            return self._flagged(VERTEX, chosen[clear(chosen[None], 1.0)])
+        if kind == EDGE:
+            seen = self._flagged(EDGE, chosen[clear(cage.edges[chosen].T, 0.5)])
+            unsure = np.flatnonzero(taken & ~seen)
+            for part in np.split(unsure, range(_EDGES_AT_ONCE, len(unsure), _EDGES_AT_ONCE)):
+                ends = cage.edges[part].T
+                which, shares = frustum.samples(*self.points[:, ends].transpose(1, 0, 2))
+                seen[part[which[clear(ends[:, which], np.array([1 - shares, shares]))]]] = True
+            return seen
+        triangles, pixel_count = occlusion.triangles_shown(cage.uid, frustum.polygon)
+        counts = np.bincount(self.polygons.take(triangles), minlength=len(taken))
+        seen = counts >= max(min(judging.min_pixels, pixel_count), 1)
+        # A face too small to fill that many pixels counts if its middle shows.
+        unsure = np.flatnonzero((taken & ~seen)[self.polygons])
+        seen[self.polygons[unsure[clear(self.triangles[unsure].T, 1 / 3)]]] = True
+        return seen
+
+    def _centres(self, kind: int) -> Floats:
+        if kind == EDGE:
+            middles: Floats = self.points[:, self.cage.edges.T].mean(axis=1)
+            return middles
+        starts, corners = self.cage.face_starts, self.points.take(self.cage.corner_vertices, 1)
+        if len(starts) == 1:
+            return corners
+        centres: Floats = np.add.reduceat(corners, starts[:-1], axis=1) / np.diff(starts)
+        return centres
+
+    @cached_property
+    def _inwards(self) -> Floats:
+        """(3, v): from each vertex towards the middle of its faces, or zero if it has none."""
+        cage, count = self.cage, self.points.shape[1]
+        offsets = self._centres(FACE).repeat(np.diff(cage.face_starts), axis=1)
+        offsets = np.nan_to_num(offsets - self.points.take(cage.corner_vertices, 1))
+        return np.array([np.bincount(cage.corner_vertices, axis, count) for axis in offsets], float)
+
+    def _flagged(self, kind: int, elements: Ints) -> Bools:
+        flags = np.zeros_like(self.cage.shown[kind])
+        flags[elements] = True
+        return flags

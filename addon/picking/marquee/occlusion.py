@@ -1,0 +1,103 @@
+"""Decides which points of the meshes in Edit Mode can be seen."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...scene import cages
+from ...scene.cages import Cage
+from ...scene.membership import Presence
+from ...spatial.arrays import Bools, Floats, Ints
+from ...spatial.frustum import Frustum, pixels_of
+from ...spatial.polygon import Polygon
+from .. import methods
+from ..query import Options, Query
+from ..view import View
+from ..viewport import Offer
+from .search import with_locked
+from .sight import Sight
+
+# In pixel widths. A ray stops short of its point, and aims a little into the point's own faces, so
+# that a corner exactly behind another is hidden.
+_SHORT, _NUDGE = 0.25, 0.01
+# Past this many points, the depth buffer settles those that it can. Past the second, it also
+# settles those on a smooth stretch, and so cannot tell apart layers under `_SMOOTH` pixels thick.
+_FEW_RAYS, _MOST_RAYS = 4000, 100_000
+_SMOOTH = 4.0
+
+
+class Occlusion:
+    """The cages hide one another, and the rest of the scene hides them."""
+
+    def __init__(
+        self, view: View, options: Options, method: str, edited: list[Cage], objects: list[Any]
+    ) -> None:
+        methods.prepare(method, "surface")
+        self._view = with_locked(view)
+        self._options = options._replace(include=lambda obj: obj.mode != "EDIT", against="surface")
+        viewport = view.viewport
+        # A cage is solid whatever the shading.
+        solid = viewport and replace(viewport, selectable_only=False, is_wireframe=False)
+        self._cage_view = replace(view, viewport=solid)
+        self._index = cages.index_of(edited, objects)
+        self._in_front = {obj.session_uid for obj in objects if viewport and obj.show_in_front}
+        self._lift = viewport.retopology_offset if viewport else 0.0
+        self._scene_sight = Sight(self._view, method)
+        # "gpu" would replace the scene's matrices on the GPU with those of the cages.
+        self._cage_sight = Sight(self._cage_view, "hybrid" if method == "gpu" else method)
+
+    @staticmethod
+    def shown(objects: list[Any], view: View) -> list[Any]:
+        if view.viewport is None:
+            return objects
+        offer = Offer(replace(view.viewport, selectable_only=False))
+        return [obj for obj in objects if offer.includes(obj, Presence.SHOWN)]
+
+    def clear(self, owner: int, frustum: Frustum, points: Floats, inwards: Floats) -> Bools:
+        """For (3, n) points within the frustum, each with the way into its own faces."""
+        projection = self._view.projection
+        sizes = projection.pixel_size(projection.depths(points))
+        lengths = np.linalg.norm(inwards, axis=0)
+        points = points + inwards * (_NUDGE * sizes / np.where(lengths > 0, lengths, 1))
+        is_clear = self._unhidden(self._cage_query(), self._cage_sight, frustum, points, 0.0)
+        if owner not in self._in_front:
+            query, left = Query(self._options, self._view), points[:, is_clear]
+            is_clear[is_clear] = self._unhidden(query, self._scene_sight, frustum, left, self._lift)
+        return is_clear
+
+    def triangles_shown(self, owner: int, polygon: Polygon) -> tuple[Ints, int]:
+        """One cage's triangle at each pixel inside that shows it, and how many pixels there are."""
+        layer = self._cage_sight.within(self._cage_query(), polygon)
+        shows = layer.rows == self._index.placements.spans[owner].start
+        if owner not in self._in_front and shows.any():
+            others = self._scene_sight.within(Query(self._options, self._view), polygon).depths
+            depths = layer.depths[shows]
+            slack = self._lift + _SHORT * self._view.projection.pixel_size(depths)
+            shows[shows] = depths <= others[shows] + slack
+        return layer.triangles[shows], len(shows)
+
+    def _cage_query(self) -> Query:
+        return Query(Options(None), self._cage_view, self._index)
+
+    def _unhidden(
+        self, query: Query, sight: Sight, frustum: Frustum, points: Floats, lift: float
+    ) -> Bools:
+        projection = self._view.projection
+        depths = projection.depths(points)
+        sizes = np.broadcast_to(projection.pixel_size(depths), depths.shape)
+        depths = depths - _SHORT * sizes - lift
+        is_clear, unsure = np.ones(len(depths), bool), np.arange(len(depths))
+        if len(depths) > _FEW_RAYS:
+            nearest, farthest = sight.depths_around(query, frustum.measure(points))
+            is_clear = depths <= farthest + _SMOOTH * sizes
+            unsure = np.flatnonzero(is_clear & (depths > nearest))
+            if len(unsure) > _MOST_RAYS:
+                unsure = unsure[farthest[unsure] - nearest[unsure] > _SMOOTH * sizes[unsure]]
+        if len(unsure) and query.index.placements.count:
+            x, y = pixels_of(frustum.measure(points.take(unsure, 1)))
+            rays = projection.rays_through(x, y, depths[unsure], self._view.clip_planes)
+            is_clear[unsure] = methods.nearest_crossings(query, rays, "octree").rows < 0
+        return is_clear

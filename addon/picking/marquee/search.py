@@ -1,0 +1,270 @@
+"""Finds the objects and instances that an outline takes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ...scene import markers, mesh_arrays
+from ...scene.records import Prototype
+from ...spatial import arguments, overlap
+from ...spatial.arrays import Bools, Floats, Ints
+from ...spatial.cast_many import grouped
+from ...spatial.frustum import Frustum
+from ...spatial.mesh import TriangleMesh
+from ...spatial.polygon import Polygon
+from .. import methods
+from ..query import Options, Query
+from ..view import View
+from . import roster
+from .roster import Units
+from .sight import Sight
+
+RULES = ("touch", "enclose", "center", "origin")
+
+# Far past any screen, and small enough that float64 still resolves a millionth of a pixel.
+_FARTHEST_PIXEL = 1e9
+_SEGMENTS_AT_ONCE = 16_384
+_POINTS_AT_ONCE = 32_768
+# A wire may lie this many pixel widths behind a surface and still show.
+_WIRE_SLACK = 2.0
+
+
+class Judging(NamedTuple):
+    """`Picker.marquee` describes these."""
+
+    rule: str = "touch"
+    visible_only: bool = False
+    min_pixels: int = 2
+    whole_instances: bool = False
+    wires: bool = True
+
+    def checked(self) -> Judging:
+        return Judging(
+            arguments.choice(self.rule, "rule", RULES),
+            arguments.flag(self.visible_only, "visible_only"),
+            int(arguments.number(self.min_pixels, "min_pixels", 1, 1e9)),
+            arguments.flag(self.whole_instances, "whole_instances"),
+            arguments.flag(self.wires, "wires"),
+        )
+
+
+class Catch(NamedTuple):
+    """The uids of the objects taken, and the rising rows of the instances taken."""
+
+    owners: Ints
+    rows: Ints
+
+
+NOTHING = Catch(np.empty(0, np.int64), np.empty(0, np.int32))
+
+# Gives the row that each counted pixel shows, or -1.
+Pixels = Callable[[Query], Ints]
+
+
+def polygon_of(view: View, outline: Any) -> Polygon:
+    corners = arguments.vectors(outline, "outline", 2, _FARTHEST_PIXEL)
+    return Polygon(corners, view.width, view.height)
+
+
+def with_locked(view: View) -> View:
+    """What cannot be selected still hides what is behind it."""
+    viewport = view.viewport and replace(view.viewport, selectable_only=False)
+    return replace(view, viewport=viewport)
+
+
+class Marquee:
+    """One view and one set of rules, for any number of outlines. It holds no Blender reference."""
+
+    def __init__(self, view: View, options: Options, judging: Judging, method: str) -> None:
+        self.view, self.options, self.judging = view, options, judging.checked()
+        arguments.choice(options.against, "against", ("surface", "box"))
+        arguments.choice(method, "method", methods.METHODS)
+        is_wireframe = view.viewport and view.viewport.is_wireframe
+        self._sight = None
+        if self.judging.visible_only and not is_wireframe:
+            methods.prepare(method, "surface")
+            self._sight = Sight(view, method)
+
+    def catch(self, polygon: Polygon, pixels: Pixels | None = None) -> Catch:
+        """`pixels` replaces the view's own count of what shows."""
+        query = Query(self.options._replace(against="surface"), self.view)
+        if polygon.is_empty or not query.index.placements.count:
+            return NOTHING
+        search = _Search(query, self.view, polygon, self.judging, self.options.against == "box")
+        objects, instances = search.by_rule()
+        if self._sight and (len(objects) or len(instances)):
+            seeing = Query(self.options._replace(against="surface"), with_locked(self.view))
+            shown = pixels(seeing) if pixels else self._sight.within(seeing, polygon).rows
+            objects, instances = search.visible(objects, instances, shown, self._sight, seeing)
+        return search.finish(objects, instances)
+
+
+class _Search:
+    """One outline in one state of the scene. Objects and instances are the numbers of units."""
+
+    def __init__(
+        self, query: Query, view: View, polygon: Polygon, judging: Judging, by_boxes: bool
+    ) -> None:
+        self._query, self._view, self._judging, self._by_boxes = query, view, judging, by_boxes
+        self._frustum = Frustum.behind(polygon, view.projection, view.clip_planes)
+        self._placements, self._roster = query.index.placements, roster.of(query.index)
+        self._objects = self._roster.objects
+        self._instances = self._roster.instances if judging.whole_instances else self._roster.pieces
+        samples = [query.index.prototypes.by_serial[serial] for serial in self._roster.samples]
+        self._is_wire = np.array([False, *(judging.wires and self._is_lined(p) for p in samples)])
+        self._is_shown = self._is_wire | [False, *map(query.shows_surface, samples)]
+
+    def by_rule(self) -> tuple[Ints, Ints]:
+        rule = self._judging.rule
+        if rule in {"center", "origin"}:
+            objects, instances = self._by_point(self._objects), self._by_point(self._instances)
+        else:
+            rows = self._matching_rows()
+            objects, instances = (self._by_rows(u, rows) for u in (self._objects, self._instances))
+        return objects, instances[self._roster.is_instance[self._instances.starts.take(instances)]]
+
+    def visible(
+        self, objects: Ints, instances: Ints, shown: Ints, sight: Sight, seeing: Query
+    ) -> tuple[Ints, Ints]:
+        """Those that show in enough pixels, or in all those of a smaller outline."""
+        least = max(min(self._judging.min_pixels, len(shown)), 1)
+        shown = shown[shown >= 0]
+        if self._is_wire.any():
+            rows = np.concatenate([self._objects.rows(objects), self._instances.rows(instances)])
+            wires = np.unique(rows[self._is_wire.take(self._roster.looks.take(rows))])
+            shown = np.concatenate([shown, self._showing(wires, sight, seeing).repeat(least)])
+
+        def enough(units: Units, chosen: Ints) -> Ints:
+            counts = np.bincount(units.of_row.take(shown), minlength=len(units.starts))
+            return chosen[counts.take(chosen) >= least]
+
+        return enough(self._objects, objects), enough(self._instances, instances)
+
+    def finish(self, objects: Ints, instances: Ints) -> Catch:
+        rows = self._instances.rows(instances)
+        if not self._instances.are_rows:
+            rows = rows[np.isfinite(self._placements.boxes[0].take(rows))]
+        return Catch(self._placements.owners.take(self._objects.starts.take(objects)), rows)
+
+    def _is_lined(self, prototype: Prototype) -> bool:
+        return self._query.shows_wire(prototype) and self._query.wire(prototype) is not None
+
+    def _admitted(self, rows: Ints) -> Ints:
+        """Of rising rows."""
+        units, counts = self._objects.tally(rows)
+        owners = self._placements.owners.take(self._objects.starts.take(units))
+        admitted = np.fromiter(map(self._query.admits, owners.tolist()), bool, len(owners))
+        return rows if admitted.all() else rows[admitted.repeat(counts)]
+
+    def _matching_rows(self) -> Ints:
+        inside, border = (
+            rows[self._is_shown.take(self._roster.looks.take(rows))]
+            for rows in self._placements.split(self._frustum.box_states)
+        )
+        border = self._admitted(np.sort(border))
+        rows = np.concatenate([inside, border[self._exactly(border)]])
+        if len(rows) * 32 < len(self._roster.looks):
+            return self._admitted(np.sort(rows))
+        flags = np.zeros(len(self._roster.looks), bool)
+        flags[rows] = True
+        return self._admitted(np.flatnonzero(flags))
+
+    def _exactly(self, rows: Ints) -> Bools:
+        serials, kinds = np.unique(self._placements.prototypes.take(rows), return_inverse=True)
+        by_serial = self._query.index.prototypes.by_serial
+        meshes = [self._geometry(by_serial[serial]) for serial in serials.tolist()]
+        exists = np.array([mesh is not None for mesh in meshes], bool)
+        holds = exists.take(kinds)
+        if holds.any():
+            placed = overlap.Placed(
+                list(filter(None, meshes)),
+                (exists.cumsum() - 1).take(kinds[holds]),
+                self._placements.matrices.take(rows[holds], 0),
+            )
+            holds[holds] = overlap.judge(self._frustum, placed, self._judging.rule == "enclose")
+        return holds
+
+    def _geometry(self, prototype: Prototype) -> TriangleMesh | None:
+        query = self._query
+        if isinstance(prototype.shape, markers.Gizmo):
+            # Otherwise a sun's long line would keep it from ever being enclosed.
+            wire = markers.ORIGIN if self._judging.rule == "enclose" else query.wire(prototype)
+        elif self._by_boxes:
+            return prototype.box.tidied()
+        elif prototype.surface and query.shows_surface(prototype):
+            return prototype.surface.triangle_mesh().tidied()
+        else:
+            wire = query.wire(prototype)
+        return wire.flat_mesh.tidied() if wire else None
+
+    def _by_rows(self, units: Units, rows: Ints) -> Ints:
+        if units.are_rows:
+            return rows
+        found, counts = units.tally(rows)
+        if self._judging.rule == "enclose":
+            return found.compress(counts == units.counts(self._is_shown).take(found))
+        return found
+
+    def _by_point(self, units: Units) -> Ints:
+        key = units, self._judging.rule
+        if key not in self._roster.points:
+            self._roster.points[key] = self._points(units)
+        points, frustum = self._roster.points[key], self._frustum
+        parts = np.split(points, range(_POINTS_AT_ONCE, points.shape[1], _POINTS_AT_ONCE), axis=1)
+        inside = np.concatenate([frustum.contains(frustum.measure(part)) for part in parts])
+        found = np.flatnonzero(inside & (units.counts(self._is_shown) > 0))
+        admitted: Ints = units.of_row.take(self._admitted(units.starts.take(found)))
+        return admitted
+
+    def _points(self, units: Units) -> Floats:
+        placements, looks = self._placements, self._roster.looks
+        origins = placements.matrices[: len(looks), :, 3].T
+        if self._judging.rule == "center":
+            boxes, is_gizmo = placements.boxes[:, : len(looks)], self._roster.is_gizmo.take(looks)
+            return units.middles(*(np.where(is_gizmo, origins, s) for s in (boxes[:3], boxes[3:])))
+        if units is self._objects:
+            return _origins(placements.owners.take(units.starts))
+        return units.middles(origins, origins)
+
+    def _showing(self, rows: Ints, sight: Sight, seeing: Query) -> Ints:
+        """The rows with a stretch of wire, inside the outline, that no surface hides."""
+        index, projection = self._query.index, self._view.projection
+        showing = np.zeros(len(rows), bool)
+        if self._view.viewport:
+            showing = np.isin(self._placements.owners.take(rows), list(index.in_front))
+        for serial, group in grouped(self._placements.prototypes.take(rows)):
+            wire = self._query.wire(index.prototypes.by_serial[serial])
+            assert wire is not None
+            segments = wire.segments[np.isfinite(wire.segments).all(axis=(1, 2))]
+            count = len(group) * len(segments)
+            for first in range(0, count, _SEGMENTS_AT_ONCE):
+                pairs = np.arange(first, min(first + _SEGMENTS_AT_ONCE, count))
+                places = group.take(pairs // len(segments))
+                pairs, places = pairs[~showing[places]], places[~showing[places]]
+                matrices = self._placements.matrices.take(rows.take(places), 0).astype(np.float64)
+                local = segments.take(pairs % len(segments), 0)
+                starts, ends = np.einsum("nij,nkj->kin", matrices[:, :, :3], local)
+                starts, ends = starts + matrices[:, :, 3].T, ends + matrices[:, :, 3].T
+                which, shares = self._frustum.samples(starts, ends)
+                if len(which):
+                    points = starts[:, which] + shares * (ends - starts)[:, which]
+                    depths = projection.depths(points)
+                    _, farthest = sight.depths_around(seeing, self._frustum.measure(points))
+                    is_clear = depths <= farthest + _WIRE_SLACK * projection.pixel_size(depths)
+                    showing[places.take(which[is_clear])] = True
+        return rows.compress(showing)
+
+
+def _origins(uids: Ints) -> Floats:
+    """(3, n). An object that only places others has no row of its own to take this from."""
+    known = mesh_arrays.read(bpy.data.objects, "session_uid", 1, np.int32)[:, 0]
+    matrices = mesh_arrays.read(bpy.data.objects, "matrix_world", 16, np.float32)
+    order = known.argsort()
+    places = order.take(known.searchsorted(uids, sorter=order), mode="clip")
+    origins = matrices[places, 12:15].T.astype(np.float64)
+    return np.where(np.isfinite(origins), origins, np.nan)

@@ -1,0 +1,71 @@
+"""What a marquee returns."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...scene import lookup
+from ...scene.index import Index
+from ...scene.instances.contents import ID, NO_ID, OCCURRENCE, PATH
+from ...spatial.arrays import Ints
+from ..hits import Instances
+from .search import Catch
+
+
+class Selection:
+    """It stays as arrays until it is asked, and describes the scene as it was when it was made."""
+
+    def __init__(self, index: Index, catch: Catch) -> None:
+        self._owners = catch.owners
+        # By placer: the keys of all its rows, which are never changed, and the places taken.
+        self._taken = {
+            owner: (index.records[owner].keys, places)
+            for owner, places in by_owner(index, catch.rows).items()
+        }
+
+    @cached_property
+    def objects(self) -> list[Any]:
+        """The objects that the rule holds for, each judged together with all that it places."""
+        found = lookup.objects.many(self._owners.tolist())
+        return sorted(found.values(), key=lambda obj: obj.name_full)
+
+    @cached_property
+    def instances(self) -> Instances:
+        found = lookup.objects.many(self._taken)
+        return instances_of(
+            {
+                obj.name_full: self._taken[uid][0].take(self._taken[uid][1], 0)
+                for uid, obj in found.items()
+            }
+        )
+
+    def __repr__(self) -> str:
+        count = sum(len(places) for _, places in self._taken.values())
+        return f"<Selection of {len(self._owners):,} objects and {count:,} instances>"
+
+
+def by_owner(index: Index, rows: Ints) -> dict[int, Ints]:
+    """Rising rows, as places in their owners' records."""
+    found, first = {}, 0
+    while first < len(rows):
+        owner = index.placements.owners.item(rows[first])
+        span = index.placements.spans[owner]
+        end = int(rows.searchsorted(rows.dtype.type(span.stop)))
+        found[owner], first = rows[first:end] - span.start, end
+    return found
+
+
+def instances_of(keys: dict[str, Ints]) -> Instances:
+    """From each placer's full name and its (n, depth) keys."""
+    names = sorted(keys)
+    counts = [len(keys[name]) for name in names]
+    depth = max((each.shape[1] for each in keys.values()), default=2)
+    table, first = np.full((sum(counts), depth), NO_ID, np.int32), 0
+    for name, count in zip(names, counts, strict=True):
+        table[first : first + count, : keys[name].shape[1]] = keys[name]
+        first += count
+    placer = np.arange(len(names)).repeat(counts)
+    return Instances(names, placer, table[:, PATH], table[:, ID], table[:, OCCURRENCE])

@@ -1,0 +1,165 @@
+"""Takes instances out of a Geometry Nodes scatter, and puts them back, by one last modifier."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...scene import compat, lookup, registry
+from ...scene.instances import removal_list
+from ...scene.instances.removal_nodes import LIST_INPUT, MOST_POINTS, RECIPE
+from ...scene.nodes import groups
+from ...spatial.arrays import Ints
+from ...spatial.errors import TussockError
+from .chosen import Places, codes_of
+
+# More species than this on one point is unlikely. Such ids are rather counted again and again.
+_MOST_REPEATS = 16
+
+
+class Removal(NamedTuple):
+    """`removed` counts whole instances. `unstable` names the scatters that only number theirs, so
+    that other instances go missing when the count changes."""
+
+    removed: int
+    unstable: list[str]
+
+
+def obstacle(placer: Any) -> str | None:
+    """Why this object's instances cannot be removed, as a sentence."""
+    name, kind = f'"{placer.name}"', placer.instance_type
+    if placer.library or placer.override_library:
+        return f"{name} is linked from another file. Remove its instances there."
+    if kind == "COLLECTION":
+        return f"{name} places a collection. Delete it, or edit the collection."
+    if kind != "NONE":
+        return f"{name} places its children on its {kind.lower()}. Delete those in Edit Mode."
+    systems = placer.particle_systems
+    if any(each.settings.render_type in {"OBJECT", "COLLECTION"} for each in systems):
+        return f"{name} scatters with particles. Only Geometry Nodes instances can be removed."
+    if not any(modifier.type == "NODES" for modifier in placer.modifiers):
+        return f"{name} is no Geometry Nodes scatter. Only those can have instances removed."
+    return None
+
+
+def remove(places: Places) -> Removal:
+    """Any piece of an instance takes the whole of it."""
+    records, placers = registry.current().records, lookup.objects.many(places)
+    for reason in filter(None, map(obstacle, placers.values())):
+        raise TussockError(reason)
+    count, unstable, expected = 0, [], {}
+    with _all_or_nothing() as store:
+        for uid, placer in placers.items():
+            shown, chosen = codes_of(records[uid].keys), codes_of(records[uid].keys[places[uid]])
+            listed = removed(placer)
+            if 2 * (len(shown) + len(listed)) > MOST_POINTS:
+                raise TussockError(
+                    f'"{placer.name}" has over {MOST_POINTS // 2:,} instances. Split the scatter.'
+                )
+            is_stable = _look_stable(np.concatenate([shown, listed]))
+            unstable += [] if is_stable else [placer.name]
+            count += len(np.setdiff1d(chosen, listed, True))
+            listed = np.union1d(listed, chosen)
+            expected[uid] = np.setdiff1d(shown, listed, True)
+            store(placer, listed, is_stable).show_viewport = True
+        records = registry.current().records
+        for uid, placer in placers.items():
+            if not np.array_equal(codes_of(records[uid].keys), expected[uid]):
+                raise TussockError(
+                    f'The instances of "{placer.name}" cannot be told apart by their ids, so none '
+                    "was removed. Give each its own with a Set ID node."
+                )
+    return Removal(count, unstable)
+
+
+def restore(chosen: dict[Any, Ints | None]) -> int:
+    """By placer, the codes to put back, or None for all. Returns how many were listed."""
+    count = 0
+    with _all_or_nothing() as store:
+        for placer, codes in chosen.items():
+            listed = removed(placer)
+            kept = listed[:0] if codes is None else np.setdiff1d(listed, codes)
+            modifier = RECIPE.modifier_of(placer)
+            if modifier is None or (len(kept) and len(kept) == len(listed)):
+                continue
+            if placer.library or placer.override_library:
+                raise TussockError(f'"{placer.name}" is linked. Restore its instances in its file.')
+            count += len(listed) - len(kept)
+            store(placer, kept, removal_list.summary(modifier)[1])
+    return count
+
+
+def removed(placer: Any) -> Ints:
+    modifier = RECIPE.modifier_of(placer)
+    return removal_list.read(modifier) if modifier else removal_list.EMPTY
+
+
+def _look_stable(codes: Ints) -> bool:
+    """Distribute Points hashes its ids over all 32 bits. Small ones come from counting."""
+    ids, occurrences = removal_list.decoded(codes)
+    is_small = (ids >= 0) & (ids < 16 * len(ids) + 1024)
+    return bool(is_small.mean() < 0.5 and occurrences.max() < _MOST_REPEATS)
+
+
+@contextmanager
+def _all_or_nothing() -> Iterator[Callable[[Any, Ints, bool], Any]]:
+    """Yields a function that gives a placer a new list. What it replaces goes only on success."""
+    holders: list[Any] = []
+    emptied: list[Any] = []
+
+    def store(placer: Any, codes: Ints, is_stable: bool) -> Any:
+        modifier = RECIPE.modifier_of(placer)
+        if not len(codes):
+            emptied.append(modifier)
+            return modifier
+        if modifier is None:
+            modifier = _new_modifier(placer)
+            undo.callback(_delete, modifier)
+        old = removal_list.holder_of(modifier)
+        new = removal_list.new_holder(f"{placer.name} Removed", codes, is_stable)
+        holders.append((old, new, placer.name))
+        undo.callback(removal_list.drop_if_unused, new)
+        undo.callback(setattr, modifier, "show_viewport", modifier.show_viewport)
+        undo.callback(compat.set_modifier_input, modifier, LIST_INPUT, old)
+        compat.set_modifier_input(modifier, LIST_INPUT, new)
+        _move_last(modifier)
+        return modifier
+
+    with ExitStack() as undo:
+        yield store
+        undo.pop_all()
+    for old in {old for old, _, _ in holders}:
+        removal_list.drop_if_unused(old)
+    for _, new, name in holders:
+        new.name = new.data.name = f"{name} Removed"
+    for modifier in emptied:
+        _delete(modifier)
+
+
+def _new_modifier(placer: Any) -> Any:
+    active = placer.modifiers.active
+    modifier = placer.modifiers.new(RECIPE.name, "NODES")
+    modifier.node_group = RECIPE.shared()
+    modifier.show_group_selector = modifier.show_expanded = False
+    # So the node editor goes on showing the artist's own nodes.
+    placer.modifiers.active = active
+    return modifier
+
+
+def _move_last(modifier: Any) -> None:
+    stack = modifier.id_data.modifiers
+    modifier.use_pin_to_last = True
+    if stack[-1] != modifier:
+        stack.move(stack.find(modifier.name), len(stack) - 1)
+
+
+def _delete(modifier: Any) -> None:
+    group, holder = modifier.node_group, removal_list.holder_of(modifier)
+    # Removing a modifier does not always release what its inputs hold.
+    compat.set_modifier_input(modifier, LIST_INPUT, None)
+    modifier.id_data.modifiers.remove(modifier)
+    removal_list.drop_if_unused(holder)
+    groups.drop_if_unused(group)

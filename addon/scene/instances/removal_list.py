@@ -1,0 +1,120 @@
+"""The stored list of a scatter's removed instances. docs/formats.md describes it.
+
+In memory it is sorted, distinct int64 codes: an id in the high half and an occurrence in the low.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...spatial.arrays import Ints
+from ...spatial.errors import TussockError
+from ...spatial.morton import expand_runs
+from .. import compat, mesh_arrays
+from ..nodes.groups import ROLE, VERSION
+from . import repeated_ids
+from .contents import ID, NO_ID, OCCURRENCE, Reading
+from .removal_nodes import IS_REMOVED, LIST_INPUT, LISTED_ID, RECIPE
+
+FORMAT_VERSION = 1
+EMPTY: Ints = np.empty(0, np.int64)
+
+_ROLE = "removal list"
+_COUNT, _HAS_STABLE_IDS = "count", "has_stable_ids"
+
+
+def encoded(ids: Ints, occurrences: Ints) -> Ints:
+    codes: Ints = ids.astype(np.int64) << 32 | occurrences
+    return codes
+
+
+def decoded(codes: Ints) -> tuple[Ints, Ints]:
+    return (codes >> 32).astype(np.int32), (codes & 0xFFFFFFFF).astype(np.int32)
+
+
+def holder_of(modifier: Any) -> Any:
+    """The object that holds a removal modifier's list, or None."""
+    holder = compat.modifier_input(modifier, LIST_INPUT)
+    is_list = holder and holder.type == "MESH" and holder.data.get(ROLE) == _ROLE
+    return holder if is_list else None
+
+
+def summary(modifier: Any) -> tuple[int, bool]:
+    """How many it lists, and whether their ids looked stable. This reads no array."""
+    holder = holder_of(modifier)
+    if holder is None:
+        return 0, True
+    return int(holder.data.get(_COUNT, 0)), bool(holder.data.get(_HAS_STABLE_IDS, True))
+
+
+def read(modifier: Any) -> Ints:
+    holder = holder_of(modifier)
+    if holder is None:
+        return EMPTY
+    if (holder.data.get(VERSION), modifier.node_group.get(VERSION)) != (
+        FORMAT_VERSION,
+        RECIPE.version,
+    ):
+        raise TussockError(
+            f'"{modifier.id_data.name}" had instances removed by a newer Tussock. Update Tussock.'
+        )
+    ids, flags = (holder.data.attributes.get(name) for name in (LISTED_ID, IS_REMOVED))
+    if not ids or not flags or (ids.data_type, flags.data_type) != ("INT", "BOOLEAN"):
+        return EMPTY
+    listed = mesh_arrays.read(ids.data, "value", 1, np.int32)[:, 0]
+    is_removed = mesh_arrays.read(flags.data, "value", 1, np.bool_)[:, 0]
+    return np.unique(encoded(listed, repeated_ids.occurrences(listed))[is_removed])
+
+
+def new_holder(name: str, codes: Ints, has_stable_ids: bool) -> Any:
+    """An object in no scene. Copies of a scatter share it, so it is replaced and never edited."""
+    ids, occurrences = decoded(codes)
+    lasts = np.flatnonzero(np.append(ids[1:] != ids[:-1], True))
+    lengths = occurrences.take(lasts) + 1
+    listed = ids.take(lasts).repeat(lengths)
+    is_removed = np.isin(encoded(listed, expand_runs(np.zeros_like(lengths), lengths)), codes)
+    mesh: Any = bpy.data.meshes.new(name)
+    mesh.vertices.add(len(listed))
+    mesh.attributes.new(LISTED_ID, "INT", "POINT").data.foreach_set("value", listed)
+    mesh.attributes.new(IS_REMOVED, "BOOLEAN", "POINT").data.foreach_set("value", is_removed)
+    mesh[ROLE], mesh[VERSION] = _ROLE, FORMAT_VERSION
+    mesh[_COUNT], mesh[_HAS_STABLE_IDS] = len(codes), has_stable_ids
+    holder = bpy.data.objects.new(name, mesh)
+    # Appending a scatter puts this in the scene too.
+    holder.hide_viewport = holder.hide_render = True
+    return holder
+
+
+def drop_if_unused(holder: Any) -> None:
+    if holder is not None and not holder.users and not holder.library:
+        mesh = holder.data
+        bpy.data.objects.remove(holder)
+        if not mesh.users:
+            bpy.data.meshes.remove(mesh)
+
+
+def with_gaps_kept(obj: Any, reading: Reading) -> Reading:
+    """Where ids repeat, count the removed instances too, so that the rest keep their identities."""
+    keys = reading.contents.keys
+    if not len(keys) or (len(keys) == 1 and keys[0, ID] == NO_ID):
+        return reading
+    modifier = RECIPE.modifier_of(obj)
+    if modifier is None or not modifier.show_viewport:
+        return reading
+    try:
+        codes = read(modifier)
+    except TussockError:
+        return reading
+    ids, occurrences = decoded(codes)
+    # A gap moves up each survivor that has at least this many survivors before it.
+    gaps = encoded(ids, occurrences - repeated_ids.occurrences(ids))
+    rows = np.flatnonzero(np.isin(keys[:, ID], ids))
+    if not len(rows):
+        return reading
+    keys, own = keys.copy(), keys[rows, ID]
+    ends = gaps.searchsorted(encoded(own, keys[rows, OCCURRENCE]), "right")
+    keys[rows, OCCURRENCE] += (ends - ids.searchsorted(own)).astype(np.int32)
+    return reading._replace(contents=reading.contents._replace(keys=keys))

@@ -1,0 +1,55 @@
+"""The node group that leaves listed instances out of a scatter. docs/formats.md has the list."""
+
+from __future__ import annotations
+
+from ..nodes import fields
+from ..nodes.groups import Recipe
+from ..nodes.tree import Tree
+
+LIST_INPUT = "List"
+LISTED_ID, IS_REMOVED = "instance_id", "removed"
+# The group counts in 32-bit floats, as Blender 4.2 has no integer arithmetic.
+MOST_POINTS = 2**24
+
+
+def _build(tree: Tree) -> None:
+    tree.group.is_modifier = True
+    tree.group.description = "Leaves out the instances that were removed with Tussock"
+    geometry = tree.input("Geometry", "Geometry")
+    holder = tree.input(LIST_INPUT, "Object", description="Lists the removed instances by id")
+
+    with tree.frame("A point for each entry of the list, then one for each instance"):
+        entries = tree.node("ObjectInfo", {"Object": holder})["Geometry"]
+        entry_count = fields.count(entries, "MESH")
+        total = entry_count + fields.count(geometry, "INSTANCES", "Instance Count")
+        points = tree.node("Points", {"Count": total})[0]
+        place, own_id = fields.index(tree), tree.node("InputID")[0]
+        is_entry = place < entry_count
+        listed_id = fields.named(tree, LISTED_ID, "INT")
+        id_here = fields.switch(
+            is_entry,
+            fields.sample(entries, listed_id, place),
+            fields.sample(geometry, own_id, place - entry_count, "INSTANCE"),
+            "INT",
+        )
+
+    with tree.frame("The nth instance with an id has the nth entry with that id"):
+        is_first = is_entry & ~id_here.equals(fields.sample(entries, listed_id, place - 1))
+        shares = fields.vector(tree, 1.0, is_entry, place * is_first)
+        sums = tree.node(
+            "AccumulateField", {"Value": shares, "Group ID": id_here}, data_type="FLOAT_VECTOR"
+        )
+        _, listed, first = fields.parts(sums["Total"])
+        occurrence = fields.parts(sums["Trailing"])[0] - listed
+        flags = fields.named(tree, IS_REMOVED, "BOOLEAN")
+        is_removed = (occurrence < listed) & fields.sample(entries, flags, first + occurrence)
+
+    with tree.frame("Delete them, and keep the numbers of the rest"):
+        inputs = {"Geometry": geometry, "Name": "id", "Value": tree.node("InputID")[0]}
+        numbered = tree.node("StoreNamedAttribute", inputs, data_type="INT", domain="INSTANCE")[0]
+        chosen = fields.sample(points, is_removed, fields.index(tree) + entry_count)
+        rest = tree.node("DeleteGeometry", {0: numbered, "Selection": chosen}, domain="INSTANCE")[0]
+    tree.output("Geometry", "Geometry", rest)
+
+
+RECIPE = Recipe("removal", 1, "Tussock Removal", _build)

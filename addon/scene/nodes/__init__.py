@@ -1,0 +1,1 @@
+"""Builds Geometry Nodes groups from Python that reads like the formula."""

@@ -1,0 +1,61 @@
+"""Tussock's node groups in a file. Each carries its role and version, whatever it is named."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import bpy
+
+from ..lookup import uid_of
+from .tree import Tree
+
+ROLE, VERSION = "tussock_role", "tussock_version"
+
+
+class Recipe(NamedTuple):
+    role: str
+    version: int
+    name: str
+    build: Callable[[Tree], None]
+
+    def shared(self) -> Any:
+        """The file's own group of this role and version, which is made if there is none."""
+        group: Any
+        for group in bpy.data.node_groups:
+            if self.made(group) and group.get(VERSION) == self.version and not group.library:
+                return group
+        return self.new()
+
+    def new(self) -> Any:
+        groups: Any = bpy.data.node_groups
+        group = groups.new(self.name, "GeometryNodeTree")
+        try:
+            tree = Tree(group)
+            self.build(tree)
+            tree.finish()
+        except BaseException:
+            groups.remove(group)
+            raise
+        group[ROLE], group[VERSION] = self.role, self.version
+        return group
+
+    def made(self, group: Any) -> bool:
+        return group is not None and group.get(ROLE) == self.role
+
+    def modifier_of(self, obj: Any) -> Any:
+        """The object's first modifier that uses a group of this role, or None."""
+        return next(
+            (each for each in obj.modifiers if each.type == "NODES" and self.made(each.node_group)),
+            None,
+        )
+
+
+def drop_if_unused(group: Any) -> None:
+    """With the groups inside it that only it used."""
+    if group is None or group.users or group.library or ROLE not in group:
+        return
+    uids = {uid_of(getattr(node, "node_tree", None)) for node in group.nodes}
+    bpy.data.node_groups.remove(group)
+    for uid in uids:
+        drop_if_unused(next((g for g in bpy.data.node_groups if g.session_uid == uid), None))
