@@ -73,7 +73,7 @@ def marquee_of_instances(api: Any) -> Results:
 
     for work, outline, rule, most in [
         ("Touch box", _HALF, "touch", 5.0),
-        ("Touch box", _box(950, 530, 956, 535), "touch", 0.1),
+        ("Touch box", _box(950, 530, 958, 535), "touch", 0.1),
         ("Enclose box", _HALF, "enclose", None),
         ("Center box", _HALF, "center", None),
         ("Touch lasso of 400 corners", _LASSO, "touch", None),

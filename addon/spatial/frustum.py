@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from . import affine
 from .arrays import Bools, Floats, Ints
 from .morton import expand_runs
-from .polygon import BORDER, INSIDE, OUTSIDE, Polygon
+from .polygon import BORDER, INSIDE, Polygon
 from .projection import Projection
 
 # The rows of a measured point. Its pixel is (X / W, Y / W), and it is within the planes where no
 # height is negative.
 X, Y, W, HEIGHTS = 0, 1, 2, slice(3, None)
 
+_SIDES = range(5, 9)
 _SAMPLE_SPACING = 3.0
 _MOST_SAMPLES = 128
 
 
-class Frustum(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Frustum:
     """`gauge` (r, 4) measures a point. Its planes are the polygon's bounds and the clip range."""
 
     polygon: Polygon
@@ -55,23 +58,26 @@ class Frustum(NamedTuple):
 
     def box_states(self, boxes: Floats) -> Ints:
         """For (6, n) boxes. It errs only towards BORDER, and NaN is outside."""
-        precise = boxes.astype(np.float64)
+        weights, limits = self._box_weights
         with np.errstate(invalid="ignore"):
-            halves = (precise[3:] - precise[:3]) / 2
-            centres = self.measure(precise[:3] + halves)
-            reach = np.abs(self.gauge[:, :3]) @ halves
-            states: Ints = ((centres + reach)[HEIGHTS].min(axis=0) >= 0).astype(np.int8)
-            states += (centres - reach)[HEIGHTS].min(axis=0) >= 0
+            holds = np.dot(weights, boxes) >= limits
+        reaches, stays = np.logical_and.reduce(holds.reshape(2, -1, boxes.shape[1]), 1)
+        states: Ints = np.add(reaches, stays, dtype=np.int8)
         if self.polygon.is_rectangle:
             return states
-        nearest = centres[W] - reach[W]
-        ahead = (states != OUTSIDE) & (nearest > 0)
-        states[~ahead & (states == INSIDE)] = BORDER
-        places = np.flatnonzero(ahead)
-        middle = pixels_of(centres[:3].take(places, 1))
+        places = np.flatnonzero(states)
+        low, high = boxes.take(places, 1).astype(np.float64).reshape(2, 3, -1)
+        halves = (high - low) / 2
+        centres = self.measure(low + halves)
+        nearest = centres[W] - np.abs(self.gauge[W, :3]) @ halves
+        states[places[nearest <= 0]] = BORDER
+        places, halves, centres, nearest = (
+            each.compress(nearest > 0, -1) for each in (places, halves, centres[:3], nearest)
+        )
+        middle = pixels_of(centres)
         # Measured from its centre's pixel, a box's reach is nearly tight, even in perspective.
         slopes = self.gauge[:2, :3, None] - middle[:, None] * self.gauge[W, :3, None]
-        spread = (np.abs(slopes) * halves.take(places, 1)).sum(axis=1) / nearest.take(places)
+        spread = (np.abs(slopes) * halves).sum(axis=1) / nearest
         on_screen = self.polygon.rectangle_states(*(middle - spread), *(middle + spread))
         states[places] = np.minimum(states.take(places), on_screen)
         return states
@@ -79,10 +85,13 @@ class Frustum(NamedTuple):
     def touches(self, corners: Floats) -> Bools:
         """For measured triangles (r, 3, t)."""
         touched = np.zeros(corners.shape[2], bool)
-        pieces, wholes = _clipped(corners)
-        if not self.polygon.is_rectangle:
-            wholes = wholes[self.polygon.triangle_states(*pixels_of(pieces)) != OUTSIDE]
-        touched[wholes] = True
+        wholes: Ints = np.flatnonzero(corners[HEIGHTS].max(axis=1).min(axis=0) >= 0)
+        # A rectangle's own test makes cutting at its sides needless.
+        planes = [
+            p for p in range(3, len(corners)) if not (self.polygon.is_rectangle and p in _SIDES)
+        ]
+        pieces, wholes = _clipped(corners.take(wholes, 2), wholes, planes)
+        touched[wholes[self.polygon.touches(*pixels_of(pieces))]] = True
         return touched
 
     def encloses(self, corners: Floats) -> Bools:
@@ -117,6 +126,14 @@ class Frustum(NamedTuple):
         shares = low.take(which) + along * (high - low).take(which)
         return kept.take(which)[inside], shares[inside]
 
+    @cached_property
+    def _box_weights(self) -> tuple[Floats, Floats]:
+        """They measure a box's farthest corner along each plane's normal, then its nearest."""
+        normals, offsets = self.gauge[HEIGHTS, :3], -self.gauge[HEIGHTS, 3:]
+        down, up = np.minimum(normals, 0), np.maximum(normals, 0)
+        weights = np.concatenate([down, up, up, down], axis=1).reshape(-1, 2, 6).swapaxes(0, 1)
+        return weights.reshape(-1, 6), np.concatenate([offsets, offsets])
+
 
 def pixels_of(measured: Floats) -> Floats:
     """(r, ...) to (2, ...), for points in front of the eye."""
@@ -124,15 +141,13 @@ def pixels_of(measured: Floats) -> Floats:
     return pixels
 
 
-def _clipped(corners: Floats) -> tuple[Floats, Ints]:
-    """What is within the planes, as triangles (r, 3, m), and the triangle that each came from."""
-    wholes = np.flatnonzero(corners[HEIGHTS].max(axis=1).min(axis=0) >= 0)
-    corners = corners.take(wholes, 2)
-    for plane in range(HEIGHTS.start, len(corners)):
+def _clipped(corners: Floats, wholes: Ints, planes: list[int]) -> tuple[Floats, Ints]:
+    """What is within the planes, as triangles (r, 3, m), each with its entry of `wholes`."""
+    for plane in planes:
         is_in = corners[plane] >= 0
-        counts = is_in.sum(axis=0)
-        if (counts == 3).all():
+        if is_in.all():
             continue
+        counts = is_in.sum(axis=0)
         cut = np.flatnonzero((counts == 1) | (counts == 2))
         is_tip = counts.take(cut) == 1
         # The corner that is alone on its side comes first.

@@ -16,8 +16,7 @@ from .polygon import BORDER, INSIDE, OUTSIDE
 
 # Many meshes go through each NumPy call, up to what stays in the processor's cache.
 _AT_ONCE = 16_384
-_SAMPLE = 16
-_WORTH_SAMPLING = 128
+_WORTH_SAMPLING = 8192
 _WORTH_A_TREE = 20_000
 
 
@@ -34,21 +33,26 @@ def judge(frustum: Frustum, placed: Placed, enclose: bool) -> Bools:
     # INSIDE here means that the rule holds.
     verdicts = np.full(len(placed.kinds), BORDER, np.int8)
     sizes = np.array([len(mesh.triangles) for mesh in placed.meshes]).take(placed.kinds)
+    columns = placed.matrices.transpose(1, 0, 2).reshape(3, -1)
+    gauges = np.dot(frustum.gauge[:, :3], columns).reshape(len(frustum.gauge), -1, 4)
+    gauges[:, :, 3] += frustum.gauge[:, 3:]
 
     def measured(
-        which: Bools | bool, points_of: Callable[[TriangleMesh], Floats]
+        points_of: Callable[[TriangleMesh], Floats],
     ) -> Iterator[tuple[Ints, Ints, Floats]]:
-        return _measured(frustum, placed, np.flatnonzero((verdicts == BORDER) & which), points_of)
+        (places,) = (verdicts == BORDER).nonzero()
+        return _measured(gauges, placed, places, points_of) if len(places) else iter(())
 
-    for places, starts, points in measured(sizes > _WORTH_SAMPLING, _sample):
-        verdicts[places] = _by_any_vertex(frustum, starts, points, enclose)
-    for place in np.flatnonzero((verdicts == BORDER) & (sizes > _WORTH_A_TREE)).tolist():
-        mesh, local = placed.meshes[placed.kinds[place]], frustum.into(placed.matrices[place])
-        verdicts[place] = _by_tree(local, mesh, enclose) * INSIDE
-    for places, starts, points in measured(True, lambda mesh: mesh.positions):
+    if sizes.sum() > _WORTH_SAMPLING:
+        for places, starts, points in measured(_sample):
+            verdicts[places] = _by_any_vertex(frustum, starts, points, enclose)
+        for place in np.flatnonzero((verdicts == BORDER) & (sizes > _WORTH_A_TREE)).tolist():
+            mesh, local = placed.meshes[placed.kinds[place]], frustum.into(placed.matrices[place])
+            verdicts[place] = _by_tree(local, mesh, enclose) * INSIDE
+    for places, starts, points in measured(lambda mesh: mesh.positions):
         found = _by_any_vertex(frustum, starts, points, enclose)
         verdicts[places] = np.where(found == BORDER, _by_extent(frustum, starts, points), found)
-    for places, starts, points in measured(True, _corners):
+    for places, starts, points in measured(_corners):
         corners = points.reshape(len(points), -1, 3).transpose(0, 2, 1).copy()
         if enclose:
             holds = np.logical_and.reduceat(frustum.encloses(corners), starts // 3)
@@ -82,7 +86,9 @@ def judge_each(frustum: Frustum, positions: Floats, triangles: Ints, enclose: bo
 
 
 def _sample(mesh: TriangleMesh) -> Floats:
-    return mesh.positions[:, :: max(mesh.positions.shape[1] // _SAMPLE, 1)]
+    count = mesh.positions.shape[1]
+    # An odd step, so that it does not take the same corner of every card.
+    return mesh.positions[:, :: max(count // 16, 8) | 1]
 
 
 def _corners(mesh: TriangleMesh) -> Floats:
@@ -90,37 +96,37 @@ def _corners(mesh: TriangleMesh) -> Floats:
 
 
 def _measured(
-    frustum: Frustum, placed: Placed, places: Ints, points_of: Callable[[TriangleMesh], Floats]
+    gauges: Floats, placed: Placed, places: Ints, points_of: Callable[[TriangleMesh], Floats]
 ) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """Yield some places (n,), where the points of each start (n,), and those, measured (r, m)."""
-    parts: list[Ints] = []
-    sizes: list[int] = []
-    points: list[Floats] = []
+    """Yield some places (n,), where the points of each start (n,), and those, measured (r, m).
 
-    def batch() -> tuple[Ints, Ints, Floats]:
-        chosen, counts = np.concatenate(parts), np.repeat(sizes, [len(part) for part in parts])
-        world = np.concatenate(points, axis=1)
-        world += placed.matrices[chosen, :, 3].T.repeat(counts, axis=1)
-        for each in parts, sizes, points:
-            each.clear()
-        return chosen, counts.cumsum() - counts, frustum.measure(world)
+    `gauges` (r, placements, 4) measure each placement's own points.
+    """
+    held: list[tuple[Ints, Ints, Floats]] = []
+    size = 0
+    groups = grouped(placed.kinds.take(places)) if len(placed.meshes) > 1 else [(0, slice(None))]
+    for kind, group in groups:
+        points, chosen = points_of(placed.meshes[kind]), places[group]
+        local = np.ones((4, points.shape[1]))
+        local[:3], count = points, points.shape[1]
+        step = max(_AT_ONCE // count, 1)
+        for first in range(0, len(chosen), step):
+            part = chosen[first : first + step]
+            measured = np.dot(gauges.take(part, 1).reshape(-1, 4), local).reshape(len(gauges), -1)
+            held.append((part, np.arange(size, size + measured.shape[1], count), measured))
+            size += measured.shape[1]
+            if size >= _AT_ONCE // 2:
+                yield _joined(held)
+                held, size = [], 0
+    if held:
+        yield _joined(held)
 
-    held, linear = 0, placed.matrices[:, :, :3].transpose(1, 0, 2)
-    for kind, group in grouped(placed.kinds.take(places)):
-        local = points_of(placed.meshes[kind])
-        step = max(_AT_ONCE // local.shape[1], 1)
-        for first in range(0, len(group), step):
-            part = places.take(group[first : first + step])
-            turned = np.dot(linear[:, part].reshape(-1, 3).astype(np.float64), local)
-            parts.append(part)
-            sizes.append(local.shape[1])
-            points.append(turned.reshape(3, -1))
-            held += len(part) * local.shape[1]
-            if held >= _AT_ONCE // 2:
-                held = 0
-                yield batch()
-    if parts:
-        yield batch()
+
+def _joined(held: list[tuple[Ints, Ints, Floats]]) -> tuple[Ints, Ints, Floats]:
+    if len(held) == 1:
+        return held[0]
+    places, starts, points = (np.concatenate(each, axis=-1) for each in zip(*held, strict=True))
+    return places, starts, points
 
 
 def _by_any_vertex(frustum: Frustum, starts: Ints, points: Floats, enclose: bool) -> Ints:

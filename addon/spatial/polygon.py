@@ -14,30 +14,32 @@ from .morton import expand_runs
 # How a thing lies to a marquee. BORDER also stands for "not known yet".
 OUTSIDE, BORDER, INSIDE = 0, 1, 2
 
-_MOST_CELLS = 256
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+_MOST_CELLS = 512
 _PAIRS_AT_ONCE = 2**17
 # In pixels: lines nearer than this are one line.
 _HAIR = 1e-6
 
 
 class Polygon:
-    """`edges` is (4, k): x0, y0, x1, y1. Each has the inside on exactly one of its sides.
+    """`bounds` is left, bottom, right, top, within the view. Nothing beyond it is inside.
 
-    `bounds` is left, bottom, right, top, within the view. Nothing beyond it is inside.
+    Any but a rectangle has `edges` (4, k): x0, y0, x1, y1, with the inside on one side of each.
     """
 
     def __init__(self, corners: Floats, width: float, height: float) -> None:
-        self.edges = _boundary(corners)
-        xs, ys = self.edges[::2], self.edges[1::2]
-        self.bounds, self.is_rectangle = (0.0, 0.0, 0.0, 0.0), False
-        if xs.size:
-            left, bottom, right, top = xs.min(), ys.min(), xs.max(), ys.max()
-            self.bounds = tuple(
-                np.clip((left, bottom, right, top), 0, (width, height) * 2).tolist()
-            )
+        self.is_rectangle = _is_box(*corners.tolist())
+        xs, ys = corners
+        if not self.is_rectangle:
+            self.edges = _boundary(corners)
+            xs, ys = self.edges[::2], self.edges[1::2]
+        left, bottom, right, top = (xs.min(), ys.min(), xs.max(), ys.max()) if xs.size else [0] * 4
+        if not self.is_rectangle:
             on_sides = [xs == left, xs == right, ys == bottom, ys == top]
             self.is_rectangle = bool(np.all(on_sides, axis=1).any(axis=0).all())
-        left, bottom, right, top = self.bounds
+        left, right = (min(max(float(x), 0.0), width) for x in (left, right))
+        bottom, top = (min(max(float(y), 0.0), height) for y in (bottom, top))
+        self.bounds = left, bottom, right, top
         self.is_empty = not (left < right and bottom < top)
 
     def contains(self, x: Floats, y: Floats) -> Bools:
@@ -72,6 +74,23 @@ class Polygon:
         states: Ints = (total > 0).astype(np.int8) + (total == INSIDE * (x1 - x0) * (y1 - y0))
         return states
 
+    def touches(self, x: Floats, y: Floats) -> Bools:
+        """Exact, for (3, t) corners. Unless this is a rectangle, they must be within `bounds`."""
+        if not self.is_rectangle:
+            return self.triangle_states(x, y).astype(bool)
+        left, bottom, right, top = self.bounds
+        x, y = x - (left + right) / 2, y - (bottom + top) / 2
+        width, height = (right - left) / 2, (top - bottom) / 2
+        touched = (x.min(axis=0) <= width) & (x.max(axis=0) >= -width)
+        touched &= (y.min(axis=0) <= height) & (y.max(axis=0) >= -height)
+        # Along the normal of each side: where that side lies, and where the third corner does.
+        dx, dy = x.take(_NEXT, 0) - x, y.take(_NEXT, 0) - y
+        sides, tips = dx * y - dy * x, dx * y.take(_LAST, 0) - dy * x.take(_LAST, 0)
+        reach = np.abs(dx) * height + np.abs(dy) * width
+        overlaps = (np.minimum(sides, tips) <= reach) & (np.maximum(sides, tips) >= -reach)
+        result: Bools = touched & overlaps.all(axis=0)
+        return result
+
     def triangle_states(self, x: Floats, y: Floats) -> Ints:
         """Exact, for (3, t) corners within `bounds`. A triangle may be a line or a point."""
         bottom, top = y.min(axis=0), y.max(axis=0)
@@ -91,8 +110,10 @@ class Polygon:
     def pixels(self) -> tuple[tuple[slice, slice], Bools]:
         """The lines and columns whose centres are within `bounds`, and which are inside."""
         left, bottom, right, top = (math.ceil(side - 0.5) for side in self.bounds)
-        filled = self._filled(np.arange(left, right) + 0.5, np.arange(bottom, top) + 0.5)
-        return (slice(bottom, top), slice(left, right)), filled
+        window = slice(bottom, top), slice(left, right)
+        if self.is_rectangle:
+            return window, np.ones((top - bottom, right - left), bool)
+        return window, self._filled(np.arange(left, right) + 0.5, np.arange(bottom, top) + 0.5)
 
     def _filled(self, xs: Floats, ys: Floats) -> Bools:
         """(len(ys), len(xs)), for rising coordinates."""
@@ -175,6 +196,12 @@ class Polygon:
 def _cell(values: Floats, low: float, high: float, count: int) -> Ints:
     cells: Ints = ((values - low) * (count / (high - low))).clip(0, count - 1).astype(np.intp)
     return cells
+
+
+def _is_box(x: list[float], y: list[float]) -> bool:
+    return len(x) == 4 and any(
+        a[0] == a[1] and a[2] == a[3] and b[1] == b[2] and b[3] == b[0] for a, b in ((x, y), (y, x))
+    )
 
 
 def _boundary(corners: Floats) -> Floats:

@@ -116,15 +116,21 @@ def split(tree: Octree, states_of: Callable[[Floats], Ints]) -> tuple[Ints, Ints
     `states_of` says how (6, n) boxes lie. Nothing below a node that is wholly inside is visited,
     so a run may hold items that have no box.
     """
-    first = _deepest_level(tree, _WHOLE_LEVEL_NODES // BRANCHES)
+    first = _deepest_level(tree, _WHOLE_LEVEL_NODES)
     nodes: Ints = np.arange(tree.bounds[first].shape[1])
     firsts = ends = nodes[:0]
     for bounds, starts in zip(tree.bounds[first:], tree.layout.levels[first:], strict=True):
-        firsts, ends = starts.take(firsts), starts.take(ends)
-        if len(nodes):
-            states = states_of(bounds.take(nodes, 1).reshape(6, -1))
-            children = np.add.outer(starts.take(nodes), _SLOTS).ravel()
-            inside, nodes = children[states == INSIDE], children[states == BORDER]
+        if len(firsts):
+            firsts, ends = starts.take(firsts), starts.take(ends)
+        if not len(nodes):
+            continue
+        children = np.add.outer(starts.take(nodes), _SLOTS)
+        if len(nodes) * BRANCHES <= _WHOLE_LEVEL_NODES and bounds is not tree.bounds[-1]:
+            nodes = children[children < starts[1:].take(nodes)[:, None]]
+            continue
+        states = states_of(bounds.take(nodes, 1).reshape(6, -1)).reshape(children.shape)
+        inside, nodes = children[states == INSIDE], children[states == BORDER]
+        if len(inside):
             firsts, ends = np.concatenate([firsts, inside]), np.concatenate([ends, inside + 1])
     return firsts, ends, nodes
 

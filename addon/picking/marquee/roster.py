@@ -32,8 +32,10 @@ class Units:
     def tally(self, rows: Ints) -> tuple[Ints, Ints]:
         """The units of rising rows, and how many of the rows each has."""
         units = self.of_row.take(rows)
-        firsts = np.flatnonzero(np.diff(units, prepend=np.int32(-1)))
-        return units.take(firsts), np.diff(firsts, append=len(rows))
+        is_cut = np.ones(len(rows) + 1, bool)
+        np.not_equal(units[1:], units[:-1], out=is_cut[1:-1])
+        (cuts,) = is_cut.nonzero()
+        return units.take(cuts[:-1]), cuts[1:] - cuts[:-1]
 
     def rows(self, units: Ints) -> Ints:
         if self.are_rows:

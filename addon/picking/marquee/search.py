@@ -13,7 +13,7 @@ from ...scene import markers, mesh_arrays
 from ...scene.records import Prototype
 from ...spatial import arguments, overlap
 from ...spatial.arrays import Bools, Floats, Ints
-from ...spatial.cast_many import grouped
+from ...spatial.cast_many import distinct, grouped
 from ...spatial.frustum import Frustum
 from ...spatial.mesh import TriangleMesh
 from ...spatial.polygon import Polygon
@@ -175,9 +175,10 @@ class _Search:
         return self._admitted(np.flatnonzero(flags))
 
     def _exactly(self, rows: Ints) -> Bools:
-        serials, kinds = np.unique(self._placements.prototypes.take(rows), return_inverse=True)
-        by_serial = self._query.index.prototypes.by_serial
-        meshes = [self._geometry(by_serial[serial]) for serial in serials.tolist()]
+        prototypes = self._placements.prototypes.take(rows)
+        serials, by_serial = distinct(prototypes), self._query.index.prototypes.by_serial
+        kinds = np.array(serials, np.int32).searchsorted(prototypes)
+        meshes = [self._geometry(by_serial[serial]) for serial in serials]
         exists = np.array([mesh is not None for mesh in meshes], bool)
         holds = exists.take(kinds)
         if holds.any():

@@ -39,7 +39,7 @@ def places_of(index: Index, instances: Any) -> Places:
     for placer, keys in keys_by_placer(instances).items():
         record = index.records.get(placer.session_uid)
         places = matching(record.keys, keys) if record else keys[:0, 0]
-        if missing := len(np.unique(_hashes(keys, keys.shape[1]))) - len(places):
+        if missing := len(_distinct(_hashes(keys, keys.shape[1]))) - len(places):
             raise TussockError(
                 f'"{placer.name}" does not show {missing:,} of those instances. Select them again.'
             )
@@ -50,7 +50,10 @@ def places_of(index: Index, instances: Any) -> Places:
 def matching(keys: Ints, wanted: Ints) -> Ints:
     """The places in (n, depth) keys of those that are wanted."""
     depth = max(keys.shape[1], wanted.shape[1])
-    return np.flatnonzero(np.isin(_hashes(keys, depth), _hashes(wanted, depth)))
+    known, hashes = np.sort(_hashes(wanted, depth)), _hashes(keys, depth)
+    if not len(known):
+        return np.empty(0, np.intp)
+    return np.flatnonzero(known.take(known.searchsorted(hashes), mode="clip") == hashes)
 
 
 def whole(keys: Ints, places: Ints) -> Ints:
@@ -60,7 +63,13 @@ def whole(keys: Ints, places: Ints) -> Ints:
 
 def codes_of(keys: Ints) -> Ints:
     """The outermost instances that these pieces belong to, as a removal list has them."""
-    return np.unique(encoded(keys[:, ID], keys[:, OCCURRENCE])[keys[:, ID] != NO_ID])
+    return _distinct(encoded(keys[:, ID], keys[:, OCCURRENCE])[keys[:, ID] != NO_ID])
+
+
+def _distinct(values: Ints) -> Ints:
+    """From NumPy 2.3, `np.unique` hashes first, which takes twenty times as long."""
+    ordered = np.sort(values)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
 
 def _hashes(keys: Ints, depth: int) -> Ints:
