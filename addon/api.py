@@ -61,7 +61,7 @@ def restore_instances(scatter_or_instances: Any) -> int:
     """Put back all that an object had removed, or some instances. Returns how many came back."""
     register()
     if isinstance(scatter_or_instances, bpy.types.Object):
-        return removal.restore({scatter_or_instances: None})
+        return removal.restore({scatter_or_instances: removal.removed(scatter_or_instances)})
     keys = chosen.keys_by_placer(scatter_or_instances)
     return removal.restore({placer: chosen.codes_of(each) for placer, each in keys.items()})
 
@@ -78,4 +78,5 @@ def make_real(instances: Any, remove: bool = True) -> list[Any]:
     """New objects that share the instances' data. With `remove`, they replace the instances."""
     register()
     remove = arguments.flag(remove, "remove")
-    return real.make_real(chosen.places_of(registry.current(), instances), remove)
+    places = chosen.places_of(registry.current(), instances)
+    return real.make_real(places, set(places) if remove else set())[0]

@@ -9,12 +9,13 @@ def find():
     for kind in bpy.types.WindowManager, bpy.types.Scene, bpy.types.Object:
         names += [each.identifier for each in kind.bl_rna.properties]
     lists = [getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers)]
-    lists.append(getattr(bpy.types.VIEW3D_MT_select_object.draw, "_draw_funcs", []))
+    menus = [getattr(bpy.types, name) for name in dir(bpy.types) if name.startswith("VIEW3D_MT")]
+    lists += [getattr(getattr(menu, "draw", None), "_draw_funcs", []) for menu in menus]
     names += [
         f"{f.__module__}.{f.__name__}" for each in lists if isinstance(each, list) for f in each
     ]
     configs = bpy.context.window_manager.keyconfigs
     for config in filter(None, (configs.default, configs.addon)):
         names += [item.idname for keymap in config.keymaps for item in keymap.keymap_items]
-    names.append(repr(VIEW3D_PT_tools_active._tools["OBJECT"]))
+    names += [repr(VIEW3D_PT_tools_active._tools[mode]) for mode in ("OBJECT", "EDIT_MESH")]
     return [name for name in names if "tussock" in name.lower()]

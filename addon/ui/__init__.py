@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from . import pick, preferences
+from . import indexing, instances, marquee, pick, preferences
+
+_PARTS = (preferences, indexing, pick, marquee, instances)
 
 
 def register() -> None:
-    preferences.register()
-    pick.register()
+    for part in _PARTS:
+        part.register()
 
 
 def unregister() -> None:
-    pick.unregister()
-    preferences.unregister()
+    for part in reversed(_PARTS):
+        part.unregister()

@@ -1,4 +1,4 @@
-"""Draws flat-coloured lines, triangles and labels, and leaves the GPU's state as it was."""
+"""Draws flat-coloured points, lines, triangles and labels, and leaves the GPU's state as it was."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import bpy
 import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
+from mathutils import Matrix
 
 from ..spatial.arrays import Floats
 
@@ -19,32 +20,45 @@ _gpu: Any = gpu
 
 Color = tuple[float, float, float, float]
 
+HOVERED = (0.25, 0.85, 1.0)
+CHOSEN = (1.0, 0.6, 0.1)
+
+_KINDS = {
+    1: ("POINT_UNIFORM_COLOR", "POINTS"),
+    2: ("POLYLINE_UNIFORM_COLOR", "LINES"),
+    3: ("UNIFORM_COLOR", "TRIS"),
+}
+
 
 class Shape:
-    """Lines (k, 2, 3) or triangles (t, 3, 3). The batch is made on first drawing."""
+    """Points (n, 1, 3), lines (k, 2, 3) or triangles (t, 3, 3). It is uploaded on first drawing."""
 
     def __init__(self, points: Floats) -> None:
-        self._is_lines = points.shape[1] == 2
+        self._corners: int = points.shape[1]
         self._points = np.ascontiguousarray(points.reshape(-1, 3), np.float32)
         self._batch: Any = None
 
     def __len__(self) -> int:
-        return len(self._points) // (2 if self._is_lines else 3)
+        return len(self._points) // self._corners
 
     def draw(self, color: Color, width: float = 1.0) -> None:
         if not len(self):
             return
-        name, kind = (
-            ("POLYLINE_UNIFORM_COLOR", "LINES") if self._is_lines else ("UNIFORM_COLOR", "TRIS")
-        )
-        shader = _gpu.shader.from_builtin(name)
+        name, kind = _KINDS[self._corners]
+        try:
+            shader = _gpu.shader.from_builtin(name)
+        except ValueError:
+            # Points have a shader of their own only from 4.5.
+            shader = _gpu.shader.from_builtin("UNIFORM_COLOR")
         if self._batch is None:
             self._batch = batch_for_shader(shader, kind, {"pos": self._points})
         shader.bind()
         shader.uniform_float("color", color)
-        if self._is_lines:
+        if kind == "LINES":
             shader.uniform_float("viewportSize", _gpu.state.viewport_get()[2:])
             shader.uniform_float("lineWidth", width * _system().pixel_size)
+        elif kind == "POINTS":
+            _gpu.state.point_size_set(width * _system().pixel_size)
         self._batch.draw(shader)
 
 
@@ -59,6 +73,24 @@ def blended(depth_test: Any = "NONE") -> Iterator[None]:
     finally:
         state.blend_set(blend_before)
         state.depth_test_set(depth_test_before)
+
+
+@contextmanager
+def over_region(region: Any, to_clip: Matrix | None = None) -> Iterator[None]:
+    """A cursor is drawn in the window's pixels. This draws in a view, or the region's pixels."""
+    stack = _gpu.matrix
+    to_window = stack.get_projection_matrix() @ stack.get_model_view_matrix()
+    to_window @= Matrix.Translation((region.x, region.y, 0))
+    if to_clip is not None:
+        half = region.width / 2, region.height / 2
+        to_window @= Matrix.Translation((*half, 0)) @ Matrix.Diagonal((*half, 1, 1))
+        # Keeps the view's own depth, so that what is behind the eye is cut off.
+        to_window[2] = (0, 0, 1, 0)
+        to_window @= to_clip
+    with stack.push_pop(), stack.push_pop_projection(), blended():
+        stack.load_identity()
+        stack.load_projection_matrix(to_window)
+        yield
 
 
 def label(text: str, x: float, y: float) -> None:

@@ -15,3 +15,7 @@ def run(operator: Any, action: Callable[[], object]) -> set[Any]:
     except TussockError as error:
         operator.report({"ERROR"}, str(error))
         return {"CANCELLED"}
+
+
+def amount(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"

@@ -45,19 +45,20 @@ class Window:
         return bpy.context.temp_override(window=self.window, area=area, region=region)
 
     def reset(self):
-        settings = bpy.context.preferences.addons[session.EXTENSION].preferences.pick
-        for name in type(settings).__annotations__:
-            settings.property_unset(name)
-        self.settings = settings
+        preferences = bpy.context.preferences.addons[session.EXTENSION].preferences
+        self.settings, self.marquee = preferences.pick, preferences.marquee
+        for settings in self.settings, self.marquee:
+            for each in settings.bl_rna.properties:
+                settings.property_unset(each.identifier) if each.is_runtime else None
         # Closes the splash screen, or a menu that a failed test left open.
         yield from self.press("ESC")
         session.clear_scene()
         yield from self.settle()
         yield from self.use_tool()
 
-    def use_tool(self):
+    def use_tool(self, name="pick"):
         with self.context():
-            bpy.ops.wm.tool_set_by_id(name="tussock.pick_tool")
+            bpy.ops.wm.tool_set_by_id(name=f"tussock.{name}_tool")
         yield from self.settle()
 
     def settle(self):
@@ -97,6 +98,37 @@ class Window:
             self.send(kind, value, **keys)
             yield
         yield
+
+    def hold(self, pixels, **keys):
+        """Press at the first pixel and move through the rest."""
+        yield from self.move(pixels[0])
+        # Two presses in quick succession would be a double click.
+        yield 0.1
+        # A drag takes its keys from the last keyboard event.
+        self.send("LEFT_SHIFT", "PRESS" if keys else "RELEASE", **keys)
+        self.send("LEFTMOUSE", "PRESS", **keys)
+        yield
+        yield from self.glide(pixels[1:], **keys)
+
+    def glide(self, pixels, **keys):
+        for self.mouse in pixels:
+            self.send("MOUSEMOVE", "NOTHING", **keys)
+            yield
+        yield
+
+    def release(self, **keys):
+        self.send("LEFTMOUSE", "RELEASE", **keys)
+        self.send("LEFT_SHIFT", "RELEASE")
+        yield from self.settle()
+
+    def drag(self, locations, **keys):
+        pixels = [self.pixel_of(location) for location in locations]
+        yield from self.hold(pixels, **keys)
+        yield from self.release(**keys)
+
+    def undo(self, **keys):
+        yield from self.press("Z", ctrl=True, **keys)
+        yield from self.settle()
 
     def hover(self, location, region=None):
         yield from self.settle()

@@ -38,6 +38,14 @@ class Draw(NamedTuple):
     batch: Any
     planes: list[Any]
 
+    def run(self, settings: Any) -> None:
+        """The shader must be bound."""
+        self.shader.uniform_block("settings", settings)
+        self.shader.uniform_sampler("matrices", self.matrices)
+        for place, plane in enumerate(self.planes):
+            self.shader.uniform_sampler(f"plane{place}", plane)
+        self.batch.draw_instanced(self.shader, instance_count=len(self.rows))
+
 
 def everything(query: Query) -> list[Draw]:
     """Every row that the query admits, from textures that are kept until their rows change."""
@@ -66,6 +74,15 @@ def within(query: Query, planes: Floats) -> list[Draw]:
             prototype.surface, placements.matrices[rows[: _FEW_PLACEMENTS + 1]], planes
         )
         draws += _draws(query, prototype, rows, _matrices(query, rows)[0], triangles)
+    return draws
+
+
+def tinted(query: Query, rows: Ints) -> list[Draw]:
+    """For the tint shader. Every row must have a surface."""
+    draws: list[Draw] = []
+    for serial, chunk in _chunks(query, rows):
+        prototype, matrices = query.index.prototypes.by_serial[serial], _matrices(query, chunk)[0]
+        draws += _draws(query, prototype, chunk, matrices, None, shaders.tint)
     return draws
 
 
@@ -102,7 +119,12 @@ def _triangles_within(mesh: MeshSource, matrices: Floats, planes: Floats) -> Int
 
 
 def _draws(
-    query: Query, prototype: Prototype, rows: Ints, matrices: Any, triangles: Ints | None
+    query: Query,
+    prototype: Prototype,
+    rows: Ints,
+    matrices: Any,
+    triangles: Ints | None,
+    shader_of: Callable[[MaterialTest], Any] = shaders.id_pass,
 ) -> Iterator[Draw]:
     """One draw for each material that may skip a fragment, and one for all the rest."""
     mesh = prototype.surface
@@ -122,7 +144,7 @@ def _draws(
         batch = kept.get(key, make, owner=mesh) if triangles is None else make()[0]
         if batch is not None:
             planes = [kept.get(("plane",), partial(_plane, p), owner=p) for p in test.planes]
-            yield Draw(rows, matrices, shaders.id_pass(test), batch, planes)
+            yield Draw(rows, matrices, shader_of(test), batch, planes)
 
 
 def _batch(

@@ -81,17 +81,13 @@ def _render(
         gpu.state.scissor_test_set(True)
         gpu.state.scissor_set(*inside)
         first_id = 1
-        for rows, matrices, shader, batch, planes in draws:
-            shader.bind()
-            shader.uniform_block("settings", settings)
-            shader.uniform_int("first_id", first_id)
-            shader.uniform_sampler("matrices", matrices)
+        for draw in draws:
+            draw.shader.bind()
+            draw.shader.uniform_int("first_id", first_id)
             for name, texture in zip(TARGETS, peeled, strict=True):
-                shader.uniform_sampler(f"peeled_{name}", texture)
-            for place, plane in enumerate(planes):
-                shader.uniform_sampler(f"plane{place}", plane)
-            batch.draw_instanced(shader, instance_count=len(rows))
-            first_id += len(rows)
+                draw.shader.uniform_sampler(f"peeled_{name}", texture)
+            draw.run(settings)
+            first_id += len(draw.rows)
         read = [framebuffer.read_color(*inside, 1, s, "UINT") for s in range(len(TARGETS))]
     return [resources.array_of(each, np.int32).reshape(inside[3], inside[2]) for each in read]
 

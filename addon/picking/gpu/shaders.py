@@ -22,12 +22,11 @@ _SHADER_BYTES = 2**20
 
 
 def id_pass(test: MaterialTest) -> Any:
-    if len(test.planes) > _MOST_PLANES or len(test.attributes) > _MOST_ATTRIBUTES:
-        raise GpuError(
-            f"A material's alpha uses over {_MOST_PLANES} image channels and ramps, or over "
-            f'{_MOST_ATTRIBUTES} attribute channels. Simplify it, or use method="octree".'
-        )
     return kept.get(("shader", *test.lines), lambda: _compile(_id_pass_info(test)))
+
+
+def tint(test: MaterialTest) -> Any:
+    return kept.get(("shader", "tint", *test.lines), lambda: _compile(_tint_info(test)))
 
 
 def rays() -> Any:
@@ -35,31 +34,50 @@ def rays() -> Any:
 
 
 def _id_pass_info(test: MaterialTest) -> Any:
-    info = gpu.types.GPUShaderCreateInfo()
-    info.typedef_source(_read("id_pass_types"))
-    info.uniform_buf(0, "PassSettings", "settings")
-    info.push_constant("INT", "first_id")
-    info.sampler(0, "FLOAT_2D", "matrices")
-    for slot, name in enumerate(TARGETS):
-        info.sampler(1 + slot, "UINT_2D", f"peeled_{name}")
-        info.fragment_out(slot, "UINT", f"found_{name}")
-    for place in range(len(test.planes)):
-        info.sampler(1 + len(TARGETS) + place, "FLOAT_2D", f"plane{place}")
-    info.vertex_in(0, "VEC3", "position")
-    info.vertex_in(1, "INT", "triangle")
     between = gpu.types.GPUStageInterfaceInfo("id_pass")
     between.smooth("VEC3", "view_position")
     between.flat("IVEC3", "identity")
+    info = _instanced_info("id_pass", "PassSettings", between, test)
+    info.push_constant("INT", "first_id")
+    for slot, name in enumerate(TARGETS):
+        info.sampler(1 + len(test.planes) + slot, "UINT_2D", f"peeled_{name}")
+        info.fragment_out(slot, "UINT", f"found_{name}")
+    if hasattr(info, "depth_write"):
+        info.depth_write("ANY")
+    return info
+
+
+def _tint_info(test: MaterialTest) -> Any:
+    between = gpu.types.GPUStageInterfaceInfo("tint")
+    between.flat("INT", "mirrored")
+    info = _instanced_info("tint", "TintSettings", between, test)
+    info.fragment_out(0, "VEC4", "tinted")
+    return info
+
+
+def _instanced_info(name: str, settings: str, between: Any, test: MaterialTest) -> Any:
+    """What every shader needs that draws a mesh's instances through a material's test."""
+    if len(test.planes) > _MOST_PLANES or len(test.attributes) > _MOST_ATTRIBUTES:
+        raise GpuError(
+            f"A material's alpha uses over {_MOST_PLANES} image channels and ramps, or over "
+            f'{_MOST_ATTRIBUTES} attribute channels. Simplify it, or use method="octree".'
+        )
+    info = gpu.types.GPUShaderCreateInfo()
+    info.typedef_source(_read(f"{name}_types"))
+    info.uniform_buf(0, settings, "settings")
+    info.sampler(0, "FLOAT_2D", "matrices")
+    for place in range(len(test.planes)):
+        info.sampler(1 + place, "FLOAT_2D", f"plane{place}")
+    info.vertex_in(0, "VEC3", "position")
+    info.vertex_in(1, "INT", "triangle")
     packs = range(-(-len(test.attributes) // 4))
     for pack in packs:
         info.vertex_in(2 + pack, "VEC4", f"corner{pack}")
         between.smooth("VEC4", f"value{pack}")
     info.vertex_out(between)
-    if hasattr(info, "depth_write"):
-        info.depth_write("ANY")
     passing = "".join(f"value{pack} = corner{pack};\n" for pack in packs)
-    info.vertex_source(_read("common", "id_pass.vert").replace("PASS_ATTRIBUTES", passing))
-    fragment = _read("material", "id_pass.frag")
+    info.vertex_source(_read("common", f"{name}.vert").replace("PASS_ATTRIBUTES", passing))
+    fragment = _read("material", f"{name}.frag")
     info.fragment_source(fragment.replace("MATERIAL_TEST", "\n".join(test.lines)))
     return info
 

@@ -40,7 +40,7 @@ class ElementMarquee:
     def __init__(
         self, view: View, options: Options, judging: Judging, method: str, skip_back_faces: bool
     ) -> None:
-        self.view, self._judging = view, judging.checked()
+        self.view, self.judging = view, judging.checked()
         self._skips_back = arguments.flag(skip_back_faces, "skip_back_faces")
         objects = cages.edited_objects()
         if not objects:
@@ -49,7 +49,7 @@ class ElementMarquee:
         self.cages = [cages.read(obj) for obj in objects]
         self._shapes = [_Shape(cage, view.projection) for cage in self.cages]
         self._occlusion = None
-        if self._judging.visible_only:
+        if self.judging.visible_only:
             self._occlusion = Occlusion(view, options, method, self.cages, objects)
 
     def catch(self, polygon: Polygon, kind: int) -> list[Bools]:
@@ -59,11 +59,11 @@ class ElementMarquee:
         frustum = Frustum.behind(polygon, self.view.projection, self.view.clip_planes)
         found = []
         for shape in self._shapes:
-            taken = shape.by_rule(frustum, kind, self._judging.rule) & shape.cage.shown[kind]
+            taken = shape.by_rule(frustum, kind, self.judging.rule) & shape.cage.shown[kind]
             if self._skips_back:
                 taken &= shape.facing[kind]
             if self._occlusion and taken.any():
-                taken &= shape.visible(frustum, kind, taken, self._occlusion, self._judging)
+                taken &= shape.visible(frustum, kind, taken, self._occlusion, self.judging)
             found.append(taken)
         return found
 

@@ -14,10 +14,16 @@ from ...scene.instances.removal_list import encoded
 from ...spatial.arrays import Ints
 from ...spatial.cast_many import grouped
 from ...spatial.errors import InvalidArgumentError, TussockError
+from ...spatial.sorting import distinct_values
 from ..hits import Instance, Instances
 
 # By the uid of a placer: rising places in its record.
 Places = dict[int, Ints]
+
+
+def is_scatter(placer: Any) -> bool:
+    """Whether its instances are things in themselves. An empty and its collection are one thing."""
+    return bool(placer.instance_type != "COLLECTION")
 
 
 def keys_by_placer(instances: Any) -> dict[Any, Ints]:
@@ -39,7 +45,7 @@ def places_of(index: Index, instances: Any) -> Places:
     for placer, keys in keys_by_placer(instances).items():
         record = index.records.get(placer.session_uid)
         places = matching(record.keys, keys) if record else keys[:0, 0]
-        if missing := len(_distinct(_hashes(keys, keys.shape[1]))) - len(places):
+        if missing := len(distinct_values(_hashes(keys, keys.shape[1]))) - len(places):
             raise TussockError(
                 f'"{placer.name}" does not show {missing:,} of those instances. Select them again.'
             )
@@ -63,13 +69,7 @@ def whole(keys: Ints, places: Ints) -> Ints:
 
 def codes_of(keys: Ints) -> Ints:
     """The outermost instances that these pieces belong to, as a removal list has them."""
-    return _distinct(encoded(keys[:, ID], keys[:, OCCURRENCE])[keys[:, ID] != NO_ID])
-
-
-def _distinct(values: Ints) -> Ints:
-    """From NumPy 2.3, `np.unique` hashes first, which takes twenty times as long."""
-    ordered = np.sort(values)
-    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+    return distinct_values(encoded(keys[:, ID], keys[:, OCCURRENCE])[keys[:, ID] != NO_ID])
 
 
 def _hashes(keys: Ints, depth: int) -> Ints:

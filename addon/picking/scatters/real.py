@@ -23,13 +23,12 @@ from .chosen import Places, whole
 MOST_OBJECTS = 50_000
 
 
-def make_real(places: Places, remove: bool) -> list[Any]:
-    """With `remove`, each instance is taken whole, and leaves its scatter."""
+def make_real(places: Places, leaving: set[int]) -> tuple[list[Any], removal.Removal]:
+    """The instances of the placers in `leaving` are taken whole, and leave their scatters."""
     index, placers = registry.current(), lookup.objects.many(places)
-    if remove:
-        for reason in filter(None, map(removal.obstacle, placers.values())):
-            raise TussockError(f"{reason} To keep the instances as well, turn removing off.")
-        places = {uid: whole(index.records[uid].keys, each) for uid, each in places.items()}
+    for reason in filter(None, (removal.obstacle(placers[uid]) for uid in leaving)):
+        raise TussockError(f"{reason} To keep the instances as well, turn removing off.")
+    places = places | {uid: whole(index.records[uid].keys, places[uid]) for uid in leaving}
     if (count := sum(map(len, places.values()))) > MOST_OBJECTS:
         raise TussockError(
             f"That would make {count:,} objects, and the most is {MOST_OBJECTS:,}. Choose fewer."
@@ -55,12 +54,11 @@ def make_real(places: Places, remove: bool) -> list[Any]:
             for matrix in index.placements.matrices.take(chosen + first, 0):
                 made.append(_copy(model))
                 _place(made[-1], matrix, placer)
-        if remove:
-            removal.remove(places)
+        result = removal.remove({uid: places[uid] for uid in leaving})
         for obj, home in zip(made, homes, strict=True):
             home.objects.link(obj)
         undo.pop_all()
-    return made
+    return made, result
 
 
 def _model(index: Index, placer: Any, places: Ints, new_meshes: list[Any]) -> Any:

@@ -75,13 +75,13 @@ def remove(places: Places) -> Removal:
     return Removal(count, unstable)
 
 
-def restore(chosen: dict[Any, Ints | None]) -> int:
-    """By placer, the codes to put back, or None for all. Returns how many were listed."""
+def restore(chosen: dict[Any, Ints]) -> int:
+    """By placer, the codes to put back. Returns how many were listed."""
     count = 0
     with _all_or_nothing() as store:
         for placer, codes in chosen.items():
             listed = removed(placer)
-            kept = listed[:0] if codes is None else np.setdiff1d(listed, codes)
+            kept = np.setdiff1d(listed, codes)
             modifier = RECIPE.modifier_of(placer)
             if modifier is None or (len(kept) and len(kept) == len(listed)):
                 continue

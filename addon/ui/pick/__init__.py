@@ -11,7 +11,6 @@ from . import (
     click_operators,
     hover,
     index_operators,
-    indexing,
     last_hit,
     menu,
     octree_overlay,
@@ -48,5 +47,5 @@ def unregister() -> None:
 
 @persistent
 def _forget(*_: Any) -> None:
-    for part in hover, indexing, last_hit, octree_overlay:
+    for part in hover, last_hit, octree_overlay:
         part.forget()

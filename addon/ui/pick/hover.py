@@ -8,21 +8,21 @@ from dataclasses import dataclass
 from typing import Any
 
 import bpy
-import gpu
 import numpy as np
 from mathutils import Matrix
 
 from ...picking import outline
+from ...picking.scatters.chosen import is_scatter
 from ...picking.under_pixel import Found
 from ...scene import lookup, registry
 from ...spatial import boxes
 from ...spatial.arrays import Floats
 from ...spatial.errors import TussockError
-from .. import drawing
+from .. import drawing, indexing
 from ..preferences import pick_settings
-from . import indexing, last_hit, targets
+from . import last_hit, targets
 
-_COLOR = (0.25, 0.85, 1.0)
+_COLOR = drawing.HOVERED
 # With no depth test, a highlight that spans more of the view than this would hide what is in front.
 _LARGEST_SHARE = 0.75
 _FEW_LINES = 100
@@ -100,7 +100,7 @@ def show(context: Any, found: Found) -> None:
     if hit.face >= 0:
         _hovered.face = kept(old.face, outline.of_face, hit.face)
     if mode != "FACE" or hit.face < 0:
-        is_whole = mode == "OBJECT" or hit.object.type == "EMPTY"
+        is_whole = mode == "OBJECT" or not is_scatter(hit.object)
         _hovered.whole = kept(old.whole, outline.of_object if is_whole else outline.of_instance)
     else:
         _hovered.title += f", face {hit.face}"
@@ -150,17 +150,8 @@ def _look(context: Any) -> None:
 
 
 def _draw_highlight(context: Any, hovered: Hovered) -> None:
-    region, to_clip = context.region, context.region_data.perspective_matrix
-    from_region = Matrix.Translation((region.x + region.width / 2, region.y + region.height / 2, 0))
-    to_window = gpu.matrix.get_projection_matrix() @ gpu.matrix.get_model_view_matrix()
-    to_window @= from_region @ Matrix.Diagonal((region.width / 2, region.height / 2, 1, 1))
-    # Keeps the view's own depth, so that what is behind the eye is cut off.
-    to_window[2] = (0, 0, 1, 0)
-    whole, face = hovered.whole, hovered.face
-    stack: Any = gpu.matrix
-    with stack.push_pop(), stack.push_pop_projection(), drawing.blended():
-        stack.load_identity()
-        stack.load_projection_matrix(to_window @ to_clip)
+    whole, face, to_clip = hovered.whole, hovered.face, context.region_data.perspective_matrix
+    with drawing.over_region(context.region, to_clip):
         if whole and (face is None or _share_of_view(whole.bounds, to_clip) < _LARGEST_SHARE):
             whole.fill.draw((*_COLOR, 0.12))
             # Edges would hide a dense mesh, and the outline that shows an object to be selected.

@@ -9,9 +9,8 @@ import numpy as np
 
 from ...picking import outline
 from ...scene import registry
-from .. import drawing
+from .. import drawing, indexing
 from ..preferences import pick_settings
-from . import indexing
 
 _COLOR = (1.0, 0.3, 0.9, 0.8)
 

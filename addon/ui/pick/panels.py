@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,28 +10,19 @@ import bpy
 from ...picking import summary
 from ...picking.summary import IndexSummary
 from ...scene import registry
+from .. import toolbar
 from ..preferences import pick_settings
+from ..sidebar import Sidebar, paragraph, table
 from . import last_hit, tool
 
 _MOST_MATERIALS = 8
 
 
-class _Sidebar(bpy.types.Panel):
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Tussock"
-
-    def form(self) -> Any:
-        layout: Any = self.layout
-        layout.use_property_split, layout.use_property_decorate = True, False
-        return layout
-
-
-class _UnderPick(_Sidebar):
+class _UnderPick(Sidebar):
     bl_parent_id = "TUSSOCK_PT_pick"
 
 
-class TUSSOCK_PT_pick(_Sidebar):
+class TUSSOCK_PT_pick(Sidebar):
     bl_label = "Pick"
 
     def draw(self, context: Any) -> None:
@@ -43,7 +33,7 @@ class TUSSOCK_PT_pick(_Sidebar):
             "wm.tool_set_by_id",
             text="Use the Pick Tool" if row.enabled else "Pick Needs Object Mode",
             icon="RESTRICT_SELECT_OFF",
-            depress=row.enabled and tool.is_active(context.workspace),
+            depress=row.enabled and toolbar.is_active(context.workspace, tool.PickTool),
         ).name = tool.IDNAME
         layout.prop(settings, "highlight")
         layout.prop(settings, "radius")
@@ -73,14 +63,10 @@ class TUSSOCK_PT_unreadable(_UnderPick):
     def draw(self, context: Any) -> None:
         index = registry.existing(context.view_layer)
         problems = list(summary.unreadable_materials(index).items()) if index else []
-        letters = max(12, int(context.region.width / context.preferences.system.ui_scale / 7.5))
         for name, reason in problems[:_MOST_MATERIALS]:
             column = self.form().column(align=True)
             column.label(text=name, icon="MATERIAL", translate=False)
-            column = column.column(align=True)
-            column.scale_y = 0.8
-            for line in textwrap.wrap(f"{reason[0].upper()}{reason[1:]}.", letters):
-                column.label(text=line, translate=False)
+            paragraph(column, context, f"{reason[0].upper()}{reason[1:]}.")
         if len(problems) > _MOST_MATERIALS:
             self.form().label(text=f"and {len(problems) - _MOST_MATERIALS} more")
 
@@ -88,25 +74,28 @@ class TUSSOCK_PT_unreadable(_UnderPick):
 class TUSSOCK_PT_last_hit(_UnderPick):
     bl_label = "Last Hit"
 
+    @classmethod
+    def poll(cls, _context: Any) -> bool:
+        return last_hit.get() is not None
+
     def draw(self, context: Any) -> None:
         last = last_hit.get()
-        if last is None:
-            self.form().label(text="Click something with the tool.")
-            return
+        assert last is not None
         rows = [*last.names, ("Location", _numbers(last.location))]
         rows += [("Normal", _numbers(last.normal)), ("Distance", _length(context, last.distance))]
-        _table(self.layout, rows + ([("UV", _numbers(last.uv, 3))] if last.uv else []))
+        table(self.layout, rows + ([("UV", _numbers(last.uv, 3))] if last.uv else []))
 
 
 class TUSSOCK_PT_index(_UnderPick):
     bl_label = "Index"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         index = registry.existing(context.view_layer)
         if index is None:
             self.form().label(text="It is built by the first pick.")
         else:
-            _table(self.layout, _sizes(summary.summarize(index)))
+            table(self.layout, _sizes(summary.summarize(index)))
         row = self.form().row(align=True)
         row.operator("tussock.save_index", text="Save", icon="EXPORT")
         row.operator("tussock.load_index", text="Load", icon="IMPORT")
@@ -133,17 +122,7 @@ class TUSSOCK_PT_clicks(_UnderPick):
 
     def draw(self, _context: Any) -> None:
         keys = [" ".join(each[0]).title() or "Click" for each in tool.CLICKS]
-        _table(self.layout, zip(keys, (each[1] for each in tool.CLICKS), strict=True))
-
-
-def _table(layout: Any, rows: Iterable[tuple[str, str]]) -> None:
-    column = layout.column(align=True)
-    for label, text in rows:
-        split = column.split(factor=0.33)
-        left = split.row()
-        left.alignment, left.active = "RIGHT", False
-        left.label(text=label)
-        split.label(text=text, translate=False)
+        table(self.layout, zip(keys, (each[1] for each in tool.CLICKS), strict=True))
 
 
 def _numbers(values: Iterable[float], places: int = 2) -> str:

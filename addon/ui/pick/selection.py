@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...picking.marquee import roster
+from ...picking.marquee.selection import by_owner
+from ...scene import registry
 from ...spatial.errors import TussockError
+from ..instances import highlight
 from ..preferences import pick_settings
 from . import hover, last_hit, targets
 
@@ -28,20 +32,32 @@ def pick(context: Any, x: int, y: int, depth: int, mode: str) -> bool:
     for obj in dropped:
         obj.select_set(False)
     context.area.tag_redraw()
+    was_highlighted = mode == "SET" and highlight.put(context, {})
     if not found:
         last_hit.forget()
-        return bool(dropped)
+        return bool(dropped) or was_highlighted
 
     hit, layer = found[depth].hit, context.view_layer
     # As in Blender, toggling a selected object first makes it the active one.
     is_current = hit.object.select_get() and hit.object == layer.objects.active
     selects = not (mode == "SUB" or (mode == "TOGGLE" and is_current))
+    if targets.is_scattered(hit):
+        selects = _highlight(context, found[depth].row, mode)
     hit.object.select_set(selects)
     if selects:
         layer.objects.active = hit.object
     last_hit.remember(context, hit, x, y)
     hover.show(context, found[depth])
     return True
+
+
+def _highlight(context: Any, row: int, mode: str) -> bool:
+    """Returns whether any of that scatter's instances is highlighted afterwards."""
+    index = registry.current()
+    instances = roster.of(index).instances
+    clicked = by_owner(index, instances.rows(instances.of_row[row : row + 1]))
+    highlight.change(context, "XOR" if mode == "TOGGLE" else mode, clicked)
+    return not clicked.keys().isdisjoint(highlight.get(context))
 
 
 def place_cursor(context: Any, x: int, y: int) -> bool:

@@ -6,10 +6,10 @@ from typing import Any
 
 from ...picking import picker
 from ...picking.hits import Hit
-from ...picking.query import Options
+from ...picking.scatters.chosen import is_scatter
 from ...picking.under_pixel import Found, Reach
 from ...picking.view import View
-from ..preferences import pick_settings
+from ..preferences import pick_settings, surface_options
 
 Key = tuple[int, ...]
 
@@ -18,9 +18,7 @@ def find(context: Any, x: int, y: int, *, deep: bool, selectable_only: bool = Tr
     """The first hit on each target, nearest first. Without `deep`, only the nearest."""
     settings = pick_settings(context)
     view = View.from_context(context, selectable_only=selectable_only)
-    assert view.viewport is not None
-    applies = {"AUTO": view.viewport.shows_alpha, "ON": True, "OFF": False}[settings.alpha_mode]
-    options = Options(settings.alpha_threshold if applies else None, skip_glass=settings.skip_glass)
+    options = surface_options(context, view)
     # The 3D cursor, which is all that ignores locks, belongs on the very surface.
     reach = Reach(wires=0)
     if selectable_only:
@@ -38,8 +36,7 @@ def find(context: Any, x: int, y: int, *, deep: bool, selectable_only: bool = Tr
 
 
 def is_scattered(hit: Hit) -> bool:
-    """Whether it is one of many copies. An empty and the collection it places are one thing."""
-    return hit.instance is not None and hit.object.type != "EMPTY"
+    return hit.instance is not None and is_scatter(hit.object)
 
 
 def key(hit: Hit) -> Key:

@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 
+from .. import toolbar
 from ..preferences import pick_settings
 from . import hover
 
@@ -61,24 +62,9 @@ class PickTool(bpy.types.WorkSpaceTool):
             layout.prop(settings, name)
 
 
-def is_active(workspace: Any) -> bool:
-    tool = workspace.tools.from_space_view3d_mode("OBJECT", create=False)
-    return bool(tool and tool.idname == IDNAME)
-
-
 def register() -> None:
     bpy.utils.register_tool(PickTool, after={"builtin.cursor"})
 
 
 def unregister() -> None:
-    # Blender would keep calling the cursor of a tool that is removed while in use.
-    context: Any = bpy.context
-    for window in context.window_manager.windows:
-        area = next((each for each in window.screen.areas if each.type == "VIEW_3D"), None)
-        if area and is_active(window.workspace):
-            with context.temp_override(window=window, area=area):
-                if context.mode == "OBJECT":
-                    bpy.ops.wm.tool_set_by_id(name="builtin.select_box")
-    for workspace in filter(is_active, getattr(bpy.data, "workspaces", ())):
-        workspace.tools.from_space_view3d_mode("OBJECT").idname = "builtin.select_box"
-    bpy.utils.unregister_tool(PickTool)
+    toolbar.remove(PickTool)

@@ -212,6 +212,18 @@ def test_a_removal_that_does_not_take_effect_is_undone(picker):
     assert (contents(), list(api.removed_instances(ground))) == (before, listed)
 
 
+def test_the_list_is_stored_as_the_manual_says(picker):
+    ground, _ = meadow("Grass", "Fern")
+    first, second = sorted(set(instances(picker).id.tolist()))[:2]
+    wanted = {(first, 1), (second, 0)}
+    api.remove_instances([i for i in instances(picker) if (i.id, i.occurrence) in wanted])
+    mesh, group = bpy.data.meshes["Ground Removed"], ground.modifiers[-1].node_group
+    assert [each.value for each in mesh.attributes["instance_id"].data] == [first, first, second]
+    assert [each.value for each in mesh.attributes["removed"].data] == [False, True, True]
+    assert (mesh["tussock_role"], mesh["tussock_version"], mesh["count"]) == ("removal list", 1, 2)
+    assert (group["tussock_role"], group["tussock_version"]) == ("removal", 1)
+
+
 def test_a_list_from_a_newer_release_is_left_alone(picker):
     ground, _ = meadow()
     api.remove_instances(instances(picker)[0])

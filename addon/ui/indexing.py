@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 import bpy
+from bpy.app.handlers import persistent
 
-from ...scene import registry
+from ..scene import registry
 
 # Long enough for the window to draw a notice first.
 _DELAY = 0.05
@@ -22,7 +23,18 @@ def later(context: Any, action: Callable[[Any], None]) -> None:
         bpy.app.timers.register(_run, first_interval=_DELAY)
 
 
-def forget() -> None:
+def register() -> None:
+    bpy.app.handlers.load_pre.append(_forget)
+
+
+def unregister() -> None:
+    _forget()
+    if _forget in bpy.app.handlers.load_pre:
+        bpy.app.handlers.load_pre.remove(_forget)
+
+
+@persistent
+def _forget(*_: Any) -> None:
     _waiting.clear()
     if bpy.app.timers.is_registered(_run):
         bpy.app.timers.unregister(_run)

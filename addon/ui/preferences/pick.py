@@ -1,19 +1,9 @@
-"""The artist's settings. They belong to the person, so they are kept in the preferences."""
-
-from typing import Any, cast
+"""The Pick tool's settings. The marquee shares those for alpha and glass."""
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 
-_ADDON = __name__.rsplit(".", 2)[0]
-
-
-def _changed(_settings: Any, context: Any) -> None:
-    context.preferences.is_dirty = True
-    for window in context.window_manager.windows:
-        for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
+from .saving import changed
 
 
 class TussockPickSettings(bpy.types.PropertyGroup):
@@ -25,7 +15,7 @@ class TussockPickSettings(bpy.types.PropertyGroup):
             ("ON", "Always", "Even where the viewport draws materials as solid"),
             ("OFF", "Never", "Every face counts as solid"),
         ),
-        update=_changed,
+        update=changed,
     )
     alpha_threshold: FloatProperty(
         name="Threshold",
@@ -34,12 +24,12 @@ class TussockPickSettings(bpy.types.PropertyGroup):
         min=0.0,
         max=1.0,
         subtype="FACTOR",
-        update=_changed,
+        update=changed,
     )
     skip_glass: BoolProperty(
         name="Skip Glass",
         description="Clicks pass through materials that are mostly glass",
-        update=_changed,
+        update=changed,
     )
     against: EnumProperty(
         name="Shape",
@@ -49,7 +39,7 @@ class TussockPickSettings(bpy.types.PropertyGroup):
             ("BOX", "Box", "Each object's bounding box, so a click in a hole selects it too"),
             ("SPHERE", "Sphere", "Each object's bounding sphere"),
         ),
-        update=_changed,
+        update=changed,
     )
     method: EnumProperty(
         name="Method",
@@ -60,7 +50,7 @@ class TussockPickSettings(bpy.types.PropertyGroup):
             ("GPU", "GPU", "Draw the whole scene's ids offscreen"),
             ("HYBRID", "Hybrid", "Draw only what the octree finds near the mouse"),
         ),
-        update=_changed,
+        update=changed,
     )
     radius: IntProperty(
         name="Radius",
@@ -68,7 +58,7 @@ class TussockPickSettings(bpy.types.PropertyGroup):
         min=0,
         max=50,
         subtype="PIXEL",
-        update=_changed,
+        update=changed,
     )
     highlight: EnumProperty(
         name="Highlight",
@@ -80,15 +70,15 @@ class TussockPickSettings(bpy.types.PropertyGroup):
             ("NONE", "Nothing", "Do no work until a click"),
         ),
         default="INSTANCE",
-        update=_changed,
+        update=changed,
     )
     align_cursor: BoolProperty(
         name="Align 3D Cursor",
         description="When placing the 3D cursor, turn its Z axis to the surface's normal",
-        update=_changed,
+        update=changed,
     )
     show_octree: BoolProperty(
-        name="Show Octree", description="Draw the index's boxes in the viewport", update=_changed
+        name="Show Octree", description="Draw the index's boxes in the viewport", update=changed
     )
     octree_level: EnumProperty(
         name="Tree",
@@ -97,7 +87,7 @@ class TussockPickSettings(bpy.types.PropertyGroup):
             ("SCENE", "Scene", "The tree over all objects and instances"),
             ("MESH", "Active Mesh", "The tree over the active object's triangles"),
         ),
-        update=_changed,
+        update=changed,
     )
     octree_depth: IntProperty(
         name="Depth",
@@ -105,37 +95,5 @@ class TussockPickSettings(bpy.types.PropertyGroup):
         default=2,
         min=0,
         max=16,
-        update=_changed,
+        update=changed,
     )
-
-
-class TussockPreferences(bpy.types.AddonPreferences):
-    bl_idname = _ADDON
-
-    pick: PointerProperty(type=TussockPickSettings)
-
-    def draw(self, _context: Any) -> None:
-        self.layout.label(text="The settings are in the 3D viewport's sidebar, under Tussock.")
-
-
-def pick_settings(context: Any) -> TussockPickSettings:
-    entry = context.preferences.addons.get(_ADDON)
-    # Registered from a script, Tussock has no entry in the preferences.
-    settings: TussockPickSettings = (
-        entry.preferences.pick if entry else context.window_manager.tussock_pick
-    )
-    return settings
-
-
-def register() -> None:
-    bpy.utils.register_class(TussockPickSettings)
-    bpy.utils.register_class(TussockPreferences)
-    manager: Any = bpy.types.WindowManager
-    manager.tussock_pick = cast(Any, PointerProperty)(type=TussockPickSettings)
-
-
-def unregister() -> None:
-    manager: Any = bpy.types.WindowManager
-    del manager.tussock_pick
-    bpy.utils.unregister_class(TussockPreferences)
-    bpy.utils.unregister_class(TussockPickSettings)

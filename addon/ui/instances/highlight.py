@@ -1,0 +1,162 @@
+"""The set of highlighted instances.
+
+A million identities are too many for each undo step to copy. So the sets are kept here, and the
+scene holds only the number of the current one. That number is left out of saved files.
+"""
+
+from __future__ import annotations
+
+import secrets
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from bpy.app.handlers import persistent
+
+from ...picking.scatters.chosen import Places, matching
+from ...scene import registry
+from ...spatial.arrays import Ints
+from ..modes import combined
+
+_KEY = "_tussock_highlight"
+# Blender keeps at most this many undo steps.
+_MOST_SETS = 256
+_MOST_BYTES = 256 * 2**20
+
+
+class _Chosen(NamedTuple):
+    """Some places in a record's keys, as those were when last looked at."""
+
+    keys: Ints
+    places: Ints
+
+
+_sets: dict[int, dict[int, _Chosen]] = {}
+_counts: dict[int, int] = {}
+_while_saving: dict[int, int] = {}
+
+
+def token(scene: Any) -> int:
+    """It changes whenever the set does, and is 0 for none."""
+    number = scene.get(_KEY)
+    return number if isinstance(number, int) and number in _sets else 0
+
+
+def count(scene: Any) -> int:
+    """Of whole instances, as last seen. This reads nothing, so drawing code may call it."""
+    return _counts.get(token(scene), 0)
+
+
+def placers(scene: Any) -> list[int]:
+    return list(_sets.get(token(scene), ()))
+
+
+def get(context: Any) -> Places:
+    """Those that the scene still has."""
+    number = token(context.scene)
+    if not number:
+        return {}
+    records, chosen, found = registry.current().records, _sets[number], {}
+    for uid in chosen.keys() & records.keys():
+        (old_keys, places), keys = chosen[uid], records[uid].keys
+        if keys is not old_keys and not np.array_equal(keys, old_keys):
+            places = matching(keys, old_keys.take(places, 0))
+        # Those that are gone stay in the set, as an undo may bring them back.
+        if len(places) == len(chosen[uid].places):
+            chosen[uid] = _Chosen(keys, places)
+        if len(places):
+            found[uid] = places
+    _counts[number] = whole_count(found)
+    return found
+
+
+def put(context: Any, places: Places) -> bool:
+    """Returns whether that changed anything."""
+    old, scene = get(context), context.scene
+    places = {uid: each for uid, each in places.items() if len(each)}
+    if not places:
+        scene.pop(_KEY, None)
+    elif old.keys() == places.keys() and all(np.array_equal(old[u], places[u]) for u in old):
+        return False
+    else:
+        records, number = registry.current().records, secrets.randbelow(2**31 - 1) + 1
+        _sets[number] = {u: _Chosen(records[u].keys, p.astype(np.int32)) for u, p in places.items()}
+        _counts[number], scene[_KEY] = whole_count(places), number
+        _trim()
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
+    return bool(old or places)
+
+
+def change(context: Any, mode: str, taken: Places) -> bool:
+    old, records = get(context), registry.current().records
+    new: Places = {}
+    for uid in old.keys() | taken.keys():
+        flags = np.zeros((2, len(records[uid].keys)), bool)
+        flags[0, old.get(uid, [])] = flags[1, taken.get(uid, [])] = True
+        new[uid] = np.flatnonzero(combined(mode, *flags))
+    return put(context, new)
+
+
+def whole_count(places: Places) -> int:
+    """The pieces of one instance follow one another, and count once."""
+    records, total = registry.current().records, 0
+    for uid, each in places.items():
+        outermost = records[uid].keys[:, :2].take(each, 0)
+        total += len(each) - int((outermost[1:] == outermost[:-1]).all(axis=1).sum())
+    return total
+
+
+def register() -> None:
+    for handlers, handler in _HANDLERS:
+        handlers.append(handler)
+
+
+def unregister() -> None:
+    for handlers, handler in _HANDLERS:
+        if handler in handlers:
+            handlers.remove(handler)
+    for scene in getattr(bpy.data, "scenes", ()):
+        scene.pop(_KEY, None)
+    _forget()
+
+
+def _trim() -> None:
+    def size() -> int:
+        arrays = {id(a): a.nbytes for each in _sets.values() for c in each.values() for a in c}
+        return sum(arrays.values())
+
+    while len(_sets) > _MOST_SETS or (len(_sets) > 2 and size() > _MOST_BYTES):
+        oldest = next(iter(_sets))
+        del _sets[oldest], _counts[oldest]
+
+
+@persistent
+def _forget(*_: Any) -> None:
+    _sets.clear()
+    _counts.clear()
+
+
+@persistent
+def _take_out(*_: Any) -> None:
+    scene: Any
+    for scene in bpy.data.scenes:
+        if _KEY in scene:
+            _while_saving[scene.session_uid] = scene.pop(_KEY)
+
+
+@persistent
+def _put_back(*_: Any) -> None:
+    for scene in bpy.data.scenes:
+        if scene.session_uid in _while_saving:
+            scene[_KEY] = _while_saving.pop(scene.session_uid)
+
+
+_HANDLERS: tuple[tuple[Any, Any], ...] = (
+    (bpy.app.handlers.load_pre, _forget),
+    (bpy.app.handlers.save_pre, _take_out),
+    (bpy.app.handlers.save_post, _put_back),
+    (bpy.app.handlers.save_post_fail, _put_back),
+)

@@ -1,0 +1,198 @@
+"""What the artist can do with the highlighted instances."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import BoolProperty, StringProperty
+
+from ...picking.scatters import chosen, real, removal
+from ...scene import lookup, registry
+from ...scene.instances import removal_list
+from ...scene.instances.removal_nodes import RECIPE
+from ...spatial.errors import TussockError
+from ..reporting import amount, run
+from . import highlight
+
+UNSTABLE = (
+    "only numbers its instances, so if their count or order changes, others go missing instead. "
+    "Give it lasting ids with Set ID or Distribute Points on Faces."
+)
+
+
+def with_removals(context: Any) -> list[Any]:
+    if not any(map(RECIPE.made, bpy.data.node_groups)):
+        return []
+    return [obj for obj in context.view_layer.objects if obj and RECIPE.modifier_of(obj)]
+
+
+class _InObjectMode(bpy.types.Operator):
+    bl_options = {"REGISTER", "UNDO"}
+    needs_highlight = True
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if context.mode != "OBJECT":
+            cls.poll_message_set("Switch to Object Mode")
+        elif cls.needs_highlight and not highlight.count(context.scene):
+            cls.poll_message_set("Highlight some instances with a marquee or the Pick tool")
+        else:
+            return True
+        return False
+
+    def execute(self, context: Any) -> set[Any]:
+        return run(self, lambda: self.act(context))
+
+    def act(self, context: Any) -> object:
+        raise NotImplementedError
+
+    def warn_of(self, unstable: list[str]) -> None:
+        for name in unstable:
+            self.report({"WARNING"}, f'"{name}" {UNSTABLE}')
+
+
+class TUSSOCK_OT_remove_instances(_InObjectMode):
+    """Take the highlighted instances out of their scatters. They can be restored at any time"""
+
+    bl_idname = "tussock.remove_instances"
+    bl_label = "Remove Instances"
+
+    def act(self, context: Any) -> object:
+        result = removal.remove(_highlighted(context))
+        highlight.put(context, {})
+        self.report({"INFO"}, f"Removed {amount(result.removed, 'instance')}")
+        self.warn_of(result.unstable)
+        return True
+
+
+class TUSSOCK_OT_make_real(_InObjectMode):
+    """Turn the highlighted instances into objects that share their data"""
+
+    bl_idname = "tussock.make_real"
+    bl_label = "Make Instances Real"
+
+    remove: BoolProperty(
+        name="Remove from Scatter",
+        description="Take the instances out, wherever their scatter allows it",
+        default=True,
+    )
+
+    def act(self, context: Any) -> object:
+        places = _highlighted(context)
+        placers = lookup.objects.many(places).values()
+        reasons = list(filter(None, map(removal.obstacle, placers))) if self.remove else []
+        leaving = {obj.session_uid for obj in placers if self.remove and not removal.obstacle(obj)}
+        made, result = real.make_real(places, leaving)
+        highlight.put(context, {})
+        context.view_layer.update()
+        for obj in context.selected_objects:
+            obj.select_set(False)
+        space = context.space_data
+        for obj in made:
+            if space and space.type == "VIEW_3D" and space.local_view:
+                obj.local_view_set(space, True)
+            obj.select_set(True)
+        context.view_layer.objects.active = made[-1]
+        self.report({"INFO"}, f"Made {amount(len(made), 'object')}")
+        self.warn_of(result.unstable)
+        for reason in reasons:
+            self.report({"WARNING"}, f"The instances stay as well. {reason}")
+        return True
+
+
+class _OnScatters(_InObjectMode):
+    needs_highlight = False
+
+    scatter: StringProperty(
+        name="Scatter",
+        description="The object's full name. With none, this acts on every scatter",
+        options={"SKIP_SAVE", "HIDDEN"},
+    )
+
+    def scatters(self, context: Any) -> list[Any]:
+        found = [obj for obj in with_removals(context) if self.scatter in {"", obj.name_full}]
+        if not found:
+            where = f'from "{self.scatter}"' if self.scatter else "in this view layer"
+            raise TussockError(f"No instance has been removed {where}.")
+        return found
+
+
+class TUSSOCK_OT_restore_instances(_OnScatters):
+    """Put removed instances back"""
+
+    bl_idname = "tussock.restore_instances"
+    bl_label = "Restore Instances"
+
+    only_highlighted: BoolProperty(
+        name="Only Highlighted",
+        description="After Show Removed, restore the highlighted instances and hide the rest again",
+        options={"SKIP_SAVE", "HIDDEN"},
+    )
+
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        if properties.only_highlighted:
+            return "Put the highlighted instances back, and hide the other removed ones again"
+        return "Put back every instance that was removed"
+
+    def act(self, context: Any) -> object:
+        scatters, wanted = self.scatters(context), {}
+        places, records = highlight.get(context), registry.current().records
+        for obj in scatters:
+            if not self.only_highlighted:
+                wanted[obj] = removal.removed(obj)
+            elif (uid := obj.session_uid) in places:
+                wanted[obj] = chosen.codes_of(records[uid].keys[places[uid]])
+        count = removal.restore(wanted)
+        for modifier in filter(None, map(RECIPE.modifier_of, scatters)):
+            modifier.show_viewport = True
+        self.report({"INFO"}, f"Restored {amount(count, 'instance')}")
+        return True
+
+
+class TUSSOCK_OT_show_removed(_OnScatters):
+    """Show and highlight the removed instances, to choose some to restore. Renders omit them"""
+
+    bl_idname = "tussock.show_removed"
+    bl_label = "Show Removed Instances"
+
+    def act(self, context: Any) -> object:
+        listed = {obj: removal.removed(obj) for obj in self.scatters(context)}
+        shows = any(RECIPE.modifier_of(obj).show_viewport for obj in listed)
+        for obj in listed:
+            RECIPE.modifier_of(obj).show_viewport = not shows
+        records, places = registry.current().records, {}
+        for obj, codes in listed.items():
+            if shows and (record := records.get(obj.session_uid)):
+                keys = np.column_stack(removal_list.decoded(codes))
+                places[obj.session_uid] = chosen.matching(record.keys[:, :2], keys)
+        highlight.put(context, places)
+        return True
+
+
+class TUSSOCK_OT_clear_highlight(_InObjectMode):
+    """Stop highlighting every instance"""
+
+    bl_idname = "tussock.clear_highlight"
+    bl_label = "Clear Highlight"
+    bl_options = {"UNDO"}
+
+    def act(self, context: Any) -> object:
+        highlight.put(context, {})
+        return True
+
+
+def _highlighted(context: Any) -> chosen.Places:
+    places = highlight.get(context)
+    if not places:
+        raise TussockError("The highlighted instances are hidden or gone. Highlight some again.")
+    return places
+
+
+CLASSES = (
+    TUSSOCK_OT_remove_instances,
+    TUSSOCK_OT_make_real,
+    TUSSOCK_OT_restore_instances,
+    TUSSOCK_OT_show_removed,
+    TUSSOCK_OT_clear_highlight,
+)

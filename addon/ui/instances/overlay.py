@@ -1,0 +1,92 @@
+"""Draws the highlighted instances in every viewport."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+
+from ...picking.gpu.context import gpu
+from ...picking.query import Query
+from ...picking.view import View
+from ...scene import lookup, registry
+from .. import drawing, indexing
+from ..preferences import surface_options
+from ..tint import Tint
+from . import highlight
+
+# Unlike the orange of a selected scatter's outlines, and unlike any plant.
+_COLOR = (1.0, 0.1, 0.75, 0.65)
+# The tint is drawn nearer than the surface by this share of its depth.
+_LIFT = 0.002
+
+_handle: Any = None
+# For one set and one revision of the index: by a viewport's options, then by placer.
+_state: tuple[int, int] | None = None
+_tints: dict[Any, dict[int, Tint]] = {}
+
+
+def register() -> None:
+    global _handle
+    _handle = bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW")
+    bpy.app.handlers.load_pre.append(_forget)
+
+
+def unregister() -> None:
+    bpy.types.SpaceView3D.draw_handler_remove(_handle, "WINDOW")
+    if _forget in bpy.app.handlers.load_pre:
+        bpy.app.handlers.load_pre.remove(_forget)
+    _forget()
+
+
+def prepare(context: Any) -> None:
+    """For the context's viewport. Drawing code must not read the scene, so it cannot do this."""
+    global _state
+    if bpy.app.background:
+        return
+    query = Query(options := surface_options(context, View.from_context(context)))
+    state = highlight.token(context.scene), query.index.revision
+    if state != _state:
+        _state = state
+        _tints.clear()
+    if options not in _tints:
+        spans = query.index.placements.spans
+        chosen = highlight.get(context)
+        _tints[options] = {uid: Tint(query, chosen[uid] + spans[uid].start) for uid in chosen}
+
+
+@persistent
+def _forget(*_: Any) -> None:
+    global _state
+    _state = None
+    _tints.clear()
+
+
+def _draw() -> None:
+    context: Any = bpy.context
+    token, space = highlight.token(context.scene), context.space_data
+    if not token or context.mode != "OBJECT" or not space.overlay.show_overlays:
+        return
+    index = registry.existing(context.view_layer)
+    pending = index and index.watch.pending
+    options = surface_options(context, View.from_context(context))
+    is_ready = index and _state == (token, index.revision) and options in _tints
+    # Reading a moving scatter again for every frame would slow the viewport down.
+    is_busy = context.screen.is_animation_playing or any(
+        each.bl_idname.startswith("TRANSFORM") for each in context.window.modal_operators
+    )
+    if (pending or not is_ready) and not is_busy:
+        indexing.later(context, prepare)
+    if not is_ready:
+        return
+    lens = gpu.matrix.get_projection_matrix()
+    lens[2][3] += _LIFT * (
+        lens[2][2] * context.region_data.view_distance if lens[3][3] else lens[2][3]
+    )
+    with gpu.matrix.push_pop_projection(), drawing.blended("LESS_EQUAL"):
+        gpu.matrix.load_projection_matrix(lens)
+        for uid, tint in _tints[options].items():
+            placer = lookup.objects.one(uid)
+            if placer and placer.visible_get() and not (pending and uid in pending.objects):
+                tint.draw(_COLOR)

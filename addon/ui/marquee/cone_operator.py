@@ -1,0 +1,77 @@
+"""Selects from the active camera or spot light."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+
+from ...picking.marquee import cones
+from ...picking.marquee.search import Judging
+from ...spatial.errors import TussockError
+from ..modes import mode_property
+from ..preferences import marquee_settings, pick_settings, surface_options
+from ..preferences.marquee import RULES, CatchProperties
+from ..reporting import run
+from . import hauls
+
+
+def source_of(context: Any) -> Any:
+    active = context.active_object
+    return active if cones.has_a_cone(active) else context.scene.camera
+
+
+class TUSSOCK_OT_select_in_cone(CatchProperties, bpy.types.Operator):
+    """Select what the active camera or spot light has in view, or else the scene's camera"""
+
+    bl_idname = "tussock.select_in_cone"
+    bl_label = "Select from Camera or Spot"
+    bl_options = {"REGISTER", "UNDO"}
+
+    mode: mode_property()
+    rule: EnumProperty(name="Rule", description="How a thing must lie to be taken", items=RULES)
+    visible_only: BoolProperty(
+        name="Seen or Lit Only",
+        description="Leave out what the camera cannot see, or what is in the light's shadow",
+        default=True,
+    )
+    resolution: IntProperty(
+        name="Resolution",
+        description="Pixels across the depth pass. Smaller things need more",
+        default=1024,
+        min=16,
+        max=8192,
+        subtype="PIXEL",
+    )
+    source: StringProperty(
+        name="Source",
+        description="The name of a camera or spot light to use in place of the active one",
+        options={"SKIP_SAVE", "HIDDEN"},
+    )
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Switch to Object Mode")
+        return bool(context.mode == "OBJECT")
+
+    def execute(self, context: Any) -> set[Any]:
+        return run(self, lambda: self._select(context))
+
+    def _select(self, context: Any) -> None:
+        source: Any = bpy.data.objects.get(self.source) if self.source else source_of(context)
+        if not cones.has_a_cone(source):
+            raise TussockError(
+                f'"{self.source}" is no camera or spot light.'
+                if self.source
+                else "Make a camera or a spot light the active object, or give the scene a camera."
+            )
+        for name in CatchProperties.__annotations__:
+            if not self.properties.is_property_set(name):
+                setattr(self, name, getattr(marquee_settings(context), name))
+        judging = Judging(self.rule.lower(), self.visible_only, self.min_pixels, True)
+        options, method = surface_options(context, None), pick_settings(context).method.lower()
+        catch = cones.catch(source, options, judging, method, self.resolution)
+        hauls.select(context, catch, self.mode, self.targets)
+        self.report({"INFO"}, f"From {source.name}: {hauls.summary_of(catch, self.targets)}")
+
+
+CLASSES = (TUSSOCK_OT_select_in_cone,)

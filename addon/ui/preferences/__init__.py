@@ -1,0 +1,62 @@
+"""The artist's settings. They belong to the person, so they are kept in the preferences."""
+
+from typing import Any, cast
+
+import bpy
+from bpy.props import PointerProperty
+
+from ...picking.query import Options
+from ...picking.view import View
+from .marquee import TussockMarqueeSettings
+from .pick import TussockPickSettings
+
+_ADDON = __name__.rsplit(".", 2)[0]
+_GROUPS = {"pick": TussockPickSettings, "marquee": TussockMarqueeSettings}
+
+
+class TussockPreferences(bpy.types.AddonPreferences):
+    bl_idname = _ADDON
+
+    pick: PointerProperty(type=TussockPickSettings)
+    marquee: PointerProperty(type=TussockMarqueeSettings)
+
+    def draw(self, _context: Any) -> None:
+        self.layout.label(text="The settings are in the 3D viewport's sidebar, under Tussock.")
+
+
+def pick_settings(context: Any) -> TussockPickSettings:
+    return cast(TussockPickSettings, _group(context, "pick"))
+
+
+def marquee_settings(context: Any) -> TussockMarqueeSettings:
+    return cast(TussockMarqueeSettings, _group(context, "marquee"))
+
+
+def surface_options(context: Any, view: View | None) -> Options:
+    """What can be seen through in a viewport, or with no view, in a render."""
+    settings = pick_settings(context)
+    is_shown = not (view and view.viewport) or view.viewport.shows_alpha
+    applies = {"AUTO": is_shown, "ON": True, "OFF": False}[settings.alpha_mode]
+    return Options(settings.alpha_threshold if applies else None, skip_glass=settings.skip_glass)
+
+
+def register() -> None:
+    for name, group in _GROUPS.items():
+        bpy.utils.register_class(group)
+        setattr(bpy.types.WindowManager, f"tussock_{name}", cast(Any, PointerProperty)(type=group))
+    bpy.utils.register_class(TussockPreferences)
+
+
+def unregister() -> None:
+    bpy.utils.unregister_class(TussockPreferences)
+    for name, group in _GROUPS.items():
+        delattr(bpy.types.WindowManager, f"tussock_{name}")
+        bpy.utils.unregister_class(group)
+
+
+def _group(context: Any, name: str) -> Any:
+    entry = context.preferences.addons.get(_ADDON)
+    # Registered from a script, Tussock has no entry in the preferences.
+    if entry is None:
+        return getattr(context.window_manager, f"tussock_{name}")
+    return getattr(entry.preferences, name)

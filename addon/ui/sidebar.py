@@ -1,0 +1,38 @@
+"""What the panels of the sidebar's Tussock tab share."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+
+
+class Sidebar(bpy.types.Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Tussock"
+
+    def form(self) -> Any:
+        layout: Any = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        return layout
+
+
+def table(layout: Any, rows: Iterable[tuple[str, str]]) -> None:
+    column = layout.column(align=True)
+    for label, text in rows:
+        split = column.split(factor=0.33)
+        left = split.row()
+        left.alignment, left.active = "RIGHT", False
+        left.label(text=label)
+        split.label(text=text, translate=False)
+
+
+def paragraph(layout: Any, context: Any, text: str) -> None:
+    letters = max(12, int(context.region.width / context.preferences.system.ui_scale / 7.5))
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for line in textwrap.wrap(text, letters):
+        column.label(text=line, translate=False)

@@ -1,0 +1,66 @@
+"""Colours rows of the index: their own faces, with alpha, or marks where that would be slow."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..picking.gpu import context, draws
+from ..picking.gpu.context import gpu
+from ..picking.query import Query
+from ..spatial import boxes
+from ..spatial.arrays import Ints
+from ..spatial.cast_many import distinct
+from ..spatial.errors import GpuError
+from .drawing import Color, Shape
+
+_MOST_TRIANGLES = {True: 5_000_000, False: 300_000}
+# A larger mesh would take too long to upload for a preview.
+_LARGEST_MESH = 200_000
+_MOST_MESHES = 500
+_MOST_BOXES = 2000
+_MOST_POINTS = 100_000
+
+
+class Tint:
+    """Making one reads the scene. Drawing it does not."""
+
+    def __init__(self, query: Query, rows: Ints) -> None:
+        placements, self._threshold = query.index.placements, query.threshold
+        is_drawn = _within_budget(query, rows)
+        try:
+            self._draws = draws.tinted(query, rows[is_drawn])
+        except GpuError:
+            self._draws, is_drawn[:] = [], False
+        marked = rows[~is_drawn]
+        bounds = placements.boxes.take(marked[:: len(marked) // _MOST_POINTS + 1], 1).T
+        boxed = bounds if len(bounds) <= _MOST_BOXES else bounds[:0]
+        self._boxes = Shape(boxes.edges(boxed).reshape(-1, 2, 3))
+        self._points = Shape((bounds[:, None, :3] + bounds[:, None, 3:]) / 2)
+
+    def draw(self, color: Color) -> None:
+        to_clip: Any = gpu.matrix.get_projection_matrix() @ gpu.matrix.get_model_view_matrix()
+        values = np.array([*to_clip, color, (self._threshold, 0, 0, 0)], np.float32)
+        settings = gpu.types.GPUUniformBuf(values.tobytes())
+        for each in self._draws:
+            each.shader.bind()
+            each.run(settings)
+        self._boxes.draw((*color[:3], 0.8))
+        self._points.draw((*color[:3], 0.9), 3)
+
+
+def _within_budget(query: Query, rows: Ints) -> Any:
+    """The meshes that cost least are drawn first."""
+    serials = query.index.placements.prototypes.take(rows)
+    known = np.array(distinct(serials), np.int32)
+    kinds = known.searchsorted(serials)
+    surfaces = (query.index.prototypes.by_serial[serial].surface for serial in known.tolist())
+    sizes = np.array(
+        [each.size if each and each.size <= _LARGEST_MESH else np.inf for each in surfaces]
+    )
+    costs = sizes * np.bincount(kinds, minlength=len(known))
+    order = costs.argsort()[:_MOST_MESHES]
+    fits = np.zeros(len(known), bool)
+    fits[order] = costs[order].cumsum() <= _MOST_TRIANGLES[context.is_hardware()]
+    return fits.take(kinds)
