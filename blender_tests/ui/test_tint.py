@@ -16,12 +16,13 @@ SIZE = 128
 def test_a_tint_covers_the_leaves_or_else_marks_each_plant(picker, monkeypatch, fits_budget):
     grass = scenery.material("Grass", texture=scenery.grass_image())
     plant = scenery.add("P", scenery.crossed_cards("P", 2, grass), collection=scenery.kit("Kit"))
-    scenery.scatter_at("Scatter", [(-0.6, 0, 0), (0.6, 0, 0)], plant)
+    scatter = scenery.scatter_at("Scatter", [(-0.6, 0, 0), (0.6, 0, 0)], plant)
     view = api.View.from_camera(scenery.camera((0, -3.5, 1), (0, 0, 0.5)), SIZE, SIZE)
     leaves = picker.id_image(view, "gpu").object >= 0
     if not fits_budget:
         monkeypatch.setattr(tint, "_LARGEST_MESH", 0)
-    drawn = tint.Tint(Query(Options()), np.arange(2))
+    query = Query(Options())
+    drawn = tint.Tint(query, query.index.placements.rows_of([scatter.session_uid]))
     target = gpu.types.GPUFrameBuffer(
         color_slots=[texture := resources.blank((SIZE, SIZE), "RGBA8")]
     )

@@ -23,6 +23,8 @@ from .search import Judging
 # A face whose normal is nearer than this to square with the line of sight is seen edge on.
 _EDGE_ON = 1e-5
 _EDGES_AT_ONCE = 65_536
+# Along a silhouette, the GPU gives a few pixels to the face behind. Rays check any fewer than this.
+_SURE_PIXELS = 64
 
 
 class Elements(NamedTuple):
@@ -159,12 +161,18 @@ class _Shape:
                 which, shares = frustum.samples(*self.points[:, ends].transpose(1, 0, 2))
                 seen[part[which[clear(ends[:, which], np.array([1 - shares, shares]))]]] = True
             return seen
-        triangles, pixel_count = occlusion.triangles_shown(cage.uid, frustum.polygon)
-        counts = np.bincount(self.polygons.take(triangles), minlength=len(taken))
-        seen = counts >= max(min(judging.min_pixels, pixel_count), 1)
-        # A face too small to fill that many pixels counts if its middle shows.
+        triangles = occlusion.triangles_shown(cage.uid, frustum.polygon)
+        pixels = np.flatnonzero(triangles >= 0)
+        faces = self.polygons.take(triangles.take(pixels))
+        counts = np.bincount(faces, minlength=len(taken))
+        fills = taken & (counts >= max(min(judging.min_pixels, len(triangles)), 1))
+        seen = fills & (counts >= _SURE_PIXELS)
+        # A face too small to fill enough pixels counts if its middle shows.
         unsure = np.flatnonzero((taken & ~seen)[self.polygons])
         seen[self.polygons[unsure[clear(self.triangles[unsure].T, 1 / 3)]]] = True
+        if (doubted := (fills & ~seen)[faces]).any():
+            met = occlusion.triangles_met(cage.uid, frustum.polygon, pixels[doubted])
+            seen[faces[doubted][(met >= 0) & (self.polygons[met] == faces[doubted])]] = True
         return seen
 
     def _centres(self, kind: int) -> Floats:

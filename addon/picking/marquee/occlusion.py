@@ -68,8 +68,8 @@ class Occlusion:
             is_clear[is_clear] = self._unhidden(query, self._scene_sight, frustum, left, self._lift)
         return is_clear
 
-    def triangles_shown(self, owner: int, polygon: Polygon) -> tuple[Ints, int]:
-        """One cage's triangle at each pixel inside that shows it, and how many pixels there are."""
+    def triangles_shown(self, owner: int, polygon: Polygon) -> Ints:
+        """For each pixel inside, the triangle of this cage that it shows, or -1."""
         layer = self._cage_sight.within(self._cage_query(), polygon)
         shows = layer.rows == self._index.placements.spans[owner].start
         if owner not in self._in_front and shows.any():
@@ -77,7 +77,19 @@ class Occlusion:
             depths = layer.depths[shows]
             slack = self._lift + _SHORT * self._view.projection.pixel_size(depths)
             shows[shows] = depths <= others[shows] + slack
-        return layer.triangles[shows], len(shows)
+        return np.where(shows, layer.triangles, -1)
+
+    def triangles_met(self, owner: int, polygon: Polygon, pixels: Ints) -> Ints:
+        """The same by exact rays at the cages, for some of those pixels."""
+        (lines, columns), inside = polygon.pixels()
+        y, x = np.divmod(np.flatnonzero(inside).take(pixels), inside.shape[1])
+        projection = self._view.projection
+        rays = projection.rays_through(
+            x + columns.start + 0.5, y + lines.start + 0.5, projection.far, self._view.clip_planes
+        )
+        nearest = methods.nearest_crossings(self._cage_query(), rays, "octree")
+        is_own = nearest.rows == self._index.placements.spans[owner].start
+        return np.where(is_own, nearest.triangles, -1)
 
     def _cage_query(self) -> Query:
         return Query(Options(None), self._cage_view, self._index)

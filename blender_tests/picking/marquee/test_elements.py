@@ -80,6 +80,18 @@ def test_a_cube_seen_from_a_corner_and_mirrored(picker):
     assert [each.tolist() for each in seen[0][1:]] == [each.tolist() for each in facing[0][1:]]
 
 
+def test_no_back_face_slips_in_along_a_silhouette(picker):
+    camera = scenery.camera((0, 0, 9))
+    edit(scenery.cube("Cube"))
+    for turn in np.random.default_rng(0).uniform(0, 6, (6, 3)):
+        camera.rotation_euler = turn
+        camera.location = camera.rotation_euler.to_matrix() @ Vector((0, 0, 7))
+        view, whole = api.View.from_camera(camera, 1500, 1500), outlines.box((0, 0), (1500, 1500))
+        (seen,) = picker.marquee_elements(view, whole, "touch", True, method="hybrid", min_pixels=1)
+        (facing,) = picker.marquee_elements(view, whole, skip_back_faces=True)
+        assert seen.faces.tolist() == facing.faces.tolist()
+
+
 @pytest.mark.parametrize("cells", [20, 120])
 def test_visible_vertices_agree_with_bvhtree(picker, cells):
     ground = scenery.terrain("Ground", cells, 60)
