@@ -18,10 +18,10 @@ from .picking.scatters.removal import Removal
 from .picking.stored_index import LoadReport
 from .picking.summary import IndexSummary
 from .picking.view import View
-from .scene import registry
+from .scene import lookup, registry
 from .scene.instances import removal_list
 from .spatial import arguments
-from .spatial.errors import InvalidArgumentError, TussockError
+from .spatial.errors import TussockError
 
 __all__ = [
     "Elements",
@@ -61,15 +61,15 @@ def restore_instances(scatter_or_instances: Any) -> int:
     """Put back all that an object had removed, or some instances. Returns how many came back."""
     register()
     if isinstance(scatter_or_instances, bpy.types.Object):
-        return removal.restore({scatter_or_instances: removal.removed(scatter_or_instances)})
+        scatter = lookup.checked_object(scatter_or_instances, "scatter")
+        return removal.restore({scatter: removal.removed(scatter)})
     keys = chosen.keys_by_placer(scatter_or_instances)
     return removal.restore({placer: chosen.codes_of(each) for placer, each in keys.items()})
 
 
 def removed_instances(scatter: Any) -> Instances:
     """What an object lists as removed. These are whole instances, so they have no path."""
-    if not isinstance(scatter, bpy.types.Object):
-        raise InvalidArgumentError(f"scatter must be an object, not {scatter!r:.80}.")
+    scatter = lookup.checked_object(scatter, "scatter")
     keys = np.column_stack(removal_list.decoded(removal.removed(scatter)))
     return instances_of({scatter.name_full: keys})
 

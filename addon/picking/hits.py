@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
+import numpy as np
 from mathutils import Vector
 
 from ..scene.instances.contents import NO_ID
@@ -67,12 +68,22 @@ class Instances:
     def __len__(self) -> int:
         return len(self.id)
 
-    def __getitem__(self, place: int) -> Instance:
+    @overload
+    def __getitem__(self, place: int) -> Instance: ...
+
+    @overload
+    def __getitem__(self, place: slice | np.ndarray) -> Instances: ...
+
+    def __getitem__(self, place: Any) -> Instance | Instances:
+        """A slice, a mask or an array of places gives `Instances`."""
+        if isinstance(place, slice) or np.ndim(place):
+            columns = self.placer, self.path, self.id, self.occurrence
+            return Instances(self.placers, *(column[place] for column in columns))
         key = int(self.id[place]), int(self.occurrence[place]), *self.path[place].tolist()
         return Instance.from_key(self.placers[self.placer[place]], *key)
 
     def __iter__(self) -> Iterator[Instance]:
-        return map(self.__getitem__, range(len(self)))
+        return (self[place] for place in range(len(self)))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
@@ -140,10 +141,15 @@ def _numbers(mesh: Any, name: str) -> Ints:
 def _as_shown(obj: Any, positions: Floats) -> Floats:
     """Where modifiers that are On Cage put the vertices, if that can be known."""
     stack = [each for each in obj.modifiers if each.show_viewport and each.show_in_editmode]
-    is_on_cage = bool(stack) and stack[-1].show_on_cage
-    if not is_on_cage or not all(_KEEP_VERTICES.fullmatch(each.type) for each in stack):
+    on_cage = max((place + 1 for place, each in enumerate(stack) if each.show_on_cage), default=0)
+    if not on_cage or not all(_KEEP_VERTICES.fullmatch(each.type) for each in stack[:on_cage]):
         return positions
-    with mesh_of(obj.evaluated_get(bpy.context.evaluated_depsgraph_get())) as mesh:
-        moved_to = mesh_arrays.positions(mesh)
+    # Python cannot reach the cage itself, so the modifiers after it are left out for a moment.
+    with ExitStack() as undo:
+        for each in stack[on_cage:]:
+            undo.callback(setattr, each, "show_in_editmode", True)
+            each.show_in_editmode = False
+        with mesh_of(obj.evaluated_get(bpy.context.evaluated_depsgraph_get())) as mesh:
+            moved_to = mesh_arrays.positions(mesh)
     count = positions.shape[1]
     return moved_to[:, :count].copy() if moved_to.shape[1] >= count else positions

@@ -8,6 +8,8 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..spatial.errors import InvalidArgumentError
+
 # Blender's lists are linked, so past this many look-ups one pass over the list is cheaper.
 _FEW = 32
 
@@ -61,3 +63,13 @@ images = Finder("images")
 def uid_of(block: Any) -> int:
     """Evaluated copies have no `session_uid` of their own. None gives 0."""
     return 0 if block is None else int(block.original.session_uid)
+
+
+def checked_object(value: Any, name: str) -> Any:
+    """An argument that must be an object. An evaluated one gives its original."""
+    if not isinstance(value, bpy.types.Object):
+        raise InvalidArgumentError(f"{name} must be an object, not {value!r:.80}.")
+    try:
+        return value.original
+    except ReferenceError:
+        raise InvalidArgumentError(f"{name} has been deleted.") from None

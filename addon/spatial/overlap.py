@@ -74,9 +74,10 @@ def judge_each(frustum: Frustum, positions: Floats, triangles: Ints, enclose: bo
     else:
         holds = inside.take(first) | inside.take(second) | inside.take(third)
         # A bit for each plane that a vertex is beyond. A triangle beyond any one is outside.
-        beyond = np.zeros(len(inside), np.uint16)
+        kind = np.min_scalar_type(1 << len(measured[HEIGHTS])).type
+        beyond = np.zeros(len(inside), kind)
         for bit, heights in enumerate(measured[HEIGHTS]):
-            beyond |= ~(heights >= 0) * np.uint16(1 << bit)
+            beyond |= ~(heights >= 0) * kind(1 << bit)
         is_beyond = beyond.take(first) & beyond.take(second) & beyond.take(third)
         unsure = np.flatnonzero(~holds & (is_beyond == 0))
     test = frustum.encloses if enclose else frustum.touches

@@ -124,7 +124,7 @@ def test_the_highlight_follows_its_instances_and_is_not_saved(points, tmp_path):
     assert highlight.count(bpy.context.scene) == 2
 
 
-def test_remove_show_restore_and_make_real(points):
+def test_remove_show_restore_and_make_real(points, tmp_path):
     obj = scatter(points)
     with pytest.raises(RuntimeError, match="Highlight some instances"):
         tussock.remove_instances()
@@ -135,6 +135,11 @@ def test_remove_show_restore_and_make_real(points):
     assert (api.removed_instances(obj).id.tolist(), highlighted()) == ([0, 1, 2], "")
     tussock.show_removed()
     assert highlighted() == "ABC"
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shown.blend"), copy=True)
+    with bpy.data.temp_data() as saved:
+        with saved.libraries.load(str(tmp_path / "shown.blend")) as (_, wanted):
+            wanted.objects = ["Scatter"]
+        assert wanted.objects[0].modifiers[-1].show_viewport
     box(1, 3, mode="AND")
     tussock.restore_instances(only_highlighted=True)
     assert (api.removed_instances(obj).id.tolist(), obj.modifiers[-1].show_viewport) == ([0], True)

@@ -172,6 +172,22 @@ def test_each_tool_in_edit_mode_on_several_objects(ui):
         bpy.ops.object.mode_set(mode="OBJECT")
 
 
+def test_the_circle_keeps_its_instances_during_playback(ui):
+    plant = scenery.cube("Plant", size=0.5, collection=scenery.kit("Kit"))
+    scenery.scatter_at("Scatter", [(x, 0, 0) for x in range(-4, 5, 2)], plant)
+    mover = scenery.cube("Mover", (0, 6, 0))
+    for frame, mover.location.x in (1, 0), (250, 5):
+        mover.keyframe_insert("location", frame=frame)
+    yield from ui.look((0, -5, 20))
+    yield from ui.use_tool("circle")
+    with ui.context():
+        bpy.ops.screen.animation_play()
+    yield from ui.drag([(x, 0, 0) for x in range(-4, 5)])
+    with ui.context():
+        bpy.ops.screen.animation_cancel()
+    assert highlight.count(ui.window.scene) == 5
+
+
 def plants(ui):
     with ui.context():
         entries = bpy.context.evaluated_depsgraph_get().object_instances

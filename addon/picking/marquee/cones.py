@@ -51,7 +51,8 @@ def catch(obj: Any, options: Options, judging: Judging, method: str, resolution:
     size = int(arguments.number(resolution, "resolution", 16, 8192))
     judging = judging.checked()._replace(wires=False)
     if judging.visible_only:
-        options = _also(options, lambda each: not each.hide_render)
+        rendered = _rendered_objects()
+        options = _also(options, lambda each: not each.hide_render and each.session_uid in rendered)
     if obj.type == "LIGHT":
         return _Spot(obj, size).catch(options, judging, method)
     if judging.visible_only:
@@ -96,7 +97,19 @@ class _Spot:
             behind = self._lit(Query(solid, view), method)
             return np.concatenate([found, behind[behind != found]])
 
-        return Marquee(view, options, judging, method).catch(polygon, lit)
+        return Marquee(view, options, judging, method).catch(polygon, lit, self._round_end())
+
+    def _round_end(self) -> Floats | None:
+        """Planes that touch the sphere at which the light ends."""
+        if self._reach == _UNLIMITED:
+            return None
+        rim = math.atan(self._slopes.max())
+        tilts, turns = np.array([(t / 3, n / (7 * t)) for t in (1, 2, 3) for n in range(7 * t)]).T
+        tilts, turns = tilts * rim, turns * 2 * np.pi
+        outwards = np.sin(tilts) * [np.cos(turns), np.sin(turns)]
+        local = np.c_[-outwards.T, np.cos(tilts), np.full(len(tilts), self._reach)]
+        planes: Floats = local @ np.linalg.inv(self._to_world)
+        return planes
 
     def _lit(self, query: Query, method: str) -> Ints:
         """The row at each sample of the depth pass that is within the cone."""
@@ -121,6 +134,20 @@ class _Spot:
         lens[0, 0], lens[1, 1], lens[3, 2] = *(1 / slopes), -1
         far = max(self._reach, 2 * _NEAREST)
         return View(Projection(to_world, lens, self._size, self._size, _NEAREST, far), self._uid)
+
+
+def _rendered_objects() -> set[int]:
+    """Those in some collection that renders."""
+    context: Any = bpy.context
+    layers, scene = [context.view_layer.layer_collection], context.scene
+    while scene := scene.background_set:
+        layers.append(scene.view_layers[0].layer_collection)
+    found: set[int] = set()
+    for layer in layers:
+        if not layer.collection.hide_render:
+            layers += layer.children
+            found.update(() if layer.exclude else map(uid_of, layer.collection.objects))
+    return found
 
 
 def _kind(obj: Any) -> Any:

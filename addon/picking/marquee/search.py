@@ -90,12 +90,16 @@ class Marquee:
             methods.prepare(method, "surface")
             self._sight = Sight(view, method)
 
-    def catch(self, polygon: Polygon, pixels: Pixels | None = None) -> Catch:
-        """`pixels` replaces the view's own count of what shows."""
+    def catch(
+        self, polygon: Polygon, pixels: Pixels | None = None, planes: Floats | None = None
+    ) -> Catch:
+        """`pixels` replaces the view's own count of what shows, and `planes` its clipping."""
         query = Query(self.options._replace(against="surface"), self.view)
         if polygon.is_empty or not query.index.placements.count:
             return NOTHING
-        search = _Search(query, self.view, polygon, self.judging, self.options.against == "box")
+        planes = self.view.clip_planes if planes is None else planes
+        frustum = Frustum.behind(polygon, self.view.projection, planes)
+        search = _Search(query, self.view, frustum, self.judging, self.options.against == "box")
         objects, instances = search.by_rule()
         if self._sight and (len(objects) or len(instances)):
             seeing = Query(self.options._replace(against="surface"), with_locked(self.view))
@@ -108,10 +112,10 @@ class _Search:
     """One outline in one state of the scene. Objects and instances are the numbers of units."""
 
     def __init__(
-        self, query: Query, view: View, polygon: Polygon, judging: Judging, by_boxes: bool
+        self, query: Query, view: View, frustum: Frustum, judging: Judging, by_boxes: bool
     ) -> None:
         self._query, self._view, self._judging, self._by_boxes = query, view, judging, by_boxes
-        self._frustum = Frustum.behind(polygon, view.projection, view.clip_planes)
+        self._frustum = frustum
         self._placements, self._roster = query.index.placements, roster.of(query.index)
         self._objects = self._roster.objects
         self._instances = self._roster.instances if judging.whole_instances else self._roster.pieces

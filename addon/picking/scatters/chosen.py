@@ -36,6 +36,9 @@ def keys_by_placer(instances: Any) -> dict[Any, Ints]:
     objects = {obj.name_full: obj for obj in bpy.data.objects}
     for name in named.keys() - objects.keys():
         raise TussockError(f'There is no object "{name}" any more. Select its instances again.')
+    for keys in named.values():
+        if keys.dtype.kind not in "iu" or (keys != keys.astype(np.int32)).any():
+            raise InvalidArgumentError("An instance's id, occurrence and path are 32-bit integers.")
     return {objects[name]: keys.astype(np.int32) for name, keys in named.items()}
 
 
@@ -60,6 +63,13 @@ def matching(keys: Ints, wanted: Ints) -> Ints:
     if not len(known):
         return np.empty(0, np.intp)
     return np.flatnonzero(known.take(known.searchsorted(hashes), mode="clip") == hashes)
+
+
+def followed(old_keys: Ints, places: Ints, keys: Ints) -> Ints:
+    """Where some places of an earlier reading are now."""
+    if keys is old_keys or np.array_equal(keys, old_keys):
+        return places
+    return matching(keys, old_keys.take(places, 0))
 
 
 def whole(keys: Ints, places: Ints) -> Ints:

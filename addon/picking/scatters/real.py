@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from ...scene import lookup, mesh_arrays, registry
+from ...scene import compat, lookup, mesh_arrays, registry
 from ...scene.index import Index
 from ...scene.meshes import MeshSource
 from ...spatial.arrays import Floats, Ints
@@ -21,6 +21,13 @@ from .chosen import Places, whole
 
 # Blender slows down badly with far more objects than this.
 MOST_OBJECTS = 50_000
+
+
+class _Model(NamedTuple):
+    """An object to copy, a mesh, or both: then the mesh stands for the object's modifiers."""
+
+    source: Any
+    mesh: Any
 
 
 def make_real(places: Places, leaving: set[int]) -> tuple[list[Any], removal.Removal]:
@@ -61,17 +68,16 @@ def make_real(places: Places, leaving: set[int]) -> tuple[list[Any], removal.Rem
     return made, result
 
 
-def _model(index: Index, placer: Any, places: Ints, new_meshes: list[Any]) -> Any:
-    """The object to copy, or the mesh to use, for places of one kind."""
+def _model(index: Index, placer: Any, places: Ints, new_meshes: list[Any]) -> _Model:
+    """For places of one kind."""
     record = index.records[placer.session_uid]
     kind = record.kinds[places[0]]
     shape, source = record.prototypes[kind].shape, lookup.objects.one(int(record.sources[kind]))
-    has_nodes = any(modifier.type == "NODES" for modifier in source.modifiers)
-    if source != placer and not has_nodes and not (source.type == "MESH" and source.is_instancer):
-        return source
+    if source != placer and all(map(_is_self_contained, source.modifiers)):
+        return _Model(source, None)
     if not isinstance(shape, MeshSource):
         raise TussockError(
-            f'The nodes of "{source.name}" make points, hair or something else that is no mesh. '
+            f'The modifiers of "{source.name}" make points, hair or something else but a mesh. '
             "Only meshes and objects can be made real."
         )
     row = index.placements.spans[placer.session_uid].start + places[0]
@@ -82,7 +88,8 @@ def _model(index: Index, placer: Any, places: Ints, new_meshes: list[Any]) -> An
         if np.array_equal(mesh_arrays.positions(instance.data), shape.positions, True) and all(
             lookup.uid_of(material) == uid for material, uid in zip(materials, wanted, strict=False)
         ):
-            return _mesh_for(instance, source, new_meshes)
+            is_own = source != placer and source.type == "MESH"
+            return _Model(source if is_own else None, _mesh_for(instance, source, new_meshes))
     raise TussockError(f'Blender does not list that instance of "{placer.name}". Select it again.')
 
 
@@ -96,14 +103,27 @@ def _listed_at(placer: Any, matrix: Floats) -> Iterator[Any]:
             yield from [entry.object] if entry.object.type == "MESH" else []
 
 
+def _is_self_contained(modifier: Any) -> bool:
+    """Whether it gives a copy the same shape, wherever that stands, and places nothing more."""
+    if modifier.type == "NODES":
+        return not compat.may_add_geometry(modifier.node_group)
+    settings = (getattr(modifier, each.identifier) for each in modifier.bl_rna.properties)
+    return not any(
+        isinstance(value, bpy.types.Object | bpy.types.Collection | bpy.types.PointCache)
+        or (isinstance(value, str) and value == "GLOBAL")
+        for value in settings
+    )
+
+
 def _mesh_for(instance: Any, source: Any, new_meshes: list[Any]) -> Any:
-    """Object Info copies a mesh under its name. Where the copy is unchanged, link the original."""
-    baked = bpy.data.meshes.new_from_object(instance)
-    original = bpy.data.meshes.get(instance.data.name)
-    if original not in (None, baked) and _are_equal(original, baked):
-        bpy.data.meshes.remove(baked)
-        return original
-    baked.name = f"{source.name} Instance"
+    """An equal mesh is shared: the original of Object Info's copy, or one that was made before."""
+    baked, name = bpy.data.meshes.new_from_object(instance), f"{source.name[:48]} Instance"
+    for mesh in bpy.data.meshes:
+        is_related = mesh.name == instance.data.name or mesh.name.startswith(name)
+        if is_related and mesh != baked and _are_equal(mesh, baked):
+            bpy.data.meshes.remove(baked)
+            return mesh
+    baked.name = name
     new_meshes.append(baked)
     return baked
 
@@ -114,10 +134,13 @@ def _are_equal(first: Any, second: Any) -> bool:
     )
 
 
-def _copy(model: Any) -> Any:
-    if isinstance(model, bpy.types.Mesh):
-        return bpy.data.objects.new(model.name, model)
-    obj = model.copy()
+def _copy(model: _Model) -> Any:
+    if model.source is None:
+        return bpy.data.objects.new(model.mesh.name, model.mesh)
+    obj = model.source.copy()
+    if model.mesh:
+        obj.modifiers.clear()
+        obj.data = model.mesh
     # Whatever would move the copy, hide it, or place more things goes.
     obj.animation_data_clear()
     obj.constraints.clear()
@@ -140,11 +163,12 @@ def _place(obj: Any, rows: Floats, placer: Any) -> None:
 
 
 def _home(placer: Any) -> Any:
-    """The placer's collection, where that can take new objects."""
+    """One of the placer's collections, if any shows and can take new objects."""
     context: Any = bpy.context
-    scene = context.scene.collection
-    own = {scene, *scene.children_recursive}
-    usable = (
-        c for c in placer.users_collection if c in own and not (c.library or c.override_library)
-    )
-    return next(usable, scene)
+    layers, own = [context.view_layer.layer_collection], placer.users_collection
+    for layer in layers:
+        collection = layer.collection
+        if collection in own and not (collection.library or collection.override_library):
+            return collection
+        layers += [child for child in layer.children if child.is_visible]
+    return context.scene.collection

@@ -14,6 +14,7 @@ from ...scene.instances.removal_nodes import LIST_INPUT, MOST_POINTS, RECIPE
 from ...scene.nodes import groups
 from ...spatial.arrays import Ints
 from ...spatial.errors import TussockError
+from ...spatial.sorting import distinct_values
 from .chosen import Places, codes_of
 
 # More species than this on one point is unlikely. Such ids are rather counted again and again.
@@ -21,8 +22,8 @@ _MOST_REPEATS = 16
 
 
 class Removal(NamedTuple):
-    """`removed` counts whole instances. `unstable` names the scatters that only number theirs, so
-    that other instances go missing when the count changes."""
+    """`removed` counts whole instances. `unstable` names the scatters whose ids may pass to
+    other instances when the scatter changes."""
 
     removed: int
     unstable: list[str]
@@ -59,10 +60,10 @@ def remove(places: Places) -> Removal:
                 raise TussockError(
                     f'"{placer.name}" has over {MOST_POINTS // 2:,} instances. Split the scatter.'
                 )
-            is_stable = _look_stable(np.concatenate([shown, listed]))
-            unstable += [] if is_stable else [placer.name]
             count += len(np.setdiff1d(chosen, listed, True))
-            listed = np.union1d(listed, chosen)
+            listed = distinct_values(np.concatenate([listed, chosen]))
+            is_stable = _look_stable(listed, distinct_values(np.concatenate([shown, listed])))
+            unstable += [] if is_stable else [placer.name]
             expected[uid] = np.setdiff1d(shown, listed, True)
             store(placer, listed, is_stable).show_viewport = True
         records = registry.current().records
@@ -97,11 +98,24 @@ def removed(placer: Any) -> Ints:
     return removal_list.read(modifier) if modifier else removal_list.EMPTY
 
 
-def _look_stable(codes: Ints) -> bool:
-    """Distribute Points hashes its ids over all 32 bits. Small ones come from counting."""
-    ids, occurrences = removal_list.decoded(codes)
-    is_small = (ids >= 0) & (ids < 16 * len(ids) + 1024)
-    return bool(is_small.mean() < 0.5 and occurrences.max() < _MOST_REPEATS)
+def _look_stable(listed: Ints, everyone: Ints) -> bool:
+    """Distribute Points hashes its ids over all 32 bits, so small ones come from counting.
+
+    Species on the same points share every id equally, and come and go together. Ids that only some
+    share come from separate layers, and each then changes the other's occurrence.
+    """
+    ids = everyone >> 32
+    firsts = np.flatnonzero(np.append(True, ids[1:] != ids[:-1]))
+    ids, repeats = ids.take(firsts), np.diff(firsts, append=len(ids))
+    limit, is_listed = 16 * len(everyone) + 1024, np.isin(ids, listed >> 32)
+    for is_suspect, by_chance in (
+        ((ids >= 0) & (ids < limit), len(ids) * limit / 2**32),
+        (repeats > min(repeats.min(), _MOST_REPEATS), len(ids) ** 2 / 2**33),
+    ):
+        is_rare = is_suspect.sum() <= by_chance + 6 * by_chance**0.5
+        if (is_suspect & is_listed).any() and not (is_rare and repeats.max() <= 2 * repeats.min()):
+            return False
+    return True
 
 
 @contextmanager

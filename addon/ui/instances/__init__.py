@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import bpy
 
-from . import highlight, operators, overlay, panel
+from . import highlight, operators, overlay, panel, showing
 
 _CLASSES = (*operators.CLASSES, *panel.CLASSES)
-_PARTS = (highlight, overlay, panel)
+_PARTS = (highlight, overlay, panel, showing)
 
 
 def register() -> None:

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from bpy.app.handlers import persistent
 
-from ...picking.scatters.chosen import Places, matching
+from ...picking.scatters.chosen import Places, followed
 from ...scene import registry
+from ...scene.handlers import Handlers
 from ...spatial.arrays import Ints
 from ..modes import combined
 
@@ -58,9 +58,8 @@ def get(context: Any) -> Places:
         return {}
     records, chosen, found = registry.current().records, _sets[number], {}
     for uid in chosen.keys() & records.keys():
-        (old_keys, places), keys = chosen[uid], records[uid].keys
-        if keys is not old_keys and not np.array_equal(keys, old_keys):
-            places = matching(keys, old_keys.take(places, 0))
+        keys = records[uid].keys
+        places = followed(*chosen[uid], keys)
         # Those that are gone stay in the set, as an undo may bring them back.
         if len(places) == len(chosen[uid].places):
             chosen[uid] = _Chosen(keys, places)
@@ -110,14 +109,11 @@ def whole_count(places: Places) -> int:
 
 
 def register() -> None:
-    for handlers, handler in _HANDLERS:
-        handlers.append(handler)
+    _HANDLERS.add()
 
 
 def unregister() -> None:
-    for handlers, handler in _HANDLERS:
-        if handler in handlers:
-            handlers.remove(handler)
+    _HANDLERS.remove()
     for scene in getattr(bpy.data, "scenes", ()):
         scene.pop(_KEY, None)
     _forget()
@@ -133,13 +129,11 @@ def _trim() -> None:
         del _sets[oldest], _counts[oldest]
 
 
-@persistent
 def _forget(*_: Any) -> None:
     _sets.clear()
     _counts.clear()
 
 
-@persistent
 def _take_out(*_: Any) -> None:
     scene: Any
     for scene in bpy.data.scenes:
@@ -147,16 +141,12 @@ def _take_out(*_: Any) -> None:
             _while_saving[scene.session_uid] = scene.pop(_KEY)
 
 
-@persistent
 def _put_back(*_: Any) -> None:
     for scene in bpy.data.scenes:
         if scene.session_uid in _while_saving:
             scene[_KEY] = _while_saving.pop(scene.session_uid)
 
 
-_HANDLERS: tuple[tuple[Any, Any], ...] = (
-    (bpy.app.handlers.load_pre, _forget),
-    (bpy.app.handlers.save_pre, _take_out),
-    (bpy.app.handlers.save_post, _put_back),
-    (bpy.app.handlers.save_post_fail, _put_back),
+_HANDLERS = Handlers(
+    load_pre=_forget, save_pre=_take_out, save_post=_put_back, save_post_fail=_put_back
 )

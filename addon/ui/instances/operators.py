@@ -12,18 +12,19 @@ from ...scene.instances import removal_list
 from ...scene.instances.removal_nodes import RECIPE
 from ...spatial.errors import TussockError
 from ..reporting import amount, run
-from . import highlight
+from . import highlight, showing
 
 UNSTABLE = (
-    "only numbers its instances, so if their count or order changes, others go missing instead. "
-    "Give it lasting ids with Set ID or Distribute Points on Faces."
+    "seems to count or share its ids, so other instances may go missing when it changes. "
+    "Give each layer its own Seed, or lasting ids with Set ID."
 )
 
 
 def with_removals(context: Any) -> list[Any]:
     if not any(map(RECIPE.made, bpy.data.node_groups)):
         return []
-    return [obj for obj in context.view_layer.objects if obj and RECIPE.modifier_of(obj)]
+    found = (obj for obj in context.view_layer.objects if obj and RECIPE.modifier_of(obj))
+    return [obj for obj in found if not (obj.library or obj.override_library)]
 
 
 class _InObjectMode(bpy.types.Operator):
@@ -161,6 +162,7 @@ class TUSSOCK_OT_show_removed(_OnScatters):
         shows = any(RECIPE.modifier_of(obj).show_viewport for obj in listed)
         for obj in listed:
             RECIPE.modifier_of(obj).show_viewport = not shows
+            showing.note(obj)
         records, places = registry.current().records, {}
         for obj, codes in listed.items():
             if shows and (record := records.get(obj.session_uid)):
@@ -183,7 +185,9 @@ class TUSSOCK_OT_clear_highlight(_InObjectMode):
 
 
 def _highlighted(context: Any) -> chosen.Places:
+    """Those that this viewport shows."""
     places = highlight.get(context)
+    places = {u: places[u] for u, obj in lookup.objects.many(places).items() if obj.visible_get()}
     if not places:
         raise TussockError("The highlighted instances are hidden or gone. Highlight some again.")
     return places

@@ -39,6 +39,7 @@ class Drag:
         self.gesture, self.haul, self._rule, self._mode = gesture, haul, rule, mode
         self._region, self._to_clip = context.region, context.region_data.perspective_matrix.copy()
         self._area, self._manager = context.area, context.window_manager
+        self._window = context.window
         self._preview: Callable[[drawing.Color], None] | None = None
         self._shows_preview = marquee_settings(context).show_preview
         self._is_stale, self._free_at = True, 0.0
@@ -68,6 +69,7 @@ class Drag:
         self._manager.draw_cursor_remove(self._cursor)
         self._manager.event_timer_remove(self._timer)
         self._area.header_text_set(None)
+        self._window.workspace.status_text_set(None)
 
     def _draw(self, *_: Any) -> None:
         if self._preview:

@@ -12,10 +12,10 @@ from ...picking.marquee.elements import ElementMarquee
 from ...picking.marquee.search import NOTHING, Catch, Judging, Marquee, polygon_of
 from ...picking.marquee.selection import by_owner
 from ...picking.query import Query
-from ...picking.scatters.chosen import Places, is_scatter
+from ...picking.scatters.chosen import Places, followed, is_scatter
 from ...picking.view import View
 from ...scene import cages, lookup, registry
-from ...spatial.arrays import Bools, Floats
+from ...spatial.arrays import Bools, Floats, Ints
 from ...spatial.sorting import distinct_values
 from ..drawing import Color, Shape
 from ..instances import highlight
@@ -84,6 +84,7 @@ class _Objects:
     def __init__(self, marquee: Marquee, targets: str) -> None:
         self._marquee, self._targets, self._catch = marquee, targets, NOTHING
         self._revision = registry.current().revision
+        self._chosen: dict[int, tuple[Ints, Ints]] = {}
         self.is_visible_only = marquee.judging.visible_only
 
     def take(self, outline: Floats, rule: str, adds: bool) -> None:
@@ -91,6 +92,9 @@ class _Objects:
         marquee.judging = marquee.judging._replace(rule=rule)
         old, new = self._current(), marquee.catch(polygon_of(marquee.view, outline))
         self._catch = Catch(*map(_union, old, new)) if adds else new
+        index = registry.current()
+        places = by_owner(index, self._catch.rows)
+        self._chosen = {uid: (index.records[uid].keys, places[uid]) for uid in places}
 
     def summary(self) -> str:
         return summary_of(self._current(), self._targets)
@@ -118,12 +122,16 @@ class _Objects:
         return select(context, self._current(), mode, self._targets)
 
     def _current(self) -> Catch:
-        """Rows mean nothing once the scene has changed, as it does while animation plays."""
+        """Rows are found again once the scene has changed, as it does while animation plays."""
         index = registry.current()
         if index.revision != self._revision:
-            owners = self._catch.owners
-            kept = owners[np.isin(owners, list(index.placements.spans))]
-            self._revision, self._catch = index.revision, Catch(kept, NOTHING.rows)
+            owners, spans, rows = self._catch.owners, index.placements.spans, [NOTHING.rows]
+            for uid in self._chosen.keys() & spans.keys():
+                rows.append(
+                    followed(*self._chosen[uid], index.records[uid].keys) + spans[uid].start
+                )
+            self._catch = Catch(owners[np.isin(owners, list(spans))], np.sort(np.concatenate(rows)))
+            self._revision = index.revision
         return self._catch
 
 

@@ -32,6 +32,11 @@ def test_a_camera_holds_more_than_it_sees(picker):
         setattr(wall, switch, value)
         assert names(picker.in_cone(camera, visible_only=True)) == {"Hidden", "Seen"}
         setattr(wall, switch, not value)
+    triggers = bpy.data.collections.new("Triggers")
+    bpy.context.scene.collection.children.link(triggers)
+    scenery.cube("Trigger", (0, 0, 8), 1.5, triggers)
+    triggers.hide_render = True
+    assert names(picker.in_cone(camera, visible_only=True)) == {"Wall", "Seen"}
 
 
 @pytest.mark.parametrize(
@@ -64,7 +69,8 @@ def test_a_spot_lights_what_cycles_lights(picker, tmp_path, degrees, scale):
 def test_a_spots_custom_distance_ends_its_cone(picker):
     scenery.cube("Near", (1, 0, 5), 0.5)
     scenery.cube("Far", (-1, 0, -5), 0.5)
-    light = spot(60)
+    scenery.cube("Aside", (8, 8, 5), 0.5)
+    light = spot(150)
     light.data.use_custom_distance, light.data.cutoff_distance = True, 10
     assert names(picker.in_cone(light)) == names(picker.in_cone(light, "center", True)) == {"Near"}
 

@@ -139,8 +139,10 @@ def test_vertices_are_where_the_cage_shows_them(picker):
     edit(quad)
     right = outlines.box((260, 0), (WIDTH, HEIGHT))
     assert counts(picker.marquee_elements(view, right))[0][0] == 0
-    push.show_on_cage = quad.modifiers[1].show_on_cage = True
-    assert counts(picker.marquee_elements(view, right))[0][0] == 4
+    for modifier in quad.modifiers:
+        modifier.show_on_cage = True
+        assert counts(picker.marquee_elements(view, right))[0][0] == 4
+        assert quad.modifiers[1].show_in_editmode
 
 
 def test_reading_changes_nothing_and_needs_edit_mode(picker):

@@ -58,3 +58,28 @@ def test_instances_that_cannot_be_removed_can_still_be_copied(picker):
     made = api.make_real(chosen, remove=False)
     assert [(obj.data.name, obj.location.x) for obj in made] == [("Crate", -2), ("Lamp", -3)]
     assert len(shown()) == 2
+
+
+def test_a_modifier_that_depends_on_another_object_is_baked_once(picker):
+    meadow()
+    source = bpy.data.objects["Grass"]
+    source["kind"] = "grass"
+    mirror = source.modifiers.new("Mirror", "MIRROR")
+    mirror.mirror_object = scenery.add("Axis", None, (0.4, 0, 0))
+    before = world_corners()
+    made = api.make_real(instances(picker)[:3]) + api.make_real(instances(picker)[:3])
+    assert {(obj.data.name, obj["kind"], len(obj.modifiers)) for obj in made} == {
+        ("Grass Instance", "grass", 0)
+    }
+    np.testing.assert_allclose(world_corners(), before, atol=1e-4)
+
+
+def test_a_source_with_plain_modifiers_stays_linked_and_lands_in_a_visible_collection(picker):
+    ground, _ = meadow()
+    source = bpy.data.objects["Grass"]
+    source.modifiers.new("Bevel", "BEVEL")
+    tree, geometry, result = scenery.node_modifier(source)
+    scenery.feed(result, scenery.node(tree, "GeometryNodeSetShadeSmooth", {0: geometry}))
+    scenery.kit("Export").objects.link(ground)
+    (obj,) = api.make_real(instances(picker)[0])
+    assert (obj.data, len(obj.modifiers), obj.visible_get()) == (source.data, 2, True)

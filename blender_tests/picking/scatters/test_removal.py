@@ -247,3 +247,43 @@ def test_bad_instances_are_named(picker, wanted, message):
     meadow()
     with pytest.raises(api.TussockError, match=message):
         api.remove_instances(wanted)
+
+
+@pytest.mark.parametrize(("seed", "unstable"), [(0, ["Ground"]), (1, [])])
+def test_layers_that_share_only_some_ids_are_reported(picker, seed, unstable):
+    ground, _ = meadow("Grass", "Fern")
+    tree = ground.modifiers[0].node_group
+    inputs = {"Mesh": tree.nodes["Group Input"], "Density": 0.5, "Seed": seed}
+    layer = scenery.node(tree, "GeometryNodeDistributePointsOnFaces", inputs)
+    scenery.feed(tree.nodes["Instance on Points"].inputs["Points"], layer)
+    assert api.remove_instances(instances(picker, LEFT)).unstable == unstable
+
+
+def test_numbered_instances_among_hashed_ones_are_reported_only_when_removed(picker):
+    ground, _ = meadow()
+    tree = ground.modifiers[0].node_group
+    inputs = {
+        "Points": tree.nodes["Group Input"],
+        "Instance": tree.nodes["Object Info"].outputs["Geometry"],
+    }
+    scenery.feed(
+        tree.nodes["Join Geometry"].inputs[0],
+        scenery.node(tree, "GeometryNodeInstanceOnPoints", inputs),
+    )
+    everyone = instances(picker)
+    is_post = np.abs(everyone.id.astype(int)) < 1000
+    assert api.remove_instances(everyone[~is_post][:5]) == (5, [])
+    assert api.remove_instances(everyone[is_post][:1]) == (1, ["Ground"])
+
+
+def test_evaluated_deleted_and_overflowing_arguments(picker):
+    ground, _ = meadow()
+    first = instances(picker)[0]
+    with pytest.raises(api.TussockError, match="32-bit"):
+        api.remove_instances(first._replace(id=first.id + 2**32))
+    api.remove_instances(first)
+    assert api.restore_instances(ground.evaluated_get(bpy.context.evaluated_depsgraph_get())) == 1
+    assert len(ground.modifiers) == 1
+    bpy.data.objects.remove(ground)
+    with pytest.raises(api.TussockError, match="scatter has been deleted"):
+        api.removed_instances(ground)

@@ -1,0 +1,25 @@
+"""Adds and removes a module's application handlers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+
+
+class Handlers:
+    """Each keyword names one of `bpy.app.handlers`. They outlast the loading of a file."""
+
+    def __init__(self, **by_event: Callable[..., None]) -> None:
+        persistent: Any = bpy.app.handlers.persistent
+        self._pairs = [(getattr(bpy.app.handlers, e), persistent(f)) for e, f in by_event.items()]
+
+    def add(self) -> None:
+        for handlers, handler in self._pairs:
+            handlers.append(handler)
+
+    def remove(self) -> None:
+        for handlers, handler in self._pairs:
+            if handler in handlers:
+                handlers.remove(handler)

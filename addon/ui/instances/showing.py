@@ -1,0 +1,39 @@
+"""Keeps Show Removed out of saved files, where it would look as if the removal were lost."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...scene import lookup
+from ...scene.handlers import Handlers
+from ...scene.instances.removal_nodes import RECIPE
+
+_shown: set[int] = set()
+_while_saving: list[Any] = []
+
+
+def note(scatter: Any) -> None:
+    _shown.add(scatter.session_uid)
+
+
+def register() -> None:
+    _HANDLERS.add()
+
+
+def unregister() -> None:
+    _HANDLERS.remove()
+
+
+def _hide(*_: Any) -> None:
+    modifiers = filter(None, map(RECIPE.modifier_of, lookup.objects.many(_shown).values()))
+    _while_saving[:] = [each for each in modifiers if not each.show_viewport]
+    for modifier in _while_saving:
+        modifier.show_viewport = True
+
+
+def _show_again(*_: Any) -> None:
+    while _while_saving:
+        _while_saving.pop().show_viewport = False
+
+
+_HANDLERS = Handlers(save_pre=_hide, save_post=_show_again, save_post_fail=_show_again)
