@@ -8,6 +8,8 @@ import bpy
 import numpy as np
 
 from . import register
+from .foliage import handle, parts
+from .foliage.handle import Foliage
 from .picking.hits import Hit, Hits, Instance, Instances
 from .picking.id_image import IdImage
 from .picking.marquee.elements import Elements
@@ -25,6 +27,7 @@ from .spatial.errors import TussockError
 
 __all__ = [
     "Elements",
+    "Foliage",
     "Hit",
     "Hits",
     "IdImage",
@@ -37,6 +40,9 @@ __all__ = [
     "Selection",
     "TussockError",
     "View",
+    "add_foliage",
+    "add_foliage_as_one",
+    "foliage",
     "make_real",
     "picker",
     "remove_instances",
@@ -80,3 +86,21 @@ def make_real(instances: Any, remove: bool = True) -> list[Any]:
     remove = arguments.flag(remove, "remove")
     places = chosen.places_of(registry.current(), instances)
     return real.make_real(places, set(places) if remove else set())[0]
+
+
+def add_foliage(obj: Any) -> Foliage:
+    """Add the foliage modifier to a mesh or a scatter, unless it has one."""
+    register()
+    return handle.add(obj)
+
+
+def add_foliage_as_one(objects: Any) -> list[Foliage]:
+    """For a plant of several meshes, such as a trunk and its leaves, which must bend together."""
+    register()
+    return parts.join(objects)
+
+
+def foliage(obj: Any) -> Foliage | None:
+    """An object's foliage, or None if it has none."""
+    register()
+    return handle.find(obj)

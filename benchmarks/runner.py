@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import os
 import platform
+from typing import Any
 
 import bpy
 import numpy as np
 
 from tools import session
 
-from . import gpu_picking, marquee, picking
+from . import foliage, gpu_picking, marquee, picking
 
 
 def main(arguments: list[str]) -> int:
     api = session.install()
     rows, notes = [], []
-    for benchmark in (*picking.BENCHMARKS, *gpu_picking.BENCHMARKS, *marquee.BENCHMARKS):
+    groups: tuple[Any, ...] = picking, gpu_picking, marquee, foliage
+    for benchmark in (each for group in groups for each in group.BENCHMARKS):
         if not arguments or any(word in benchmark.__name__ for word in arguments):
             print(f"Running {benchmark.__name__}", flush=True)
             session.clear_scene()

@@ -56,7 +56,16 @@ def modifier_input(modifier: Any, name: str) -> Any:
         return None
     if hasattr(modifier, "properties"):
         return getattr(modifier.properties.inputs, identifier).value
-    return modifier.get(identifier)
+    menu = _menu(modifier, identifier)
+    return menu.get(modifier[identifier]) if menu else modifier.get(identifier)
+
+
+def input_property(modifier: Any, name: str) -> tuple[Any, str]:
+    """What a layout needs to draw that input."""
+    identifier = _input_identifier(modifier, name)
+    if hasattr(modifier, "properties"):
+        return getattr(modifier.properties.inputs, str(identifier)), "value"
+    return modifier, f'["{identifier}"]'
 
 
 def set_modifier_input(modifier: Any, name: str, value: Any) -> None:
@@ -65,11 +74,20 @@ def set_modifier_input(modifier: Any, name: str, value: Any) -> None:
     if hasattr(modifier, "properties"):
         getattr(modifier.properties.inputs, identifier).value = value
     else:
-        modifier[identifier] = value
+        numbers = {name: number for number, name in _menu(modifier, identifier).items()}
+        modifier[identifier] = numbers[value] if numbers else value
     modifier.id_data.update_tag()
     if value is None or isinstance(value, bpy.types.ID):
         # This makes Blender work out again what the modifier depends on.
         modifier.show_viewport = modifier.show_viewport
+
+
+def _menu(modifier: Any, identifier: str) -> dict[int, str]:
+    """Where inputs are custom properties, a menu holds its item's number."""
+    if type(modifier.get(identifier)) is not int:
+        return {}
+    items = modifier.id_properties_ui(identifier).as_dict().get("items") or ()
+    return {item[4]: item[1] for item in items}
 
 
 def _input_identifier(modifier: Any, name: str) -> str | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from graphlib import TopologicalSorter
 from typing import Any
 
 _COLUMN, _GAP, _LINE, _HEADER = 190, 120, 22, 60
@@ -13,22 +14,19 @@ def in_columns(group: Any) -> None:
     feeders = defaultdict(list)
     for link in group.links:
         feeders[link.to_node].append(link.from_node)
-    # Nodes are listed as they were made, which is after the nodes that feed them.
     nodes = [node for node in group.nodes if node.bl_idname != "NodeFrame"]
-    nodes.sort(key=lambda node: {"NodeGroupInput": 0, "NodeGroupOutput": 2}.get(node.bl_idname, 1))
     blocks: dict[Any, list[Any]] = {}
-    for node in sorted(
-        nodes, key=lambda node: node.bl_idname == "NodeGroupInput" and bool(node.parent)
-    ):
+    for node in nodes:
         key = "end" if node.bl_idname == "NodeGroupOutput" else node.parent
         blocks.setdefault(key, []).append(node)
     left = 0
     for key in sorted(blocks, key=lambda key: key == "end"):
-        members = [node for node in nodes if node in blocks[key]]
         # Steps from the block's right edge, which keeps each node beside its first use.
-        steps = dict.fromkeys(members, 0)
-        for node in reversed(members):
-            for feeder in feeders[node]:
+        steps = dict.fromkeys(blocks[key], 0)
+        for node in reversed(
+            list(TopologicalSorter({n: feeders[n] for n in steps}).static_order())
+        ):
+            for feeder in feeders[node] if node in steps else ():
                 if feeder in steps:
                     steps[feeder] = max(steps[feeder], steps[node] + 1)
         left += max(steps.values()) * _COLUMN

@@ -49,3 +49,91 @@ def vector(tree: Tree, x: Value, y: Value, z: Value) -> Socket:
 def parts(value: Socket) -> tuple[Socket, Socket, Socket]:
     node = value.tree.node("ShaderNodeSeparateXYZ", {0: value})
     return node[0], node[1], node[2]
+
+
+def position(tree: Tree) -> Socket:
+    return tree.node("InputPosition")[0]
+
+
+def store(
+    geometry: Socket, name: str, value: Socket, where: Value = True, domain: str = "POINT"
+) -> Socket:
+    """The value is worked out only `where` asks. A new attribute is zero elsewhere."""
+    inputs = {"Geometry": geometry, "Selection": where, "Name": name, "Value": value}
+    node = geometry.tree.node(
+        "StoreNamedAttribute", inputs, data_type=data_type(value), domain=domain
+    )
+    return node[0]
+
+
+def points(tree: Tree, how_many: Value, at: Value) -> Socket:
+    return tree.node("Points", {"Count": how_many, "Position": at})[0]
+
+
+def statistic(
+    geometry: Socket, value: Socket, which: str, where: Value = True, domain: str = "POINT"
+) -> Socket:
+    inputs = {"Geometry": geometry, "Selection": where, "Attribute": value}
+    kind = "FLOAT_VECTOR" if value.socket.type == "VECTOR" else "FLOAT"
+    return geometry.tree.node("AttributeStatistic", inputs, data_type=kind, domain=domain)[which]
+
+
+def accumulate(tree: Tree, value: Value, group: Value, which: str = "Total") -> Socket:
+    is_vector = isinstance(value, Socket) and value.socket.type == "VECTOR"
+    inputs = {"Value": value, "Group ID": group}
+    return tree.node("AccumulateField", inputs, data_type="FLOAT_VECTOR" if is_vector else "FLOAT")[
+        which
+    ]
+
+
+def at_index(value: Socket, place: Value) -> Socket:
+    inputs = {"Value": value, "Index": place}
+    return value.tree.node("FieldAtIndex", inputs, data_type=data_type(value))[0]
+
+
+def only(geometry: Socket, where: Value) -> Socket:
+    return geometry.tree.node("SeparateGeometry", {0: geometry, "Selection": where})[0]
+
+
+def nearest(geometry: Socket, to: Value) -> Socket:
+    return geometry.tree.node("SampleNearest", {0: geometry, "Sample Position": to})[0]
+
+
+def ramp(value: Socket, start: Value, end: Value, first: Value = 0.0, last: Value = 1.0) -> Socket:
+    """Eases from `first` at `start` to `last` at `end`."""
+    inputs = dict(enumerate((value, start, end, first, last)))
+    return value.tree.node("ShaderNodeMapRange", inputs, interpolation_type="SMOOTHSTEP")[0]
+
+
+def random(tree: Tree, identity: Value, seed: int) -> Socket:
+    """From -1 to 1."""
+    return tree.node(
+        "FunctionNodeRandomValue", {"Min": -1.0, "Max": 1.0, "ID": identity, "Seed": seed}
+    )[0]
+
+
+def matrix(tree: Tree, **parts: Value) -> Socket:
+    """From any of Translation, Rotation and Scale."""
+    return tree.node("FunctionNodeCombineTransform", parts)[0]
+
+
+def product(first: Socket, *others: Socket) -> Socket:
+    for other in others:
+        first = first.tree.node("FunctionNodeMatrixMultiply", {0: first, 1: other})[0]
+    return first
+
+
+def inverse(transform: Socket) -> Socket:
+    return transform.tree.node("FunctionNodeInvertMatrix", {0: transform})[0]
+
+
+def moved(point: Value, transform: Socket) -> Socket:
+    return transform.tree.node("FunctionNodeTransformPoint", {0: point, 1: transform})[0]
+
+
+def turned(direction: Value, transform: Socket) -> Socket:
+    return transform.tree.node("FunctionNodeTransformDirection", {0: direction, 1: transform})[0]
+
+
+def seconds(tree: Tree) -> Socket:
+    return tree.node("InputSceneTime")["Seconds"]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import bpy
 
 from ..lookup import uid_of
-from .tree import Tree
+from .tree import Node, Tree, Value
 
 ROLE, VERSION = "tussock_role", "tussock_version"
 
@@ -21,11 +21,10 @@ class Recipe(NamedTuple):
 
     def shared(self) -> Any:
         """The file's own group of this role and version, which is made if there is none."""
-        group: Any
-        for group in bpy.data.node_groups:
-            if self.made(group) and group.get(VERSION) == self.version and not group.library:
-                return group
-        return self.new()
+        return next(filter(self.is_current, bpy.data.node_groups), None) or self.new()
+
+    def is_current(self, group: Any) -> bool:
+        return self.made(group) and group.get(VERSION) == self.version and not group.library
 
     def new(self) -> Any:
         groups: Any = bpy.data.node_groups
@@ -39,6 +38,10 @@ class Recipe(NamedTuple):
             raise
         group[ROLE], group[VERSION] = self.role, self.version
         return group
+
+    def use(self, tree: Tree, inputs: Mapping[str, Value]) -> Node:
+        """A node for the shared group."""
+        return tree.node("Group", inputs, node_tree=self.shared())
 
     def made(self, group: Any) -> bool:
         return group is not None and group.get(ROLE) == self.role

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from . import arrange
 
-# A socket, or a constant for one.
+# A socket, a constant, or None to leave an input as it is.
 Value = Any
 
+# These are changed after they are made.
+_NEVER_SHARED = ("MenuSwitch", "SimulationInput", "JoinGeometry")
 _VECTOR_TYPES = frozenset({"VECTOR", "RGBA"})
 
 
@@ -43,6 +45,38 @@ class Socket:
         return self * -1.0
 
     __radd__, __rmul__ = __add__, __mul__
+
+    def dot(self, other: Value) -> Socket:
+        return self.tree.math("DOT_PRODUCT", self, other)
+
+    def cross(self, other: Value) -> Socket:
+        return self.tree.math("CROSS_PRODUCT", self, other)
+
+    def length(self) -> Socket:
+        return self.tree.math("LENGTH", self)
+
+    def unit(self) -> Socket:
+        """Zero stays zero."""
+        return self.tree.math("NORMALIZE", self)
+
+    def across(self, unit: Value) -> Socket:
+        """The part at right angles to a unit vector."""
+        return self - self.tree.math("MULTIPLY", unit, self.dot(unit))
+
+    def at_least(self, low: Value) -> Socket:
+        return self.tree.math("MAXIMUM", self, low)
+
+    def at_most(self, high: Value) -> Socket:
+        return self.tree.math("MINIMUM", self, high)
+
+    def clamped(self, low: Value = 0.0, high: Value = 1.0) -> Socket:
+        if _is_vector(self):
+            return self.at_least(low).at_most(high)
+        return self.tree.node("ShaderNodeClamp", {0: self, 1: low, 2: high})[0]
+
+    def then(self, operation: str, *others: Value) -> Socket:
+        """Any other operation of the Math or Vector Math node."""
+        return self.tree.math(operation, self, *others)
 
     def __lt__(self, other: Value) -> Socket:
         return self._compare("LESS_THAN", other)
@@ -105,6 +139,8 @@ class Tree:
         self._inputs = group.nodes.new("NodeGroupInput")
         self._outputs = group.nodes.new("NodeGroupOutput")
         self._framed_inputs: dict[str, Any] = {}
+        self._made: dict[tuple[Any, ...], Node] = {}
+        self._menu_defaults: dict[str, str] = {}
 
     def input(self, name: str, kind: str, panel: Any = None, **settings: Any) -> Socket:
         """`kind` ends a socket's type, as "Float" does. `settings` are the interface's."""
@@ -116,12 +152,42 @@ class Tree:
         self.feed(_by_identifier(self._outputs.inputs, item.identifier), value)
 
     def node(self, kind: str, inputs: Mapping[Any, Value] | None = None, **settings: Any) -> Node:
-        """`kind` may leave out "GeometryNode"."""
-        node = self.group.nodes.new(kind if "Node" in kind else f"GeometryNode{kind}")
-        node.parent, node.select = self._frame, False
-        for name, value in settings.items():
-            setattr(node, name, value)
-        return Node(self, node).feed(inputs or {})
+        """`kind` may leave out "GeometryNode". An equal node in the same frame is used again."""
+        values = {k: v.socket if isinstance(v, Socket) else v for k, v in (inputs or {}).items()}
+        key = self._frame, kind, *values.items(), *settings.items()
+        if key not in self._made or kind in _NEVER_SHARED:
+            node = self.group.nodes.new(kind if "Node" in kind else f"GeometryNode{kind}")
+            node.parent, node.select = self._frame, False
+            for name, value in settings.items():
+                setattr(node, name, value)
+            self._made[key] = Node(self, node).feed(inputs or {})
+        return self._made[key]
+
+    def menu(self, choice: Socket, names: Iterable[str]) -> Socket:
+        """The number of the chosen name. The first is the default."""
+        node = self.node("MenuSwitch", data_type="INT")
+        node.node.enum_items.clear()
+        listed = list(names)
+        for name in listed:
+            node.node.enum_items.new(name)
+        node.feed({0: choice} | {name: number for number, name in enumerate(listed)})
+        self._menu_defaults[choice.socket.identifier] = listed[0]
+        return node[0]
+
+    def simulate(
+        self, state: Mapping[str, str], step: Callable[[Node], Mapping[str, Value]]
+    ) -> Node:
+        """A simulation zone. `state` has the type of each item, all of which start empty."""
+        start, end = (
+            self.node("SimulationInput"),
+            self.group.nodes.new("GeometryNodeSimulationOutput"),
+        )
+        start.node.pair_with_output(end)
+        end.parent, end.select = self._frame, False
+        end.state_items.clear()
+        for name, kind in state.items():
+            end.state_items.new(kind, name)
+        return Node(self, end).feed(step(start))
 
     def math(self, operation: str, *values: Value) -> Socket:
         """On vectors if any value is one."""
@@ -133,6 +199,8 @@ class Tree:
         return self.node("ShaderNodeVectorMath", dict(enumerate(values)), operation=operation)[0]
 
     def feed(self, target: Any, value: Value) -> None:
+        if value is None:
+            return
         if not isinstance(value, Socket):
             is_spread = target.type == "VECTOR" and isinstance(value, int | float)
             target.default_value = (value,) * 3 if is_spread else value
@@ -154,6 +222,9 @@ class Tree:
         self._frame = outer
 
     def finish(self) -> None:
+        for item in self.group.interface.items_tree:
+            if item.item_type == "SOCKET" and item.identifier in self._menu_defaults:
+                item.default_value = self._menu_defaults[item.identifier]
         for node in self._inputs, *self._framed_inputs.values():
             node.select = False
             for socket in node.outputs:

@@ -1,0 +1,63 @@
+"""Bakes an object's simulation with Blender's own bake, so that any one frame can be rendered."""
+
+from __future__ import annotations
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+import bpy
+
+from ..spatial.errors import TussockError
+from . import stack
+
+
+def bake(obj: Any, as_job: bool = False) -> None:
+    """`as_job` returns at once, and Blender shows the progress and lets Esc cancel."""
+    modifier = stack.checked_modifier(obj)
+    if not bpy.data.filepath and getattr(modifier, "bake_target", "DISK") != "PACKED":
+        raise TussockError("The bake is stored beside the .blend file. Save the file first.")
+    context: Any = bpy.context
+    if (
+        obj not in context.view_layer.objects.values()
+        or obj.hide_viewport
+        or not modifier.show_viewport
+    ):
+        raise TussockError(
+            f'"{obj.name}" or its foliage is disabled in the viewport. Enable it to bake.'
+        )
+    if obj.mode == "EDIT":
+        raise TussockError(f'"{obj.name}" is in Edit Mode. Leave it to bake.')
+    if bpy.data.filepath and not modifier.bake_directory:
+        # Before 4.3, Blender chooses a folder only when its own button is pressed.
+        names = (
+            bpy.path.display_name_from_filepath(bpy.data.filepath),
+            bpy.path.clean_name(obj.name),
+        )
+        modifier.bake_directory = "//blendcache_{}/{}_foliage".format(*names)
+    clear(obj)
+    # Blender bakes only into a cache.
+    obj.use_simulation_cache = True
+    operators: Any = bpy.ops.object
+    with _only(obj):
+        operators.simulation_nodes_cache_bake(
+            "INVOKE_DEFAULT" if as_job else "EXEC_DEFAULT", selected=False
+        )
+    obj[stack.IS_BAKED] = True
+
+
+def clear(obj: Any) -> None:
+    stack.checked_modifier(obj)
+    operators: Any = bpy.ops.object
+    obj.use_simulation_cache = True
+    with _only(obj):
+        operators.simulation_nodes_cache_delete(selected=False)
+    obj.use_simulation_cache = False
+    obj.pop(stack.IS_BAKED, None)
+
+
+def _only(obj: Any) -> AbstractContextManager[Any]:
+    context: Any = bpy.context
+    override: AbstractContextManager[Any] = context.temp_override(
+        object=obj, active_object=obj, selected_objects=[obj]
+    )
+    return override

@@ -1,0 +1,38 @@
+"""Drives a node's inputs from an object, by drivers that run with scripts off."""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+def follow(socket: Any, obj: Any, path: str, index: int = -1) -> None:
+    curve = socket.driver_add("default_value", index)
+    # The curve would otherwise snap values that are within 1e-4 of its two keys.
+    curve.keyframe_points.clear()
+    while curve.modifiers:
+        curve.modifiers.remove(curve.modifiers[0])
+    curve.driver.type = "SUM"
+    target = curve.driver.variables.new().targets[0]
+    target.id, target.data_path = obj, path
+
+
+def followed(node: Any) -> Any:
+    """The object that drives a node, or None if that is gone."""
+    curve = next(iter(_curves(node)), None)
+    return curve.driver.variables[0].targets[0].id if curve and curve.driver.variables else None
+
+
+def remove_node(node: Any) -> None:
+    group = node.id_data
+    for curve in _curves(node):
+        group.animation_data.drivers.remove(curve)
+    group.nodes.remove(node)
+
+
+def _curves(node: Any) -> list[Any]:
+    animation, prefix = node.id_data.animation_data, node.path_from_id() + "."
+    return (
+        [each for each in animation.drivers if each.data_path.startswith(prefix)]
+        if animation
+        else []
+    )

@@ -1,0 +1,264 @@
+"""One object's foliage, as scripts and operators see it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+from ..scene import compat, lookup
+from ..spatial import arguments
+from ..spatial.errors import InvalidArgumentError, TussockError
+from . import baking, force_fields, pin_color, sources, stack, textures
+from .nodes.modifier import RECIPE
+from .settings import SETTINGS
+
+
+class _Input:
+    """An input of the modifier, as a checked attribute."""
+
+    def __set_name__(self, _owner: type, key: str) -> None:
+        self._key, self._setting = key, SETTINGS[key]
+        self.__doc__ = self._setting.description
+
+    def __get__(self, foliage: Foliage | None, _owner: type) -> Any:
+        if foliage is None:
+            return self
+        value = compat.modifier_input(foliage.modifier, self._setting.name)
+        if self._setting.kind == "Vector":
+            return tuple(value)
+        return {name: word for word, name in self._setting.choices}.get(value) or value
+
+    def __set__(self, foliage: Foliage, value: Any) -> None:
+        modifier = stack.checked_modifier(foliage.object)
+        compat.set_modifier_input(modifier, self._setting.name, self._checked(value))
+
+    def _checked(self, value: Any) -> Any:
+        key, setting = self._key, self._setting
+        if choices := dict(setting.choices):
+            return choices[arguments.choice(value, key, tuple(choices))]
+        if setting.kind == "Bool":
+            return arguments.flag(value, key)
+        if setting.kind == "Vector":
+            return arguments.vector(value, key)
+        if setting.kind == "String":
+            return _text(value, key)
+        number = arguments.number(value, key, *setting.limits)
+        return round(number) if setting.kind == "Int" else number
+
+
+class Foliage:
+    """It finds its object afresh for each call, so it outlives an undo. Angles are in radians."""
+
+    __slots__ = ("_uid",)
+
+    stiffness, damping, max_bend, variation = _Input(), _Input(), _Input(), _Input()
+    flutter, gusts, gust_size, gust_speed = _Input(), _Input(), _Input(), _Input()
+    plants, clump_size, id_attribute, up = _Input(), _Input(), _Input(), _Input()
+    pinning, pin_attribute, curve = _Input(), _Input(), _Input()
+    root, height = _Input(), _Input()
+    recovery, push_height, show_forces = _Input(), _Input(), _Input()
+    texture_strength, frame_offset, loop_frames = _Input(), _Input(), _Input()
+
+    def __init__(self, obj: Any) -> None:
+        self._uid: int = obj.session_uid
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Foliage) and other._uid == self._uid
+
+    def __hash__(self) -> int:
+        return self._uid
+
+    @property
+    def object(self) -> Any:
+        obj = lookup.objects.one(self._uid)
+        if obj is None:
+            raise TussockError(
+                "This foliage's object has been deleted, or another file was opened."
+            )
+        return obj
+
+    @property
+    def modifier(self) -> Any:
+        return RECIPE.modifier_of(self.object) or stack.checked_modifier(self.object)
+
+    @property
+    def fields(self) -> list[Any]:
+        """The force fields that it follows, as of the last `sync`."""
+        return force_fields.listed(self.modifier.node_group)
+
+    @property
+    def field_collection(self) -> Any:
+        """The only collection whose fields count, or None for the whole view layer."""
+        return force_fields.collection_of(self.modifier.node_group)
+
+    @field_collection.setter
+    def field_collection(self, collection: Any) -> None:
+        if collection is not None and not isinstance(collection, bpy.types.Collection):
+            raise InvalidArgumentError(
+                f"field_collection must be a collection or None, not {collection!r:.80}."
+            )
+        if collection is not None and collection.is_embedded_data:
+            collection = None
+        context: Any = bpy.context
+        context.view_layer.update()
+        fields = force_fields.in_view_layer(context.view_layer)
+        force_fields.sync(stack.own_group(self.object), fields, collection)
+
+    @property
+    def sources(self) -> list[tuple[str, Any]]:
+        """Each one's kind ("pusher", "shock_wave" or "blower") and object."""
+        nodes = sources.nodes_of(self.modifier.node_group)
+        return [(sources.kind_of(node), sources.object_of(node)) for node in nodes]
+
+    @property
+    def is_baked(self) -> bool:
+        return bool(self.object.get(stack.IS_BAKED))
+
+    def sync(self) -> None:
+        """Read the view layer's fields again, and forget sources that were deleted."""
+        self.field_collection = self.field_collection
+        sources.drop_deleted(self.modifier.node_group)
+
+    def add_pusher(self, obj: Any, shape: str = "auto", radius: float | None = None) -> None:
+        """`shape` is "sphere", "capsule" or "surface". `radius` is in the pusher's own units."""
+        obj, shape = (
+            lookup.checked_object(obj, "obj"),
+            arguments.choice(shape, "shape", sources.SHAPES),
+        )
+        given = {} if radius is None else {"Radius": arguments.number(radius, "radius", 0, 1e9)}
+        shape = "sphere" if given and shape == "auto" else shape
+        for each, values in sources.pushers_for(self.object, obj, shape):
+            sources.add(self.object, "pusher", each, values | given)
+
+    def add_shock_wave(
+        self,
+        obj: Any,
+        frame: float,
+        *,
+        strength: float = 12.0,
+        speed: float = 10.0,
+        width: float = 2.5,
+        reach: float = 20.0,
+    ) -> None:
+        """A ring that spreads from an object at `speed` units a second, and is gone at `reach`."""
+        values = _numbers(frame=frame, strength=strength) | _lengths(
+            speed=speed, width=width, reach=reach
+        )
+        sources.add(self.object, "shock_wave", self._other(obj), values)
+
+    def add_blower(self, spot: Any, *, strength: float = 6.0, reach: float = 30.0) -> None:
+        """A spot light that blows along its rays."""
+        spot = self._other(spot)
+        if spot.type != "LIGHT" or spot.data.type != "SPOT":
+            raise InvalidArgumentError(f'A blower must be a spot light, and "{spot.name}" is not.')
+        sources.add(
+            self.object, "blower", spot, _numbers(strength=strength) | _lengths(reach=reach)
+        )
+
+    def remove_source(self, obj: Any) -> None:
+        """Stop an object from pushing, blowing and sending shock waves."""
+        obj = lookup.checked_object(obj, "obj")
+
+        def own(group: Any) -> list[Any]:
+            pairs = ((node, sources.object_of(node)) for node in sources.nodes_of(group))
+            return [node for node, each in pairs if each and obj in (each, each.find_armature())]
+
+        if not own(self.modifier.node_group):
+            raise TussockError(f'"{obj.name}" does not act on "{self.object.name}".')
+        group = stack.own_group(self.object)
+        sources.remove(group, own(group))
+
+    def set_force_texture(self, image: Any, projector_object: Any = None) -> None:
+        """The image covers the projector's X and Y from -1 to 1. None removes it."""
+        modifier = stack.checked_modifier(self.object)
+        projector = None if image is None else self._other(projector_object)
+        if image is not None:
+            textures.prepare(image)
+        compat.set_modifier_input(modifier, SETTINGS["texture"].name, image)
+        compat.set_modifier_input(modifier, SETTINGS["projector"].name, projector)
+
+    def new_force_texture(self, size: int = 256) -> tuple[Any, Any]:
+        """A blank image to paint, and a projector that covers the plants."""
+        size = int(arguments.number(size, "size", 1, 16384))
+        stack.checked_modifier(self.object)
+        made = (
+            textures.blank(f"{self.object.name} Forces", size),
+            textures.new_projector(self.object),
+        )
+        self.set_force_texture(*made)
+        return made
+
+    def write_pin_color(self, name: str = "Pin") -> None:
+        """Store the pinning by height as a new colour attribute, and pin by its red from now on."""
+        pin_color.write(self.object, _text(name, "name") or "Pin")
+
+    def problems(self) -> list[str]:
+        """What it cannot follow, each as a sentence."""
+        obj, modifier = self.object, self.modifier
+        found = [sentence for field in self.fields for sentence in force_fields.problems(field)]
+        image, projector = (
+            compat.modifier_input(modifier, SETTINGS[k].name) for k in ("texture", "projector")
+        )
+        if image:
+            found += filter(None, [textures.problem(image)])
+            found += [] if projector else [f'"{image.name}" has no projector, so it does nothing.']
+        is_plain = obj.type == "MESH" and obj.modifiers[0] == modifier
+        name = self.pin_attribute
+        if (
+            is_plain
+            and self.pinning != "height"
+            and name not in {*obj.data.attributes.keys(), *obj.vertex_groups.keys()}
+        ):
+            found.append(f'There is no "{name}" to pin by, so height is used.')
+        return found
+
+    def bake(self) -> None:
+        """Store the scene's frame range, so that each frame can be rendered by itself."""
+        self.sync()
+        baking.bake(self.object)
+
+    def clear_bake(self) -> None:
+        baking.clear(self.object)
+
+    def remove(self) -> None:
+        """The modifier, its bake and its node groups."""
+        if self.is_baked:
+            self.clear_bake()
+        stack.remove(self.object)
+
+    def _other(self, obj: Any) -> Any:
+        obj = lookup.checked_object(obj, "The source")
+        if obj == self.object:
+            raise InvalidArgumentError(
+                f'"{obj.name}" cannot act on its own plants. Use another object.'
+            )
+        return obj
+
+
+def find(obj: Any) -> Foliage | None:
+    obj = lookup.checked_object(obj, "obj")
+    return Foliage(obj) if RECIPE.modifier_of(obj) else None
+
+
+def add(obj: Any) -> Foliage:
+    if existing := find(obj):
+        return existing
+    stack.add(obj.original)
+    foliage = Foliage(obj.original)
+    foliage.sync()
+    return foliage
+
+
+def _text(value: Any, name: str) -> str:
+    if not isinstance(value, str):
+        raise InvalidArgumentError(f"{name} must be text, not {value!r:.80}.")
+    return value
+
+
+def _numbers(**values: Any) -> dict[str, Any]:
+    return {key.title(): arguments.number(value, key, -1e9, 1e9) for key, value in values.items()}
+
+
+def _lengths(**values: Any) -> dict[str, Any]:
+    return {key.title(): arguments.number(value, key, 1e-3, 1e9) for key, value in values.items()}

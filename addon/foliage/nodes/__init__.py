@@ -1,0 +1,10 @@
+"""The modifier's node groups. `modifier` puts them together.
+
+Plants are a point cloud with a point at each root. They are found in rest space, which is the
+object's own with its scale applied, and are moved in world space.
+"""
+
+VERSION = 1
+
+# On the output.
+FORCE, IS_ARROW = "tussock_force", "tussock_arrow"

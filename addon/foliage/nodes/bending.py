@@ -1,0 +1,103 @@
+"""Moves the vertices or the instances by their plants' turns."""
+
+from __future__ import annotations
+
+from ...scene.nodes import fields as f
+from ...scene.nodes.groups import Recipe
+from ...scene.nodes.tree import Socket, Tree
+from . import FORCE, IS_ARROW, VERSION
+from .grouping import Table
+from .motion import FORCED, TURN
+from .rest_pose import VERTEX
+
+_MOST_ARROWS = 1500
+
+
+def _build(tree: Tree) -> None:
+    geometry, is_scatter = tree.input("Geometry", "Geometry"), tree.input("Is Scatter", "Bool")
+    plants = Table(tree.input("Plants", "Geometry"), **TURN, **FORCED)
+    vertices = Table(tree.input("Vertices", "Geometry"), **VERTEX)
+    scale, flutter = tree.input("Scale", "Vector"), tree.input("Flutter", "Float")
+    with tree.frame("A mesh: each vertex turns by its share"):
+        mesh = _bent_mesh(geometry, plants, vertices, scale, flutter)
+    with tree.frame("A scatter: each instance tilts"):
+        scatter = _tilted_instances(geometry, plants, scale)
+    tree.output("Geometry", "Geometry", f.switch(is_scatter, scatter, mesh, "GEOMETRY"))
+
+
+def _bent_mesh(
+    geometry: Socket, plants: Table, vertices: Table, scale: Socket, flutter: Socket
+) -> Socket:
+    tree, plant, place = geometry.tree, vertices["plant"], f.index(geometry.tree)
+    # Cayley's form of a rotation needs no sine or cosine.
+    turn = plants.at("turn", plant) * vertices["share"]
+    across = turn.cross(f.position(tree))
+    offset = (across + turn.cross(across)) * (2.0 / (turn.dot(turn) + 1.0))
+
+    wobble = (vertices["phase"] * (1.0, 1.7, 2.3) + f.seconds(tree) * (8.3, 11.1, 13.7)).then(
+        "SINE"
+    )
+    trembling = wobble.cross(vertices["leaf"]) * (plants.at("unrest", plant) * (flutter * 0.3))
+    leaf = tree.node("InputNamedAttribute", {"Name": "leaf"}, data_type="FLOAT_VECTOR")
+    has_leaves = f.sample(vertices.geometry, leaf["Exists"], 0) & (flutter > 0.0)
+    offset = f.switch(has_leaves, offset + trembling, offset, "VECTOR")
+    is_unscaled = scale.then("DISTANCE", (1.0, 1.0, 1.0)) < 1e-6
+    offset = f.switch(is_unscaled, offset, offset / scale, "VECTOR")
+
+    forces = f.sample(vertices.geometry, plants.at("force", plant), place)
+    all_move = f.statistic(plants.geometry, plants["is_moving"], "Mean") > 0.7
+    vertices.put(
+        "offset", offset, f.switch(all_move, True, plants.at("is_moving", plant), "BOOLEAN")
+    )
+    moved = tree.node("SetPosition", {0: geometry, "Offset": vertices.at("offset", place)})[0]
+    return f.store(moved, FORCE, forces)
+
+
+def _tilted_instances(geometry: Socket, plants: Table, scale: Socket) -> Socket:
+    tree, place, root = geometry.tree, f.index(geometry.tree), f.position(geometry.tree)
+    x, y, z = f.parts(plants.at("turn", place))
+    turn = tree.node("FunctionNodeQuaternionToRotation", {"W": 1.0, "X": x, "Y": y, "Z": z})[0]
+    is_even = scale.unit().dot((3**-0.5,) * 3) > 1.0 - 1e-6
+    uneven = f.product(
+        f.matrix(tree, Translation=root, Scale=1.0 / scale),
+        f.matrix(tree, Rotation=turn, Scale=scale),
+    )
+    about_root = f.switch(
+        is_even, f.matrix(tree, Translation=root, Rotation=turn), uneven, "MATRIX"
+    )
+    # Taking the root out first, by itself, keeps it exactly where it is.
+    at_origin = f.product(f.matrix(tree, Translation=-root), tree.node("InstanceTransform")[0])
+    inputs = {
+        0: geometry,
+        "Selection": plants.at("is_moving", place),
+        "Transform": f.product(about_root, at_origin),
+    }
+    tilted = tree.node("SetInstanceTransform", inputs)[0]
+    return f.store(tilted, FORCE, plants.at("force", place), domain="INSTANCE")
+
+
+def _build_arrows(tree: Tree) -> None:
+    """The overlay reads loose vertices, as before 4.5 Python cannot read an instance's force."""
+    geometry, plants = (
+        tree.input("Geometry", "Geometry"),
+        Table(tree.input("Plants", "Geometry"), **FORCED),
+    )
+    to_object, shows = tree.input("To Object", "Matrix"), tree.input("Show Forces", "Bool")
+    count = f.count(plants.geometry, "POINTCLOUD")
+    chosen = f.index(tree) * (count / _MOST_ARROWS).at_least(1.0)
+    roots = f.sample(plants.geometry, f.moved(f.position(tree), to_object), chosen)
+    marks = Table(f.points(tree, count.at_most(_MOST_ARROWS), roots))
+    marks[FORCE] = plants.at("force", chosen)
+    marks[IS_ARROW] = f.sample(plants.geometry, f.named(tree, "height", "FLOAT"), chosen)
+    joined = tree.node(
+        "JoinGeometry", {0: tree.node("PointsToVertices", {0: marks.geometry})[0]}
+    ).feed({0: geometry})[0]
+    tree.output(
+        "Geometry",
+        "Geometry",
+        f.switch(shows & tree.node("IsViewport")[0], joined, geometry, "GEOMETRY"),
+    )
+
+
+BEND = Recipe("foliage bend", VERSION, ".Tussock Bend", _build)
+ARROWS = Recipe("foliage arrows", VERSION, ".Tussock Arrows", _build_arrows)

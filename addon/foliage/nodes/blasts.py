@@ -1,0 +1,103 @@
+"""The forces that are Tussock's own: shock waves, blowers and force textures."""
+
+from __future__ import annotations
+
+from ...scene.nodes import fields as f
+from ...scene.nodes.groups import Recipe
+from ...scene.nodes.tree import Node, Socket, Tree
+from ..settings import SETTINGS
+from . import VERSION
+
+TEXTURE_KEYS = ("texture", "projector", "texture_strength", "frame_offset", "loop_frames")
+BLOWER_DRIVEN = {"Cone": "data.spot_size", "Blend": "data.spot_blend"}
+
+_ZERO = (0.0, 0.0, 0.0)
+
+
+def _placed(obj: Socket) -> tuple[Node, Socket]:
+    """Where it is, and whether there is one: Blender gives a missing object no scale."""
+    info = obj.tree.node("ObjectInfo", {"Object": obj})
+    return info, info["Scale"].length() > 0.0
+
+
+def _strength(tree: Tree, default: float) -> Socket:
+    return tree.input(
+        "Strength", "Float", default_value=default, description="In force field units"
+    )
+
+
+def _length(tree: Tree, name: str, default: float, description: str) -> Socket:
+    return tree.input(
+        name,
+        "Float",
+        default_value=default,
+        min_value=0.001,
+        subtype="DISTANCE",
+        description=description,
+    )
+
+
+def _build_shock_wave(tree: Tree) -> None:
+    info, exists = _placed(tree.input("Object", "Object"))
+    start = tree.input("Frame", "Float", default_value=1.0, description="When the ring sets off")
+    strength = _strength(tree, 12.0)
+    speed = tree.input(
+        "Speed",
+        "Float",
+        default_value=10.0,
+        min_value=0.001,
+        description="How far it spreads in a second",
+    )
+    width = _length(tree, "Width", 2.5, "From the ring's front to its back")
+    reach = _length(tree, "Reach", 20.0, "It has faded away at this distance")
+
+    time = tree.node("InputSceneTime")
+    front = speed * (time["Frame"] - start) * (time["Seconds"] / time["Frame"])
+    offset = f.position(tree) - info["Location"]
+    distance = offset.length()
+    ring = f.ramp((distance - (front - width / 2.0)).then("ABSOLUTE"), 0.0, width / 2.0, 1.0, 0.0)
+    force = offset.unit() * (ring * f.ramp(distance, 0.0, reach, strength, 0.0))
+    is_passing = exists & (front > 0.0) & (front < reach + width)
+    tree.output("Force", "Vector", f.switch(is_passing, force, _ZERO, "VECTOR"))
+
+
+def _build_blower(tree: Tree) -> None:
+    info, exists = _placed(tree.input("Object", "Object"))
+    strength = _strength(tree, 6.0)
+    reach = _length(tree, "Reach", 30.0, "It has faded away at this distance")
+    cone, blend = (tree.input(name, "Float") for name in BLOWER_DRIVEN)
+
+    offset = f.position(tree) - info["Location"]
+    # In the light's own space, so that its scale squashes the cone.
+    facing = f.turned(offset, f.inverse(info["Transform"])).unit().dot((0.0, 0.0, -1.0))
+    outer = (cone / 2.0).then("COSINE")
+    inner = outer + ((1.0 - outer) * blend).at_least(1e-5)
+    share = f.ramp(facing, outer, inner) * f.ramp(offset.length(), 0.0, reach, strength, 0.0)
+    tree.output("Force", "Vector", f.switch(exists, offset.unit() * share, _ZERO, "VECTOR"))
+
+
+def _build_texture(tree: Tree) -> None:
+    image, projector, strength, offset, loop = (
+        tree.input(SETTINGS[key].name, SETTINGS[key].kind) for key in TEXTURE_KEYS
+    )
+    info, exists = _placed(projector)
+    with tree.frame("Where the root is in the image"):
+        # The image has no depth, so a projector that is scaled flat serves too.
+        frame = f.matrix(tree, Translation=info["Location"], Rotation=info["Rotation"])
+        local = f.moved(f.position(tree), f.inverse(frame)) / info["Scale"]
+        x, y, _ = f.parts(local.then("ABSOLUTE"))
+    with tree.frame("Decode it. A missing image has no alpha, and so no force"):
+        number = tree.node("InputSceneTime")["Frame"].then("FLOOR")
+        number = f.switch(loop > 0.5, (number - 1.0).then("FLOORED_MODULO", loop) + 1.0, number)
+        inputs = {"Image": image, "Vector": local * 0.5 + 0.5, "Frame": number + offset}
+        texel = tree.node("ImageTexture", inputs, extension="EXTEND")
+        direction = (texel["Color"] * 2.0 - 1.0) * (
+            (info["Scale"] + 1e-20).then("NORMALIZE") * 1e30
+        ).clamped(-1.0, 1.0)
+        force = f.turned(direction, frame) * (texel["Alpha"] * strength * (x.at_least(y) <= 1.0))
+    tree.output("Force", "Vector", f.switch(exists, force, _ZERO, "VECTOR"))
+
+
+SHOCK_WAVE = Recipe("foliage shock wave", VERSION, ".Tussock Shock Wave", _build_shock_wave)
+BLOWER = Recipe("foliage blower", VERSION, ".Tussock Blower", _build_blower)
+TEXTURE = Recipe("foliage texture", VERSION, ".Tussock Force Texture", _build_texture)

@@ -1,0 +1,73 @@
+"""Sums, ranges and numbers for groups of points."""
+
+from __future__ import annotations
+
+from ...scene.nodes import fields as f
+from ...scene.nodes.groups import Recipe
+from ...scene.nodes.tree import Socket, Tree, Value
+from . import VERSION
+
+
+def _build_range(tree: Tree) -> None:
+    """Blender 4.2 has no Field Min & Max, but it sorts the points of each curve that it makes."""
+    geometry, count = tree.input("Geometry", "Geometry"), tree.input("Count", "Int")
+    value, group = tree.input("Value", "Float"), tree.input("Group", "Int")
+    place = f.index(tree)
+    cloud = f.points(tree, count, f.vector(tree, f.sample(geometry, value, place), 0.0, 0.0))
+    own = f.parts(f.position(tree))[0]
+    inputs = {0: cloud, "Curve Group ID": f.sample(geometry, group, place), "Weight": own}
+    curves = tree.node("PointsToCurves", inputs)[0]
+    for name, rank in ("Low", 0), ("High", -1):
+        end = tree.node("PointsOfCurve", {"Curve Index": place, "Sort Index": rank})[0]
+        tree.output(name, "Float", f.sample(curves, f.sample(curves, own, end), group, "CURVE"))
+
+
+_RANGE = Recipe("foliage range", VERSION, ".Tussock Range in Group", _build_range)
+
+
+def value_range(
+    geometry: Socket, count: Value, value: Socket, group: Socket
+) -> tuple[Socket, Socket]:
+    """Groups must be numbered from zero in the order of their first points."""
+    node = _RANGE.use(
+        geometry.tree, {"Geometry": geometry, "Count": count, "Value": value, "Group": group}
+    )
+    return node["Low"], node["High"]
+
+
+def is_first(group: Socket) -> Socket:
+    return f.accumulate(group.tree, 1.0, group, "Trailing") < 0.5
+
+
+def renumbered(group: Socket) -> Socket:
+    """From zero, in the order of their first points."""
+    tree, first = group.tree, is_first(group)
+    return f.accumulate(tree, first * f.accumulate(tree, first, 0, "Trailing"), group)
+
+
+def mean(value: Socket, group: Socket, weight: Value = 1.0) -> Socket:
+    weighted = value if isinstance(weight, float) else value * weight
+    return f.accumulate(value.tree, weighted, group) / f.accumulate(value.tree, weight, group)
+
+
+class Table:
+    """A geometry whose points gain named columns, each of which is worked out once."""
+
+    def __init__(self, geometry: Socket, **types: str) -> None:
+        self.geometry, self.types = geometry, types
+
+    def __getitem__(self, name: str) -> Socket:
+        return f.named(self.geometry.tree, name, self.types[name])
+
+    def __setitem__(self, name: str, value: Socket) -> None:
+        self.put(name, value)
+
+    def put(self, name: str, value: Socket, where: Value = True) -> None:
+        self.geometry, self.types[name] = (
+            f.store(self.geometry, name, value, where),
+            f.data_type(value),
+        )
+
+    def at(self, name: str, place: Value) -> Socket:
+        """For use on another geometry."""
+        return f.sample(self.geometry, self[name], place)

@@ -1,0 +1,82 @@
+"""The two groups that hold lists: a scene's force fields, and one modifier's other sources."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...scene.nodes import arrange
+from ...scene.nodes.groups import ROLE, Recipe
+from ...scene.nodes.tree import Tree
+from . import VERSION, blasts, force_field, pusher
+
+SOURCE_RECIPES = {"pusher": pusher.RECIPE, "shock_wave": blasts.SHOCK_WAVE, "blower": blasts.BLOWER}
+
+
+def _build_fields(tree: Tree) -> None:
+    for name in force_field.GUST_INPUTS:
+        tree.input(name, "Float")
+    for name in "Force", "Gust":
+        tree.output(name, "Vector", 0.0)
+
+
+def _build_sources(tree: Tree) -> None:
+    plants = tree.input("Plants", "Geometry")
+    for name, kind in pusher.SHARED.items():
+        tree.input(name, kind)
+    tree.output("Plants", "Geometry", plants)
+    tree.group.interface.new_socket("Places", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+    tree.output("Force", "Vector", 0.0)
+
+
+FIELDS = Recipe("foliage fields", VERSION, ".Tussock Fields", _build_fields)
+SOURCES = Recipe("foliage sources", VERSION, ".Tussock Sources", _build_sources)
+
+
+def members(group: Any) -> list[Any]:
+    """The nodes that stand for fields or sources, oldest first."""
+    found = [
+        node
+        for node in group.nodes
+        if node.type == "GROUP" and node.node_tree and ROLE in node.node_tree
+    ]
+    return sorted(found, key=lambda node: (len(node.name), node.name))
+
+
+def add_member(group: Any, recipe: Recipe, label: str) -> Any:
+    """Call `connect` once the list is complete."""
+    numbers = [int(node.name) for node in members(group) if node.name.isdigit()]
+    node = group.nodes.new("GeometryNodeGroup")
+    node.node_tree, node.name, node.label = recipe.shared(), str(max(numbers, default=0) + 1), label
+    node.select = False
+    return node
+
+
+def connect(group: Any) -> None:
+    """Chain the pushers, and add up the forces of the rest."""
+    for node in [node for node in group.nodes if node.type in {"VECT_MATH", "GROUP_INPUT"}]:
+        group.nodes.remove(node)
+    start = group.nodes.new("NodeGroupInput")
+    end = next(node for node in group.nodes if node.type == "GROUP_OUTPUT")
+    chained = {"Plants": start.outputs.get("Plants"), "Places": None}
+    sums: dict[str, Any] = {}
+    slot = 0
+    for node in members(group):
+        for socket in node.inputs:
+            if source := chained.get(socket.name) or start.outputs.get(socket.name or "?"):
+                group.links.new(source, socket)
+        if "Slot" in node.inputs:
+            node.inputs["Slot"].default_value, slot = slot, slot + 1
+        for socket in node.outputs:
+            if socket.name in chained:
+                chained[socket.name] = socket
+            elif socket.name in sums:
+                add = group.nodes.new("ShaderNodeVectorMath")
+                group.links.new(sums[socket.name], add.inputs[0])
+                group.links.new(socket, add.inputs[1])
+                sums[socket.name] = add.outputs[0]
+            else:
+                sums[socket.name] = socket
+    for name, socket in (chained | sums).items():
+        if socket:
+            group.links.new(socket, end.inputs[name])
+    arrange.in_columns(group)

@@ -1,0 +1,138 @@
+"""The modifier's own group."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...scene.nodes import fields as f
+from ...scene.nodes.groups import Recipe
+from ...scene.nodes.tree import Node, Socket, Tree
+from ..settings import MOTION, SETTINGS
+from . import VERSION, bending, blasts, finding, lists, motion, pusher
+from .grouping import Table
+
+# After a longer jump in time, the plants start afresh.
+_LONGEST_STEP = 1.0
+_REMEMBERED = motion.SPRING | pusher.PRESS
+
+
+def declare_inputs(tree: Tree) -> dict[str, Socket]:
+    """By key. A menu gives its item's number."""
+    panels: dict[str, Any] = {}
+    given = {}
+    for key, setting in SETTINGS.items():
+        if setting.panel not in panels:
+            panels[setting.panel] = tree.group.interface.new_panel(
+                setting.panel, default_closed=setting.panel != MOTION
+            )
+        given[key] = tree.input(
+            setting.name, setting.kind, panels[setting.panel], **setting.interface()
+        )
+        if setting.choices:
+            given[key] = tree.menu(given[key], (name for _, name in setting.choices))
+    return given
+
+
+def _build(tree: Tree) -> None:
+    tree.group.is_modifier = True
+    tree.group.description = "Bends plants under force fields, pushers and a force texture"
+    geometry = tree.input("Geometry", "Geometry")
+    with tree.frame("Choices"):
+        given = declare_inputs(tree)
+    fields, sources = lists.FIELDS.new(), lists.SOURCES.new()
+
+    def named(*keys: str) -> dict[Any, Socket]:
+        return {SETTINGS[key].name: given[key] for key in keys}
+
+    def push(plants: Socket, **more: Socket) -> Node:
+        inputs = {"Plants": plants} | named("recovery", "push_height")
+        return tree.node(
+            "Group", inputs | {k.replace("_", " "): v for k, v in more.items()}, node_tree=sources
+        )
+
+    with tree.frame("Find the plants, and remember them"):
+        scale, to_world = finding.spaces(tree)
+        found = _found(
+            tree,
+            {"Geometry": geometry, "Scale": scale, "To World": to_world} | named(*finding.KEYS),
+        )
+
+    with tree.frame("The force at each root"):
+        inputs: dict[Any, Socket] = {
+            0: found["Plants"],
+            "Position": f.moved(f.position(tree), to_world),
+        }
+        plants = Table(tree.node("SetPosition", inputs)[0], axis="FLOAT_VECTOR")
+        plants["axis"] = f.turned(plants["axis"], to_world).unit()
+        blown = tree.node("Group", named("gusts", "gust_size", "gust_speed"), node_tree=fields)
+        force = blown["Force"] + tree.node("Group", node_tree=sources)["Force"]
+        force = force + blasts.TEXTURE.use(tree, named(*blasts.TEXTURE_KEYS))["Force"]
+        inputs = {"Plants": plants.geometry, "Force": force, "Gust": blown["Gust"]}
+        aimed = motion.AIM.use(tree, inputs | named("stiffness", "max_bend", "variation"))["Plants"]
+        now, count = f.seconds(tree), f.count(aimed, "POINTCLOUD")
+
+    def step(last: Node) -> dict[str, Socket]:
+        time = now - last["Time"]
+        goes_on = (
+            f.count(last["Plants"], "POINTCLOUD").equals(count)
+            & (time > 0.0)
+            & (time < _LONGEST_STEP)
+        )
+        inputs = {"Plants": aimed, "Last": last["Plants"], "Step": time}
+        swung = motion.STEP.use(tree, inputs | named("stiffness", "damping", "variation"))["Plants"]
+        carried = f.switch(goes_on, _with(swung, last["Plants"], pusher.PRESS), aimed, "GEOMETRY")
+        places = f.switch(goes_on, last["Places"], None, "GEOMETRY")
+        pushed = push(carried, Last_Places=places, Step=time)
+        kept = _with(f.points(tree, count, 0.0), pushed["Plants"], _REMEMBERED)
+        return {"Plants": kept, "Places": pushed["Places"], "Time": now}
+
+    with tree.frame("Springs and trails"):
+        state = tree.simulate({"Plants": "GEOMETRY", "Places": "GEOMETRY", "Time": "FLOAT"}, step)
+
+    with tree.frame(
+        "Use the simulation only if it has reached this frame. Push again, for a drag while paused"
+    ):
+        is_current = f.count(state["Plants"], "POINTCLOUD").equals(count)
+        frame = tree.node("InputSceneTime")["Frame"]
+        is_current &= (now - state["Time"]).then("ABSOLUTE") <= 1.01 * now / frame
+        live = _with(aimed, state["Plants"], {"lag": "FLOAT_VECTOR"} | pusher.PRESS)
+        pushed = push(f.switch(is_current, live, aimed, "GEOMETRY"))["Plants"]
+
+    with tree.frame("Bend"):
+        to_rest = f.inverse(to_world)
+        inputs = {"Plants": pushed, "To Rest Space": to_rest}
+        posed = motion.POSE.use(tree, inputs | named("max_bend", "flutter", "recovery"))["Plants"]
+        inputs = {"Geometry": geometry, "Plants": posed, "Scale": scale} | named("flutter")
+        bent = bending.BEND.use(
+            tree, inputs | {key: found[key] for key in ("Is Scatter", "Vertices")}
+        )[0]
+        to_object = f.product(f.matrix(tree, Scale=1.0 / scale), to_rest)
+        inputs = {"Geometry": bent, "Plants": aimed, "To Object": to_object}
+        marked = bending.ARROWS.use(tree, inputs | named("show_forces"))[0]
+    tree.output("Geometry", "Geometry", marked)
+
+
+def _found(tree: Tree, inputs: dict[str, Socket]) -> Node:
+    """Inside the zone for the frames to come, and after it for an edit made while paused."""
+
+    def find(known: Node) -> Node:
+        return finding.RECIPE.use(
+            tree, inputs | {f"Known {name}": known[name] for name in finding.STATE}
+        )
+
+    def step(last: Node) -> dict[str, Socket]:
+        node = find(last)
+        return {name: node[name] for name in finding.STATE}
+
+    return find(tree.simulate(finding.STATE, step))
+
+
+def _with(plants: Socket, source: Socket, columns: Mapping[str, str]) -> Socket:
+    target, known = Table(plants), Table(source, **columns)
+    for name in columns:
+        target[name] = known.at(name, f.index(plants.tree))
+    return target.geometry
+
+
+RECIPE = Recipe("foliage", VERSION, "Tussock Foliage", _build)

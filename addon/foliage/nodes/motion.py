@@ -1,0 +1,125 @@
+"""From the force on each plant to its bend. A bend is a direction times an angle."""
+
+from __future__ import annotations
+
+import math
+
+from ...scene.nodes import fields as f
+from ...scene.nodes.groups import Recipe
+from ...scene.nodes.tree import Socket, Tree
+from . import VERSION
+from .grouping import Table
+from .pusher import PRESS, remaining
+from .rest_pose import PLANT
+
+# `aim` is where the force would hold a plant, and `lag` how far it is from there.
+SPRING = dict.fromkeys(("aim", "lag", "speed"), "FLOAT_VECTOR")
+FORCED = {"force": "FLOAT_VECTOR", "unrest": "FLOAT"}
+# The axis of the bend in rest space, times the tangent of half its angle.
+TURN = {"turn": "FLOAT_VECTOR", "is_moving": "BOOLEAN"}
+
+# At the usual height and half stiffness: radians for a unit of force, and swings a second.
+_GIVE, _FREQUENCY = 0.4, 1.5
+# Squares of this still fit a float.
+_STRONGEST = 1e15
+
+
+def _softness(stiffness: Socket) -> Socket:
+    return stiffness.tree.math("POWER", 10.0, 1.0 - 2.0 * stiffness)
+
+
+def _build_aim(tree: Tree) -> None:
+    plants = Table(tree.input("Plants", "Geometry"), **PLANT)
+    force, gust = tree.input("Force", "Vector"), tree.input("Gust", "Vector")
+    stiffness, most, variation = (
+        tree.input(name, "Float") for name in ("Stiffness", "Largest Bend", "Variation")
+    )
+
+    plants["force"] = force.clamped(-_STRONGEST, _STRONGEST)
+    with tree.frame("Where it would come to rest"):
+        felt = plants["force"] + gust
+        lengthwise = felt.dot(plants["axis"])
+        sideways = felt - plants["axis"] * lengthwise
+        size, load = sideways.length(), (-lengthwise).at_least(0.0)
+        # A load from above buckles a plant the way that it is already pushed.
+        gain = 1.0 + load / (size + 0.3 * load)
+        give = (
+            plants["give"]
+            * (plants["luck"] * (0.7 * variation) + 1.0)
+            * (_softness(stiffness) * _GIVE)
+        )
+        angle = (size * gain * give / most).then("TANH") * most
+        plants["aim"] = sideways * (angle / size)
+    plants["unrest"] = (plants["force"].length() * 0.6).at_most(1.0)
+    tree.output("Plants", "Geometry", plants.geometry)
+
+
+def _build_spring(tree: Tree) -> None:
+    """A damped spring's exact motion towards a fixed aim, so the frame rate does not matter."""
+    plants = Table(tree.input("Plants", "Geometry"), **PLANT, aim="FLOAT_VECTOR")
+    last = Table(tree.input("Last", "Geometry"), **SPRING)
+    step, stiffness, damping, variation = (
+        tree.input(name, "Float") for name in ("Step", "Stiffness", "Damping", "Variation")
+    )
+
+    with tree.frame("Aim halfway between this frame's aim and the last"):
+        place = f.index(tree)
+        half_change = (last.at("aim", place) - plants["aim"]) * 0.5
+        offset, speed = last.at("lag", place) + half_change, last.at("speed", place)
+        plants["is_swinging"] = offset.dot(offset) + speed.dot(speed) > 1e-10
+
+    with tree.frame("One step, for those that are not at rest"):
+        is_swinging, ratio = plants["is_swinging"], damping.clamped(0.02, 0.999)
+        rate = 2 * math.pi * _FREQUENCY / _softness(stiffness).then("SQRT")
+        rate = plants["pace"] * (plants["luck"] * (-0.3 * variation * rate) + rate)
+        swing = (1.0 - ratio * ratio).then("SQRT")
+        decay, turn = (rate * (-ratio * step)).then("EXPONENT"), rate * (swing * step)
+        plants.put(
+            "terms",
+            f.vector(tree, turn.then("COSINE"), turn.then("SINE") / swing, 0.0) * decay,
+            is_swinging,
+        )
+        terms = plants["terms"]
+        cosine, sine, _ = f.parts(terms)
+        lag = offset * (cosine + sine * ratio) + speed * (sine / rate) + half_change
+        plants.put("lag", lag, is_swinging)
+        plants.put("speed", speed * (cosine - sine * ratio) - offset * (sine * rate), is_swinging)
+    tree.output("Plants", "Geometry", plants.geometry)
+
+
+def _build_pose(tree: Tree) -> None:
+    plants = Table(tree.input("Plants", "Geometry"), **PLANT, **SPRING, **PRESS, **FORCED)
+    to_rest = tree.input("To Rest Space", "Matrix")
+    most, flutter, recovery = (
+        tree.input(name, "Float") for name in ("Largest Bend", "Flutter", "Recovery")
+    )
+    now, bend, press = f.seconds(tree), plants["aim"] + plants["lag"], plants["press"]
+
+    with tree.frame("Flutter"):
+        phases = plants["luck"] * (41.0, 67.0, 0.0) + plants["pace"] * (now * (9.0, 12.7, 0.0))
+        tremble = phases.then("SINE") * (plants["unrest"] * plants["give"] * (flutter * 0.09))
+        bend = f.switch(flutter > 0.0, bend + tremble, bend, "VECTOR")
+
+    with tree.frame("A pressed plant feels less of the wind"):
+        depth = press.length()
+        plants["pressed"] = depth.at_most(most) * remaining(plants, now, recovery)
+        pressed = plants["pressed"]
+        plants["bend"] = bend
+        plants.put(
+            "bend",
+            plants["bend"] * (1.0 - pressed / most) + press * (pressed / depth),
+            pressed > 0.0,
+        )
+        plants["is_moving"] = plants["bend"].length() * plants["freedom"] > 1e-6
+
+    with tree.frame("As a turn in rest space"):
+        pivot = f.turned(plants["axis"], to_rest).cross(f.turned(plants["bend"], to_rest))
+        angle = pivot.length()
+        tangent = (angle.at_most(most) * plants["freedom"] * 0.5).then("TANGENT")
+        plants.put("turn", pivot * (tangent / angle), plants["is_moving"])
+    tree.output("Plants", "Geometry", plants.geometry)
+
+
+AIM = Recipe("foliage aim", VERSION, ".Tussock Aim", _build_aim)
+STEP = Recipe("foliage spring", VERSION, ".Tussock Spring", _build_spring)
+POSE = Recipe("foliage pose", VERSION, ".Tussock Pose", _build_pose)

@@ -1,0 +1,84 @@
+"""Splits a mesh into its islands, called pieces, and finds where each one stands."""
+
+from __future__ import annotations
+
+from ...scene.nodes import fields as f
+from ...scene.nodes.groups import Recipe
+from ...scene.nodes.tree import Socket, Tree
+from . import VERSION
+from .grouping import Table, is_first, mean, value_range
+
+_VECTORS = ("foot", "along", "rest", "centre")
+_FLOATS = ("low", "high", "count", "spread", "is_pinned")
+# A piece's base is the segment foot ± along, widened by the box ± rest.
+PIECE = (
+    dict.fromkeys(_VECTORS, "FLOAT_VECTOR") | dict.fromkeys(_FLOATS, "FLOAT") | {"plant_id": "INT"}
+)
+VERTEX = {"piece": "INT", "is_base": "BOOLEAN", "weight": "FLOAT"}
+
+# No base is likely to lie square to this.
+_SKEW = (0.8, 0.53, 0.28)
+
+
+def _build(tree: Tree) -> None:
+    mesh = Table(tree.input("Mesh", "Geometry"), weight="FLOAT", plant_id="INT")
+    up, count, here = tree.input("Up", "Vector"), f.count(mesh.geometry, "MESH"), f.position(tree)
+
+    with tree.frame("Each piece's height"):
+        mesh["piece"] = tree.node("InputMeshIsland")[0]
+        piece = mesh["piece"]
+        mesh["low"], mesh["high"] = value_range(mesh.geometry, count, here.dot(up), piece)
+
+    with tree.frame("Its base: what is painted as fixed, or else its lower rim"):
+        is_fixed = mesh["weight"] < 1e-3
+        mesh["is_pinned"] = f.accumulate(tree, is_fixed, piece).at_most(1.0)
+        mesh["is_base"] = f.switch(
+            mesh["is_pinned"] > 0.5, is_fixed, _is_on_lower_rim(mesh, up), "BOOLEAN"
+        )
+
+    with tree.frame("The base's middle, direction and width"):
+        is_base = mesh["is_base"]
+        mesh["base_count"] = f.accumulate(tree, is_base, piece)
+        share = is_base / mesh["base_count"]
+        mesh["foot"] = f.accumulate(tree, here * share, piece)
+        offset = here - mesh["foot"]
+        mesh["along"] = f.accumulate(
+            tree, offset * (offset.dot(_SKEW).then("SIGN") * share), piece
+        ).unit()
+        # Evenly spaced points reach this many squared deviations from their middle.
+        reach = share * 3.0 * (mesh["base_count"] - 1.0) / (mesh["base_count"] + 1.0)
+        ahead, aside = offset.dot(mesh["along"]), offset.across(mesh["along"])
+        squares = f.parts(f.accumulate(tree, aside * aside * reach, piece))
+        mesh["rest"] = f.vector(tree, *(each.then("SQRT") for each in squares))
+        mesh["along"] = mesh["along"] * f.accumulate(tree, ahead * ahead * reach, piece).then(
+            "SQRT"
+        )
+
+    with tree.frame("A point for each piece"):
+        mesh["count"] = f.accumulate(tree, 1.0, piece)
+        mesh["centre"] = mesh["foot"] + f.accumulate(tree, offset, piece) / mesh["count"]
+        mesh["spread"] = mean((here - mesh["centre"]).across(up).length(), piece)
+        inputs = {0: mesh.geometry, "Selection": is_first(piece), "Position": mesh["foot"]}
+        pieces = tree.node("MeshToPoints", inputs)[0]
+    tree.output("Mesh", "Geometry", mesh.geometry)
+    tree.output("Pieces", "Geometry", pieces)
+
+
+def _is_on_lower_rim(mesh: Table, up: Socket) -> Socket:
+    """On a slope the rim is not level. It is then the chain of vertices, joined to the lowest,
+    whose steep edges all lead upwards."""
+    tree, low = up.tree, mesh["low"]
+    rise, height = f.position(tree).dot(up) - low, mesh["high"] - low
+    ends = tree.node("InputMeshEdgeVertices")
+    edge = ends["Position 2"] - ends["Position 1"]
+    climb = edge.dot(up).then("ABSOLUTE")
+    per_edge = f.vector(tree, 1.0, climb / 2.0, rise) * (climb > 0.7 * edge.length())
+    on_edges = tree.node("FieldOnDomain", {0: per_edge}, domain="EDGE", data_type="FLOAT_VECTOR")[0]
+    steep, half_climb, middle = f.parts(on_edges)
+    leads_up = (middle - rise * steep > 0.9 * half_climb) & (rise < 0.6 * height)
+    is_lowest = rise <= 0.01 * height
+    inputs = {"Value": is_lowest, "Iterations": 8, "Weight": leads_up}
+    return is_lowest | (tree.node("BlurAttribute", inputs)[0] > 0.0)
+
+
+RECIPE = Recipe("foliage pieces", VERSION, ".Tussock Mesh Pieces", _build)

@@ -1,0 +1,164 @@
+"""One moving object, which presses the plants that it passes.
+
+A plant remembers its hardest press, as a direction times an angle, and the time of it.
+"""
+
+from __future__ import annotations
+
+import math
+
+from ...scene.nodes import fields as f
+from ...scene.nodes.groups import Recipe
+from ...scene.nodes.tree import Socket, Tree
+from . import VERSION
+from .grouping import Table
+from .rest_pose import PLANT
+
+PRESS = {"press": "FLOAT_VECTOR", "pressed_at": "FLOAT"}
+# The inputs that every pusher of one object shares.
+SHARED = {
+    "Last Places": "Geometry",
+    "Step": "Float",
+    "Recovery": "Float",
+    "Tallest Pushed": "Float",
+}
+
+# A blade bends less near its root than at its tip, so it must lean further to clear a pusher.
+_MARGIN = 1.15
+# In radians. Far from the origin, rounding must not make one press seem harder than itself.
+_NOTICEABLE = 0.003
+
+
+def remaining(plants: Table, now: Socket, recovery: Socket) -> Socket:
+    """The share of its press that a plant still has."""
+    return f.ramp(now - plants["pressed_at"], 0.0, recovery.at_least(1e-4), 1.0, 0.0)
+
+
+def _build(tree: Tree) -> None:
+    plants = Table(tree.input("Plants", "Geometry"), **PLANT, **PRESS)
+    places, slot = tree.input("Places", "Geometry"), tree.input("Slot", "Int")
+    last_places, step, recovery, tallest = (tree.input(*each) for each in SHARED.items())
+    info = tree.node("ObjectInfo", {"Object": tree.input("Object", "Object")})
+    is_surface = tree.input("Surface", "Bool", description="Push with the object's own faces")
+    length = {"subtype": "DISTANCE", "min_value": 0.0}
+    radius = tree.input("Radius", "Float", description="In the object's own units", **length)
+    middle = tree.input(
+        "Center", "Vector", subtype="TRANSLATION", description="In the object's own space"
+    )
+    half = tree.input(
+        "Half Length",
+        "Vector",
+        subtype="TRANSLATION",
+        description="From a capsule's center to that of one end. Zero makes a sphere",
+    )
+    root, axis, height, here = f.position(tree), plants["axis"], plants["height"], f.position(tree)
+
+    with tree.frame("Its shape in the world"):
+        to_world = info["Transform"]
+        solid = tree.node("RealizeInstances", {0: info["Geometry"]})[0]
+        surface = tree.node("SetPosition", {0: solid, "Position": f.moved(here, to_world)})[0]
+        bounds = tree.node("BoundBox", {0: surface})
+        half = f.turned(half, to_world)
+        # Of the three scales, the middle one: a stretched sphere keeps its girth.
+        x, y, z = f.parts(info["Scale"].then("ABSOLUTE"))
+        radius = radius * x.at_most(y).at_least(x.at_least(y).at_most(z))
+        centre = f.switch(
+            is_surface, (bounds["Min"] + bounds["Max"]) * 0.5, f.moved(middle, to_world), "VECTOR"
+        )
+        size = f.switch(
+            is_surface, (bounds["Max"] - bounds["Min"]).length() * 0.5, radius + half.length()
+        )
+
+    with tree.frame("When it came nearest to each plant, since the last frame"):
+        is_known = f.count(last_places, "POINTCLOUD") > slot
+        travel = f.switch(
+            is_known, centre - f.sample(last_places, here, slot), (0.0, 0.0, 0.0), "VECTOR"
+        )
+        ago = ((centre - root - axis * (height * 0.5)).dot(travel) / travel.dot(travel)).clamped()
+        # Moving the plant forward is the same as moving the pusher back.
+        shifted = root + travel * ago
+        is_near = (
+            root.then("DISTANCE", centre - travel * 0.5) - height < size + travel.length() * 0.5
+        )
+
+    with tree.frame("The ball that stands for it there"):
+        level = (centre - shifted).dot(axis).clamped(height * 0.3, height * 0.8)
+        probe = shifted + axis * level
+        on_capsule = centre + half * ((probe - centre).dot(half) / half.dot(half)).clamped(
+            -1.0, 1.0
+        )
+        on_surface, thickness = _ball_in_surface(surface, probe, height)
+        offset = f.switch(is_surface, on_surface, on_capsule, "VECTOR") - shifted
+        radius = f.switch(is_surface, thickness, radius)
+
+    with tree.frame("How far the plant must lean to clear it"):
+        angle = _clearing_angle(offset, radius, axis, height) * f.ramp(
+            height, tallest, tallest * 2.0, _MARGIN, 0.0
+        )
+        # A plant right in its path falls the way that it goes.
+        away = (
+            travel.unit() * (radius * 0.25) + (shifted - centre) * 0.05 - offset + (1e-5, 0.0, 0.0)
+        )
+        press, moment = away.across(axis).unit() * angle, f.seconds(tree) - ago * step
+
+    with tree.frame("Keep the harder press"):
+        untouched = plants.geometry
+        plants.put(
+            "is_hit",
+            angle > plants["press"].length() * remaining(plants, moment, recovery) + _NOTICEABLE,
+            is_near,
+        )
+        plants.put("pressed_at", moment, plants["is_hit"])
+        plants.put("press", press, plants["is_hit"])
+        pressed = tree.node("RemoveAttribute", {0: plants.geometry, "Name": "is_hit"})[0]
+        earlier = f.sample(places, here, f.index(tree))
+        places = f.points(
+            tree, slot + 1.0, f.switch(f.index(tree).equals(slot), centre, earlier, "VECTOR")
+        )
+    tree.output("Plants", "Geometry", f.switch(size > 0.0, pressed, untouched, "GEOMETRY"))
+    tree.output("Places", "Geometry", places)
+
+
+def _ball_in_surface(surface: Socket, probe: Socket, height: Socket) -> tuple[Socket, Socket]:
+    """The centre and radius of one that touches the nearest face and is as thick as the body."""
+    tree = probe.tree
+    point, normal = (
+        tree.node(
+            "SampleNearestSurface",
+            {0: surface, "Value": value, "Sample Position": probe},
+            data_type="FLOAT_VECTOR",
+        )[0]
+        for value in (f.position(tree), tree.node("InputNormal")[0])
+    )
+    inwards = -normal.unit()
+    inputs = {
+        0: surface,
+        "Source Position": point + inwards * (0.01 * height),
+        "Ray Direction": inwards,
+    }
+    ray = tree.node("Raycast", inputs | {"Ray Length": 4.0 * height})
+    # A sheet has no inside. A body that is thicker than the ray is long has no far side either.
+    is_deep = ~ray["Is Hit"] & (
+        f.statistic(surface, tree.node("InputMeshEdgeNeighbors")[0], "Mean", domain="EDGE") > 1.9
+    )
+    radius = f.switch(is_deep, 2.0 * height, ray["Hit Distance"] * ray["Is Hit"] * 0.5)
+    return point + inwards * radius, radius + 0.08 * height
+
+
+def _clearing_angle(offset: Socket, radius: Socket, axis: Socket, height: Socket) -> Socket:
+    """For a straight plant and a ball at an offset from its root."""
+    distance = offset.length().at_least(1e-6)
+    # The plant touches the ball with its side or, where it is too short for that, with its tip.
+    squared = distance * distance - radius * radius
+    touch = squared.at_least(1e-12).then("SQRT").at_most(height)
+    clear = (
+        ((squared + touch * touch) / (2.0 * distance * touch)).clamped(0.0, 1.0).then("ARCCOSINE")
+    )
+    # It goes on growing inside the ball, so that the nearest pass is always the hardest.
+    clear = clear + (1.0 - distance / radius).at_least(0.0) * (math.pi / 2)
+    return (clear - (offset.dot(axis) / distance).clamped(-1.0, 1.0).then("ARCCOSINE")).at_least(
+        0.0
+    )
+
+
+RECIPE = Recipe("foliage pusher", VERSION, ".Tussock Pusher", _build)

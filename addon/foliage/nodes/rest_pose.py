@@ -1,0 +1,214 @@
+"""Finds the plants of a mesh or a scatter, and how each vertex follows its plant."""
+
+from __future__ import annotations
+
+from ...scene.nodes import fields as f
+from ...scene.nodes.groups import Recipe
+from ...scene.nodes.tree import Socket, Tree
+from ..settings import number_of
+from . import VERSION, families, pieces
+from .grouping import Table, is_first, mean, value_range
+
+# `give` scales a plant's bend and `pace` its frequency. `luck` is random, from -1 to 1.
+PLANT = {"axis": "FLOAT_VECTOR"} | dict.fromkeys(
+    ("height", "give", "pace", "luck", "freedom"), "FLOAT"
+)
+# A vertex's point lies at its offset from where it pivots. `share` is its part of the plant's bend.
+VERTEX = {
+    "plant": "INT",
+    "share": "FLOAT",
+    "reach": "FLOAT",
+    "leaf": "FLOAT_VECTOR",
+    "phase": "FLOAT",
+}
+
+# The plant for which `give` and `pace` are 1.
+_USUAL_HEIGHT = 0.5
+# Trees bend so little that they can arch without stretching.
+_TREE_CURVE = 0.8
+_LEAF_VERTICES = 24
+
+
+def _build_for_mesh(tree: Tree) -> None:
+    source = Table(tree.input("Mesh", "Geometry"))
+    scale, up = tree.input("Scale", "Vector"), tree.input("Up", "Vector")
+    weight, ids = tree.input("Weight", "Float"), tree.input("Id", "Int")
+    has_ids, curve = tree.input("Has Ids", "Bool"), tree.input("Curve", "Float")
+    choices = {
+        "Plants": tree.input("Plants", "Int"),
+        "Clump Size": tree.input("Clump Size", "Float"),
+    }
+    whole_root, whole_height = tree.input("Root", "Vector"), tree.input("Height", "Float")
+    place, here = f.index(tree), f.position(tree)
+
+    with tree.frame("Close the seams that exporters leave, or cut between ids"):
+        source["weight"], source["plant_id"] = weight, ids
+        scaled = tree.node("Transform", {0: source.geometry, "Scale": scale})[0]
+        ends = tree.node("InputMeshEdgeVertices")
+        first, second = (f.at_index(source["plant_id"], ends[end]) for end in (0, 1))
+        inputs = {0: scaled, "Selection": ~first.equals(second)}
+        cut = tree.node("DeleteGeometry", inputs, domain="EDGE", mode="EDGE_FACE")[0]
+        welded = f.switch(
+            has_ids, cut, tree.node("MergeByDistance", {0: scaled, "Distance": 1e-5})[0], "GEOMETRY"
+        )
+        count = f.count(scaled, "MESH")
+        twin = f.sample(scaled, f.nearest(welded, here), place)
+        twin = f.switch(count.equals(f.count(welded, "MESH")), place, twin, "INT")
+
+    with tree.frame("Pieces, and the plants that they make"):
+        split = pieces.RECIPE.use(tree, {"Mesh": welded, "Up": up})
+        joined = families.RECIPE.use(
+            tree, {"Pieces": split["Pieces"], "Up": up, "Has Ids": has_ids} | choices
+        )
+        parts = Table(joined["Pieces"], **pieces.PIECE, **families.FAMILY)
+    with tree.frame("Each plant's root, axis and height"):
+        whole = Table(parts.geometry, **parts.types)
+        _measure(parts, up)
+    with tree.frame("Or those of the plant that this object is a part of"):
+        _take_measures(whole, up, whole_root * scale, whole_height)
+        is_part = choices["Plants"].equals(number_of("plants", "part"))
+        parts.geometry = f.switch(is_part, whole.geometry, parts.geometry, "GEOMETRY")
+    with tree.frame("A point for each plant"):
+        roots = Table(f.only(parts.geometry, is_first(parts["plant"])), **parts.types)
+        root, axis, tall, freedom = (
+            roots.at(n, place) for n in ("root", "axis", "height", "freedom")
+        )
+        plants = _plants(f.count(roots.geometry, "POINTCLOUD"), root, axis, tall, freedom, place)
+
+    with tree.frame("Each vertex pivots on the nearest point of its base"):
+        mesh = Table(split["Mesh"], **pieces.VERTEX)
+        foot, along, rest, height, stands, is_tree, is_leaf, centre = (
+            parts.at(name, mesh["piece"])
+            for name in (
+                "foot",
+                "along",
+                "rest",
+                "height",
+                "stands",
+                "is_tree",
+                "is_leaf",
+                "centre",
+            )
+        )
+        offset = here - foot
+        offset = offset - along * (offset.dot(along) / along.dot(along)).clamped(-1.0, 1.0)
+        mesh["arm"] = offset - offset.clamped(-rest, rest)
+        reach = (mesh["arm"].length() / height).at_most(1.0) * ~(mesh["is_base"] & stands)
+        bow = f.switch(is_tree, curve.at_least(_TREE_CURVE), curve)
+        mesh["share"] = (1.0 - bow + bow * reach) * (mesh["weight"] / reach).clamped()
+
+    with tree.frame("A point for each vertex"):
+        vertices = Table(f.points(tree, count, mesh.at("arm", twin)))
+        for name, value in (
+            ("share", mesh["share"]),
+            ("reach", reach),
+            ("plant", parts.at("plant", mesh["piece"])),
+        ):
+            vertices[name] = f.sample(mesh.geometry, value, twin)
+        plain = vertices.geometry
+        vertices["leaf"] = f.sample(
+            mesh.geometry, (here - centre) * (is_leaf * mesh["share"]), twin
+        )
+        vertices["phase"] = f.sample(mesh.geometry, f.random(tree, mesh["piece"], 2) * 30.0, twin)
+        has_leaves = f.statistic(parts.geometry, parts["is_leaf"], "Max") > 0.5
+    tree.output("Plants", "Geometry", plants)
+    tree.output("Vertices", "Geometry", f.switch(has_leaves, vertices.geometry, plain, "GEOMETRY"))
+
+
+def _measure(parts: Table, up: Socket) -> None:
+    """Give each piece its plant's measures, and one that floats the base of those that stand."""
+    tree, plant = up.tree, parts["plant"]
+    count = f.count(parts.geometry, "POINTCLOUD")
+    low = value_range(parts.geometry, count, parts["low"], plant)[0]
+    parts["height"] = value_range(parts.geometry, count, parts["high"], plant)[1] - low
+    floating = f.accumulate(tree, parts["floats"], plant)
+    is_low = (floating < 0.5) | (parts["low"] - low < 0.02 * parts["height"])
+    parts["stands"] = (
+        (parts["is_pinned"] > 0.5) | (parts["low"] <= low) | (~parts["floats"] & is_low)
+    )
+    parts["is_tree"] = floating > 5.5
+    _mark_leaves(parts)
+    stands = parts["stands"]
+    parts["root"] = mean(parts["foot"], plant, stands)
+    for name in "foot", "along", "rest":
+        parts.put(name, mean(parts[name], plant, stands), ~stands)
+    outwards = mean(parts["centre"] - parts["root"], plant, parts["count"])
+    parts["axis"] = (outwards + up * (1e-3 * parts["height"] + 1e-9)).unit()
+    parts["freedom"] = ~parts["is_ground"] * 1.0
+
+
+def _take_measures(parts: Table, up: Socket, root: Socket, height: Socket) -> None:
+    """Nothing here depends on the mesh, so that all the parts of a plant bend alike."""
+    parts["root"], parts["foot"], parts["axis"], parts["height"] = root, root, up, height
+    parts["along"] = parts["rest"] = root * 0.0
+    parts["stands"] = parts["low"] - root.dot(up) < 0.02 * height
+    parts["is_tree"], parts["freedom"] = height > 0.0, (height > 0.0) * 1.0
+    _mark_leaves(parts)
+
+
+def _mark_leaves(parts: Table) -> None:
+    is_small = parts["high"] - parts["low"] + parts["spread"] < 0.5 * parts["height"]
+    parts["is_leaf"] = ~parts["stands"] & (parts["count"] <= _LEAF_VERTICES) & is_small
+
+
+def _build_for_instances(tree: Tree) -> None:
+    scatter, scale = tree.input("Instances", "Geometry"), tree.input("Scale", "Vector")
+    weight, place = tree.input("Weight", "Float"), f.index(tree)
+
+    def of_instance(value: Socket, at: Socket = place) -> Socket:
+        return f.sample(scatter, value, at, "INSTANCE")
+
+    root = f.position(tree) * scale
+    axis = (f.turned((0.0, 0.0, 1.0), tree.node("InstanceTransform")[0]) * scale).unit()
+    with tree.frame("Measure each instance by the corners of its bounds"):
+        numbered = f.store(scatter, "owner", place, domain="INSTANCE")
+        corners = Table(
+            tree.node("RealizeInstances", {0: tree.node("BoundBox", {0: numbered})[0]})[0],
+            owner="INT",
+        )
+        owner = corners["owner"]
+        offset, own_axis = root - of_instance(root, owner), of_instance(axis, owner)
+        sizes = f.vector(
+            tree, offset.dot(own_axis).then("ABSOLUTE"), offset.across(own_axis).length(), 0.0
+        )
+        corners["sizes"] = mean(sizes, owner)
+
+    with tree.frame("Sort them by instance, counting those that show nothing too"):
+        count, corner_count = (
+            f.count(scatter, "INSTANCES", "Instance Count"),
+            f.count(corners.geometry, "MESH"),
+        )
+        is_corner = place >= count
+        both = Table(f.points(tree, count + corner_count, corners.at("sizes", place - count)))
+        group = f.switch(is_corner, corners.at("owner", place - count), place, "INT")
+        half_height, width, _ = f.parts(
+            f.sample(both.geometry, mean(f.position(tree), group, is_corner), place)
+        )
+
+    with tree.frame("Ground is broad, and far larger than the rest"):
+        size = half_height + width
+        others = (f.statistic(scatter, size, "Sum", domain="INSTANCE") - size) / (count - 1.0)
+        is_ground = (width > 4.0 * half_height) & (size > 4.0 * others) & (count > 1.5)
+        freedom = of_instance(weight.clamped()) * ~is_ground
+        identity = of_instance(tree.node("InputID")[0])
+    plants = _plants(
+        count, of_instance(root), of_instance(axis), half_height * 2.0, freedom, identity
+    )
+    tree.output("Plants", "Geometry", plants)
+
+
+def _plants(
+    count: Socket, root: Socket, axis: Socket, height: Socket, freedom: Socket, identity: Socket
+) -> Socket:
+    plants = Table(f.points(count.tree, count, root))
+    plants["axis"], plants["height"], plants["freedom"] = axis, height.at_least(1e-4), freedom
+    plants["pace"] = (_USUAL_HEIGHT / plants["height"].clamped(0.25, 15.0)).then("SQRT")
+    plants["give"] = plants["pace"].then("POWER", 1.2)
+    plants["luck"] = f.random(count.tree, identity, 1)
+    return plants.geometry
+
+
+OF_MESH = Recipe("foliage mesh plants", VERSION, ".Tussock Plants of a Mesh", _build_for_mesh)
+OF_INSTANCES = Recipe(
+    "foliage instance plants", VERSION, ".Tussock Plants of a Scatter", _build_for_instances
+)

@@ -1,0 +1,72 @@
+"""Plants that are made of several objects, as imported trees usually are."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Vector
+
+from ..scene import lookup, mesh_arrays
+from ..spatial import affine
+from ..spatial.arrays import Floats
+from ..spatial.errors import InvalidArgumentError, TussockError
+from . import handle, stack
+from .handle import Foliage
+from .settings import MOTION, SETTINGS
+
+
+def join(objects: Any) -> list[Foliage]:
+    """Each gets the root and height of them all, and the first one's motion settings."""
+    try:
+        parts = [lookup.checked_object(obj, "Each part") for obj in objects]
+    except TypeError:
+        raise InvalidArgumentError(f"objects must be a list, not {objects!r:.80}.") from None
+    for obj in parts:
+        if reason := stack.obstacle(obj):
+            raise TussockError(reason)
+        if not _is_plain_mesh(obj):
+            raise TussockError(f'"{obj.name}" has no mesh of its own, so it cannot be a part.')
+    if not parts:
+        return []
+    points = np.concatenate(list(map(_in_world, parts)))
+    low, height = points[:, 2].min(), max(float(np.ptp(points[:, 2])), 1e-3)
+    root = Vector((*points[points[:, 2] <= low + 0.02 * height, :2].mean(axis=0), low))
+    found = list(map(handle.add, parts))
+    for obj, foliage in zip(parts, found, strict=True):
+        foliage.plants, foliage.height = "part", min(height, SETTINGS["height"].limits[1])
+        foliage.root = obj.matrix_world.inverted_safe() @ root
+        for key in (key for key, setting in SETTINGS.items() if setting.panel == MOTION):
+            setattr(foliage, key, getattr(found[0], key))
+    return found
+
+
+def sorted_into_plants(objects: list[Any]) -> list[list[Any]]:
+    """Meshes with one origin are one plant if one of them starts well above the others' ground."""
+    by_origin: dict[Any, list[Any]] = defaultdict(list)
+    for obj in objects:
+        origin = tuple(round(value, 4) for value in obj.matrix_world.translation)
+        by_origin[origin if _is_plain_mesh(obj) else obj].append(obj)
+    found: list[list[Any]] = []
+    for group in by_origin.values():
+        found += [group] if len(group) > 1 and _is_one_plant(group) else [[obj] for obj in group]
+    return found
+
+
+def _is_one_plant(objects: list[Any]) -> bool:
+    points = list(map(_in_world, objects))
+    lows, sizes = [each[:, 2].min() for each in points], np.ptp(np.concatenate(points), axis=0)
+    return bool(max(lows) - min(lows) > 0.1 * sizes[2] and sizes[:2].max() < 2.5 * sizes[2])
+
+
+def _is_plain_mesh(obj: Any) -> bool:
+    return bool(obj.type == "MESH" and len(obj.data.vertices))
+
+
+def _in_world(obj: Any) -> Floats:
+    context: Any = bpy.context
+    context.view_layer.update()
+    points = mesh_arrays.positions(obj.data).T
+    return affine.transform_points(np.array(obj.matrix_world), np.nan_to_num(points))

@@ -1,0 +1,120 @@
+"""Pushers, shock waves and blowers. Each is a node, whose inputs are its settings."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..scene import mesh_arrays
+from ..scene.meshes import mesh_of
+from ..scene.nodes import groups
+from ..spatial.errors import InvalidArgumentError, TussockError
+from . import drivers, stack
+from .nodes import blasts, lists
+
+SHAPES = ("auto", "sphere", "capsule", "surface")
+
+_WITH_FACES = ("MESH", "CURVE", "FONT", "SURFACE", "META")
+
+
+def nodes_of(group: Any) -> list[Any]:
+    return lists.members(stack.nodes_using(group, lists.SOURCES)[0].node_tree)
+
+
+def kind_of(node: Any) -> str:
+    return next(
+        (kind for kind, recipe in lists.SOURCE_RECIPES.items() if recipe.made(node.node_tree)), ""
+    )
+
+
+def object_of(node: Any) -> Any:
+    return node.inputs["Object"].default_value
+
+
+def add(plants: Any, kind: str, obj: Any, values: dict[str, Any]) -> None:
+    """An object is in the list once for each kind, except that it may send several shock waves."""
+    group = _list_of(stack.own_group(plants))
+    same = [
+        node for node in lists.members(group) if (kind_of(node), object_of(node)) == (kind, obj)
+    ]
+    if same and kind != "shock_wave":
+        node = same[0]
+    else:
+        node = lists.add_member(group, lists.SOURCE_RECIPES[kind], obj.name)
+        for name, path in blasts.BLOWER_DRIVEN.items() if kind == "blower" else ():
+            drivers.follow(node.inputs[name], obj, path)
+    for name, value in ({"Object": obj} | values).items():
+        node.inputs[name].default_value = value
+    lists.connect(group)
+
+
+def remove(group: Any, nodes: list[Any]) -> None:
+    kernels = {node.node_tree for node in nodes}
+    for node in nodes:
+        drivers.remove_node(node)
+    if nodes:
+        lists.connect(_list_of(group))
+    for kernel in kernels:
+        groups.drop_if_unused(kernel)
+
+
+def drop_deleted(group: Any) -> None:
+    """An object that is deleted in the viewport lives on, and pushes, while a node uses it."""
+    remove(
+        group, [n for n in nodes_of(group) if not (object_of(n) and object_of(n).users_collection)]
+    )
+
+
+def pushers_for(plants: Any, obj: Any, shape: str) -> list[tuple[Any, dict[str, Any]]]:
+    """The objects that push for `obj`, each with its settings. An armature's are its meshes."""
+    if obj == plants:
+        raise InvalidArgumentError(
+            f'"{obj.name}" cannot push its own plants. Choose another object.'
+        )
+    if obj.type == "ARMATURE":
+        skins = [
+            each for each in bpy.data.objects if each != plants and each.find_armature() == obj
+        ]
+        if skins and shape in {"auto", "surface"}:
+            return [(each, _fitted(each, "surface")) for each in skins]
+    return [(obj, _fitted(obj, shape))]
+
+
+def _list_of(group: Any) -> Any:
+    return stack.nodes_using(group, lists.SOURCES)[0].node_tree
+
+
+def _fitted(obj: Any, shape: str) -> dict[str, Any]:
+    evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    points: Any = np.empty((0, 3))
+    has_faces = False
+    if obj.type in _WITH_FACES:
+        with mesh_of(evaluated) as mesh:
+            if mesh is not None:
+                points, has_faces = mesh_arrays.positions(mesh).T, len(mesh.polygons) > 0
+    elif obj.type == "ARMATURE":
+        points = np.array(evaluated.bound_box)
+    points = points[np.isfinite(points).all(axis=1)]
+    if shape == "surface" and not has_faces:
+        raise TussockError(f'"{obj.name}" has no faces to push with. Use a sphere or a capsule.')
+    if not len(points) or not np.ptp(points, axis=0).any():
+        points = np.array([[-1.0] * 3, [1.0] * 3]) * obj.empty_display_size
+    centre, halves = (points.max(axis=0) + points.min(axis=0)) / 2, np.ptp(points, axis=0) / 2
+    if shape == "auto":
+        distances = np.linalg.norm(points - centre, axis=1)
+        is_ball = len(points) > 11 and distances.min() > 0.9 * distances.max() < halves.min()
+        is_rigid = not (obj.modifiers or getattr(obj.data, "shape_keys", None))
+        is_even = max(map(abs, obj.scale)) < 1.1 * min(map(abs, obj.scale))
+        shape = "sphere" if not has_faces or (is_ball and is_rigid and is_even) else "surface"
+    radius, half_length = float(halves.max()), np.zeros(3)
+    if shape == "capsule":
+        radius = float(np.median(halves)) or radius / 4
+        half_length[halves.argmax()] = halves.max() - radius
+    return {
+        "Surface": shape == "surface",
+        "Radius": radius,
+        "Center": centre.tolist(),
+        "Half Length": half_length.tolist(),
+    }

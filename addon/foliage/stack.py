@@ -1,0 +1,106 @@
+"""Adds the modifier to an object, finds its parts, and removes it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+from ..scene import compat
+from ..scene.nodes import groups
+from ..scene.nodes.groups import VERSION, Recipe
+from ..spatial.errors import TussockError
+from .nodes import lists
+from .nodes.modifier import RECIPE
+from .settings import SETTINGS
+
+# On the object: what its simulation cache setting was, and whether it has been baked.
+HAD_CACHE, IS_BAKED = "_tussock_had_cache", "_tussock_baked"
+
+_SCATTERING_TYPES = ("MESH", "CURVE", "CURVES", "POINTCLOUD", "EMPTY")
+
+
+def obstacle(obj: Any) -> str | None:
+    """Why it cannot have foliage, as a sentence."""
+    name = f'"{obj.name}"'
+    has_nodes = any(each.type == "NODES" and each.node_group for each in obj.modifiers)
+    if obj.library or obj.override_library:
+        return f"{name} is linked from another file. Add foliage there."
+    if obj.instance_type != "NONE" or any(
+        each.settings.render_type in {"OBJECT", "COLLECTION"} for each in obj.particle_systems
+    ):
+        return f"{name} places copies without Geometry Nodes. Add foliage to what it places."
+    if obj.type != "MESH" and not (has_nodes and obj.type in _SCATTERING_TYPES):
+        return f"{name} is neither a mesh nor a Geometry Nodes scatter. Select the plants' mesh."
+    if not has_nodes and not len(obj.data.vertices) and obj.mode != "EDIT":
+        return f"{name} has no vertices."
+    return None
+
+
+def add(obj: Any) -> Any:
+    if reason := obstacle(obj):
+        raise TussockError(reason)
+    group, active = RECIPE.new(), obj.modifiers.active
+    modifier = obj.modifiers.new(RECIPE.name, "NODES")
+    modifier.node_group, modifier.show_group_selector = group, False
+    # Finding the plants again after every edit would make Edit Mode slow.
+    modifier.show_in_editmode = False
+    for setting in SETTINGS.values():
+        if setting.choices:
+            compat.set_modifier_input(modifier, setting.name, setting.choices[0][1])
+    if active:
+        obj.modifiers.active = active
+    # With the cache on, a drag is ignored on the frames that it holds.
+    obj[HAD_CACHE], obj.use_simulation_cache = obj.use_simulation_cache, False
+    return modifier
+
+
+def remove(obj: Any) -> None:
+    modifier = checked_modifier(obj)
+    group = modifier.node_group
+    for key in "texture", "projector":
+        compat.set_modifier_input(modifier, SETTINGS[key].name, None)
+    obj.modifiers.remove(modifier)
+    obj.use_simulation_cache = bool(obj.pop(HAD_CACHE, True))
+    obj.pop(IS_BAKED, None)
+    groups.drop_if_unused(group)
+
+
+def checked_modifier(obj: Any) -> Any:
+    """One that this release may change."""
+    modifier = RECIPE.modifier_of(obj)
+    if modifier is None:
+        raise TussockError(f'"{obj.name}" has no foliage modifier. Add one first.')
+    if obj.library:
+        raise TussockError(f'"{obj.name}" is linked from another file. Change its foliage there.')
+    if modifier.node_group.get(VERSION) != RECIPE.version:
+        raise TussockError(f'The foliage of "{obj.name}" is from a newer Tussock. Update Tussock.')
+    return modifier
+
+
+def nodes_using(group: Any, recipe: Recipe) -> list[Any]:
+    found = [node for node in group.nodes if node.type == "GROUP" and recipe.made(node.node_tree)]
+    if not found:
+        raise TussockError(
+            f'Nodes were deleted from "{group.name}". Remove foliage and add it again.'
+        )
+    return found
+
+
+def own_group(obj: Any) -> Any:
+    """Copies of an object share their group, and so their sources, until one of them changes it."""
+    modifier = checked_modifier(obj)
+    group = modifier.node_group
+    if group.users > 1 or group.library:
+        group = modifier.node_group = group.copy()
+        nodes = nodes_using(group, lists.SOURCES)
+        sources = nodes[0].node_tree.copy()
+        for node in nodes:
+            node.node_tree = sources
+    return group
+
+
+def local_groups() -> list[Any]:
+    """The modifier groups that are in use, and that this release may change."""
+    every: Any = bpy.data.node_groups
+    return [g for g in every if RECIPE.is_current(g) and g.users]

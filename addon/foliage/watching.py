@@ -1,0 +1,69 @@
+"""Reads the scene's fields again when they come and go in the viewport."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+import bpy
+
+from ..scene.handlers import Handlers
+from ..spatial.errors import TussockError
+from . import force_fields, sources, stack
+from .nodes.modifier import RECIPE
+
+# The fields that the last look found, so that moving one starts no new look.
+_known: set[int] = set()
+
+
+def register() -> None:
+    _HANDLERS.add()
+
+
+def unregister() -> None:
+    _HANDLERS.remove()
+    if bpy.app.timers.is_registered(_look):
+        bpy.app.timers.unregister(_look)
+
+
+def _on_update(_scene: Any, depsgraph: Any) -> None:
+    if bpy.app.background or depsgraph.mode != "VIEWPORT" or not stack.local_groups():
+        return
+    if depsgraph.id_type_updated("SCENE") or depsgraph.id_type_updated("COLLECTION"):
+        _later()
+        return
+    objects: Any = (u.id.original for u in depsgraph.updates if isinstance(u.id, bpy.types.Object))
+    if any(o.field and o.field.type != "NONE" and o.session_uid not in _known for o in objects):
+        _later()
+
+
+def _later(*_: Any) -> None:
+    """A handler must not change the scene that is being evaluated."""
+    if not bpy.app.background and not bpy.app.timers.is_registered(_look):
+        bpy.app.timers.register(_look, first_interval=0.05)
+
+
+def _look() -> float | None:
+    context: Any = bpy.context
+    app: Any = bpy.app
+    if app.is_job_running("RENDER") or context.window_manager.is_interface_locked:
+        return 0.5
+    left = set(stack.local_groups())
+    _known.clear()
+    for window in context.window_manager.windows if left else ():
+        layer = window.view_layer
+        modifiers = filter(None, (obj and RECIPE.modifier_of(obj) for obj in layer.objects))
+        fields = force_fields.in_view_layer(layer)
+        _known.update(obj.session_uid for obj in fields)
+        for group in {modifier.node_group for modifier in modifiers} & left:
+            left.remove(group)
+            # The panel reports a group that was taken apart.
+            with suppress(TussockError):
+                force_fields.sync(group, fields, force_fields.collection_of(group))
+                sources.drop_deleted(group)
+    return None
+
+
+_HANDLERS = Handlers(
+    depsgraph_update_post=_on_update, undo_post=_later, redo_post=_later, load_post=_later
+)

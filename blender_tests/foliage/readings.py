@@ -1,0 +1,90 @@
+"""What a foliage modifier puts out, as arrays in the world."""
+
+import bpy
+import numpy as np
+from bl_ext.user_default.tussock import api
+
+from tools import scenery
+
+
+def steady(obj, **settings):
+    """Foliage with nothing random in it."""
+    foliage = api.add_foliage(obj)
+    for name, value in ({"gusts": 0, "flutter": 0, "variation": 0} | settings).items():
+        setattr(foliage, name, value)
+    return foliage
+
+
+def evaluated(obj):
+    return obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
+
+
+def vectors(mesh, name):
+    values = np.empty((len(mesh.vertices), 3), np.float32)
+    mesh.attributes[name].data.foreach_get("vector", values.ravel())
+    return values.astype(float)
+
+
+def in_world(obj, points):
+    matrix = np.array(evaluated(obj).matrix_world)
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def rest(obj):
+    return in_world(obj, vectors(obj.data, "position"))
+
+
+def posed(obj):
+    return in_world(obj, vectors(evaluated(obj).data, "position"))
+
+
+def forces(obj):
+    return vectors(evaluated(obj).data, "tussock_force")
+
+
+def spines(points, levels=5):
+    """(blades, levels, 3): the middle line of each of `plants.blades`."""
+    return points.reshape(-1, levels, 2, 3).mean(axis=2)
+
+
+def lengths(points, levels=5):
+    return np.linalg.norm(np.diff(spines(points, levels), axis=1), axis=2).sum(axis=1)
+
+
+def leans(obj, levels=5):
+    """Degrees from each blade's rest to its pose, at the tip."""
+    before, after = (
+        s[:, -1] - s[:, 0] for s in (spines(rest(obj), levels), spines(posed(obj), levels))
+    )
+    return np.degrees(
+        np.arctan2(np.linalg.norm(np.cross(before, after), axis=1), (before * after).sum(axis=1))
+    )
+
+
+def tip_moves(obj, levels=5):
+    return spines(posed(obj) - rest(obj), levels)[:, -1]
+
+
+def matrices(obj):
+    """Of its instances, from Blender's own list."""
+    entries = bpy.context.evaluated_depsgraph_get().object_instances
+    return np.array(
+        [np.array(e.matrix_world) for e in entries if e.parent and e.parent.original == obj]
+    )
+
+
+def instance_forces(obj):
+    """Read through nodes, as older versions show Python no attribute of an instance."""
+    reader = scenery.add("Reader", scenery.mesh("Reader", [(0, 0, 0)]))
+    tree, _, result = scenery.node_modifier(reader)
+    info = scenery.node(tree, "GeometryNodeObjectInfo", {"Object": obj})
+    points = scenery.node(tree, "GeometryNodeInstancesToPoints", {0: info.outputs["Geometry"]})
+    scenery.feed(result, scenery.node(tree, "GeometryNodePointsToVertices", {0: points}))
+    found = forces(reader)
+    bpy.data.objects.remove(reader)
+    return found
+
+
+def plant_numbers(obj):
+    """For each vertex. It needs a field that differs everywhere, to tell the plants apart."""
+    return np.unique(forces(obj), axis=0, return_inverse=True)[1].ravel()

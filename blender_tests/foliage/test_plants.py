@@ -1,0 +1,357 @@
+"""Which vertices make a plant, and that a plant keeps its shape."""
+
+import bmesh
+import bpy
+import numpy as np
+import pytest
+from bl_ext.user_default.tussock import api
+from mathutils import Euler, Matrix
+
+from blender_tests import assets
+from blender_tests.foliage.readings import (
+    leans,
+    lengths,
+    matrices,
+    plant_numbers,
+    posed,
+    rest,
+    steady,
+    tip_moves,
+    vectors,
+)
+from tools import plants, scenery
+
+ROOTS = plants.grid(4, 0.7)
+
+
+def merged(name, mesh, placements):
+    editable = bmesh.new()
+    for matrix in placements:
+        copy = mesh.copy()
+        copy.transform(matrix)
+        editable.from_mesh(copy)
+    result = bpy.data.meshes.new(name)
+    editable.to_mesh(result)
+    return scenery.add(name, result)
+
+
+def assert_plants_are_runs(obj, run):
+    """Each run of that many vertices is one plant of its own."""
+    plants.field("FORCE", (-3.3, 7.1, 2), falloff_power=1)
+    api.add_foliage(obj).sync()
+    numbers = plant_numbers(obj).reshape(-1, run)
+    assert (numbers == numbers[:, :1]).all()
+    assert len(set(numbers[:, 0])) == len(numbers)
+
+
+def edge_lengths(obj, points):
+    ends = np.array([edge.vertices[:] for edge in obj.data.edges])
+    return np.linalg.norm(points[ends[:, 0]] - points[ends[:, 1]], axis=1)
+
+
+@pytest.mark.parametrize(("curl", "error"), [(0, 0.01), (0.5, 0.025), (1.57, 0.05)])
+@pytest.mark.parametrize("segments", [1, 4, 16])
+def test_at_forty_degrees_roots_stay_and_lengths_hold(picker, curl, error, segments):
+    grass, levels = (
+        plants.blades("Grass", plants.grid(8, 0.5), curl=curl, segments=segments),
+        segments + 1,
+    )
+    plants.wind(1e30)
+    steady(grass, max_bend=np.radians(40))
+    assert np.abs(lengths(posed(grass), levels) / lengths(rest(grass), levels) - 1).max() < error
+    assert not (posed(grass) - rest(grass)).reshape(-1, levels, 6)[:, 0].any()
+    np.testing.assert_allclose(leans(grass, levels), 40, atol=1.5 if curl else 0.1)
+
+
+@pytest.mark.parametrize("kind", ["FORCE", "WIND", "VORTEX", "TURBULENCE"])
+def test_a_huge_force_gives_the_largest_bend(picker, kind):
+    grass = plants.blades("Grass", [(0, 0, 0), *ROOTS])
+    plants.field(
+        kind, rotation=(0, 1.2 * (kind == "WIND"), 0), strength=3e38, use_gravity_falloff=True
+    )
+    api.add_foliage(grass)
+    plants.play(6)
+    assert np.isfinite(posed(grass)).all()
+    assert leans(grass).max() < 70.01
+    assert np.median(leans(grass)) > 66
+
+
+def test_after_500_frames_of_wind_lengths_hold_and_roots_stay(picker):
+    grass = plants.blades("Grass", ROOTS)
+    plants.wind(2)
+    api.add_foliage(grass)
+    plants.play(500)
+    assert leans(grass).mean() > 15
+    assert np.abs(lengths(posed(grass)) / lengths(rest(grass)) - 1).max() < 0.015
+    assert not (posed(grass) - rest(grass)).reshape(-1, 5, 6)[:, 0].any()
+
+
+TRANSFORMS = [
+    ((0, 0, 0), (1, 1, 1)),
+    ((0, 0, np.pi / 2), (1, 1, 1)),
+    ((0, 0, np.pi), (2, 0.5, 3)),
+    ((0, 0, 0.6), (-1, 1, 1)),
+    ((np.pi / 2, 0, 1), (0.01, 0.01, 0.01)),
+]
+
+
+@pytest.mark.parametrize(("rotation", "scale"), TRANSFORMS)
+def test_turned_scaled_and_mirrored_plants_lean_alike(picker, rotation, scale):
+    matrix = Matrix.LocRotScale((500, 0, 0), Euler(rotation), scale)
+    plain, grass = plants.blades("Plain", ROOTS), plants.blades("Grass", ROOTS)
+    grass.data.transform(matrix.to_3x3().inverted().to_4x4())
+    blade = plants.blades("Blade", [(0, 0, 0)])
+    scatter = scenery.scatter_at("Scatter", vectors(grass.data, "position")[::10], blade)
+    placing = next(
+        n for n in scatter.modifiers[0].node_group.nodes if n.type == "INSTANCE_ON_POINTS"
+    )
+    placing.inputs["Rotation"].default_value = (-rotation[0], 0, 0)
+    grass.matrix_world = scatter.matrix_world = matrix
+    before = matrices(scatter)
+    plants.wind()
+    for obj in plain, grass, scatter:
+        steady(obj)
+    assert (tip_moves(plain)[:, 0] > 0.2).all()
+    np.testing.assert_allclose(tip_moves(grass), tip_moves(plain), atol=2e-4)
+    after = matrices(scatter)
+    turns = after[:, :3, :3] @ np.linalg.inv(before[:, :3, :3])
+    assert (after[:, :, 3] == before[:, :, 3]).all()
+    np.testing.assert_allclose(turns @ turns.transpose(0, 2, 1), [np.eye(3)] * 16, atol=1e-4)
+    assert (turns[:, 0, 2] > 0.1).all()
+    assert np.abs(turns[:, 1, 2]).max() < 1e-4
+
+
+@pytest.mark.parametrize("tilt", [0, 0.55])
+def test_clumps_of_crossed_cards_on_a_slope(picker, tilt):
+    random = np.random.default_rng(0)
+    placements = [
+        Matrix.LocRotScale((x, y, 0.6 * x), Euler((0, -tilt, 0)), None)
+        @ Matrix.LocRotScale(
+            None, Euler((0, 0, random.uniform(0, 3))), [random.uniform(0.5, 1.5)] * 3
+        )
+        for x, y, _ in plants.grid(7, 0.6)
+    ]
+    clumps = merged("Clumps", scenery.crossed_cards("Clump", 4), placements)
+    assert_plants_are_runs(clumps, 16)
+    plants.wind(3)
+    api.foliage(clumps).sync()
+    moves = np.linalg.norm(posed(clumps) - rest(clumps), axis=1).reshape(-1, 4)
+    assert not moves[:, :2].any()
+    assert moves[:, 2:].min() > 0.03
+    assert (
+        np.abs(edge_lengths(clumps, posed(clumps)) / edge_lengths(clumps, rest(clumps)) - 1).max()
+        < 0.01
+    )
+
+
+def test_dense_blades_of_many_heights_on_a_slope_stay_apart(picker):
+    roots = plants.grid(20, 0.04)
+    roots[:, 2] = roots[:, 0]
+    heights = np.random.default_rng(0).uniform(0.1, 1.5, 400)
+    assert_plants_are_runs(plants.blades("Grass", roots, heights), 10)
+
+
+def test_blades_whose_faces_were_exported_apart_are_whole(picker):
+    grass = plants.blades("Grass", ROOTS, curl=1.5)
+    faces = vectors(grass.data, "position")[np.array([p.vertices[:] for p in grass.data.polygons])]
+    split = scenery.add(
+        "Split", scenery.mesh("Split", faces.reshape(-1, 3), np.arange(256).reshape(-1, 4))
+    )
+    assert_plants_are_runs(split, 16)
+
+
+def made_tree():
+    """A trunk of four vertices, and sixty leaf cards that touch nothing."""
+    random, card = (
+        np.random.default_rng(0),
+        np.array([(-1, 0, -1), (1, 0, -1), (1, 0, 1), (-1, 0, 1)]),
+    )
+    leaves = random.uniform((-2, -2, 1.2), (2, 2, 5), (60, 1, 3)) + card * 0.2
+    corners = np.concatenate([card * (0.15, 0, 2) + (0, 0, 2), leaves.reshape(-1, 3)])
+    return scenery.mesh("Tree", corners, np.arange(244).reshape(-1, 4))
+
+
+def test_each_tree_of_a_wood_is_one_plant(picker):
+    placements = [Matrix.Translation((x, y, 0.1 * x)) for x, y, _ in plants.grid(3, 6)]
+    assert_plants_are_runs(merged("Wood", made_tree(), placements), 244)
+
+
+def test_leaves_flutter_and_keep_their_size(picker):
+    tree = scenery.add("Tree", made_tree())
+    plants.wind()
+    foliage = steady(tree)
+    still = posed(tree)
+    foliage.flutter = 1
+    leaves = (posed(tree) - still)[4:].reshape(60, 4, 3)
+    assert np.linalg.norm(leaves - leaves.mean(axis=1, keepdims=True), axis=2).mean() > 0.01
+    assert np.abs(edge_lengths(tree, posed(tree)) / edge_lengths(tree, rest(tree)) - 1).max() < 0.12
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [(assets.TREE, 1), (assets.GRASS, 1), ("eztree_flower_white/flower_white.glb", 5)],
+)
+def test_a_real_plant_bends_without_tearing(load_asset, name, count):
+    load_asset(name)
+    meshes = [obj for obj in bpy.data.objects if obj.type == "MESH"]
+    with bpy.context.temp_override(active_object=meshes[0], selected_editable_objects=meshes):
+        bpy.ops.object.join() if len(meshes) > 1 else None
+    plant = meshes[0]
+    plants.wind()
+    api.add_foliage(plant)
+    plants.play(12)
+    before, after = rest(plant), posed(plant)
+    height, moves = np.ptp(before[:, 2]), np.linalg.norm(after - before, axis=1)
+    assert 0.01 * height < moves.max() < 0.6 * height
+    assert moves[before[:, 2].argmin()] == 0
+    assert np.abs(edge_lengths(plant, after) - edge_lengths(plant, before)).max() < 0.06 * height
+    plants.field("FORCE", (-30, 70, 2), falloff_power=1)
+    api.foliage(plant).sync()
+    assert plant_numbers(plant).max() + 1 == count
+
+
+def test_a_trunk_and_its_leaves_bend_as_if_they_were_one_mesh(load_asset):
+    load_asset(assets.TREE)
+    parts = [obj for obj in bpy.data.objects if obj.type == "MESH"]
+    plants.wind(2)
+    api.add_foliage(parts[0]).flutter = 0
+    api.add_foliage_as_one(parts)
+    plants.play(12)
+    (leaves, trunk), moves = map(rest, parts), [posed(obj) - rest(obj) for obj in parts]
+    gaps = np.linalg.norm(leaves[:, None] - trunk, axis=2)
+    slips = np.linalg.norm(moves[0] - moves[1][gaps.argmin(axis=1)], axis=1)
+    assert (slips < 0.3 * gaps.min(axis=1) + 1e-3).all()
+    assert moves[0][:, 0].max() > 0.03 * np.ptp(trunk[:, 2])
+    assert not moves[1][trunk[:, 2].argmin()].any()
+
+
+def test_an_id_attribute_or_the_setting_overrides_the_search(picker):
+    grass = plants.blades("Grass", ROOTS)
+    grass.data.attributes.new("plant_id", "INT", "POINT").data.foreach_set(
+        "value", np.int32([7, -3, 2**30, 2**30 + 1]).repeat(40)
+    )
+    assert_plants_are_runs(grass, 40)
+    assert not (posed(grass) - rest(grass)).reshape(-1, 5, 6)[:, 0].any()
+    foliage = api.foliage(grass)
+    foliage.id_attribute = ""
+    for foliage.plants, foliage.clump_size, count in (
+        ("auto", 0, 16),
+        ("one", 0, 1),
+        ("auto", 9, 1),
+        ("islands", 9, 16),
+    ):
+        assert plant_numbers(grass).max() + 1 == count
+
+
+def test_it_follows_edits_while_paused_and_while_playing(picker):
+    grass = plants.blades("Grass", ROOTS)
+    plants.wind()
+    steady(grass)
+    plants.play(5)
+    expected = tip_moves(grass)
+    for frame, data in (
+        (5, plants.blades("A", ROOTS * 2, 2.0).data),
+        (6, plants.blades("B", ROOTS[:7]).data),
+    ):
+        grass.data = data
+        plants.play(frame, frame) if frame == 6 else None
+        assert not (posed(grass) - rest(grass)).reshape(-1, 5, 6)[:, 0].any()
+        assert np.abs(lengths(posed(grass)) / lengths(rest(grass)) - 1).max() < 0.01
+    np.testing.assert_allclose(tip_moves(grass), expected[:7], atol=1e-5)
+    grass.data.vertices[9].co.z += 0.01
+    grass.data.update()
+    assert np.abs((posed(grass) - rest(grass))[9] - expected[0]).max() > 1e-4
+
+
+@pytest.mark.parametrize("ground_as", ["mesh", "instance", "realized"])
+def test_the_ground_of_a_scatter_stays_still(picker, ground_as):
+    ground = scenery.terrain("Ground", 6, 12)
+    scenery.scatter_over(
+        ground, 0.3, scenery.add("P", scenery.crossed_cards("P", 2), collection=scenery.kit("K"))
+    )
+    tree = ground.modifiers[0].node_group
+    join, output = tree.nodes["Join Geometry"], tree.nodes["Group Output"].inputs[0]
+    if ground_as == "realized":
+        scenery.feed(output, scenery.node(tree, "GeometryNodeRealizeInstances", {0: join}))
+    elif ground_as == "instance":
+        tree.links.remove(
+            next(link for link in join.inputs[0].links if link.from_node.type == "GROUP_INPUT")
+        )
+        scenery.feed(
+            join.inputs[0],
+            scenery.node(tree, "GeometryNodeGeometryToInstance", {0: tree.nodes["Group Input"]}),
+        )
+
+    def state():
+        return matrices(ground).reshape(-1, 16) if ground_as != "realized" else posed(ground)
+
+    before, mesh = state(), posed(ground) if ground_as == "mesh" else None
+    plants.wind()
+    steady(ground)
+    stays = (state() == before).all(axis=1)
+    assert (
+        stays.sum()
+        == {"mesh": 0, "instance": 1, "realized": 49 + (len(before) - 49) // 2}[ground_as]
+    )
+    assert mesh is None or (posed(ground) == mesh).all()
+
+
+def test_tall_instances_bend_less(picker):
+    kit = scenery.kit("Kit")
+    short, tall = (
+        scenery.add("P", plants.blades("B", [(0, 0, 0)], h).data, collection=kit) for h in (0.5, 8)
+    )
+    ground = scenery.quad("Ground", size=3)
+    scenery.scatter_over(ground, 1, short, tall)
+    plants.wind()
+    steady(ground)
+    axes = matrices(ground)[:, :3, 2]
+    tilts = np.sort(np.degrees(np.arctan2(axes[:, 0], axes[:, 2]))).reshape(2, -1)
+    assert 2 < tilts[0].min() < tilts[0].max() < 7
+    assert 15 < tilts[1].min() < tilts[1].max() < 35
+
+
+@pytest.mark.parametrize("pinning", ["weight", "green"])
+def test_painted_pinning_fixes_and_stiffens(picker, pinning):
+    grass = plants.blades("Grass", [(0, 0, 0), (1, 0, 0), (2, 0, 0)])
+    weights = np.repeat(
+        [[0, 0.25, 0.5, 0.75, 1], [0, 0, 0, 0.5, 1], [0, 0.125, 0.25, 0.375, 0.5]], 2
+    )
+    if pinning == "weight":
+        group = grass.vertex_groups.new(name="Pin")
+        for vertex, weight in enumerate(weights):
+            group.add([vertex], weight, "REPLACE")
+    else:
+        colors = np.c_[np.ones(30), weights, np.ones((30, 2))].astype(np.float32)
+        grass.data.color_attributes.new("Pin", "FLOAT_COLOR", "POINT").data.foreach_set(
+            "color", colors.ravel()
+        )
+    plants.wind()
+    foliage = steady(grass)
+    by_height = tip_moves(grass)[0, 0]
+    foliage.pinning = pinning
+    assert not (posed(grass) - rest(grass))[weights == 0].any()
+    np.testing.assert_allclose(tip_moves(grass)[:, 0] / by_height, (1, 0.43, 0.5), atol=0.04)
+
+
+def test_a_hanging_plant_swings_from_its_pinned_top(picker):
+    vine = plants.blades("Vine", [(0, 0, 0)])
+    vine.vertex_groups.new(name="Pin").add(range(8), 1, "REPLACE")
+    plants.wind()
+    steady(vine, pinning="weight")
+    moves = (posed(vine) - rest(vine))[::2, 0]
+    assert moves[0] > 0.2 > moves[3] > moves[4] == 0
+
+
+def test_the_written_pin_color_changes_nothing_until_it_is_painted(picker):
+    grass = plants.blades("Grass", ROOTS, np.linspace(0.5, 2, 16))
+    plants.wind()
+    foliage = steady(grass)
+    before, groups = posed(grass), len(bpy.data.node_groups)
+    foliage.write_pin_color()
+    reds = np.array([each.color[0] for each in grass.data.color_attributes["Pin"].data])
+    np.testing.assert_allclose(reds, np.tile(np.linspace(0, 1, 5).repeat(2), 16), atol=1e-4)
+    np.testing.assert_allclose(posed(grass), before, atol=1e-4)
+    assert (foliage.pinning, len(bpy.data.node_groups), len(bpy.data.objects)) == ("red", groups, 2)
+    with pytest.raises(api.TussockError, match='already has "Pin"'):
+        foliage.write_pin_color()
