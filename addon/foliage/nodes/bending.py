@@ -7,7 +7,7 @@ from ...scene.nodes.groups import Recipe
 from ...scene.nodes.tree import Socket, Tree
 from . import FORCE, IS_ARROW, VERSION
 from .grouping import Table
-from .motion import FORCED, TURN
+from .motion import FORCED, TURN, unrest
 from .rest_pose import VERTEX
 
 _MOST_ARROWS = 1500
@@ -28,29 +28,28 @@ def _build(tree: Tree) -> None:
 def _bent_mesh(
     geometry: Socket, plants: Table, vertices: Table, scale: Socket, flutter: Socket
 ) -> Socket:
-    tree, plant, place = geometry.tree, vertices["plant"], f.index(geometry.tree)
+    tree, place = geometry.tree, f.index(geometry.tree)
+    plant, share, leaf, phase = (
+        vertices.at(name, place) for name in ("plant", "share", "leaf", "phase")
+    )
     # Cayley's form of a rotation needs no sine or cosine.
-    turn = plants.at("turn", plant) * vertices["share"]
-    across = turn.cross(f.position(tree))
+    turn = plants.at("turn", plant) * share
+    across = turn.cross(f.sample(vertices.geometry, f.position(tree), place))
     offset = (across + turn.cross(across)) * (2.0 / (turn.dot(turn) + 1.0))
 
-    wobble = (vertices["phase"] * (1.0, 1.7, 2.3) + f.seconds(tree) * (8.3, 11.1, 13.7)).then(
-        "SINE"
-    )
-    trembling = wobble.cross(vertices["leaf"]) * (plants.at("unrest", plant) * (flutter * 0.3))
-    leaf = tree.node("InputNamedAttribute", {"Name": "leaf"}, data_type="FLOAT_VECTOR")
-    has_leaves = f.sample(vertices.geometry, leaf["Exists"], 0) & (flutter > 0.0)
-    offset = f.switch(has_leaves, offset + trembling, offset, "VECTOR")
+    wobble = (phase * (1.0, 1.7, 2.3) + f.seconds(tree) * (8.3, 11.1, 13.7)).then("SINE")
+    liveliness = f.sample(plants.geometry, unrest(plants["force"]) * (flutter * 0.3), plant)
+    exists = tree.node("InputNamedAttribute", {"Name": "leaf"}, data_type="FLOAT_VECTOR")["Exists"]
+    has_leaves = f.sample(vertices.geometry, exists, 0) & (flutter > 0.0)
+    offset = f.switch(has_leaves, offset + wobble.cross(leaf) * liveliness, offset, "VECTOR")
     is_unscaled = scale.then("DISTANCE", (1.0, 1.0, 1.0)) < 1e-6
     offset = f.switch(is_unscaled, offset, offset / scale, "VECTOR")
 
-    forces = f.sample(vertices.geometry, plants.at("force", plant), place)
-    all_move = f.statistic(plants.geometry, plants["is_moving"], "Mean") > 0.7
-    vertices.put(
-        "offset", offset, f.switch(all_move, True, plants.at("is_moving", plant), "BOOLEAN")
-    )
-    moved = tree.node("SetPosition", {0: geometry, "Offset": vertices.at("offset", place)})[0]
-    return f.store(moved, FORCE, forces)
+    # Choosing vertices costs more than it saves when most of them move.
+    most_move = f.statistic(plants.geometry, plants["is_moving"], "Mean") > 0.7
+    chosen = f.switch(most_move | has_leaves, True, plants.at("is_moving", plant), "BOOLEAN")
+    moved = tree.node("SetPosition", {0: geometry, "Selection": chosen, "Offset": offset})[0]
+    return f.store(moved, FORCE, plants.at("force", plant))
 
 
 def _tilted_instances(geometry: Socket, plants: Table, scale: Socket) -> Socket:

@@ -1,4 +1,4 @@
-"""Reads the object, and finds its plants again only when it has changed."""
+"""Reads the object's plants, and a fingerprint that tells when they must be read again."""
 
 from __future__ import annotations
 
@@ -12,69 +12,80 @@ from . import VERSION, rest_pose
 
 _PASSED_ON = ("plants", "clump_size", "curve", "height", "root")
 KEYS = (*_PASSED_ON, "id_attribute", "up", "pinning", "pin_attribute")
-STATE = {"Plants": "GEOMETRY", "Vertices": "GEOMETRY", "Fingerprint": "FLOAT"}
 
 # Stirred by these, a move of a thousandth of a unit changes the fingerprint.
 _STIR = (127.1, 311.7, 74.7)
 
 
-def _build(tree: Tree) -> None:
+def _inputs(tree: Tree) -> tuple[Socket, Socket, Socket, Socket, dict[str, Socket]]:
+    """The mesh, the instances, the scale, the way up, and the settings by key."""
     geometry, scale = tree.input("Geometry", "Geometry"), tree.input("Scale", "Vector")
     to_world = tree.input("To World", "Matrix")
-    known = {name: tree.input(f"Known {name}", kind.title()) for name, kind in STATE.items()}
     given = {
         key: tree.input(SETTINGS[key].name, SETTINGS[key].kind.replace("Menu", "Int"))
         for key in KEYS
     }
-
-    with tree.frame("A scatter's plants are its instances, and its mesh is the ground"):
-        parts = tree.node("SeparateComponents", {0: geometry})
-        mesh, instances = parts["Mesh"], parts["Instances"]
-        is_scatter = f.count(instances, "INSTANCES", "Instance Count") > 0.5
-    with tree.frame("Pinning and ids"):
-        weight = _weight(given)
-        ids = tree.node("InputNamedAttribute", {"Name": given["id_attribute"]}, data_type="INT")
-        has_ids = f.sample(mesh, ids["Exists"], 0)
     with tree.frame("Up"):
-        up = f.switch(
-            given["up"].equals(number_of("up", "z")),
-            (0.0, 0.0, 1.0),
-            _most_upright(to_world),
-            "VECTOR",
-        )
+        is_z = given["up"].equals(number_of("up", "z"))
+        up = f.switch(is_z, (0.0, 0.0, 1.0), _most_upright(to_world), "VECTOR")
+    parts = tree.node("SeparateComponents", {0: geometry})
+    return parts["Mesh"], parts["Instances"], scale, up, given
 
-    with tree.frame("A fingerprint of all that decides the plants"):
-        is_painted = given["pinning"] > 0.5
-        stirred = f.position(tree).dot(_STIR) + f.index(tree) * 0.37
-        stirred = f.switch(is_painted, stirred + weight * 977.0, stirred)
-        of_mesh = f.statistic(
-            mesh, f.switch(has_ids, stirred + ids[0] * 1.7, stirred).then("SINE"), "Sum"
-        )
+
+def _is_scatter(instances: Socket) -> Socket:
+    """Then its plants are its instances, and its mesh is the ground."""
+    return f.count(instances, "INSTANCES", "Instance Count") > 0.5
+
+
+def _ids(mesh: Socket, given: Mapping[str, Socket]) -> tuple[Socket, Socket]:
+    """The ids, and whether there are any."""
+    ids = mesh.tree.node("InputNamedAttribute", {"Name": given["id_attribute"]}, data_type="INT")
+    return ids[0], f.sample(mesh, ids["Exists"], 0)
+
+
+def _build_fingerprint(tree: Tree) -> None:
+    mesh, instances, scale, up, given = _inputs(tree)
+
+    def total(geometry: Socket, value: Socket, domain: str) -> Socket:
+        """Terms near zero keep the sum precise, and cubes keep opposite moves from cancelling."""
+        term = value.then("WRAP", 1.37, -1.37)
+        return f.statistic(geometry, term * term * term, "Sum", domain=domain)
+
+    with tree.frame("The geometry"):
+        (ids, has_ids), is_scatter = _ids(mesh, given), _is_scatter(instances)
+        stirred = f.position(tree).dot(_STIR)
+        stirred = f.switch(given["pinning"] > 0.5, stirred + _weight(given) * 977.0, stirred)
         tips = f.turned(_STIR, tree.node("InstanceTransform")[0]).dot((0.3, 0.5, 0.9))
-        of_instances = f.statistic(
-            instances, (stirred + tips).then("SINE"), "Sum", domain="INSTANCE"
+        fingerprint = f.switch(
+            is_scatter,
+            total(instances, stirred + tips, "INSTANCE"),
+            total(mesh, f.switch(has_ids, stirred + ids * 1.7, stirred), "POINT"),
         )
+    with tree.frame("The settings"):
         numbers = [given[key] for key in _PASSED_ON]
-        numbers += [f.count(mesh, "MESH", "Edge Count") * ~is_scatter, up.dot(_STIR)]
+        numbers += [f.count(mesh, "MESH", "Edge Count") * ~is_scatter, up]
         # Turning an object disturbs the last digits of its scale.
-        numbers.append(((scale / 1e-4) + 0.5).then("FLOOR").dot(_STIR))
-        fingerprint = f.switch(is_scatter, of_instances, of_mesh) + 0.5
+        numbers.append(((scale / 1e-4) + 0.5).then("FLOOR"))
         for place, number in enumerate(numbers):
-            fingerprint = fingerprint + (number * (913.0 + place)).dot((1.0, 1.3, 1.7)).then("SINE")
+            fingerprint += (number * (913.0 + place) + 1.0).dot((1.0, 1.3, 1.7)).then("SINE")
+    tree.output("Fingerprint", "Float", fingerprint)
+    tree.output("Is Scatter", "Bool", is_scatter)
 
-    with tree.frame("Find them, unless they are known"):
-        shared = {"Scale": scale, "Weight": weight}
-        inputs = {"Mesh": mesh, "Up": up, "Id": ids[0], "Has Ids": has_ids}
+
+def _build(tree: Tree) -> None:
+    mesh, instances, scale, up, given = _inputs(tree)
+    with tree.frame("Pinning and ids"):
+        shared, (ids, has_ids) = {"Scale": scale, "Weight": _weight(given)}, _ids(mesh, given)
+    with tree.frame("Find the plants"):
+        inputs = {"Mesh": mesh, "Up": up, "Id": ids, "Has Ids": has_ids}
         inputs |= {SETTINGS[key].name: given[key] for key in _PASSED_ON}
         in_mesh = rest_pose.OF_MESH.use(tree, shared | inputs)
         in_scatter = rest_pose.OF_INSTANCES.use(tree, shared | {"Instances": instances})
+        is_scatter = _is_scatter(instances)
         plants = f.switch(is_scatter, in_scatter["Plants"], in_mesh["Plants"], "GEOMETRY")
         vertices = f.switch(is_scatter, None, in_mesh["Vertices"], "GEOMETRY")
-        is_known = (fingerprint - known["Fingerprint"]).then("ABSOLUTE") <= 0.0
-    for name, found in ("Plants", plants), ("Vertices", vertices):
-        tree.output(name, "Geometry", f.switch(is_known, known[name], found, "GEOMETRY"))
-    tree.output("Fingerprint", "Float", fingerprint)
-    tree.output("Is Scatter", "Bool", is_scatter)
+    tree.output("Plants", "Geometry", plants)
+    tree.output("Vertices", "Geometry", vertices)
 
 
 def _weight(given: Mapping[str, Socket]) -> Socket:
@@ -108,3 +119,4 @@ def spaces(tree: Tree) -> tuple[Socket, Socket]:
 
 
 RECIPE = Recipe("foliage finding", VERSION, ".Tussock Find Plants", _build)
+FINGERPRINT = Recipe("foliage fingerprint", VERSION, ".Tussock Fingerprint", _build_fingerprint)

@@ -20,10 +20,10 @@ def _build_fields(tree: Tree) -> None:
 
 
 def _build_sources(tree: Tree) -> None:
-    plants = tree.input("Plants", "Geometry")
+    trails = tree.input("Trails", "Geometry")
     for name, kind in pusher.SHARED.items():
         tree.input(name, kind)
-    tree.output("Plants", "Geometry", plants)
+    tree.output("Trails", "Geometry", trails)
     tree.group.interface.new_socket("Places", in_out="OUTPUT", socket_type="NodeSocketGeometry")
     tree.output("Force", "Vector", 0.0)
 
@@ -57,7 +57,7 @@ def connect(group: Any) -> None:
         group.nodes.remove(node)
     start = group.nodes.new("NodeGroupInput")
     end = next(node for node in group.nodes if node.type == "GROUP_OUTPUT")
-    chained = {"Plants": start.outputs.get("Plants"), "Places": None}
+    chained = {"Trails": start.outputs.get("Trails"), "Places": None}
     sums: dict[str, Any] = {}
     slot = 0
     for node in members(group):

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 from ...scene.nodes import fields as f
 from ...scene.nodes.groups import Recipe
-from ...scene.nodes.tree import Node, Socket, Tree
+from ...scene.nodes.tree import Node, Socket, Tree, Value
 from ..settings import MOTION, SETTINGS
-from . import VERSION, bending, blasts, finding, lists, motion, pusher
+from . import VERSION, bending, blasts, finding, lists, motion
 from .grouping import Table
 
 # After a longer jump in time, the plants start afresh.
 _LONGEST_STEP = 1.0
-_REMEMBERED = motion.SPRING | pusher.PRESS
 
 
 def declare_inputs(tree: Tree) -> dict[str, Socket]:
@@ -45,11 +43,9 @@ def _build(tree: Tree) -> None:
     def named(*keys: str) -> dict[Any, Socket]:
         return {SETTINGS[key].name: given[key] for key in keys}
 
-    def push(plants: Socket, **more: Socket) -> Node:
-        inputs = {"Plants": plants} | named("recovery", "push_height")
-        return tree.node(
-            "Group", inputs | {k.replace("_", " "): v for k, v in more.items()}, node_tree=sources
-        )
+    def push(trails: Socket, last_places: Value = None, time: Value = None) -> Node:
+        inputs = {"Plants": aimed, "Trails": trails, "Last Places": last_places, "Step": time}
+        return tree.node("Group", inputs | named("recovery", "push_height"), node_tree=sources)
 
     with tree.frame("Find the plants, and remember them"):
         scale, to_world = finding.spaces(tree)
@@ -71,37 +67,40 @@ def _build(tree: Tree) -> None:
         inputs = {"Plants": plants.geometry, "Force": force, "Gust": blown["Gust"]}
         aimed = motion.AIM.use(tree, inputs | named("stiffness", "max_bend", "variation"))["Plants"]
         now, count = f.seconds(tree), f.count(aimed, "POINTCLOUD")
+        untrodden = f.points(tree, count, 0.0)
 
     def step(last: Node) -> dict[str, Socket]:
         time = now - last["Time"]
-        goes_on = (
-            f.count(last["Plants"], "POINTCLOUD").equals(count)
-            & (time > 0.0)
-            & (time < _LONGEST_STEP)
-        )
-        inputs = {"Plants": aimed, "Last": last["Plants"], "Step": time}
-        swung = motion.STEP.use(tree, inputs | named("stiffness", "damping", "variation"))["Plants"]
-        carried = f.switch(goes_on, _with(swung, last["Plants"], pusher.PRESS), aimed, "GEOMETRY")
-        places = f.switch(goes_on, last["Places"], None, "GEOMETRY")
-        pushed = push(carried, Last_Places=places, Step=time)
-        kept = _with(f.points(tree, count, 0.0), pushed["Plants"], _REMEMBERED)
-        return {"Plants": kept, "Places": pushed["Places"], "Time": now}
+        goes_on = f.count(last["Trails"], "POINTCLOUD").equals(count)
+        goes_on &= (time > 0.0) & (time < _LONGEST_STEP)
+        inputs = {"Plants": aimed, "Last": last["Springs"], "Step": time, "Goes On": goes_on}
+        swung = motion.STEP.use(tree, inputs | named("stiffness", "damping", "variation"))
+        trails = f.switch(goes_on, last["Trails"], untrodden, "GEOMETRY")
+        pushed = push(trails, f.switch(goes_on, last["Places"], None, "GEOMETRY"), time)
+        return {
+            "Springs": swung[0],
+            "Trails": pushed["Trails"],
+            "Places": pushed["Places"],
+            "Time": now,
+        }
 
     with tree.frame("Springs and trails"):
-        state = tree.simulate({"Plants": "GEOMETRY", "Places": "GEOMETRY", "Time": "FLOAT"}, step)
+        kinds = dict.fromkeys(("Springs", "Trails", "Places"), "GEOMETRY")
+        state = tree.simulate(kinds | {"Time": "FLOAT"}, step)
 
     with tree.frame(
-        "Use the simulation only if it has reached this frame. Push again, for a drag while paused"
+        "Use them if they have reached this frame. Push again, for a drag while paused"
     ):
-        is_current = f.count(state["Plants"], "POINTCLOUD").equals(count)
-        frame = tree.node("InputSceneTime")["Frame"]
-        is_current &= (now - state["Time"]).then("ABSOLUTE") <= 1.01 * now / frame
-        live = _with(aimed, state["Plants"], {"lag": "FLOAT_VECTOR"} | pusher.PRESS)
-        pushed = push(f.switch(is_current, live, aimed, "GEOMETRY"))["Plants"]
+        is_current = f.count(state["Trails"], "POINTCLOUD").equals(count)
+        is_current &= (now - state["Time"]).then("ABSOLUTE") <= 1.01 * now / tree.node(
+            "InputSceneTime"
+        )["Frame"]
+        springs = f.switch(is_current, state["Springs"], None, "GEOMETRY")
+        trails = push(f.switch(is_current, state["Trails"], untrodden, "GEOMETRY"))["Trails"]
 
     with tree.frame("Bend"):
         to_rest = f.inverse(to_world)
-        inputs = {"Plants": pushed, "To Rest Space": to_rest}
+        inputs = {"Plants": aimed, "Springs": springs, "Trails": trails, "To Rest Space": to_rest}
         posed = motion.POSE.use(tree, inputs | named("max_bend", "flutter", "recovery"))["Plants"]
         inputs = {"Geometry": geometry, "Plants": posed, "Scale": scale} | named("flutter")
         bent = bending.BEND.use(
@@ -113,26 +112,18 @@ def _build(tree: Tree) -> None:
     tree.output("Geometry", "Geometry", marked)
 
 
-def _found(tree: Tree, inputs: dict[str, Socket]) -> Node:
+def _found(tree: Tree, inputs: dict[str, Socket]) -> dict[str, Socket]:
     """Inside the zone for the frames to come, and after it for an edit made while paused."""
+    seen, fresh = finding.FINGERPRINT.use(tree, inputs), finding.RECIPE.use(tree, inputs)
+    names = "Plants", "Vertices"
 
-    def find(known: Node) -> Node:
-        return finding.RECIPE.use(
-            tree, inputs | {f"Known {name}": known[name] for name in finding.STATE}
-        )
+    def current(known: Node) -> dict[str, Socket]:
+        is_same = (seen["Fingerprint"] - known["Fingerprint"]).then("ABSOLUTE") <= 0.0
+        return {name: f.switch(is_same, known[name], fresh[name], "GEOMETRY") for name in names}
 
-    def step(last: Node) -> dict[str, Socket]:
-        node = find(last)
-        return {name: node[name] for name in finding.STATE}
-
-    return find(tree.simulate(finding.STATE, step))
-
-
-def _with(plants: Socket, source: Socket, columns: Mapping[str, str]) -> Socket:
-    target, known = Table(plants), Table(source, **columns)
-    for name in columns:
-        target[name] = known.at(name, f.index(plants.tree))
-    return target.geometry
+    kinds = dict.fromkeys(names, "GEOMETRY") | {"Fingerprint": "FLOAT"}
+    known = tree.simulate(kinds, lambda last: current(last) | {"Fingerprint": seen["Fingerprint"]})
+    return current(known) | {"Is Scatter": seen["Is Scatter"]}
 
 
 RECIPE = Recipe("foliage", VERSION, "Tussock Foliage", _build)

@@ -14,7 +14,7 @@ from .rest_pose import PLANT
 
 # `aim` is where the force would hold a plant, and `lag` how far it is from there.
 SPRING = dict.fromkeys(("aim", "lag", "speed"), "FLOAT_VECTOR")
-FORCED = {"force": "FLOAT_VECTOR", "unrest": "FLOAT"}
+FORCED = {"force": "FLOAT_VECTOR"}
 # The axis of the bend in rest space, times the tangent of half its angle.
 TURN = {"turn": "FLOAT_VECTOR", "is_moving": "BOOLEAN"}
 
@@ -22,6 +22,11 @@ TURN = {"turn": "FLOAT_VECTOR", "is_moving": "BOOLEAN"}
 _GIVE, _FREQUENCY = 0.4, 1.5
 # Squares of this still fit a float.
 _STRONGEST = 1e15
+
+
+def unrest(force: Socket) -> Socket:
+    """From 0 to 1: how much it makes things flutter."""
+    return (force.length() * 0.6).at_most(1.0)
 
 
 def _softness(stiffness: Socket) -> Socket:
@@ -50,7 +55,6 @@ def _build_aim(tree: Tree) -> None:
         )
         angle = (size * gain * give / most).then("TANH") * most
         plants["aim"] = sideways * (angle / size)
-    plants["unrest"] = (plants["force"].length() * 0.6).at_most(1.0)
     tree.output("Plants", "Geometry", plants.geometry)
 
 
@@ -58,6 +62,7 @@ def _build_spring(tree: Tree) -> None:
     """A damped spring's exact motion towards a fixed aim, so the frame rate does not matter."""
     plants = Table(tree.input("Plants", "Geometry"), **PLANT, aim="FLOAT_VECTOR")
     last = Table(tree.input("Last", "Geometry"), **SPRING)
+    goes_on, settled = tree.input("Goes On", "Bool"), plants.geometry
     step, stiffness, damping, variation = (
         tree.input(name, "Float") for name in ("Step", "Stiffness", "Damping", "Variation")
     )
@@ -84,32 +89,36 @@ def _build_spring(tree: Tree) -> None:
         lag = offset * (cosine + sine * ratio) + speed * (sine / rate) + half_change
         plants.put("lag", lag, is_swinging)
         plants.put("speed", speed * (cosine - sine * ratio) - offset * (sine * rate), is_swinging)
-    tree.output("Plants", "Geometry", plants.geometry)
+    with tree.frame("Keep only what the next step needs, so that a bake is small"):
+        springs = f.switch(goes_on, plants.geometry, settled, "GEOMETRY")
+        springs = f.without(springs, *PLANT, *FORCED, "terms", "is_swinging")
+    tree.output("Springs", "Geometry", springs)
 
 
 def _build_pose(tree: Tree) -> None:
-    plants = Table(tree.input("Plants", "Geometry"), **PLANT, **SPRING, **PRESS, **FORCED)
+    plants = Table(tree.input("Plants", "Geometry"), **PLANT, **SPRING, **FORCED)
+    springs = Table(tree.input("Springs", "Geometry"), **SPRING)
+    trails, place = Table(tree.input("Trails", "Geometry"), **PRESS), f.index(tree)
     to_rest = tree.input("To Rest Space", "Matrix")
     most, flutter, recovery = (
         tree.input(name, "Float") for name in ("Largest Bend", "Flutter", "Recovery")
     )
-    now, bend, press = f.seconds(tree), plants["aim"] + plants["lag"], plants["press"]
+    now, bend = f.seconds(tree), plants["aim"] + springs.at("lag", place)
 
     with tree.frame("Flutter"):
         phases = plants["luck"] * (41.0, 67.0, 0.0) + plants["pace"] * (now * (9.0, 12.7, 0.0))
-        tremble = phases.then("SINE") * (plants["unrest"] * plants["give"] * (flutter * 0.09))
+        tremble = phases.then("SINE") * (
+            unrest(plants["force"]) * plants["give"] * (flutter * 0.09)
+        )
         bend = f.switch(flutter > 0.0, bend + tremble, bend, "VECTOR")
 
     with tree.frame("A pressed plant feels less of the wind"):
+        press, pressed_at = trails.at("press", place), trails.at("pressed_at", place)
         depth = press.length()
-        plants["pressed"] = depth.at_most(most) * remaining(plants, now, recovery)
-        pressed = plants["pressed"]
+        pressed = depth.at_most(most) * remaining(pressed_at, now, recovery)
         plants["bend"] = bend
-        plants.put(
-            "bend",
-            plants["bend"] * (1.0 - pressed / most) + press * (pressed / depth),
-            pressed > 0.0,
-        )
+        bend = plants["bend"] * (1.0 - pressed / most) + press * (pressed / depth)
+        plants.put("bend", bend, (depth > 0.0) & (pressed_at >= now - recovery))
         plants["is_moving"] = plants["bend"].length() * plants["freedom"] > 1e-6
 
     with tree.frame("As a turn in rest space"):

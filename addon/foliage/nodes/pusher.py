@@ -1,6 +1,7 @@
 """One moving object, which presses the plants that it passes.
 
-A plant remembers its hardest press, as a direction times an angle, and the time of it.
+The trails have a point for each plant, with its hardest press, as a direction times an angle, and
+the time of it.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ from .rest_pose import PLANT
 PRESS = {"press": "FLOAT_VECTOR", "pressed_at": "FLOAT"}
 # The inputs that every pusher of one object shares.
 SHARED = {
+    "Plants": "Geometry",
     "Last Places": "Geometry",
     "Step": "Float",
     "Recovery": "Float",
@@ -29,15 +31,15 @@ _MARGIN = 1.15
 _NOTICEABLE = 0.003
 
 
-def remaining(plants: Table, now: Socket, recovery: Socket) -> Socket:
+def remaining(pressed_at: Socket, now: Socket, recovery: Socket) -> Socket:
     """The share of its press that a plant still has."""
-    return f.ramp(now - plants["pressed_at"], 0.0, recovery.at_least(1e-4), 1.0, 0.0)
+    return f.ramp(now - pressed_at, 0.0, recovery.at_least(1e-4), 1.0, 0.0)
 
 
 def _build(tree: Tree) -> None:
-    plants = Table(tree.input("Plants", "Geometry"), **PLANT, **PRESS)
+    trails = Table(tree.input("Trails", "Geometry"), **PRESS)
     places, slot = tree.input("Places", "Geometry"), tree.input("Slot", "Int")
-    last_places, step, recovery, tallest = (tree.input(*each) for each in SHARED.items())
+    plants, last_places, step, recovery, tallest = (tree.input(*each) for each in SHARED.items())
     info = tree.node("ObjectInfo", {"Object": tree.input("Object", "Object")})
     is_surface = tree.input("Surface", "Bool", description="Push with the object's own faces")
     length = {"subtype": "DISTANCE", "min_value": 0.0}
@@ -51,7 +53,11 @@ def _build(tree: Tree) -> None:
         subtype="TRANSLATION",
         description="From a capsule's center to that of one end. Zero makes a sphere",
     )
-    root, axis, height, here = f.position(tree), plants["axis"], plants["height"], f.position(tree)
+    here, measures = f.position(tree), Table(plants, **PLANT)
+    root, axis, height = (
+        f.sample(plants, each, f.index(tree))
+        for each in (here, measures["axis"], measures["height"])
+    )
 
     with tree.frame("Its shape in the world"):
         to_world = info["Transform"]
@@ -102,20 +108,17 @@ def _build(tree: Tree) -> None:
         press, moment = away.across(axis).unit() * angle, f.seconds(tree) - ago * step
 
     with tree.frame("Keep the harder press"):
-        untouched = plants.geometry
-        plants.put(
-            "is_hit",
-            angle > plants["press"].length() * remaining(plants, moment, recovery) + _NOTICEABLE,
-            is_near,
-        )
-        plants.put("pressed_at", moment, plants["is_hit"])
-        plants.put("press", press, plants["is_hit"])
-        pressed = tree.node("RemoveAttribute", {0: plants.geometry, "Name": "is_hit"})[0]
+        untouched = trails.geometry
+        held = trails["press"].length() * remaining(trails["pressed_at"], moment, recovery)
+        trails.put("is_hit", angle > held + _NOTICEABLE, is_near)
+        trails.put("pressed_at", moment, trails["is_hit"])
+        trails.put("press", press, trails["is_hit"])
+        pressed = f.without(trails.geometry, "is_hit")
         earlier = f.sample(places, here, f.index(tree))
         places = f.points(
             tree, slot + 1.0, f.switch(f.index(tree).equals(slot), centre, earlier, "VECTOR")
         )
-    tree.output("Plants", "Geometry", f.switch(size > 0.0, pressed, untouched, "GEOMETRY"))
+    tree.output("Trails", "Geometry", f.switch(size > 0.0, pressed, untouched, "GEOMETRY"))
     tree.output("Places", "Geometry", places)
 
 

@@ -137,3 +137,9 @@ def turned(direction: Value, transform: Socket) -> Socket:
 
 def seconds(tree: Tree) -> Socket:
     return tree.node("InputSceneTime")["Seconds"]
+
+
+def without(geometry: Socket, *names: str) -> Socket:
+    for name in names:
+        geometry = geometry.tree.node("RemoveAttribute", {0: geometry, "Name": name})[0]
+    return geometry
