@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 
 from blender_tests import brute_force
-from tools import scenery
+from tools import plants, scenery
 
 TREE, BLEND_MODES = "tree_lowpoly/scene.gltf", "AlphaBlendModeTest/AlphaBlendModeTest.glb"
 FOX, SPOT = "Fox/Fox.glb", "spot/spot_triangulated.obj"
@@ -36,3 +36,20 @@ def play_run(frame):
     if hasattr(animation, "action_slot"):
         animation.action_slot = animation.action.slots[0]
     bpy.context.scene.frame_set(frame)
+
+
+def fox_in_a_meadow(load):
+    """It runs along -Y, from 3 at frame 1. Returns the scatter and the Fox's armature."""
+    load(GRASS)
+    tuft, kit = bpy.data.objects["Grass"], scenery.kit("Kit")
+    tuft.data.transform(np.diag([0.2, 0.2, 0.22, 1]).tolist())
+    tuft.users_collection[0].objects.unlink(tuft)
+    kit.objects.link(tuft)
+    ground = scenery.quad("Meadow", size=9)
+    scenery.scatter_over(ground, 40, tuft)
+    load(FOX)
+    rig, carrier = bpy.data.objects["fox"].find_armature(), scenery.add("Carrier")
+    rig.parent, carrier.scale = carrier, [0.012] * 3
+    play_run(1)
+    plants.move(carrier, {1: (0, 3, 0), 49: (0, -3, 0)})
+    return ground, rig

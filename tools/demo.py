@@ -1,4 +1,4 @@
-"""`make demo`: picks in a generated level, and writes a .blend and a picture to build/demo."""
+"""`make demo`: picks in a generated level and parts its grass, and writes to build/demo."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from . import demo_level, scenery, session
+from . import demo_foliage, demo_level, scenery, session
 from .locations import BUILD
 
 _WIDTH, _HEIGHT = 720, 440
@@ -41,4 +41,6 @@ def main(_arguments: list[str]) -> int:
     scenery.image("Result", both).save(filepath=str(folder / "picking.png"))
     print(f"Wrote {folder / 'level.blend'} and {folder / 'picking.png'}")
     print("The picture shows a render, then a colour for each object and instance.")
-    return 0 if hit.object.name == "Rock" else 1
+    has_picked = hit.object.name == "Rock"
+    session.clear_scene()
+    return 0 if demo_foliage.render(api, folder) and has_picked else 1

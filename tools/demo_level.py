@@ -55,6 +55,11 @@ def build() -> Any:
     for turn, (x, y) in enumerate([(-4.2, 1), (4, 0.5), (5.6, 3.5)]):
         scenery.place("Crate Stack", crates, _on_ground(x, y, -0.1)).rotation_euler.z = turn + 0.4
 
+    add_daylight()
+    return scenery.camera((0, -10.5, 4.6), _on_ground(0, 0, 1.2), lens=32)
+
+
+def add_daylight() -> None:
     sun: Any = bpy.data.lights.new("Sun", "SUN")
     sun.energy = 4
     scenery.add("Sun", sun, (-3, 2, 4.5)).rotation_euler = (0.8, 0, 0.7)
@@ -64,4 +69,3 @@ def build() -> Any:
     scene.world.color = (0.45, 0.6, 0.85)
     if scene.world.node_tree:
         scene.world.node_tree.nodes["Background"].inputs[0].default_value = (0.45, 0.6, 0.85, 1)
-    return scenery.camera((0, -10.5, 4.6), _on_ground(0, 0, 1.2), lens=32)

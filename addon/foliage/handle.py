@@ -169,25 +169,34 @@ class Foliage:
         group = stack.own_group(self.object)
         sources.remove(group, own(group))
 
-    def set_force_texture(self, image: Any, projector_object: Any = None) -> None:
-        """The image covers the projector's X and Y from -1 to 1. None removes it."""
-        modifier = stack.checked_modifier(self.object)
-        projector = None if image is None else self._other(projector_object)
+    def set_force_texture(self, image: Any, projector_object: Any = None) -> Any:
+        """The image covers the projector's X and Y from -1 to 1. None removes it.
+
+        With no projector, one is made that covers the plants. Returns the projector.
+        """
+        modifier, projector = stack.checked_modifier(self.object), None
         if image is not None:
+            projector = None if projector_object is None else self._other(projector_object)
             textures.prepare(image)
+            projector = projector or textures.new_projector(self.object)
         compat.set_modifier_input(modifier, SETTINGS["texture"].name, image)
         compat.set_modifier_input(modifier, SETTINGS["projector"].name, projector)
+        return projector
 
     def new_force_texture(self, size: int = 256) -> tuple[Any, Any]:
-        """A blank image to paint, and a projector that covers the plants."""
+        """A blank image to paint, and its projector."""
         size = int(arguments.number(size, "size", 1, 16384))
         stack.checked_modifier(self.object)
-        made = (
-            textures.blank(f"{self.object.name} Forces", size),
-            textures.new_projector(self.object),
-        )
-        self.set_force_texture(*made)
-        return made
+        image = textures.blank(f"{self.object.name} Forces", size)
+        return image, self.set_force_texture(image, self.projector)
+
+    @property
+    def force_texture(self) -> Any:
+        return compat.modifier_input(self.modifier, SETTINGS["texture"].name)
+
+    @property
+    def projector(self) -> Any:
+        return compat.modifier_input(self.modifier, SETTINGS["projector"].name)
 
     def write_pin_color(self, name: str = "Pin") -> None:
         """Store the pinning by height as a new colour attribute, and pin by its red from now on."""
@@ -197,9 +206,7 @@ class Foliage:
         """What it cannot follow, each as a sentence."""
         obj, modifier = self.object, self.modifier
         found = [sentence for field in self.fields for sentence in force_fields.problems(field)]
-        image, projector = (
-            compat.modifier_input(modifier, SETTINGS[k].name) for k in ("texture", "projector")
-        )
+        image, projector = self.force_texture, self.projector
         if image:
             found += filter(None, [textures.problem(image)])
             found += [] if projector else [f'"{image.name}" has no projector, so it does nothing.']

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
+from contextlib import suppress
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ..scene import files
 from ..spatial.errors import InvalidArgumentError, TussockError
 
 
@@ -39,6 +42,27 @@ def prepare(image: Any) -> None:
     if pixels is not None:
         data.pixels.foreach_set(pixels)
     data.update_tag()
+
+
+def load(filepath: str) -> tuple[Any, int]:
+    """The image, and its file's number if it starts a sequence, or else 1."""
+    path, first = files.resolve(filepath), 1
+    try:
+        image: Any = bpy.data.images.load(str(path))
+    except RuntimeError:
+        raise TussockError(f"Cannot read {path}. Choose a PNG or EXR file.") from None
+    if not all(image.size):
+        bpy.data.images.remove(image)
+        raise TussockError(f"{path} is damaged, or no image. Choose a PNG or EXR file.")
+    if numbered := re.fullmatch(r"(.*?)(\d+)", path.stem):
+        following = f"{numbered[1]}{int(numbered[2]) + 1:0{len(numbered[2])}}"
+        if path.with_stem(following).exists():
+            image.source, first = "SEQUENCE", int(numbered[2])
+    if bpy.data.filepath:
+        # Another drive has no relative path.
+        with suppress(ValueError):
+            image.filepath_raw = bpy.path.relpath(str(path))
+    return image, first
 
 
 def problem(image: Any) -> str | None:

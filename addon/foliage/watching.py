@@ -14,10 +14,13 @@ from .nodes.modifier import RECIPE
 
 # The fields that the last look found, so that moving one starts no new look.
 _known: set[int] = set()
+# The objects that had foliage then, so that drawing need not search a whole level.
+with_foliage: set[int] = set()
 
 
 def register() -> None:
     _HANDLERS.add()
+    _later()
 
 
 def unregister() -> None:
@@ -29,7 +32,7 @@ def unregister() -> None:
 def _on_update(_scene: Any, depsgraph: Any) -> None:
     if bpy.app.background or depsgraph.mode != "VIEWPORT" or not stack.local_groups():
         return
-    if depsgraph.id_type_updated("SCENE") or depsgraph.id_type_updated("COLLECTION"):
+    if any(map(depsgraph.id_type_updated, ("SCENE", "COLLECTION", "NODETREE"))):
         _later()
         return
     objects: Any = (u.id.original for u in depsgraph.updates if isinstance(u.id, bpy.types.Object))
@@ -50,9 +53,11 @@ def _look() -> float | None:
         return 0.5
     left = set(stack.local_groups())
     _known.clear()
+    with_foliage.clear()
     for window in context.window_manager.windows if left else ():
         layer = window.view_layer
-        modifiers = filter(None, (obj and RECIPE.modifier_of(obj) for obj in layer.objects))
+        modifiers = list(filter(None, (obj and RECIPE.modifier_of(obj) for obj in layer.objects)))
+        with_foliage.update(modifier.id_data.session_uid for modifier in modifiers)
         fields = force_fields.in_view_layer(layer)
         _known.update(obj.session_uid for obj in fields)
         for group in {modifier.node_group for modifier in modifiers} & left:

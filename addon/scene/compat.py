@@ -68,6 +68,14 @@ def input_property(modifier: Any, name: str) -> tuple[Any, str]:
     return modifier, f'["{identifier}"]'
 
 
+def draw_id_input(layout: Any, modifier: Any, name: str, collection: str) -> None:
+    """`collection` names the list of `bpy.data` to choose from."""
+    if hasattr(modifier, "properties"):
+        layout.prop(*input_property(modifier, name), text=name)
+    else:
+        layout.prop_search(*input_property(modifier, name), bpy.data, collection, text=name)
+
+
 def set_modifier_input(modifier: Any, name: str, value: Any) -> None:
     identifier = _input_identifier(modifier, name)
     assert identifier is not None

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from . import indexing, instances, marquee, pick, preferences
+from . import foliage, indexing, instances, marquee, pick, preferences
 
-_PARTS = (preferences, indexing, pick, marquee, instances)
+_PARTS = (preferences, indexing, pick, marquee, instances, foliage)
 
 
 def register() -> None:

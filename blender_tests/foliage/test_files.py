@@ -71,6 +71,7 @@ def test_a_saved_file_plays_the_same_without_tussock(picker, tmp_path):
 
 
 def test_a_file_saved_in_blender_4_2_plays_the_same_and_can_be_changed(picker):
+    """It holds `busy_scene`, and the array its vertices at frame 12. Never write them again."""
     bpy.ops.wm.open_mainfile(
         filepath=str(STORED / "version_1.blend"), load_ui=False, use_scripts=False
     )

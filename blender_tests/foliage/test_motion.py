@@ -6,7 +6,7 @@ import pytest
 from bl_ext.user_default.tussock import api
 
 from blender_tests import assets
-from blender_tests.foliage.readings import leans, posed, spines, steady, tip_moves
+from blender_tests.foliage.readings import leans, matrices, posed, spines, steady, tip_moves
 from tools import plants, scenery
 
 LANE = np.array(
@@ -152,3 +152,16 @@ def test_stiffness_and_variation_and_a_wind_that_blows_upwards(picker):
     wind.rotation_euler = 0, 0, 0
     api.add_foliage(grass)
     assert leans(grass).mean() > 4
+
+
+def test_the_fox_runs_through_a_scatter_and_leaves_a_trail(load_asset):
+    ground, rig = assets.fox_in_a_meadow(load_asset)
+    before = matrices(ground)
+    steady(ground, recovery=3).add_pusher(rig)
+    plants.play(30)
+    is_pressed = (matrices(ground)[:, :3, 2] * before[:, :3, 2]).sum(axis=1) < 0.94 * (
+        before[:, :3, 2] ** 2
+    ).sum(axis=1)
+    x, y = before[:, :2, 3].T
+    assert is_pressed[(np.abs(x) < 0.12) & (y > -0.5) & (y < 2)].mean() > 0.9
+    assert not is_pressed[(np.abs(x) > 0.8) | (y < -2.5)].any()

@@ -6,5 +6,5 @@ object's own with its scale applied, and are moved in world space.
 
 VERSION = 1
 
-# On the output.
+# On the output. The second marks the overlay's loose vertices with their plants' heights.
 FORCE, IS_ARROW = "tussock_force", "tussock_arrow"

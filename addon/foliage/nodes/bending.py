@@ -10,7 +10,7 @@ from .grouping import Table
 from .motion import FORCED, TURN, unrest
 from .rest_pose import VERTEX
 
-_MOST_ARROWS = 1500
+_MOST_SAMPLES, _ARROWS_ACROSS = 20_000, 30.0
 
 
 def _build(tree: Tree) -> None:
@@ -83,18 +83,22 @@ def _build_arrows(tree: Tree) -> None:
     )
     to_object, shows = tree.input("To Object", "Matrix"), tree.input("Show Forces", "Bool")
     count = f.count(plants.geometry, "POINTCLOUD")
-    chosen = f.index(tree) * (count / _MOST_ARROWS).at_least(1.0)
+    chosen = f.index(tree) * (count / _MOST_SAMPLES).at_least(1.0)
     roots = f.sample(plants.geometry, f.moved(f.position(tree), to_object), chosen)
-    marks = Table(f.points(tree, count.at_most(_MOST_ARROWS), roots))
+    marks = Table(f.points(tree, count.at_most(_MOST_SAMPLES), roots))
     marks[FORCE] = plants.at("force", chosen)
     marks[IS_ARROW] = f.sample(plants.geometry, f.named(tree, "height", "FLOAT"), chosen)
-    joined = tree.node(
-        "JoinGeometry", {0: tree.node("PointsToVertices", {0: marks.geometry})[0]}
-    ).feed({0: geometry})[0]
+    # Neighbours are averaged, so that the arrows are evenly spaced and can be told apart.
+    extent = f.statistic(marks.geometry, f.position(tree), "Range").length()
+    spaced = tree.node("MergeByDistance", {0: marks.geometry, "Distance": extent / _ARROWS_ACROSS})[
+        0
+    ]
+    joined = tree.node("JoinGeometry", {0: tree.node("PointsToVertices", {0: spaced})[0]})
+    joined.feed({0: geometry})
     tree.output(
         "Geometry",
         "Geometry",
-        f.switch(shows & tree.node("IsViewport")[0], joined, geometry, "GEOMETRY"),
+        f.switch(shows & tree.node("IsViewport")[0], joined[0], geometry, "GEOMETRY"),
     )
 
 

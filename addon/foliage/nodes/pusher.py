@@ -54,10 +54,8 @@ def _build(tree: Tree) -> None:
         description="From a capsule's center to that of one end. Zero makes a sphere",
     )
     here, measures = f.position(tree), Table(plants, **PLANT)
-    root, axis, height = (
-        f.sample(plants, each, f.index(tree))
-        for each in (here, measures["axis"], measures["height"])
-    )
+    root = f.sample(plants, here, f.index(tree))
+    axis, height, girth = (measures.at(name, f.index(tree)) for name in ("axis", "height", "girth"))
 
     with tree.frame("Its shape in the world"):
         to_world = info["Transform"]
@@ -84,7 +82,8 @@ def _build(tree: Tree) -> None:
         # Moving the plant forward is the same as moving the pusher back.
         shifted = root + travel * ago
         is_near = (
-            root.then("DISTANCE", centre - travel * 0.5) - height < size + travel.length() * 0.5
+            root.then("DISTANCE", centre - travel * 0.5) - height - girth
+            < size + travel.length() * 0.5
         )
 
     with tree.frame("The ball that stands for it there"):
@@ -95,7 +94,7 @@ def _build(tree: Tree) -> None:
         )
         on_surface, thickness = _ball_in_surface(surface, probe, height)
         offset = f.switch(is_surface, on_surface, on_capsule, "VECTOR") - shifted
-        radius = f.switch(is_surface, thickness, radius)
+        radius = f.switch(is_surface, thickness, radius) + girth
 
     with tree.frame("How far the plant must lean to clear it"):
         angle = _clearing_angle(offset, radius, axis, height) * f.ramp(

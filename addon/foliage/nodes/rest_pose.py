@@ -10,8 +10,9 @@ from . import VERSION, families, pieces
 from .grouping import Table, is_first, mean, value_range
 
 # `give` scales a plant's bend and `pace` its frequency. `luck` is random, from -1 to 1.
+# `girth` is about half of its radius: a pusher may brush through the rest.
 PLANT = {"axis": "FLOAT_VECTOR"} | dict.fromkeys(
-    ("height", "give", "pace", "luck", "freedom"), "FLOAT"
+    ("height", "girth", "give", "pace", "luck", "freedom"), "FLOAT"
 )
 # A vertex's point lies at its offset from where it pivots. `share` is its part of the plant's bend.
 VERTEX = {
@@ -70,10 +71,10 @@ def _build_for_mesh(tree: Tree) -> None:
         parts.geometry = f.switch(is_part, whole.geometry, parts.geometry, "GEOMETRY")
     with tree.frame("A point for each plant"):
         roots = Table(f.only(parts.geometry, is_first(parts["plant"])), **parts.types)
-        root, axis, tall, freedom = (
-            roots.at(n, place) for n in ("root", "axis", "height", "freedom")
+        measures = {name: roots.at(name, place) for name in ("axis", "height", "girth", "freedom")}
+        plants = _plants(
+            f.count(roots.geometry, "POINTCLOUD"), roots.at("root", place), place, measures
         )
-        plants = _plants(f.count(roots.geometry, "POINTCLOUD"), root, axis, tall, freedom, place)
 
     with tree.frame("Each vertex pivots on the nearest point of its base"):
         mesh = Table(split["Mesh"], **pieces.VERTEX)
@@ -134,7 +135,7 @@ def _measure(parts: Table, up: Socket) -> None:
         parts.put(name, mean(parts[name], plant, stands), ~stands)
     outwards = mean(parts["centre"] - parts["root"], plant, parts["count"])
     parts["axis"] = (outwards + up * (1e-3 * parts["height"] + 1e-9)).unit()
-    parts["freedom"] = ~parts["is_ground"] * 1.0
+    parts["freedom"], parts["girth"] = ~parts["is_ground"] * 1.0, mean(parts["spread"], plant) * 0.6
 
 
 def _take_measures(parts: Table, up: Socket, root: Socket, height: Socket) -> None:
@@ -191,17 +192,15 @@ def _build_for_instances(tree: Tree) -> None:
         is_ground = (width > 4.0 * half_height) & (size > 4.0 * others) & (count > 1.5)
         freedom = of_instance(weight.clamped()) * ~is_ground
         identity = of_instance(tree.node("InputID")[0])
-    plants = _plants(
-        count, of_instance(root), of_instance(axis), half_height * 2.0, freedom, identity
-    )
+    measures = {"axis": of_instance(axis), "height": half_height * 2.0, "girth": width * 0.35}
+    plants = _plants(count, of_instance(root), identity, measures | {"freedom": freedom})
     tree.output("Plants", "Geometry", plants)
 
 
-def _plants(
-    count: Socket, root: Socket, axis: Socket, height: Socket, freedom: Socket, identity: Socket
-) -> Socket:
+def _plants(count: Socket, root: Socket, identity: Socket, measures: dict[str, Socket]) -> Socket:
     plants = Table(f.points(count.tree, count, root))
-    plants["axis"], plants["height"], plants["freedom"] = axis, height.at_least(1e-4), freedom
+    for name, value in measures.items():
+        plants[name] = value.at_least(1e-4) if name == "height" else value
     plants["pace"] = (_USUAL_HEIGHT / plants["height"].clamped(0.25, 15.0)).then("SQRT")
     plants["give"] = plants["pace"].then("POWER", 1.2)
     plants["luck"] = f.random(count.tree, identity, 1)

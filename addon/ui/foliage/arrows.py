@@ -1,0 +1,66 @@
+"""Draws the force at the roots of the objects that have Show Forces on."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...foliage import watching
+from ...foliage.nodes import FORCE, IS_ARROW
+from ...foliage.nodes.modifier import RECIPE
+from ...foliage.settings import SETTINGS
+from ...scene import compat, lookup, mesh_arrays
+from ...spatial import affine
+from ...spatial.arrays import Floats
+from .. import drawing
+
+_COLOR = (1.0, 0.85, 0.1, 0.95)
+
+_handle: Any = None
+
+
+def register() -> None:
+    global _handle
+    _handle = bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW")
+
+
+def unregister() -> None:
+    bpy.types.SpaceView3D.draw_handler_remove(_handle, "WINDOW")
+
+
+def lines_of(evaluated: Any) -> Floats:
+    """(k, 2, 3). An arrow's length grows ever more slowly, up to its plant's height."""
+    mesh = evaluated.data
+    marks = mesh.attributes.get(IS_ARROW) if evaluated.type == "MESH" else None
+    if marks is None or not len(marks.data):
+        return np.empty((0, 2, 3))
+    heights = mesh_arrays.read(marks.data, "value", 1, np.float32)
+    forces = mesh_arrays.read(mesh.attributes[FORCE].data, "vector", 3, np.float32)
+    chosen = np.flatnonzero((heights[:, 0] > 0) & forces.any(axis=1))
+    roots = affine.transform_points(
+        np.array(evaluated.matrix_world), mesh_arrays.positions(mesh).T[chosen]
+    )
+    forces = forces[chosen].astype(np.float64)
+    shafts = forces * (heights[chosen] / (np.linalg.norm(forces, axis=1, keepdims=True) + 1.5))
+    side = np.cross(shafts, (0, 0, 1)) + shafts[:, [2, 2, 2]] * (1, 0, 0)
+    tips = roots + shafts
+    ends = roots, tips - 0.25 * shafts + 0.1 * side, tips - 0.25 * shafts - 0.1 * side
+    return np.concatenate([np.stack([tips, end], axis=1) for end in ends])
+
+
+def _draw() -> None:
+    context: Any = bpy.context
+    if not context.space_data.overlay.show_overlays:
+        return
+    for obj in lookup.objects.many(watching.with_foliage).values():
+        modifier = RECIPE.modifier_of(obj)
+        if (
+            modifier
+            and compat.modifier_input(modifier, SETTINGS["show_forces"].name)
+            and obj.visible_get()
+        ):
+            with drawing.blended():
+                lines = lines_of(obj.evaluated_get(context.view_layer.depsgraph))
+                drawing.Shape(lines).draw(_COLOR, 1.5)

@@ -1,0 +1,56 @@
+"""Object > Tussock Foliage, which also lets Blender's search find the operators."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+_SECTIONS = (
+    ("add_foliage", "remove_foliage"),
+    ("add_wind", "add_pusher", "add_shock_wave", "add_blower"),
+    ("new_force_texture", "open_force_texture", "prepare_force_texture", "write_pin_color"),
+    ("bake_foliage", "clear_foliage_bake"),
+)
+
+
+class TUSSOCK_MT_foliage(bpy.types.Menu):
+    bl_label = "Tussock Foliage"
+
+    def draw(self, _context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator_context = "INVOKE_DEFAULT"
+        for place, section in enumerate(_SECTIONS):
+            layout.separator() if place else None
+            for name in section:
+                layout.operator(f"tussock.{name}")
+
+
+class TUSSOCK_MT_field_collection(bpy.types.Menu):
+    bl_label = "Fields From"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator("tussock.set_field_collection", text="Whole Scene", icon="SCENE_DATA")
+        for each in dict.fromkeys(context.scene.collection.children_recursive):
+            layout.operator(
+                "tussock.set_field_collection",
+                text=each.name,
+                icon="OUTLINER_COLLECTION",
+                translate=False,
+            ).collection = each.name_full
+
+
+def register() -> None:
+    bpy.types.VIEW3D_MT_object.append(_add_entry)
+
+
+def unregister() -> None:
+    bpy.types.VIEW3D_MT_object.remove(_add_entry)
+
+
+def _add_entry(menu: Any, _context: Any) -> None:
+    menu.layout.menu("TUSSOCK_MT_foliage")
+
+
+CLASSES = (TUSSOCK_MT_foliage, TUSSOCK_MT_field_collection)

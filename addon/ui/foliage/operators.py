@@ -1,0 +1,251 @@
+"""Adding, baking and removing foliage, and preparing its images and colours."""
+
+import math
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, IntProperty, StringProperty
+
+from ...foliage import baking, handle, parts, stack, textures
+from ...foliage.handle import Foliage
+from ...spatial.errors import TussockError
+from ..reporting import amount, run
+
+
+def active_foliage(context: Any) -> Foliage | None:
+    return handle.find(context.object) if context.object else None
+
+
+class InObjectMode(bpy.types.Operator):
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        reason = "Switch to Object Mode" if context.mode != "OBJECT" else cls.obstacle(context)
+        if reason:
+            cls.poll_message_set(reason.rstrip("."))
+        return not reason
+
+    def execute(self, context: Any) -> set[Any]:
+        return run(self, lambda: self.act(context))
+
+    def act(self, context: Any) -> object:
+        raise NotImplementedError
+
+
+class OnFoliage(InObjectMode):
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        if not active_foliage(context):
+            return "The active object has no foliage"
+        return "The active object is linked" if context.object.library else None
+
+
+class TUSSOCK_OT_add_foliage(InObjectMode):
+    """Make the selected plants bend under force fields and moving objects"""
+
+    bl_idname = "tussock.add_foliage"
+    bl_label = "Add Foliage"
+
+    as_one: BoolProperty(
+        name="As One Plant",
+        description="The selected meshes are parts of one plant, such as its trunk and its leaves",
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        objects = _chosen(context)
+        if not objects:
+            return "Select the plants, or their scatter"
+        return stack.obstacle(objects[0]) if all(map(stack.obstacle, objects)) else None
+
+    def act(self, context: Any) -> object:
+        objects = [obj for obj in _chosen(context) if not stack.obstacle(obj)]
+        for plant in [objects] if self.as_one else parts.sorted_into_plants(objects):
+            if len(plant) > 1:
+                parts.join(plant)
+                self.report({"INFO"}, f"{amount(len(plant), 'object')} bend as one plant")
+            else:
+                handle.add(plant[0])
+        # An imported plant comes with plain empties, which need no word.
+        skipped = (o for o in _chosen(context) if o.type != "EMPTY" or o.instance_type != "NONE")
+        for reason in filter(None, map(stack.obstacle, skipped)):
+            self.report({"WARNING"}, reason)
+        return True
+
+
+class TUSSOCK_OT_remove_foliage(OnFoliage):
+    """Remove the foliage modifier, its bake and its node groups from the selected objects"""
+
+    bl_idname = "tussock.remove_foliage"
+    bl_label = "Remove Foliage"
+
+    def act(self, context: Any) -> object:
+        found = list(filter(None, map(handle.find, _chosen(context))))
+        for foliage in found:
+            stack.checked_modifier(foliage.object)
+        for foliage in found:
+            foliage.remove()
+        return True
+
+
+class TUSSOCK_OT_add_wind(OnFoliage):
+    """Add an ordinary Wind field at the 3D cursor, turned to blow along the ground"""
+
+    bl_idname = "tussock.add_wind"
+    bl_label = "Add Wind"
+
+    def act(self, context: Any) -> object:
+        foliage, selected = Foliage(context.object), context.selected_objects
+        stack.checked_modifier(foliage.object)
+        operators: Any = bpy.ops.object
+        operators.effector_add(type="WIND", rotation=(0, math.pi / 2, 0))
+        wind, home = context.object, foliage.field_collection
+        if home and wind not in home.all_objects.values() and not home.library:
+            home.objects.link(wind)
+        wind.select_set(False)
+        for obj in selected:
+            obj.select_set(True)
+        context.view_layer.objects.active = foliage.object
+        foliage.sync()
+        return True
+
+
+class TUSSOCK_OT_set_field_collection(OnFoliage):
+    """Choose where this object's force fields come from"""
+
+    bl_idname = "tussock.set_field_collection"
+    bl_label = "Set Field Collection"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    collection: StringProperty(
+        name="Collection", description="Its full name, or none for all", options={"SKIP_SAVE"}
+    )
+
+    def act(self, context: Any) -> object:
+        known = {each.name_full: each for each in bpy.data.collections}
+        if self.collection and self.collection not in known:
+            raise TussockError(f'There is no collection "{self.collection}".')
+        Foliage(context.object).field_collection = known.get(self.collection)
+        return True
+
+
+class TUSSOCK_OT_new_force_texture(OnFoliage):
+    """Make a blank force texture to paint in the Image Editor, and a projector over the plants"""
+
+    bl_idname = "tussock.new_force_texture"
+    bl_label = "New Force Texture"
+
+    size: IntProperty(name="Size", default=256, min=1, max=16384, soft_max=2048, subtype="PIXEL")
+
+    def act(self, context: Any) -> object:
+        image, _ = Foliage(context.object).new_force_texture(self.size)
+        self.report({"INFO"}, f'Paint "{image.name}", and save it with Image > Save')
+        return True
+
+
+class TUSSOCK_OT_open_force_texture(OnFoliage):
+    """Use a PNG or EXR file as the force texture. A numbered file with neighbours is a sequence"""
+
+    bl_idname = "tussock.open_force_texture"
+    bl_label = "Open Force Texture"
+    bl_options = {"UNDO"}
+
+    filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE"})
+    filter_glob: StringProperty(default="*.png;*.exr", options={"HIDDEN"})
+
+    def invoke(self, context: Any, _event: Any) -> set[Any]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def act(self, context: Any) -> object:
+        foliage = Foliage(context.object)
+        stack.checked_modifier(foliage.object)
+        image, first = textures.load(self.filepath)
+        foliage.set_force_texture(image, foliage.projector)
+        foliage.frame_offset = max(min(first - 1, 10**6), -1)
+        return True
+
+
+class TUSSOCK_OT_prepare_force_texture(OnFoliage):
+    """Set the image's color space and alpha so that it reads as forces, and give it a projector"""
+
+    bl_idname = "tussock.prepare_force_texture"
+    bl_label = "Prepare Force Texture"
+
+    def act(self, context: Any) -> object:
+        foliage = Foliage(context.object)
+        image, projector = foliage.force_texture, foliage.projector
+        if image is None:
+            raise TussockError("There is no force texture. Open or make one first.")
+        foliage.set_force_texture(image, projector)
+        return True
+
+
+class TUSSOCK_OT_write_pin_color(OnFoliage):
+    """Store the pinning by height as a color attribute, which you can then paint. Black is fixed"""
+
+    bl_idname = "tussock.write_pin_color"
+    bl_label = "Write Pin Color"
+
+    attribute: StringProperty(name="Name", description="Of the new attribute", default="Pin")
+
+    def act(self, context: Any) -> object:
+        Foliage(context.object).write_pin_color(self.attribute)
+        return True
+
+
+class TUSSOCK_OT_bake_foliage(OnFoliage):
+    """Store the motion for the scene's frames, so that any one of them renders correctly"""
+
+    bl_idname = "tussock.bake_foliage"
+    bl_label = "Bake Foliage"
+    bl_options = {"UNDO"}
+
+    def act(self, context: Any) -> object:
+        Foliage(context.object).bake()
+        return True
+
+    def invoke(self, context: Any, _event: Any) -> set[Any]:
+        def start() -> None:
+            Foliage(context.object).sync()
+            baking.bake(context.object, as_job=not bpy.app.background)
+
+        return run(self, start)
+
+
+class TUSSOCK_OT_clear_foliage_bake(OnFoliage):
+    """Delete the bake, so that the plants follow the scene live again"""
+
+    bl_idname = "tussock.clear_foliage_bake"
+    bl_label = "Clear Foliage Bake"
+    bl_options = {"UNDO"}
+
+    def act(self, context: Any) -> object:
+        Foliage(context.object).clear_bake()
+        return True
+
+
+def _chosen(context: Any) -> list[Any]:
+    """The active object first."""
+    objects = context.selected_objects or filter(None, [context.object])
+    return sorted(objects, key=lambda obj: obj != context.object)
+
+
+CLASSES = (
+    TUSSOCK_OT_add_foliage,
+    TUSSOCK_OT_remove_foliage,
+    TUSSOCK_OT_add_wind,
+    TUSSOCK_OT_set_field_collection,
+    TUSSOCK_OT_new_force_texture,
+    TUSSOCK_OT_open_force_texture,
+    TUSSOCK_OT_prepare_force_texture,
+    TUSSOCK_OT_write_pin_color,
+    TUSSOCK_OT_bake_foliage,
+    TUSSOCK_OT_clear_foliage_bake,
+)

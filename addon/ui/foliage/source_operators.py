@@ -1,0 +1,124 @@
+"""Makes the selected objects push, blow or send a shock wave."""
+
+from typing import Any
+
+from bpy.props import EnumProperty, IntProperty
+
+from ...foliage import handle, sources, stack
+from ...foliage.handle import Foliage
+from ...spatial.errors import TussockError
+from ..reporting import amount
+from .operators import InObjectMode, OnFoliage
+
+
+def actors(context: Any) -> list[Any]:
+    """A mesh is left to its armature, where both are selected."""
+    found = [obj for obj in context.selected_objects if not handle.find(obj)]
+    return [obj for obj in found if obj.find_armature() not in found]
+
+
+class _AddSource(InObjectMode):
+    """It acts on the selected foliage or, if none is selected, on all."""
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        if not stack.local_groups():
+            return "Add foliage to some plants first"
+        return None if actors(context) else "Select the object that is to act on the plants"
+
+    def act(self, context: Any) -> object:
+        def among(objects: Any) -> list[Foliage]:
+            return [f for obj in objects if obj and not obj.library and (f := handle.find(obj))]
+
+        targets = among(context.selected_objects) or among(context.view_layer.objects)
+        if not targets:
+            raise TussockError("Nothing in this view layer has foliage. Add it to some plants.")
+        for foliage in targets:
+            stack.checked_modifier(foliage.object)
+            for obj in actors(context):
+                self.vet(foliage, obj)
+        for foliage in targets:
+            for obj in actors(context):
+                self.add(context, foliage, obj)
+        self.report({"INFO"}, f"Added to the foliage of {amount(len(targets), 'object')}")
+        return True
+
+    def vet(self, foliage: Foliage, obj: Any) -> None:
+        """Raise now whatever `add` would, so that a failure changes nothing."""
+
+    def add(self, context: Any, foliage: Foliage, obj: Any) -> None:
+        raise NotImplementedError
+
+
+class TUSSOCK_OT_add_pusher(_AddSource):
+    """Let the selected objects part the plants: the selected ones, or else all"""
+
+    bl_idname = "tussock.add_pusher"
+    bl_label = "Add Pusher"
+
+    shape: EnumProperty(
+        name="Shape",
+        description="What pushes the plants",
+        items=(
+            ("AUTO", "Automatic", "A sphere for an empty or a ball, and otherwise the surface"),
+            ("SPHERE", "Sphere", "A sphere round the object, which is fastest"),
+            ("CAPSULE", "Capsule", "A capsule along the object's longest side"),
+            ("SURFACE", "Surface", "Its own faces, as they are posed"),
+        ),
+    )
+
+    def vet(self, foliage: Foliage, obj: Any) -> None:
+        sources.pushers_for(foliage.object, obj, self.shape.lower())
+
+    def add(self, context: Any, foliage: Foliage, obj: Any) -> None:
+        foliage.add_pusher(obj, self.shape.lower())
+
+
+class TUSSOCK_OT_add_shock_wave(_AddSource):
+    """Send a ring out from the selected objects, starting at the current frame"""
+
+    bl_idname = "tussock.add_shock_wave"
+    bl_label = "Add Shock Wave"
+
+    def add(self, context: Any, foliage: Foliage, obj: Any) -> None:
+        foliage.add_shock_wave(obj, context.scene.frame_current)
+
+
+class TUSSOCK_OT_add_blower(_AddSource):
+    """Let the selected spot lights blow along their rays, as a rotor does"""
+
+    bl_idname = "tussock.add_blower"
+    bl_label = "Add Blower"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        are_spots = all(obj.type == "LIGHT" and obj.data.type == "SPOT" for obj in actors(context))
+        return super().obstacle(context) or (None if are_spots else "Select a spot light")
+
+    def add(self, context: Any, foliage: Foliage, obj: Any) -> None:
+        foliage.add_blower(obj)
+
+
+class TUSSOCK_OT_remove_foliage_source(OnFoliage):
+    """Stop this from acting on the plants"""
+
+    bl_idname = "tussock.remove_foliage_source"
+    bl_label = "Remove Source"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    index: IntProperty(name="Index", description="Its place in the list", min=0)
+
+    def act(self, context: Any) -> object:
+        if self.index >= len(Foliage(context.object).sources):
+            raise TussockError(f"There is no source number {self.index}.")
+        group = stack.own_group(context.object)
+        sources.remove(group, [sources.nodes_of(group)[self.index]])
+        return True
+
+
+CLASSES = (
+    TUSSOCK_OT_add_pusher,
+    TUSSOCK_OT_add_shock_wave,
+    TUSSOCK_OT_add_blower,
+    TUSSOCK_OT_remove_foliage_source,
+)

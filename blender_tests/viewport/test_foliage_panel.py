@@ -1,0 +1,144 @@
+import bpy
+import numpy as np
+from bl_ext.user_default.tussock import api
+
+from blender_tests.foliage.readings import forces, leans, posed
+from tools import plants, scenery
+
+
+def meadow(ui):
+    grass = plants.blades("Grass", plants.grid(40, 0.12), 0.6, curl=0.4)
+    ui.space.show_region_ui = True
+    yield from ui.look((0, -6, 4.5))
+    next(r for r in ui.area.regions if r.type == "UI").active_panel_category = "Tussock"
+    with ui.context():
+        grass.select_set(True)
+        ui.window.view_layer.objects.active = grass
+        bpy.ops.ed.undo_push()
+        bpy.ops.tussock.add_foliage("INVOKE_DEFAULT", True)
+    yield from ui.settle()
+
+
+def force(ui):
+    with ui.context():
+        return forces(bpy.data.objects["Grass"])[0].round(3).tolist()
+
+
+def test_fields_that_come_and_go_in_the_viewport_are_followed(ui):
+    yield from meadow(ui)
+    with ui.context():
+        bpy.ops.object.effector_add("INVOKE_DEFAULT", True, type="WIND", rotation=(0, np.pi / 2, 0))
+    yield 0.4
+    assert force(ui) == [1, 0, 0]
+    yield from ui.move(ui.pixel_of((0, 0, 0)))
+    yield from ui.press("DEL")
+    yield 0.4
+    assert (force(ui), api.foliage(bpy.data.objects["Grass"]).fields) == ([0, 0, 0], [])
+    yield from ui.undo()
+    yield 0.4
+    assert force(ui) == [1, 0, 0]
+    scenery.kit("Weather").objects.link(bpy.data.objects["Wind"])
+    ui.window.scene.collection.objects.unlink(bpy.data.objects["Wind"])
+    yield 0.4
+    assert force(ui) == [0, 0, 0]
+    ui.window.view_layer.layer_collection.children["Weather"].exclude = False
+    yield 0.4
+    assert force(ui) == [1, 0, 0]
+
+
+def test_a_drag_parts_the_grass_while_paused_and_while_playing(ui):
+    yield from meadow(ui)
+    ball = scenery.ball("Ball", (-3.5, 0, 0.45), 0.45, 3)
+    with ui.context():
+        bpy.ops.object.select_all(action="DESELECT")
+        ball.select_set(True)
+        ui.window.view_layer.objects.active = ball
+        bpy.ops.tussock.add_pusher("INVOKE_DEFAULT", True)
+    api.foliage(bpy.data.objects["Grass"]).recovery = 60
+    roots = plants.grid(40, 0.12)
+    for is_playing, xs in (False, np.linspace(-3.5, -1.5, 5)), (True, np.linspace(-1.5, 1.5, 8)):
+        with ui.context():
+            bpy.ops.screen.animation_play() if is_playing else None
+        yield from ui.move(ui.pixel_of((xs[0], 0, 0.45)))
+        yield from ui.press("G")
+        for x in xs:
+            yield from ui.glide([ui.pixel_of((x, 0, 0.45))])
+        yield from ui.press("RET")
+        with ui.context():
+            bpy.ops.screen.animation_cancel(restore_frame=False) if is_playing else None
+            is_pressed = leans(bpy.data.objects["Grass"]) > 15
+        yield from ui.settle()
+        ui.screenshot(f"foliage-drag-{'playing' if is_playing else 'paused'}")
+        assert abs(ball.location.x - xs[-1]) < 0.1
+        is_in_path = (np.abs(roots[:, 1]) < 0.25) & (np.abs(roots[:, 0] - xs[-1]) < 0.2)
+        is_in_path |= is_playing & (np.abs(roots[:, 1]) < 0.25) & (np.abs(roots[:, 0]) < 1.4)
+        assert is_pressed[is_in_path].all()
+        assert not is_pressed[np.abs(roots[:, 1]) > 0.9].any()
+
+
+def test_the_panel_and_the_arrows_draw_and_a_bake_runs_as_a_job(ui):
+    yield from meadow(ui)
+    grass = bpy.data.objects["Grass"]
+    foliage = api.foliage(grass)
+    with ui.context():
+        bpy.ops.tussock.add_wind()
+        bpy.ops.tussock.new_force_texture()
+        plants.field("VORTEX", noise=1, strength=0.6)
+        foliage.add_shock_wave(scenery.add("Bomb"), 5)
+        foliage.add_pusher(scenery.ball("Ball", (1, 0, 0.4), 0.4))
+        ui.window.view_layer.objects.active = grass
+    yield 0.4
+
+    def yellow(picture):
+        red, green, blue = picture.astype(int).transpose(2, 0, 1)
+        return np.count_nonzero((red > 200) & (green > 190) & (blue < 130))
+
+    before, foliage.show_forces = yellow(ui.screenshot()), True
+    yield 0.4
+    yield from ui.settle()
+    assert yellow(ui.screenshot("foliage-arrows")) > before + 2000
+    # Python cannot open a panel, so open copies are drawn in a tab of their own.
+    opened = [bpy.types.TUSSOCK_PT_foliage_plants, bpy.types.TUSSOCK_PT_foliage_texture]
+    copies = [
+        type(
+            f"TEST_PT_{i}",
+            (bpy.types.Panel,),
+            {
+                "bl_label": p.bl_label,
+                "bl_space_type": "VIEW_3D",
+                "bl_region_type": "UI",
+                "bl_category": "Test",
+                "draw": p.draw,
+                "form": p.form,
+            },
+        )
+        for i, p in enumerate(
+            [
+                bpy.types.TUSSOCK_PT_foliage,
+                *opened,
+                bpy.types.TUSSOCK_PT_foliage_sources,
+                bpy.types.TUSSOCK_PT_foliage_fields,
+            ]
+        )
+    ]
+    for each in copies:
+        bpy.utils.register_class(each)
+    yield from ui.settle()
+    next(r for r in ui.area.regions if r.type == "UI").active_panel_category = "Test"
+    yield from ui.settle()
+    ui.screenshot("foliage-panel")
+    for each in copies:
+        bpy.utils.unregister_class(each)
+    ui.window.scene.frame_end = 10
+    with ui.context():
+        assert bpy.ops.tussock.bake_foliage("INVOKE_DEFAULT") == {"FINISHED"}
+    for _ in range(100):
+        yield 0.1
+        if not ui.window.modal_operators:
+            break
+    with ui.context():
+        plants.play(9, 9)
+        jumped = posed(grass)
+        plants.play(9)
+        np.testing.assert_allclose(posed(grass), jumped, atol=1e-5)
+        assert bpy.ops.tussock.clear_foliage_bake() == {"FINISHED"}
