@@ -49,7 +49,10 @@ def _main() -> None:
         blender = (
             blenders.executable(options.blender) if options.blender else blenders.wheel(options.bpy)
         )
-        blender.run(module, options.arguments, minutes=minutes)
+        if options.command == "test" and not options.arguments:
+            blender.run_in_halves(module, minutes=minutes)
+        else:
+            blender.run(module, options.arguments, minutes=minutes)
 
 
 _main()

@@ -7,11 +7,14 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from . import debian_blender, environments, system_packages
 from .locations import ROOT
@@ -27,7 +30,13 @@ class Blender:
     packages: Path | None = None
 
     def run(
-        self, module: str, arguments: Sequence[str], *, minutes: float, window: bool = False
+        self,
+        module: str,
+        arguments: Sequence[str],
+        *,
+        minutes: float,
+        window: bool = False,
+        output: IO[bytes] | None = None,
     ) -> None:
         """Call the module's `main(arguments)` in a scratch profile. Exits if that fails."""
         command = [*self.command, _ENTRY]
@@ -46,7 +55,21 @@ class Blender:
                 "TUSSOCK_EXTRA_PACKAGES": str(self.packages or ""),
                 "PYTHONDONTWRITEBYTECODE": "1",
             }
-            _supervise([*command, "--", module, *arguments], os.environ | variables, minutes)
+            _supervise(
+                [*command, "--", module, *arguments], os.environ | variables, minutes, output
+            )
+
+    def run_in_halves(self, module: str, *, minutes: float) -> None:
+        """Two at once, given `--half=0` and `--half=1`. The second's output is shown afterwards."""
+        with tempfile.TemporaryFile() as held, ThreadPoolExecutor(1) as pool:
+            second = pool.submit(self.run, module, ["--half=1"], minutes=minutes, output=held)
+            try:
+                self.run(module, ["--half=0"], minutes=minutes)
+            finally:
+                second.exception()
+                held.seek(0)
+                shutil.copyfileobj(held, sys.stdout.buffer)
+            second.result()
 
 
 def wheel(version: str | None = None) -> Blender:
@@ -74,8 +97,12 @@ def executable(path: str) -> Blender:
     return Blender(command, environments.test_packages_for(version[1]))
 
 
-def _supervise(command: list[str], variables: dict[str, str], minutes: float) -> None:
-    process = subprocess.Popen(command, cwd=ROOT, env=variables, start_new_session=True)
+def _supervise(
+    command: list[str], variables: dict[str, str], minutes: float, output: IO[bytes] | None
+) -> None:
+    process = subprocess.Popen(
+        command, cwd=ROOT, env=variables, stdout=output, stderr=output, start_new_session=True
+    )
     try:
         status = process.wait(minutes * 60)
     except subprocess.TimeoutExpired:

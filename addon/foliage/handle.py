@@ -9,7 +9,7 @@ import bpy
 from ..scene import compat, lookup
 from ..spatial import arguments
 from ..spatial.errors import InvalidArgumentError, TussockError
-from . import baking, force_fields, pin_color, sources, stack, textures
+from . import baking, force_fields, pin_color, sources, stack, textures, watching
 from .nodes.modifier import RECIPE
 from .settings import SETTINGS
 
@@ -252,6 +252,7 @@ def add(obj: Any) -> Foliage:
     if existing := find(obj):
         return existing
     stack.add(obj.original)
+    watching.look_soon()
     foliage = Foliage(obj.original)
     foliage.sync()
     return foliage

@@ -20,27 +20,28 @@ with_foliage: set[int] = set()
 
 def register() -> None:
     _HANDLERS.add()
-    _later()
+    look_soon()
 
 
 def unregister() -> None:
     _HANDLERS.remove()
+    _UPDATES.remove()
     if bpy.app.timers.is_registered(_look):
         bpy.app.timers.unregister(_look)
 
 
 def _on_update(_scene: Any, depsgraph: Any) -> None:
-    if bpy.app.background or depsgraph.mode != "VIEWPORT" or not stack.local_groups():
+    if depsgraph.mode != "VIEWPORT":
         return
     if any(map(depsgraph.id_type_updated, ("SCENE", "COLLECTION", "NODETREE"))):
-        _later()
+        look_soon()
         return
     objects: Any = (u.id.original for u in depsgraph.updates if isinstance(u.id, bpy.types.Object))
     if any(o.field and o.field.type != "NONE" and o.session_uid not in _known for o in objects):
-        _later()
+        look_soon()
 
 
-def _later(*_: Any) -> None:
+def look_soon(*_: Any) -> None:
     """A handler must not change the scene that is being evaluated."""
     if not bpy.app.background and not bpy.app.timers.is_registered(_look):
         bpy.app.timers.register(_look, first_interval=0.05)
@@ -54,7 +55,9 @@ def _look() -> float | None:
     left = set(stack.local_groups())
     _known.clear()
     with_foliage.clear()
-    for window in context.window_manager.windows if left else ():
+    has_foliage = any(map(RECIPE.made, bpy.data.node_groups))
+    (_UPDATES.add if has_foliage else _UPDATES.remove)()
+    for window in context.window_manager.windows if has_foliage else ():
         layer = window.view_layer
         modifiers = list(filter(None, (obj and RECIPE.modifier_of(obj) for obj in layer.objects)))
         with_foliage.update(modifier.id_data.session_uid for modifier in modifiers)
@@ -69,6 +72,8 @@ def _look() -> float | None:
     return None
 
 
-_HANDLERS = Handlers(
-    depsgraph_update_post=_on_update, undo_post=_later, redo_post=_later, load_post=_later
-)
+_EVENTS = ("undo_post", "redo_post", "load_post", "blend_import_post")
+# Blender 4.2 does not report appending, so the panel asks for a look too.
+_HANDLERS = Handlers(**{name: look_soon for name in _EVENTS if hasattr(bpy.app.handlers, name)})
+# Only while the file has foliage.
+_UPDATES = Handlers(depsgraph_update_post=_on_update)

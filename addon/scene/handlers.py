@@ -17,7 +17,8 @@ class Handlers:
 
     def add(self) -> None:
         for handlers, handler in self._pairs:
-            handlers.append(handler)
+            if handler not in handlers:
+                handlers.append(handler)
 
     def remove(self) -> None:
         for handlers, handler in self._pairs:

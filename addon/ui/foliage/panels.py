@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...foliage import sources, stack, textures
+from ...foliage import sources, stack, textures, watching
 from ...foliage.handle import Foliage
 from ...foliage.settings import SETTINGS
 from ...scene import compat
@@ -33,6 +33,8 @@ class TUSSOCK_PT_foliage(Sidebar):
             if stack.local_groups():
                 _source_buttons(layout)
             return
+        if context.object.session_uid not in watching.with_foliage:
+            watching.look_soon()
         problems = _problems(foliage)
         for sentence in problems[:_MOST_PROBLEMS]:
             paragraph(layout.box(), context, sentence)
