@@ -8,7 +8,8 @@ from typing import Any
 import bpy
 
 from ..spatial.errors import TussockError
-from . import stack
+from . import force_fields, sources, stack
+from .nodes.modifier import RECIPE
 
 
 def bake(obj: Any, as_job: bool = False) -> None:
@@ -42,17 +43,29 @@ def bake(obj: Any, as_job: bool = False) -> None:
         operators.simulation_nodes_cache_bake(
             "INVOKE_DEFAULT" if as_job else "EXEC_DEFAULT", selected=False
         )
-    obj[stack.IS_BAKED] = True
+    obj[stack.IS_BAKED] = summary(obj)
 
 
 def clear(obj: Any) -> None:
-    stack.checked_modifier(obj)
+    """The object's other simulations keep their bakes."""
+    modifier = stack.checked_modifier(obj)
     operators: Any = bpy.ops.object
-    obj.use_simulation_cache = True
-    with _only(obj):
-        operators.simulation_nodes_cache_delete(selected=False)
+    for each in [each.bake_id for each in modifier.bakes] if stack.IS_BAKED in obj else ():
+        with _only(obj):
+            operators.geometry_node_bake_delete_single(
+                session_uid=obj.session_uid, modifier_name=modifier.name, bake_id=each
+            )
     obj.use_simulation_cache = False
     obj.pop(stack.IS_BAKED, None)
+
+
+def summary(obj: Any) -> str:
+    """Some of what a bake depends on, cheaply enough for a panel. A change makes it stale."""
+    group = RECIPE.modifier_of(obj).node_group
+    is_still = not (obj.animation_data or obj.parent or obj.constraints)
+    place = [round(value, 3) for row in obj.matrix_basis for value in row] if is_still else []
+    size = len(obj.data.vertices) if obj.type == "MESH" else 0
+    return f"{size} {len(sources.nodes_of(group))} {len(force_fields.listed(group))} {place}"
 
 
 def _only(obj: Any) -> AbstractContextManager[Any]:

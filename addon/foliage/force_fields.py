@@ -20,7 +20,15 @@ def collection_of(group: Any) -> Any:
 
 
 def in_view_layer(view_layer: Any) -> list[Any]:
-    return [obj for obj in view_layer.objects if obj and obj.field and obj.field.type != "NONE"]
+    """Those in some collection that is neither excluded nor disabled in viewports."""
+    layers = [view_layer.layer_collection]
+    found: dict[Any, None] = {}
+    for layer in layers:
+        if not layer.collection.hide_viewport:
+            layers += layer.children
+            objects = () if layer.exclude else layer.collection.objects
+            found |= dict.fromkeys(o for o in objects if o.field and o.field.type != "NONE")
+    return list(found)
 
 
 def listed(group: Any) -> list[Any]:
@@ -28,27 +36,30 @@ def listed(group: Any) -> list[Any]:
     return list(filter(None, map(drivers.followed, nodes)))
 
 
-def sync(group: Any, fields: list[Any], collection: Any) -> None:
-    """Modifiers with the same fields share one list, so that each field is driven only once."""
+def sync(objects: list[Any], fields: list[Any], collection: Any) -> None:
+    """For objects that share a group. Any other user of it keeps the fields that it had.
+
+    Modifiers with the same fields share one list, so that each field is driven only once.
+    """
     if collection:
         fields = [obj for obj in collection.all_objects if obj in fields]
-    (node, *_), wanted = stack.nodes_using(group, lists.FIELDS), set(fields)
+    group, wanted = stack.checked_modifier(objects[0]).node_group, set(fields)
 
     def fits(candidate: Any) -> bool:
-        objects = list(map(drivers.followed, lists.members(candidate)))
+        driving = list(map(drivers.followed, lists.members(candidate)))
         return (
             candidate.get(_COLLECTION) == collection
-            and len(objects) == len(wanted)
-            and set(objects) == wanted
+            and len(driving) == len(wanted)
+            and set(driving) == wanted
         )
 
-    if fits(old := node.node_tree) and (wanted or old.users > 1):
+    if fits(old := stack.nodes_using(group, lists.FIELDS)[0].node_tree):
         return
     every: Any = bpy.data.node_groups
     new = next((g for g in every if lists.FIELDS.is_current(g) and fits(g)), None)
-    if new != old:
-        node.node_tree = new or _new_list(fields, collection)
-        groups.drop_if_unused(old)
+    node = stack.nodes_using(stack.own_group(*objects), lists.FIELDS)[0]
+    node.node_tree = new or _new_list(fields, collection)
+    groups.drop_if_unused(old)
 
 
 def problems(obj: Any) -> list[str]:
@@ -63,6 +74,8 @@ def problems(obj: Any) -> list[str]:
     found = []
     if field.shape in {"SURFACE", "POINTS"}:
         found.append(f"{name} acts from its origin: its Shape is not followed.")
+    if not obj.hide_render and all(each.hide_render for each in obj.users_collection):
+        found.append(f"{name} still acts in renders. Disable it there, not only its collection.")
     if field.noise:
         found.append(f"The Noise Amount of {name} is not followed. Use Gusts, or Turbulence.")
     if field.use_absorption:

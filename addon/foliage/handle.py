@@ -94,16 +94,15 @@ class Foliage:
 
     @field_collection.setter
     def field_collection(self, collection: Any) -> None:
-        if collection is not None and not isinstance(collection, bpy.types.Collection):
-            raise InvalidArgumentError(
-                f"field_collection must be a collection or None, not {collection!r:.80}."
-            )
-        if collection is not None and collection.is_embedded_data:
-            collection = None
+        if collection is not None:
+            collection = lookup.checked(collection, bpy.types.Collection, "field_collection")
+            collection = None if collection.is_embedded_data else collection
         context: Any = bpy.context
-        context.view_layer.update()
-        fields = force_fields.in_view_layer(context.view_layer)
-        force_fields.sync(stack.own_group(self.object), fields, collection)
+        obj, layer = self.object, context.view_layer
+        scenes = obj.users_scene
+        layer = layer if context.scene in scenes or not scenes else scenes[0].view_layers[0]
+        layer.update()
+        force_fields.sync([obj], force_fields.in_view_layer(layer), collection)
 
     @property
     def sources(self) -> list[tuple[str, Any]]:
@@ -159,10 +158,11 @@ class Foliage:
     def remove_source(self, obj: Any) -> None:
         """Stop an object from pushing, blowing and sending shock waves."""
         obj = lookup.checked_object(obj, "obj")
+        parts = sources.bodies_of(obj)
 
         def own(group: Any) -> list[Any]:
             pairs = ((node, sources.object_of(node)) for node in sources.nodes_of(group))
-            return [node for node, each in pairs if each and obj in (each, each.find_armature())]
+            return [node for node, each in pairs if each and (each == obj or each in parts)]
 
         if not own(self.modifier.node_group):
             raise TussockError(f'"{obj.name}" does not act on "{self.object.name}".')
@@ -210,6 +210,8 @@ class Foliage:
         if image:
             found += filter(None, [textures.problem(image)])
             found += [] if projector else [f'"{image.name}" has no projector, so it does nothing.']
+        if self.is_baked and obj[stack.IS_BAKED] != baking.summary(obj):
+            found.append("The plants or their sources have changed since the bake. Bake again.")
         is_plain = obj.type == "MESH" and obj.modifiers[0] == modifier
         name = self.pin_attribute
         if (

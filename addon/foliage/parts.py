@@ -44,7 +44,7 @@ def join(objects: Any) -> list[Foliage]:
 
 
 def sorted_into_plants(objects: list[Any]) -> list[list[Any]]:
-    """Meshes with one origin are one plant if one of them starts well above the others' ground."""
+    """Meshes with one origin are one plant if one of them starts well above the others' foot."""
     by_origin: dict[Any, list[Any]] = defaultdict(list)
     for obj in objects:
         origin = tuple(round(value, 4) for value in obj.matrix_world.translation)
@@ -58,7 +58,17 @@ def sorted_into_plants(objects: list[Any]) -> list[list[Any]]:
 def _is_one_plant(objects: list[Any]) -> bool:
     points = list(map(_in_world, objects))
     lows, sizes = [each[:, 2].min() for each in points], np.ptp(np.concatenate(points), axis=0)
-    return bool(max(lows) - min(lows) > 0.1 * sizes[2] and sizes[:2].max() < 2.5 * sizes[2])
+    every = np.concatenate(points)
+    foot = every[every[:, 2].argmin(), :2]
+    margin = 0.05 * sizes[2]
+    is_over_foot = all(
+        (each[:, :2].min(axis=0) - margin < foot).all()
+        and (foot < each[:, :2].max(axis=0) + margin).all()
+        for each in points
+    )
+    return bool(
+        is_over_foot and max(lows) - min(lows) > 0.1 * sizes[2] and sizes[:2].max() < 2.5 * sizes[2]
+    )
 
 
 def _is_plain_mesh(obj: Any) -> bool:

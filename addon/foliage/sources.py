@@ -16,6 +16,8 @@ from .nodes import blasts, lists
 
 SHAPES = ("auto", "sphere", "capsule", "surface")
 
+# Anything of more meshes is too slow to push with face by face.
+_MOST_BODIES = 24
 _WITH_FACES = ("MESH", "CURVE", "FONT", "SURFACE", "META")
 
 
@@ -67,18 +69,23 @@ def drop_deleted(group: Any) -> None:
     )
 
 
+def bodies_of(obj: Any) -> list[Any]:
+    """The meshes that an armature deforms, or that hang under an empty."""
+    found = obj.children_recursive if obj.type == "EMPTY" else []
+    if obj.type == "ARMATURE":
+        found = [each for each in bpy.data.objects if each.find_armature() == obj]
+    return [each for each in found if each.type == "MESH" and len(each.data.polygons)]
+
+
 def pushers_for(plants: Any, obj: Any, shape: str) -> list[tuple[Any, dict[str, Any]]]:
-    """The objects that push for `obj`, each with its settings. An armature's are its meshes."""
+    """The objects that push for `obj`, each with its settings. A character's are its meshes."""
     if obj == plants:
         raise InvalidArgumentError(
             f'"{obj.name}" cannot push its own plants. Choose another object.'
         )
-    if obj.type == "ARMATURE":
-        skins = [
-            each for each in bpy.data.objects if each != plants and each.find_armature() == obj
-        ]
-        if skins and shape in {"auto", "surface"}:
-            return [(each, _fitted(each, "surface")) for each in skins]
+    bodies = [each for each in bodies_of(obj) if each != plants]
+    if 0 < len(bodies) <= _MOST_BODIES and shape in {"auto", "surface"}:
+        return [(each, _fitted(each, "surface")) for each in bodies]
     return [(obj, _fitted(obj, shape))]
 
 

@@ -10,11 +10,12 @@ from ..scene import compat
 from ..scene.nodes import groups
 from ..scene.nodes.groups import VERSION, Recipe
 from ..spatial.errors import TussockError
+from . import textures
 from .nodes import lists
 from .nodes.modifier import RECIPE
 from .settings import SETTINGS
 
-# On the object: what its simulation cache setting was, and whether it has been baked.
+# On the object: what its simulation cache setting was, and a summary of what was baked.
 HAD_CACHE, IS_BAKED = "_tussock_had_cache", "_tussock_baked"
 
 _SCATTERING_TYPES = ("MESH", "CURVE", "CURVES", "POINTCLOUD", "EMPTY")
@@ -51,15 +52,19 @@ def add(obj: Any) -> Any:
     if active:
         obj.modifiers.active = active
     # With the cache on, a drag is ignored on the frames that it holds.
-    obj[HAD_CACHE], obj.use_simulation_cache = obj.use_simulation_cache, False
+    obj[HAD_CACHE], obj.use_simulation_cache = obj.get(HAD_CACHE, obj.use_simulation_cache), False
+    obj.pop(IS_BAKED, None)
     return modifier
 
 
 def remove(obj: Any) -> None:
     modifier = checked_modifier(obj)
     group = modifier.node_group
-    for key in "texture", "projector":
-        compat.set_modifier_input(modifier, SETTINGS[key].name, None)
+    names = [SETTINGS[key].name for key in ("texture", "projector")]
+    image, projector = (compat.modifier_input(modifier, name) for name in names)
+    for name in names:
+        compat.set_modifier_input(modifier, name, None)
+    textures.drop_if_unused(image, projector)
     obj.modifiers.remove(modifier)
     obj.use_simulation_cache = bool(obj.pop(HAD_CACHE, True))
     obj.pop(IS_BAKED, None)
@@ -87,16 +92,18 @@ def nodes_using(group: Any, recipe: Recipe) -> list[Any]:
     return found
 
 
-def own_group(obj: Any) -> Any:
-    """Copies of an object share their group, and so their sources, until one of them changes it."""
-    modifier = checked_modifier(obj)
-    group = modifier.node_group
-    if group.users > 1 or group.library:
-        group = modifier.node_group = group.copy()
+def own_group(*objects: Any) -> Any:
+    """Copies share their group, and so their sources. This parts some of them from the rest."""
+    modifiers = list(map(checked_modifier, objects))
+    group = modifiers[0].node_group
+    if group.users > len(modifiers) or group.library:
+        group = group.copy()
         nodes = nodes_using(group, lists.SOURCES)
         sources = nodes[0].node_tree.copy()
         for node in nodes:
             node.node_tree = sources
+        for modifier in modifiers:
+            modifier.node_group = group
     return group
 
 

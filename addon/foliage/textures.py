@@ -9,15 +9,15 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..scene import files
-from ..spatial.errors import InvalidArgumentError, TussockError
+from ..scene import files, lookup
+from ..spatial.errors import TussockError
+
+_IS_OURS = "_tussock_made"
 
 
 def prepare(image: Any) -> None:
     """Make it plain data. Blender reads the image again when that changes, which loses painting."""
-    if not isinstance(image, bpy.types.Image):
-        raise InvalidArgumentError(f"image must be one of bpy.data.images, not {image!r:.80}.")
-    data: Any = image
+    data = lookup.checked(image, bpy.types.Image, "image")
     if data.source not in {"FILE", "SEQUENCE", "GENERATED"}:
         raise TussockError(f'"{data.name}" is no still image or sequence. Save it as PNG or EXR.')
     if data.source == "FILE" and not all(data.size):
@@ -75,6 +75,7 @@ def blank(name: str, size: int) -> Any:
     """Floats, as eight bits cannot hold the gray that means no direction."""
     image: Any = bpy.data.images.new(name, size, size, alpha=True, float_buffer=True, is_data=True)
     image.alpha_mode, image.generated_color = "CHANNEL_PACKED", (0.5, 0.5, 0.5, 1.0)
+    image[_IS_OURS] = True
     return image
 
 
@@ -86,5 +87,22 @@ def new_projector(plants: Any) -> Any:
     projector = bpy.data.objects.new("Force Projector", None)
     projector.empty_display_type, projector.location = "CUBE", box.mean(axis=0).tolist()
     projector.scale = reach, reach, reach / 100
+    projector[_IS_OURS] = True
     context.scene.collection.objects.link(projector)
     return projector
+
+
+def drop_if_unused(image: Any, projector: Any) -> None:
+    """Only what Tussock made, and the artist has not painted, animated or used."""
+    if (
+        image
+        and _IS_OURS in image
+        and image.source == "GENERATED"
+        and not (image.is_dirty or image.users)
+    ):
+        bpy.data.images.remove(image)
+    is_spare = (
+        projector and _IS_OURS in projector and projector.users == len(projector.users_collection)
+    )
+    if is_spare and not (projector.children or projector.animation_data):
+        bpy.data.objects.remove(projector)

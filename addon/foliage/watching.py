@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
@@ -9,7 +10,7 @@ import bpy
 
 from ..scene.handlers import Handlers
 from ..spatial.errors import TussockError
-from . import force_fields, sources, stack
+from . import force_fields, sources
 from .nodes.modifier import RECIPE
 
 # The fields that the last look found, so that moving one starts no new look.
@@ -52,23 +53,29 @@ def _look() -> float | None:
     app: Any = bpy.app
     if app.is_job_running("RENDER") or context.window_manager.is_interface_locked:
         return 0.5
-    left = set(stack.local_groups())
+    seen: set[Any] = set()
     _known.clear()
     with_foliage.clear()
     has_foliage = any(map(RECIPE.made, bpy.data.node_groups))
     (_UPDATES.add if has_foliage else _UPDATES.remove)()
     for window in context.window_manager.windows if has_foliage else ():
         layer = window.view_layer
-        modifiers = list(filter(None, (obj and RECIPE.modifier_of(obj) for obj in layer.objects)))
+        modifiers = list(
+            filter(None, (obj and RECIPE.modifier_of(obj) for obj in window.scene.objects))
+        )
         with_foliage.update(modifier.id_data.session_uid for modifier in modifiers)
         fields = force_fields.in_view_layer(layer)
         _known.update(obj.session_uid for obj in fields)
-        for group in {modifier.node_group for modifier in modifiers} & left:
-            left.remove(group)
+        users: dict[Any, list[Any]] = defaultdict(list)
+        for modifier in modifiers:
+            if RECIPE.is_current(modifier.node_group) and modifier.id_data not in seen:
+                seen.add(modifier.id_data)
+                users[modifier.node_group].append(modifier.id_data)
+        for group, objects in users.items():
             # The panel reports a group that was taken apart.
             with suppress(TussockError):
-                force_fields.sync(group, fields, force_fields.collection_of(group))
                 sources.drop_deleted(group)
+                force_fields.sync(objects, fields, force_fields.collection_of(group))
     return None
 
 

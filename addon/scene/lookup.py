@@ -65,11 +65,17 @@ def uid_of(block: Any) -> int:
     return 0 if block is None else int(block.original.session_uid)
 
 
-def checked_object(value: Any, name: str) -> Any:
-    """An argument that must be an object. An evaluated one gives its original."""
-    if not isinstance(value, bpy.types.Object):
-        raise InvalidArgumentError(f"{name} must be an object, not {value!r:.80}.")
+def checked(value: Any, kind: Any, name: str) -> Any:
+    """An argument that must be a data-block of that type. An evaluated one gives its original."""
+    if not isinstance(value, kind):
+        noun = kind.__name__.lower()
+        article = "an" if noun[0] in "aeiou" else "a"
+        raise InvalidArgumentError(f"{name} must be {article} {noun}, not {value!r:.80}.")
     try:
         return value.original
     except ReferenceError:
         raise InvalidArgumentError(f"{name} has been deleted.") from None
+
+
+def checked_object(value: Any, name: str) -> Any:
+    return checked(value, bpy.types.Object, name)

@@ -229,3 +229,53 @@ def test_what_is_unsuitable_gets_a_reason_and_nothing_changes(picker):
     foliage.modifier.node_group["tussock_version"] = 2
     with pytest.raises(api.TussockError, match="newer Tussock"):
         foliage.sync()
+
+
+def test_each_scene_has_its_own_fields_and_an_idle_sync_parts_no_copies(picker):
+    grass, wind = plants.blades("Grass", [(0, 0, 0)]), plants.wind()
+    foliage, copy, other = api.add_foliage(grass), grass.copy(), bpy.data.scenes.new("Other")
+    other.collection.objects.link(copy)
+    foliage.sync()
+    assert foliage.modifier.node_group.users == 2
+    other.collection.objects.link(gale := wind.copy())
+    api.foliage(copy).sync()
+    assert (foliage.fields, api.foliage(copy).fields) == ([wind], [gale])
+    weather = bpy.data.collections.new("Weather")
+    other.collection.children.link(weather)
+    weather.objects.link(gale)
+    other.collection.objects.unlink(gale)
+    weather.hide_viewport = True
+    api.foliage(copy).sync()
+    assert api.foliage(copy).fields == []
+
+
+def test_a_stale_bake_is_reported_and_clearing_spares_other_bakes(picker, tmp_path):
+    grass = plants.blades("Grass", [(0, 0, 0)])
+    tree, geometry, result = scenery.node_modifier(grass)
+    start, end = (tree.nodes.new(f"GeometryNodeSimulation{side}") for side in ("Input", "Output"))
+    start.pair_with_output(end)
+    scenery.feed(start.inputs[0], geometry)
+    inputs = {0: start.outputs["Geometry"], "Offset": (1, 0, 0)}
+    scenery.feed(end.inputs["Geometry"], scenery.node(tree, "GeometryNodeSetPosition", inputs))
+    scenery.feed(result, end)
+    bpy.context.scene.frame_end, grass.modifiers[0].bake_directory = 8, "//own"
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "level.blend"))
+    foliage = api.add_foliage(grass)
+    foliage.bake()
+    assert foliage.problems() == []
+    grass.location.y = 30
+    assert "Bake again" in foliage.problems()[0]
+    foliage.remove()
+    for frame in 1, 8:
+        plants.play(frame, frame)
+    assert posed(grass)[:, 0].mean() == pytest.approx(8, abs=0.1)
+
+
+def test_removing_takes_a_blank_texture_and_its_projector_but_not_a_painted_one(picker):
+    grass = plants.blades("Grass", [(0, 0, 0)])
+    for is_painted in False, True:
+        image, _ = api.add_foliage(grass).new_force_texture(2)
+        if is_painted:
+            image.pixels[0] = 1
+        api.foliage(grass).remove()
+        assert (len(bpy.data.objects), len(bpy.data.images)) == (1, is_painted)

@@ -165,3 +165,14 @@ def test_the_fox_runs_through_a_scatter_and_leaves_a_trail(load_asset):
     x, y = before[:, :2, 3].T
     assert is_pressed[(np.abs(x) < 0.12) & (y > -0.5) & (y < 2)].mean() > 0.9
     assert not is_pressed[(np.abs(x) > 0.8) | (y < -2.5)].any()
+
+
+def test_a_mirrored_body_under_an_empty_pushes(picker):
+    grass, body = plants.blades("Grass", plants.grid(4, 0.2)), scenery.cube("Body", (0, 0, 0.7), 1)
+    body.parent = root = scenery.add("Root")
+    root.empty_display_size, body.scale.x = 0.01, -1
+    foliage = steady(grass)
+    foliage.add_pusher(root)
+    assert leans(grass).min() > 20
+    foliage.remove_source(root)
+    assert foliage.sources == []

@@ -83,3 +83,10 @@ def test_the_arrows_start_at_the_roots_and_point_along_the_force(picker, is_scat
     np.testing.assert_allclose(starts, np.add(roots, (0, 0, 4)), atol=1e-5)
     np.testing.assert_allclose(np.cross(tips - starts, starts - (0, -9, 4)), 0, atol=1e-4)
     assert ((tips - starts)[:, 1] > 0.2).all()
+
+
+def test_two_plants_with_applied_transforms_stay_two(picker):
+    pair = [plants.blades("Tree", [root], 4.5) for root in ((0, 0, 0), (6, 0, 1))]
+    select(*pair)
+    tussock.add_foliage()
+    assert [api.foliage(obj).plants for obj in pair] == ["auto", "auto"]

@@ -188,10 +188,9 @@ def test_leaves_flutter_and_keep_their_size(picker):
 
 
 @pytest.mark.parametrize(
-    ("name", "count"),
-    [(assets.TREE, 1), (assets.GRASS, 1), ("eztree_flower_white/flower_white.glb", 5)],
+    "name", [assets.TREE, assets.GRASS, "eztree_flower_white/flower_white.glb"]
 )
-def test_a_real_plant_bends_without_tearing(load_asset, name, count):
+def test_a_real_plant_bends_as_one_without_tearing(load_asset, name):
     load_asset(name)
     meshes = [obj for obj in bpy.data.objects if obj.type == "MESH"]
     with bpy.context.temp_override(active_object=meshes[0], selected_editable_objects=meshes):
@@ -207,7 +206,7 @@ def test_a_real_plant_bends_without_tearing(load_asset, name, count):
     assert np.abs(edge_lengths(plant, after) - edge_lengths(plant, before)).max() < 0.06 * height
     plants.field("FORCE", (-30, 70, 2), falloff_power=1)
     api.foliage(plant).sync()
-    assert plant_numbers(plant).max() + 1 == count
+    assert not plant_numbers(plant).any()
 
 
 def test_a_trunk_and_its_leaves_bend_as_if_they_were_one_mesh(load_asset):
@@ -355,3 +354,56 @@ def test_the_written_pin_color_changes_nothing_until_it_is_painted(picker):
     assert (foliage.pinning, len(bpy.data.node_groups), len(bpy.data.objects)) == ("red", groups, 2)
     with pytest.raises(api.TussockError, match='already has "Pin"'):
         foliage.write_pin_color()
+
+
+@pytest.mark.parametrize("curl", [2.6, 3.14, 3.3])
+def test_a_fern_whose_tips_droop_to_the_ground_keeps_its_roots(picker, curl):
+    fern = plants.blades(
+        "Fern", np.zeros((7, 3)) + plants.grid(3, 0.003)[:7], curl=curl, segments=8
+    )
+    plants.wind()
+    steady(fern)
+    moves = np.linalg.norm(posed(fern) - rest(fern), axis=1).reshape(7, 9, 2)
+    assert not moves[:, 0].any()
+    assert moves[:, 4:].max(axis=(1, 2)).min() > 0.03
+
+
+def test_a_tree_of_a_few_tubes_and_balls_is_one_plant(picker):
+    stick, ball = scenery.cube("Stick", size=1).data, scenery.ball("Ball").data
+    stick.transform(Matrix.Translation((0, 0, 0.5)))
+    editable = bmesh.new()
+    editable.from_mesh(merged("Trunk", stick, [Matrix.Diagonal((0.3, 0.3, 3, 1))]).data)
+    for turn in range(4):
+        branch = Matrix.LocRotScale((0, 0, 1.2 + 0.4 * turn), Euler((0, 1.2, turn * 1.57)), None)
+        editable.from_mesh(
+            merged("Branch", stick, [branch @ Matrix.Diagonal((0.1, 0.1, 2, 1))]).data
+        )
+        editable.from_mesh(
+            merged("Crown", ball, [branch @ Matrix.LocRotScale((0, 0, 2), None, [0.7] * 3)]).data
+        )
+    tree = scenery.add("Tree", bpy.data.meshes.new("Tree"))
+    editable.to_mesh(tree.data)
+    assert_plants_are_runs(tree, len(tree.data.vertices))
+
+
+def test_a_broad_bush_beside_a_tuft_is_no_ground(picker):
+    ball = scenery.ball("Ball").data
+    placements = [
+        Matrix.Diagonal((1, 1, 0.4, 1)),
+        Matrix.LocRotScale((2, 0, -0.3), None, [0.1] * 3),
+    ]
+    bush = merged("Bush", ball, placements)
+    plants.wind()
+    steady(bush)
+    assert np.abs(posed(bush) - rest(bush))[:42].max() > 0.05
+
+
+def test_a_scatter_follows_an_edit_of_what_it_places(picker):
+    blade = plants.blades("Blade", [(0, 0, 0)], 0.5)
+    scatter = scenery.scatter_at("Scatter", ROOTS, blade)
+    plants.wind()
+    steady(scatter)
+    assert matrices(scatter)[:, 0, 2].min() > 0.3
+    blade.data.transform(Matrix.Scale(16, 4))
+    blade.data.update()
+    assert matrices(scatter)[:, 0, 2].max() < 0.1

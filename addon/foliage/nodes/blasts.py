@@ -52,7 +52,9 @@ def _build_shock_wave(tree: Tree) -> None:
     reach = _length(tree, "Reach", 20.0, "It has faded away at this distance")
 
     time = tree.node("InputSceneTime")
-    front = speed * (time["Frame"] - start) * (time["Seconds"] / time["Frame"])
+    # Frame 0 alone does not tell the frame rate.
+    step = f.switch(time["Frame"].then("ABSOLUTE") > 0.0, time["Seconds"] / time["Frame"], 1 / 24)
+    front = speed * (time["Frame"] - start) * step
     offset = f.position(tree) - info["Location"]
     distance = offset.length()
     ring = f.ramp((distance - (front - width / 2.0)).then("ABSOLUTE"), 0.0, width / 2.0, 1.0, 0.0)

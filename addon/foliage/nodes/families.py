@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...scene.nodes import fields as f
 from ...scene.nodes.groups import Recipe
-from ...scene.nodes.tree import Socket, Tree
+from ...scene.nodes.tree import Socket, Tree, Value
 from ..settings import number_of
 from . import VERSION
 from .grouping import Table, renumbered
@@ -32,7 +32,8 @@ def _build(tree: Tree) -> None:
         size = pieces["spread"] + height
         others = (f.statistic(pieces.geometry, size, "Sum") - size) / (count - 1.0)
         is_broad = (pieces["spread"] > 0.6 * height) & (pieces["spread"] > 2.0 * others)
-        pieces["is_ground"] = is_broad & (count > 1.5) & (size > 4.0 * others)
+        may_have_ground = (mode <= number_of("plants", "clumps")) & ~has_ids & (count > 5.5)
+        pieces["is_ground"] = may_have_ground & is_broad & (size > 4.0 * others)
         tallest = f.statistic(pieces.geometry, height, "Max", ~pieces["is_ground"])
         pieces["own"] = place
         pieces["parent"] = place
@@ -57,10 +58,9 @@ def _build(tree: Tree) -> None:
         distance = f.switch(clump_size > 0.0, clump_size, width)
         clumps = tree.node("MergeByDistance", {0: standing, "Distance": distance})[0]
         pieces["clump"] = f.nearest(clumps, f.at_index(pieces["foot"], pieces["parent"]))
-        largest = f.statistic(pieces.geometry, f.accumulate(tree, 1.0, pieces["clump"]), "Max")
-        floating = f.statistic(pieces.geometry, pieces["floats"], "Sum")
-        # A lone tree also owns the few pieces that droop too low to be told from grass.
-        is_one_tree = (floating > 0.5 * count) & (largest > 0.8 * count) & (count > 20.0)
+
+    with tree.frame("A lone tree owns all of the mesh"):
+        is_one_tree = _is_lone_tree(pieces, up, count)
 
     with tree.frame("Number the plants"):
         group = f.switch(mode.equals(number_of("plants", "islands")), place, pieces["clump"], "INT")
@@ -69,6 +69,23 @@ def _build(tree: Tree) -> None:
         group = f.switch(mode.equals(number_of("plants", "part")), 0, group, "INT")
         pieces["plant"] = renumbered(f.switch(pieces["is_ground"], -(2**31) + 1, group, "INT"))
     tree.output("Pieces", "Geometry", pieces.geometry)
+
+
+def _is_lone_tree(pieces: Table, up: Socket, count: Socket) -> Socket:
+    """Much of it floats, it is not much wider than tall, and it stands only in its middle."""
+
+    def over_all(value: Socket, which: str, where: Value = True) -> Socket:
+        return f.statistic(pieces.geometry, value, which, where)
+
+    low = over_all(pieces["low"], "Min")
+    height, centres = over_all(pieces["high"], "Max") - low, pieces["centre"].across(up)
+    middle = (over_all(centres, "Min") + over_all(centres, "Max")) * 0.5
+    radius = over_all((centres - middle).length() + pieces["spread"], "Max")
+    stance = over_all(
+        (pieces["foot"].across(up) - middle).length(), "Max", pieces["low"] < low + 0.05 * height
+    )
+    floats = over_all(pieces["floats"], "Sum") >= 0.25 * count
+    return floats & (radius < 1.25 * height) & (stance < 0.45 * radius)
 
 
 def _hang(pieces: Table, up: Socket, least: Socket, depth: Socket) -> None:
@@ -82,8 +99,10 @@ def _hang(pieces: Table, up: Socket, least: Socket, depth: Socket) -> None:
     rise, run = offset.dot(up), offset.across(up).length()
     is_within = is_free & (pieces["is_pinned"] < 0.5) & (rise < 3.0 * tall) & (run < 1.5 * tall)
     is_above = is_within & (rise > _STEEP * run) & (rise > 0.25 * tall)
-    has_crown = f.accumulate(tree, is_above, stem) >= _CROWN
-    pieces.put("parent", stem, is_above | (is_within & has_crown & (rise > 0.08 * tall)))
+    crown = f.accumulate(tree, is_above, stem)
+    is_beside = (crown > 0.5) & (rise > 0.7 * run) & (rise > 0.3 * tall)
+    is_low = (crown >= _CROWN) & (rise > 0.08 * tall)
+    pieces.put("parent", stem, is_above | (is_within & (is_beside | is_low)))
 
 
 RECIPE = Recipe("foliage families", VERSION, ".Tussock Pieces to Plants", _build)

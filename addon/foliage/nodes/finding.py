@@ -32,9 +32,10 @@ def _inputs(tree: Tree) -> tuple[Socket, Socket, Socket, Socket, dict[str, Socke
     return parts["Mesh"], parts["Instances"], scale, up, given
 
 
-def _is_scatter(instances: Socket) -> Socket:
+def _is_scatter(instances: Socket, given: Mapping[str, Socket]) -> Socket:
     """Then its plants are its instances, and its mesh is the ground."""
-    return f.count(instances, "INSTANCES", "Instance Count") > 0.5
+    is_automatic = given["plants"].equals(number_of("plants", "auto"))
+    return is_automatic & (f.count(instances, "INSTANCES", "Instance Count") > 0.5)
 
 
 def _ids(mesh: Socket, given: Mapping[str, Socket]) -> tuple[Socket, Socket]:
@@ -52,13 +53,14 @@ def _build_fingerprint(tree: Tree) -> None:
         return f.statistic(geometry, term * term * term, "Sum", domain=domain)
 
     with tree.frame("The geometry"):
-        (ids, has_ids), is_scatter = _ids(mesh, given), _is_scatter(instances)
+        (ids, has_ids), is_scatter = _ids(mesh, given), _is_scatter(instances, given)
         stirred = f.position(tree).dot(_STIR)
         stirred = f.switch(given["pinning"] > 0.5, stirred + _weight(given) * 977.0, stirred)
         tips = f.turned(_STIR, tree.node("InstanceTransform")[0]).dot((0.3, 0.5, 0.9))
         fingerprint = f.switch(
             is_scatter,
-            total(instances, stirred + tips, "INSTANCE"),
+            total(instances, stirred + tips, "INSTANCE")
+            + total(_some_bounds(instances), f.position(tree).dot(_STIR), "POINT"),
             total(mesh, f.switch(has_ids, stirred + ids * 1.7, stirred), "POINT"),
         )
     with tree.frame("The settings"):
@@ -72,6 +74,15 @@ def _build_fingerprint(tree: Tree) -> None:
     tree.output("Is Scatter", "Bool", is_scatter)
 
 
+def _some_bounds(instances: Socket) -> Socket:
+    """The boxes of a few, which change when what they show is edited."""
+    tree = instances.tree
+    stride = (f.count(instances, "INSTANCES", "Instance Count") / 16.0).then("CEIL")
+    is_taken = f.index(tree).then("FLOORED_MODULO", stride) < 0.5
+    few = tree.node("SeparateGeometry", {0: instances, "Selection": is_taken}, domain="INSTANCE")[0]
+    return tree.node("RealizeInstances", {0: tree.node("BoundBox", {0: few})[0]})[0]
+
+
 def _build(tree: Tree) -> None:
     mesh, instances, scale, up, given = _inputs(tree)
     with tree.frame("Pinning and ids"):
@@ -81,7 +92,7 @@ def _build(tree: Tree) -> None:
         inputs |= {SETTINGS[key].name: given[key] for key in _PASSED_ON}
         in_mesh = rest_pose.OF_MESH.use(tree, shared | inputs)
         in_scatter = rest_pose.OF_INSTANCES.use(tree, shared | {"Instances": instances})
-        is_scatter = _is_scatter(instances)
+        is_scatter = _is_scatter(instances, given)
         plants = f.switch(is_scatter, in_scatter["Plants"], in_mesh["Plants"], "GEOMETRY")
         vertices = f.switch(is_scatter, None, in_mesh["Vertices"], "GEOMETRY")
     tree.output("Plants", "Geometry", plants)

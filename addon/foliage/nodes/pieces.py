@@ -29,12 +29,15 @@ def _build(tree: Tree) -> None:
         piece = mesh["piece"]
         mesh["low"], mesh["high"] = value_range(mesh.geometry, count, here.dot(up), piece)
 
-    with tree.frame("Its base: what is painted as fixed, or else its lower rim"):
+    with tree.frame("Its lower rim"):
+        mesh["is_base"] = _is_on_lower_rim(mesh, up)
+    with tree.frame("A leaf that droops has its root where it meets other leaves"):
+        mesh["is_root"] = _is_shared_end(mesh, up)
+        mesh.put("is_base", mesh["is_root"], f.accumulate(tree, mesh["is_root"], piece) > 0.5)
+    with tree.frame("What is painted as fixed is the base instead"):
         is_fixed = mesh["weight"] < 1e-3
         mesh["is_pinned"] = f.accumulate(tree, is_fixed, piece).at_most(1.0)
-        mesh["is_base"] = f.switch(
-            mesh["is_pinned"] > 0.5, is_fixed, _is_on_lower_rim(mesh, up), "BOOLEAN"
-        )
+        mesh.put("is_base", is_fixed, mesh["is_pinned"] > 0.5)
 
     with tree.frame("The base's middle, direction and width"):
         is_base = mesh["is_base"]
@@ -67,18 +70,49 @@ def _build(tree: Tree) -> None:
 def _is_on_lower_rim(mesh: Table, up: Socket) -> Socket:
     """On a slope the rim is not level. It is then the chain of vertices, joined to the lowest,
     whose steep edges all lead upwards."""
-    tree, low = up.tree, mesh["low"]
-    rise, height = f.position(tree).dot(up) - low, mesh["high"] - low
+    rise, height = f.position(up.tree).dot(up) - mesh["low"], mesh["high"] - mesh["low"]
+    gained, lost = _climbs(rise, up, steeper_than=0.7)
+    leads_up = (gained > 19.0 * lost) & (gained > 0.0) & (rise < 0.6 * height)
+    is_lowest = rise <= 0.01 * height
+    inputs = {"Value": is_lowest, "Iterations": 8, "Weight": leads_up}
+    return is_lowest | (up.tree.node("BlurAttribute", inputs)[0] > 0.0)
+
+
+def _is_shared_end(mesh: Table, up: Socket) -> Socket:
+    """For a piece that dips low in just two places: the one at which many other pieces dip too."""
+    tree, piece, height = up.tree, mesh["piece"], mesh["high"] - mesh["low"]
+    rise = f.position(tree).dot(up) - mesh["low"]
+    mesh["dips"] = (_climbs(rise, up, -1.0)[1] <= 0.004 * height) & (rise < 0.5 * height)
+    dips = Table(f.only(mesh.geometry, mesh["dips"]))
+    dips["end"] = tree.node("InputMeshIsland")[0]
+    inputs = {
+        0: dips.geometry,
+        "Selection": is_first(dips["end"]),
+        "Position": mean(f.position(tree), dips["end"]),
+    }
+    ends = tree.node("MeshToPoints", inputs)[0]
+    ends_here = f.accumulate(tree, 1.0, piece).equals(2)
+    # Most meshes have no such piece, and are spared the search.
+    is_needed = f.statistic(ends, ends_here, "Sum") > 0.5
+    distance = 0.2 * f.statistic(ends, height, "Median", ends_here)
+    meetings = tree.node("MergeByDistance", {0: ends, "Distance": distance})[0]
+    crowd = f.accumulate(tree, 1.0, f.nearest(meetings, f.position(tree)))
+    is_shared = ends_here & (crowd > 3.5) & (crowd >= 0.75 * f.accumulate(tree, crowd, piece))
+    end = dips.at("end", f.accumulate(tree, mesh["dips"], 0, "Trailing"))
+    return f.switch(is_needed, mesh["dips"] & f.sample(ends, is_shared, end), False, "BOOLEAN")
+
+
+def _climbs(rise: Socket, up: Socket, steeper_than: float) -> tuple[Socket, Socket]:
+    """The mean height gained and lost along a vertex's edges, of those whose sine is over that."""
+    tree = up.tree
     ends = tree.node("InputMeshEdgeVertices")
     edge = ends["Position 2"] - ends["Position 1"]
     climb = edge.dot(up).then("ABSOLUTE")
-    per_edge = f.vector(tree, 1.0, climb / 2.0, rise) * (climb > 0.7 * edge.length())
+    per_edge = f.vector(tree, 1.0, climb / 2.0, rise) * (climb > steeper_than * edge.length())
     on_edges = tree.node("FieldOnDomain", {0: per_edge}, domain="EDGE", data_type="FLOAT_VECTOR")[0]
-    steep, half_climb, middle = f.parts(on_edges)
-    leads_up = (middle - rise * steep > 0.9 * half_climb) & (rise < 0.6 * height)
-    is_lowest = rise <= 0.01 * height
-    inputs = {"Value": is_lowest, "Iterations": 8, "Weight": leads_up}
-    return is_lowest | (tree.node("BlurAttribute", inputs)[0] > 0.0)
+    counted, half_climb, middle = f.parts(on_edges)
+    net = middle - rise * counted
+    return half_climb + net, half_climb - net
 
 
 RECIPE = Recipe("foliage pieces", VERSION, ".Tussock Mesh Pieces", _build)

@@ -92,7 +92,7 @@ def _build(tree: Tree) -> None:
         on_capsule = centre + half * ((probe - centre).dot(half) / half.dot(half)).clamped(
             -1.0, 1.0
         )
-        on_surface, thickness = _ball_in_surface(surface, probe, height)
+        on_surface, thickness = _ball_in_surface(surface, probe, height, info["Scale"])
         offset = f.switch(is_surface, on_surface, on_capsule, "VECTOR") - shifted
         radius = f.switch(is_surface, thickness, radius) + girth
 
@@ -121,7 +121,9 @@ def _build(tree: Tree) -> None:
     tree.output("Places", "Geometry", places)
 
 
-def _ball_in_surface(surface: Socket, probe: Socket, height: Socket) -> tuple[Socket, Socket]:
+def _ball_in_surface(
+    surface: Socket, probe: Socket, height: Socket, scale: Socket
+) -> tuple[Socket, Socket]:
     """The centre and radius of one that touches the nearest face and is as thick as the body."""
     tree = probe.tree
     point, normal = (
@@ -132,7 +134,9 @@ def _ball_in_surface(surface: Socket, probe: Socket, height: Socket) -> tuple[So
         )[0]
         for value in (f.position(tree), tree.node("InputNormal")[0])
     )
-    inwards = -normal.unit()
+    # Mirroring turns its faces inside out.
+    x, y, z = f.parts(scale)
+    inwards = normal.unit() * -(x * y * z).then("SIGN")
     inputs = {
         0: surface,
         "Source Position": point + inwards * (0.01 * height),
