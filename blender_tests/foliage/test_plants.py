@@ -407,3 +407,25 @@ def test_a_scatter_follows_an_edit_of_what_it_places(picker):
     blade.data.transform(Matrix.Scale(16, 4))
     blade.data.update()
     assert matrices(scatter)[:, 0, 2].max() < 0.1
+
+
+def test_a_leaning_palm_of_stacked_segments_keeps_its_fronds(picker):
+    steps = [
+        Matrix.LocRotScale((0.03 * k * k, 0, 0.3 + 0.6 * k), None, (0.3, 0.3, 0.62))
+        for k in range(8)
+    ]
+    editable = bmesh.new()
+    editable.from_mesh(merged("Trunk", scenery.cube("Segment", size=1).data, steps).data)
+    crown = np.add(plants.grid(3, 0.01), (1.47, 0, 4.8))
+    editable.from_mesh(plants.blades("Fronds", crown, 3, curl=3.9, segments=8).data)
+    palm = scenery.add("Palm", bpy.data.meshes.new("Palm"))
+    editable.to_mesh(palm.data)
+    assert_plants_are_runs(palm, len(palm.data.vertices))
+
+
+def test_a_dense_lawn_of_arching_blades_is_rooted_at_the_ground(picker):
+    roots = np.random.default_rng(0).uniform((-2, -2, 0), (2, 2, 0), (2000, 3))
+    grass = plants.blades("Grass", roots, 0.6, curl=2.2, segments=6)
+    plants.wind()
+    steady(grass)
+    assert not (posed(grass) - rest(grass)).reshape(-1, 7, 6)[:, 0].any()

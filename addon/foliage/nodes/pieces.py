@@ -79,10 +79,10 @@ def _is_on_lower_rim(mesh: Table, up: Socket) -> Socket:
 
 
 def _is_shared_end(mesh: Table, up: Socket) -> Socket:
-    """For a piece that dips low in just two places: the one at which many other pieces dip too."""
+    """For a piece that dips in just two places: the one at which many other pieces dip too."""
     tree, piece, height = up.tree, mesh["piece"], mesh["high"] - mesh["low"]
     rise = f.position(tree).dot(up) - mesh["low"]
-    mesh["dips"] = (_climbs(rise, up, -1.0)[1] <= 0.004 * height) & (rise < 0.5 * height)
+    mesh["dips"] = (_climbs(rise, up, -1.0)[1] <= 0.004 * height) & (rise < 0.9 * height)
     dips = Table(f.only(mesh.geometry, mesh["dips"]))
     dips["end"] = tree.node("InputMeshIsland")[0]
     inputs = {
@@ -97,7 +97,9 @@ def _is_shared_end(mesh: Table, up: Socket) -> Socket:
     distance = 0.2 * f.statistic(ends, height, "Median", ends_here)
     meetings = tree.node("MergeByDistance", {0: ends, "Distance": distance})[0]
     crowd = f.accumulate(tree, 1.0, f.nearest(meetings, f.position(tree)))
-    is_shared = ends_here & (crowd > 3.5) & (crowd >= 0.75 * f.accumulate(tree, crowd, piece))
+    # In a lawn of arching blades a few tips meet by chance, so a high end needs more company.
+    least = f.switch(rise < 0.5 * height, 3.5, 6.5)
+    is_shared = ends_here & (crowd > least) & (crowd >= 0.75 * f.accumulate(tree, crowd, piece))
     end = dips.at("end", f.accumulate(tree, mesh["dips"], 0, "Trailing"))
     return f.switch(is_needed, mesh["dips"] & f.sample(ends, is_shared, end), False, "BOOLEAN")
 
