@@ -89,14 +89,14 @@ def test_the_panel_and_the_arrows_draw_and_a_bake_runs_as_a_job(ui):
         ui.window.view_layer.objects.active = grass
     yield 0.4
 
-    def yellow(picture):
+    def arrow_pixels(picture):
         red, green, blue = picture.astype(int).transpose(2, 0, 1)
-        return np.count_nonzero((red > 200) & (green > 190) & (blue < 130))
+        return np.count_nonzero((red < 130) & (green > 160) & (blue > 220))
 
-    before, foliage.show_forces = yellow(ui.screenshot()), True
+    before, foliage.show_forces = arrow_pixels(ui.screenshot()), True
     yield 0.4
     yield from ui.settle()
-    assert yellow(ui.screenshot("foliage-arrows")) > before + 2000
+    assert arrow_pixels(ui.screenshot("foliage-arrows")) > before + 2000
     # Python cannot open a panel, so open copies are drawn in a tab of their own.
     opened = [bpy.types.TUSSOCK_PT_foliage_plants, bpy.types.TUSSOCK_PT_foliage_texture]
     copies = [

@@ -16,7 +16,8 @@ from ...spatial import affine
 from ...spatial.arrays import Floats
 from .. import drawing
 
-_COLOR = (1.0, 0.85, 0.1, 0.95)
+# Edged in black, to show among the orange outlines of selected grass.
+_COLOR, _EDGE = (0.1, 0.7, 1.0, 1.0), (0.0, 0.0, 0.0, 0.8)
 
 _handle: Any = None
 
@@ -63,4 +64,6 @@ def _draw() -> None:
         ):
             with drawing.blended():
                 lines = lines_of(obj.evaluated_get(context.view_layer.depsgraph))
-                drawing.Shape(lines).draw(_COLOR, 1.5)
+                shape = drawing.Shape(lines)
+                shape.draw(_EDGE, 4.5)
+                shape.draw(_COLOR, 2.0)
