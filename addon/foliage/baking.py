@@ -39,11 +39,20 @@ def bake(obj: Any, as_job: bool = False) -> None:
     # Blender bakes only into a cache.
     obj.use_simulation_cache = True
     operators: Any = bpy.ops.object
-    with _only(obj):
-        operators.simulation_nodes_cache_bake(
-            "INVOKE_DEFAULT" if as_job else "EXEC_DEFAULT", selected=False
-        )
+    # First, since a job reads the object from another thread.
     obj[stack.IS_BAKED] = summary(obj)
+    try:
+        with _only(obj):
+            operators.simulation_nodes_cache_bake(
+                "INVOKE_DEFAULT" if as_job else "EXEC_DEFAULT", selected=False
+            )
+    except RuntimeError:
+        del obj[stack.IS_BAKED]
+        raise
+
+
+def is_running(window: Any) -> bool:
+    return any("simulation_nodes_cache_bake" in each.bl_idname for each in window.modal_operators)
 
 
 def clear(obj: Any) -> None:

@@ -131,11 +131,12 @@ def test_the_panel_and_the_arrows_draw_and_a_bake_runs_as_a_job(ui):
         bpy.utils.unregister_class(each)
     ui.window.scene.frame_end = 10
     with ui.context():
-        assert bpy.ops.tussock.bake_foliage("INVOKE_DEFAULT") == {"FINISHED"}
+        assert bpy.ops.tussock.bake_foliage("INVOKE_DEFAULT") == {"RUNNING_MODAL"}
     for _ in range(100):
         yield 0.1
         if not ui.window.modal_operators:
             break
+    assert not ui.window.modal_operators
     with ui.context():
         plants.play(9, 9)
         jumped = posed(grass)

@@ -216,7 +216,22 @@ class TUSSOCK_OT_bake_foliage(OnFoliage):
             Foliage(context.object).sync()
             baking.bake(context.object, as_job=not bpy.app.background)
 
-        return run(self, start)
+        result = run(self, start)
+        if bpy.app.background or not baking.is_running(context.window):
+            return result
+        # Finishing pushes an undo step and may update the scene, which the job is evaluating.
+        self._timer = context.window_manager.event_timer_add(0.1, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, _event: Any) -> set[Any]:
+        if baking.is_running(context.window):
+            return {"PASS_THROUGH"}
+        self.cancel(context)
+        return {"FINISHED", "PASS_THROUGH"}
+
+    def cancel(self, context: Any) -> None:
+        context.window_manager.event_timer_remove(self._timer)
 
 
 class TUSSOCK_OT_clear_foliage_bake(OnFoliage):
