@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,23 @@ def number(value: Any, name: str, low: float = -FARTHEST, high: float = FARTHEST
         wanted = "a finite number" if low == -FARTHEST else f"a number from {low:g} to {high:g}"
         raise InvalidArgumentError(f"{name} must be {wanted}, not {value!r}.")
     return result
+
+
+def whole(value: Any, name: str, low: int, high: int) -> int:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, int | np.integer)
+        or not low <= value <= high
+    ):
+        raise InvalidArgumentError(
+            f"{name} must be a whole number from {low} to {high}, not {value!r:.80}."
+        )
+    return int(value)
+
+
+def is_text(value: Any) -> bool:
+    """Whether it is a string that Blender can store whole."""
+    return isinstance(value, str) and not re.search("[\0\ud800-\udfff]", value)
 
 
 def flag(value: Any, name: str) -> bool:

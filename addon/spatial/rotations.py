@@ -1,0 +1,37 @@
+"""Rotations as (n, 3, 3) matrices, and as quaternions in the order x, y, z, w."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .arrays import Floats
+
+
+def nearest(linear: Floats) -> Floats:
+    """The rotation of each (n, 3, 3) matrix. One that mirrors is taken to mirror its own X."""
+    unmirrored = linear.copy()
+    unmirrored[np.linalg.det(linear) < 0, :, 0] *= -1
+    left, _, right = np.linalg.svd(unmirrored)
+    # A flattened matrix leaves the sign of its last axis open.
+    left[np.linalg.det(left @ right) < 0, :, 2] *= -1
+    rotations: Floats = left @ right
+    return rotations
+
+
+def quaternions(rotations: Floats) -> Floats:
+    """(n, 4). Of the two for each rotation, this is the one whose largest part is positive."""
+    (a, b, c), (d, e, f), (g, h, i) = rotations.transpose(1, 2, 0)
+    # Four times the product of each part with each other part.
+    products = np.array(
+        [
+            [1 + a - e - i, b + d, c + g, h - f],
+            [b + d, 1 - a + e - i, f + h, c - g],
+            [c + g, f + h, 1 - a - e + i, d - b],
+            [h - f, c - g, d - b, 1 + a + e + i],
+        ]
+    ).transpose(2, 0, 1)
+    # Rounded, so that noise does not choose between equal parts.
+    largest = products.diagonal(axis1=1, axis2=2).round(4).argmax(axis=1)
+    rows = products[np.arange(len(products)), largest]
+    units: Floats = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    return units
