@@ -6,7 +6,14 @@ import sys
 from importlib import import_module
 
 # Each has `register` and `unregister`. They are imported late, so importing this needs no Blender.
-_PARTS = (".scene.registry", ".picking.gpu.resources", ".foliage.watching", ".ui")
+_PARTS = (
+    ".scene.registry",
+    ".picking.gpu.resources",
+    ".foliage.watching",
+    ".collision.properties",
+    ".cli",
+    ".ui",
+)
 
 _registered: list[str] = []
 

@@ -8,6 +8,15 @@ import bpy
 import numpy as np
 
 from . import register
+from .collision.exporting import Export
+from .collision.importing import Import
+from .collision.model.collider import Collider
+from .collision.model.explanation import Explanation
+from .collision.model.groups import Group
+from .collision.model.level import Problem
+from .collision.model.pairs import PairReport
+from .collision.preview import Preview
+from .collision.world import CollisionWorld
 from .foliage import handle, parts
 from .foliage.handle import Foliage
 from .picking.hits import Hit, Hits, Instance, Instances
@@ -26,22 +35,32 @@ from .spatial import arguments
 from .spatial.errors import TussockError
 
 __all__ = [
+    "Collider",
+    "CollisionWorld",
     "Elements",
+    "Explanation",
+    "Export",
     "Foliage",
+    "Group",
     "Hit",
     "Hits",
     "IdImage",
+    "Import",
     "IndexSummary",
     "Instance",
     "Instances",
     "LoadReport",
+    "PairReport",
     "Picker",
+    "Preview",
+    "Problem",
     "Removal",
     "Selection",
     "TussockError",
     "View",
     "add_foliage",
     "add_foliage_as_one",
+    "collision",
     "foliage",
     "make_real",
     "picker",
@@ -104,3 +123,9 @@ def foliage(obj: Any) -> Foliage | None:
     """An object's foliage, or None if it has none."""
     register()
     return handle.find(obj)
+
+
+def collision(scene: Any = None) -> CollisionWorld:
+    """The collision groups of a scene: by default, the current one."""
+    register()
+    return CollisionWorld(bpy.context.scene if scene is None else scene)

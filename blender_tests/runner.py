@@ -1,6 +1,8 @@
+import os
+
 import pytest
 
-from tools import session
+from tools import debian_blender, session
 
 
 class _Halves:
@@ -14,4 +16,8 @@ class _Halves:
 
 def main(arguments):
     session.install()
-    return int(pytest.main(["--ignore=blender_tests/viewport", *arguments], plugins=[_Halves()]))
+    ignored = ["--ignore=blender_tests/viewport"]
+    if os.environ.get(debian_blender.SANDBOXED):
+        # They need Node and a compiler. The runs on the four wheels have those.
+        ignored.append("--ignore=blender_tests/collision/engines")
+    return int(pytest.main([*ignored, *arguments], plugins=[_Halves()]))

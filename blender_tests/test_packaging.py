@@ -8,7 +8,7 @@ import zipfile
 import bpy
 import pytest
 
-from tools import build
+from tools import build, session
 from tools.locations import ROOT
 
 needs_pip = pytest.mark.skipif(bool(bpy.app.binary_path), reason="pip is for the bpy wheels")
@@ -61,7 +61,7 @@ def test_the_zip_holds_the_source_the_manifest_and_the_licence():
 
 @needs_pip
 @pytest.mark.parametrize("route", ["wheel", "git"])
-def test_pip_gives_a_package_that_picks(tmp_path, route):
+def test_pip_gives_a_package_that_picks_and_a_command(tmp_path, route):
     source, site = tmp_path / "source", tmp_path / "site"
     shutil.copytree(ROOT / "addon", source / "addon", ignore=shutil.ignore_patterns("__pycache__"))
     for name in "pyproject.toml", "blender_manifest.toml", "README.md", "LICENSE":
@@ -77,5 +77,10 @@ def test_pip_gives_a_package_that_picks(tmp_path, route):
         requirement = f"git+{source.as_uri()}"
     run(*pip, "install", "--target", site, requirement, folder=tmp_path)
     assert all((site / "tussock" / name).exists() for name in shipped_files())
-    assert last_line_of(PICK, site) == "Cube 8.0 1.0"
-    assert last_line_of(SECOND_COPY, site).endswith("from bl_ext.user_default.tussock import api")
+    if route == "wheel":
+        assert last_line_of(PICK, site) == "Cube 8.0 1.0"
+        assert last_line_of(SECOND_COPY, site).endswith(f"from {session.EXTENSION} import api")
+    else:
+        level = ROOT / "blender_tests/collision/stored/version_1.blend"
+        command = "env", f"PYTHONPATH={site}", site / "bin" / "tussock", "check", level
+        assert run(*command, folder=tmp_path) == "Errors: 0. Warnings: 0.\n"

@@ -6,10 +6,10 @@ from bl_ui.space_toolsystem_toolbar import VIEW3D_PT_tools_active
 
 def find():
     names = [name for name in dir(bpy.types) if "tussock" in name.lower()]
-    for kind in bpy.types.WindowManager, bpy.types.Scene, bpy.types.Object:
+    for kind in bpy.types.WindowManager, bpy.types.Scene, bpy.types.Object, bpy.types.Collection:
         names += [each.identifier for each in kind.bl_rna.properties]
     lists = [getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers)]
-    menus = [getattr(bpy.types, name) for name in dir(bpy.types) if name.startswith("VIEW3D_MT")]
+    menus = [getattr(bpy.types, name) for name in dir(bpy.types) if "_MT_" in name]
     lists += [getattr(getattr(menu, "draw", None), "_draw_funcs", []) for menu in menus]
     names += [
         f"{f.__module__}.{f.__name__}" for each in lists if isinstance(each, list) for f in each

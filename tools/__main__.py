@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import subprocess
 
-from . import blenders, environments
+from . import blenders, engines, environments
 from .build import build
 from .locations import ROOT
 
@@ -35,7 +35,8 @@ def _main() -> None:
         _lint()
         return
 
-    archive = build(environments.wheel_python(options.bpy or environments.default_wheel()))
+    python = environments.wheel_python(options.bpy or environments.default_wheel())
+    archive = build(python)
     print(f"Built {archive.relative_to(ROOT)}", flush=True)
     if options.command == "test-viewport":
         windowed = blenders.executable(options.blender or "debian")
@@ -49,6 +50,8 @@ def _main() -> None:
         blender = (
             blenders.executable(options.blender) if options.blender else blenders.wheel(options.bpy)
         )
+        if options.command == "test":
+            engines.set_up(python)
         if options.command == "test" and not options.arguments:
             blender.run_in_halves(module, minutes=minutes)
         else:

@@ -10,6 +10,9 @@ from pathlib import Path
 from . import system_packages
 from .locations import CACHE, ROOT
 
+# Set inside the unpacked Debian, where the machine's own programs cannot be run.
+SANDBOXED = "TUSSOCK_SANDBOXED"
+
 _PACKAGES = (
     "blender",
     "python3-numpy",
@@ -32,6 +35,7 @@ def command() -> list[str]:
     if not root.exists():
         _unpack(root)
     sandbox = ["bwrap", "--die-with-parent", "--dev", "/dev", "--proc", "/proc"]
+    sandbox += ["--setenv", SANDBOXED, "1"]
     for name in "usr", "etc", "var", "bin", "lib", "lib64":
         sandbox += ["--ro-bind-try", str(root / name), f"/{name}"]
     shared = ROOT.parent / "shared"

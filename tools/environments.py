@@ -12,7 +12,7 @@ from pathlib import Path
 from . import system_packages
 from .locations import CACHE
 
-TEST_PACKAGES = ("pytest==9.2.0", "hypothesis==6.177.3")
+TEST_PACKAGES = ("pytest==9.2.0", "hypothesis==6.177.3", "fastjsonschema==2.21.2")
 LINT_PACKAGES = (
     "ruff==0.17.8",
     "mypy==2.5.0",

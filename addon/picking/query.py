@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -12,13 +12,14 @@ from ..scene import lookup, markers, registry
 from ..scene.alpha.evaluate import Points
 from ..scene.alpha.expression import Value
 from ..scene.index import Index
+from ..scene.instances.contents import ID, NO_ID
 from ..scene.membership import Presence
 from ..scene.meshes import MeshSource
 from ..scene.parts import Display
 from ..scene.records import Prototype
 from ..spatial import arguments
 from ..spatial.arrays import Bools, Floats, Ints
-from ..spatial.cast_many import distinct
+from ..spatial.cast_many import distinct, grouped
 from ..spatial.crossings import Surface
 from ..spatial.errors import InvalidArgumentError
 from ..spatial.wires import Wire
@@ -30,13 +31,24 @@ Include = Callable[[Any], object]
 AGAINST = ("surface", "box", "sphere")
 
 
+class Limit(Protocol):
+    """Like `include`, but it can also tell apart the things that one object places."""
+
+    def __call__(self, obj: Any) -> bool: ...
+
+    def parts(
+        self, obj: Any, parts: list[tuple[int, MeshSource | Wire]]
+    ) -> tuple[bool, list[bool]]: ...
+
+
 class Options(NamedTuple):
-    """What every query takes. `Picker` describes them."""
+    """What every query takes. `Picker` describes them, but for `limit`, which the tools give."""
 
     alpha: float | None = 0.5
     include: Include | None = None
     skip_glass: bool = False
     against: str = "surface"
+    limit: Callable[[], Limit] | None = None
 
 
 class Sieving(NamedTuple):
@@ -54,7 +66,7 @@ class Query:
     def __init__(
         self, options: Options, view: View | None = None, index: Index | None = None
     ) -> None:
-        alpha, include, skip_glass, against = options
+        alpha, include, skip_glass, against, limit = options
         # The margin keeps rounding from putting holes in a solid texel at threshold 1.
         self.threshold = (
             0.0 if alpha is None else arguments.number(alpha, "alpha", 0, 1) * (1 - 1e-6)
@@ -73,6 +85,8 @@ class Query:
         # None for every object, or else whether to take those drawn In Front or the rest.
         self._in_front: bool | None = None
         self._admitted: dict[int, bool] = {view.camera: False} if view else {}
+        self._limit = limit() if limit else None
+        self._kept_parts: dict[int, tuple[bool, Bools]] = {}
         self._surfaces: dict[int, Surface | None] = {}
 
     def in_drawing_order(self) -> Iterator[None]:
@@ -93,10 +107,39 @@ class Query:
                 admitted = presence is not Presence.HIDDEN
             if admitted and self._include:
                 admitted = bool(self._include(self.objects[owner]))
+            if admitted and self._limit:
+                admitted = self._limit(self.objects[owner])
             self._admitted[owner] = admitted
         return admitted
 
+    @property
+    def sifts_rows(self) -> bool:
+        return self._limit is not None
+
+    def keeps(self, rows: Ints) -> Bools:
+        """Which of these rows are admitted, and within the limit."""
+        placements, kept = self.index.placements, np.zeros(len(rows), bool)
+        for owner, places in grouped(placements.owners.take(rows)):
+            record = self.index.records.get(owner)
+            if record is None or not self.admits(owner):
+                continue
+            if self._limit is None or not record.instance_count:
+                kept[places] = True
+                continue
+            if owner not in self._kept_parts:
+                shapes = (each.shape for each in record.prototypes)
+                parts = list(zip(record.sources.tolist(), shapes, strict=True))
+                itself, placed = self._limit.parts(self.objects[owner], parts)
+                self._kept_parts[owner] = itself, np.array(placed, bool)
+            itself, flags = self._kept_parts[owner]
+            own = rows.take(places) - placements.spans[owner].start
+            is_itself = record.keys[own, ID] == NO_ID
+            kept[places] = np.where(is_itself, itself, flags.take(record.kinds.take(own)))
+        return kept
+
     def admitted(self, rows: Ints) -> Ints:
+        if self.sifts_rows:
+            return rows[self.keeps(rows)]
         owners = self.index.placements.owners.take(rows)
         return rows[np.isin(owners, list(filter(self.admits, distinct(owners))))]
 

@@ -60,6 +60,19 @@ def modifier_input(modifier: Any, name: str) -> Any:
     return menu.get(modifier[identifier]) if menu else modifier.get(identifier)
 
 
+def modifier_id_inputs(modifier: Any) -> list[Any]:
+    """The objects and collections in a node modifier's inputs. An empty input gives None."""
+    identifiers = [
+        item.identifier
+        for item in modifier.node_group.interface.items_tree
+        if item.item_type == "SOCKET" and item.in_out == "INPUT"
+        if item.socket_type in ("NodeSocketObject", "NodeSocketCollection")
+    ]
+    if hasattr(modifier, "properties"):
+        return [getattr(modifier.properties.inputs, each).value for each in identifiers]
+    return [modifier.get(each) for each in identifiers]
+
+
 def input_property(modifier: Any, name: str) -> tuple[Any, str]:
     """What a layout needs to draw that input."""
     identifier = _input_identifier(modifier, name)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import shutil
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -25,21 +26,43 @@ def resolve(path: Any) -> Path:
     return Path(os.path.realpath(os.path.expanduser(bpy.path.abspath(text))))
 
 
+def read(path: Path, largest: int) -> bytes:
+    """`largest` is in bytes."""
+    try:
+        if path.exists() and not path.is_file():
+            raise TussockError(f"{path} is no file. Choose a file.")
+        if path.stat().st_size > largest:
+            raise TussockError(f"{path} is over {largest // 2**20:,} MiB, which is too large.")
+        return path.read_bytes()
+    except OSError as error:
+        raise TussockError(f"Cannot read {path}: {error.strerror}.") from error
+
+
 def write_atomically(path: Path, pieces: Iterable[bytes]) -> None:
     """The old file stays whole unless the new one was written whole."""
-    draft = path.parent / f".tussock-{uuid.uuid4().hex}.tmp"
+    write_together({path: pieces})
+
+
+def write_together(contents: Mapping[Path, Iterable[bytes]]) -> None:
+    """No old file is replaced until every new one has been written whole."""
+    drafts = {path: path.parent / f".tussock-{uuid.uuid4().hex}.tmp" for path in contents}
     try:
-        with draft.open("xb") as file:
-            file.writelines(pieces)
-            file.flush()
-            os.fsync(file.fileno())
-        with suppress(OSError):
-            shutil.copymode(path, draft)
-        draft.replace(path)
+        for path, draft in drafts.items():
+            if path.is_dir():
+                raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+            with draft.open("xb") as file:
+                file.writelines(contents[path])
+                file.flush()
+                os.fsync(file.fileno())
+            with suppress(OSError):
+                shutil.copymode(path, draft)
+        for path, draft in drafts.items():
+            draft.replace(path)
     except OSError as error:
         raise TussockError(
             f"Cannot write {path}: {error.strerror}. Choose a file in a folder you can write to."
         ) from error
     finally:
-        with suppress(OSError):
-            draft.unlink()
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()

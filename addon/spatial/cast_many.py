@@ -42,8 +42,9 @@ def nearest_crossings(
     for met, rows, entries in _gathered(placements.along_rays(rays, round_spheres)):
         owners = placements.owners.take(rows)
         refused = [owner for owner in distinct(owners) if not rules.admits(owner)]
-        if refused:
-            kept = np.flatnonzero(~np.isin(owners, refused))
+        if refused or rules.sifts_rows:
+            is_kept = rules.keeps(rows) if rules.sifts_rows else ~np.isin(owners, refused)
+            kept = np.flatnonzero(is_kept)
             met, rows, entries = met.take(kept), rows.take(kept), entries.take(kept)
         for wave in _nearest_first(met, entries):
             wave = wave[entries.take(wave) * _EARLY <= nearest.distances.take(met.take(wave))]

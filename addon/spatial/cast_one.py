@@ -28,6 +28,9 @@ def crossings_along(
 ) -> Iterator[Crossing]:
     """Yield every crossing, nearest first, testing only as far as the caller reads."""
     found, entries = placements.along_ray(ray, round_spheres)
+    if rules.sifts_rows:
+        kept = rules.keeps(found)
+        found, entries = found[kept], entries[kept]
     rows: list[int] = found.tolist()
     prototypes: list[int | None] = placements.prototypes.take(found).tolist()
     owners: list[int] = placements.owners.take(found).tolist()

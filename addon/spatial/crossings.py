@@ -60,4 +60,10 @@ class Rules(Protocol):
 
     def admits(self, owner: int) -> bool: ...
 
+    @property
+    def sifts_rows(self) -> bool:
+        """Whether `keeps` can refuse some rows of an owner that is admitted."""
+
+    def keeps(self, rows: Ints) -> Bools: ...
+
     def surface(self, prototype: int) -> Surface | None: ...

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from . import foliage, indexing, instances, marquee, pick, preferences
+from . import collision, foliage, indexing, instances, marquee, pick, preferences
 
-_PARTS = (preferences, indexing, pick, marquee, instances, foliage)
+_PARTS = (preferences, indexing, pick, marquee, instances, foliage, collision)
 
 
 def register() -> None:

@@ -30,8 +30,10 @@ def table(layout: Any, rows: Iterable[tuple[str, str]]) -> None:
         split.label(text=text, translate=False)
 
 
-def paragraph(layout: Any, context: Any, text: str) -> None:
-    letters = max(12, int(context.region.width / context.preferences.system.ui_scale / 7.5))
+def paragraph(layout: Any, context: Any, text: str, indent: int = 0) -> None:
+    """`indent` is the room to leave for buttons beside it, in letters."""
+    width = context.region.width / context.preferences.system.ui_scale
+    letters = max(12, int(width / 7.5) - indent)
     column = layout.column(align=True)
     column.scale_y = 0.8
     for line in textwrap.wrap(text, letters):

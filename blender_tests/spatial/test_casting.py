@@ -31,6 +31,8 @@ class World:
             blocks[owner] = Block(self.matrices[owner], np.zeros(count, np.int32), local)
         self.placements.update(blocks)
 
+    sifts_rows = False
+
     def admits(self, owner):
         return True
 

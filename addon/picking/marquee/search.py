@@ -160,6 +160,8 @@ class _Search:
 
     def _admitted(self, rows: Ints) -> Ints:
         """Of rising rows."""
+        if self._query.sifts_rows:
+            return self._query.admitted(rows)
         units, counts = self._objects.tally(rows)
         owners = self._placements.owners.take(self._objects.starts.take(units))
         admitted = np.fromiter(map(self._query.admits, owners.tolist()), bool, len(owners))
@@ -211,9 +213,15 @@ class _Search:
         if units.are_rows:
             return rows
         found, counts = units.tally(rows)
-        if self._judging.rule == "enclose":
-            return found.compress(counts == units.counts(self._is_shown).take(found))
-        return found
+        if self._judging.rule != "enclose":
+            return found
+        if self._query.sifts_rows:
+            return found.compress(counts == units.tally(self._rows_in_limit(units, found))[1])
+        return found.compress(counts == units.counts(self._is_shown).take(found))
+
+    def _rows_in_limit(self, units: Units, chosen: Ints) -> Ints:
+        rows = units.rows(chosen)
+        return self._query.admitted(rows[self._is_shown.take(self._roster.looks.take(rows))])
 
     def _by_point(self, units: Units) -> Ints:
         key = units, self._judging.rule
@@ -223,6 +231,8 @@ class _Search:
         parts = np.split(points, range(_POINTS_AT_ONCE, points.shape[1], _POINTS_AT_ONCE), axis=1)
         inside = np.concatenate([frustum.contains(frustum.measure(part)) for part in parts])
         found = np.flatnonzero(inside & (units.counts(self._is_shown) > 0))
+        if self._query.sifts_rows:
+            return units.tally(self._rows_in_limit(units, found))[0]
         admitted: Ints = units.of_row.take(self._admitted(units.starts.take(found)))
         return admitted
 

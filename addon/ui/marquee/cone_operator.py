@@ -9,7 +9,7 @@ from ...picking.marquee import cones
 from ...picking.marquee.search import Judging
 from ...spatial.errors import TussockError
 from ..modes import mode_property
-from ..preferences import marquee_settings, pick_settings, surface_options
+from ..preferences import marquee_settings, pick_settings, selecting_options
 from ..preferences.marquee import RULES, CatchProperties
 from ..reporting import run
 from . import hauls
@@ -68,7 +68,7 @@ class TUSSOCK_OT_select_in_cone(CatchProperties, bpy.types.Operator):
             if not self.properties.is_property_set(name):
                 setattr(self, name, getattr(marquee_settings(context), name))
         judging = Judging(self.rule.lower(), self.visible_only, self.min_pixels, True)
-        options, method = surface_options(context, None), pick_settings(context).method.lower()
+        options, method = selecting_options(context, None), pick_settings(context).method.lower()
         catch = cones.catch(source, options, judging, method, self.resolution)
         hauls.select(context, catch, self.mode, self.targets)
         self.report({"INFO"}, f"From {source.name}: {hauls.summary_of(catch, self.targets)}")

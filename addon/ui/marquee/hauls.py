@@ -20,7 +20,7 @@ from ...spatial.sorting import distinct_values
 from ..drawing import Color, Shape
 from ..instances import highlight
 from ..modes import combined
-from ..preferences import pick_settings, surface_options
+from ..preferences import pick_settings, selecting_options, surface_options
 from ..reporting import amount
 from ..tint import Tint
 
@@ -51,7 +51,9 @@ def start(context: Any, settings: Any) -> Haul:
     if context.mode == "EDIT_MESH":
         marquee = ElementMarquee(view, options, judging, method, settings.skip_back_faces)
         return _Elements(marquee, context.tool_settings.mesh_select_mode[:])
-    options = options._replace(against="box" if settings.use_bounds else "surface")
+    options = selecting_options(context, view)._replace(
+        against="box" if settings.use_bounds else "surface"
+    )
     return _Objects(Marquee(view, options, judging, method), settings.targets)
 
 

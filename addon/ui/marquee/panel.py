@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 
 from .. import toolbar
+from ..collision import query_limit
 from ..preferences import marquee_settings
 from ..sidebar import Sidebar
 from . import cone_operator, tools
@@ -38,6 +39,7 @@ class TUSSOCK_PT_marquee(Sidebar):
         layout.prop(settings, "skip_back_faces" if is_editing else "use_bounds")
         layout.prop(settings, "show_preview")
         if not is_editing:
+            query_limit.draw(layout, context)
             source = cone_operator.source_of(context)
             layout.operator(
                 "tussock.select_in_cone",

@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import StringProperty
 
 from ...picking.picker import Picker
+from ..browsing import FileToRead, FileToWrite
 from ..reporting import run
 
 _SUFFIX = ".tussock-index"
@@ -26,31 +27,17 @@ class TUSSOCK_OT_prepare_index(bpy.types.Operator):
         return run(self, prepare)
 
 
-class _WithFile(bpy.types.Operator):
-    filepath: StringProperty(name="File", description="The index file", subtype="FILE_PATH")
+class _WithIndex(bpy.types.Operator):
+    suffix = _SUFFIX
+
     filter_glob: StringProperty(default=f"*{_SUFFIX}", options={"HIDDEN"})
 
-    def invoke(self, context: Any, _event: Any) -> set[Any]:
-        self.filepath = self.filepath or str(
-            Path(bpy.data.filepath or "level").with_suffix(_SUFFIX)
-        )
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
 
-
-class TUSSOCK_OT_save_index(_WithFile):
+class TUSSOCK_OT_save_index(_WithIndex, FileToWrite):
     """Write the scene's index to a file"""
 
     bl_idname = "tussock.save_index"
     bl_label = "Save Index"
-
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
-
-    def check(self, _context: Any) -> bool:
-        before = self.filepath
-        if Path(before).name and not before.endswith(("/", "\\")):
-            self.filepath = bpy.path.ensure_ext(before, _SUFFIX)
-        return bool(self.filepath != before)
 
     def execute(self, _context: Any) -> set[Any]:
         def save() -> None:
@@ -60,7 +47,7 @@ class TUSSOCK_OT_save_index(_WithFile):
         return run(self, save)
 
 
-class TUSSOCK_OT_load_index(_WithFile):
+class TUSSOCK_OT_load_index(_WithIndex, FileToRead):
     """Read the scene's index from a file. Whatever no longer fits the scene is rebuilt"""
 
     bl_idname = "tussock.load_index"

@@ -11,6 +11,7 @@ from ...picking import summary
 from ...picking.summary import IndexSummary
 from ...scene import registry
 from .. import toolbar
+from ..collision import query_limit
 from ..preferences import pick_settings
 from ..sidebar import Sidebar, paragraph, table
 from . import last_hit, tool
@@ -35,6 +36,7 @@ class TUSSOCK_PT_pick(Sidebar):
             icon="RESTRICT_SELECT_OFF",
             depress=row.enabled and toolbar.is_active(context.workspace, tool.PickTool),
         ).name = tool.IDNAME
+        query_limit.draw(layout, context)
         layout.prop(settings, "highlight")
         layout.prop(settings, "radius")
         layout.prop(settings, "against")

@@ -9,7 +9,7 @@ from ...picking.hits import Hit
 from ...picking.scatters.chosen import is_scatter
 from ...picking.under_pixel import Found, Reach
 from ...picking.view import View
-from ..preferences import pick_settings, surface_options
+from ..preferences import pick_settings, selecting_options
 
 Key = tuple[int, ...]
 
@@ -18,7 +18,7 @@ def find(context: Any, x: int, y: int, *, deep: bool, selectable_only: bool = Tr
     """The first hit on each target, nearest first. Without `deep`, only the nearest."""
     settings = pick_settings(context)
     view = View.from_context(context, selectable_only=selectable_only)
-    options = surface_options(context, view)
+    options = selecting_options(context, view)
     # The 3D cursor, which is all that ignores locks, belongs on the very surface.
     reach = Reach(wires=0)
     if selectable_only:

@@ -5,13 +5,19 @@ from typing import Any, cast
 import bpy
 from bpy.props import PointerProperty
 
+from ...collision import queries
 from ...picking.query import Options
 from ...picking.view import View
+from .collision import TussockCollisionSettings
 from .marquee import TussockMarqueeSettings
 from .pick import TussockPickSettings
 
 _ADDON = __name__.rsplit(".", 2)[0]
-_GROUPS = {"pick": TussockPickSettings, "marquee": TussockMarqueeSettings}
+_GROUPS = {
+    "pick": TussockPickSettings,
+    "marquee": TussockMarqueeSettings,
+    "collision": TussockCollisionSettings,
+}
 
 
 class TussockPreferences(bpy.types.AddonPreferences):
@@ -19,6 +25,7 @@ class TussockPreferences(bpy.types.AddonPreferences):
 
     pick: PointerProperty(type=TussockPickSettings)
     marquee: PointerProperty(type=TussockMarqueeSettings)
+    collision: PointerProperty(type=TussockCollisionSettings)
 
     def draw(self, _context: Any) -> None:
         self.layout.label(text="The settings are in the 3D viewport's sidebar, under Tussock.")
@@ -30,6 +37,15 @@ def pick_settings(context: Any) -> TussockPickSettings:
 
 def marquee_settings(context: Any) -> TussockMarqueeSettings:
     return cast(TussockMarqueeSettings, _group(context, "marquee"))
+
+
+def collision_settings(context: Any) -> TussockCollisionSettings:
+    return cast(TussockCollisionSettings, _group(context, "collision"))
+
+
+def selecting_options(context: Any, view: View | None) -> Options:
+    """`surface_options`, limited to the scene's chosen query groups if that is switched on."""
+    return surface_options(context, view)._replace(limit=queries.for_selecting(context.scene))
 
 
 def surface_options(context: Any, view: View | None) -> Options:

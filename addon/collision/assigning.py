@@ -1,0 +1,72 @@
+"""Writes colliders' settings. Everything is checked before anything is changed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+
+from ..scene import lookup
+from ..spatial import arguments
+from ..spatial.errors import InvalidArgumentError, TussockError
+from .assignments import can_collide
+from .model.collider import BODIES, SHAPES
+from .properties import INSTANCE_ITEMS, editable
+from .references import Directory
+
+_CHOICES = {
+    "body": BODIES,
+    "shape": SHAPES,
+    "instances": tuple(item[0].lower() for item in INSTANCE_ITEMS),
+}
+
+
+def objects_from(value: Any) -> list[Any]:
+    """One object or several."""
+    is_many = isinstance(value, Iterable | bpy.types.bpy_prop_collection)
+    many: Any = value if is_many and not isinstance(value, str) else [value]
+    return [lookup.checked_object(each, "obj") for each in many]
+
+
+def names_from(value: Any, name: str) -> list[Any]:
+    """One group's name or several."""
+    if not isinstance(value, Iterable):
+        raise InvalidArgumentError(f"{name} must be a list of group names, not {value!r:.80}.")
+    return [value] if isinstance(value, str) else list(value)
+
+
+def assign(directory: Directory, objects: list[Any], changes: dict[str, Any]) -> None:
+    values = {name: _stored_form(directory, name, value) for name, value in changes.items()}
+    for obj in objects:
+        if not can_collide(obj):
+            raise TussockError(
+                f'"{obj.name}" cannot be a collider. Use a mesh, a curve, text, an armature, or '
+                "an empty that is no region."
+            )
+    write(objects, values | ({"opts_out": False} if "group" in values else {}))
+
+
+def write(blocks: list[Any], values: dict[str, Any]) -> None:
+    for settings in [editable(block) for block in blocks]:
+        for name, value in values.items():
+            setattr(settings, name, value)
+
+
+def signed(word: int) -> int:
+    """The same 32 bits as one of Blender's integers."""
+    return (word + 2**31) % 2**32 - 2**31
+
+
+def _stored_form(directory: Directory, name: str, value: Any) -> Any:
+    if name in _CHOICES:
+        return arguments.choice(value, name, _CHOICES[name]).upper()
+    if name == "group":
+        return "" if value is None else directory.reference(value)
+    if name == "trigger":
+        return arguments.flag(value, name)
+    if name == "user_word":
+        return signed(arguments.whole(value, name, 0, 2**32 - 1))
+    if name == "query_groups" and value is None:
+        return ""
+    return directory.packed(names_from(value, name))

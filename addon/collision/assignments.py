@@ -1,0 +1,136 @@
+"""Which objects are colliders, with what settings, and on whose body."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+import bpy
+
+from ..scene.parts import CONVERTED_TYPES
+from .model.collider import Collider
+from .model.explanation import Side
+from .properties import stored
+from .references import Directory
+
+SURFACE_TYPES = CONVERTED_TYPES | {"MESH"}
+_BODY_TYPES = SURFACE_TYPES | {"EMPTY", "ARMATURE"}
+# Past this many questions, listing the collections' objects is cheaper than searching them.
+_FEW = 100
+
+
+def can_collide(obj: Any) -> bool:
+    return obj.type in _BODY_TYPES and not stored(obj).is_region
+
+
+def places_a_collection(obj: Any) -> bool:
+    return bool(obj.instance_type == "COLLECTION" and obj.instance_collection)
+
+
+def is_instanced_on_parent(obj: Any) -> bool:
+    return bool(obj.parent and obj.parent.instance_type in ("VERTS", "FACES"))
+
+
+class _Marked:
+    """The collections that have a setting, innermost first."""
+
+    def __init__(self, scene: Any, has_setting: Callable[[Any], object]) -> None:
+        found = [c for c in (*bpy.data.collections, scene.collection) if has_setting(stored(c))]
+        self._collections = sorted(found, key=lambda c: (len(c.children_recursive), c.name_full))
+        self._questions_left = _FEW
+
+    @cached_property
+    def _by_object(self) -> dict[Any, list[Any]]:
+        found: dict[Any, list[Any]] = {}
+        for collection in self._collections:
+            for obj in collection.all_objects:
+                found.setdefault(obj, []).append(collection)
+        return found
+
+    def holding(self, obj: Any) -> list[Any]:
+        if self._questions_left <= 0:
+            return self._by_object.get(obj, [])
+        self._questions_left -= 1
+        key = obj.name
+        # A linked object can share a local one's name.
+        return [
+            each
+            for each in self._collections
+            if (found := each.all_objects.get(key)) and (found == obj or obj in each.all_objects[:])
+        ]
+
+
+class Assignments:
+    """Holds Blender references, so it must not outlive the call that made it."""
+
+    def __init__(self, scene: Any) -> None:
+        self.directory = Directory(scene)
+        self._scene = scene
+        self._colliders: dict[Any, Collider | None] = {}
+
+    @cached_property
+    def _defaults(self) -> _Marked:
+        return _Marked(self._scene, lambda settings: settings.group)
+
+    @cached_property
+    def _aggregates(self) -> _Marked:
+        return _Marked(self._scene, lambda settings: settings.is_aggregate)
+
+    def own(self, obj: Any) -> Collider | None:
+        """Its settings, with its own body even if it is part of another's."""
+        if obj not in self._colliders:
+            self._colliders[obj] = self._read(obj)
+        return self._colliders[obj]
+
+    def of(self, obj: Any) -> Collider | None:
+        collider, root = self.own(obj), self.root(obj)
+        if collider is None or root is obj:
+            return collider
+        return collider._replace(body=stored(root).body.lower())
+
+    def root(self, obj: Any) -> Any:
+        """The object whose body it is part of: its highest ancestor that is a collider."""
+        return [obj, *filter(self.own, ancestors(obj))][-1]
+
+    def givers(self, obj: Any) -> list[Any]:
+        """The collections that offer it a group. The first one's is taken."""
+        settings = stored(obj)
+        if settings.group or settings.opts_out:
+            return []
+        takes_one = obj.type in SURFACE_TYPES or places_a_collection(obj)
+        return self._defaults.holding(obj) if takes_one else []
+
+    def aggregate(self, root: Any) -> Any:
+        """The collection, or None."""
+        return next(iter(self._aggregates.holding(root)), None)
+
+    def side(self, obj: Any) -> Side:
+        root = self.root(obj)
+        aggregate = self.aggregate(root)
+        is_closed = aggregate and not stored(aggregate).self_collision
+        closed = aggregate.name_full if is_closed else None
+        return Side(obj.name_full, self.of(obj), root.name_full, closed)
+
+    def _read(self, obj: Any) -> Collider | None:
+        settings, directory = stored(obj), self.directory
+        reference = settings.group or next((stored(each).group for each in self.givers(obj)), "")
+        if not reference or settings.opts_out or not can_collide(obj):
+            return None
+        ignores, queries = settings.ignores, settings.query_groups
+        return Collider(
+            directory.name(reference),
+            settings.body.lower(),
+            settings.shape.lower(),
+            settings.trigger,
+            directory.names(ignores) if ignores else (),
+            directory.names(queries) if queries else None,
+            settings.user_word % 2**32,
+        )
+
+
+def ancestors(obj: Any) -> Iterator[Any]:
+    """Upwards, as far as the hierarchy moves as one."""
+    while obj.parent and not is_instanced_on_parent(obj):
+        obj = obj.parent
+        yield obj

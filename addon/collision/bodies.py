@@ -1,0 +1,129 @@
+"""Turns one collider into a piece and finds its actor, reporting what has to be left out."""
+
+from __future__ import annotations
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from ..scene.instances.contents import transposed
+from ..scene.meshes import MeshSource
+from ..spatial.arrays import Floats
+from ..spatial.wires import Wire
+from .assignments import SURFACE_TYPES, Assignments, ancestors, places_a_collection
+from .building import Builder
+from .geometries import Geometries
+from .model.level import Actor, Piece
+from .placers import Placed, Placers, has_surface
+from .properties import stored
+
+# Far past any level, and within what the schema allows.
+_FARTHEST = 1e12
+
+
+class Bodies:
+    """Serves one reading of one scene. `involved` has every collider that it may be asked about."""
+
+    def __init__(
+        self,
+        assignments: Assignments,
+        placers: Placers,
+        builder: Builder,
+        depsgraph: Any,
+        involved: set[Any],
+    ) -> None:
+        self.assignments, self.placers, self.builder = assignments, placers, builder
+        self.depsgraph = depsgraph
+        self._geometries = Geometries()
+        self._actors: dict[Any, int] = {}
+        self._parents = {each for o in involved if assignments.own(o) for each in ancestors(o)}
+
+    def piece(self, obj: Any, placed: Placed, instanced: MeshSource | Wire | None) -> Piece | None:
+        """`instanced` is an instance's shape, or None for the object's own."""
+        source, owner, collider = placed
+        kind = self._kind(placed)
+        if kind == "none" or collider.group not in self.builder.level.table.by_name:
+            return None
+        if isinstance(instanced, MeshSource):
+            geometry = self._geometries.of_instance(instanced, kind)
+        elif source.type in SURFACE_TYPES:
+            geometry = self._geometries.of_surface(source.evaluated_get(self.depsgraph), kind)
+        else:
+            geometry = self._geometries.of_empty(source)
+        is_only_a_placer = instanced is None and self.placers.may_collide(source)
+        if is_only_a_placer and not has_surface(source):
+            return None
+        if geometry is None:
+            message = (
+                f'"{source.name_full}" has nothing to fit a {kind} shape to, so it is left out.'
+            )
+            self.builder.report("warning", "no_geometry", message, obj, source)
+            return None
+        return Piece(obj.name_full, source.name_full, owner.name_full, collider, kind, geometry)
+
+    def is_finite(self, obj: Any, matrices: Floats) -> bool:
+        if np.abs(matrices).max() < _FARTHEST:
+            return True
+        message = f'"{obj.name_full}" has a broken or enormous transform, so it is left out.'
+        self.builder.report("error", "broken_transform", message, obj)
+        return False
+
+    def actor(self, obj: Any, matrix: Floats | None = None) -> int:
+        """The actor of an object in the view layer. Its matrix saves reading that again."""
+        root = self.assignments.root(obj)
+        if root not in self._actors:
+            if matrix is None or root is not obj:
+                matrix = np.nan_to_num(self.matrix(root)[None], posinf=0, neginf=0)
+            aggregate = self.builder.aggregate(self.assignments.aggregate(root))
+            actor = Actor(root.name_full, root.name_full, stored(root).body.lower(), aggregate)
+            (self._actors[root],) = self.builder.add_actors([actor], matrix)
+        return self._actors[root]
+
+    def matrix(self, obj: Any) -> Floats:
+        return transposed(obj.evaluated_get(self.depsgraph).matrix_world)
+
+    def report_settings(self, involved: set[Any]) -> None:
+        assignments, known = self.assignments, self.builder.level.table.by_name
+        for obj in sorted(filter(assignments.own, involved), key=lambda obj: obj.name_full):
+            collider, root, name = assignments.own(obj), assignments.root(obj), obj.name_full
+            assert collider is not None
+            if collider.group not in known:
+                message = (
+                    f'"{name}" is in the group "{collider.group}", which this scene lacks, so it '
+                    "is left out. Add that group, or assign another."
+                )
+                self.builder.report("error", "missing_group", message, obj)
+            for group in (each for each in collider.group_names[1:] if each not in known):
+                message = f'"{name}" lists the group "{group}", which this scene lacks.'
+                self.builder.report("warning", "missing_group", message, obj)
+            if collider.body not in ("static", stored(root).body.lower()):
+                message = (
+                    f'"{name}" is set to {collider.body}, but is part of the body of its parent '
+                    f'"{root.name_full}". Clear the parent to give it a body of its own.'
+                )
+                self.builder.report("warning", "child_body", message, obj)
+            self._report_rival_collections(obj)
+
+    def _report_rival_collections(self, obj: Any) -> None:
+        givers, name = self.assignments.givers(obj), self.assignments.directory.name
+        for first, other in product(givers[:1], givers[1:]):
+            differs = name(stored(other).group) != name(stored(first).group)
+            if differs and first not in other.children_recursive:
+                message = (
+                    f'"{obj.name_full}" takes its group from the collection "{first.name}", '
+                    f'though "{other.name}" offers another. Assign one to the object.'
+                )
+                self.builder.report("warning", "rival_collections", message, obj)
+
+    def _kind(self, placed: Placed) -> str:
+        source, _, collider = placed
+        if source.type in SURFACE_TYPES:
+            return collider.surface_kind
+        if source.type != "EMPTY" or places_a_collection(source):
+            return "none"
+        if collider.shape != "auto":
+            return "box" if collider.shape in ("convex", "mesh") else collider.shape
+        if source in self._parents:
+            return "none"
+        return "sphere" if source.empty_display_type == "SPHERE" else "box"

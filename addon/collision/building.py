@@ -1,0 +1,86 @@
+"""Collects a level's actors and shapes as they are read, and gives each a distinct id."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..spatial.arrays import Floats
+from ..spatial.errors import TussockError
+from .model.level import Actor, Aggregate, Level, Piece, Problem, Shape
+from .properties import stored
+
+MOST_SHAPES = 1_000_000
+
+
+class _Ids:
+    def __init__(self) -> None:
+        self._counts: dict[str, int] = {}
+
+    def distinct(self, wanted: str) -> str:
+        given = wanted
+        while given in self._counts:
+            self._counts[wanted] += 1
+            given = f"{wanted}#{self._counts[wanted]}"
+        self._counts[given] = 1
+        return given
+
+
+class Builder:
+    """Matrices come as (n, 4, 4), transposed as Blender stores them."""
+
+    def __init__(self, level: Level) -> None:
+        self.level = level
+        self._actor_matrices: list[Floats] = []
+        self._shape_matrices: list[Floats] = []
+        self._aggregates: dict[tuple[Any, str], int] = {}
+        self._actor_ids, self._shape_ids, self._aggregate_ids = _Ids(), _Ids(), _Ids()
+
+    def report(self, severity: str, kind: str, message: str, *objects: Any) -> None:
+        names = tuple(dict.fromkeys(obj.name_full for obj in objects))
+        self.level.problems.append(Problem(severity, kind, message, names))
+
+    def make_room(self, count: int, placer: Any) -> None:
+        if len(self.level.shapes) + count > MOST_SHAPES:
+            raise TussockError(
+                f'"{placer.name}" brings the level to over {MOST_SHAPES:,} collision shapes. Set '
+                "its Instances to No Collision, or scatter fewer colliders."
+            )
+
+    def aggregate(self, collection: Any, placement: str = "") -> int | None:
+        """Each placement of an instanced collection is an aggregate of its own."""
+        if collection is None:
+            return None
+        aggregates = self.level.aggregates
+        if (collection, placement) not in self._aggregates:
+            self._aggregates[collection, placement] = len(aggregates)
+            name = collection.name_full
+            given = self._aggregate_ids.distinct(f"{placement}/{name}" if placement else name)
+            aggregates.append(Aggregate(given, name, stored(collection).self_collision))
+        return self._aggregates[collection, placement]
+
+    def add_actors(self, actors: list[Actor], matrices: Floats) -> range:
+        known = self.level.actors
+        known += [each._replace(id=self._actor_ids.distinct(each.id)) for each in actors]
+        self._actor_matrices.append(matrices)
+        return range(len(known) - len(actors), len(known))
+
+    def add_shapes(self, piece: Piece, ids: list[str], actors: Any, matrices: Floats) -> None:
+        level, place = self.level, len(self.level.pieces)
+        level.pieces.append(piece)
+        level.shapes += [
+            Shape(self._shape_ids.distinct(wanted), place, actor)
+            for wanted, actor in zip(ids, actors, strict=True)
+        ]
+        self._shape_matrices.append(matrices)
+
+    def finish(self) -> Level:
+        level = self.level
+        level.problems = list(dict.fromkeys(level.problems))
+        if level.shapes:
+            level.actor_matrices, level.shape_matrices = (
+                np.concatenate(each, dtype=np.float64).transpose(0, 2, 1)[:, :3]
+                for each in (self._actor_matrices, self._shape_matrices)
+            )
+        return level

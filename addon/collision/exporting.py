@@ -1,0 +1,62 @@
+"""Writes a level's JSON, its header, or both."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..scene import files
+from ..spatial import arguments
+from ..spatial.errors import InvalidArgumentError
+from . import reading
+from .formats import header, json_writer, layouts
+from .formats.frames import AXES, UNITS_PER_METRE
+from .model import checks
+from .model.rules import LAYOUTS
+
+_HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx")
+_MOST_NOTES = 100
+
+
+class Export(NamedTuple):
+    """`notes` has a sentence for each thing that the files leave out or cannot express."""
+
+    paths: list[Path]
+    shapes: int
+    notes: list[str]
+
+
+class Options(NamedTuple):
+    layout: str = "mask"
+    up: str = "Z"
+    units: str = "m"
+    ignored_pairs: str = "suppress"
+
+
+def export(scene: Any, path: Any, header_path: Any, options: Options) -> Export:
+    layout = arguments.choice(options.layout, "layout", LAYOUTS)
+    up = arguments.choice(options.up, "up", tuple(AXES))
+    units = arguments.choice(options.units, "units", tuple(UNITS_PER_METRE))
+    ignored_pairs = arguments.choice(options.ignored_pairs, "ignored_pairs", header.IGNORED_PAIRS)
+    paths = [files.resolve(path), *([] if header_path is None else [files.resolve(header_path)])]
+    if len(set(paths)) < len(paths):
+        raise InvalidArgumentError("The JSON file and the header need different paths.")
+    if any(each.suffix.lower() == ".blend" for each in paths):
+        raise InvalidArgumentError("That would overwrite a .blend file. End the name in .json.")
+
+    level = reading.read(scene)
+    problems = list(dict.fromkeys(problem.message for problem in checks.of_export(level)))
+    if len(problems) > _MOST_NOTES:
+        problems[_MOST_NOTES:] = [f"The check lists {len(problems) - _MOST_NOTES:,} more."]
+    notes = layouts.losses(level, layout) + problems
+    contents: dict[Path, Iterable[bytes]] = {}
+    header_notes: list[str] = []
+    for place, each in enumerate(paths):
+        if place or each.suffix.lower() in _HEADER_SUFFIXES:
+            contents[each] = [header.text(level.table, layout, ignored_pairs).encode()]
+            header_notes = header.losses(layout, ignored_pairs)
+        else:
+            contents[each] = json_writer.pieces(level, layout, up, units, notes)
+    files.write_together(contents)
+    return Export(paths, len(level.shapes), notes + header_notes)

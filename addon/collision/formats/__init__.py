@@ -1,0 +1,1 @@
+"""The files that an engine reads. Nothing here needs Blender."""

@@ -1,0 +1,125 @@
+"""Reads an exported level, and refuses one that is damaged before anything is changed."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterator
+from itertools import product
+from typing import Any, NamedTuple
+
+from ...spatial import arguments
+from ...spatial.errors import TussockError
+from ..model.collider import Collider
+from ..model.groups import Table, checked_color
+from . import schema
+from .json_writer import FORMAT, FORMAT_VERSION
+
+LARGEST_FILE = 2**30
+
+_NAMES = {
+    "regions": ("name",),
+    "aggregates": ("id", "name"),
+    "actors": ("id", "object"),
+    "shapes": ("id", "object", "source", "owner"),
+}
+_REFERENCES = {
+    "actors": {"aggregate": "aggregates"},
+    "shapes": {"actor": "actors", "mesh": "meshes"},
+}
+_ROTATIONS = {"actors": "rotation", "shapes": "local_rotation"}
+
+
+class Document(NamedTuple):
+    """`content` is the parsed file, which fits the schema and refers to nothing that is missing."""
+
+    table: Table
+    content: dict[str, Any]
+
+    def collider(self, shape: dict[str, Any]) -> Collider:
+        queries = shape["query_groups"]
+        return Collider(
+            shape["group"],
+            self.content["actors"][shape["actor"]]["body"],
+            shape["type"],
+            shape["trigger"],
+            tuple(shape["ignores"]),
+            None if queries is None else tuple(queries),
+            shape["user_word"],
+        )
+
+
+def parse(data: bytes, file_name: str) -> Document:
+    def damaged(reason: object) -> TussockError:
+        return TussockError(f"{file_name} is damaged: {str(reason).rstrip('.')}. Export it again.")
+
+    try:
+        content = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise damaged(f"it is not valid JSON ({error})") from None
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise TussockError(f"{file_name} is no collision export of Tussock's. Choose one that is.")
+    version = content.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise TussockError(
+            f"{file_name} has format version {version}, which is newer than this Tussock's "
+            f"{FORMAT_VERSION}. Update Tussock."
+        )
+    if fault := schema.first_fault(content):
+        raise damaged(fault)
+    try:
+        document = Document(_table(content["groups"], content["matrix"]), content)
+    except TussockError as error:
+        raise damaged(error) from None
+    if fault := next(_faults(document), None):
+        raise damaged(fault)
+    return document
+
+
+def _table(groups: list[Any], matrix: list[list[str]]) -> Table:
+    table = Table(())
+    for group in groups:
+        table = table.with_group(group["name"], checked_color(group["color"]), group["bit"])
+        if table.groups[-1].bit != group["bit"]:
+            raise TussockError(f"two groups have bit {group['bit']}")
+    if [len(row) for row in matrix] != [len(groups)] * len(groups):
+        raise TussockError("the matrix needs a row and a column for each group")
+    for (row, a), (column, b) in product(enumerate(table.by_name), repeat=2):
+        if matrix[row][column] != matrix[column][row]:
+            raise TussockError(f'the matrix is not symmetric for "{a}" and "{b}"')
+        table = table.with_response(a, b, matrix[row][column])
+    return table
+
+
+def _faults(document: Document) -> Iterator[str]:
+    content = document.content
+    for key in "aggregates", "actors", "shapes":
+        if len({item["id"] for item in content[key]}) < len(content[key]):
+            yield f"two {key} have the same id"
+    for key in _NAMES:
+        for place, item in enumerate(content[key]):
+            yield from (f"{key}[{place}] {fault}" for fault in _faults_of_item(key, item, content))
+    for place, mesh in enumerate(content["meshes"]):
+        vertices, triangles = mesh["vertices"], mesh["triangles"]
+        if (
+            len(vertices) % 3
+            or len(triangles) % 3
+            or max(triangles, default=0) >= len(vertices) / 3
+        ):
+            yield f"meshes[{place}] lacks part of a vertex or a triangle"
+    for place, shape in enumerate(content["shapes"]):
+        for name in document.collider(shape).group_names:
+            if name not in document.table.by_name:
+                yield f'shapes[{place}] names the group "{name}", which the file lacks'
+        if shape["type"] == "mesh" and not content["meshes"][shape["mesh"]]["triangles"]:
+            yield f"shapes[{place}] has a mesh with no triangles"
+
+
+def _faults_of_item(key: str, item: dict[str, Any], content: dict[str, Any]) -> Iterator[str]:
+    for name, listed in _REFERENCES.get(key, {}).items():
+        if item.get(name) is not None and item[name] >= len(content[listed]):
+            yield f"refers to {listed}[{item[name]}], which the file lacks"
+    if not all(arguments.is_text(item[name]) for name in _NAMES[key]):
+        yield "has a broken character in a name"
+    if key in _ROTATIONS and abs(math.hypot(*item[_ROTATIONS[key]]) - 1) > 0.01:
+        yield "has a rotation that is no unit quaternion"

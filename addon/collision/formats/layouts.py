@@ -1,0 +1,62 @@
+"""The four words of `PxFilterData` in each layout, and what each layout loses."""
+
+from __future__ import annotations
+
+from itertools import combinations_with_replacement
+
+from ..model.collider import Collider
+from ..model.groups import Table
+from ..model.level import Level
+from ..model.rules import Filter
+
+Words = tuple[int, int, int, int]
+
+_MOST_NAMED = 5
+
+
+def simulation_words(collider: Collider, table: Table, layout: str) -> Words:
+    own = Filter.of(collider, table)
+    return {
+        "mask": (1 << own.bit, own.collide_mask, own.notify_mask, collider.user_word),
+        "sdk": (own.bit, 0, 0, 0),
+        "notify": (1 << own.bit, own.notify_mask, 0, 0),
+    }[layout]
+
+
+def query_words(collider: Collider, table: Table) -> Words:
+    return collider.query_mask(table), 0, 0, 0
+
+
+def losses(level: Level, layout: str) -> list[str]:
+    """A sentence for each thing in the level that the layout cannot express."""
+    if layout == "mask":
+        return []
+    table = level.table
+    lost_response = "notify" if layout == "sdk" else "ignore"
+    pairs = [
+        f'"{a}" with "{b}"'
+        for a, b in combinations_with_replacement(table.by_name, 2)
+        if table.response(a, b) == lost_response
+    ]
+    everything = table.mask(table.by_name)
+    excepting, triggers, with_words = [], [], []
+    for piece in level.pieces:
+        own, name = Filter.of(piece.collider, table), f'"{piece.owner}"'
+        excepting += [name] * bool(own.ignored & own.row)
+        triggers += [name] * bool(own.trigger and own.collide_mask != everything)
+        with_words += [name] * bool(piece.collider.user_word)
+    found = {
+        f"cannot {lost_response}, so these only collide": pairs,
+        "cannot let one collider ignore a group": excepting,
+        "fires a trigger for every group": triggers,
+        "has no room for a user word": with_words,
+    }
+    return [
+        f"The {layout} layout {what}: {listed(names)}." for what, names in found.items() if names
+    ]
+
+
+def listed(names: list[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    more = len(distinct) - _MOST_NAMED
+    return ", ".join(distinct[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -1,0 +1,200 @@
+"""Brings an exported level, or only its groups, into a scene."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ..scene import files
+from . import assigning, reading, regions, regrouping
+from .assignments import can_collide
+from .formats import json_reader
+from .formats.json_reader import Document
+from .formats.layouts import listed
+from .model.collider import Collider
+from .model.groups import Table
+from .model.level import Level
+from .properties import editable, is_editable, stored
+from .references import Directory
+from .stand_ins import StandIns
+
+
+class Import(NamedTuple):
+    """`updated` and `created` count objects. `notes` says what else changed, or could not."""
+
+    groups: int
+    updated: int
+    created: int
+    notes: list[str]
+
+
+def read(path: Any) -> Document:
+    resolved = files.resolve(path)
+    return json_reader.parse(files.read(resolved, json_reader.LARGEST_FILE), resolved.name)
+
+
+def replace_groups(scene: Any, table: Table) -> Import:
+    """Groups that the table lacks stay only if something uses them."""
+    old, used = Directory(scene).table, regrouping.names_in_use(scene)
+    new = table.keeping(old, [name for name in old.by_name if name in used])
+    regrouping.store(scene, new)
+    staying = [name for name in old.by_name if name in new.by_name]
+    found = {
+        "Kept, as they are in use": [name for name in staying if name not in table.by_name],
+        "Removed, as nothing used them": [name for name in old.by_name if name not in staying],
+        "Now on another bit": [n for n in staying if old.group(n).bit != new.group(n).bit],
+    }
+    quoted = {what: [f'"{name}"' for name in names] for what, names in found.items() if names}
+    return Import(len(table.groups), 0, 0, [f"{what}: {listed(n)}." for what, n in quoted.items()])
+
+
+def import_level(scene: Any, document: Document) -> Import:
+    # Reading can be refused, so it is tried before anything changes.
+    reading.read(scene)
+    result = replace_groups(scene, document.table)
+    settings, content = editable(scene), document.content
+    settings.broad_phase = content["broad_phase"]
+    settings.out_of_bounds = content["out_of_bounds"].upper()
+    importer = _Importer(scene, document, reading.read(scene))
+    importer.add_regions()
+    shapes: list[list[Any]] = [[] for _ in content["actors"]]
+    for shape in content["shapes"]:
+        shapes[shape["actor"]].append(shape)
+    for actor, its_shapes in zip(content["actors"], shapes, strict=True):
+        importer.add_actor(actor, its_shapes)
+    notes = result.notes
+    if importer.refused:
+        names = listed([f'"{name}"' for name in importer.refused])
+        notes = [*notes, f"Left as they were, being linked or no possible collider: {names}."]
+    return Import(result.groups, len(importer.updated), importer.created, notes)
+
+
+class _Importer:
+    """Objects are matched by name. One that is there keeps its place, and takes the settings."""
+
+    def __init__(self, scene: Any, document: Document, level: Level) -> None:
+        self._scene, self._document, self._directory = scene, document, Directory(scene)
+        self._stand_ins = StandIns(document.content, level.metres_per_unit)
+        self._anywhere = {obj.name_full: obj for obj in bpy.data.objects}
+        self._objects = {obj.name_full: obj for obj in scene.objects}
+        self._pieces = {shape.id: level.pieces[shape.piece] for shape in level.shapes}
+        self._collections = {c.name_full: c for c in bpy.data.collections}
+        self._homes: dict[int | None, Any] = {}
+        self.updated: set[Any] = set()
+        self.created = 0
+        self.refused: list[str] = []
+
+    def add_regions(self) -> None:
+        for region in self._document.content["regions"]:
+            box = np.sort(self._stand_ins.points([region["min"], region["max"]]), axis=0).ravel()
+            obj = self._objects.get(region["name"])
+            if obj and stored(obj).is_region and is_editable(obj):
+                regions.place(obj, box)
+            elif not obj or not stored(obj).is_region:
+                regions.make(self._scene, box, region["name"])
+                self.created += 1
+
+    def add_actor(self, actor: dict[str, Any], shapes: list[Any]) -> None:
+        if not shapes:
+            return
+        root = self._objects.get(actor["object"]) or self._objects.get(actor["id"])
+        is_plain = root is not None and root.name_full == actor["id"]
+        if root is None:
+            root = self._create_root(actor, shapes)
+            shapes = [each for each in shapes if each["id"] != actor["id"]]
+        elif is_plain and all(actor["id"] not in (s["id"], s["owner"]) for s in shapes):
+            self._update_bare_body(root, actor, shapes[0])
+        for shape in shapes:
+            if shape["id"] in self._objects:
+                self._update(self._objects[shape["id"]], shape)
+            elif shape["object"] in self._objects and shape["owner"] in self._anywhere:
+                self._update(self._anywhere[shape["owner"]], shape)
+            else:
+                self._create_child(root, actor, shape)
+        self._put_in_aggregate(root, actor["aggregate"], is_plain)
+
+    def _create_root(self, actor: dict[str, Any], shapes: list[Any]) -> Any:
+        pose = self._stand_ins.pose(actor["position"], actor["rotation"])
+        own = next((each for each in shapes if each["id"] == actor["id"]), None)
+        if own:
+            root = self._stand_ins.for_shape(own, pose, is_root=True)
+            collider = self._document.collider(own)
+        else:
+            root = bpy.data.objects.new(actor["id"], None)
+            root.matrix_world = Matrix(pose.tolist())
+            collider = Collider(shapes[0]["group"], actor["body"], "none")
+        self._adopt(root, collider, actor)
+        return root
+
+    def _create_child(self, root: Any, actor: dict[str, Any], shape: dict[str, Any]) -> None:
+        pose = self._stand_ins.pose(actor["position"], actor["rotation"])
+        child = self._stand_ins.for_shape(shape, pose, is_root=False)
+        child.parent, child.matrix_parent_inverse = root, root.matrix_world.inverted_safe()
+        self._adopt(child, self._document.collider(shape), actor)
+
+    def _adopt(self, obj: Any, collider: Collider, actor: dict[str, Any]) -> None:
+        obj.display_type, obj.hide_render = "WIRE", True
+        self._home(actor["aggregate"]).objects.link(obj)
+        assigning.assign(self._directory, [obj], collider._asdict())
+        self.created += 1
+
+    def _update(self, obj: Any, shape: dict[str, Any]) -> None:
+        wanted, piece = self._document.collider(shape), self._pieces.get(shape["id"])
+        changes = wanted._asdict()
+        if piece:
+            present = piece.collider._replace(shape=piece.kind)
+            changes = {k: v for k, v in changes.items() if not _same(v, getattr(present, k))}
+        self._write(obj, changes)
+
+    def _update_bare_body(self, root: Any, actor: dict[str, Any], shape: dict[str, Any]) -> None:
+        settings = stored(root)
+        if shape["id"] not in self._pieces and not settings.group:
+            self._write(root, {"group": shape["group"], "shape": "none"})
+        if settings.body.lower() != actor["body"]:
+            self._write(root, {"body": actor["body"]})
+
+    def _write(self, obj: Any, changes: dict[str, Any]) -> None:
+        if changes and is_editable(obj) and can_collide(obj):
+            assigning.assign(self._directory, [obj], changes)
+            self.updated.add(obj)
+        elif changes:
+            self.refused.append(obj.name_full)
+
+    def _put_in_aggregate(self, root: Any, place: int | None, is_plain: bool) -> None:
+        """For an object that was there before."""
+        if place is None or root.name_full not in self._objects:
+            return
+        aggregate = self._document.content["aggregates"][place]
+        if is_plain or aggregate["id"] == aggregate["name"]:
+            collection = self._home(place)
+            if root.name not in collection.all_objects:
+                collection.objects.link(root)
+        elif (kit := self._collections.get(aggregate["name"])) and is_editable(kit):
+            _mark(kit, aggregate)
+
+    def _home(self, place: int | None) -> Any:
+        if place not in self._homes:
+            aggregate = None if place is None else self._document.content["aggregates"][place]
+            name = aggregate["id"] if aggregate else "Imported Colliders"
+            inside = self._scene.collection.children_recursive
+            home: Any = self._collections.get(name)
+            if home not in inside or home.library or home.override_library:
+                home = bpy.data.collections.new(name)
+                self._scene.collection.children.link(home)
+            if aggregate:
+                _mark(home, aggregate)
+            self._homes[place] = home
+        return self._homes[place]
+
+
+def _mark(collection: Any, aggregate: dict[str, Any]) -> None:
+    values = {"is_aggregate": True, "self_collision": aggregate["self_collision"]}
+    assigning.write([collection], values)
+
+
+def _same(first: Any, second: Any) -> bool:
+    are_lists = isinstance(first, tuple) and isinstance(second, tuple)
+    return bool(set(first) == set(second) if are_lists else first == second)

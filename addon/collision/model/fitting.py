@@ -1,0 +1,111 @@
+"""Fits PhysX's shapes to objects. A pose there is rigid, so scale goes into the sizes."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...spatial import rotations
+from ...spatial.arrays import Bools, Floats, Ints
+from .collider import KINDS
+
+BOX, SPHERE, CAPSULE, CONVEX, MESH = range(len(KINDS))
+
+# The least half-size: PhysX refuses a flat box, and cannot cook a flat hull.
+THINNEST_METRES = 0.001
+MOST_HULL_POINTS = 255
+
+_SHEAR = 1e-4
+_LEAST_SCALE = 1e-4
+# PhysX's capsules lie along X. These turn X onto X, Y and Z.
+_ONTO_AXIS = np.array([np.roll(np.eye(3), steps, axis=0) for steps in range(3)])
+
+
+class Fit(NamedTuple):
+    """An entry for each shape, in world space. `bounds` is (6, n).
+
+    `sizes` (n, 3) has a box's half extents, a sphere's radius, a capsule's radius and half height,
+    or a mesh's scale. `stretches` (n, 3, 3) takes local points into the pose's frame.
+    """
+
+    kinds: Ints
+    positions: Floats
+    rotations: Floats
+    sizes: Floats
+    stretches: Floats
+    is_sheared: Bools
+    bounds: Floats
+
+    @property
+    def is_scalable(self) -> Bools:
+        """Whether a scale, and perhaps a mirrored copy, is all that a mesh needs."""
+        has_volume: Bools = self.sizes.min(axis=1) >= _LEAST_SCALE
+        return ~self.is_sheared & has_volume
+
+
+def fit(kinds: Ints, local_bounds: Floats, matrices: Floats, thinnest: float) -> Fit:
+    linear, origins = matrices[:, :, :3], matrices[:, :, 3]
+    frames = rotations.nearest(linear)
+    stretches = frames.transpose(0, 2, 1) @ linear
+    scales = np.abs(stretches.diagonal(axis1=1, axis2=2))
+    skew = np.abs(stretches * (1 - np.eye(3))).max(axis=(1, 2))
+    local_centres = (local_bounds[:, :3] + local_bounds[:, 3:]) / 2
+    local_halves = local_bounds[:, 3:] - local_centres
+    centres = _applied(linear, local_centres) + origins
+    halves = np.maximum(_applied(np.abs(stretches), local_halves), thinnest)
+    sizes, reaches = halves.copy(), _applied(np.abs(frames), halves)
+
+    is_sphere = kinds == SPHERE
+    sizes[is_sphere] = reaches[is_sphere] = halves[is_sphere].max(axis=1, keepdims=True)
+
+    is_capsule = kinds == CAPSULE
+    # Where axes are equally long, it stands upright.
+    axes = (halves[is_capsule] * (1, 1.0001, 1.0002)).argmax(axis=1)
+    _, radii, lengths = np.sort(halves[is_capsule], axis=1).T
+    half_heights = np.maximum(lengths - radii, thinnest)
+    frames[is_capsule] = frames[is_capsule] @ _ONTO_AXIS[axes]
+    sizes[is_capsule] = np.column_stack([radii, half_heights, radii])
+    reaches[is_capsule] = np.abs(frames[is_capsule, :, 0]) * half_heights[:, None] + radii[:, None]
+
+    has_mesh = kinds >= CONVEX
+    sizes[has_mesh] = scales[has_mesh]
+    reaches[has_mesh] = _applied(np.abs(linear), local_halves)[has_mesh]
+    return Fit(
+        kinds,
+        np.where(has_mesh[:, None], origins, centres),
+        frames,
+        sizes,
+        stretches,
+        skew > _SHEAR * scales.max(axis=1),
+        np.concatenate([(centres - reaches).T, (centres + reaches).T]),
+    )
+
+
+def hull_points(vertices: Floats, thinnest: float) -> Floats:
+    """At most 255 points (n, 3) whose hull has volume, and is the vertices' or just inside it."""
+    points = np.unique(vertices.astype(np.float64), axis=0)
+    centred = points - points.mean(axis=0)
+    axes = np.linalg.eigh(centred.T @ centred)[1].T
+    is_flat = np.ptp(points @ axes.T, axis=0) < 1.5 * thinnest
+    most = MOST_HULL_POINTS >> int(is_flat.sum())
+    if len(points) > most:
+        # In a unit cube, so that a long thin prop keeps its cross-section.
+        cubed = centred / np.maximum(np.ptp(points, axis=0), thinnest)
+        directions = np.concatenate([np.eye(3), -np.eye(3), _spread_directions(most - 6)])
+        points = points[np.unique([(cubed @ each).argmax() for each in directions])]
+    for axis in axes[is_flat]:
+        points = np.concatenate([points - axis * thinnest, points + axis * thinnest])
+    return np.unique(points, axis=0)
+
+
+def _spread_directions(count: int) -> Floats:
+    steps = np.arange(count) + 0.5
+    heights, turns = 1 - 2 * steps / count, steps * np.pi * (3 - 5**0.5)
+    radii = np.sqrt(1 - heights**2)
+    return np.column_stack([radii * np.cos(turns), radii * np.sin(turns), heights])
+
+
+def _applied(matrices: Floats, vectors: Floats) -> Floats:
+    result: Floats = np.einsum("nij,nj->ni", matrices, vectors)
+    return result

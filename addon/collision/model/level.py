@@ -1,0 +1,132 @@
+"""A level's collision, in Blender's units and axes but with no reference to its data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...spatial.arrays import Floats, Ints
+from . import fitting
+from .collider import KINDS, Collider
+from .groups import Table
+from .rules import NO_AGGREGATE, Filter
+
+BROAD_PHASES = ("SAP", "MBP", "ABP", "PABP", "GPU")
+OUT_OF_BOUNDS = ("delete", "disable", "move_back")
+MOST_REGIONS = 256
+
+
+class Problem(NamedTuple):
+    """`severity` is "error" or "warning". `objects` has the full names of the culprits."""
+
+    severity: str
+    kind: str
+    message: str
+    objects: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return self.message
+
+
+@dataclass(eq=False)
+class Geometry:
+    """Local bounds (6,), and where a shape needs them, vertices (v, 3) and triangles (t, 3)."""
+
+    bounds: Floats
+    vertices: Floats | None = None
+    triangles: Ints | None = None
+
+
+class Piece(NamedTuple):
+    """What all placements of one thing share. The collider has the body of its actor.
+
+    `object` is the one to select, `source` has the geometry, and `owner` has the settings.
+    """
+
+    object: str
+    source: str
+    owner: str
+    collider: Collider
+    kind: str
+    geometry: Geometry
+
+
+class Shape(NamedTuple):
+    id: str
+    piece: int
+    actor: int
+
+
+class Actor(NamedTuple):
+    id: str
+    object: str
+    body: str
+    aggregate: int | None
+
+
+class Aggregate(NamedTuple):
+    id: str
+    name: str
+    self_collision: bool
+
+
+class Region(NamedTuple):
+    name: str
+    box: Floats
+
+
+def _no_matrices() -> Floats:
+    return np.empty((0, 3, 4))
+
+
+@dataclass
+class Level:
+    """Matrices are (n, 3, 4), in world space.
+
+    `problems` are those met in reading. A collider that they leave out has no shape here.
+    """
+
+    table: Table
+    broad_phase: str = "PABP"
+    out_of_bounds: str = "disable"
+    metres_per_unit: float = 1.0
+    regions: list[Region] = field(default_factory=list)
+    aggregates: list[Aggregate] = field(default_factory=list)
+    actors: list[Actor] = field(default_factory=list)
+    actor_matrices: Floats = field(default_factory=_no_matrices)
+    pieces: list[Piece] = field(default_factory=list)
+    shapes: list[Shape] = field(default_factory=list)
+    shape_matrices: Floats = field(default_factory=_no_matrices)
+    problems: list[Problem] = field(default_factory=list)
+
+    @cached_property
+    def shape_pieces(self) -> Ints:
+        return np.array([shape.piece for shape in self.shapes], np.int64)
+
+    @cached_property
+    def filters(self) -> Filter:
+        """An entry for each shape."""
+        known = {each: Filter.of(each, self.table) for each in {p.collider for p in self.pieces}}
+        by_piece = np.array([known[piece.collider] for piece in self.pieces], np.int64)
+        filters = Filter(*by_piece.reshape(-1, len(Filter._fields)).T.take(self.shape_pieces, 1))
+        actors = np.array([shape.actor for shape in self.shapes], np.int64)
+        closed = {i: i for i, each in enumerate(self.aggregates) if not each.self_collision}
+        aggregates = [
+            NO_AGGREGATE if each.aggregate is None else closed.get(each.aggregate, NO_AGGREGATE)
+            for each in self.actors
+        ]
+        return filters._replace(actor=actors, aggregate=np.array(aggregates, np.int64).take(actors))
+
+    @cached_property
+    def fit(self) -> fitting.Fit:
+        kinds = np.array([KINDS.index(piece.kind) for piece in self.pieces], np.int64)
+        bounds = np.array([piece.geometry.bounds for piece in self.pieces], np.float64)
+        return fitting.fit(
+            kinds.take(self.shape_pieces),
+            bounds.reshape(-1, 6).take(self.shape_pieces, 0),
+            self.shape_matrices,
+            fitting.THINNEST_METRES / self.metres_per_unit,
+        )

@@ -1,0 +1,61 @@
+"""Counts the pairs that a broad phase would find in the level as it stands."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...spatial import box_pairs
+from ...spatial.errors import TussockError
+from .level import Level
+from .rules import Rule, decide
+
+MOST_PAIRS = 50_000_000
+_BUSIEST = 10
+
+
+class Busy(NamedTuple):
+    actor: str
+    object: str
+    pairs: int
+
+
+class PairReport(NamedTuple):
+    """The last four counts add up to `overlapping`. `busiest` counts remaining pairs.
+
+    `never_tested` are the pairs on one body, between triggers, or with no body that could respond.
+    """
+
+    shapes: int
+    overlapping: int
+    never_tested: int
+    removed_by_aggregates: int
+    removed_by_filter: int
+    remaining: int
+    busiest: list[Busy]
+
+
+def report(level: Level) -> PairReport:
+    filters = level.filters
+    counts, by_actor = np.zeros(len(Rule), np.int64), np.zeros(len(level.actors), np.int64)
+    for a, b in box_pairs.overlapping(level.fit.bounds):
+        rules = decide(filters.at(a), filters.at(b))
+        counts += np.bincount(rules, minlength=len(Rule))
+        if counts.sum() > MOST_PAIRS:
+            raise TussockError(
+                f"Over {MOST_PAIRS:,} pairs of colliders overlap. Look for copies in one place."
+            )
+        kept = rules >= Rule.TRIGGER
+        actors = filters.actor.take(np.concatenate([a[kept], b[kept]]))
+        by_actor += np.bincount(actors, minlength=len(by_actor))
+    total, aggregated = int(counts.sum()), int(counts[Rule.AGGREGATE])
+    filtered = int(counts[Rule.MATRIX : Rule.TRIGGER].sum())
+    remaining = int(counts[Rule.TRIGGER :].sum())
+    busiest = [
+        Busy(level.actors[each].id, level.actors[each].object, int(by_actor[each]))
+        for each in np.argsort(-by_actor, kind="stable")[:_BUSIEST].tolist()
+        if by_actor[each]
+    ]
+    never = total - aggregated - filtered - remaining
+    return PairReport(len(level.shapes), total, never, aggregated, filtered, remaining, busiest)

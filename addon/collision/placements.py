@@ -1,0 +1,142 @@
+"""Gives each placement of an instanced collider its shape, its actor and its aggregate."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents
+from ..spatial.arrays import Floats, Ints
+from .assignments import places_a_collection
+from .bodies import Bodies
+from .model.level import Actor, Piece
+from .placers import Placed
+
+
+class _Run(NamedTuple):
+    """Every placement of one source, in the order of their keys. A bare body has no piece."""
+
+    placed: Placed
+    piece: Piece | None
+    labels: list[str]
+    matrices: Floats
+
+    def ids(self) -> list[str]:
+        name = self.placed.source.name_full
+        return [f"{label}/{name}" for label in self.labels]
+
+
+def add_instances(bodies: Bodies, placer: Any, contents: Contents) -> None:
+    runs = _runs(bodies, placer, contents)
+    if bodies.placers.lends(placer):
+        _add_as_the_placers(bodies, placer, runs)
+        return
+    _report_rival_lenders(bodies, placer)
+    families: dict[Any, list[_Run]] = {}
+    for run in runs:
+        is_lent = run.placed.owner != run.placed.source
+        root = run.placed.source if is_lent else bodies.assignments.root(run.placed.source)
+        families.setdefault(root, []).append(run)
+    for root, family in families.items():
+        head = next((run for run in family if run.placed.source == root), None)
+        is_whole = head and all(_follows(bodies, run, head) for run in family if run is not head)
+        for lead, members in [(head, family)] if head and is_whole else [(r, [r]) for r in family]:
+            if any(run.piece for run in members):
+                actors = _add_actors(bodies, placer, lead)
+                for run in members:
+                    if run.piece:
+                        bodies.builder.add_shapes(run.piece, run.ids(), actors, run.matrices)
+
+
+def _runs(bodies: Bodies, placer: Any, contents: Contents) -> list[_Run]:
+    parts, kinds, matrices, keys = contents
+    settled = bodies.placers.settle(placer, [(part.source, part.shape) for part in parts])
+    # One source can come as several parts, such as through two branches of a node tree.
+    places: dict[tuple[Placed, object], list[int]] = {}
+    for place, placed in enumerate(settled):
+        if placed:
+            is_generated = placed.source == placed.owner and bodies.placers.lends(placed.source)
+            places.setdefault((placed, place if is_generated else None), []).append(place)
+    order = np.lexsort(keys.T[::-1])
+    order = order[keys[order, ID] != NO_ID]
+    ordered_kinds, runs, total = kinds.take(order), [], 0
+    for (placed, _), found in sorted(places.items(), key=lambda item: item[0][0].source.name_full):
+        is_wanted = np.zeros(len(parts), bool)
+        is_wanted[found] = True
+        rows = order[is_wanted.take(ordered_kinds)]
+        bodies.builder.make_room(total := total + len(rows), placer)
+        if len(rows) and bodies.is_finite(placer, placements := matrices.take(rows, 0)):
+            piece = bodies.piece(placer, placed, parts[found[0]].shape)
+            runs.append(_Run(placed, piece, _labels(placer, keys.take(rows, 0)), placements))
+    return runs
+
+
+def _labels(placer: Any, keys: Ints) -> list[str]:
+    """A collection is placed once. A scatter's instances go by their ids."""
+    name = placer.name_full
+    if places_a_collection(placer):
+        return [name] * len(keys)
+    numbers = keys[:, [ID, OCCURRENCE]].tolist()
+    return [f"{name}/{id}.{repeat}" if repeat else f"{name}/{id}" for id, repeat in numbers]
+
+
+def _add_as_the_placers(bodies: Bodies, placer: Any, runs: list[_Run]) -> None:
+    """Each whole instance is one body."""
+    builder, actors = bodies.builder, {}
+    for run in runs:
+        if run.piece is None:
+            continue
+        if places_a_collection(placer):
+            actors[placer.name_full] = bodies.actor(placer)
+        new = {label: row for row, label in enumerate(run.labels) if label not in actors}
+        aggregate = builder.aggregate(bodies.assignments.aggregate(placer)) if new else None
+        body = run.placed.collider.body
+        added = [Actor(label, placer.name_full, body, aggregate) for label in new]
+        numbers = builder.add_actors(added, run.matrices[list(new.values())])
+        actors.update(zip(new, numbers, strict=True))
+        builder.add_shapes(
+            run.piece, run.ids(), [actors[each] for each in run.labels], run.matrices
+        )
+
+
+def _add_actors(bodies: Bodies, placer: Any, run: _Run) -> range:
+    assignments, builder = bodies.assignments, bodies.builder
+    outer, inner = assignments.aggregate(placer), assignments.aggregate(run.placed.source)
+    if outer is None and inner in bodies.placers.reach(placer):
+        aggregates, seen = [], dict.fromkeys(run.labels, 0)
+        for label in run.labels:
+            seen[label] += 1
+            placement = label if seen[label] == 1 else f"{label}#{seen[label]}"
+            aggregates.append(builder.aggregate(inner, placement))
+    else:
+        aggregates = [builder.aggregate(outer)] * len(run.labels)
+    actors = [
+        Actor(wanted, placer.name_full, run.placed.collider.body, aggregate)
+        for wanted, aggregate in zip(run.ids(), aggregates, strict=True)
+    ]
+    return builder.add_actors(actors, run.matrices)
+
+
+def _follows(bodies: Bodies, child: _Run, parent: _Run) -> bool:
+    """Whether the two are always placed together, as they are modelled."""
+    if child.labels != parent.labels:
+        return False
+    own, parents = (bodies.matrix(run.placed.source).astype(np.float64) for run in (child, parent))
+    expected = own @ np.linalg.pinv(np.nan_to_num(parents)) @ parent.matrices
+    return bool(np.allclose(child.matrices, expected, rtol=1e-4, atol=1e-2))
+
+
+def _report_rival_lenders(bodies: Bodies, placer: Any) -> None:
+    """Blender says what a nested instance shows, but not which inner placer it came through."""
+    first: dict[Any, Any] = {}
+    for lender in bodies.placers.lenders(placer):
+        for source in bodies.placers.lent_to(lender):
+            rival = first.setdefault(source, lender)
+            if bodies.assignments.of(rival) != bodies.assignments.of(lender):
+                message = (
+                    f'Inside "{placer.name_full}", "{rival.name_full}" and "{lender.name_full}" '
+                    "place the same things with different settings, and only the second's are "
+                    "used. Make one of them real."
+                )
+                bodies.builder.report("error", "rival_placers", message, placer, rival, lender)

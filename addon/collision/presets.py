@@ -1,0 +1,92 @@
+"""Sets of groups: two built in, and the user's own, which are exports with no shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import bpy
+
+from ..scene import files
+from ..spatial import arguments
+from ..spatial.errors import InvalidArgumentError, TussockError
+from . import importing
+from .formats import json_writer
+from .model.groups import Table
+from .model.level import Level
+
+_FOLDER = "presets/tussock_collision"
+_LONGEST_NAME = 60
+
+
+def _table(names: Iterable[str], **responses: dict[str, str]) -> Table:
+    table = Table(())
+    for name in names:
+        table = table.with_group(name)
+    for response, rows in responses.items():
+        for first, others in rows.items():
+            for second in others.split():
+                table = table.with_response(first, second, response)
+    return table
+
+
+def _starter() -> Table:
+    return _table(
+        ["Default", "World", "Player", "Enemy", "Prop", "Debris", "Projectile", "Zone", "Blocker"],
+        ignore={
+            "Debris": "Player Enemy Debris Projectile",
+            "Projectile": "Projectile",
+            "Zone": "Default World Prop Debris Projectile Zone",
+            "Blocker": "Default World Prop Debris Projectile Zone Blocker",
+        },
+        notify={"Projectile": "Default World Player Enemy Prop", "Player": "Enemy"},
+    )
+
+
+def _submarine() -> Table:
+    return _table(
+        ["Submarine", "MineHead", "MineLink", "Crab", "Heightfield"],
+        notify={"Submarine": "MineHead MineLink", "Crab": "Heightfield"},
+    )
+
+
+BUILT_IN = {"Starter": _starter, "Submarine": _submarine}
+
+
+def saved_names() -> list[str]:
+    return sorted(unquote(path.stem) for path in _folder().glob("*.json"))
+
+
+def load(name: Any) -> Table:
+    arguments.choice(name, "The preset", (*BUILT_IN, *saved_names()))
+    return BUILT_IN[name]() if name in BUILT_IN else importing.read(_path(name)).table
+
+
+def save(name: Any, table: Table) -> None:
+    if not arguments.is_text(name) or not name.strip() or len(name) > _LONGEST_NAME:
+        raise InvalidArgumentError(
+            f"A preset's name must be text of 1 to {_LONGEST_NAME} characters, not {name!r:.80}."
+        )
+    if name in BUILT_IN:
+        raise InvalidArgumentError(f'"{name}" comes with Tussock. Choose another name.')
+    _folder(create=True)
+    files.write_atomically(_path(name), json_writer.pieces(Level(table), "mask", "Z", "m", []))
+
+
+def remove(name: Any) -> None:
+    arguments.choice(name, "The preset", tuple(saved_names()))
+    try:
+        _path(name).unlink()
+    except OSError as error:
+        raise TussockError(f"Cannot delete {_path(name)}: {error.strerror}.") from error
+
+
+def _folder(create: bool = False) -> Path:
+    return Path(bpy.utils.user_resource("SCRIPTS", path=_FOLDER, create=create))
+
+
+def _path(name: str) -> Path:
+    safe = "".join(f"%{ord(c):02X}" if c in '%./\\:*?"<>|' or c < " " else c for c in name)
+    return _folder() / f"{safe}.json"

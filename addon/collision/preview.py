@@ -1,0 +1,159 @@
+"""Shows the matrix with Blender's own rigid bodies, and takes it off them again."""
+
+from __future__ import annotations
+
+import json
+from itertools import combinations_with_replacement
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from .assignments import Assignments
+from .formats.layouts import listed
+from .model import shared_bits
+from .model.collider import Collider
+from .model.groups import Table
+from .model.rules import Filter, Rule, decide
+from .placers import Placers
+from .properties import editable, is_editable, stored
+from .reading import in_scene
+
+_BITS = 20
+_ADDED = "added"
+
+
+class Preview(NamedTuple):
+    """`wrong_pairs` has (group, group, what Blender does), which is "collide" or "ignore"."""
+
+    bodies: int
+    wrong_pairs: list[tuple[str, str, str]]
+    notes: list[str]
+
+
+def start(scene: Any) -> Preview:
+    """A rigid body that is there only gets new collections. Any other collider is lent one."""
+    settings = editable(scene)
+    end(scene)
+    with in_scene(scene) as view_layer:
+        assignments = Assignments(scene)
+        table, placers = assignments.directory.table, Placers(assignments)
+        shown, skipped = {}, []
+        for obj in sorted(view_layer.objects, key=lambda obj: obj.name_full):
+            collider = assignments.of(obj)
+            if collider and collider.group in table.by_name and _can_show(obj, assignments):
+                shown[obj] = collider
+            elif (collider and not collider.trigger) or placers.colliders(obj):
+                skipped.append(f'"{obj.name_full}"')
+        masks, wrong = _masks(list(shown.values()), table)
+        lent = [obj for obj, collider in shown.items() if not obj.rigid_body]
+        settings.is_previewing = True
+        _lend_bodies(scene, {obj: shown[obj] for obj in lent})
+        for obj in lent:
+            stored(obj).before_preview = _ADDED
+        for (obj, _), mask in zip(shown.items(), masks, strict=True):
+            body, own = obj.rigid_body, stored(obj)
+            own.before_preview = own.before_preview or json.dumps(body.collision_collections[:])
+            body.collision_collections = [bool(mask >> bit & 1) for bit in range(_BITS)]
+    notes = [
+        f'"{a}" and "{b}" {does} here, '
+        + (
+            "since Blender cannot keep a group from hitting itself."
+            if does == "collide"
+            else f"since Blender's {_BITS} bits are used up."
+        )
+        for a, b, does in wrong
+    ]
+    if skipped:
+        notes.append(
+            "Left out, as instances, empties, linked objects or the children of moving bodies: "
+            f"{listed(skipped)}."
+        )
+    return Preview(len(shown), wrong, notes)
+
+
+def end(scene: Any) -> bool:
+    """Returns whether there was a preview."""
+    settings = editable(scene)
+    touched = [o for o in scene.objects if stored(o).before_preview and is_editable(o)]
+    if not settings.is_previewing and not touched:
+        return False
+    context: Any = bpy.context
+    for obj in touched:
+        own = stored(obj)
+        if obj.rigid_body and own.before_preview == _ADDED:
+            with context.temp_override(scene=scene, object=obj, active_object=obj):
+                bpy.ops.rigidbody.object_remove()
+        elif obj.rigid_body:
+            obj.rigid_body.collision_collections = json.loads(own.before_preview)
+        own.before_preview = ""
+    world = scene.rigidbody_world
+    if (
+        settings.made_rigid_body_world
+        and world
+        and not (world.collection and world.collection.objects)
+    ):
+        collection = world.collection
+        with context.temp_override(scene=scene):
+            bpy.ops.rigidbody.world_remove()
+        if collection:
+            bpy.data.collections.remove(collection)
+    settings.is_previewing = settings.made_rigid_body_world = False
+    return True
+
+
+def _can_show(obj: Any, assignments: Assignments) -> bool:
+    collider = assignments.of(obj)
+    assert collider is not None
+    if obj.rigid_body:
+        return is_editable(obj)
+    is_carried = assignments.root(obj) is not obj and collider.body == "dynamic"
+    is_local = not obj.library and not obj.override_library
+    is_solid = obj.type == "MESH" and len(obj.data.polygons) > 0 and not collider.trigger
+    return is_local and is_solid and not is_carried
+
+
+def _lend_bodies(scene: Any, colliders: dict[Any, Collider]) -> None:
+    if not colliders:
+        return
+    is_new = scene.rigidbody_world is None
+    if is_new:
+        bpy.ops.rigidbody.world_add()
+    world = scene.rigidbody_world
+    if is_new:
+        world.point_cache.frame_end, stored(scene).made_rigid_body_world = scene.frame_end, True
+    world.collection = world.collection or bpy.data.collections.new("RigidBodyWorld")
+    for obj, collider in colliders.items():
+        # Joining this collection is what gives an object a rigid body.
+        world.collection.objects.link(obj)
+        body = obj.rigid_body
+        body.type = "ACTIVE" if collider.body == "dynamic" else "PASSIVE"
+        body.kinematic = collider.body == "kinematic"
+        # Blender centres its own boxes and spheres on the origin, wherever the mesh is.
+        body.collision_shape = "MESH" if collider.surface_kind == "mesh" else "CONVEX_HULL"
+
+
+def _masks(colliders: list[Collider], table: Table) -> tuple[list[int], list[tuple[str, str, str]]]:
+    filters = [Filter.of(collider, table) for collider in colliders]
+    sorts = list(dict.fromkeys(filters))
+    if not sorts:
+        return [], []
+    places = {sort: place for place, sort in enumerate(sorts)}
+    numbers = [places[each] for each in filters]
+    columns = Filter(*np.array(sorts, np.int64).T)
+    rules = decide(columns.at(np.arange(len(sorts))[:, None])._replace(actor=1), columns)
+    exists = ~np.diag(np.bincount(numbers) == 1)
+    wanted = exists & (rules > Rule.TRIGGER)
+    forbidden = exists & (rules >= Rule.MATRIX) & (rules <= Rule.TRIGGER)
+    masks = shared_bits.assign(wanted, forbidden, _BITS)
+    collides = (masks[:, None] & masks) != 0
+    names = {group.bit: group.name for group in table.groups}
+    wrong = {
+        (
+            *sorted((names[sorts[a].bit], names[sorts[b].bit])),
+            "collide" if collides[a, b] else "ignore",
+        )
+        for a, b in combinations_with_replacement(range(len(sorts)), 2)
+        if (forbidden if collides[a, b] else wanted)[a, b]
+    }
+    return masks.take(numbers).tolist(), [(a, b, does) for a, b, does in sorted(wrong)]

@@ -1,0 +1,191 @@
+"""What a .blend file stores for collision. docs/formats.md describes it."""
+
+from typing import Any, cast
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ..spatial.errors import TussockError
+from .model.groups import ALL_COLLIDE
+
+FORMAT_VERSION = 1
+
+_OVERRIDABLE: Any = {"override": {"LIBRARY_OVERRIDABLE"}, "options": set()}
+
+
+def _items(*entries: tuple[str, str, str]) -> list[Any]:
+    """Files hold the numbers, so new entries go last."""
+    return [(*entry, number) for number, entry in enumerate(entries)]
+
+
+BODY_ITEMS = _items(
+    ("STATIC", "Static", "Never moves"),
+    ("KINEMATIC", "Kinematic", "The game moves it, and nothing pushes it back"),
+    ("DYNAMIC", "Dynamic", "Falls and is pushed"),
+)
+SHAPE_ITEMS = _items(
+    ("AUTO", "Automatic", "Its mesh, or convex for a trigger or a dynamic body. An empty is a box"),
+    ("BOX", "Box", "Its bounds"),
+    ("SPHERE", "Sphere", "As wide as the longest side of its bounds"),
+    ("CAPSULE", "Capsule", "Along the longest side of its bounds"),
+    ("CONVEX", "Convex", "The hull round its vertices"),
+    ("MESH", "Mesh", "Its triangles. Not for triggers or dynamic bodies"),
+    ("NONE", "Children Only", "A body whose shapes are its child colliders"),
+)
+INSTANCE_ITEMS = _items(
+    ("AUTO", "Automatic", "These settings if this object has no surface, or else their own"),
+    ("OWN", "Their Own Settings", "Only instances of colliders collide"),
+    ("THESE", "These Settings", "The instances take this object's group and body"),
+    ("NONE", "No Collision", "None of the instances collide"),
+)
+BROAD_PHASE_ITEMS = _items(
+    ("SAP", "SAP", "Sweep and prune. Good when most bodies sleep"),
+    ("MBP", "MBP", "Multi box pruning, in regions that you place"),
+    ("ABP", "ABP", "Automatic box pruning"),
+    ("PABP", "PABP", "Parallel automatic box pruning, which is PhysX's default"),
+    ("GPU", "GPU", "On an NVIDIA graphics card"),
+)
+OUT_OF_BOUNDS_ITEMS = _items(
+    ("DELETE", "Delete", "The game removes a body that leaves every region"),
+    ("DISABLE", "Disable", "The game stops simulating a body that leaves every region"),
+    ("MOVE_BACK", "Move Back", "The game returns a body that leaves every region"),
+)
+
+
+class TussockCollisionGroup(bpy.types.PropertyGroup):
+    title: StringProperty()
+    key: StringProperty()
+    bit: IntProperty(min=0, max=31)
+    color: FloatVectorProperty(
+        name="Color",
+        description="The group's colour in the overlay",
+        subtype="COLOR_GAMMA",
+        min=0,
+        max=1,
+        options=set(),
+    )
+    aliases: StringProperty()
+
+
+class TussockCollisionScene(bpy.types.PropertyGroup):
+    version: IntProperty(default=1)
+    groups: CollectionProperty(type=TussockCollisionGroup)
+    active_index: IntProperty(name="Group", description="The group to edit", options=set())
+    matrix: StringProperty(default=ALL_COLLIDE)
+    broad_phase: EnumProperty(
+        name="Broad Phase",
+        description="How PhysX finds the bodies that are near each other",
+        items=BROAD_PHASE_ITEMS,
+        default="PABP",
+        **_OVERRIDABLE,
+    )
+    out_of_bounds: EnumProperty(
+        name="Out of Bounds",
+        description="What the game does with a body that leaves every region",
+        items=OUT_OF_BOUNDS_ITEMS,
+        default="DISABLE",
+        **_OVERRIDABLE,
+    )
+    limits_selecting: BoolProperty(
+        name="Query Groups Only",
+        description="The Pick tool and the marquee see only the colliders that a game's ray for "
+        "these groups would hit",
+        options=set(),
+    )
+    selecting_groups: StringProperty()
+    is_previewing: BoolProperty()
+    made_rigid_body_world: BoolProperty()
+
+
+class TussockCollider(bpy.types.PropertyGroup):
+    version: IntProperty(default=1)
+    group: StringProperty(**_OVERRIDABLE)
+    opts_out: BoolProperty(**_OVERRIDABLE)
+    body: EnumProperty(name="Body", description="How it moves", items=BODY_ITEMS, **_OVERRIDABLE)
+    shape: EnumProperty(
+        name="Shape", description="What the engine tests", items=SHAPE_ITEMS, **_OVERRIDABLE
+    )
+    trigger: BoolProperty(
+        name="Trigger", description="Report what enters it, and stop nothing", **_OVERRIDABLE
+    )
+    ignores: StringProperty(**_OVERRIDABLE)
+    query_groups: StringProperty(**_OVERRIDABLE)
+    user_word: IntProperty(**_OVERRIDABLE)
+    instances: EnumProperty(
+        name="Instances",
+        description="Which settings apply to what this object places or scatters",
+        items=INSTANCE_ITEMS,
+        **_OVERRIDABLE,
+    )
+    is_region: BoolProperty(**_OVERRIDABLE)
+    is_grid_cell: BoolProperty()
+    before_preview: StringProperty(**_OVERRIDABLE)
+
+
+class TussockCollisionCollection(bpy.types.PropertyGroup):
+    version: IntProperty(default=1)
+    group: StringProperty(**_OVERRIDABLE)
+    is_aggregate: BoolProperty(
+        name="Aggregate",
+        description="The collection's bodies are one entry in the broad phase",
+        **_OVERRIDABLE,
+    )
+    self_collision: BoolProperty(
+        name="Self-Collision",
+        description="The aggregate's bodies collide with each other",
+        default=True,
+        **_OVERRIDABLE,
+    )
+
+
+_ON_TYPES = {
+    "Scene": TussockCollisionScene,
+    "Object": TussockCollider,
+    "Collection": TussockCollisionCollection,
+}
+
+
+def stored(block: Any) -> Any:
+    """The settings of a scene, an object or a collection."""
+    settings = block.tussock_collision
+    if settings.version > FORMAT_VERSION:
+        raise TussockError(
+            f'"{block.name}" has collision settings from a newer Tussock. Update Tussock.'
+        )
+    return settings
+
+
+def is_editable(block: Any) -> bool:
+    override = block.override_library
+    return not block.library and not (override and override.is_system_override)
+
+
+def editable(block: Any) -> Any:
+    if not is_editable(block):
+        raise TussockError(
+            f'"{block.name}" is linked from another file. Make an editable library override first.'
+        )
+    return stored(block)
+
+
+def register() -> None:
+    bpy.utils.register_class(TussockCollisionGroup)
+    for name, kind in _ON_TYPES.items():
+        bpy.utils.register_class(kind)
+        pointer = cast(Any, PointerProperty)(type=kind, override={"LIBRARY_OVERRIDABLE"})
+        getattr(bpy.types, name).tussock_collision = pointer
+
+
+def unregister() -> None:
+    for name, kind in _ON_TYPES.items():
+        del getattr(bpy.types, name).tussock_collision
+        bpy.utils.unregister_class(kind)
+    bpy.utils.unregister_class(TussockCollisionGroup)

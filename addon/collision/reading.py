@@ -1,0 +1,106 @@
+"""Reads a scene's colliders into a `Level`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import bpy
+
+from ..scene import progress
+from ..scene.instances import removal_list
+from ..scene.instances.contents import Contents, transposed
+from ..scene.instances.direct import DirectReader, NeedsListingError
+from ..scene.instances.listed import read_listed
+from ..scene.parts import PartReader
+from . import regions
+from .assignments import Assignments, is_instanced_on_parent
+from .bodies import Bodies
+from .building import Builder
+from .formats.layouts import listed
+from .model.level import Level
+from .placements import add_instances
+from .placers import Placed, Placers
+from .properties import stored
+from .revealing import revealed_at_rest
+
+
+def read(scene: Any, visible_only: bool = False) -> Level:
+    """Hidden colliders count and excluded ones do not. `visible_only` changes nothing to read."""
+    with in_scene(scene) as view_layer:
+        assignments = Assignments(scene)
+        settings, units = stored(scene), scene.unit_settings
+        level = Level(
+            assignments.directory.table,
+            settings.broad_phase,
+            settings.out_of_bounds.lower(),
+            1.0 if units.system == "NONE" else units.scale_length,
+        )
+        objects = sorted(view_layer.objects, key=lambda obj: obj.name_full)
+        objects = [obj for obj in objects if obj.visible_get()] if visible_only else objects
+        placers, builder = Placers(assignments), Builder(level)
+        colliders = [o for o in objects if assignments.own(o) and not is_instanced_on_parent(o)]
+        placing = list(filter(placers.may_collide, objects))
+        boxes = [obj for obj in objects if stored(obj).is_region]
+        needed = {*colliders, *placing, *boxes}.union(*map(placers.colliders, placing))
+        with nullcontext() if visible_only else revealed_at_rest(scene, needed):
+            depsgraph = bpy.context.evaluated_depsgraph_get()
+            level.regions = regions.read(boxes, depsgraph)
+            bodies = Bodies(assignments, placers, builder, depsgraph, needed)
+            for obj in colliders:
+                _add_own_shape(bodies, obj)
+            for placer, contents in _instances(depsgraph, placing, placers):
+                add_instances(bodies, placer, contents)
+        if not visible_only:
+            bodies.report_settings(needed)
+            _report_excluded(builder, [o for o in scene.objects if o not in needed], assignments)
+        return builder.finish()
+
+
+@contextmanager
+def in_scene(scene: Any) -> Iterator[Any]:
+    """Makes it the context's scene, and gives its view layer, up to date."""
+    context: Any = bpy.context
+    other = {"scene": scene, "view_layer": scene.view_layers[0]}
+    with nullcontext() if context.scene == scene else context.temp_override(**other):
+        context.view_layer.update()
+        yield context.view_layer
+
+
+def _add_own_shape(bodies: Bodies, obj: Any) -> None:
+    collider = bodies.assignments.of(obj)
+    assert collider is not None
+    evaluated = obj.evaluated_get(bodies.depsgraph)
+    matrix = transposed(evaluated.matrix_world)[None]
+    piece = bodies.piece(obj, Placed(obj, obj, collider), None)
+    if piece and bodies.is_finite(obj, matrix):
+        bodies.builder.add_shapes(piece, [obj.name_full], [bodies.actor(obj, matrix)], matrix)
+
+
+def _instances(depsgraph: Any, placing: list[Any], placers: Placers) -> list[tuple[Any, Contents]]:
+    # A terrain that keeps its settings to itself may scatter a million plants.
+    placing = [each for each in placing if placers.colliders(each) or placers.lends(each)]
+    parts, readings, unread = PartReader(), {}, []
+    direct = DirectReader(depsgraph, parts)
+    for placer in placing:
+        try:
+            readings[placer.session_uid] = direct.read(placer.evaluated_get(depsgraph))
+        except NeedsListingError:
+            unread.append(placer.evaluated_get(depsgraph))
+    if unread:
+        with progress.on_cursor() as report:
+            readings |= read_listed(depsgraph, unread, parts, report)
+    return [
+        (placer, removal_list.with_gaps_kept(placer, readings[placer.session_uid]).contents)
+        for placer in placing
+    ]
+
+
+def _report_excluded(builder: Builder, unread: list[Any], assignments: Assignments) -> None:
+    left_out = [o for o in unread if assignments.own(o) and not is_instanced_on_parent(o)]
+    if left_out:
+        left_out.sort(key=lambda obj: obj.name_full)
+        names = listed([f'"{obj.name_full}"' for obj in left_out])
+        message = f"Excluded from the view layer and placed nowhere, so left out: {names}."
+        builder.report("warning", "excluded", message, *left_out)

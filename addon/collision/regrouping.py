@@ -1,0 +1,126 @@
+"""Changes a scene's groups, and keeps whatever names them pointing at the same ones."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import bpy
+
+from .model.groups import Table
+from .properties import editable, is_editable, stored
+from .references import Directory, packed, unpacked
+
+_LISTS = ("ignores", "query_groups", "selecting_groups")
+
+
+def store(scene: Any, table: Table, renamed: Mapping[str, str] | None = None) -> None:
+    settings, old = editable(scene), Directory(scene)
+    keys = {(renamed or {}).get(name, name): key for name, key in old.keys.items()}
+    aliases = {each.key: each.aliases for each in settings.groups}
+    # Entries are reused, since a panel's button may be editing one.
+    while len(settings.groups) > len(table.groups):
+        settings.groups.remove(len(settings.groups) - 1)
+    for place, group in enumerate(table.groups):
+        entry = settings.groups[place] if place < len(settings.groups) else settings.groups.add()
+        entry.title, entry.bit, entry.color = group
+        # Blender's lists search by this.
+        entry.name = group.name
+        entry.key = keys.get(group.name) or uuid.uuid4().hex[:8]
+        entry.aliases = aliases.get(entry.key, "")
+    settings.matrix = table.cells
+    settings.active_index = min(settings.active_index, len(table.groups) - 1)
+
+
+def rename(scene: Any, name: str, new_name: str) -> None:
+    old = Directory(scene)
+    table = old.table.renamed(name, new_name)
+    holders = list(_holders_of(scene, old, name))
+    store(scene, table, {name: new_name})
+    _hand_over(scene, holders, lambda reference: old.name(reference) == name, new_name, new_name)
+
+
+def remove(scene: Any, name: str, move_to: str | None) -> None:
+    """With no `move_to`, its members are left naming a missing group, which the check reports."""
+    old = Directory(scene)
+    table = old.table.without(name)
+    if move_to is not None:
+        table.group(move_to)
+    holders = list(_holders_of(scene, old, name))
+    store(scene, table)
+    _hand_over(scene, holders, lambda reference: old.name(reference) == name, move_to, None)
+
+
+def names_in_use(scene: Any) -> set[str]:
+    directory = Directory(scene)
+    return {directory.name(each) for block in _blocks(scene) for each in _references(block)}
+
+
+def _hand_over(
+    scene: Any,
+    holders: list[Any],
+    is_old: Callable[[str], bool],
+    members_to: str | None,
+    lists_to: str | None,
+) -> None:
+    directory = Directory(scene)
+    others = [each for each in bpy.data.scenes if each != scene]
+    elsewhere = {block for other in others for block in _contents(other)}
+    rewritten: dict[str, str] = {}
+    kept: set[str] = set()
+
+    def successor(reference: str, name: str | None) -> str | None:
+        if not is_old(reference):
+            return reference
+        return name and rewritten.setdefault(reference, directory.reference(name))
+
+    for block in holders:
+        settings = stored(block)
+        if not is_editable(block) or block in elsewhere:
+            found = _references(block) if lists_to else [settings.group]
+            kept.update(filter(is_old, found))
+            continue
+        if getattr(settings, "group", ""):
+            settings.group = successor(settings.group, members_to) or settings.group
+        for field in _LISTS:
+            if any(map(is_old, references := unpacked(getattr(settings, field, "")))):
+                changed = (successor(each, lists_to) for each in references)
+                setattr(settings, field, packed(filter(None, changed)))
+    if members_to:
+        _add_aliases(scene, members_to, kept)
+    # Another scene may place what was rewritten, as an instance.
+    for other in filter(is_editable, others):
+        theirs = Directory(other)
+        for before, after in rewritten.items():
+            if lists_to and theirs.name(before) in theirs.table.by_name:
+                store(other, theirs.table)
+                _add_aliases(other, theirs.name(before), {after})
+
+
+def _add_aliases(scene: Any, name: str, references: set[str]) -> None:
+    for entry in stored(scene).groups if references else ():
+        known = set(unpacked(entry.aliases))
+        entry.aliases = packed(
+            sorted(known | references if entry.title == name else known - references)
+        )
+
+
+def _holders_of(scene: Any, directory: Directory, name: str) -> Iterator[Any]:
+    for block in _blocks(scene):
+        if name in map(directory.name, _references(block)):
+            yield block
+
+
+def _blocks(scene: Any) -> list[Any]:
+    return [scene, scene.collection, *bpy.data.collections, *bpy.data.objects]
+
+
+def _contents(scene: Any) -> list[Any]:
+    return [*scene.collection.children_recursive, *scene.objects]
+
+
+def _references(block: Any) -> list[str]:
+    settings = stored(block)
+    listed = [each for field in _LISTS for each in unpacked(getattr(settings, field, ""))]
+    return list(filter(None, [getattr(settings, "group", ""), *listed]))

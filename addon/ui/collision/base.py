@@ -1,0 +1,94 @@
+"""What the collision operators and panels share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+from bpy.props import StringProperty
+
+from ...collision.properties import is_editable
+from ...collision.references import Directory
+from ...collision.world import CollisionWorld
+from ...spatial.errors import TussockError
+from ..reporting import run
+from ..sidebar import Sidebar, paragraph
+from . import overlay
+
+
+class OnWorld(bpy.types.Operator):
+    """A subclass gives `act`, which returns False if it had nothing to do."""
+
+    bl_options = {"REGISTER", "UNDO"}
+
+    def execute(self, context: Any) -> set[Any]:
+        result = run(self, lambda: self.act(context, CollisionWorld(context.scene)))
+        if self.bl_options & {"UNDO"}:
+            overlay.mark_stale()
+        for area in context.screen.areas if context.screen else ():
+            area.tag_redraw()
+        return result
+
+    def act(self, context: Any, world: CollisionWorld) -> bool | None:
+        raise NotImplementedError
+
+    def tell(self, summary: str, notes: list[str]) -> None:
+        for note in notes:
+            self.report({"WARNING"}, note)
+        if notes:
+            summary += f". {notes[0]}" + (" See the Info editor for more." if notes[1:] else "")
+        self.report({"WARNING"} if notes else {"INFO"}, summary)
+
+
+class OnGroups(OnWorld):
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("The scene is linked from another file")
+        return is_editable(context.scene)
+
+
+class InObjectMode(OnWorld):
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("This needs Object Mode")
+        return bool(context.mode == "OBJECT")
+
+
+class CollisionPanel(Sidebar):
+    """A subclass gives `fill`. Data from a newer Tussock shows as a message in its place."""
+
+    def draw(self, context: Any) -> None:
+        try:
+            self.fill(self.form(), context)
+        except TussockError as error:
+            paragraph(self.form().box(), context, str(error))
+
+    def fill(self, layout: Any, context: Any) -> None:
+        raise NotImplementedError
+
+
+def group_property(name: str = "Group") -> Any:
+    return StringProperty(
+        name=name,
+        description="A group's name. If left empty, the one chosen in the list",
+        options={"SKIP_SAVE"},
+        search=lambda _self, context, _text: list(Directory(context.scene).table.by_name),
+    )
+
+
+def chosen_group(context: Any, name: str = "") -> str:
+    groups = Directory(context.scene).table.groups
+    place = context.scene.tussock_collision.active_index
+    return name or groups[max(0, min(place, len(groups) - 1))].name
+
+
+def group_toggles(layout: Any, names: Iterable[str], chosen: Iterable[str], field: str) -> None:
+    grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+    for name in dict.fromkeys([*names, *chosen]):
+        button = grid.operator(
+            "tussock.toggle_listed_group", text=name, translate=False, depress=name in chosen
+        )
+        button.group, button.field = name, field

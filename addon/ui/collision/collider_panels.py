@@ -1,0 +1,117 @@
+"""The Collider panel: the active object, the selected pair, and the active collection."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...collision.assignments import Assignments, can_collide
+from ...collision.model.collider import Collider
+from ...collision.placers import may_place
+from ...collision.properties import stored
+from ...collision.references import Directory
+from ...collision.world import CollisionWorld
+from ..preferences import collision_settings
+from ..sidebar import paragraph
+from .base import CollisionPanel, group_toggles
+from .level_operators import selected_pair
+
+
+class TUSSOCK_PT_collider(CollisionPanel):
+    bl_label = "Collider"
+
+    def fill(self, layout: Any, context: Any) -> None:
+        if pair := selected_pair(context):
+            word_layout = collision_settings(context).word_layout.lower()
+            explanation = CollisionWorld(context.scene).explain(pair[0], pair[1], word_layout)
+            paragraph(layout.box(), context, explanation.sentence)
+        obj = context.object
+        if obj is None or not can_collide(obj):
+            layout.label(text="Select a mesh or an empty.")
+            return
+        assignments, settings = Assignments(context.scene), stored(obj)
+        collider = assignments.of(obj)
+        _menu(layout, "Group", "TUSSOCK_MT_assign_group", collider and collider.group)
+        if collider:
+            _settings(layout, context, assignments, collider)
+        if may_place(obj):
+            layout.prop(settings, "instances")
+        if collider and collider.group in assignments.directory.table.by_name:
+            _lists(layout, assignments.directory, collider, settings)
+            _words(layout, context)
+            layout.operator("tussock.copy_collider", text="Copy to Selected", icon="COPYDOWN")
+
+
+class TUSSOCK_PT_collision_collection(CollisionPanel):
+    bl_label = "Active Collection"
+    bl_parent_id = "TUSSOCK_PT_collider"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: Any, context: Any) -> None:
+        collection, directory = context.collection, Directory(context.scene)
+        settings = stored(collection)
+        layout.label(text=collection.name, icon="OUTLINER_COLLECTION", translate=False)
+        name = directory.name(settings.group)
+        _menu(layout, "Default", "TUSSOCK_MT_default_group", name)
+        if name and name not in directory.table.by_name:
+            layout.label(text="This scene lacks that group", icon="ERROR")
+        layout.prop(settings, "is_aggregate")
+        row = layout.row()
+        row.active = settings.is_aggregate
+        row.prop(settings, "self_collision")
+
+
+def _menu(layout: Any, label: str, menu: str, group: str | None) -> None:
+    split = layout.split(factor=0.4)
+    left = split.row()
+    left.alignment = "RIGHT"
+    left.label(text=label)
+    split.menu(menu, text=group or "None", translate=False)
+
+
+def _settings(layout: Any, context: Any, assignments: Assignments, collider: Collider) -> None:
+    obj = context.object
+    settings, root = stored(obj), assignments.root(obj)
+    aggregate = assignments.aggregate(root)
+    remarks = [f"From the collection {each.name}." for each in assignments.givers(obj)[:1]]
+    if collider.group not in assignments.directory.table.by_name:
+        remarks.append("This scene lacks that group, so exports leave the object out.")
+    if root != obj:
+        remarks.append(f"Part of the {collider.body} body {root.name}.")
+    if aggregate:
+        remarks.append(f"In the aggregate {aggregate.name}.")
+    if collider.shape == "mesh" and collider.surface_kind != "mesh":
+        remarks.append("PhysX allows no mesh here, so it exports as convex.")
+    if remarks:
+        paragraph(layout.box(), context, " ".join(remarks))
+    column = layout.column()
+    for name in ["body"] * (root == obj) + ["shape", "trigger", "user_word_hex"]:
+        column.prop(settings, name)
+
+
+def _lists(layout: Any, directory: Directory, collider: Collider, settings: Any) -> None:
+    names = directory.table.by_name
+    header, body = layout.panel("tussock_ignores", default_closed=True)
+    header.label(text=f"Also Ignores ({len(collider.ignores)})")
+    if body:
+        group_toggles(body, names, collider.ignores, "IGNORES")
+    header, body = layout.panel("tussock_query_groups")
+    header.use_property_split = False
+    header.prop(settings, "uses_query_groups")
+    if body and collider.query_groups is not None:
+        group_toggles(body, names, collider.query_groups, "QUERY_GROUPS")
+
+
+def _words(layout: Any, context: Any) -> None:
+    shown = collision_settings(context)
+    layout.prop(shown, "word_layout")
+    words = CollisionWorld(context.scene).words(context.object, shown.word_layout.lower())
+    row = layout.box().row()
+    for title, each in zip(("Simulation", "Query"), words, strict=True):
+        column = row.column(align=True)
+        column.scale_y = 0.8
+        column.label(text=title)
+        for word in each:
+            column.label(text=f"0x{word:08X}", translate=False)
+
+
+CLASSES = (TUSSOCK_PT_collider, TUSSOCK_PT_collision_collection)

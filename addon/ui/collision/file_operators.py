@@ -1,0 +1,107 @@
+"""File > Export and File > Import."""
+
+from pathlib import Path
+from typing import Any
+
+from bpy.props import BoolProperty, EnumProperty, StringProperty
+
+from ...collision.world import CollisionWorld
+from ...spatial.errors import TussockError
+from ..browsing import FileToRead, FileToWrite
+from ..preferences import collision_settings
+from ..preferences.collision import LAYOUT_ITEMS
+from ..reporting import amount
+from . import findings
+from .base import InObjectMode, OnWorld
+
+
+class TUSSOCK_OT_export_collision(FileToWrite, OnWorld):
+    """Write the level's groups, bodies and shapes as JSON, with a C++ header for PhysX"""
+
+    bl_idname = "tussock.export_collision"
+    bl_label = "Export Collision"
+    bl_options = {"PRESET"}
+    suffix = ".json"
+
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+    word_layout: EnumProperty(
+        name="Layout", description="The filter shader that the words are for", items=LAYOUT_ITEMS
+    )
+    up: EnumProperty(
+        name="Up",
+        description="The game's up axis. Both are right-handed",
+        items=(("Z", "Z", "As in Blender"), ("Y", "Y", "As in glTF")),
+    )
+    units: EnumProperty(
+        name="Units",
+        description="The game's unit of length",
+        items=(
+            ("M", "Metres", "Lengths in metres"),
+            ("CM", "Centimetres", "Lengths in centimetres"),
+        ),
+    )
+    write_header: BoolProperty(
+        name="C++ Header",
+        description="Also write the groups and the filter shader, to the same name with .h",
+        default=True,
+    )
+    ignored_pairs: EnumProperty(
+        name="Ignored Pairs",
+        description="What the header's shader does with a pair that is ignored",
+        items=(
+            ("SUPPRESS", "Suppress", "It is filtered again when its words change"),
+            ("KILL", "Kill", "Cheaper, but it stays ignored until the game calls resetFiltering"),
+        ),
+    )
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        if not self.properties.is_property_set("word_layout", ghost=False):
+            self.word_layout = collision_settings(context).word_layout
+        return super().invoke(context, event)
+
+    def draw(self, _context: Any) -> None:
+        layout: Any = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        for name in "word_layout", "up", "units", "write_header":
+            layout.prop(self, name)
+        row = layout.row()
+        row.active = self.write_header and self.word_layout == "MASK"
+        row.prop(self, "ignored_pairs")
+
+    def act(self, context: Any, world: CollisionWorld) -> None:
+        if not Path(self.filepath).name:
+            raise TussockError("Choose a file to write.")
+        beside = self.filepath.removesuffix(Path(self.filepath).suffix) + ".h"
+        result = world.export(
+            self.filepath,
+            self.word_layout.lower(),
+            up=self.up,
+            units=self.units.lower(),
+            header=beside if self.write_header else None,
+            ignored_pairs=self.ignored_pairs.lower(),
+        )
+        findings.of(context.scene).export_notes = result.notes
+        names = " and ".join(path.name for path in result.paths)
+        self.tell(f"Wrote {amount(result.shapes, 'shape')} to {names}", result.notes)
+
+
+class TUSSOCK_OT_import_collision(FileToRead, InObjectMode):
+    """Read an exported level. Objects are matched by name, and missing ones are made"""
+
+    bl_idname = "tussock.import_collision"
+    bl_label = "Import Collision"
+    bl_options = {"UNDO"}
+    suffix = ".json"
+
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+    groups_only: BoolProperty(
+        name="Groups Only", description="Take the groups and the matrix, and change no object"
+    )
+
+    def act(self, context: Any, world: CollisionWorld) -> None:
+        result = (world.import_groups if self.groups_only else world.import_level)(self.filepath)
+        changed = f"{amount(result.updated, 'object')} updated and {result.created:,} made"
+        self.tell(f"{amount(result.groups, 'group')}, {changed}", result.notes)
+
+
+CLASSES = (TUSSOCK_OT_export_collision, TUSSOCK_OT_import_collision)

@@ -1,0 +1,41 @@
+"""What the last check, pair report, preview and export found, for the panels to show."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...collision.model.level import Problem
+from ...collision.model.pairs import PairReport
+from ...scene.handlers import Handlers
+
+
+@dataclass
+class Findings:
+    problems: list[Problem] | None = None
+    pairs: PairReport | None = None
+    preview_notes: list[str] = field(default_factory=list)
+    export_notes: list[str] = field(default_factory=list)
+
+
+_by_scene: dict[int, Findings] = {}
+
+
+def of(scene: Any) -> Findings:
+    return _by_scene.setdefault(scene.session_uid, Findings())
+
+
+def _forget(*_: Any) -> None:
+    _by_scene.clear()
+
+
+_HANDLERS = Handlers(load_pre=_forget)
+
+
+def register() -> None:
+    _HANDLERS.add()
+
+
+def unregister() -> None:
+    _HANDLERS.remove()
+    _forget()

@@ -1,0 +1,166 @@
+"""The operators that work on the whole level: regions, checks, reports and the preview."""
+
+from itertools import islice
+from typing import Any
+
+from bpy.props import FloatProperty, IntProperty, StringProperty
+from mathutils import Vector
+
+from ...collision.model.level import MOST_REGIONS
+from ...collision.references import unpacked
+from ...collision.world import CollisionWorld
+from ...spatial.errors import TussockError
+from ..preferences import collision_settings
+from ..reporting import amount
+from . import findings
+from .base import InObjectMode, OnWorld
+from .collider_operators import select
+
+
+def selected_pair(context: Any) -> list[Any] | None:
+    objects = list(islice(context.view_layer.objects.selected, 3))
+    return objects if len(objects) == 2 else None
+
+
+class TUSSOCK_OT_add_region(InObjectMode):
+    """Add a broad-phase region at the 3D cursor, to move and scale"""
+
+    bl_idname = "tussock.add_region"
+    bl_label = "Add Region"
+
+    size: FloatProperty(
+        name="Size", description="The length of a side", default=50, min=0.01, unit="LENGTH"
+    )
+
+    def act(self, context: Any, world: CollisionWorld) -> None:
+        centre, half = context.scene.cursor.location, Vector([self.size / 2] * 3)
+        region = world.add_region(centre - half, centre + half)
+        context.view_layer.update()
+        select(context, [region])
+
+
+class TUSSOCK_OT_make_region_grid(InObjectMode):
+    """Cover the level's colliders with a grid of regions, in place of the last grid"""
+
+    bl_idname = "tussock.make_region_grid"
+    bl_label = "Make Region Grid"
+
+    columns: IntProperty(
+        name="Columns", description="Along X", default=4, min=1, max=MOST_REGIONS, soft_max=16
+    )
+    rows: IntProperty(
+        name="Rows", description="Along Y", default=4, min=1, max=MOST_REGIONS, soft_max=16
+    )
+
+    def act(self, context: Any, world: CollisionWorld) -> None:
+        world.make_region_grid(self.columns, self.rows)
+
+
+class TUSSOCK_OT_explain_collision(OnWorld):
+    """Say whether the two selected objects collide, notify or trigger, and why"""
+
+    bl_idname = "tussock.explain_collision"
+    bl_label = "Explain Collision"
+    bl_options = set()
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Select exactly two objects")
+        return selected_pair(context) is not None
+
+    def act(self, context: Any, world: CollisionWorld) -> None:
+        a, b = context.selected_objects
+        layout = collision_settings(context).word_layout.lower()
+        self.report({"INFO"}, world.explain(a, b, layout).sentence)
+
+
+class TUSSOCK_OT_check_collision(OnWorld):
+    """List what would go wrong in the engine"""
+
+    bl_idname = "tussock.check_collision"
+    bl_label = "Check Collision"
+    bl_options = set()
+
+    def act(self, context: Any, world: CollisionWorld) -> None:
+        problems = findings.of(context.scene).problems = world.check()
+        self.report({"WARNING"} if problems else {"INFO"}, problem_counts(problems))
+
+
+class TUSSOCK_OT_report_pairs(OnWorld):
+    """Count the colliders whose bounds overlap, and the pairs that filtering removes"""
+
+    bl_idname = "tussock.report_pairs"
+    bl_label = "Count Collision Pairs"
+    bl_options = set()
+
+    def act(self, context: Any, world: CollisionWorld) -> None:
+        pairs = findings.of(context.scene).pairs = world.pair_report()
+        self.report({"INFO"}, f"{pairs.remaining:,} of {amount(pairs.overlapping, 'pair')} remain")
+
+
+class TUSSOCK_OT_select_culprits(InObjectMode):
+    """Select the objects that this is about, revealing them if they are hidden"""
+
+    bl_idname = "tussock.select_culprits"
+    bl_label = "Select Culprits"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    names: StringProperty(
+        name="Names",
+        description="A JSON list of full names. If left empty, all that the last check named",
+        options={"SKIP_SAVE"},
+    )
+
+    def act(self, context: Any, world: CollisionWorld) -> None:
+        problems = findings.of(context.scene).problems or []
+        names = set(unpacked(self.names) or [n for each in problems for n in each.objects])
+        objects = [obj for obj in context.view_layer.objects if obj.name_full in names]
+        reachable = [obj for obj in objects if not obj.hide_viewport and not obj.hide_select]
+        for obj in reachable:
+            obj.hide_set(False)
+        if not any(obj.visible_get() for obj in reachable):
+            raise TussockError(
+                f"{', '.join(sorted(names)[:3]) or 'It'} is gone, locked, disabled in viewports "
+                "or in a hidden collection. Look in the Outliner."
+            )
+        select(context, reachable)
+
+
+class TUSSOCK_OT_start_collision_preview(InObjectMode):
+    """Apply the matrix to Blender's rigid bodies, so that playing shows what collides"""
+
+    bl_idname = "tussock.start_collision_preview"
+    bl_label = "Start Collision Preview"
+
+    def act(self, context: Any, world: CollisionWorld) -> None:
+        result = world.start_preview()
+        findings.of(context.scene).preview_notes = result.notes
+        self.tell(f"Play to see {amount(result.bodies, 'body', 'bodies')}", result.notes)
+
+
+class TUSSOCK_OT_end_collision_preview(InObjectMode):
+    """Put Blender's rigid bodies back as they were"""
+
+    bl_idname = "tussock.end_collision_preview"
+    bl_label = "End Collision Preview"
+
+    def act(self, context: Any, world: CollisionWorld) -> bool:
+        return world.end_preview()
+
+
+def problem_counts(problems: list[Any]) -> str:
+    errors = sum(problem.severity == "error" for problem in problems)
+    counts = f"{amount(errors, 'error')}, {amount(len(problems) - errors, 'warning')}"
+    return counts if problems else "No problems"
+
+
+CLASSES = (
+    TUSSOCK_OT_add_region,
+    TUSSOCK_OT_make_region_grid,
+    TUSSOCK_OT_explain_collision,
+    TUSSOCK_OT_check_collision,
+    TUSSOCK_OT_report_pairs,
+    TUSSOCK_OT_select_culprits,
+    TUSSOCK_OT_start_collision_preview,
+    TUSSOCK_OT_end_collision_preview,
+)
