@@ -1,4 +1,4 @@
-"""`make demo`: picks in a generated level and parts its grass, and writes to build/demo."""
+"""`make demo`: picks in a generated level, exports it and parts its grass, into build/demo."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from . import demo_foliage, demo_level, scenery, session
+from . import demo_collision, demo_foliage, demo_level, scenery, session
 from .locations import BUILD
 
 _WIDTH, _HEIGHT = 720, 440
@@ -35,6 +35,7 @@ def main(_arguments: list[str]) -> int:
         f"The octree finds the same face at {(ids.face == by_rays.face).mean():.2%} of its pixels."
     )
 
+    has_exported = demo_collision.export(api, folder)
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "level.blend"))
     rendered = scenery.render(folder / "picking.png", _WIDTH, _HEIGHT, samples=12)
     both = np.hstack([rendered, ids.picture()])
@@ -43,4 +44,4 @@ def main(_arguments: list[str]) -> int:
     print("The picture shows a render, then a colour for each object and instance.")
     has_picked = hit.object.name == "Rock"
     session.clear_scene()
-    return 0 if demo_foliage.render(api, folder) and has_picked else 1
+    return 0 if demo_foliage.render(api, folder) and has_picked and has_exported else 1

@@ -49,7 +49,7 @@ class _Marked:
         return found
 
     def holding(self, obj: Any) -> list[Any]:
-        if self._questions_left <= 0:
+        if self._questions_left <= 0 or not self._collections:
             return self._by_object.get(obj, [])
         self._questions_left -= 1
         key = obj.name
@@ -91,7 +91,7 @@ class Assignments:
 
     def root(self, obj: Any) -> Any:
         """The object whose body it is part of: its highest ancestor that is a collider."""
-        return [obj, *filter(self.own, ancestors(obj))][-1]
+        return [obj, *filter(self.own, ancestors(obj))][-1] if obj.parent else obj
 
     def givers(self, obj: Any) -> list[Any]:
         """The collections that offer it a group. The first one's is taken."""

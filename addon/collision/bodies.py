@@ -22,8 +22,15 @@ from .properties import stored
 _FARTHEST = 1e12
 
 
+def is_in_reach(matrices: Floats) -> bool:
+    return bool(np.abs(matrices).max(initial=0) < _FARTHEST)
+
+
 class Bodies:
-    """Serves one reading of one scene. `involved` has every collider that it may be asked about."""
+    """Serves one reading of one scene.
+
+    `involved` has every collider that it may be asked about, and `placing` those with instances.
+    """
 
     def __init__(
         self,
@@ -32,9 +39,10 @@ class Bodies:
         builder: Builder,
         depsgraph: Any,
         involved: set[Any],
+        placing: set[Any],
     ) -> None:
         self.assignments, self.placers, self.builder = assignments, placers, builder
-        self.depsgraph = depsgraph
+        self.depsgraph, self._placing = depsgraph, placing
         self._geometries = Geometries()
         self._actors: dict[Any, int] = {}
         self._parents = {each for o in involved if assignments.own(o) for each in ancestors(o)}
@@ -51,8 +59,7 @@ class Bodies:
             geometry = self._geometries.of_surface(source.evaluated_get(self.depsgraph), kind)
         else:
             geometry = self._geometries.of_empty(source)
-        is_only_a_placer = instanced is None and self.placers.may_collide(source)
-        if is_only_a_placer and not has_surface(source):
+        if instanced is None and source in self._placing and not has_surface(source):
             return None
         if geometry is None:
             message = (
@@ -63,7 +70,7 @@ class Bodies:
         return Piece(obj.name_full, source.name_full, owner.name_full, collider, kind, geometry)
 
     def is_finite(self, obj: Any, matrices: Floats) -> bool:
-        if np.abs(matrices).max() < _FARTHEST:
+        if is_in_reach(matrices):
             return True
         message = f'"{obj.name_full}" has a broken or enormous transform, so it is left out.'
         self.builder.report("error", "broken_transform", message, obj)
@@ -76,7 +83,9 @@ class Bodies:
             if matrix is None or root is not obj:
                 matrix = np.nan_to_num(self.matrix(root)[None], posinf=0, neginf=0)
             aggregate = self.builder.aggregate(self.assignments.aggregate(root))
-            actor = Actor(root.name_full, root.name_full, stored(root).body.lower(), aggregate)
+            name, collider = root.name_full, self.assignments.own(root)
+            assert collider is not None
+            actor = Actor(name, name, collider.body, aggregate)
             (self._actors[root],) = self.builder.add_actors([actor], matrix)
         return self._actors[root]
 
@@ -97,7 +106,7 @@ class Bodies:
             for group in (each for each in collider.group_names[1:] if each not in known):
                 message = f'"{name}" lists the group "{group}", which this scene lacks.'
                 self.builder.report("warning", "missing_group", message, obj)
-            if collider.body not in ("static", stored(root).body.lower()):
+            if root is not obj and collider.body not in ("static", stored(root).body.lower()):
                 message = (
                     f'"{name}" is set to {collider.body}, but is part of the body of its parent '
                     f'"{root.name_full}". Clear the parent to give it a body of its own.'

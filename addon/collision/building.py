@@ -62,7 +62,9 @@ class Builder:
 
     def add_actors(self, actors: list[Actor], matrices: Floats) -> range:
         known = self.level.actors
-        known += [each._replace(id=self._actor_ids.distinct(each.id)) for each in actors]
+        for actor in actors:
+            given = self._actor_ids.distinct(actor.id)
+            known.append(actor if given == actor.id else actor._replace(id=given))
         self._actor_matrices.append(matrices)
         return range(len(known) - len(actors), len(known))
 

@@ -33,7 +33,7 @@ def _table(names: Iterable[str], **responses: dict[str, str]) -> Table:
 
 
 def _starter() -> Table:
-    return _table(
+    table = _table(
         ["Default", "World", "Player", "Enemy", "Prop", "Debris", "Projectile", "Zone", "Blocker"],
         ignore={
             "Debris": "Player Enemy Debris Projectile",
@@ -43,6 +43,8 @@ def _starter() -> Table:
         },
         notify={"Projectile": "Default World Player Enemy Prop", "Player": "Enemy"},
     )
+    # Most of a level is World, so it is the quiet one.
+    return table.recolored("World", (0.45, 0.55, 0.6)).recolored("Enemy", (0.95, 0.15, 0.2))
 
 
 def _submarine() -> Table:

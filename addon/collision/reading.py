@@ -7,16 +7,17 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ..scene import progress
 from ..scene.instances import removal_list
-from ..scene.instances.contents import Contents, transposed
+from ..scene.instances.contents import Contents
 from ..scene.instances.direct import DirectReader, NeedsListingError
 from ..scene.instances.listed import read_listed
 from ..scene.parts import PartReader
 from . import regions
 from .assignments import Assignments, is_instanced_on_parent
-from .bodies import Bodies
+from .bodies import Bodies, is_in_reach
 from .building import Builder
 from .formats.layouts import listed
 from .model.level import Level
@@ -47,9 +48,8 @@ def read(scene: Any, visible_only: bool = False) -> Level:
         with nullcontext() if visible_only else revealed_at_rest(scene, needed):
             depsgraph = bpy.context.evaluated_depsgraph_get()
             level.regions = regions.read(boxes, depsgraph)
-            bodies = Bodies(assignments, placers, builder, depsgraph, needed)
-            for obj in colliders:
-                _add_own_shape(bodies, obj)
+            bodies = Bodies(assignments, placers, builder, depsgraph, needed, set(placing))
+            _add_own_shapes(bodies, colliders)
             for placer, contents in _instances(depsgraph, placing, placers):
                 add_instances(bodies, placer, contents)
         if not visible_only:
@@ -68,14 +68,15 @@ def in_scene(scene: Any) -> Iterator[Any]:
         yield context.view_layer
 
 
-def _add_own_shape(bodies: Bodies, obj: Any) -> None:
-    collider = bodies.assignments.of(obj)
-    assert collider is not None
-    evaluated = obj.evaluated_get(bodies.depsgraph)
-    matrix = transposed(evaluated.matrix_world)[None]
-    piece = bodies.piece(obj, Placed(obj, obj, collider), None)
-    if piece and bodies.is_finite(obj, matrix):
-        bodies.builder.add_shapes(piece, [obj.name_full], [bodies.actor(obj, matrix)], matrix)
+def _add_own_shapes(bodies: Bodies, objects: list[Any]) -> None:
+    matrices = np.array([bodies.matrix(obj) for obj in objects]).reshape(-1, 1, 4, 4)
+    are_finite = is_in_reach(matrices)
+    for obj, matrix in zip(objects, matrices, strict=True):
+        collider = bodies.assignments.of(obj)
+        assert collider is not None
+        piece = bodies.piece(obj, Placed(obj, obj, collider), None)
+        if piece and (are_finite or bodies.is_finite(obj, matrix)):
+            bodies.builder.add_shapes(piece, [piece.object], [bodies.actor(obj, matrix)], matrix)
 
 
 def _instances(depsgraph: Any, placing: list[Any], placers: Placers) -> list[tuple[Any, Contents]]:

@@ -6,15 +6,23 @@ import numpy as np
 
 from .arrays import Floats
 
+_ROUNDING = 1e-5
+
 
 def nearest(linear: Floats) -> Floats:
     """The rotation of each (n, 3, 3) matrix. One that mirrors is taken to mirror its own X."""
     unmirrored = linear.copy()
     unmirrored[np.linalg.det(linear) < 0, :, 0] *= -1
-    left, _, right = np.linalg.svd(unmirrored)
+    lengths = np.linalg.norm(unmirrored, axis=1, keepdims=True)
+    rotations: Floats = unmirrored / np.maximum(lengths, 1e-30)
+    errors = rotations.transpose(0, 2, 1) @ rotations - np.eye(3)
+    # Most matrices are only scaled, and one Newton step takes out their rounding.
+    rotations -= rotations @ errors / 2
+    is_skewed = np.abs(errors).max(axis=(1, 2), initial=0) > _ROUNDING
+    left, _, right = np.linalg.svd(unmirrored[is_skewed])
     # A flattened matrix leaves the sign of its last axis open.
     left[np.linalg.det(left @ right) < 0, :, 2] *= -1
-    rotations: Floats = left @ right
+    rotations[is_skewed] = left @ right
     return rotations
 
 

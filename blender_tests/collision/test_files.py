@@ -70,7 +70,7 @@ def test_undo_brings_back_a_removed_group_with_its_members(world, exported):
     before = exported()
     bpy.ops.ed.undo_push()
     bpy.ops.tussock.remove_collision_group("EXEC_DEFAULT", True, group="Prop", move_to="World")
-    assert world.members("World")[1:] and "Prop" not in world.group_names()
+    assert world.group_of(bpy.data.objects["Cart"]) == "World"
     bpy.ops.ed.undo()
     assert exported() == before
 

@@ -3,6 +3,7 @@ import numpy as np
 from bl_ext.user_default.tussock import api
 
 from blender_tests.foliage.readings import forces, leans, posed
+from blender_tests.viewport import panels
 from tools import plants, scenery
 
 
@@ -97,38 +98,10 @@ def test_the_panel_and_the_arrows_draw_and_a_bake_runs_as_a_job(ui):
     yield 0.4
     yield from ui.settle()
     assert arrow_pixels(ui.screenshot("foliage-arrows")) > before + 2000
-    # Python cannot open a panel, so open copies are drawn in a tab of their own.
-    opened = [bpy.types.TUSSOCK_PT_foliage_plants, bpy.types.TUSSOCK_PT_foliage_texture]
-    copies = [
-        type(
-            f"TEST_PT_{i}",
-            (bpy.types.Panel,),
-            {
-                "bl_label": p.bl_label,
-                "bl_space_type": "VIEW_3D",
-                "bl_region_type": "UI",
-                "bl_category": "Test",
-                "draw": p.draw,
-                "form": p.form,
-            },
-        )
-        for i, p in enumerate(
-            [
-                bpy.types.TUSSOCK_PT_foliage,
-                *opened,
-                bpy.types.TUSSOCK_PT_foliage_sources,
-                bpy.types.TUSSOCK_PT_foliage_fields,
-            ]
-        )
-    ]
-    for each in copies:
-        bpy.utils.register_class(each)
-    yield from ui.settle()
-    next(r for r in ui.area.regions if r.type == "UI").active_panel_category = "Test"
-    yield from ui.settle()
-    ui.screenshot("foliage-panel")
-    for each in copies:
-        bpy.utils.unregister_class(each)
+    parts = "", "_plants", "_texture", "_sources", "_fields"
+    with panels.copied(*(f"foliage{part}" for part in parts)):
+        yield from panels.show(ui)
+        ui.screenshot("foliage-panel")
     ui.window.scene.frame_end = 10
     with ui.context():
         assert bpy.ops.tussock.bake_foliage("INVOKE_DEFAULT") == {"RUNNING_MODAL"}

@@ -47,7 +47,8 @@ class Window:
     def reset(self):
         preferences = bpy.context.preferences.addons[session.EXTENSION].preferences
         self.settings, self.marquee = preferences.pick, preferences.marquee
-        for settings in self.settings, self.marquee:
+        self.collision = preferences.collision
+        for settings in self.settings, self.marquee, self.collision:
             for each in settings.bl_rna.properties:
                 settings.property_unset(each.identifier) if each.is_runtime else None
         # Closes the splash screen, or a menu that a failed test left open.

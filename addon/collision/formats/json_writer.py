@@ -18,7 +18,7 @@ from .frames import AXES, UNITS_PER_METRE
 
 FORMAT, FORMAT_VERSION = "tussock-collision", 1
 
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 
 
 def pieces(level: Level, layout: str, up: str, units: str, notes: list[str]) -> Iterator[bytes]:

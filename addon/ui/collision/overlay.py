@@ -20,7 +20,7 @@ from .. import drawing
 from ..preferences import collision_settings
 from . import figures
 
-_AGGREGATES, _REGIONS = (1.0, 1.0, 1.0, 0.9), (1.0, 0.25, 0.7, 0.9)
+_AGGREGATES, _REGIONS = (1.0, 1.0, 1.0, 0.9), (0.9, 0.85, 0.65, 0.7)
 _FILL = 0.35
 # A level that takes longer than this to read waits until the artist pauses.
 _QUICK = 0.02
