@@ -45,7 +45,8 @@ class Bodies:
         self.depsgraph, self._placing = depsgraph, placing
         self._geometries = Geometries()
         self._actors: dict[Any, int] = {}
-        self._parents = {each for o in involved if assignments.own(o) for each in ancestors(o)}
+        children = placing.union(filter(assignments.own, involved))
+        self._parents = {each for child in children for each in ancestors(child)}
 
     def piece(self, obj: Any, placed: Placed, instanced: MeshSource | Wire | None) -> Piece | None:
         """`instanced` is an instance's shape, or None for the object's own."""

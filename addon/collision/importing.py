@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Any, NamedTuple
 
 import bpy
@@ -16,7 +17,7 @@ from .formats.json_reader import Document
 from .formats.layouts import listed
 from .model.collider import Collider
 from .model.groups import Table
-from .model.level import Level
+from .model.level import Level, Piece
 from .properties import editable, is_editable, stored
 from .references import Directory
 from .stand_ins import StandIns
@@ -69,7 +70,43 @@ def import_level(scene: Any, document: Document) -> Import:
     if importer.refused:
         names = listed([f'"{name}"' for name in importer.refused])
         notes = [*notes, f"Left as they were, being linked or no possible collider: {names}."]
+    if differing := _differing(scene, document):
+        names = listed([f'"{name}"' for name in differing])
+        notes = [
+            *notes,
+            f"Not as in the file, since objects keep their parents and nodes: {names}.",
+        ]
     return Import(result.groups, len(importer.updated), importer.created, notes)
+
+
+def _by_name(blocks: Any) -> dict[str, Any]:
+    """Also by the names that they were imported as."""
+    earlier = {stored(each).imported_as: each for each in blocks if stored(each).imported_as}
+    return earlier | {each.name_full: each for each in blocks}
+
+
+def _differing(scene: Any, document: Document) -> list[str]:
+    """The ids of the file's shapes that the scene lacks, or has otherwise."""
+    level, objects = reading.read(scene), _by_name(scene.objects)
+    present = {shape.id: shape for shape in level.shapes}
+
+    def here(name: str) -> str:
+        return str(objects[name].name_full) if name in objects else name
+
+    def is_same(shape: dict[str, Any]) -> bool:
+        found, actor = present.get(here(shape["id"])), document.content["actors"][shape["actor"]]
+        if found is None or level.actors[found.actor].id != here(actor["id"]):
+            return False
+        return not _changes(document.collider(shape), level.pieces[found.piece])
+
+    return [shape["id"] for shape in document.content["shapes"] if not is_same(shape)]
+
+
+def _changes(wanted: Collider, piece: Piece | None) -> dict[str, Any]:
+    if piece is None:
+        return wanted._asdict()
+    present = piece.collider._replace(shape=piece.kind)
+    return {k: v for k, v in wanted._asdict().items() if not _same(v, getattr(present, k))}
 
 
 class _Importer:
@@ -79,7 +116,12 @@ class _Importer:
         self._scene, self._document, self._directory = scene, document, Directory(scene)
         self._stand_ins = StandIns(document.content, level.metres_per_unit)
         self._anywhere = {obj.name_full: obj for obj in bpy.data.objects}
-        self._objects = {obj.name_full: obj for obj in scene.objects}
+        self._objects = _by_name(scene.objects)
+        forms = {
+            (each["owner"], each["type"], each["trigger"]) for each in document.content["shapes"]
+        }
+        self._form_counts = Counter(owner for owner, *_ in forms)
+        self._inside = _by_name(scene.collection.children_recursive)
         self._pieces = {shape.id: level.pieces[shape.piece] for shape in level.shapes}
         self._collections = {c.name_full: c for c in bpy.data.collections}
         self._homes: dict[int | None, Any] = {}
@@ -94,15 +136,16 @@ class _Importer:
             if obj and stored(obj).is_region and is_editable(obj):
                 regions.place(obj, box)
             elif not obj or not stored(obj).is_region:
-                regions.make(self._scene, box, region["name"])
+                stored(regions.make(self._scene, box, region["name"])).imported_as = region["name"]
                 self.created += 1
 
     def add_actor(self, actor: dict[str, Any], shapes: list[Any]) -> None:
         if not shapes:
             return
         root = self._objects.get(actor["object"]) or self._objects.get(actor["id"])
-        is_plain = root is not None and root.name_full == actor["id"]
-        if root is None:
+        is_plain = actor["id"] in self._objects
+        is_new = root is None
+        if is_new:
             root = self._create_root(actor, shapes)
             shapes = [each for each in shapes if each["id"] != actor["id"]]
         elif is_plain and all(actor["id"] not in (s["id"], s["owner"]) for s in shapes):
@@ -111,10 +154,11 @@ class _Importer:
             if shape["id"] in self._objects:
                 self._update(self._objects[shape["id"]], shape)
             elif shape["object"] in self._objects and shape["owner"] in self._anywhere:
-                self._update(self._anywhere[shape["owner"]], shape)
+                self._update_placed(self._anywhere[shape["owner"]], shape)
             else:
                 self._create_child(root, actor, shape)
-        self._put_in_aggregate(root, actor["aggregate"], is_plain)
+        if not is_new and actor["aggregate"] is not None:
+            self._put_in_aggregate(root, actor["aggregate"], is_plain)
 
     def _create_root(self, actor: dict[str, Any], shapes: list[Any]) -> Any:
         pose = self._stand_ins.pose(actor["position"], actor["rotation"])
@@ -126,28 +170,33 @@ class _Importer:
             root = bpy.data.objects.new(actor["id"], None)
             root.matrix_world = Matrix(pose.tolist())
             collider = Collider(shapes[0]["group"], actor["body"], "none")
-        self._adopt(root, collider, actor)
+        self._adopt(root, actor["id"], collider, actor)
         return root
 
     def _create_child(self, root: Any, actor: dict[str, Any], shape: dict[str, Any]) -> None:
         pose = self._stand_ins.pose(actor["position"], actor["rotation"])
         child = self._stand_ins.for_shape(shape, pose, is_root=False)
         child.parent, child.matrix_parent_inverse = root, root.matrix_world.inverted_safe()
-        self._adopt(child, self._document.collider(shape), actor)
+        self._adopt(child, shape["id"], self._document.collider(shape), actor)
 
-    def _adopt(self, obj: Any, collider: Collider, actor: dict[str, Any]) -> None:
-        obj.display_type, obj.hide_render = "WIRE", True
+    def _adopt(self, obj: Any, name: str, collider: Collider, actor: dict[str, Any]) -> None:
+        obj.display_type, obj.hide_render, stored(obj).imported_as = "WIRE", True, name
         self._home(actor["aggregate"]).objects.link(obj)
         assigning.assign(self._directory, [obj], collider._asdict())
         self.created += 1
 
     def _update(self, obj: Any, shape: dict[str, Any]) -> None:
-        wanted, piece = self._document.collider(shape), self._pieces.get(shape["id"])
-        changes = wanted._asdict()
-        if piece:
-            present = piece.collider._replace(shape=piece.kind)
-            changes = {k: v for k, v in changes.items() if not _same(v, getattr(present, k))}
-        self._write(obj, changes)
+        self._write(obj, _changes(self._document.collider(shape), self._pieces.get(shape["id"])))
+
+    def _update_placed(self, owner: Any, shape: dict[str, Any]) -> None:
+        """A placer has one shape setting, so pieces that differ must each hold their own."""
+        changes = _changes(self._document.collider(shape), self._pieces.get(shape["id"]))
+        source = self._anywhere.get(shape["source"], owner)
+        if source != owner and self._form_counts[shape["owner"]] > 1:
+            form = {key: changes.pop(key) for key in ("shape", "trigger") if key in changes}
+            group = {"group": shape["group"]} if form and not stored(source).group else {}
+            self._write(source, form | group)
+        self._write(owner, changes)
 
     def _update_bare_body(self, root: Any, actor: dict[str, Any], shape: dict[str, Any]) -> None:
         settings = stored(root)
@@ -163,10 +212,7 @@ class _Importer:
         elif changes:
             self.refused.append(obj.name_full)
 
-    def _put_in_aggregate(self, root: Any, place: int | None, is_plain: bool) -> None:
-        """For an object that was there before."""
-        if place is None or root.name_full not in self._objects:
-            return
+    def _put_in_aggregate(self, root: Any, place: int, is_plain: bool) -> None:
         aggregate = self._document.content["aggregates"][place]
         if is_plain or aggregate["id"] == aggregate["name"]:
             collection = self._home(place)
@@ -179,10 +225,10 @@ class _Importer:
         if place not in self._homes:
             aggregate = None if place is None else self._document.content["aggregates"][place]
             name = aggregate["id"] if aggregate else "Imported Colliders"
-            inside = self._scene.collection.children_recursive
-            home: Any = self._collections.get(name)
-            if home not in inside or home.library or home.override_library:
+            home: Any = self._inside.get(name)
+            if home is None or home.library or home.override_library:
                 home = bpy.data.collections.new(name)
+                stored(home).imported_as = name
                 self._scene.collection.children.link(home)
             if aggregate:
                 _mark(home, aggregate)

@@ -29,6 +29,12 @@ class _Run(NamedTuple):
 
 def add_instances(bodies: Bodies, placer: Any, contents: Contents) -> None:
     runs = _runs(bodies, placer, contents)
+    if bodies.placers.carrier(placer):
+        for run in runs:
+            if run.piece:
+                carriers = [bodies.actor(placer)] * len(run.labels)
+                bodies.builder.add_shapes(run.piece, run.ids(), carriers, run.matrices)
+        return
     if bodies.placers.lends(placer):
         _add_as_the_placers(bodies, placer, runs)
         return

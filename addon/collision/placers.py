@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
-from ..scene import compat, lookup, mesh_arrays
+from ..scene import lookup, mesh_arrays
 from ..scene.meshes import CopiedMesh, MeshSource, mesh_of
-from ..scene.nodes.groups import ROLE
 from ..spatial.wires import Wire
-from .assignments import SURFACE_TYPES, Assignments, is_instanced_on_parent, places_a_collection
+from .assignments import SURFACE_TYPES, Assignments, places_a_collection
 from .model.collider import Collider
 from .properties import stored
+from .reach import Reach, may_place
 
 
 class Placed(NamedTuple):
@@ -26,32 +25,22 @@ class Placed(NamedTuple):
     collider: Collider
 
 
-def may_place(obj: Any) -> bool:
-    return obj.instance_type != "NONE" or any(
-        each.type in ("NODES", "PARTICLE_SYSTEM") for each in obj.modifiers
-    )
-
-
 class Placers:
     """Holds Blender references, so it must not outlive the call that made it."""
 
     def __init__(self, assignments: Assignments) -> None:
         self._assignments = assignments
         self._objects = lookup.Found()
-        self._reached: dict[Any, frozenset[Any]] = {}
+        self.reach = Reach()
+        # For each placer, objects with different settings that `settle` could not tell apart.
+        self.twins: dict[Any, list[Any]] = {}
         self._sources: dict[frozenset[Any], list[Any]] = {}
-
-    def reach(self, placer: Any) -> frozenset[Any]:
-        """The objects and collections that it names, at any depth, and so may place."""
-        reached = [self._reach_from(each) for each in self._named_by(placer)]
-        return reached[0] if len(reached) == 1 else frozenset().union(*reached)
 
     def colliders(self, placer: Any) -> list[Any]:
         """Those within its reach, by name."""
         reach = self.reach(placer)
         if reach not in self._sources:
-            objects = (each for each in reach if isinstance(each, bpy.types.Object))
-            found = filter(self._assignments.own, objects)
+            found = filter(self._assignments.own, self.reach.objects(placer))
             self._sources[reach] = sorted(found, key=lambda obj: obj.name_full)
         return [each for each in self._sources[reach] if each != placer]
 
@@ -75,14 +64,13 @@ class Placers:
         self, placer: Any, parts: Iterable[tuple[int, MeshSource | Wire]]
     ) -> list[Placed | None]:
         """For each of its parts, given as a source's uid and a shape. None does not collide."""
-        colliders, own = self.colliders(placer), self._assignments.own
+        own = self._assignments.own
         lenders = {each: lender for lender in self.lenders(placer) for each in self.lent_to(lender)}
         sources, found = [], []
         for uid, shape in parts:
             source = self._objects[uid]
             if isinstance(shape, CopiedMesh) and (source == placer or source.type == "MESH"):
-                # Nodes that take an object's geometry, not the object, leave no link to it.
-                original = next((each for each in colliders if _is_copy(shape, each)), None)
+                original = self._copied_collider(placer, shape)
                 is_collider = original is not None
                 source = original or source
             else:
@@ -101,15 +89,62 @@ class Placers:
                 self._lent(placer, source, placed) if placed or takes_all else None
                 for source, placed in zip(sources, found, strict=True)
             ]
-        return [each if source else None for source, each in zip(sources, found, strict=True)]
+        found = [each if source else None for source, each in zip(sources, found, strict=True)]
+        return self._carried(placer, found)
+
+    def expected(self, obj: Any) -> list[Placed]:
+        """An object's own shape, or else what it may place, without reading its instances."""
+        of = self._assignments.of
+        collider = of(obj)
+        itself = [Placed(obj, obj, collider)] if collider else []
+        if not may_place(obj) or (itself and has_surface(obj)):
+            return itself
+        if not self.may_collide(obj):
+            return []
+        sources = [each for each in self.colliders(obj) if not places_a_collection(each)]
+        found: list[Placed | None] = [Placed(o, o, own) for o in sources if (own := of(o))]
+        for lender in *self.lenders(obj), *[obj] * self.lends(obj):
+            if not self.colliders(lender):
+                found.append(self._lent(lender, lender, None))
+            lent = self.lent_to(lender)
+            found = [
+                self._lent(lender, each.source, each) if each and each.source in lent else each
+                for each in found
+            ]
+        return [p for p in self._carried(obj, found) if p and p.collider.shape != "none"]
+
+    def carrier(self, placer: Any) -> Any:
+        """The object of the moving body that its instances are shapes of, or None."""
+        root = self._assignments.root(placer)
+        collider = self._assignments.own(root)
+        if collider is None or collider.body == "static":
+            return None
+        stand_alone = root == placer and (self.lends(root) or stored(root).instances == "OWN")
+        return None if stand_alone else root
 
     def lenders(self, placer: Any) -> list[Any]:
         """The placers inside its instances that lend their settings."""
         return [each for each in self.colliders(placer) if self.lends(each)]
 
     def lent_to(self, lender: Any) -> list[Any]:
-        objects = (each for each in self.reach(lender) if isinstance(each, bpy.types.Object))
-        return self.colliders(lender) or [lender, *objects]
+        return self.colliders(lender) or [lender, *self.reach.objects(lender)]
+
+    def _copied_collider(self, placer: Any, shape: CopiedMesh) -> Any:
+        """Nodes that take an object's geometry, not the object, leave no link to it."""
+        if not self.colliders(placer):
+            return None
+        found = _originals(shape, [o for o in self.reach.objects(placer) if o != placer])
+        if len(set(map(self._assignments.own, found))) > 1:
+            self.twins[placer] = found
+        return next(filter(self._assignments.own, found), None)
+
+    def _carried(self, placer: Any, found: list[Placed | None]) -> list[Placed | None]:
+        if (carrier := self.carrier(placer)) is None:
+            return found
+        body = stored(carrier).body.lower()
+        return [
+            each and each._replace(collider=each.collider._replace(body=body)) for each in found
+        ]
 
     def _lent(self, lender: Any, source: Any, placed: Placed | None) -> Placed:
         collider = self._assignments.of(lender)
@@ -121,51 +156,6 @@ class Placers:
             collider = collider._replace(shape="auto")
         is_trigger = collider.trigger or bool(placed and placed.collider.trigger)
         return Placed(source, lender, collider._replace(trigger=is_trigger))
-
-    def _reach_from(self, start: Any) -> frozenset[Any]:
-        if start not in self._reached:
-            found, waiting = {start}, [start]
-            while waiting:
-                new = set(self._named_by(waiting.pop())) - found
-                found |= new
-                waiting += new
-            self._reached[start] = frozenset(found)
-        return self._reached[start]
-
-    def _named_by(self, block: Any) -> Iterator[Any]:
-        named: list[Any] = []
-        kind = block.id_type
-        if kind == "COLLECTION":
-            named += [*block.objects, *block.children]
-        elif kind == "NODETREE":
-            for node in block.nodes:
-                named += [
-                    getattr(node, name, None) for name in ("node_tree", "object", "collection")
-                ]
-                named += [
-                    s.default_value for s in node.inputs if s.type in ("OBJECT", "COLLECTION")
-                ]
-        elif kind == "OBJECT":
-            named += [block.instance_collection] * places_a_collection(block)
-            named += self._on_parents.get(block, ()) if block.instance_type != "NONE" else ()
-            for settings in (each.settings for each in block.particle_systems):
-                named += [settings.instance_object, settings.instance_collection]
-            for modifier in block.modifiers:
-                if modifier.type == "NODES" and _is_users(modifier.node_group):
-                    named += [modifier.node_group, *compat.modifier_id_inputs(modifier)]
-        return (each for each in named if isinstance(each, bpy.types.ID))
-
-    @cached_property
-    def _on_parents(self) -> dict[Any, list[Any]]:
-        found: dict[Any, list[Any]] = {}
-        for obj in filter(is_instanced_on_parent, bpy.data.objects):
-            found.setdefault(obj.parent, []).append(obj)
-        return found
-
-
-def _is_users(group: Any) -> bool:
-    """Tussock's own groups name pushers and fields, and place nothing."""
-    return group is not None and ROLE not in group
 
 
 def _has_faces(shape: MeshSource | Wire) -> bool:
@@ -179,9 +169,15 @@ def has_surface(obj: Any) -> bool:
         return mesh is not None and len(mesh.polygons) > 0
 
 
-def _is_copy(shape: CopiedMesh, obj: Any) -> bool:
-    if obj.type not in SURFACE_TYPES:
-        return False
-    with mesh_of(obj.evaluated_get(bpy.context.evaluated_depsgraph_get())) as mesh:
-        is_as_large = mesh is not None and len(mesh.vertices) == shape.positions.shape[1]
-        return is_as_large and np.array_equal(mesh_arrays.positions(mesh), shape.positions)
+def _originals(shape: CopiedMesh, objects: list[Any]) -> list[Any]:
+    """Those with the very same vertices or else, as nodes may move them, the same edges."""
+    same, alike, depsgraph = [], [], bpy.context.evaluated_depsgraph_get()
+    for obj in (each for each in objects if each.type in SURFACE_TYPES):
+        with mesh_of(obj.evaluated_get(depsgraph)) as mesh:
+            if mesh is None or len(mesh.vertices) != shape.positions.shape[1]:
+                continue
+            if np.array_equal(mesh_arrays.positions(mesh), shape.positions):
+                same.append(obj)
+            elif np.array_equal(mesh_arrays.edges(mesh), shape.edges):
+                alike.append(obj)
+    return sorted(same or alike, key=lambda obj: obj.name_full)

@@ -34,7 +34,6 @@ class Preview(NamedTuple):
 def start(scene: Any) -> Preview:
     """A rigid body that is there only gets new collections. Any other collider is lent one."""
     settings = editable(scene)
-    end(scene)
     with in_scene(scene) as view_layer:
         assignments = Assignments(scene)
         table, placers = assignments.directory.table, Placers(assignments)
@@ -46,12 +45,10 @@ def start(scene: Any) -> Preview:
             elif (collider and not collider.trigger) or placers.colliders(obj):
                 skipped.append(f'"{obj.name_full}"')
         masks, wrong = _masks(list(shown.values()), table)
-        lent = [obj for obj, collider in shown.items() if not obj.rigid_body]
+        _restore(scene, [obj for obj in _touched(scene) if obj not in shown])
         settings.is_previewing = True
-        _lend_bodies(scene, {obj: shown[obj] for obj in lent})
-        for obj in lent:
-            stored(obj).before_preview = _ADDED
-        for (obj, _), mask in zip(shown.items(), masks, strict=True):
+        _lend_bodies(scene, {obj: each for obj, each in shown.items() if not _has_own_body(obj)})
+        for obj, mask in zip(shown, masks, strict=True):
             body, own = obj.rigid_body, stored(obj)
             own.before_preview = own.before_preview or json.dumps(body.collision_collections[:])
             body.collision_collections = [bool(mask >> bit & 1) for bit in range(_BITS)]
@@ -66,7 +63,7 @@ def start(scene: Any) -> Preview:
     ]
     if skipped:
         notes.append(
-            "Left out, as instances, empties, linked objects or the children of moving bodies: "
+            "Left out, as instances, empties, linked objects or parts of compound bodies: "
             f"{listed(skipped)}."
         )
     return Preview(len(shown), wrong, notes)
@@ -75,42 +72,64 @@ def start(scene: Any) -> Preview:
 def end(scene: Any) -> bool:
     """Returns whether there was a preview."""
     settings = editable(scene)
-    touched = [o for o in scene.objects if stored(o).before_preview and is_editable(o)]
+    touched = _touched(scene)
     if not settings.is_previewing and not touched:
         return False
-    context: Any = bpy.context
-    for obj in touched:
-        own = stored(obj)
-        if obj.rigid_body and own.before_preview == _ADDED:
-            with context.temp_override(scene=scene, object=obj, active_object=obj):
-                bpy.ops.rigidbody.object_remove()
-        elif obj.rigid_body:
-            obj.rigid_body.collision_collections = json.loads(own.before_preview)
-        own.before_preview = ""
+    _restore(scene, touched)
     world = scene.rigidbody_world
-    if (
-        settings.made_rigid_body_world
-        and world
-        and not (world.collection and world.collection.objects)
-    ):
-        collection = world.collection
-        with context.temp_override(scene=scene):
+    collections = list(filter(None, [world.collection, world.constraints])) if world else []
+    if settings.made_rigid_body_world and world and not any(c.objects for c in collections):
+        with _override(scene=scene):
             bpy.ops.rigidbody.world_remove()
-        if collection:
+        for collection in collections:
             bpy.data.collections.remove(collection)
     settings.is_previewing = settings.made_rigid_body_world = False
     return True
 
 
+def _touched(scene: Any) -> list[Any]:
+    """An object that has since left the scene is still in the simulation."""
+    simulated = scene.rigidbody_world and scene.rigidbody_world.collection
+    objects = dict.fromkeys([*scene.objects, *(simulated.objects if simulated else ())])
+    return [obj for obj in objects if stored(obj).before_preview and is_editable(obj)]
+
+
+def _restore(scene: Any, objects: list[Any]) -> None:
+    lent = [obj for obj in objects if obj.rigid_body and not _has_own_body(obj)]
+    if lent:
+        # In one call, since Blender updates the scene after each. It wants a visible active object.
+        first, gone = lent[0], set(lent).difference(scene.objects)
+        was_hidden, first.hide_viewport = first.hide_viewport, False
+        with _override(scene=scene, selected_objects=lent, object=first, active_object=first):
+            bpy.ops.rigidbody.objects_remove()
+        first.hide_viewport = was_hidden
+        # Blender puts these back in the scene, so as not to lose them.
+        for obj in gone.intersection(scene.collection.objects):
+            scene.collection.objects.unlink(obj)
+    for obj in objects:
+        if _has_own_body(obj):
+            obj.rigid_body.collision_collections = json.loads(stored(obj).before_preview)
+        stored(obj).before_preview = ""
+
+
+def _override(**members: Any) -> Any:
+    context: Any = bpy.context
+    return context.temp_override(**members)
+
+
+def _has_own_body(obj: Any) -> bool:
+    return bool(obj.rigid_body and stored(obj).before_preview != _ADDED)
+
+
 def _can_show(obj: Any, assignments: Assignments) -> bool:
     collider = assignments.of(obj)
     assert collider is not None
-    if obj.rigid_body:
+    if _has_own_body(obj):
         return is_editable(obj)
     is_carried = assignments.root(obj) is not obj and collider.body == "dynamic"
     is_local = not obj.library and not obj.override_library
     is_solid = obj.type == "MESH" and len(obj.data.polygons) > 0 and not collider.trigger
-    return is_local and is_solid and not is_carried
+    return is_local and is_solid and not is_carried and collider.shape != "none"
 
 
 def _lend_bodies(scene: Any, colliders: dict[Any, Collider]) -> None:
@@ -124,8 +143,10 @@ def _lend_bodies(scene: Any, colliders: dict[Any, Collider]) -> None:
         world.point_cache.frame_end, stored(scene).made_rigid_body_world = scene.frame_end, True
     world.collection = world.collection or bpy.data.collections.new("RigidBodyWorld")
     for obj, collider in colliders.items():
-        # Joining this collection is what gives an object a rigid body.
-        world.collection.objects.link(obj)
+        if not obj.rigid_body:
+            # Joining this collection is what gives an object a rigid body.
+            world.collection.objects.link(obj)
+        stored(obj).before_preview = _ADDED
         body = obj.rigid_body
         body.type = "ACTIVE" if collider.body == "dynamic" else "PASSIVE"
         body.kinematic = collider.body == "kinematic"

@@ -128,6 +128,8 @@ class TussockCollider(bpy.types.PropertyGroup):
     is_region: BoolProperty(**_OVERRIDABLE)
     is_grid_cell: BoolProperty()
     before_preview: StringProperty(**_OVERRIDABLE)
+    # Blender renames what an import makes if the name is taken or too long.
+    imported_as: StringProperty()
 
 
 class TussockCollisionCollection(bpy.types.PropertyGroup):
@@ -144,6 +146,7 @@ class TussockCollisionCollection(bpy.types.PropertyGroup):
         default=True,
         **_OVERRIDABLE,
     )
+    imported_as: StringProperty()
 
 
 _ON_TYPES = {

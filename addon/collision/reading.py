@@ -15,11 +15,10 @@ from ..scene.instances.contents import Contents
 from ..scene.instances.direct import DirectReader, NeedsListingError
 from ..scene.instances.listed import read_listed
 from ..scene.parts import PartReader
-from . import regions
+from . import omissions, regions
 from .assignments import Assignments, is_instanced_on_parent
 from .bodies import Bodies, is_in_reach
 from .building import Builder
-from .formats.layouts import listed
 from .model.level import Level
 from .placements import add_instances
 from .placers import Placed, Placers
@@ -43,7 +42,8 @@ def read(scene: Any, visible_only: bool = False) -> Level:
         placers, builder = Placers(assignments), Builder(level)
         colliders = [o for o in objects if assignments.own(o) and not is_instanced_on_parent(o)]
         placing = list(filter(placers.may_collide, objects))
-        boxes = [obj for obj in objects if stored(obj).is_region]
+        everything = objects if visible_only else scene.objects
+        boxes = sorted((o for o in everything if stored(o).is_region), key=lambda o: o.name_full)
         needed = {*colliders, *placing, *boxes}.union(*map(placers.colliders, placing))
         with nullcontext() if visible_only else revealed_at_rest(scene, needed):
             depsgraph = bpy.context.evaluated_depsgraph_get()
@@ -54,7 +54,7 @@ def read(scene: Any, visible_only: bool = False) -> Level:
                 add_instances(bodies, placer, contents)
         if not visible_only:
             bodies.report_settings(needed)
-            _report_excluded(builder, [o for o in scene.objects if o not in needed], assignments)
+            omissions.report(bodies, scene, objects, placing)
         return builder.finish()
 
 
@@ -96,12 +96,3 @@ def _instances(depsgraph: Any, placing: list[Any], placers: Placers) -> list[tup
         (placer, removal_list.with_gaps_kept(placer, readings[placer.session_uid]).contents)
         for placer in placing
     ]
-
-
-def _report_excluded(builder: Builder, unread: list[Any], assignments: Assignments) -> None:
-    left_out = [o for o in unread if assignments.own(o) and not is_instanced_on_parent(o)]
-    if left_out:
-        left_out.sort(key=lambda obj: obj.name_full)
-        names = listed([f'"{obj.name_full}"' for obj in left_out])
-        message = f"Excluded from the view layer and placed nowhere, so left out: {names}."
-        builder.report("warning", "excluded", message, *left_out)

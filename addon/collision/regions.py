@@ -23,7 +23,7 @@ def read(objects: list[Any], depsgraph: Any) -> list[Region]:
     """A region cannot turn, so a turned one gives the box round it."""
     found = []
     for obj in objects:
-        matrix = np.nan_to_num(np.array(obj.evaluated_get(depsgraph).matrix_world))
+        matrix = np.nan_to_num(np.array(_world_matrix(obj, depsgraph)))
         corners = boxes.corners(np.array([-1, -1, -1, 1, 1, 1]) * obj.empty_display_size)
         found.append(
             Region(obj.name_full, boxes.around(affine.transform_points(matrix, corners).T))
@@ -76,6 +76,16 @@ def make_grid(scene: Any, level: Level, columns: Any, rows: Any) -> list[Any]:
         cells.append(make(scene, box, f"Region {column + 1}-{row + 1}"))
         stored(cells[-1]).is_grid_cell = True
     return cells
+
+
+def _world_matrix(obj: Any, depsgraph: Any) -> Any:
+    """Blender does not evaluate what is excluded, as regions are to get them out of sight."""
+    evaluated = obj.evaluated_get(depsgraph)
+    if evaluated.is_evaluated:
+        return evaluated.matrix_world
+    if obj.parent is None:
+        return obj.matrix_basis
+    return _world_matrix(obj.parent, depsgraph) @ obj.matrix_parent_inverse @ obj.matrix_basis
 
 
 def _home(scene: Any) -> Any:

@@ -10,6 +10,7 @@ import bpy
 
 from .model.groups import Table
 from .properties import editable, is_editable, stored
+from .reach import Reach, may_place
 from .references import Directory, packed, unpacked
 
 _LISTS = ("ignores", "query_groups", "selecting_groups")
@@ -62,40 +63,28 @@ def _hand_over(
     holders: list[Any],
     is_old: Callable[[str], bool],
     members_to: str | None,
-    lists_to: str | None,
+    ignores_to: str | None,
 ) -> None:
-    directory = Directory(scene)
-    others = [each for each in bpy.data.scenes if each != scene]
-    elsewhere = {block for other in others for block in _contents(other)}
-    rewritten: dict[str, str] = {}
-    kept: set[str] = set()
+    directory, kept = Directory(scene), set[str]()
+    elsewhere = {each for other in bpy.data.scenes if other != scene for each in _contents(other)}
 
     def successor(reference: str, name: str | None) -> str | None:
-        if not is_old(reference):
-            return reference
-        return name and rewritten.setdefault(reference, directory.reference(name))
+        return (name and directory.reference(name)) if is_old(reference) else reference
 
     for block in holders:
         settings = stored(block)
         if not is_editable(block) or block in elsewhere:
-            found = _references(block) if lists_to else [settings.group]
-            kept.update(filter(is_old, found))
+            kept.update(filter(is_old, _references(block) if ignores_to else [settings.group]))
             continue
         if getattr(settings, "group", ""):
             settings.group = successor(settings.group, members_to) or settings.group
         for field in _LISTS:
             if any(map(is_old, references := unpacked(getattr(settings, field, "")))):
-                changed = (successor(each, lists_to) for each in references)
+                name = ignores_to if field == "ignores" else members_to
+                changed = (successor(each, name) for each in references)
                 setattr(settings, field, packed(filter(None, changed)))
     if members_to:
         _add_aliases(scene, members_to, kept)
-    # Another scene may place what was rewritten, as an instance.
-    for other in filter(is_editable, others):
-        theirs = Directory(other)
-        for before, after in rewritten.items():
-            if lists_to and theirs.name(before) in theirs.table.by_name:
-                store(other, theirs.table)
-                _add_aliases(other, theirs.name(before), {after})
 
 
 def _add_aliases(scene: Any, name: str, references: set[str]) -> None:
@@ -117,7 +106,9 @@ def _blocks(scene: Any) -> list[Any]:
 
 
 def _contents(scene: Any) -> list[Any]:
-    return [*scene.collection.children_recursive, *scene.objects]
+    reach = Reach()
+    placed = frozenset().union(*map(reach, filter(may_place, scene.objects)))
+    return [*scene.collection.children_recursive, *scene.objects, *placed]
 
 
 def _references(block: Any) -> list[str]:

@@ -8,21 +8,29 @@ import bpy
 
 from ..scene import lookup
 from ..spatial import arguments
-from ..spatial.errors import InvalidArgumentError, TussockError
-from . import assigning, exporting, importing, presets, preview, reading, regions, regrouping
+from ..spatial.errors import TussockError
+from . import (
+    assigning,
+    exporting,
+    importing,
+    outcomes,
+    presets,
+    preview,
+    reading,
+    regions,
+    regrouping,
+)
 from .assignments import Assignments
 from .exporting import Export
-from .formats import layouts
 from .formats.layouts import Words
 from .importing import Import
-from .model import checks, explanation, pairs
+from .model import checks, pairs
 from .model.collider import Collider
-from .model.explanation import Explanation, Side
+from .model.explanation import Explanation
 from .model.groups import Group, Table, checked_color
 from .model.level import BROAD_PHASES, OUT_OF_BOUNDS, Problem
 from .model.pairs import PairReport
 from .model.rules import LAYOUTS
-from .placers import Placers
 from .preview import Preview
 from .properties import editable, stored
 from .queries import QueryFilter
@@ -135,13 +143,8 @@ class CollisionWorld:
 
     def words(self, obj: Any, layout: str = "mask") -> tuple[Words, Words]:
         """A collider's simulation and query words."""
-        collider, table = self.collider(obj), self._table
-        if collider is None:
-            raise InvalidArgumentError(f'"{obj.name}" is no collider. Assign it to a group first.')
         layout = arguments.choice(layout, "layout", LAYOUTS)
-        return layouts.simulation_words(collider, table, layout), layouts.query_words(
-            collider, table
-        )
+        return outcomes.words(self.scene, lookup.checked_object(obj, "obj"), layout)
 
     def set_default_group(self, collection: Any, group: str | None) -> None:
         reference = "" if group is None else Directory(self.scene).reference(group)
@@ -179,13 +182,8 @@ class CollisionWorld:
         return regions.make_grid(self.scene, reading.read(self.scene), columns, rows)
 
     def explain(self, a: Any, b: Any, layout: str = "mask") -> Explanation:
-        assignments = Assignments(self.scene)
-        first, second = (
-            _side(assignments, lookup.checked_object(obj, name))
-            for obj, name in ((a, "a"), (b, "b"))
-        )
-        layout = arguments.choice(layout, "layout", LAYOUTS)
-        return explanation.explain(first, second, assignments.directory.table, layout)
+        a, b = lookup.checked_object(a, "a"), lookup.checked_object(b, "b")
+        return outcomes.explain(self.scene, a, b, arguments.choice(layout, "layout", LAYOUTS))
 
     def check(self) -> list[Problem]:
         return checks.check(reading.read(self.scene))
@@ -228,14 +226,3 @@ class CollisionWorld:
 
 def _checked_collection(value: Any) -> Any:
     return lookup.checked(value, bpy.types.Collection, "collection")
-
-
-def _side(assignments: Assignments, obj: Any) -> Side:
-    """An instance that has no settings of its own is explained by the first collider in it."""
-    side, placers = assignments.side(obj), Placers(assignments)
-    is_own = side.collider and (stored(obj).group or not obj.instance_collection)
-    inside = [] if is_own or not placers.may_collide(obj) else placers.colliders(obj)
-    if not inside:
-        return side
-    name = f"{obj.name_full}/{inside[0].name_full}"
-    return Side(name, assignments.of(inside[0]), obj.name_full, side.aggregate)

@@ -56,7 +56,7 @@ class MeshSource:
     @cached_property
     def wire(self) -> Wire:
         """Its edges, or its vertices where it has none."""
-        edges = self._edges
+        edges = self.edges
         if not len(edges):
             edges = np.arange(self.positions.shape[1]).repeat(2).reshape(-1, 2)
         return Wire(self.positions.T[edges])
@@ -107,7 +107,7 @@ class MeshSource:
         return slots.clip(0, max(slot_count - 1, 0))
 
     @cached_property
-    def _edges(self) -> Ints:
+    def edges(self) -> Ints:
         with self._open() as mesh:
             return mesh_arrays.edges(mesh)
 
@@ -137,7 +137,7 @@ class CopiedMesh(MeshSource):
     def __init__(self, mesh: Any) -> None:
         super().__init__(mesh)
         self.positions = mesh_arrays.positions(mesh)
-        self._edges = mesh_arrays.edges(mesh)
+        self.edges = mesh_arrays.edges(mesh)
         if self.has_faces:
             self.faces = mesh_arrays.faces(mesh)
             self._default_names = mesh_arrays.default_names(mesh)

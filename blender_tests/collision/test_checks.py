@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from itertools import combinations
 
+import bpy
 import numpy as np
 import pytest
 
@@ -140,3 +141,12 @@ def test_the_report_and_the_check_agree_with_explaining_every_pair(world, seed):
     }
     asked = {obj for obj in objects if is_trigger[obj] or world.collider(obj).body == "dynamic"}
     assert {p.objects[0] for p in world.check()} == {obj.name for obj in asked - content} != set()
+
+
+def test_regions_count_when_their_collection_is_excluded(world, floor, exported, tmp_path):
+    world.make_region_grid(2, 1)
+    before = exported()["regions"]
+    bpy.context.view_layer.layer_collection.children["Collision Regions"].exclude = True
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "level.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "level.blend"))
+    assert exported()["regions"] == before

@@ -158,3 +158,20 @@ def test_a_saved_preset_serves_another_file_until_it_is_deleted(world, exported)
     bpy.ops.tussock.remove_collision_preset(name=name)
     with pytest.raises(api.TussockError, match="preset"):
         api.collision().apply_preset(name)
+
+
+def test_rays_still_find_what_moves_to_another_group(world):
+    levels.random_groups(world, seed=2, count=3)
+    fence = collider(world, "Fence", query_groups=["G1"], ignores=["G1"])
+    world.remove_group("G1", move_to="G2")
+    assert (world.collider(fence).query_groups, world.collider(fence).ignores) == (("G2",), ())
+
+
+def test_removing_a_group_leaves_a_kit_as_it_was_in_another_scene_that_places_it(world):
+    levels.random_groups(world, seed=2, count=3)
+    second = bpy.context.scene.copy()
+    kit = levels.collection("Kit")
+    rock = collider(world, "Rock", "G1", inside=kit)
+    scenery.place("Placed", kit, collection=second.collection)
+    world.remove_group("G1", move_to="G2")
+    assert (world.group_of(rock), api.collision(second).group_of(rock)) == ("G2", "G1")

@@ -146,3 +146,67 @@ def test_too_many_shapes_are_refused_with_the_scatters_name(world, monkeypatch):
     scenery.scatter_at("Stones", np.eye(3), collider(world, "Stone", inside=scenery.kit("Kit")))
     with pytest.raises(api.TussockError, match='"Stones" brings the level to over 2'):
         world.check()
+
+
+@pytest.mark.parametrize("space", ["ORIGINAL", "RELATIVE"])
+def test_nodes_that_copy_a_colliders_mesh_still_place_that_collider(world, exported, space):
+    stone = collider(world, "Stone", location=(3, 0, 0), inside=scenery.kit("Kit"), user_word=9)
+    scatter = scenery.scatter_at("Stones", [(0, 9, 0), (0, 19, 0)], stone)
+    info = scatter.modifiers[0].node_group.nodes["Object Info"]
+    info.inputs["As Instance"].default_value, info.transform_space = False, space
+    document, x = exported(), 3 * (space == "RELATIVE")
+    assert [shape["user_word"] for shape in document["shapes"]] == [9, 9]
+    centres = [world_points(document, shape).mean(axis=0) for shape in document["shapes"]]
+    assert_same_points(centres, [(x, 9, 0), (x, 19, 0)])
+
+
+def test_a_kit_under_a_moving_body_is_part_of_it_and_keeps_its_groups(world, cart, exported):
+    ship, placer = scenery.add("Ship", location=(0, 5, 0)), scenery.place("Cargo", cart, (2, 0, 0))
+    world.assign(ship, "Player", "kinematic")
+    placer.parent = ship
+    document = exported()
+    assert bodies(document) == {"Ship": ("kinematic", ["Cargo/Chassis", "Cargo/Wheel"])}
+    assert [shape["group"] for shape in document["shapes"]] == ["Prop", "Debris"]
+    assert_same_points(exported_vertices(document, "Wheel"), drawn_vertices("Wheel"))
+    assert 'shapes of the body "Ship"' in world.explain(ship, placer).sentence
+
+
+@pytest.mark.parametrize(
+    ("settings", "outcome"),
+    [
+        ({}, "ignore"),
+        ({"group": "World"}, "collide"),
+        ({"group": "World", "instances": "own"}, "ignore"),
+        ({"group": "World", "instances": "none"}, "ignore"),
+    ],
+)
+@pytest.mark.parametrize("is_scatter", [False, True])
+def test_a_placer_is_explained_by_what_it_exports(world, exported, is_scatter, settings, outcome):
+    world.apply_preset("Starter")
+    kit, home = scenery.kit("Kit"), levels.collection("Level")
+    collider(world, "Chip", "Debris", inside=kit)
+    world.set_default_group(home, "World")
+    points = [(0, 0, 0)]
+    placer = (
+        scenery.scatter_at("Placer", points, kit, home)
+        if is_scatter
+        else scenery.place("Placer", kit, collection=home)
+    )
+    world.assign(placer, **settings)
+    shapes = exported()["shapes"]
+    hero = collider(world, "Hero", "Player", body="dynamic")
+    assert world.explain(hero, placer).outcome == outcome
+    if settings.get("instances") == "none":
+        assert shapes == []
+        with pytest.raises(api.TussockError, match="places none"):
+            world.words(placer)
+    else:
+        assert [list(world.words(placer)[0])] == [shape["simulation"] for shape in shapes]
+
+
+def test_a_kit_is_explained_by_its_piece_that_does_the_most(world):
+    kit = scenery.kit("Door")
+    collider(world, "Alarm", inside=kit, trigger=True)
+    collider(world, "Slab", inside=kit)
+    pair = collider(world, "Hero", body="dynamic"), scenery.place("Door", kit)
+    assert world.explain(*pair).sentence.startswith('"Hero" and "Door/Slab" collide')

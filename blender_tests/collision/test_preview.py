@@ -67,3 +67,24 @@ def test_an_export_during_the_preview_has_the_level_as_it_was_built(world, expor
     assert exported() == before
     bpy.context.view_layer.update()
     assert bpy.data.objects["Crate"].matrix_world.translation.z < 8
+
+
+def test_ending_reaches_bodies_that_are_hidden_or_have_left_the_scene(world):
+    hidden, shelf = collider(world, "Hidden"), levels.collection("Shelf")
+    gone, hidden.hide_viewport = collider(world, "Gone", inside=shelf), True
+    assert world.start_preview().bodies == 2
+    bpy.data.collections.remove(shelf)
+    world.end_preview()
+    assert hidden.hide_viewport
+    assert (hidden.rigid_body, gone.users, bpy.context.scene.rigidbody_world) == (None, 0, None)
+
+
+def test_updating_follows_the_colliders_and_keeps_what_the_artist_tuned(world):
+    crate, ghost = collider(world, "Crate"), collider(world, "Ghost")
+    world.start_preview()
+    crate.rigid_body.mass, bpy.context.scene.rigidbody_world.substeps_per_frame = 50, 3
+    world.assign(crate, body="dynamic")
+    world.assign(ghost, shape="none")
+    world.start_preview()
+    assert (crate.rigid_body.type, crate.rigid_body.mass, ghost.rigid_body) == ("ACTIVE", 50, None)
+    assert bpy.context.scene.rigidbody_world.substeps_per_frame == 3

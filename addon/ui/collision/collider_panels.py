@@ -6,10 +6,11 @@ from typing import Any
 
 from ...collision.assignments import Assignments, can_collide
 from ...collision.model.collider import Collider
-from ...collision.placers import may_place
 from ...collision.properties import stored
+from ...collision.reach import may_place
 from ...collision.references import Directory
 from ...collision.world import CollisionWorld
+from ...spatial.errors import TussockError
 from ..preferences import collision_settings
 from ..sidebar import paragraph
 from .base import CollisionPanel, group_toggles
@@ -104,7 +105,11 @@ def _lists(layout: Any, directory: Directory, collider: Collider, settings: Any)
 def _words(layout: Any, context: Any) -> None:
     shown = collision_settings(context)
     layout.prop(shown, "word_layout")
-    words = CollisionWorld(context.scene).words(context.object, shown.word_layout.lower())
+    try:
+        words = CollisionWorld(context.scene).words(context.object, shown.word_layout.lower())
+    except TussockError as error:
+        paragraph(layout.box(), context, str(error))
+        return
     row = layout.box().row()
     for title, each in zip(("Simulation", "Query"), words, strict=True):
         column = row.column(align=True)

@@ -62,13 +62,14 @@ def draw_row(layout: Any, context: Any) -> None:
             cell.alert = is_set and response == "notify"
             icon = "X" if response == "ignore" else _ICONS[response]
             _button(cell, first, second, response, is_set, icon).response = response.upper()
+    draw_key(layout, "X")
 
 
-def draw_key(layout: Any) -> None:
-    row = layout.row()
-    row.alignment, row.active = "LEFT", False
-    row.label(text="Collide", icon=_ICONS["collide"])
-    row.label(text="and notify", icon=_ICONS["notify"])
+def draw_key(layout: Any, ignore_icon: str = "CHECKBOX_DEHLT") -> None:
+    row = layout.row(align=True)
+    row.alignment = "LEFT"
+    for response, icon in (_ICONS | {"ignore": ignore_icon}).items():
+        row.label(text=response.title(), icon=icon)
 
 
 def _button(

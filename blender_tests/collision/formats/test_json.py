@@ -13,7 +13,7 @@ from bl_ext.user_default.tussock.collision.formats import schema
 
 from blender_tests.collision import levels
 from blender_tests.collision.levels import by_id, collider
-from tools import session
+from tools import scenery, session
 
 validate = fastjsonschema.compile(json.loads(schema.PATH.read_bytes()))
 
@@ -160,3 +160,34 @@ def test_the_importer_and_a_full_validator_refuse_the_same_documents(world, expo
         else:
             assert schema.first_fault(document) is None, (path, value)
     assert 100 < refused < 195
+
+
+def test_a_placed_kit_gets_its_trigger_back(world, exported, tmp_path):
+    kit = scenery.kit("Kit")
+    pieces = [collider(world, n, inside=kit, trigger=n == "Sensor") for n in ("Sensor", "Wall")]
+    placer = scenery.place("Door", kit)
+    world.assign(placer, "Default")
+    first = exported()
+    for obj in *pieces, placer:
+        obj.property_unset("tussock_collision")
+    assert world.import_level(tmp_path / "level.json").notes == []
+    levels.assert_same_level(exported(), first)
+
+
+def test_an_import_names_the_shapes_that_it_could_not_restore(world, exported, tmp_path):
+    levels.everything(world)
+    exported()
+    bpy.data.objects["Rocks"].modifiers.clear()
+    bpy.data.objects["Wheel 1"].parent = None
+    (note,) = world.import_level(tmp_path / "level.json").notes
+    assert note.endswith(': "Wheel 1", "Rocks/0/Rock", "Rocks/1/Rock".')
+
+
+def test_importing_twice_where_the_names_are_taken_makes_nothing_twice(world, exported, tmp_path):
+    levels.everything(world)
+    exported()
+    second = api.collision(bpy.data.scenes.new("Second"))
+    second.import_level(tmp_path / "level.json")
+    counts = len(bpy.data.objects), len(bpy.data.collections)
+    assert second.import_level(tmp_path / "level.json").notes == []
+    assert (len(bpy.data.objects), len(bpy.data.collections)) == counts

@@ -1,0 +1,79 @@
+"""The objects, collections and node groups that a placer names, at any depth, and so may place."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import bpy
+
+from ..scene import compat
+from ..scene.nodes.groups import ROLE
+from .assignments import is_instanced_on_parent, places_a_collection
+
+
+def may_place(obj: Any) -> bool:
+    return obj.instance_type != "NONE" or any(
+        each.type in ("NODES", "PARTICLE_SYSTEM") for each in obj.modifiers
+    )
+
+
+class Reach:
+    """Holds Blender references, so it must not outlive the call that made it."""
+
+    def __init__(self) -> None:
+        self._reached: dict[Any, frozenset[Any]] = {}
+
+    def __call__(self, placer: Any) -> frozenset[Any]:
+        reached = [self._from(each) for each in self._named_by(placer)]
+        return reached[0] if len(reached) == 1 else frozenset().union(*reached)
+
+    def objects(self, placer: Any) -> list[Any]:
+        return [each for each in self(placer) if isinstance(each, bpy.types.Object)]
+
+    def _from(self, start: Any) -> frozenset[Any]:
+        if start not in self._reached:
+            found, waiting = {start}, [start]
+            while waiting:
+                new = set(self._named_by(waiting.pop())) - found
+                found |= new
+                waiting += new
+            self._reached[start] = frozenset(found)
+        return self._reached[start]
+
+    def _named_by(self, block: Any) -> Iterator[Any]:
+        named: list[Any] = []
+        kind = block.id_type
+        if kind == "COLLECTION":
+            named += [*block.objects, *block.children]
+        elif kind == "NODETREE":
+            for node in block.nodes:
+                named += [
+                    getattr(node, name, None) for name in ("node_tree", "object", "collection")
+                ]
+                named += [
+                    s.default_value for s in node.inputs if s.type in ("OBJECT", "COLLECTION")
+                ]
+        elif kind == "OBJECT":
+            named += [block.instance_collection] * places_a_collection(block)
+            if block.instance_type in ("VERTS", "FACES"):
+                named += self._on_parents.get(block, ())
+            for settings in (each.settings for each in block.particle_systems):
+                named += [settings.instance_object, settings.instance_collection]
+            for modifier in block.modifiers:
+                if modifier.type == "NODES" and _is_users(modifier.node_group):
+                    named += [modifier.node_group, *compat.modifier_id_inputs(modifier)]
+        return (each for each in named if isinstance(each, bpy.types.ID))
+
+    @cached_property
+    def _on_parents(self) -> dict[Any, list[Any]]:
+        found: dict[Any, list[Any]] = {}
+        for obj in filter(is_instanced_on_parent, bpy.data.objects):
+            found.setdefault(obj.parent, []).append(obj)
+        return found
+
+
+def _is_users(group: Any) -> bool:
+    """Tussock's own groups name pushers and fields, and place nothing."""
+    return group is not None and ROLE not in group
