@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 
-from ..scene.handlers import Handlers
+from ..scene.handlers import Handlers, is_scene_locked
 from ..spatial.errors import TussockError
 from . import force_fields, sources
 from .nodes.modifier import RECIPE
@@ -50,8 +50,7 @@ def look_soon(*_: Any) -> None:
 
 def _look() -> float | None:
     context: Any = bpy.context
-    app: Any = bpy.app
-    if app.is_job_running("RENDER") or context.window_manager.is_interface_locked:
+    if is_scene_locked():
         return 0.5
     seen: set[Any] = set()
     _known.clear()

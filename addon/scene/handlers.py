@@ -1,4 +1,4 @@
-"""Adds and removes a module's application handlers."""
+"""Adds and removes a module's application handlers, and tells its timers when to wait."""
 
 from __future__ import annotations
 
@@ -24,3 +24,11 @@ class Handlers:
         for handlers, handler in self._pairs:
             if handler in handlers:
                 handlers.remove(handler)
+
+
+def is_scene_locked() -> bool:
+    """Whether a job is reading the scene, so that a timer must wait."""
+    blender: Any = bpy
+    return bool(
+        blender.app.is_job_running("RENDER") or blender.context.window_manager.is_interface_locked
+    )

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
-from bpy.app.handlers import persistent
 
 from ..spatial.errors import TussockError
 from . import changes, progress
+from .handlers import Handlers
 from .index import SceneIndex
 
 _MOST_KEPT = 3
@@ -55,15 +55,14 @@ def invalidate() -> None:
 def register() -> None:
     global _enabled
     _enabled = True
-    bpy.app.handlers.load_pre.append(_drop_all)
+    _HANDLERS.add()
 
 
 def unregister() -> None:
     global _enabled
     _enabled = False
     _drop_all()
-    if _drop_all in bpy.app.handlers.load_pre:
-        bpy.app.handlers.load_pre.remove(_drop_all)
+    _HANDLERS.remove()
 
 
 def _drop(graph: int) -> None:
@@ -71,7 +70,9 @@ def _drop(graph: int) -> None:
         changes.unwatch(graph)
 
 
-@persistent
 def _drop_all(*_: Any) -> None:
     for graph in list(_indexes):
         _drop(graph)
+
+
+_HANDLERS = Handlers(load_pre=_drop_all)

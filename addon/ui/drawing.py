@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, cast
 
@@ -109,3 +109,17 @@ def label(text: str, x: float, y: float) -> None:
 
 def _system() -> Any:
     return cast(Any, bpy.context.preferences).system
+
+
+class Overlay:
+    """Calls `draw` in every 3D viewport, in world space, while it is added."""
+
+    def __init__(self, draw: Callable[[], None]) -> None:
+        self._draw = draw
+        self._handle: Any = None
+
+    def add(self) -> None:
+        self._handle = bpy.types.SpaceView3D.draw_handler_add(self._draw, (), "WINDOW", "POST_VIEW")
+
+    def remove(self) -> None:
+        bpy.types.SpaceView3D.draw_handler_remove(self._handle, "WINDOW")

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 import bpy
-from bpy.app.handlers import persistent
 
 from ..scene import registry
+from ..scene.handlers import Handlers
 
 # Long enough for the window to draw a notice first.
 _DELAY = 0.05
@@ -24,16 +24,14 @@ def later(context: Any, action: Callable[[Any], None]) -> None:
 
 
 def register() -> None:
-    bpy.app.handlers.load_pre.append(_forget)
+    _HANDLERS.add()
 
 
 def unregister() -> None:
     _forget()
-    if _forget in bpy.app.handlers.load_pre:
-        bpy.app.handlers.load_pre.remove(_forget)
+    _HANDLERS.remove()
 
 
-@persistent
 def _forget(*_: Any) -> None:
     _waiting.clear()
     if bpy.app.timers.is_registered(_run):
@@ -60,3 +58,6 @@ def _run() -> None:
                 registry.current()
                 action(context)
                 context.area.tag_redraw()
+
+
+_HANDLERS = Handlers(load_pre=_forget)

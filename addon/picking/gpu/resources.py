@@ -6,10 +6,9 @@ import weakref
 from collections.abc import Callable, Collection, Hashable
 from typing import Any, NamedTuple
 
-import bpy
 import numpy as np
-from bpy.app.handlers import persistent
 
+from ...scene.handlers import Handlers
 from ...spatial.arrays import Floats
 from ...spatial.errors import GpuError
 from . import context
@@ -81,16 +80,14 @@ kept = Resources()
 
 
 def register() -> None:
-    bpy.app.handlers.load_pre.append(_free_all)
+    _HANDLERS.add()
 
 
 def unregister() -> None:
     _free_all()
-    if _free_all in bpy.app.handlers.load_pre:
-        bpy.app.handlers.load_pre.remove(_free_all)
+    _HANDLERS.remove()
 
 
-@persistent
 def _free_all(*_: Any) -> None:
     kept.clear()
 
@@ -126,3 +123,6 @@ def array_of(buffer: Any, dtype: type) -> np.ndarray:
     # Before 5.0, NumPy misreads a buffer of several dimensions.
     buffer.dimensions = int(np.prod(buffer.dimensions))
     return np.frombuffer(buffer, dtype)
+
+
+_HANDLERS = Handlers(load_pre=_free_all)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import bpy
-
+from ..registering import Feature
 from . import (
     collider_operators,
     collider_panels,
@@ -30,18 +29,6 @@ _CLASSES = (
     *collider_panels.CLASSES,
     *level_panels.CLASSES,
 )
-_PARTS = (fields, findings, menus, overlay)
+_FEATURE = Feature(_CLASSES, (fields, findings, menus, overlay))
 
-
-def register() -> None:
-    for each in _CLASSES:
-        bpy.utils.register_class(each)
-    for part in _PARTS:
-        part.register()
-
-
-def unregister() -> None:
-    for part in reversed(_PARTS):
-        part.unregister()
-    for each in reversed(_CLASSES):
-        bpy.utils.unregister_class(each)
+register, unregister = _FEATURE.register, _FEATURE.unregister

@@ -14,7 +14,7 @@ from ...collision.model.groups import Color, Group, Table
 from ...collision.model.level import Level
 from ...collision.properties import FORMAT_VERSION
 from ...collision.references import Directory
-from ...scene.handlers import Handlers
+from ...scene.handlers import Handlers, is_scene_locked
 from ...spatial.errors import TussockError
 from .. import drawing
 from ..preferences import collision_settings
@@ -42,16 +42,14 @@ class _Drawn:
 # By scene and view layer.
 _drawn: dict[tuple[int, str], _Drawn] = {}
 _changed_at = 0.0
-_handle: Any = None
 
 
 def register() -> None:
-    global _handle
-    _handle = bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW")
+    _OVERLAY.add()
 
 
 def unregister() -> None:
-    bpy.types.SpaceView3D.draw_handler_remove(_handle, "WINDOW")
+    _OVERLAY.remove()
     _forget()
 
 
@@ -120,8 +118,7 @@ def _nearer(projection: Any, view: Any) -> Any:
 
 def _read() -> float | None:
     context: Any = bpy.context
-    app: Any = bpy.app
-    if app.is_job_running("RENDER") or context.window_manager.is_interface_locked:
+    if is_scene_locked():
         return 0.5
     _HANDLERS.add()
     for window in context.window_manager.windows:
@@ -164,3 +161,4 @@ _HANDLERS = Handlers(
     redo_post=mark_stale,
     load_pre=_drop_pictures,
 )
+_OVERLAY = drawing.Overlay(_draw)

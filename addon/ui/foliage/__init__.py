@@ -2,22 +2,10 @@
 
 from __future__ import annotations
 
-import bpy
-
+from ..registering import Feature
 from . import arrows, menu, operators, panels, source_operators
 
 _CLASSES = (*operators.CLASSES, *source_operators.CLASSES, *menu.CLASSES, *panels.CLASSES)
+_FEATURE = Feature(_CLASSES, (menu, arrows))
 
-
-def register() -> None:
-    for each in _CLASSES:
-        bpy.utils.register_class(each)
-    menu.register()
-    arrows.register()
-
-
-def unregister() -> None:
-    arrows.unregister()
-    menu.unregister()
-    for each in reversed(_CLASSES):
-        bpy.utils.unregister_class(each)
+register, unregister = _FEATURE.register, _FEATURE.unregister

@@ -19,16 +19,13 @@ from .. import drawing
 # Edged in black, to show among the orange outlines of selected grass.
 _COLOR, _EDGE = (0.1, 0.7, 1.0, 1.0), (0.0, 0.0, 0.0, 0.8)
 
-_handle: Any = None
-
 
 def register() -> None:
-    global _handle
-    _handle = bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW")
+    _OVERLAY.add()
 
 
 def unregister() -> None:
-    bpy.types.SpaceView3D.draw_handler_remove(_handle, "WINDOW")
+    _OVERLAY.remove()
 
 
 def lines_of(evaluated: Any) -> Floats:
@@ -67,3 +64,6 @@ def _draw() -> None:
                 shape = drawing.Shape(lines)
                 shape.draw(_EDGE, 4.5)
                 shape.draw(_COLOR, 2.0)
+
+
+_OVERLAY = drawing.Overlay(_draw)

@@ -9,32 +9,12 @@ from bpy.props import BoolProperty, IntProperty, StringProperty
 from ...foliage import baking, handle, parts, stack, textures
 from ...foliage.handle import Foliage
 from ...spatial.errors import TussockError
+from ..object_mode import InObjectMode
 from ..reporting import amount, run
 
 
 def active_foliage(context: Any) -> Foliage | None:
     return handle.find(context.object) if context.object else None
-
-
-class InObjectMode(bpy.types.Operator):
-    bl_options = {"REGISTER", "UNDO"}
-
-    @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        return None
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        reason = "Switch to Object Mode" if context.mode != "OBJECT" else cls.obstacle(context)
-        if reason:
-            cls.poll_message_set(reason.rstrip("."))
-        return not reason
-
-    def execute(self, context: Any) -> set[Any]:
-        return run(self, lambda: self.act(context))
-
-    def act(self, context: Any) -> object:
-        raise NotImplementedError
 
 
 class OnFoliage(InObjectMode):

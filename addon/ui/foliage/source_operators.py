@@ -7,8 +7,9 @@ from bpy.props import EnumProperty, IntProperty
 from ...foliage import handle, sources, stack
 from ...foliage.handle import Foliage
 from ...spatial.errors import TussockError
+from ..object_mode import InObjectMode
 from ..reporting import amount
-from .operators import InObjectMode, OnFoliage
+from .operators import OnFoliage
 
 
 def actors(context: Any) -> list[Any]:

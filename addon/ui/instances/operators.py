@@ -11,7 +11,8 @@ from ...scene import lookup, registry
 from ...scene.instances import removal_list
 from ...scene.instances.removal_nodes import RECIPE
 from ...spatial.errors import TussockError
-from ..reporting import amount, run
+from ..object_mode import InObjectMode
+from ..reporting import amount
 from . import highlight, showing
 
 UNSTABLE = (
@@ -27,32 +28,21 @@ def with_removals(context: Any) -> list[Any]:
     return [obj for obj in found if not (obj.library or obj.override_library)]
 
 
-class _InObjectMode(bpy.types.Operator):
-    bl_options = {"REGISTER", "UNDO"}
+class _OnInstances(InObjectMode):
     needs_highlight = True
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
-        if context.mode != "OBJECT":
-            cls.poll_message_set("Switch to Object Mode")
-        elif cls.needs_highlight and not highlight.count(context.scene):
-            cls.poll_message_set("Highlight some instances with a marquee or the Pick tool")
-        else:
-            return True
-        return False
-
-    def execute(self, context: Any) -> set[Any]:
-        return run(self, lambda: self.act(context))
-
-    def act(self, context: Any) -> object:
-        raise NotImplementedError
+    def obstacle(cls, context: Any) -> str | None:
+        if cls.needs_highlight and not highlight.count(context.scene):
+            return "Highlight some instances with a marquee or the Pick tool"
+        return None
 
     def warn_of(self, unstable: list[str]) -> None:
         for name in unstable:
             self.report({"WARNING"}, f'"{name}" {UNSTABLE}')
 
 
-class TUSSOCK_OT_remove_instances(_InObjectMode):
+class TUSSOCK_OT_remove_instances(_OnInstances):
     """Take the highlighted instances out of their scatters. They can be restored at any time"""
 
     bl_idname = "tussock.remove_instances"
@@ -66,7 +56,7 @@ class TUSSOCK_OT_remove_instances(_InObjectMode):
         return True
 
 
-class TUSSOCK_OT_make_real(_InObjectMode):
+class TUSSOCK_OT_make_real(_OnInstances):
     """Turn the highlighted instances into objects that share their data"""
 
     bl_idname = "tussock.make_real"
@@ -101,7 +91,7 @@ class TUSSOCK_OT_make_real(_InObjectMode):
         return True
 
 
-class _OnScatters(_InObjectMode):
+class _OnScatters(_OnInstances):
     needs_highlight = False
 
     scatter: StringProperty(
@@ -172,7 +162,7 @@ class TUSSOCK_OT_show_removed(_OnScatters):
         return True
 
 
-class TUSSOCK_OT_clear_highlight(_InObjectMode):
+class TUSSOCK_OT_clear_highlight(_OnInstances):
     """Stop highlighting every instance"""
 
     bl_idname = "tussock.clear_highlight"

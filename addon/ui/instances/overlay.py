@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
-from bpy.app.handlers import persistent
 
 from ...picking.gpu.context import gpu
 from ...picking.query import Query
 from ...picking.view import View
 from ...scene import lookup, registry
+from ...scene.handlers import Handlers
 from .. import drawing, indexing
 from ..preferences import surface_options
 from ..tint import Tint
@@ -21,22 +21,19 @@ _COLOR = (1.0, 0.1, 0.75, 0.65)
 # The tint is drawn nearer than the surface by this share of its depth.
 _LIFT = 0.002
 
-_handle: Any = None
 # For one set and one revision of the index: by a viewport's options, then by placer.
 _state: tuple[int, int] | None = None
 _tints: dict[Any, dict[int, Tint]] = {}
 
 
 def register() -> None:
-    global _handle
-    _handle = bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW")
-    bpy.app.handlers.load_pre.append(_forget)
+    _OVERLAY.add()
+    _HANDLERS.add()
 
 
 def unregister() -> None:
-    bpy.types.SpaceView3D.draw_handler_remove(_handle, "WINDOW")
-    if _forget in bpy.app.handlers.load_pre:
-        bpy.app.handlers.load_pre.remove(_forget)
+    _OVERLAY.remove()
+    _HANDLERS.remove()
     _forget()
 
 
@@ -56,7 +53,6 @@ def prepare(context: Any) -> None:
         _tints[options] = {uid: Tint(query, chosen[uid] + spans[uid].start) for uid in chosen}
 
 
-@persistent
 def _forget(*_: Any) -> None:
     global _state
     _state = None
@@ -90,3 +86,7 @@ def _draw() -> None:
             placer = lookup.objects.one(uid)
             if placer and placer.visible_get() and not (pending and uid in pending.objects):
                 tint.draw(_COLOR)
+
+
+_HANDLERS = Handlers(load_pre=_forget)
+_OVERLAY = drawing.Overlay(_draw)

@@ -2,23 +2,15 @@
 
 from __future__ import annotations
 
-import bpy
-
+from ..registering import Feature
 from . import cone_operator, operators, panel, tools
 
 _CLASSES = (*operators.CLASSES, *cone_operator.CLASSES, *panel.CLASSES)
+_FEATURE = Feature(_CLASSES, (tools, panel))
 
-
-def register() -> None:
-    for each in _CLASSES:
-        bpy.utils.register_class(each)
-    tools.register()
-    panel.register()
+register = _FEATURE.register
 
 
 def unregister() -> None:
     operators.end_all()
-    panel.unregister()
-    tools.unregister()
-    for each in reversed(_CLASSES):
-        bpy.utils.unregister_class(each)
+    _FEATURE.unregister()

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-import bpy
-from bpy.app.handlers import persistent
-
+from ...scene.handlers import Handlers
+from ..registering import Feature
 from . import (
     click_operators,
     hover,
@@ -25,27 +24,23 @@ _CLASSES = (
     *panels.CLASSES,
     *menu.CLASSES,
 )
+_FEATURE = Feature(_CLASSES, (tool, menu, octree_overlay))
 
 
 def register() -> None:
-    for each in _CLASSES:
-        bpy.utils.register_class(each)
-    for part in tool, menu, octree_overlay:
-        part.register()
-    bpy.app.handlers.load_pre.append(_forget)
+    _FEATURE.register()
+    _HANDLERS.add()
 
 
 def unregister() -> None:
-    if _forget in bpy.app.handlers.load_pre:
-        bpy.app.handlers.load_pre.remove(_forget)
+    _HANDLERS.remove()
     _forget()
-    for part in octree_overlay, menu, tool:
-        part.unregister()
-    for each in reversed(_CLASSES):
-        bpy.utils.unregister_class(each)
+    _FEATURE.unregister()
 
 
-@persistent
 def _forget(*_: Any) -> None:
     for part in hover, last_hit, octree_overlay:
         part.forget()
+
+
+_HANDLERS = Handlers(load_pre=_forget)

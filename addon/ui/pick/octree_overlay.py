@@ -14,17 +14,15 @@ from ..preferences import pick_settings
 
 _COLOR = (1.0, 0.3, 0.9, 0.8)
 
-_handle: Any = None
 _drawn: tuple[Any, drawing.Shape] | None = None
 
 
 def register() -> None:
-    global _handle
-    _handle = bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW")
+    _OVERLAY.add()
 
 
 def unregister() -> None:
-    bpy.types.SpaceView3D.draw_handler_remove(_handle, "WINDOW")
+    _OVERLAY.remove()
 
 
 def forget() -> None:
@@ -70,3 +68,6 @@ def _gather(context: Any) -> None:
     else:
         lines = np.empty((0, 2, 3))
     _drawn = subject, drawing.Shape(lines)
+
+
+_OVERLAY = drawing.Overlay(_draw)

@@ -1,0 +1,27 @@
+"""Registers a feature's classes and then its parts, and undoes that in reverse."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import bpy
+
+
+class Feature(NamedTuple):
+    """Each part has `register` and `unregister`."""
+
+    classes: Sequence[Any]
+    parts: Sequence[Any]
+
+    def register(self) -> None:
+        for each in self.classes:
+            bpy.utils.register_class(each)
+        for part in self.parts:
+            part.register()
+
+    def unregister(self) -> None:
+        for part in reversed(self.parts):
+            part.unregister()
+        for each in reversed(self.classes):
+            bpy.utils.unregister_class(each)
