@@ -8,13 +8,12 @@ from typing import Any
 
 import bpy
 
-from ..scene.parts import CONVERTED_TYPES
+from ..scene.parts import SURFACE_TYPES
 from .model.collider import Collider
 from .model.explanation import Side
 from .properties import stored
 from .references import Directory
 
-SURFACE_TYPES = CONVERTED_TYPES | {"MESH"}
 _BODY_TYPES = SURFACE_TYPES | {"EMPTY", "ARMATURE"}
 # Past this many questions, listing the collections' objects is cheaper than searching them.
 _FEW = 100

@@ -14,7 +14,7 @@ from . import assigning, reading, regions, regrouping
 from .assignments import can_collide
 from .formats import json_reader
 from .formats.json_reader import Document
-from .formats.layouts import listed
+from .formats.layouts import quoted
 from .model.collider import Collider
 from .model.groups import Table
 from .model.level import Level, Piece
@@ -48,8 +48,11 @@ def replace_groups(scene: Any, table: Table) -> Import:
         "Removed, as nothing used them": [name for name in old.by_name if name not in staying],
         "Now on another bit": [n for n in staying if old.group(n).bit != new.group(n).bit],
     }
-    quoted = {what: [f'"{name}"' for name in names] for what, names in found.items() if names}
-    return Import(len(table.groups), 0, 0, [f"{what}: {listed(n)}." for what, n in quoted.items()])
+    return Import(len(table.groups), 0, 0, _notes(found))
+
+
+def _notes(found: dict[str, list[str]]) -> list[str]:
+    return [f"{what}: {quoted(names)}." for what, names in found.items() if names]
 
 
 def import_level(scene: Any, document: Document) -> Import:
@@ -66,16 +69,13 @@ def import_level(scene: Any, document: Document) -> Import:
         shapes[shape["actor"]].append(shape)
     for actor, its_shapes in zip(content["actors"], shapes, strict=True):
         importer.add_actor(actor, its_shapes)
-    notes = result.notes
-    if importer.refused:
-        names = listed([f'"{name}"' for name in importer.refused])
-        notes = [*notes, f"Left as they were, being linked or no possible collider: {names}."]
-    if differing := _differing(scene, document):
-        names = listed([f'"{name}"' for name in differing])
-        notes = [
-            *notes,
-            f"Not as in the file, since objects keep their parents and nodes: {names}.",
-        ]
+    found = {
+        "Left as they were, being linked or no possible collider": importer.refused,
+        "Not as in the file, since objects keep their parents and nodes": _differing(
+            scene, document
+        ),
+    }
+    notes = result.notes + _notes(found)
     return Import(result.groups, len(importer.updated), importer.created, notes)
 
 

@@ -9,8 +9,8 @@ import bpy
 
 from .assignments import Assignments, is_instanced_on_parent
 from .bodies import Bodies
-from .formats.layouts import listed
-from .reach import Reach, may_place
+from .formats.layouts import quoted
+from .reach import may_place
 
 
 def report(bodies: Bodies, scene: Any, objects: list[Any], placing: list[Any]) -> None:
@@ -49,7 +49,7 @@ def report(bodies: Bodies, scene: Any, objects: list[Any], placing: list[Any]) -
 def _report_missing_libraries(bodies: Bodies, scene: Any, objects: list[Any]) -> None:
     if not bpy.data.libraries:
         return
-    reach, users = Reach(), dict[Any, list[Any]]()
+    reach, users = bodies.placers.reach, dict[Any, list[Any]]()
     for obj in objects:
         for block in obj, obj.data, *(reach(obj) if may_place(obj) else ()):
             if block and block.is_missing:
@@ -91,4 +91,4 @@ def _colliders(assignments: Assignments, objects: Any) -> list[Any]:
 
 
 def _quoted(objects: list[Any]) -> str:
-    return listed([f'"{obj.name_full}"' for obj in objects])
+    return quoted(obj.name_full for obj in objects)

@@ -10,8 +10,9 @@ import numpy as np
 
 from ..scene import lookup, mesh_arrays
 from ..scene.meshes import CopiedMesh, MeshSource, mesh_of
+from ..scene.parts import SURFACE_TYPES
 from ..spatial.wires import Wire
-from .assignments import SURFACE_TYPES, Assignments, places_a_collection
+from .assignments import Assignments, places_a_collection
 from .model.collider import Collider
 from .properties import stored
 from .reach import Reach, may_place

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from .assignments import Assignments
-from .formats.layouts import listed
+from .formats.layouts import quoted
 from .model import shared_bits
 from .model.collider import Collider
 from .model.groups import Table
@@ -43,7 +43,7 @@ def start(scene: Any) -> Preview:
             if collider and collider.group in table.by_name and _can_show(obj, assignments):
                 shown[obj] = collider
             elif (collider and not collider.trigger) or placers.colliders(obj):
-                skipped.append(f'"{obj.name_full}"')
+                skipped.append(obj.name_full)
         masks, wrong = _masks(list(shown.values()), table)
         _restore(scene, [obj for obj in _touched(scene) if obj not in shown])
         settings.is_previewing = True
@@ -64,7 +64,7 @@ def start(scene: Any) -> Preview:
     if skipped:
         notes.append(
             "Left out, as instances, empties, linked objects or parts of compound bodies: "
-            f"{listed(skipped)}."
+            f"{quoted(skipped)}."
         )
     return Preview(len(shown), wrong, notes)
 

@@ -16,7 +16,7 @@ _FOLLOWED_TYPES = ("FORCE", "WIND", "VORTEX", "TURBULENCE")
 
 
 def collection_of(group: Any) -> Any:
-    return stack.nodes_using(group, lists.FIELDS)[0].node_tree.get(_COLLECTION)
+    return stack.list_of(group, lists.FIELDS).get(_COLLECTION)
 
 
 def in_view_layer(view_layer: Any) -> list[Any]:
@@ -32,7 +32,7 @@ def in_view_layer(view_layer: Any) -> list[Any]:
 
 
 def listed(group: Any) -> list[Any]:
-    nodes = lists.members(stack.nodes_using(group, lists.FIELDS)[0].node_tree)
+    nodes = lists.members(stack.list_of(group, lists.FIELDS))
     return list(filter(None, map(drivers.followed, nodes)))
 
 
@@ -53,7 +53,7 @@ def sync(objects: list[Any], fields: list[Any], collection: Any) -> None:
             and set(driving) == wanted
         )
 
-    if fits(old := stack.nodes_using(group, lists.FIELDS)[0].node_tree):
+    if fits(old := stack.list_of(group, lists.FIELDS)):
         return
     every: Any = bpy.data.node_groups
     new = next((g for g in every if lists.FIELDS.is_current(g) and fits(g)), None)

@@ -57,8 +57,8 @@ def sorted_into_plants(objects: list[Any]) -> list[list[Any]]:
 
 def _is_one_plant(objects: list[Any]) -> bool:
     points = list(map(_in_world, objects))
-    lows, sizes = [each[:, 2].min() for each in points], np.ptp(np.concatenate(points), axis=0)
     every = np.concatenate(points)
+    lows, sizes = [each[:, 2].min() for each in points], np.ptp(every, axis=0)
     foot = every[every[:, 2].argmin(), :2]
     margin = 0.05 * sizes[2]
     is_over_foot = all(

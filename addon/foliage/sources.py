@@ -10,6 +10,7 @@ import numpy as np
 from ..scene import mesh_arrays
 from ..scene.meshes import mesh_of
 from ..scene.nodes import groups
+from ..scene.parts import SURFACE_TYPES
 from ..spatial.errors import InvalidArgumentError, TussockError
 from . import drivers, stack
 from .nodes import blasts, lists
@@ -18,11 +19,10 @@ SHAPES = ("auto", "sphere", "capsule", "surface")
 
 # Anything of more meshes is too slow to push with face by face.
 _MOST_BODIES = 24
-_WITH_FACES = ("MESH", "CURVE", "FONT", "SURFACE", "META")
 
 
 def nodes_of(group: Any) -> list[Any]:
-    return lists.members(stack.nodes_using(group, lists.SOURCES)[0].node_tree)
+    return lists.members(stack.list_of(group, lists.SOURCES))
 
 
 def kind_of(node: Any) -> str:
@@ -37,7 +37,7 @@ def object_of(node: Any) -> Any:
 
 def add(plants: Any, kind: str, obj: Any, values: dict[str, Any]) -> None:
     """An object is in the list once for each kind, except that it may send several shock waves."""
-    group = _list_of(stack.own_group(plants))
+    group = stack.list_of(stack.own_group(plants), lists.SOURCES)
     same = [
         node for node in lists.members(group) if (kind_of(node), object_of(node)) == (kind, obj)
     ]
@@ -57,7 +57,7 @@ def remove(group: Any, nodes: list[Any]) -> None:
     for node in nodes:
         drivers.remove_node(node)
     if nodes:
-        lists.connect(_list_of(group))
+        lists.connect(stack.list_of(group, lists.SOURCES))
     for kernel in kernels:
         groups.drop_if_unused(kernel)
 
@@ -89,15 +89,11 @@ def pushers_for(plants: Any, obj: Any, shape: str) -> list[tuple[Any, dict[str, 
     return [(obj, _fitted(obj, shape))]
 
 
-def _list_of(group: Any) -> Any:
-    return stack.nodes_using(group, lists.SOURCES)[0].node_tree
-
-
 def _fitted(obj: Any, shape: str) -> dict[str, Any]:
     evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
     points: Any = np.empty((0, 3))
     has_faces = False
-    if obj.type in _WITH_FACES:
+    if obj.type in SURFACE_TYPES:
         with mesh_of(evaluated) as mesh:
             if mesh is not None:
                 points, has_faces = mesh_arrays.positions(mesh).T, len(mesh.polygons) > 0

@@ -92,6 +92,11 @@ def nodes_using(group: Any, recipe: Recipe) -> list[Any]:
     return found
 
 
+def list_of(group: Any, recipe: Recipe) -> Any:
+    """The group of fields or of sources that a modifier's group uses."""
+    return nodes_using(group, recipe)[0].node_tree
+
+
 def own_group(*objects: Any) -> Any:
     """Copies share their group, and so their sources. This parts some of them from the rest."""
     modifiers = list(map(checked_modifier, objects))

@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 
 from ..scene import files, lookup
+from ..spatial import affine
 from ..spatial.errors import TussockError
 
 _IS_OURS = "_tussock_made"
@@ -82,7 +83,7 @@ def blank(name: str, size: int) -> Any:
 def new_projector(plants: Any) -> Any:
     """An empty that covers the object from above."""
     context: Any = bpy.context
-    box = np.c_[np.array(plants.bound_box), np.ones(8)] @ np.array(plants.matrix_world)[:3].T
+    box = affine.transform_points(np.array(plants.matrix_world), np.array(plants.bound_box))
     reach = max(float(np.ptp(box[:, :2], axis=0).max()) / 2, 1.0)
     projector = bpy.data.objects.new("Force Projector", None)
     projector.empty_display_type, projector.location = "CUBE", box.mean(axis=0).tolist()

@@ -14,6 +14,7 @@ from .meshes import CopiedMesh, MeshSource, mesh_of
 
 # Their surface is a generated mesh, which Blender lists as an instance of the object itself.
 CONVERTED_TYPES = frozenset({"CURVE", "FONT", "SURFACE", "META"})
+SURFACE_TYPES = CONVERTED_TYPES | {"MESH"}
 
 
 class Display(IntEnum):
