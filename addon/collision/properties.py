@@ -73,6 +73,8 @@ class TussockCollisionGroup(bpy.types.PropertyGroup):
         options=set(),
     )
     aliases: StringProperty()
+    # The engine that it was imported from, whose next import may rename or remove it.
+    engine: StringProperty()
 
 
 class TussockCollisionScene(bpy.types.PropertyGroup):

@@ -19,7 +19,7 @@ _LISTS = ("ignores", "query_groups", "selecting_groups")
 def store(scene: Any, table: Table, renamed: Mapping[str, str] | None = None) -> None:
     settings, old = editable(scene), Directory(scene)
     keys = {(renamed or {}).get(name, name): key for name, key in old.keys.items()}
-    aliases = {each.key: each.aliases for each in settings.groups}
+    histories = {each.key: (each.aliases, each.engine) for each in settings.groups}
     # Entries are reused, since a panel's button may be editing one.
     while len(settings.groups) > len(table.groups):
         settings.groups.remove(len(settings.groups) - 1)
@@ -29,7 +29,7 @@ def store(scene: Any, table: Table, renamed: Mapping[str, str] | None = None) ->
         # Blender's lists search by this.
         entry.name = group.name
         entry.key = keys.get(group.name) or uuid.uuid4().hex[:8]
-        entry.aliases = aliases.get(entry.key, "")
+        entry.aliases, entry.engine = histories.get(entry.key, ("", ""))
     settings.matrix = table.cells
     settings.active_index = min(settings.active_index, len(table.groups) - 1)
 

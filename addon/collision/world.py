@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..scene import lookup
+from ..scene import files, lookup
 from ..spatial import arguments
 from ..spatial.errors import TussockError
 from . import (
@@ -16,6 +16,7 @@ from . import (
     outcomes,
     presets,
     preview,
+    projects,
     reading,
     regions,
     regrouping,
@@ -220,7 +221,9 @@ class CollisionWorld:
         return importing.import_level(self.scene, importing.read(path))
 
     def import_groups(self, path: Any) -> Import:
-        """Only the groups and the matrix."""
+        """Only the groups and the matrix: of an export, or of a game's project or its file."""
+        if projects.is_project(resolved := files.resolve(path)):
+            return projects.import_groups(self.scene, projects.read(resolved))
         return importing.replace_groups(self.scene, importing.read(path).table)
 
 

@@ -26,6 +26,18 @@ def resolve(path: Any) -> Path:
     return Path(os.path.realpath(os.path.expanduser(bpy.path.abspath(text))))
 
 
+def find(folder: Path, place: str) -> Path | None:
+    """The file at a relative path, in any case: a project from Windows may not keep it."""
+    path = folder
+    try:
+        for name in place.split("/"):
+            alike = (each for each in path.iterdir() if each.name.lower() == name.lower())
+            path = path / name if (path / name).exists() else next(alike, path / name)
+        return path if path.is_file() else None
+    except OSError:
+        return None
+
+
 def read(path: Path, largest: int) -> bytes:
     """`largest` is in bytes."""
     try:

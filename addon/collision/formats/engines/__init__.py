@@ -1,0 +1,1 @@
+"""Readers for the collision layers of game projects. Each gives `Layers`."""
