@@ -37,6 +37,13 @@ def unregister() -> None:
         import_module(_registered.pop(), __name__).unregister()
 
 
+def __getattr__(name: str) -> object:
+    """Blender's glTF exporter looks for its hooks here."""
+    if name == "glTF2ExportUserExtension" and _registered:
+        return import_module(".collision.gltf_hook", __name__).GltfHook
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
 def _refuse_if_another_copy_is_enabled() -> None:
     for name, module in list(sys.modules.items()):
         if name.rpartition(".")[2] == "tussock" and getattr(module, "_registered", None):

@@ -9,6 +9,7 @@ import numpy as np
 
 from . import register
 from .collision.exporting import Export
+from .collision.handoff import CollisionExport
 from .collision.importing import Import
 from .collision.model.collider import Collider
 from .collision.model.explanation import Explanation
@@ -18,6 +19,8 @@ from .collision.model.pairs import PairReport
 from .collision.preview import Preview
 from .collision.world import CollisionWorld
 from .foliage import handle, parts
+from .foliage.export.plants import PlantExport
+from .foliage.force_bake import ForceBake
 from .foliage.handle import Foliage
 from .picking.hits import Hit, Hits, Instance, Instances
 from .picking.id_image import IdImage
@@ -30,6 +33,9 @@ from .picking.stored_index import LoadReport
 from .picking.summary import IndexSummary
 from .picking.view import View
 from .scene import lookup, registry
+from .scene.export import level
+from .scene.export.level import LevelExport
+from .scene.export.options import Options
 from .scene.instances import removal_list
 from .spatial import arguments
 from .spatial.errors import TussockError
@@ -41,6 +47,7 @@ __all__ = [
     "Explanation",
     "Export",
     "Foliage",
+    "ForceBake",
     "Group",
     "Hit",
     "Hits",
@@ -49,6 +56,7 @@ __all__ = [
     "IndexSummary",
     "Instance",
     "Instances",
+    "LevelExport",
     "LoadReport",
     "PairReport",
     "Picker",
@@ -61,6 +69,7 @@ __all__ = [
     "add_foliage",
     "add_foliage_as_one",
     "collision",
+    "export_level",
     "foliage",
     "make_real",
     "picker",
@@ -129,3 +138,27 @@ def collision(scene: Any = None) -> CollisionWorld:
     """The collision groups of a scene: by default, the current one."""
     register()
     return CollisionWorld(bpy.context.scene if scene is None else scene)
+
+
+def export_level(
+    path: Any,
+    *,
+    scene: Any = None,
+    objects: Any = None,
+    animation: bool = False,
+    instances: str = "auto",
+    collision: bool = True,
+    layout: str = "mask",
+    foliage: bool = True,
+    first_uv: int = 2,
+    color_first: bool = False,
+    chunk_size: float | None = None,
+    bends: bool = False,
+    frames: Any = None,
+) -> LevelExport:
+    """Write glTF, FBX or USD, by the path's suffix, with collision and the plants' shader data."""
+    register()
+    scene = lookup.checked(bpy.context.scene if scene is None else scene, bpy.types.Scene, "scene")
+    options = Options(objects, animation, instances, first_uv, color_first)
+    features = CollisionExport(collision, layout), PlantExport(foliage, bends, frames, chunk_size)
+    return level.export(scene, path, options, features)

@@ -7,12 +7,13 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
 from .spatial.errors import TussockError
+from .spatial.naming import quoted
 
 _FOUND_PROBLEMS, _FAILED = 1, 2
 
@@ -56,21 +57,60 @@ def unregister() -> None:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="tussock", description="Tussock, for a build machine.")
     commands = parser.add_subparsers(required=True, metavar="command")
-    export = commands.add_parser("export", help="write the level's collision as JSON")
-    check = commands.add_parser("check", help="list collision problems; exit with 1 on errors")
-    for command, action in (export, _export), (check, _check):
-        command.set_defaults(action=action)
-        command.add_argument("file", help="the .blend file, which is never changed")
-        command.add_argument("--scene", help="a scene other than the one it was saved in")
-        command.add_argument("--json", action="store_true", help="print the result as JSON")
-    export.add_argument("-o", "--output", help="by default, the file's name with .json")
-    export.add_argument("--header", metavar="PATH", help="also write a C++ header")
-    export.add_argument("--layout", choices=("mask", "sdk", "notify"), default="mask")
-    export.add_argument("--up", choices=("Z", "Y"), default="Z", type=str.upper)
-    export.add_argument("--units", choices=("m", "cm"), default="m")
-    export.add_argument("--ignored-pairs", choices=("suppress", "kill"), default="suppress")
-    export.add_argument("--strict", action="store_true", help="exit with 1 if anything was lost")
-    check.add_argument("--strict", action="store_true", help="exit with 1 on warnings too")
+
+    def command(name: str, action: Any, summary: str, strict: str = "if anything was lost") -> Any:
+        made = commands.add_parser(name, help=summary, description=summary)
+        made.set_defaults(action=action)
+        made.add_argument("file", help="the .blend file to read")
+        made.add_argument("--scene", help="a scene other than the one it was saved in")
+        made.add_argument("--json", action="store_true", help="print the result as JSON")
+        made.add_argument("--strict", action="store_true", help=f"exit with 1 {strict}")
+        return made.add_argument
+
+    layouts = {"choices": ("mask", "sdk", "notify"), "default": "mask"}
+    frames = {"nargs": 2, "type": int, "metavar": ("FIRST", "LAST")}
+    command("check", _check, "list collision problems; exit with 1 on errors", "on warnings too")
+
+    add = command("export", _export, "write the level's collision as JSON")
+    add("-o", "--output", help="by default, the file's name with .json")
+    add("--header", metavar="PATH", help="also write a C++ header")
+    add("--layout", **layouts)
+    add("--up", choices=("Z", "Y"), default="Z", type=str.upper)
+    add("--units", choices=("m", "cm"), default="m")
+    add("--ignored-pairs", choices=("suppress", "kill"), default="suppress")
+
+    add = command(
+        "export-level", _export_level, "write glTF, FBX or USD, with collision and plants"
+    )
+    add(
+        "-o",
+        "--output",
+        help="its suffix chooses the format; by default, the file's name with .glb",
+    )
+    add("--object", action="append", metavar="NAME", help="only this object; may be repeated")
+    add("--animation", action="store_true", help="write the objects' animation too")
+    add("--instances", choices=("auto", "nodes", "gpu"), default="auto", help="for glTF")
+    add("--no-collision", action="store_true", help="leave out the colliders' data")
+    add("--layout", **layouts)
+    add("--no-foliage", action="store_true", help="leave out the plants' shader data")
+    add("--first-uv", type=int, default=2, metavar="SET", help="where that data starts, from 0")
+    add("--color-first", action="store_true", help="put that data ahead of a mesh's own colours")
+    add("--chunk-size", type=float, metavar="WIDTH", help="cut merged plants into squares")
+    add("--bends", action="store_true", help="also write each plant's bend at each frame")
+    add("--frames", **frames, help="for --bends; by default, the scene's")
+
+    add = command("bake-forces", _bake_forces, "write what moves the plants as a force texture")
+    add("-o", "--output", help="by default, the file's name with _forces.json")
+    add("--object", metavar="NAME", help="the plants, if several objects have foliage")
+    add("--size", type=int, default=256, metavar="PIXELS")
+    add("--frames", **frames, help="by default, the scene's")
+    add("--area", nargs=4, type=float, metavar=("X0", "Y0", "X1", "Y1"), help="two corners")
+    add("--image", choices=("png8", "png16", "exr"), default="png16")
+    add("--flipbook", action="store_true", help="all frames in one image")
+
+    add = command("import-groups", _import_groups, "take the groups from a game's project")
+    add("project", help="a Unity, Godot or Unreal project's folder or file, or an exported JSON")
+    add("-o", "--output", required=True, help="the .blend file to save, which may be the same")
     return parser
 
 
@@ -79,15 +119,16 @@ def _open(file: str, scene: str | None) -> Any:
         bpy = import_module("bpy")
     except ImportError:
         raise TussockError("This needs Blender. Install it with: pip install bpy") from None
-    api = import_module(".api", __package__)
+    api = _api()
     api.register()
     if not os.path.isfile(file):
         raise TussockError(f"There is no file {file}.")
     try:
         bpy.ops.wm.open_mainfile(filepath=os.path.abspath(file), use_scripts=False)
     except RuntimeError as error:
-        reason = str(error).strip().removeprefix("Error: ")
-        raise TussockError(f"Blender cannot open {file}: {reason}") from None
+        raise TussockError(f"Blender cannot open {file}: {_reason(error)}") from None
+    if bpy.context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
     if scene is not None and scene not in bpy.data.scenes:
         known = ", ".join(f'"{name}"' for name in bpy.data.scenes.keys())  # noqa: SIM118
         raise TussockError(f'{file} has no scene "{scene}". It has {known}.')
@@ -103,14 +144,90 @@ def _export(world: Any, options: argparse.Namespace) -> tuple[list[str], int]:
         header=options.header,
         ignored_pairs=options.ignored_pairs,
     )
-    paths, status = (
-        list(map(str, result.paths)),
-        _FOUND_PROBLEMS * (options.strict and bool(result.notes)),
+    return _reported(result, f"Shapes: {result.shapes:,}", options)
+
+
+def _export_level(world: Any, options: argparse.Namespace) -> tuple[list[str], int]:
+    result = _api().export_level(
+        options.output or Path(options.file).with_suffix(".glb"),
+        scene=world.scene,
+        objects=options.object and [_object(world.scene, name) for name in options.object],
+        collision=not options.no_collision,
+        foliage=not options.no_foliage,
+        **_given(
+            options, "animation instances layout first_uv color_first chunk_size bends frames"
+        ),
     )
+    counts = (f"{name.title()}: {getattr(result, name):,}" for name in result._fields[1:-1])
+    return _reported(result, ". ".join(counts), options)
+
+
+def _bake_forces(world: Any, options: argparse.Namespace) -> tuple[list[str], int]:
+    objects = [_object(world.scene, options.object)] if options.object else world.scene.objects
+    found = list(filter(None, map(_api().foliage, objects)))
+    if len(found) != 1:
+        names = quoted(each.object.name for each in found)
+        raise TussockError(
+            f"Choose one of {names} with --object." if found else "There is no foliage to bake for."
+        )
+    shown = 0
+
+    def show(share: float) -> None:
+        nonlocal shown
+        if int(share * 10) > shown:
+            shown = int(share * 10)
+            print(f"Baking: {shown * 10}%", file=sys.stderr, flush=True)
+
+    source = Path(options.file)
+    with import_module(".scene.temporary", __package__).in_scene(world.scene):
+        result = found[0].bake_force_texture(
+            options.output or source.with_name(f"{source.stem}_forces.json"),
+            area=options.area and (options.area[:2], options.area[2:]),
+            progress=show,
+            **_given(options, "size frames image flipbook"),
+        )
+    return _reported(result, f"Strongest force: {result.scale:.4g}", options)
+
+
+def _import_groups(world: Any, options: argparse.Namespace) -> tuple[list[str], int]:
+    if Path(options.output).suffix.lower() != ".blend":
+        raise TussockError(f"The output must be a .blend file, not {options.output}.")
+    result, output = world.import_groups(options.project), os.path.abspath(options.output)
+    try:
+        import_module("bpy").ops.wm.save_as_mainfile(filepath=output)
+    except RuntimeError as error:
+        raise TussockError(f"Blender cannot save {output}: {_reason(error)}") from None
+    return _reported(result, f"Groups: {result.groups}", options, [output])
+
+
+def _reported(
+    result: Any, summary: str, options: argparse.Namespace, written: Sequence[str] = ()
+) -> tuple[list[str], int]:
+    paths = list(map(str, written or result.paths))
+    status = _FOUND_PROBLEMS * (options.strict and bool(result.notes))
     if options.json:
         return [json.dumps(result._asdict() | {"paths": paths}, indent=1)], status
-    summary = f"Shapes: {result.shapes:,}. Wrote {' and '.join(paths)}"
-    return [*(f"note: {note}" for note in result.notes), summary], status
+    named = paths if len(paths) < 3 else [paths[0], f"{len(paths) - 1:,} more files"]
+    notes = [f"note: {note}" for note in result.notes]
+    return [*notes, f"{summary}. Wrote {' and '.join(named)}"], status
+
+
+def _given(options: argparse.Namespace, names: str) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in names.split()}
+
+
+def _object(scene: Any, name: str) -> Any:
+    if name not in scene.objects:
+        raise TussockError(f'The scene "{scene.name}" has no object "{name}".')
+    return scene.objects[name]
+
+
+def _api() -> Any:
+    return import_module(".api", __package__)
+
+
+def _reason(error: RuntimeError) -> str:
+    return str(error).strip().removeprefix("Error: ")
 
 
 def _check(world: Any, options: argparse.Namespace) -> tuple[list[str], int]:
@@ -133,7 +250,8 @@ def _blenders_output_on_stderr() -> Iterator[None]:
     kept = os.dup(1)
     os.dup2(2, 1)
     try:
-        yield
+        with redirect_stdout(sys.stderr):
+            yield
     finally:
         sys.stdout.flush()
         with suppress(OSError, TypeError):

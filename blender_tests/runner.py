@@ -19,5 +19,5 @@ def main(arguments):
     ignored = ["--ignore=blender_tests/viewport"]
     if os.environ.get(debian_blender.SANDBOXED):
         # They need Node and a compiler. The runs on the four wheels have those.
-        ignored.append("--ignore=blender_tests/collision/engines")
+        ignored.append("--ignore-glob=blender_tests/*/engines")
     return int(pytest.main([*ignored, *arguments], plugins=[_Halves()]))

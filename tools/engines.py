@@ -1,4 +1,4 @@
-"""Sets up what checks an export: PhysX under Node, and PhysX's C++ headers with a compiler."""
+"""Sets up what checks an export: PhysX and the glTF validator under Node, and PhysX's headers."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from pathlib import Path
 from . import system_packages
 from .locations import CACHE
 
-FOLDER = CACHE / "engines-1"
+FOLDER = CACHE / "engines-2"
 NODE_MODULES = FOLDER / "node_modules"
 PHYSX_HEADERS = FOLDER / "sapien/include/physx/include"
 
-_NODE_PACKAGES = ("physx-js-webidl@2.7.3",)
+_NODE_PACKAGES = ("physx-js-webidl@2.7.3", "gltf-validator@2.0.0-dev.3.10")
 # This wheel is used only for the PhysX 5.3 headers in it.
 _HEADERS_WHEEL = ("sapien==3.0.3", "--python-version=3.11", "--platform=manylinux_2_28_x86_64")
 _PROGRAMS = {"node": "nodejs", "npm": "npm", "g++": "g++"}

@@ -8,6 +8,7 @@ from typing import Any
 
 import bpy
 
+from ..scene.instances.reading import is_instanced_on_parent, places_a_collection
 from ..scene.parts import SURFACE_TYPES
 from .model.collider import Collider
 from .model.explanation import Side
@@ -21,14 +22,6 @@ _FEW = 100
 
 def can_collide(obj: Any) -> bool:
     return obj.type in _BODY_TYPES and not stored(obj).is_region
-
-
-def places_a_collection(obj: Any) -> bool:
-    return bool(obj.instance_type == "COLLECTION" and obj.instance_collection)
-
-
-def is_instanced_on_parent(obj: Any) -> bool:
-    return bool(obj.parent and obj.parent.instance_type in ("VERTS", "FACES"))
 
 
 class _Marked:

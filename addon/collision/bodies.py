@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from ..scene.instances.contents import transposed
+from ..scene.instances.reading import places_a_collection
 from ..scene.meshes import MeshSource
 from ..scene.parts import SURFACE_TYPES
 from ..spatial.arrays import Floats
 from ..spatial.wires import Wire
-from .assignments import Assignments, ancestors, places_a_collection
+from .assignments import Assignments, ancestors
 from .building import Builder
 from .geometries import Geometries
 from .model.level import Actor, Piece

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -60,15 +61,29 @@ class Builder:
             aggregates.append(Aggregate(given, name, stored(collection).self_collision))
         return self._aggregates[collection, placement]
 
-    def add_actors(self, actors: list[Actor], matrices: Floats) -> range:
+    def add_actors(
+        self,
+        actors: list[Actor],
+        matrices: Floats,
+        rows: Sequence[int] = (-1,),
+        is_whole: bool = False,
+    ) -> range:
         known = self.level.actors
         for actor in actors:
             given = self._actor_ids.distinct(actor.id)
             known.append(actor if given == actor.id else actor._replace(id=given))
         self._actor_matrices.append(matrices)
+        self.level.actor_rows += [(row, is_whole) for row in rows]
         return range(len(known) - len(actors), len(known))
 
-    def add_shapes(self, piece: Piece, ids: list[str], actors: Any, matrices: Floats) -> None:
+    def add_shapes(
+        self,
+        piece: Piece,
+        ids: list[str],
+        actors: Any,
+        matrices: Floats,
+        rows: Sequence[int] = (-1,),
+    ) -> None:
         level, place = self.level, len(self.level.pieces)
         level.pieces.append(piece)
         level.shapes += [
@@ -76,6 +91,7 @@ class Builder:
             for wanted, actor in zip(ids, actors, strict=True)
         ]
         self._shape_matrices.append(matrices)
+        level.shape_rows += rows
 
     def finish(self) -> Level:
         level = self.level

@@ -13,6 +13,7 @@ from . import reading
 from .formats import header, json_writer, layouts
 from .formats.frames import AXES, UNITS_PER_METRE
 from .model import checks
+from .model.level import Level
 from .model.rules import LAYOUTS
 
 _HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx")
@@ -46,10 +47,7 @@ def export(scene: Any, path: Any, header_path: Any, options: Options) -> Export:
         raise InvalidArgumentError("That would overwrite a .blend file. End the name in .json.")
 
     level = reading.read(scene)
-    problems = list(dict.fromkeys(problem.message for problem in checks.of_export(level)))
-    if len(problems) > _MOST_NOTES:
-        problems[_MOST_NOTES:] = [f"The check lists {len(problems) - _MOST_NOTES:,} more."]
-    notes = layouts.losses(level, layout) + problems
+    notes = losses(level, layout)
     contents: dict[Path, Iterable[bytes]] = {}
     header_notes: list[str] = []
     for place, each in enumerate(paths):
@@ -60,3 +58,10 @@ def export(scene: Any, path: Any, header_path: Any, options: Options) -> Export:
             contents[each] = json_writer.pieces(level, layout, up, units, notes)
     files.write_together(contents)
     return Export(paths, len(level.shapes), notes + header_notes)
+
+
+def losses(level: Level, layout: str) -> list[str]:
+    problems = list(dict.fromkeys(problem.message for problem in checks.of_export(level)))
+    if len(problems) > _MOST_NOTES:
+        problems[_MOST_NOTES:] = [f"The check lists {len(problems) - _MOST_NOTES:,} more."]
+    return layouts.losses(level, layout) + problems

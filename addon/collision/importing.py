@@ -10,11 +10,11 @@ import numpy as np
 from mathutils import Matrix
 
 from ..scene import files
+from ..spatial.naming import quoted
 from . import assigning, reading, regions, regrouping
 from .assignments import can_collide
 from .formats import json_reader
 from .formats.json_reader import Document
-from .formats.layouts import quoted
 from .model.collider import Collider
 from .model.groups import Table
 from .model.level import Level, Piece

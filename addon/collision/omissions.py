@@ -7,10 +7,10 @@ from typing import Any
 
 import bpy
 
-from .assignments import Assignments, is_instanced_on_parent
+from ..scene.instances.reading import is_instanced_on_parent, may_place
+from ..spatial.naming import quoted
+from .assignments import Assignments
 from .bodies import Bodies
-from .formats.layouts import quoted
-from .reach import may_place
 
 
 def report(bodies: Bodies, scene: Any, objects: list[Any], placing: list[Any]) -> None:

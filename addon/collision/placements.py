@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents
+from ..scene.instances.reading import places_a_collection
 from ..spatial.arrays import Floats, Ints
-from .assignments import places_a_collection
 from .bodies import Bodies
 from .model.level import Actor, Piece
 from .placers import Placed
@@ -21,6 +21,7 @@ class _Run(NamedTuple):
     piece: Piece | None
     labels: list[str]
     matrices: Floats
+    rows: list[int]
 
     def ids(self) -> list[str]:
         name = self.placed.source.name_full
@@ -33,7 +34,7 @@ def add_instances(bodies: Bodies, placer: Any, contents: Contents) -> None:
         for run in runs:
             if run.piece:
                 carriers = [bodies.actor(placer)] * len(run.labels)
-                bodies.builder.add_shapes(run.piece, run.ids(), carriers, run.matrices)
+                bodies.builder.add_shapes(run.piece, run.ids(), carriers, run.matrices, run.rows)
         return
     if bodies.placers.lends(placer):
         _add_as_the_placers(bodies, placer, runs)
@@ -52,7 +53,9 @@ def add_instances(bodies: Bodies, placer: Any, contents: Contents) -> None:
                 actors = _add_actors(bodies, placer, lead)
                 for run in members:
                     if run.piece:
-                        bodies.builder.add_shapes(run.piece, run.ids(), actors, run.matrices)
+                        bodies.builder.add_shapes(
+                            run.piece, run.ids(), actors, run.matrices, run.rows
+                        )
 
 
 def _runs(bodies: Bodies, placer: Any, contents: Contents) -> list[_Run]:
@@ -74,7 +77,9 @@ def _runs(bodies: Bodies, placer: Any, contents: Contents) -> list[_Run]:
         bodies.builder.make_room(total := total + len(rows), placer)
         if len(rows) and bodies.is_finite(placer, placements := matrices.take(rows, 0)):
             piece = bodies.piece(placer, placed, parts[found[0]].shape)
-            runs.append(_Run(placed, piece, _labels(placer, keys.take(rows, 0)), placements))
+            runs.append(
+                _Run(placed, piece, _labels(placer, keys.take(rows, 0)), placements, rows.tolist())
+            )
     return runs
 
 
@@ -99,10 +104,11 @@ def _add_as_the_placers(bodies: Bodies, placer: Any, runs: list[_Run]) -> None:
         aggregate = builder.aggregate(bodies.assignments.aggregate(placer)) if new else None
         body = run.placed.collider.body
         added = [Actor(label, placer.name_full, body, aggregate) for label in new]
-        numbers = builder.add_actors(added, run.matrices[list(new.values())])
+        rows = [run.rows[place] for place in new.values()]
+        numbers = builder.add_actors(added, run.matrices[list(new.values())], rows, is_whole=True)
         actors.update(zip(new, numbers, strict=True))
         builder.add_shapes(
-            run.piece, run.ids(), [actors[each] for each in run.labels], run.matrices
+            run.piece, run.ids(), [actors[each] for each in run.labels], run.matrices, run.rows
         )
 
 
@@ -121,7 +127,7 @@ def _add_actors(bodies: Bodies, placer: Any, run: _Run) -> range:
         Actor(wanted, placer.name_full, run.placed.collider.body, aggregate)
         for wanted, aggregate in zip(run.ids(), aggregates, strict=True)
     ]
-    return builder.add_actors(actors, run.matrices)
+    return builder.add_actors(actors, run.matrices, run.rows)
 
 
 def _follows(bodies: Bodies, child: _Run, parent: _Run) -> bool:

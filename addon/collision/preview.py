@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
+from ..scene.temporary import in_scene
+from ..spatial.naming import quoted
 from .assignments import Assignments
-from .formats.layouts import quoted
 from .model import shared_bits
 from .model.collider import Collider
 from .model.groups import Table
 from .model.rules import Filter, Rule, decide
 from .placers import Placers
 from .properties import editable, is_editable, stored
-from .reading import in_scene
 
 _BITS = 20
 _ADDED = "added"

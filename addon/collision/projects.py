@@ -7,10 +7,10 @@ from typing import Any
 
 from ..scene import files
 from ..spatial.errors import TussockError
+from ..spatial.naming import listed, quoted
 from . import regrouping
 from .formats.engines import godot, text, unity, unreal
 from .formats.json_writer import FORMAT
-from .formats.layouts import listed, quoted
 from .importing import Import
 from .model import layers
 from .model.layers import Layers

@@ -102,6 +102,11 @@ class TussockCollisionScene(bpy.types.PropertyGroup):
         "these groups would hit",
         options=set(),
     )
+    in_gltf: BoolProperty(
+        name="Tussock Collision",
+        description="Give each collider its group and filter words as extras, and keep hidden ones",
+        options=set(),
+    )
     selecting_groups: StringProperty()
     is_previewing: BoolProperty()
     made_rigid_body_world: BoolProperty()

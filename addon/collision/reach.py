@@ -9,14 +9,8 @@ from typing import Any
 import bpy
 
 from ..scene import compat
+from ..scene.instances.reading import is_instanced_on_parent, places_a_collection
 from ..scene.nodes.groups import ROLE
-from .assignments import is_instanced_on_parent, places_a_collection
-
-
-def may_place(obj: Any) -> bool:
-    return obj.instance_type != "NONE" or any(
-        each.type in ("NODES", "PARTICLE_SYSTEM") for each in obj.modifiers
-    )
 
 
 class Reach:

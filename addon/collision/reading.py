@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ..scene import progress
+from ..scene.instances import reading as instances
 from ..scene.instances import removal_list
 from ..scene.instances.contents import Contents
-from ..scene.instances.direct import DirectReader, NeedsListingError
-from ..scene.instances.listed import read_listed
+from ..scene.instances.reading import is_instanced_on_parent
 from ..scene.parts import PartReader
+from ..scene.temporary import in_scene
 from . import omissions, regions
-from .assignments import Assignments, is_instanced_on_parent
+from .assignments import Assignments
 from .bodies import Bodies, is_in_reach
 from .building import Builder
 from .model.level import Level
@@ -58,16 +57,6 @@ def read(scene: Any, visible_only: bool = False) -> Level:
         return builder.finish()
 
 
-@contextmanager
-def in_scene(scene: Any) -> Iterator[Any]:
-    """Makes it the context's scene, and gives its view layer, up to date."""
-    context: Any = bpy.context
-    other = {"scene": scene, "view_layer": scene.view_layers[0]}
-    with nullcontext() if context.scene == scene else context.temp_override(**other):
-        context.view_layer.update()
-        yield context.view_layer
-
-
 def _add_own_shapes(bodies: Bodies, objects: list[Any]) -> None:
     matrices = np.array([bodies.matrix(obj) for obj in objects]).reshape(-1, 1, 4, 4)
     are_finite = is_in_reach(matrices)
@@ -82,17 +71,5 @@ def _add_own_shapes(bodies: Bodies, objects: list[Any]) -> None:
 def _instances(depsgraph: Any, placing: list[Any], placers: Placers) -> list[tuple[Any, Contents]]:
     # A terrain that keeps its settings to itself may scatter a million plants.
     placing = [each for each in placing if placers.colliders(each) or placers.lends(each)]
-    parts, readings, unread = PartReader(), {}, []
-    direct = DirectReader(depsgraph, parts)
-    for placer in placing:
-        try:
-            readings[placer.session_uid] = direct.read(placer.evaluated_get(depsgraph))
-        except NeedsListingError:
-            unread.append(placer.evaluated_get(depsgraph))
-    if unread:
-        with progress.on_cursor() as report:
-            readings |= read_listed(depsgraph, unread, parts, report)
-    return [
-        (placer, removal_list.with_gaps_kept(placer, readings[placer.session_uid]).contents)
-        for placer in placing
-    ]
+    found = zip(placing, instances.read(depsgraph, placing, PartReader()), strict=True)
+    return [(placer, removal_list.with_gaps_kept(placer, each).contents) for placer, each in found]

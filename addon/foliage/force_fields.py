@@ -41,25 +41,31 @@ def sync(objects: list[Any], fields: list[Any], collection: Any) -> None:
 
     Modifiers with the same fields share one list, so that each field is driven only once.
     """
-    if collection:
-        fields = [obj for obj in collection.all_objects if obj in fields]
-    group, wanted = stack.checked_modifier(objects[0]).node_group, set(fields)
-
-    def fits(candidate: Any) -> bool:
-        driving = list(map(drivers.followed, lists.members(candidate)))
-        return (
-            candidate.get(_COLLECTION) == collection
-            and len(driving) == len(wanted)
-            and set(driving) == wanted
-        )
-
-    if fits(old := stack.list_of(group, lists.FIELDS)):
+    group = stack.checked_modifier(objects[0]).node_group
+    if lists.baked_forces(stack.list_of(group, lists.SOURCES)):
+        fields = []
+    if _fits(old := stack.list_of(group, lists.FIELDS), within(fields, collection), collection):
         return
-    every: Any = bpy.data.node_groups
-    new = next((g for g in every if lists.FIELDS.is_current(g) and fits(g)), None)
     node = stack.nodes_using(stack.own_group(*objects), lists.FIELDS)[0]
-    node.node_tree = new or _new_list(fields, collection)
+    node.node_tree = list_for(fields, collection)
     groups.drop_if_unused(old)
+
+
+def within(fields: list[Any], collection: Any) -> list[Any]:
+    return [obj for obj in collection.all_objects if obj in fields] if collection else fields
+
+
+def list_for(fields: list[Any], collection: Any) -> Any:
+    fields = within(fields, collection)
+    known = filter(lists.FIELDS.is_current, bpy.data.node_groups)
+    fitting = (group for group in known if _fits(group, fields, collection))
+    return next(fitting, None) or _new_list(fields, collection)
+
+
+def _fits(group: Any, fields: list[Any], collection: Any) -> bool:
+    driving = list(map(drivers.followed, lists.members(group)))
+    are_same = len(driving) == len(fields) and set(driving) == set(fields)
+    return are_same and group.get(_COLLECTION) == collection
 
 
 def problems(obj: Any) -> list[str]:

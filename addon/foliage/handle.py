@@ -7,9 +7,22 @@ from typing import Any
 import bpy
 
 from ..scene import compat, lookup
+from ..scene.progress import Progress, finished
+from ..scene.temporary import in_scene
 from ..spatial import arguments
 from ..spatial.errors import InvalidArgumentError, TussockError
-from . import baking, force_fields, pin_color, sources, stack, textures, watching
+from . import (
+    baking,
+    force_bake,
+    force_fields,
+    force_playback,
+    pin_color,
+    sources,
+    stack,
+    textures,
+    watching,
+)
+from .force_bake import ForceBake
 from .nodes.modifier import RECIPE
 from .settings import SETTINGS
 
@@ -97,16 +110,12 @@ class Foliage:
         if collection is not None:
             collection = lookup.checked(collection, bpy.types.Collection, "field_collection")
             collection = None if collection.is_embedded_data else collection
-        context: Any = bpy.context
-        obj, layer = self.object, context.view_layer
-        scenes = obj.users_scene
-        layer = layer if context.scene in scenes or not scenes else scenes[0].view_layers[0]
-        layer.update()
-        force_fields.sync([obj], force_fields.in_view_layer(layer), collection)
+        with in_scene(_scene_of(self.object)) as layer:
+            force_fields.sync([self.object], force_fields.in_view_layer(layer), collection)
 
     @property
     def sources(self) -> list[tuple[str, Any]]:
-        """Each one's kind ("pusher", "shock_wave" or "blower") and object."""
+        """Each one's kind ("pusher", "shock_wave", "blower" or "baked_forces") and object."""
         nodes = sources.nodes_of(self.modifier.node_group)
         return [(sources.kind_of(node), sources.object_of(node)) for node in nodes]
 
@@ -116,8 +125,8 @@ class Foliage:
 
     def sync(self) -> None:
         """Read the view layer's fields again, and forget sources that were deleted."""
+        sources.drop_deleted(stack.checked_modifier(self.object).node_group)
         self.field_collection = self.field_collection
-        sources.drop_deleted(self.modifier.node_group)
 
     def add_pusher(self, obj: Any, shape: str = "auto", radius: float | None = None) -> None:
         """`shape` is "sphere", "capsule" or "surface". `radius` is in the pusher's own units."""
@@ -167,7 +176,10 @@ class Foliage:
         if not own(self.modifier.node_group):
             raise TussockError(f'"{obj.name}" does not act on "{self.object.name}".')
         group = stack.own_group(self.object)
+        were_played = force_playback.nodes_of(group)
         sources.remove(group, own(group))
+        if were_played:
+            self.sync()
 
     def set_force_texture(self, image: Any, projector_object: Any = None) -> Any:
         """The image covers the projector's X and Y from -1 to 1. None removes it.
@@ -197,6 +209,39 @@ class Foliage:
     @property
     def projector(self) -> Any:
         return compat.modifier_input(self.modifier, SETTINGS["projector"].name)
+
+    def bake_force_texture(
+        self,
+        path: Any,
+        *,
+        size: Any = 256,
+        frames: Any = None,
+        area: Any = None,
+        image: str = "png16",
+        flipbook: bool = False,
+        progress: Progress | None = None,
+    ) -> ForceBake:
+        """Write what moves the plants as images, beside the .json file at `path`.
+
+        `frames` is the first and the last. `area` is an object or two (x, y) corners.
+        `image` is "png8", "png16" or "exr". `progress` is called with the share that is done.
+        """
+        obj, options = self.object, force_bake.Options(size, frames, area, image, flipbook)
+        with in_scene(_scene_of(obj)):
+            return finished(force_bake.steps(obj, path, options), progress)
+
+    def play_force_texture(self, path: Any) -> Any:
+        """Play a bake's .json file in place of the fields and sources. None goes back to those.
+
+        Returns its projector.
+        """
+        projector = None
+        if path is None:
+            force_playback.stop(self.object)
+        else:
+            projector = force_playback.start(self.object, path)
+        self.sync()
+        return projector
 
     def write_pin_color(self, name: str = "Pin") -> None:
         """Store the pinning by height as a new colour attribute, and pin by its red from now on."""
@@ -258,6 +303,11 @@ def add(obj: Any) -> Foliage:
     foliage = Foliage(obj.original)
     foliage.sync()
     return foliage
+
+
+def _scene_of(obj: Any) -> Any:
+    current, scenes = bpy.context.scene, obj.users_scene
+    return current if current in scenes or not scenes else scenes[0]
 
 
 def _text(value: Any, name: str) -> str:

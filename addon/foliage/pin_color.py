@@ -2,39 +2,17 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
 from typing import Any
 
-import bpy
 import numpy as np
 
-from ..scene import compat, mesh_arrays
-from ..scene.nodes import fields as f
-from ..scene.nodes import groups
-from ..scene.nodes.groups import Recipe
-from ..scene.nodes.tree import Tree
+from ..scene import compat
+from ..scene.temporary import Changes
 from ..spatial.arrays import Floats
 from ..spatial.errors import TussockError
-from . import stack
-from .nodes import VERSION, finding
-from .nodes.modifier import declare_inputs
+from . import probing, stack
+from .nodes.probes import MARK
 from .settings import SETTINGS
-
-_REACH = "tussock_reach"
-
-
-def _build(tree: Tree) -> None:
-    geometry, given = tree.input("Geometry", "Geometry"), declare_inputs(tree)
-    scale, to_world = finding.spaces(tree)
-    inputs = {SETTINGS[key].name: given[key] for key in finding.KEYS}
-    found = finding.RECIPE.use(
-        tree, inputs | {"Geometry": geometry, "Scale": scale, "To World": to_world}
-    )
-    reach = f.sample(found["Vertices"], f.named(tree, "reach", "FLOAT"), f.index(tree))
-    tree.output("Geometry", "Geometry", f.store(geometry, _REACH, reach))
-
-
-_PROBE = Recipe("foliage probe", VERSION, ".Tussock Probe", _build)
 
 
 def write(obj: Any, name: str) -> None:
@@ -69,19 +47,8 @@ def write(obj: Any, name: str) -> None:
 
 def _reaches(obj: Any, modifier: Any) -> Floats:
     """(v, 1), from a stand-in that has the mesh and none of the modifiers."""
-    context: Any = bpy.context
-    with ExitStack() as undo:
-        group = _PROBE.new()
-        undo.callback(groups.drop_if_unused, group)
-        probe: Any = bpy.data.objects.new("Probe", obj.data)
-        undo.callback(bpy.data.objects.remove, probe)
+    with Changes() as changes:
+        probe = changes.link(changes.new_object("Probe", obj.data))
         probe.matrix_world = obj.matrix_world
-        context.scene.collection.objects.link(probe)
-        own = probe.modifiers.new("Probe", "NODES")
-        own.node_group = group
-        for key in finding.KEYS:
-            name = SETTINGS[key].name
-            value = "Height" if key == "pinning" else compat.modifier_input(modifier, name)
-            compat.set_modifier_input(own, name, value)
-        mesh = probe.evaluated_get(context.evaluated_depsgraph_get()).data
-        return mesh_arrays.read(mesh.attributes[_REACH].data, "value", 1, np.float32)
+        probing.add_marker(changes, probe, modifier, 0, pinning="Height")
+        return probing.column(probing.evaluated_mesh(probe), MARK + "reach")[:, None]

@@ -1,4 +1,4 @@
-"""Pushers, shock waves and blowers. Each is a node, whose inputs are its settings."""
+"""Pushers, shock waves, blowers and baked forces. Each is a node, whose inputs are its settings."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ..scene.meshes import mesh_of
 from ..scene.nodes import groups
 from ..scene.parts import SURFACE_TYPES
 from ..spatial.errors import InvalidArgumentError, TussockError
-from . import drivers, stack
+from . import drivers, stack, textures
 from .nodes import blasts, lists
 
 SHAPES = ("auto", "sphere", "capsule", "surface")
@@ -54,19 +54,24 @@ def add(plants: Any, kind: str, obj: Any, values: dict[str, Any]) -> None:
 
 def remove(group: Any, nodes: list[Any]) -> None:
     kernels = {node.node_tree for node in nodes}
+    played = [textures.used_by(node) for node in nodes if kind_of(node) == "baked_forces"]
     for node in nodes:
         drivers.remove_node(node)
     if nodes:
         lists.connect(stack.list_of(group, lists.SOURCES))
     for kernel in kernels:
         groups.drop_if_unused(kernel)
+    for used in played:
+        textures.drop_if_unused(*used)
+
+
+def is_deleted(node: Any) -> bool:
+    """An object that is deleted in the viewport lives on, and pushes, while a node uses it."""
+    return not (object_of(node) and object_of(node).users_collection)
 
 
 def drop_deleted(group: Any) -> None:
-    """An object that is deleted in the viewport lives on, and pushes, while a node uses it."""
-    remove(
-        group, [n for n in nodes_of(group) if not (object_of(n) and object_of(n).users_collection)]
-    )
+    remove(group, list(filter(is_deleted, nodes_of(group))))
 
 
 def bodies_of(obj: Any) -> list[Any]:

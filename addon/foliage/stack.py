@@ -65,22 +65,38 @@ def remove(obj: Any) -> None:
     for name in names:
         compat.set_modifier_input(modifier, name, None)
     textures.drop_if_unused(image, projector)
+    played = [
+        textures.used_by(node) for each in _source_lists(group) for node in lists.baked_forces(each)
+    ]
     obj.modifiers.remove(modifier)
     obj.use_simulation_cache = bool(obj.pop(HAD_CACHE, True))
     obj.pop(IS_BAKED, None)
     groups.drop_if_unused(group)
+    for used in played:
+        textures.drop_if_unused(*used)
+
+
+def _source_lists(group: Any) -> set[Any]:
+    return {
+        n.node_tree for n in group.nodes if n.type == "GROUP" and lists.SOURCES.made(n.node_tree)
+    }
+
+
+def readable_modifier(obj: Any) -> Any:
+    """One that this release understands."""
+    modifier = RECIPE.modifier_of(obj)
+    if modifier is None:
+        raise TussockError(f'"{obj.name}" has no foliage modifier. Add one first.')
+    if modifier.node_group.get(VERSION) != RECIPE.version:
+        raise TussockError(f'The foliage of "{obj.name}" is from a newer Tussock. Update Tussock.')
+    return modifier
 
 
 def checked_modifier(obj: Any) -> Any:
     """One that this release may change."""
-    modifier = RECIPE.modifier_of(obj)
-    if modifier is None:
-        raise TussockError(f'"{obj.name}" has no foliage modifier. Add one first.')
-    if obj.library:
+    if obj.library and RECIPE.modifier_of(obj):
         raise TussockError(f'"{obj.name}" is linked from another file. Change its foliage there.')
-    if modifier.node_group.get(VERSION) != RECIPE.version:
-        raise TussockError(f'The foliage of "{obj.name}" is from a newer Tussock. Update Tussock.')
-    return modifier
+    return readable_modifier(obj)
 
 
 def nodes_using(group: Any, recipe: Recipe) -> list[Any]:

@@ -13,7 +13,7 @@ from ..scene import files, lookup
 from ..spatial import affine
 from ..spatial.errors import TussockError
 
-_IS_OURS = "_tussock_made"
+_IS_OURS, _PLAYED = "_tussock_made", "played"
 
 
 def prepare(image: Any) -> None:
@@ -80,28 +80,38 @@ def blank(name: str, size: int) -> Any:
     return image
 
 
+def mark_as_played(image: Any) -> None:
+    image[_IS_OURS] = _PLAYED
+
+
 def new_projector(plants: Any) -> Any:
     """An empty that covers the object from above."""
-    context: Any = bpy.context
     box = affine.transform_points(np.array(plants.matrix_world), np.array(plants.bound_box))
     reach = max(float(np.ptp(box[:, :2], axis=0).max()) / 2, 1.0)
-    projector = bpy.data.objects.new("Force Projector", None)
-    projector.empty_display_type, projector.location = "CUBE", box.mean(axis=0).tolist()
-    projector.scale = reach, reach, reach / 100
+    return projector_at("Force Projector", box.mean(axis=0), (reach, reach))
+
+
+def projector_at(name: str, middle: Any, halves: Any) -> Any:
+    context: Any = bpy.context
+    projector = bpy.data.objects.new(name, None)
+    projector.empty_display_type, projector.location = "CUBE", tuple(middle)
+    projector.scale = *halves, max(halves) / 100
     projector[_IS_OURS] = True
     context.scene.collection.objects.link(projector)
     return projector
 
 
+def used_by(node: Any) -> tuple[Any, Any]:
+    """The image and the projector of a source that plays a bake."""
+    return node.inputs["Image"].default_value, node.inputs["Object"].default_value
+
+
 def drop_if_unused(image: Any, projector: Any) -> None:
     """Only what Tussock made, and the artist has not painted, animated or used."""
-    if (
-        image
-        and _IS_OURS in image
-        and image.source == "GENERATED"
-        and not (image.is_dirty or image.users)
-    ):
-        bpy.data.images.remove(image)
+    if image and _IS_OURS in image and not (image.is_dirty or image.users):
+        is_saved_painting = image[_IS_OURS] != _PLAYED and image.source != "GENERATED"
+        if not is_saved_painting:
+            bpy.data.images.remove(image)
     is_spare = (
         projector and _IS_OURS in projector and projector.users == len(projector.users_collection)
     )

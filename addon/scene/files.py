@@ -6,8 +6,8 @@ import errno
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -57,24 +57,69 @@ def write_atomically(path: Path, pieces: Iterable[bytes]) -> None:
 
 def write_together(contents: Mapping[Path, Iterable[bytes]]) -> None:
     """No old file is replaced until every new one has been written whole."""
-    drafts = {path: path.parent / f".tussock-{uuid.uuid4().hex}.tmp" for path in contents}
+    drafts = {path: _draft_beside(path) for path in contents}
     try:
         for path, draft in drafts.items():
-            if path.is_dir():
-                raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
-            with draft.open("xb") as file:
+            with refusing_clearly(path), draft.open("xb") as file:
                 file.writelines(contents[path])
-                file.flush()
-                os.fsync(file.fileno())
-            with suppress(OSError):
-                shutil.copymode(path, draft)
-        for path, draft in drafts.items():
-            draft.replace(path)
-    except OSError as error:
-        raise TussockError(
-            f"Cannot write {path}: {error.strerror}. Choose a file in a folder you can write to."
-        ) from error
+        _put_in_place(drafts)
     finally:
         for draft in drafts.values():
             with suppress(OSError):
                 draft.unlink()
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[tuple[Path, list[Path]]]:
+    """For a writer that takes a path, and may make more files beside it.
+
+    Gives a path of the same name in an empty folder, and a list. If the block ends well, all of
+    that folder is moved beside `path`, and the list has where it went.
+    """
+    folder, moved = _draft_beside(path), list[Path]()
+    try:
+        with refusing_clearly(path):
+            _refuse_a_folder(path)
+            folder.mkdir()
+            yield folder / path.name, moved
+            found = sorted(filter(Path.is_file, folder.rglob("*")))
+            drafts = {path.parent / each.relative_to(folder): each for each in found}
+            # The main file goes last, so that it never names one that is not there yet.
+            drafts[path] = drafts.pop(path)
+            for each in drafts:
+                each.parent.mkdir(parents=True, exist_ok=True)
+        _put_in_place(drafts)
+        moved += [path, *list(drafts)[:-1]]
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def refusing_clearly(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        remedy = "Make room first." if is_full else "Choose a file in a folder you can write to."
+        raise TussockError(f"Cannot write {path}: {error.strerror}. {remedy}") from error
+
+
+def _draft_beside(path: Path) -> Path:
+    return path.parent / f".tussock-{uuid.uuid4().hex}.tmp"
+
+
+def _put_in_place(drafts: Mapping[Path, Path]) -> None:
+    for path, draft in drafts.items():
+        with refusing_clearly(path), draft.open("r+b") as file:
+            _refuse_a_folder(path)
+            os.fsync(file.fileno())
+        with suppress(OSError):
+            shutil.copymode(path, draft)
+    for path, draft in drafts.items():
+        with refusing_clearly(path):
+            draft.replace(path)
+
+
+def _refuse_a_folder(path: Path) -> None:
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))

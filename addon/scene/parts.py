@@ -82,6 +82,9 @@ class PartReader:
         slots = tuple(uid_of(slot.material) for slot in evaluated.material_slots)
         return Part(shape, slots, Display.of(evaluated), evaluated.type, uid)
 
+    def generated(self, data: Any, maker: Any) -> Part | None:
+        return generated_part(data, maker)
+
     def _shared_mesh(self, evaluated: Any, uid: int) -> MeshSource:
         address = evaluated.data.as_pointer()
         if uid in self._held and self._held[uid][0] == address:

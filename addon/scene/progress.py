@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from typing import Any, TypeVar
 
 import bpy
 
 # Takes the share of the work that is done, from 0 to 1.
 Progress = Callable[[float], None]
+
+_Result = TypeVar("_Result")
 
 _PATIENCE = 0.2
 
@@ -35,6 +37,18 @@ def on_cursor(patience: float = _PATIENCE) -> Iterator[Progress]:
     finally:
         if shown:
             manager.progress_end()
+
+
+def finished(steps: Generator[float, None, _Result], progress: Progress | None = None) -> _Result:
+    """Runs work that yields the share that it has done, and gives what it returns."""
+    with closing(steps), on_cursor() as shown:
+        while True:
+            try:
+                share = next(steps)
+            except StopIteration as end:
+                result: _Result = end.value
+                return result
+            (progress or shown)(share)
 
 
 def part_of(progress: Progress, start: float, end: float) -> Progress:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from .arrays import Floats
+from .arrays import Bools, Floats
 
-_ROUNDING = 1e-5
+# From Blender's axes to glTF's. Both are right-handed.
+Y_UP: Floats = np.array([(1.0, 0.0, 0.0), (0.0, 0.0, 1.0), (0.0, -1.0, 0.0)])
+
+_ROUNDING, _SHEAR = 1e-5, 1e-3
 
 
 def nearest(linear: Floats) -> Floats:
@@ -24,6 +27,15 @@ def nearest(linear: Floats) -> Floats:
     left[np.linalg.det(left @ right) < 0, :, 2] *= -1
     rotations[is_skewed] = left @ right
     return rotations
+
+
+def decomposed(linear: Floats) -> tuple[Floats, Floats, Bools]:
+    """Each matrix's rotation, its scales (n, 3), and whether those two leave out a shear."""
+    frames = nearest(linear)
+    stretches = frames.transpose(0, 2, 1) @ linear
+    scales = stretches.diagonal(axis1=1, axis2=2)
+    skews = np.abs(stretches * (1 - np.eye(3))).max(axis=(1, 2), initial=0)
+    return frames, scales, skews > _SHEAR * np.abs(scales).max(axis=1, initial=0)
 
 
 def quaternions(rotations: Floats) -> Floats:

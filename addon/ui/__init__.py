@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from . import collision, foliage, indexing, instances, marquee, pick, preferences
+from . import collision, export, findings, foliage, indexing, instances, marquee, pick, preferences
 
-_PARTS = (preferences, indexing, pick, marquee, instances, foliage, collision)
+_PARTS = (preferences, findings, indexing, pick, marquee, instances, foliage, collision, export)
 
 
 def register() -> None:

@@ -1,4 +1,4 @@
-"""Shows a `TussockError` as an operator's report."""
+"""An operator's reports: of a `TussockError`, and of what it did."""
 
 from __future__ import annotations
 
@@ -15,6 +15,15 @@ def run(operator: Any, action: Callable[[], object]) -> set[Any]:
     except TussockError as error:
         operator.report({"ERROR"}, str(error))
         return {"CANCELLED"}
+
+
+def tell(operator: Any, summary: str, notes: list[str]) -> None:
+    """The status bar shows only the last report, so that one has the first note too."""
+    for note in notes:
+        operator.report({"WARNING"}, note)
+    if notes:
+        summary += f". {notes[0]}" + (" See the Info editor for more." if notes[1:] else "")
+    operator.report({"WARNING"} if notes else {"INFO"}, summary)
 
 
 def amount(count: int, one: str, many: str = "") -> str:

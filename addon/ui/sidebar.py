@@ -8,6 +8,8 @@ from typing import Any
 
 import bpy
 
+MOST_SHOWN = 12
+
 
 class Sidebar(bpy.types.Panel):
     bl_space_type = "VIEW_3D"
@@ -38,3 +40,14 @@ def paragraph(layout: Any, context: Any, text: str, indent: int = 0) -> None:
     column.scale_y = 0.8
     for line in textwrap.wrap(text, letters):
         column.label(text=line, translate=False)
+
+
+def notes(layout: Any, context: Any, sentences: list[str]) -> None:
+    for sentence in sentences[:MOST_SHOWN]:
+        paragraph(layout.box(), context, sentence)
+    more(layout, sentences)
+
+
+def more(layout: Any, items: list[Any]) -> None:
+    if len(items) > MOST_SHOWN:
+        layout.label(text=f"and {len(items) - MOST_SHOWN:,} more")

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from itertools import combinations_with_replacement
 
+from ...spatial.naming import listed
 from ..model.collider import Collider
 from ..model.groups import Table
 from ..model.level import Level
 from ..model.rules import Filter
 
 Words = tuple[int, int, int, int]
-
-_MOST_NAMED = 5
 
 
 def simulation_words(collider: Collider, table: Table, layout: str) -> Words:
@@ -55,13 +53,3 @@ def losses(level: Level, layout: str) -> list[str]:
     return [
         f"The {layout} layout {what}: {listed(names)}." for what, names in found.items() if names
     ]
-
-
-def listed(names: list[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    more = len(distinct) - _MOST_NAMED
-    return ", ".join(distinct[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
-
-
-def quoted(names: Iterable[str]) -> str:
-    return listed([f'"{name}"' for name in names])

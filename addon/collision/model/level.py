@@ -87,6 +87,8 @@ class Level:
     """Matrices are (n, 3, 4), in world space.
 
     `problems` are those met in reading. A collider that they leave out has no shape here.
+    `shape_rows` and `actor_rows` say which of its object's instances each is, or have -1 for the
+    object itself. An actor's comes with whether it is all of that row's instance.
     """
 
     table: Table
@@ -101,6 +103,8 @@ class Level:
     shapes: list[Shape] = field(default_factory=list)
     shape_matrices: Floats = field(default_factory=_no_matrices)
     problems: list[Problem] = field(default_factory=list)
+    shape_rows: list[int] = field(default_factory=list)
+    actor_rows: list[tuple[int, bool]] = field(default_factory=list)
 
     @cached_property
     def shape_pieces(self) -> Ints:

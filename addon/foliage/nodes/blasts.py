@@ -78,26 +78,40 @@ def _build_blower(tree: Tree) -> None:
     tree.output("Force", "Vector", f.switch(exists, offset.unit() * share, _ZERO, "VECTOR"))
 
 
+class Projector:
+    """Lays an image over an object's X and Y from -1 to 1. `place` is the root's, from 0 to 1."""
+
+    def __init__(self, obj: Socket) -> None:
+        tree, (self._info, self._exists) = obj.tree, _placed(obj)
+        with tree.frame("Where the root is in the image"):
+            # The image has no depth, so a projector that is scaled flat serves too.
+            info = self._info
+            self._frame = f.matrix(tree, Translation=info["Location"], Rotation=info["Rotation"])
+            local = f.moved(f.position(tree), f.inverse(self._frame)) / info["Scale"]
+            x, y, _ = f.parts(local.then("ABSOLUTE"))
+            self.place, self._is_inside = local * 0.5 + 0.5, x.at_least(y) <= 1.0
+
+    def force(self, image: Socket, place: Socket, number: Socket, strength: Socket) -> Socket:
+        """`number` is that of a sequence's file."""
+        with image.tree.frame("Decode it. A missing image has no alpha, and so no force"):
+            inputs = {"Image": image, "Vector": place, "Frame": number}
+            texel = image.tree.node("ImageTexture", inputs, extension="EXTEND")
+            signs = ((self._info["Scale"] + 1e-20).unit() * 1e30).clamped(-1.0, 1.0)
+            direction = f.turned((texel["Color"] * 2.0 - 1.0) * signs, self._frame)
+            force = direction * (texel["Alpha"] * strength * self._is_inside)
+        return f.switch(self._exists, force, _ZERO, "VECTOR")
+
+
 def _build_texture(tree: Tree) -> None:
-    image, projector, strength, offset, loop = (
+    image, obj, strength, offset, loop = (
         tree.input(SETTINGS[key].name, SETTINGS[key].kind) for key in TEXTURE_KEYS
     )
-    info, exists = _placed(projector)
-    with tree.frame("Where the root is in the image"):
-        # The image has no depth, so a projector that is scaled flat serves too.
-        frame = f.matrix(tree, Translation=info["Location"], Rotation=info["Rotation"])
-        local = f.moved(f.position(tree), f.inverse(frame)) / info["Scale"]
-        x, y, _ = f.parts(local.then("ABSOLUTE"))
-    with tree.frame("Decode it. A missing image has no alpha, and so no force"):
+    projector = Projector(obj)
+    with tree.frame("Which frame"):
         number = tree.node("InputSceneTime")["Frame"].then("FLOOR")
         number = f.switch(loop > 0.5, (number - 1.0).then("FLOORED_MODULO", loop) + 1.0, number)
-        inputs = {"Image": image, "Vector": local * 0.5 + 0.5, "Frame": number + offset}
-        texel = tree.node("ImageTexture", inputs, extension="EXTEND")
-        direction = (texel["Color"] * 2.0 - 1.0) * (
-            (info["Scale"] + 1e-20).then("NORMALIZE") * 1e30
-        ).clamped(-1.0, 1.0)
-        force = f.turned(direction, frame) * (texel["Alpha"] * strength * (x.at_least(y) <= 1.0))
-    tree.output("Force", "Vector", f.switch(exists, force, _ZERO, "VECTOR"))
+        number = number + offset
+    tree.output("Force", "Vector", projector.force(image, projector.place, number, strength))
 
 
 SHOCK_WAVE = Recipe("foliage shock wave", VERSION, ".Tussock Shock Wave", _build_shock_wave)

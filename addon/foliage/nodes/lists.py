@@ -7,9 +7,14 @@ from typing import Any
 from ...scene.nodes import arrange
 from ...scene.nodes.groups import ROLE, Recipe
 from ...scene.nodes.tree import Tree
-from . import VERSION, blasts, force_field, pusher
+from . import VERSION, blasts, force_field, playback, pusher
 
-SOURCE_RECIPES = {"pusher": pusher.RECIPE, "shock_wave": blasts.SHOCK_WAVE, "blower": blasts.BLOWER}
+SOURCE_RECIPES = {
+    "pusher": pusher.RECIPE,
+    "shock_wave": blasts.SHOCK_WAVE,
+    "blower": blasts.BLOWER,
+    "baked_forces": playback.RECIPE,
+}
 
 
 def _build_fields(tree: Tree) -> None:
@@ -42,6 +47,11 @@ def members(group: Any) -> list[Any]:
     return sorted(found, key=lambda node: (len(node.name), node.name))
 
 
+def baked_forces(group: Any) -> list[Any]:
+    """While a list of sources has one of these, it plays in place of all else."""
+    return [node for node in members(group) if playback.RECIPE.made(node.node_tree)]
+
+
 def add_member(group: Any, recipe: Recipe, label: str) -> Any:
     """Call `connect` once the list is complete."""
     numbers = [int(node.name) for node in members(group) if node.name.isdigit()]
@@ -55,12 +65,13 @@ def connect(group: Any) -> None:
     """Chain the pushers, and add up the forces of the rest."""
     for node in [node for node in group.nodes if node.type in {"VECT_MATH", "GROUP_INPUT"}]:
         group.nodes.remove(node)
+    group.links.clear()
     start = group.nodes.new("NodeGroupInput")
     end = next(node for node in group.nodes if node.type == "GROUP_OUTPUT")
     chained = {"Trails": start.outputs.get("Trails"), "Places": None}
     sums: dict[str, Any] = {}
     slot = 0
-    for node in members(group):
+    for node in baked_forces(group) or members(group):
         for socket in node.inputs:
             if source := chained.get(socket.name) or start.outputs.get(socket.name or "?"):
                 group.links.new(source, socket)

@@ -29,6 +29,11 @@ def unrest(force: Socket) -> Socket:
     return (force.length() * 0.6).at_most(1.0)
 
 
+def give_at(stiffness: float) -> float:
+    """Radians for a unit of force, at the usual height."""
+    return float(10 ** (1 - 2 * stiffness) * _GIVE)
+
+
 def _softness(stiffness: Socket) -> Socket:
     return stiffness.tree.math("POWER", 10.0, 1.0 - 2.0 * stiffness)
 

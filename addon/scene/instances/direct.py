@@ -17,7 +17,7 @@ from ...spatial.cast_many import grouped
 from .. import compat, mesh_arrays
 from ..lookup import uid_of
 from ..meshes import mesh_of
-from ..parts import CONVERTED_TYPES, PartReader, generated_part
+from ..parts import CONVERTED_TYPES, PartReader
 from . import repeated_ids
 from .contents import (
     IDENTITY,
@@ -97,7 +97,7 @@ class DirectReader:
             with mesh_of(evaluated) as mesh:
                 if mesh is not None and len(mesh.polygons):
                     key = (NO_ID, 0) if outermost else (0,)
-                    return single(generated_part(mesh, evaluated), *key)
+                    return single(self._parts.generated(mesh, evaluated), *key)
         return None
 
     def _object(self, evaluated: Any) -> tuple[Contents, Contents]:
@@ -168,7 +168,7 @@ class DirectReader:
             and (data := getattr(geometry, name)) is not None
         ]
         pieces = [
-            single(generated_part(data, maker), *((NO_ID, 0) if outermost else (place,)))
+            single(self._parts.generated(data, maker), *((NO_ID, 0) if outermost else (place,)))
             for place, data in enumerate(components)
         ]
         cloud = geometry.instances_pointcloud()

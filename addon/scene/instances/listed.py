@@ -9,7 +9,7 @@ import numpy as np
 
 from ...spatial.arrays import Ints
 from ..lookup import uid_of
-from ..parts import Part, PartReader, generated_part
+from ..parts import Part, PartReader
 from ..progress import Progress
 from . import repeated_ids
 from .contents import NO_ID, Contents, Reading
@@ -83,7 +83,7 @@ def read_listed(
         if key not in rows.kind_of:
             if key not in made:
                 is_itself = data == source.data
-                made[key] = parts.of_object(source) if is_itself else generated_part(data, source)
+                made[key] = parts.of_object(source) if is_itself else parts.generated(data, source)
             part = made[key]
             rows.kind_of[key] = None if part is None else len(rows.parts)
             rows.parts += [part] if part else []

@@ -61,4 +61,9 @@ def drop_if_unused(group: Any) -> None:
     uids = {uid_of(getattr(node, "node_tree", None)) for node in group.nodes}
     bpy.data.node_groups.remove(group)
     for uid in uids:
-        drop_if_unused(next((g for g in bpy.data.node_groups if g.session_uid == uid), None))
+        drop_by_uid(uid)
+
+
+def drop_by_uid(uid: int) -> None:
+    """For a group that may be gone already."""
+    drop_if_unused(next((g for g in bpy.data.node_groups if g.session_uid == uid), None))

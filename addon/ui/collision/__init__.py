@@ -8,7 +8,6 @@ from . import (
     collider_panels,
     fields,
     file_operators,
-    findings,
     group_operators,
     group_panels,
     level_operators,
@@ -29,6 +28,6 @@ _CLASSES = (
     *collider_panels.CLASSES,
     *level_panels.CLASSES,
 )
-_FEATURE = Feature(_CLASSES, (fields, findings, menus, overlay))
+_FEATURE = Feature(_CLASSES, (fields, menus, overlay))
 
 register, unregister = _FEATURE.register, _FEATURE.unregister

@@ -33,13 +33,6 @@ class OnWorld(bpy.types.Operator):
     def act(self, context: Any, world: CollisionWorld) -> bool | None:
         raise NotImplementedError
 
-    def tell(self, summary: str, notes: list[str]) -> None:
-        for note in notes:
-            self.report({"WARNING"}, note)
-        if notes:
-            summary += f". {notes[0]}" + (" See the Info editor for more." if notes[1:] else "")
-        self.report({"WARNING"} if notes else {"INFO"}, summary)
-
 
 class OnGroups(OnWorld):
     bl_options = {"UNDO"}

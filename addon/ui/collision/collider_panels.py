@@ -7,9 +7,9 @@ from typing import Any
 from ...collision.assignments import Assignments, can_collide
 from ...collision.model.collider import Collider
 from ...collision.properties import stored
-from ...collision.reach import may_place
 from ...collision.references import Directory
 from ...collision.world import CollisionWorld
+from ...scene.instances.reading import may_place
 from ...spatial.errors import TussockError
 from ..preferences import collision_settings
 from ..sidebar import paragraph

@@ -5,14 +5,15 @@ from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
+from ...collision import projects
 from ...collision.world import CollisionWorld
-from ...spatial.errors import TussockError
+from .. import findings
 from ..browsing import FileToRead, FileToWrite
 from ..preferences import collision_settings
 from ..preferences.collision import LAYOUT_ITEMS
-from ..reporting import amount
-from . import findings
-from .base import InObjectMode, OnWorld
+from ..reporting import amount, tell
+from ..sidebar import paragraph
+from .base import InObjectMode, OnGroups, OnWorld
 
 
 class TUSSOCK_OT_export_collision(FileToWrite, OnWorld):
@@ -69,9 +70,7 @@ class TUSSOCK_OT_export_collision(FileToWrite, OnWorld):
         row.prop(self, "ignored_pairs")
 
     def act(self, context: Any, world: CollisionWorld) -> None:
-        if not Path(self.filepath).name:
-            raise TussockError("Choose a file to write.")
-        beside = self.filepath.removesuffix(Path(self.filepath).suffix) + ".h"
+        beside = self.chosen_path().removesuffix(Path(self.filepath).suffix) + ".h"
         result = world.export(
             self.filepath,
             self.word_layout.lower(),
@@ -82,7 +81,7 @@ class TUSSOCK_OT_export_collision(FileToWrite, OnWorld):
         )
         findings.of(context.scene).export_notes = result.notes
         names = " and ".join(path.name for path in result.paths)
-        self.tell(f"Wrote {amount(result.shapes, 'shape')} to {names}", result.notes)
+        tell(self, f"Wrote {amount(result.shapes, 'shape')} to {names}", result.notes)
 
 
 class TUSSOCK_OT_import_collision(FileToRead, InObjectMode):
@@ -101,7 +100,31 @@ class TUSSOCK_OT_import_collision(FileToRead, InObjectMode):
     def act(self, context: Any, world: CollisionWorld) -> None:
         result = (world.import_groups if self.groups_only else world.import_level)(self.filepath)
         changed = f"{amount(result.updated, 'object')} updated and {result.created:,} made"
-        self.tell(f"{amount(result.groups, 'group')}, {changed}", result.notes)
+        tell(self, f"{amount(result.groups, 'group')}, {changed}", result.notes)
 
 
-CLASSES = (TUSSOCK_OT_export_collision, TUSSOCK_OT_import_collision)
+class TUSSOCK_OT_import_game_groups(FileToRead, OnGroups):
+    """Take the groups from a Unity, Godot or Unreal project: its folder, or its settings file"""
+
+    bl_idname = "tussock.import_game_groups"
+    bl_label = "Import Game's Groups"
+
+    filter_glob: StringProperty(
+        default=";".join(f"*{suffix}" for suffix in projects.SUFFIXES), options={"HIDDEN"}
+    )
+
+    def invoke(self, context: Any, _event: Any) -> set[Any]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def draw(self, context: Any) -> None:
+        text = "Open the folder of a Unity, Godot or Unreal project. Nothing in it is changed."
+        paragraph(self.layout, context, text)
+
+    def act(self, context: Any, world: CollisionWorld) -> None:
+        result = world.import_groups(self.filepath)
+        findings.of(context.scene).import_notes = result.notes
+        tell(self, f"Imported {amount(result.groups, 'group')}", result.notes)
+
+
+CLASSES = (TUSSOCK_OT_export_collision, TUSSOCK_OT_import_collision, TUSSOCK_OT_import_game_groups)

@@ -8,7 +8,7 @@ from bpy.props import IntProperty, StringProperty
 from ...collision import presets, regrouping
 from ...collision.references import Directory
 from ...collision.world import CollisionWorld
-from ..reporting import amount
+from ..reporting import amount, tell
 from .base import OnGroups, chosen_group, group_property
 
 
@@ -89,7 +89,7 @@ class TUSSOCK_OT_apply_collision_preset(OnGroups):
 
     def act(self, context: Any, world: CollisionWorld) -> None:
         result = world.apply_preset(self.name)
-        self.tell(f"{self.name}: {amount(result.groups, 'group')}", result.notes)
+        tell(self, f"{self.name}: {amount(result.groups, 'group')}", result.notes)
 
 
 class TUSSOCK_OT_save_collision_preset(OnGroups):

@@ -9,7 +9,9 @@ import bpy
 from ...collision.model.groups import MOST_GROUPS
 from ...collision.properties import stored
 from ...collision.references import Directory
+from .. import findings
 from ..preferences import collision_settings
+from ..sidebar import notes
 from . import matrix, overlay
 from .base import CollisionPanel
 
@@ -56,6 +58,11 @@ class TUSSOCK_PT_collision_groups(CollisionPanel):
             row.prop(shown, "show_through")
             if note := overlay.note():
                 layout.label(text=note, icon="INFO")
+        if sentences := findings.of(context.scene).import_notes:
+            header, body = layout.panel("tussock_import_notes")
+            header.label(text="The last import noted", icon="INFO")
+            if body:
+                notes(body, context, sentences)
 
 
 class TUSSOCK_PT_collision_matrix(CollisionPanel):

@@ -10,9 +10,9 @@ from ...collision.model.level import MOST_REGIONS
 from ...collision.references import unpacked
 from ...collision.world import CollisionWorld
 from ...spatial.errors import TussockError
+from .. import findings
 from ..preferences import collision_settings
-from ..reporting import amount
-from . import findings
+from ..reporting import amount, tell
 from .base import InObjectMode, OnWorld
 from .collider_operators import select
 
@@ -135,7 +135,7 @@ class TUSSOCK_OT_start_collision_preview(InObjectMode):
     def act(self, context: Any, world: CollisionWorld) -> None:
         result = world.start_preview()
         findings.of(context.scene).preview_notes = result.notes
-        self.tell(f"Play to see {amount(result.bodies, 'body', 'bodies')}", result.notes)
+        tell(self, f"Play to see {amount(result.bodies, 'body', 'bodies')}", result.notes)
 
 
 class TUSSOCK_OT_end_collision_preview(InObjectMode):

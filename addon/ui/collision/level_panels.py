@@ -1,4 +1,4 @@
-"""The Collision Level panel: checking, exporting, the broad phase, pairs and the preview."""
+"""The Collision Level panel: checking, the broad phase, pairs and the preview."""
 
 from __future__ import annotations
 
@@ -6,12 +6,11 @@ from typing import Any
 
 from ...collision.properties import stored
 from ...collision.references import packed
-from ..sidebar import paragraph, table
-from . import findings
+from .. import findings
+from ..sidebar import MOST_SHOWN, more, notes, paragraph, table
 from .base import CollisionPanel
 from .level_operators import problem_counts
 
-_MOST_SHOWN = 12
 _MOST_CULPRITS = 1000
 
 
@@ -22,24 +21,20 @@ class TUSSOCK_PT_collision_level(CollisionPanel):
         row, found = layout.row(align=True), findings.of(context.scene)
         row.scale_y = 1.3
         row.operator("tussock.check_collision", text="Check", icon="CHECKMARK")
-        row.operator("tussock.export_collision", text="Export", icon="EXPORT")
-        if found.export_notes:
-            layout.label(text="The last export noted:", icon="INFO")
-            _notes(layout, context, found.export_notes)
         if found.problems is None:
             return
         row = layout.row()
         row.label(text=problem_counts(found.problems))
         if found.problems:
             row.operator("tussock.select_culprits", text="", icon="RESTRICT_SELECT_OFF")
-        for problem in found.problems[:_MOST_SHOWN]:
+        for problem in found.problems[:MOST_SHOWN]:
             row = layout.box().row(align=True)
             paragraph(row, context, problem.message, indent=4)
             side = row.column(align=True)
             side.label(text="", icon="CANCEL" if problem.severity == "error" else "ERROR")
             button = side.operator("tussock.select_culprits", text="", icon="RESTRICT_SELECT_OFF")
             button.names = packed(problem.objects[:_MOST_CULPRITS])
-        _more(layout, found.problems)
+        more(layout, found.problems)
 
 
 class _UnderLevel(CollisionPanel):
@@ -96,18 +91,7 @@ class TUSSOCK_PT_collision_preview(_UnderLevel):
             return
         row.operator("tussock.start_collision_preview", text="Update", icon="FILE_REFRESH")
         row.operator("tussock.end_collision_preview", text="End", icon="X")
-        _notes(layout, context, findings.of(context.scene).preview_notes)
-
-
-def _notes(layout: Any, context: Any, notes: list[str]) -> None:
-    for note in notes[:_MOST_SHOWN]:
-        paragraph(layout.box(), context, note)
-    _more(layout, notes)
-
-
-def _more(layout: Any, items: list[Any]) -> None:
-    if len(items) > _MOST_SHOWN:
-        layout.label(text=f"and {len(items) - _MOST_SHOWN:,} more")
+        notes(layout, context, findings.of(context.scene).preview_notes)
 
 
 CLASSES = (

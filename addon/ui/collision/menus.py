@@ -67,6 +67,9 @@ class TUSSOCK_MT_collision_presets(bpy.types.Menu):
                 "tussock.apply_collision_preset", text=name, translate=False
             ).name = name
         layout.separator()
+        layout.operator(
+            "tussock.import_game_groups", text="From a Game's Project...", icon="IMPORT"
+        )
         layout.operator("tussock.save_collision_preset", text="Save Preset...", icon="ADD")
         if saved:
             layout.menu("TUSSOCK_MT_delete_collision_preset", icon="REMOVE")
@@ -108,6 +111,7 @@ def _export_entry(menu: Any, _context: Any) -> None:
 
 def _import_entry(menu: Any, _context: Any) -> None:
     menu.layout.operator("tussock.import_collision", text="Tussock Collision (.json)")
+    menu.layout.operator("tussock.import_game_groups", text="Tussock Groups (Unity, Godot, Unreal)")
 
 
 _ENTRIES = {

@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 from ..registering import Feature
-from . import arrows, menu, operators, panels, source_operators
+from . import arrows, bake_operators, menu, operators, panels, source_operators
 
-_CLASSES = (*operators.CLASSES, *source_operators.CLASSES, *menu.CLASSES, *panels.CLASSES)
+_CLASSES = (
+    *operators.CLASSES,
+    *source_operators.CLASSES,
+    *bake_operators.CLASSES,
+    *menu.CLASSES,
+    *panels.CLASSES,
+)
 _FEATURE = Feature(_CLASSES, (menu, arrows))
 
 register, unregister = _FEATURE.register, _FEATURE.unregister

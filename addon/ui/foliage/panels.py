@@ -18,6 +18,7 @@ _SOURCES = {
     "pusher": ("MESH_CAPSULE", ("Surface", "Radius", "Center", "Half Length")),
     "shock_wave": ("FORCE_FORCE", ("Frame", "Strength", "Speed", "Width", "Reach")),
     "blower": ("LIGHT_SPOT", ("Strength", "Reach")),
+    "baked_forces": ("TEXTURE", ("Strength", "First Frame", "Loop")),
 }
 
 
@@ -40,6 +41,8 @@ class TUSSOCK_PT_foliage(Sidebar):
             paragraph(layout.box(), context, sentence)
         if len(problems) > _MOST_PROBLEMS:
             layout.label(text=f"and {len(problems) - _MOST_PROBLEMS} more")
+        if not _damage(foliage):
+            _playback(layout, context, foliage)
         _inputs(layout, foliage, "stiffness", "damping", "max_bend", "variation", "flutter")
         row = layout.row(align=True)
         if foliage.is_baked:
@@ -127,6 +130,9 @@ class TUSSOCK_PT_foliage_texture(_UnderFoliage):
         row = layout.row(align=True)
         row.operator("tussock.new_force_texture", text="New", icon="ADD")
         row.operator("tussock.open_force_texture", text="Open", icon="FILEBROWSER")
+        row = layout.row(align=True)
+        row.operator("tussock.bake_force_texture", text="Bake", icon="EXPORT")
+        row.operator("tussock.play_force_texture", text="Play a Bake", icon="PLAY")
         if image is None:
             return
         if textures.problem(image) or not projector:
@@ -141,6 +147,14 @@ def _inputs(layout: Any, foliage: Foliage, *keys: str) -> None:
     for name in (SETTINGS[key].name for key in keys):
         if compat.modifier_input(modifier, name) is not None:
             column.prop(*compat.input_property(modifier, name), text=name)
+
+
+def _playback(layout: Any, context: Any, foliage: Foliage) -> None:
+    for index, (kind, _) in enumerate(foliage.sources):
+        if kind == "baked_forces":
+            box = layout.box()
+            paragraph(box, context, "A baked force texture plays in place of fields and pushers.")
+            box.operator("tussock.remove_foliage_source", text="Go Live", icon="X").index = index
 
 
 def _source_buttons(layout: Any) -> None:

@@ -114,6 +114,7 @@ class TUSSOCK_OT_remove_foliage_source(OnFoliage):
             raise TussockError(f"There is no source number {self.index}.")
         group = stack.own_group(context.object)
         sources.remove(group, [sources.nodes_of(group)[self.index]])
+        Foliage(context.object).sync()
         return True
 
 

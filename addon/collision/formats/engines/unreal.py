@@ -8,9 +8,9 @@ from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 from ....spatial.errors import TussockError
+from ....spatial.naming import listed, quoted
 from ...model.groups import MOST_GROUPS
 from ...model.layers import Layers
-from ..layouts import listed, quoted
 from . import text, unreal_values
 from .unreal_values import Struct
 

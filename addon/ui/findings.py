@@ -1,13 +1,13 @@
-"""What the last check, pair report, preview and export found, for the panels to show."""
+"""What the last check, pair report, preview, import and export found, for the panels to show."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...collision.model.level import Problem
-from ...collision.model.pairs import PairReport
-from ...scene.handlers import Handlers
+from ..collision.model.level import Problem
+from ..collision.model.pairs import PairReport
+from ..scene.handlers import Handlers
 
 
 @dataclass
@@ -16,6 +16,7 @@ class Findings:
     pairs: PairReport | None = None
     preview_notes: list[str] = field(default_factory=list)
     export_notes: list[str] = field(default_factory=list)
+    import_notes: list[str] = field(default_factory=list)
 
 
 _by_scene: dict[int, Findings] = {}

@@ -1,0 +1,1 @@
+"""Plants for a game's vertex shader. tussock_bend.glsl reads what this writes."""

@@ -1,0 +1,97 @@
+"""Gives a scatter's instances their plants, and each mesh that it places the root to tilt about."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...scene.export.models import Model
+from ...scene.export.stage import Placer, Stage
+from ...scene.instances import repeated_ids
+from ...scene.instances.contents import transposed
+from ...spatial.arrays import Floats, Ints
+from ...spatial.cast_many import grouped
+from ...spatial.errors import TussockError
+from .. import probing
+from ..nodes.probes import MARK
+from . import vertex_data
+
+_MOST_VARIANTS = 2000
+
+
+class Tops(NamedTuple):
+    """A scatter's top-level instances, in the world. `codes` are as a placer's `wholes`."""
+
+    codes: Ints
+    roots: Floats
+    axes: Floats
+    plants: Ints
+    luck: Floats
+    pace: Floats
+    freedom: Floats
+
+
+def read(reader: Any, obj: Any) -> Tops | None:
+    """None if its plants are no instances."""
+    mesh = probing.evaluated_mesh(reader)
+    if not len(mesh.vertices) or MARK + "instance" not in mesh.attributes:
+        return None
+    ids, roots, axes = (probing.column(mesh, name) for name in ("identity", "position", "up"))
+    matrix = transposed(obj.matrix_world).astype(np.float64)
+    marks = (probing.column(mesh, MARK + name) for name in ("instance", "luck", "pace", "freedom"))
+    codes = ids.astype(np.int64) << 32 | repeated_ids.occurrences(ids)
+    return Tops(codes, roots @ matrix[:3, :3] + matrix[3, :3], axes @ matrix[:3, :3], *marks)
+
+
+def describe(stage: Stage, placer: Placer, tops: Tops, first: int, shared: dict[str, Any]) -> None:
+    """`first` is the index of its first plant, and `shared` goes on each of its meshes' nodes."""
+    order = tops.codes.argsort()
+    owners = order[tops.codes[order].searchsorted(placer.wholes).clip(0, len(order) - 1)]
+    is_plain = [bool(m and m.is_mesh and not m.properties) for m in placer.models]
+    is_plant = np.array([*is_plain, False])[placer.kinds] & (tops.codes[owners] == placer.wholes)
+    is_plant &= np.isfinite(placer.matrices).all(axis=(1, 2))
+    columns = vertex_data.plant_columns(tops.plants + first, tops.luck, tops.pace, tops.freedom)
+    placer.columns["plant"] = np.where(is_plant[:, None], columns[owners], np.nan)
+    rows, made = np.flatnonzero(is_plant), 0
+    for kind, places in grouped(placer.kinds[rows]):
+        model = placer.models[kind]
+        assert model is not None
+        for members, root, axis in _variants(placer, rows[places], owners, tops, model.data):
+            if (made := made + 1) > _MOST_VARIANTS:
+                raise TussockError(
+                    f'The plants of "{placer.object.name}" hold their pieces in over '
+                    f"{_MOST_VARIANTS:,} different ways. Realize the pieces of each kind of plant."
+                )
+            mesh, pace = stage.copy(model.data), np.median(tops.pace[owners[members]])
+            data = vertex_data.of_a_tilting_piece(mesh, root, axis, float(pace))
+            properties = shared | vertex_data.write(stage, model.name, mesh, data)
+            placer.kinds[members] = len(placer.models)
+            placer.models.append(Model(model.name, model.source, mesh, properties))
+
+
+def _variants(
+    placer: Placer, rows: Ints, owners: Ints, tops: Tops, mesh: Any
+) -> Iterator[tuple[Ints, Floats, Floats]]:
+    """The rows that have the same root and axis in the mesh's own space, with those."""
+    matrices = placer.matrices[rows].astype(np.float64)
+    linear, places = matrices[:, :3, :3], matrices[:, 3, :3]
+    is_flat = np.abs(np.linalg.det(linear)) < 1e-30
+    linear[is_flat] = np.eye(3)
+    undo = np.linalg.inv(linear)
+    roots = np.einsum("ni,nij->nj", tops.roots[owners[rows]] - places, undo)
+    axes = np.einsum("ni,nij->nj", tops.axes[owners[rows]], undo)
+    axes /= np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-30)
+    size = float(np.ptp(probing.column(mesh, "position"), axis=0).max())
+    # Far from the origin, floats place a root only roughly.
+    slack = 1e-3 * size + 1e-6 * np.abs(places).max(axis=1) * np.abs(undo).max(axis=(1, 2))
+    waiting = slack.argsort()
+    while len(waiting):
+        lead = waiting[0]
+        is_same = np.abs(roots[waiting] - roots[lead]).max(axis=1) <= slack[waiting] + slack[lead]
+        is_same = (is_same & (np.abs(axes[waiting] - axes[lead]).max(axis=1) < 2e-3)) | is_flat[
+            waiting
+        ]
+        yield rows[waiting[is_same]], roots[lead], axes[lead]
+        waiting = waiting[~is_same]

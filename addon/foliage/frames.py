@@ -1,0 +1,19 @@
+"""The frames that a bake or an export covers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..spatial import arguments
+from ..spatial.errors import InvalidArgumentError
+
+_LAST = 2**20 - 2
+
+
+def frames_of(scene: Any, given: Any) -> range:
+    """`given` is the first and the last, or None for the scene's."""
+    given = (scene.frame_start, scene.frame_end) if given is None else given
+    if not isinstance(given, tuple | list) or len(given) != 2:
+        raise InvalidArgumentError(f"frames must be a first and a last frame, not {given!r:.80}.")
+    first = arguments.whole(given[0], "The first frame", -_LAST, _LAST)
+    return range(first, arguments.whole(given[1], "The last frame", first, _LAST) + 1)

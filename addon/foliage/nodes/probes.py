@@ -1,0 +1,120 @@
+"""Groups that show Python what the modifier knows. They are never saved."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ...scene.nodes import fields as f
+from ...scene.nodes.groups import Recipe
+from ...scene.nodes.tree import Node, Socket, Tree, Value
+from ..settings import SETTINGS
+from . import VERSION, finding
+from .grouping import Table
+from .modifier import declare_inputs
+from .pusher import PRESS, remaining
+from .rest_pose import PLANT, VERTEX
+
+# Starts the name of each attribute that `MARKER` stores.
+MARK = "tussock_mark_"
+
+
+def _build_marker(tree: Tree) -> None:
+    """It stands in for the modifier, and stores the plants on the geometry, in its own space."""
+    geometry, given = tree.input("Geometry", "Geometry"), declare_inputs(tree)
+    scale, to_world = finding.spaces(tree)
+    inputs = {SETTINGS[key].name: given[key] for key in finding.KEYS}
+    found = finding.RECIPE.use(
+        tree, inputs | {"Geometry": geometry, "Scale": scale, "To World": to_world}
+    )
+    plants, vertices = Table(found["Plants"], **PLANT), Table(found["Vertices"], **VERTEX)
+    place, here = f.index(tree), f.position(tree)
+
+    def marked(target: Socket, plant: Socket, domain: str, /, **more: Socket) -> Socket:
+        shared = {name: plants.at(name, plant) for name in ("luck", "pace", "freedom")}
+        for name, value in (shared | more).items():
+            target = f.store(target, MARK + name, value, domain=domain)
+        return target
+
+    plant, parts = vertices.at("plant", place), tree.node("SeparateComponents", {0: geometry})
+    mesh = marked(
+        parts["Mesh"],
+        plant,
+        "POINT",
+        plant=plant,
+        owner=tree.input("Owner", "Int"),
+        rest=here,
+        root=f.sample(plants.geometry, here, plant) / scale,
+        axis=plants.at("axis", plant) / scale,
+        arm=f.sample(vertices.geometry, here, place) / scale,
+        share=vertices.at("share", place),
+        reach=vertices.at("reach", place),
+    )
+    joined = tree.node("JoinGeometry", {0: mesh}).feed({0: parts["Instances"]})[0]
+    scatter = marked(geometry, place, "INSTANCE", instance=place)
+    is_mesh = f.count(vertices.geometry, "POINTCLOUD") > 0.5
+    tree.output("Geometry", "Geometry", f.switch(is_mesh, joined, scatter, "GEOMETRY"))
+
+
+def _build_reader(tree: Tree) -> None:
+    """A vertex for each of an object's points or top-level instances."""
+    geometry = tree.node("ObjectInfo", {"Object": tree.input("Object", "Object")})["Geometry"]
+    parts, transform = (
+        tree.node("SeparateComponents", {0: geometry}),
+        tree.node("InstanceTransform"),
+    )
+    instances = f.store(parts["Instances"], "identity", tree.node("InputID")[0], domain="INSTANCE")
+    instances = f.store(instances, "up", f.turned((0.0, 0.0, 1.0), transform[0]), domain="INSTANCE")
+    has_instances = f.count(instances, "INSTANCES", "Instance Count") > 0.5
+    points = tree.node("InstancesToPoints", {0: instances})[0]
+    points = f.switch(has_instances, points, parts["Point Cloud"], "GEOMETRY")
+    tree.output("Geometry", "Geometry", tree.node("PointsToVertices", {0: points})[0])
+
+
+MARKER = Recipe("foliage probe", VERSION, ".Tussock Probe", _build_marker)
+READER = Recipe("foliage reader", VERSION, ".Tussock Reader", _build_reader)
+
+
+def sampler(
+    lists: tuple[Any, Any], setting: Callable[[Tree, str], Socket], height: float, girth: float
+) -> Recipe:
+    """Stores `force` and `press` at each vertex, where an upright plant of that size would stand.
+
+    `lists` are the groups of fields and of sources, and `setting` gives a setting by its key.
+    """
+
+    def build(tree: Tree) -> None:
+        mesh, place = tree.input("Geometry", "Geometry"), f.index(tree)
+        count, now = f.count(mesh, "MESH"), f.seconds(tree)
+        plants = Table(f.points(tree, count, f.sample(mesh, f.position(tree), place)))
+        plants["axis"] = f.vector(tree, 0.0, 0.0, 1.0)
+        plants["height"], plants["girth"] = (tree.math("ADD", n, 0.0) for n in (height, girth))
+
+        def named(*keys: str) -> dict[str, Value]:
+            return {SETTINGS[key].name: setting(tree, key) for key in keys}
+
+        def step(last: Node) -> dict[str, Socket]:
+            goes_on = f.count(last["Trails"], "POINTCLOUD").equals(count)
+            inputs = {
+                "Plants": plants.geometry,
+                "Trails": f.switch(goes_on, last["Trails"], f.points(tree, count, 0.0), "GEOMETRY"),
+                "Last Places": last["Places"],
+                "Step": now - last["Time"],
+            }
+            pushed = tree.node(
+                "Group", inputs | named("recovery", "push_height"), node_tree=lists[1]
+            )
+            return {"Trails": pushed["Trails"], "Places": pushed["Places"], "Time": now}
+
+        state = tree.simulate({"Trails": "GEOMETRY", "Places": "GEOMETRY", "Time": "FLOAT"}, step)
+        trails = Table(state["Trails"], **PRESS)
+        press = trails.at("press", place)
+        left = remaining(trails.at("pressed_at", place), now, setting(tree, "recovery"))
+        pressed = press.unit() * (press.length().at_most(setting(tree, "max_bend")) * left)
+        blown = tree.node("Group", named("gusts", "gust_size", "gust_speed"), node_tree=lists[0])
+        force = blown["Force"] + blown["Gust"] + tree.node("Group", node_tree=lists[1])["Force"]
+        tree.output(
+            "Geometry", "Geometry", f.store(f.store(mesh, "force", force), "press", pressed)
+        )
+
+    return Recipe("foliage sampler", VERSION, ".Tussock Sampler", build)

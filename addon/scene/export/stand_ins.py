@@ -1,0 +1,136 @@
+"""Plans what stands for a placer's instances: objects of their own, or batches of one mesh."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...spatial.arrays import Bools, Floats, Ints
+from ...spatial.cast_many import grouped
+from ..instances import reading
+from ..instances.contents import NO_ID, PATH, transposed
+from .models import Model
+from .stage import Node, Placer
+
+# A kit's pieces are worth objects of their own, but a scatter inside the kit is not.
+_MOST_IN_A_KIT = 100
+_FARTHEST = 1e18
+
+
+class StandIn(NamedTuple):
+    """`matrix` is (4, 4), relative to `parent`, or to the placer where that is None."""
+
+    name: str
+    node: Node
+    model: Model | None
+    parent: Node | None
+    matrix: Floats
+
+
+class Batch(NamedTuple):
+    """Copies of one mesh. `matrices` (n, 4, 4) are relative to the placer."""
+
+    name: str
+    node: Node
+    model: Model
+    matrices: Floats
+    columns: dict[str, Floats]
+
+
+class Plan(NamedTuple):
+    stand_ins: list[StandIn]
+    batches: list[Batch]
+    has_lost: bool
+
+
+def plan(placer: Placer, is_rendered: bool) -> Plan:
+    world = placer.matrices.transpose(0, 2, 1)
+    rows = np.flatnonzero(placer.kinds >= 0)
+    has_model = np.array([model is not None for model in placer.models], bool)
+    is_sound = has_model[placer.kinds[rows]] & (np.abs(world[rows]) < _FARTHEST).all(axis=(1, 2))
+    rows, shown = rows[is_sound], _shown(placer) & is_rendered
+    is_asked = np.isin(rows, list(placer.nodes))
+    rows, is_asked = (each[shown[rows] | is_asked] for each in (rows, is_asked))
+
+    kinds, is_kit = placer.kinds[rows], reading.places_a_collection(placer.object)
+    is_mesh = np.array([bool(model and model.is_mesh) for model in placer.models], bool)
+    is_light = np.array(
+        [bool(m and m.data and m.data.id_type != "MESH") for m in placer.models], bool
+    )
+    if is_kit:
+        is_single = is_asked | (np.bincount(kinds)[kinds] <= _MOST_IN_A_KIT)
+    else:
+        # A collider's visible pieces must move with it.
+        is_single = np.isin(placer.wholes[rows], placer.wholes[rows[is_asked]])
+    is_single |= is_light[kinds]
+    undo = np.linalg.pinv(np.nan_to_num(transposed(placer.object.matrix_world).T.astype(float)))
+    singles = _singles(placer, rows[is_single], undo @ world[rows[is_single]], shown)
+    rest, batches = rows[~is_single & is_mesh[kinds]], []
+    for kind, places in grouped(placer.kinds[rest]):
+        model, members = placer.models[kind], np.sort(rest[places])
+        assert model is not None
+        columns = {
+            k: v[members] for k, v in placer.columns.items() if np.isfinite(v[members]).all()
+        }
+        name, node = f"{placer.object.name}_{model.name}", Node(dict(model.properties))
+        batches.append(Batch(name, node, model, undo @ world[members], columns))
+    return Plan(singles, batches, not is_sound.all())
+
+
+def _shown(placer: Placer) -> Bools:
+    """Nodes and particles render an object that hides itself. A collection does not."""
+    is_hidden = np.array(
+        [bool(m and m.source and _hides(m.source)) for m in placer.models] + [False]
+    )
+    is_member: Any = reading.places_a_collection(placer.object)
+    is_member = is_member or (placer.keys[:, PATH] != NO_ID).any(axis=1)
+    return np.asarray(~(is_hidden[placer.kinds] & is_member))
+
+
+def _hides(obj: Any) -> bool:
+    homes = obj.users_collection
+    return bool(obj.hide_render or (homes and all(each.hide_render for each in homes)))
+
+
+def _singles(placer: Placer, rows: Ints, matrices: Floats, shown: Bools) -> list[StandIn]:
+    found, is_kit = [], reading.places_a_collection(placer.object)
+    wholes = list(grouped(np.unique(placer.wholes[rows], return_inverse=True)[1]))
+    for number, places in wholes:
+        members, name = (
+            dict(zip(rows[places].tolist(), matrices[places], strict=True)),
+            placer.object.name,
+        )
+        name += "" if is_kit else f"_{number:0{len(str(len(wholes)))}}"
+        first, top, top_matrix = next(iter(members)), None, np.eye(4)
+        if not is_kit and (len(members) > 1 or int(placer.wholes[first]) in placer.whole_nodes):
+            top, top_matrix[:3, 3] = placer.whole_node(first), members[first][:3, 3]
+            found.append(StandIn(name, top, None, None, top_matrix))
+        parents = _parents(placer, members)
+        for row, matrix in members.items():
+            model, node = placer.models[placer.kinds[row]], placer.node(row)
+            assert model is not None
+            data = {k: v[row].tolist() for k, v in placer.columns.items() if np.isfinite(v[row, 0])}
+            node.properties |= model.properties | data | ({} if shown[row] else {"hidden": True})
+            parent = parents.get(row)
+            above = top_matrix if parent is None else members[parent]
+            holder = top if parent is None else placer.node(parent)
+            local = matrix if holder is None else np.linalg.pinv(above) @ matrix
+            found.append(StandIn(f"{name}_{model.name}", node, model, holder, local))
+    return found
+
+
+def _parents(placer: Placer, members: dict[int, Floats]) -> dict[int, int]:
+    """As they are modelled. Where a parent is placed twice, the one that fits."""
+    by_source: dict[Any, list[int]] = {}
+    for row in members:
+        if (model := placer.models[placer.kinds[row]]) and model.source:
+            by_source.setdefault(model.source, []).append(row)
+    found = {}
+    for source, rows in by_source.items():
+        if candidates := by_source.get(source.parent):
+            offset = source.parent.matrix_world.inverted_safe() @ source.matrix_world.translation
+            places = np.array([members[each] for each in candidates]) @ (*offset, 1)
+            for row in rows:
+                found[row] = candidates[np.abs(places - members[row][:, 3]).sum(axis=1).argmin()]
+    return found

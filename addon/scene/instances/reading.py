@@ -1,0 +1,39 @@
+"""Reads what several objects place, each by the fastest route."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .. import progress
+from ..parts import PartReader
+from .contents import Reading
+from .direct import DirectReader, NeedsListingError
+from .listed import read_listed
+
+
+def may_place(obj: Any) -> bool:
+    return obj.instance_type != "NONE" or any(
+        each.type in ("NODES", "PARTICLE_SYSTEM") for each in obj.modifiers
+    )
+
+
+def places_a_collection(obj: Any) -> bool:
+    return bool(obj.instance_type == "COLLECTION" and obj.instance_collection)
+
+
+def is_instanced_on_parent(obj: Any) -> bool:
+    return bool(obj.parent and obj.parent.instance_type in ("VERTS", "FACES"))
+
+
+def read(depsgraph: Any, placers: list[Any], parts: PartReader) -> list[Reading]:
+    """The same state of the scene gives the same rows in the same order."""
+    readings, unread, direct = {}, [], DirectReader(depsgraph, parts)
+    for placer in placers:
+        try:
+            readings[placer.session_uid] = direct.read(placer.evaluated_get(depsgraph))
+        except NeedsListingError:
+            unread.append(placer.evaluated_get(depsgraph))
+    if unread:
+        with progress.on_cursor() as report:
+            readings |= read_listed(depsgraph, unread, parts, report)
+    return [readings[placer.session_uid] for placer in placers]

@@ -1,0 +1,98 @@
+"""Changes to the user's data that last only as long as one piece of work."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from typing import Any
+
+import bpy
+
+from . import compat
+from .nodes import groups
+from .nodes.groups import Recipe
+
+
+class Changes(ExitStack):
+    """A context that undoes them in reverse, and last removes the data-blocks that it owns."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._blocks: list[Any] = []
+        self._groups: list[Any] = []
+        self.callback(self._remove_blocks)
+
+    def set(self, holder: Any, name: str, value: Any) -> None:
+        before = getattr(holder, name)
+        if before != value:
+            setattr(holder, name, value)
+            self.callback(setattr, holder, name, before)
+
+    def set_key(self, block: Any, key: str, value: Any) -> None:
+        """A plain custom property. None takes it away."""
+        self.callback(_put, block, key, block.get(key))
+        _put(block, key, value)
+
+    def own(self, block: Any) -> Any:
+        (self._groups if isinstance(block, bpy.types.NodeTree) else self._blocks).append(block)
+        return block
+
+    def new_object(self, name: str, data: Any = None) -> Any:
+        return self.own(bpy.data.objects.new(name, data))
+
+    def link(self, obj: Any) -> Any:
+        """Has an object of its own evaluated, where the user cannot see it."""
+        context: Any = bpy.context
+        context.scene.collection.objects.link(obj)
+        obj.hide_viewport, obj.display_type = False, "BOUNDS"
+        return obj
+
+    def group(self, recipe: Recipe) -> Any:
+        """The shared group, which goes afterwards unless something else uses it."""
+        group = recipe.shared()
+        return group if group in self._groups else self.own(group)
+
+    def add_modifier(self, obj: Any, group: Any, inputs: dict[str, Any]) -> Any:
+        active = obj.modifiers.active
+        pinned = obj.modifiers and getattr(obj.modifiers[-1], "use_pin_to_last", False)
+        if pinned:
+            self.set(obj.modifiers[-1], "use_pin_to_last", False)
+        modifier = obj.modifiers.new("Tussock Temporary", "NODES")
+
+        def remove() -> None:
+            for name in (name for name, each in inputs.items() if isinstance(each, bpy.types.ID)):
+                compat.set_modifier_input(modifier, name, None)
+            obj.modifiers.remove(modifier)
+            obj.modifiers.active = active
+
+        self.callback(remove)
+        modifier.node_group = group
+        for name, value in inputs.items():
+            compat.set_modifier_input(modifier, name, value)
+        return modifier
+
+    def keep_frame(self, scene: Any) -> None:
+        self.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+
+    def _remove_blocks(self) -> None:
+        if self._blocks:
+            bpy.data.batch_remove(self._blocks)
+        for uid in [group.session_uid for group in self._groups]:
+            groups.drop_by_uid(uid)
+
+
+@contextmanager
+def in_scene(scene: Any) -> Iterator[Any]:
+    """Makes it the context's scene, and gives its view layer, up to date."""
+    context: Any = bpy.context
+    other = {"scene": scene, "view_layer": scene.view_layers[0]}
+    with nullcontext() if context.scene == scene else context.temp_override(**other):
+        context.view_layer.update()
+        yield context.view_layer
+
+
+def _put(block: Any, key: str, value: Any) -> None:
+    if value is None:
+        block.pop(key, None)
+    else:
+        block[key] = value

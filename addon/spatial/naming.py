@@ -1,0 +1,17 @@
+"""Names in a message, cut short where there are many."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+_MOST_NAMED = 5
+
+
+def listed(names: list[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    more = len(distinct) - _MOST_NAMED
+    return ", ".join(distinct[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def quoted(names: Iterable[str]) -> str:
+    return listed([f'"{name}"' for name in names])

@@ -1,0 +1,10 @@
+"""Export Level, its panel, and the checkbox in Blender's glTF dialog."""
+
+from __future__ import annotations
+
+from ..registering import Feature
+from . import entries, operator, panel
+
+_FEATURE = Feature((operator.TUSSOCK_OT_export_level, panel.TUSSOCK_PT_export), (entries,))
+
+register, unregister = _FEATURE.register, _FEATURE.unregister

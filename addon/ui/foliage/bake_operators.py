@@ -1,0 +1,165 @@
+"""Bakes a force texture for a game, and plays it back."""
+
+import time
+from typing import Any
+
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+
+from ...foliage import force_bake, force_playback
+from ...foliage.force_bake import ForceBake
+from ...foliage.force_file import LARGEST_SIDE
+from ...foliage.handle import Foliage
+from ...scene import progress
+from ...spatial.errors import TussockError
+from .. import findings
+from ..browsing import FileToRead, FileToWrite
+from ..reporting import amount, run, tell
+from .operators import OnFoliage
+
+# Seconds of work between looks at the keyboard.
+_SLICE = 0.1
+
+
+class TUSSOCK_OT_bake_force_texture(FileToWrite, OnFoliage):
+    """Write the fields, pushers and shock waves that move these plants as images, for a game"""
+
+    bl_idname = "tussock.bake_force_texture"
+    bl_label = "Bake Force Texture"
+    bl_options = {"UNDO", "PRESET"}
+    suffix, ending = ".json", "_forces"
+
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+    size: IntProperty(
+        name="Size",
+        description="The width and height of each frame",
+        default=256,
+        min=2,
+        max=LARGEST_SIDE,
+        subtype="PIXEL",
+    )
+    image: EnumProperty(
+        name="Image",
+        description="The kind of image file",
+        items=(
+            ("PNG8", "PNG, 8 Bits", "Within 0.9% of the strongest force"),
+            ("PNG16", "PNG, 16 Bits", "Within 0.004% of the strongest force"),
+            ("EXR", "OpenEXR", "32-bit floats"),
+        ),
+        default="PNG16",
+    )
+    flipbook: BoolProperty(
+        name="Flipbook", description="All frames in one image, instead of a file for each"
+    )
+    frame_start: IntProperty(name="Frame Start", description="The first", options={"SKIP_SAVE"})
+    frame_end: IntProperty(name="End", description="The last frame", options={"SKIP_SAVE"})
+    area: StringProperty(
+        name="Area",
+        description="An object whose bounds the texture covers. If left empty, all the plants",
+        search=lambda _self, context, _text: context.scene.objects.keys(),
+    )
+    play: BoolProperty(
+        name="Play It Back",
+        description="Afterwards, move the plants by the texture alone, as the game will",
+    )
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        self.frame_start, self.frame_end = self._frames(context.scene)
+        self._is_interactive = True
+        return super().invoke(context, event)
+
+    def draw(self, _context: Any) -> None:
+        layout: Any = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        for names in ("size", "area"), ("frame_start", "frame_end"), ("image", "flipbook", "play"):
+            column = layout.column(align="frame_end" in names)
+            for name in names:
+                column.prop(self, name)
+
+    def execute(self, context: Any) -> set[Any]:
+        if not getattr(self, "_is_interactive", False):
+            return run(self, lambda: self._finish(context, progress.finished(self._start(context))))
+        if run(self, lambda: self._start(context)) == {"CANCELLED"}:
+            return {"CANCELLED"}
+        self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> set[Any]:
+        """It takes every event, since the scene is not the artist's own until the bake ends."""
+        result = {"RUNNING_MODAL"}
+        try:
+            if event.type == "ESC":
+                result = {"CANCELLED"}
+            elif event.type == "TIMER":
+                result = {"CANCELLED"}
+                result = self._work(context)
+        finally:
+            if result != {"RUNNING_MODAL"}:
+                self.cancel(context)
+        return result
+
+    def cancel(self, context: Any) -> None:
+        self._steps.close()
+        context.window_manager.event_timer_remove(self._timer)
+        context.workspace.status_text_set(None)
+
+    def _frames(self, scene: Any) -> tuple[int, int]:
+        first, last = (
+            getattr(self if self.properties.is_property_set(name) else scene, name)
+            for name in ("frame_start", "frame_end")
+        )
+        return first, last
+
+    def _start(self, context: Any) -> Any:
+        area = context.scene.objects.get(self.area) if self.area else None
+        if self.area and not area:
+            raise TussockError(f'This scene has no object "{self.area}" to take the area from.')
+        frames, self._foliage = self._frames(context.scene), Foliage(context.object)
+        options = force_bake.Options(self.size, frames, area, self.image.lower(), self.flipbook)
+        self._steps = force_bake.steps(context.object, self.chosen_path(), options)
+        return self._steps
+
+    def _work(self, context: Any) -> set[Any]:
+        end = time.monotonic() + _SLICE
+        try:
+            share = next(self._steps)
+            while time.monotonic() < end:
+                share = next(self._steps)
+        except StopIteration as done:
+            bake = done.value
+            return run(self, lambda: self._finish(context, bake))
+        except TussockError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+
+        def show(header: Any, _context: Any) -> None:
+            header.layout.progress(factor=share, text=f"Baking forces: {share:.0%}")
+            header.layout.label(text="Cancel", icon="EVENT_ESC")
+
+        context.workspace.status_text_set(show)
+        return {"RUNNING_MODAL"}
+
+    def _finish(self, context: Any, bake: ForceBake) -> None:
+        foliage = self._foliage
+        if self.play or force_playback.nodes_of(foliage.modifier.node_group):
+            foliage.play_force_texture(bake.paths[0])
+        findings.of(context.scene).export_notes = bake.notes
+        written = f"Wrote {bake.paths[0].name} and {amount(len(bake.paths) - 1, 'image')}"
+        tell(self, written, bake.notes)
+
+
+class TUSSOCK_OT_play_force_texture(FileToRead, OnFoliage):
+    """Move the plants by a baked force texture alone, in place of their fields and pushers"""
+
+    bl_idname = "tussock.play_force_texture"
+    bl_label = "Play Baked Force Texture"
+    bl_options = {"UNDO"}
+    suffix, ending = ".json", "_forces"
+
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+
+    def act(self, context: Any) -> None:
+        Foliage(context.object).play_force_texture(self.filepath)
+
+
+CLASSES = (TUSSOCK_OT_bake_force_texture, TUSSOCK_OT_play_force_texture)

@@ -1,0 +1,230 @@
+import json
+
+import bpy
+import numpy as np
+import pytest
+from bl_ext.user_default.tussock import api
+
+from blender_tests import assets
+from blender_tests.export import gardens, shading
+from blender_tests.export.gltf_reader import TO_BLENDER, Gltf
+from blender_tests.foliage import readings
+from tools import plants, scenery
+
+
+def shader_error(result, foliages, bake, **options):
+    """Each vertex's gap to the modifier's, and the largest move."""
+    posed, rest = gardens.vertices(), gardens.at_rest(foliages)
+    points, inputs = shading.inputs_of(Gltf(result.paths[0]))
+    size = np.ptp(rest, axis=0).max()
+    wanted = (posed - rest)[gardens.places_among(points, rest, 1e-5 * size)]
+    moved = shading.offsets(inputs, bpy.context.scene.frame_current / 24, bake.paths[0], **options)
+    return np.linalg.norm(moved - wanted, axis=1), np.linalg.norm(wanted, axis=1).max()
+
+
+@pytest.mark.parametrize(
+    ("image", "options"),
+    [("png8", {"instances": "nodes", "chunk_size": 2}), ("exr", {"instances": "gpu"})],
+)
+def test_the_shader_bends_each_kind_of_plant_as_the_modifier(export, tmp_path, image, options):
+    plants.field("WIND", rotation=(0.4, 2.0, 0.5), strength=2.5)
+    plants.field("VORTEX", strength=0.1, shape="POINT")
+    foliages = gardens.every_kind()
+    for foliage, stiffness in zip(foliages, (0.5, 0.3, 0.6, 0.4), strict=True):
+        foliage.gusts, foliage.stiffness = 0, stiffness
+    bpy.context.scene.frame_set(30)
+    settings = {"frames": (28, 30), "area": [(-9, -9), (9, 9)], "flipbook": True}
+    bake = foliages[0].bake_force_texture(tmp_path / "wind.json", image=image, **settings)
+    result = export(**options)
+    assert result.notes == []
+    errors, move = shader_error(result, foliages, bake, frame=2)
+    gltf = Gltf(result.paths[0])
+    heights = [
+        gardens.LEAST_HEIGHTS[(*each.parents, each)[0].name]
+        for each in gltf.with_meshes()
+        for _ in gltf.points(each)
+    ]
+    assert (errors / heights).max() < 0.01 < move / 100
+
+
+@pytest.mark.parametrize("model", [assets.TREE, assets.GRASS])
+def test_the_shader_bends_other_peoples_plants(load_asset, export, tmp_path, model):
+    load_asset(model)
+    parts = [obj for obj in bpy.data.objects if obj.type == "MESH"]
+    plants.wind(6)
+    foliages = api.add_foliage_as_one(parts) if len(parts) > 1 else [api.add_foliage(parts[0])]
+    for foliage in foliages:
+        foliage.gusts = foliage.flutter = 0
+    bake = foliages[0].bake_force_texture(tmp_path / "a.json", size=4, frames=(1, 1), flipbook=True)
+    error, move = shader_error(export(), foliages, bake)
+    height = np.ptp(gardens.at_rest(foliages)[:, 2])
+    assert error.max() < 0.01 * height < move / 10
+
+
+def test_a_scattered_plant_with_its_own_foliage_keeps_it(export, tmp_path):
+    plants.wind(2)
+    for place, as_instance in enumerate((True, False)):
+        reed = plants.blades("Reed", [(0, 0, 0)], 1 + place, curl=0.3)
+        row = scenery.scatter_at("Row", [(3 + place, 0, 0), (3 + place, 2, 0)], reed)
+        reed.location.y = 7 + place
+        info = next(n for n in row.modifiers[0].node_group.nodes if n.type == "OBJECT_INFO")
+        info.inputs["As Instance"].default_value = as_instance
+    foliages = [readings.steady(bpy.data.objects[name]) for name in ("Reed", "Reed.001")]
+    settings = {"size": 4, "frames": (1, 1), "area": [(-9, -9), (9, 9)], "flipbook": True}
+    bake = foliages[0].bake_force_texture(tmp_path / "a.json", **settings)
+    result = export()
+    assert (result.plants, result.notes) == (2, [])
+    error, move = shader_error(result, foliages, bake)
+    assert error.max() < 0.01 < move / 30
+
+
+def test_the_bend_array_has_springs_and_pushers(export):
+    plants.wind(0.5)
+    foliages, ball = gardens.every_kind(), scenery.add("Ball")
+    plants.move(ball, {1: (1, 6, 0.5), 8: (9, 6, 0.5)})
+    foliages[1].add_pusher(ball, radius=0.8)
+    result = export(bends=True, frames=(3, 6))
+    gltf, rest = Gltf(result.paths[0]), gardens.at_rest(foliages)
+    stated = gltf.scene["extras"]["tussock_bends"]
+    assert (stated["file"], stated["plants"]) == (result.paths[1].name, result.plants)
+    bends = np.fromfile(result.paths[1], "<f2").reshape(4, result.plants, 4)
+    points, inputs = shading.inputs_of(gltf)
+    places = gardens.places_among(points, rest)
+    assert set(inputs["plant"][:, 0]) == set(range(result.plants))
+    for frame in range(1, 7):
+        bpy.context.scene.frame_set(frame)
+        if frame >= 3:
+            inputs["pin_baked"][:, 1:] = bends[frame - 3, inputs["plant"][:, 0].astype(int), :3]
+            wanted = (gardens.vertices() - rest)[places]
+            assert np.abs(shading.offsets(inputs, 0) - wanted).max() < 0.003
+    assert np.abs(wanted).max() > 0.5
+
+
+def test_the_values_in_both_files_are_those_of_the_plants(export):
+    roots = np.array([(0.5, -3.25, 0), (200.125, 7, 1.5), (-4, 0.75, -2)])
+    grass = plants.blades("Grass", roots, np.array([0.5, 2, 8]), segments=2, width=1e-3)
+    readings.steady(grass, curve=1)
+    rest = readings.rest(grass)
+    gltf, fbx = Gltf(export().paths[0]), export("level.fbx").paths[0]
+    placed = gltf.named["Grass"]
+    order = gardens.places_among(gltf.points(placed), rest)
+    color = gltf.attribute(placed, "COLOR_0")
+    uvs = np.hstack([gltf.attribute(placed, f"TEXCOORD_{n}") for n in range(2, 6)])
+    assert np.allclose(color[:, 0], np.tile([0, 0, 0.5, 0.5, 1, 1], 3)[order], atol=1e-5)
+    assert np.allclose(color[:, 2] * 1.5, np.repeat([1, 0.5, 0.25], 6)[order], atol=1e-5)
+    assert len(set(color[:, 1])) == 3
+    assert np.allclose(uvs[:, :3] @ TO_BLENDER.T, roots.repeat(6, axis=0)[order], atol=2e-5)
+    assert np.array_equal(uvs[:, 3], np.repeat([0, 1, 2], 6)[order])
+
+    mesh = gardens.import_fbx(fbx, colors_type="LINEAR")["Grass"].data
+    corners = [list(order).index(loop.vertex_index) for loop in mesh.loops]
+    found = np.hstack([[each.uv for each in layer.data] for layer in mesh.uv_layers[2:]])
+    for first in 0, 4:
+        assert np.allclose(
+            found[:, first : first + 3], uvs[corners, first : first + 3] @ TO_BLENDER.T, atol=2e-5
+        )
+    assert np.array_equal(found[:, 3], uvs[corners, 3])
+    assert set(found[:, 7]) == {1023 * 2048 + 1023}
+    (layer,) = mesh.color_attributes
+    rows = corners if layer.domain == "CORNER" else order.argsort()
+    assert np.allclose([each.color[:3] for each in layer.data], color[rows], atol=3e-4)
+
+
+@pytest.mark.parametrize("color_first", [False, True])
+def test_the_artists_colours_and_uvs_are_as_blender_exports_them(export, tmp_path, color_first):
+    tufts = gardens.cards("Tufts", plants.grid(2, 2))
+    gardens.paint(tufts, "Tint")
+    stock, stock_fbx = tmp_path / "stock.glb", tmp_path / "stock.fbx"
+    bpy.ops.export_scene.gltf(filepath=str(stock))
+    bpy.ops.export_scene.fbx(filepath=str(stock_fbx))
+    readings.steady(tufts)
+    ours, fbx = (export(name, color_first=color_first) for name in ("a.glb", "a.fbx"))
+    assert ours.notes == fbx.notes
+    assert ["behind the mesh's own" in note for note in ours.notes] == [True] * (not color_first)
+
+    def of_gltf(path, color):
+        gltf = Gltf(path)
+        names = "POSITION", "TEXCOORD_0", color
+        return np.unique(np.hstack([gltf.attribute(gltf.named["Tufts"], n) for n in names]), axis=0)
+
+    def of_fbx(path, place):
+        mesh = gardens.import_fbx(path, colors_type="LINEAR")["Tufts"].data
+        uvs, colors = mesh.uv_layers[0], mesh.color_attributes[place]
+        return uvs.name, colors.name, [d.uv[:] for d in uvs.data], [d.color[:] for d in colors.data]
+
+    assert Gltf(ours.paths[0]).named["Tufts"].extras["tussock_color_set"] == int(not color_first)
+    assert np.array_equal(
+        of_gltf(ours.paths[0], f"COLOR_{color_first:d}"), of_gltf(stock, "COLOR_0")
+    )
+    assert of_fbx(fbx.paths[0], int(color_first)) == of_fbx(stock_fbx, 0)
+
+
+def test_an_unused_colour_does_not_push_the_data_behind_a_white_one(export):
+    grass = plants.blades("Grass", [(0, 0, 0)])
+    grass.data.materials.append(scenery.material("Green"))
+    readings.steady(grass).write_pin_color()
+    gltf = Gltf(export().paths[0])
+    assert gltf.named["Grass"].extras["tussock_color_set"] == 0
+    assert gltf.attribute(gltf.named["Grass"], "COLOR_0")[:, 0].min() == 0
+
+
+def test_fbx_keeps_instances_with_their_plants(export):
+    foliages = gardens.every_kind()
+    rest, gltf = gardens.at_rest(foliages), Gltf(export().paths[0])
+    objects = gardens.import_fbx(export("level.fbx").paths[0])
+    gardens.places_among(gardens.vertices(), rest)
+    copies = [obj for obj in objects.values() if "tussock_plant" in obj]
+    twins = [each for each in gltf.placed if "tussock_plant" in each.extras]
+    assert (len(copies), len({obj.data for obj in copies})) == (len(twins), 3)
+    places = gardens.places_among(
+        [o.matrix_world.translation for o in copies], [t.location for t in twins]
+    )
+    for obj, place in zip(copies, places, strict=True):
+        assert np.allclose(json.loads(obj["tussock_plant"]), twins[place].extras["tussock_plant"])
+
+
+def test_chunks_hold_whole_plants_of_their_own_cells(export):
+    lawn = plants.blades("Lawn", plants.grid(6, 1), 2, curl=1.5)
+    lawn.location.x = 2
+    readings.steady(lawn)
+    gltf = Gltf(export(chunk_size=2).paths[0])
+    assert (gltf.named["Lawn"].mesh, len(gltf.with_meshes())) == (None, 16)
+    seen = []
+    for chunk in gltf.with_meshes():
+        data = np.hstack([gltf.attribute(chunk, f"TEXCOORD_{n}") for n in (2, 3)])
+        roots = data[:, :3] @ TO_BLENDER.T + (2, 0, 0)
+        assert (np.floor(roots[:, :2] / 2) == chunk.extras["tussock_chunk"]).all()
+        seen += set(data[:, 3])
+    assert sorted(seen) == list(range(36))
+
+
+def test_without_its_data_foliage_is_written_at_rest(export):
+    plants.wind(3)
+    rest = gardens.at_rest(gardens.every_kind())
+    result = export(foliage=False)
+    gltf = Gltf(result.paths[0])
+    gardens.places_among(np.concatenate([gltf.points(each) for each in gltf.with_meshes()]), rest)
+    assert (result.plants, "TEXCOORD_1" in json.dumps(gltf.json)) == (0, False)
+
+
+def test_what_plants_cannot_carry_is_reported(export):
+    grass = plants.blades("Grass", [(0, 0, 0)])
+    readings.steady(grass)
+    for number in range(3):
+        grass.data.uv_layers.new(name=f"Map{number}")
+    kit = scenery.kit("Kit")
+    patch = scenery.scatter_at("Patch", [(0, 0, 0)], scenery.cube("Rock", collection=kit), kit)
+    readings.steady(patch)
+    scenery.place("Placed", kit)
+    joined = scenery.scatter_at("Joined", [(4, 0, 0), (9, 0, 0)], grass)
+    tree, geometry, result = scenery.node_modifier(joined)
+    scenery.feed(result, scenery.node(tree, "GeometryNodeRealizeInstances", {0: geometry}))
+    assert [note.rpartition(": ")[2] for note in export().notes] == [
+        '"Joined".',
+        '"Patch".',
+        '"Grass".',
+    ]
+    for number in range(2):
+        grass.data.uv_layers.new(name=f"More{number}")
+    with pytest.raises(api.TussockError, match='"Grass" has 5 UV maps'):
+        export()
