@@ -17,7 +17,7 @@ from .measure import Results, Row, medians, once
 _COUNT = 20_000
 
 
-def _level(api: Any, count: int) -> Any:
+def props_level(api: Any, count: int) -> Any:
     """A scene of its own: props of every shape, equally crowded at any count, on one floor."""
     scene = bpy.data.scenes.new(f"{count} colliders")
     world, chance, side = api.collision(scene), np.random.default_rng(1), 3 * count**0.5
@@ -39,7 +39,7 @@ def _level(api: Any, count: int) -> Any:
 
 
 def collision(api: Any) -> Results:
-    large, small = _level(api, _COUNT), _level(api, _COUNT // 10)
+    large, small = props_level(api, _COUNT), props_level(api, _COUNT // 10)
     with tempfile.TemporaryDirectory() as folder:
         works = {
             "Export": lambda world: world.export(Path(folder, "level.json")),

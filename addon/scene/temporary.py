@@ -20,6 +20,7 @@ class Changes(ExitStack):
         super().__init__()
         self._blocks: list[Any] = []
         self._groups: list[Any] = []
+        self._unseen: list[Any] = []
         self.callback(self._remove_blocks)
 
     def set(self, holder: Any, name: str, value: Any) -> None:
@@ -39,6 +40,11 @@ class Changes(ExitStack):
 
     def new_object(self, name: str, data: Any = None) -> Any:
         return self.own(bpy.data.objects.new(name, data))
+
+    def new_unseen_object(self, name: str, data: Any) -> Any:
+        """Quick to remove, as only a temporary scene and others like it may use it."""
+        self._unseen.append(bpy.data.objects.new(name, data))
+        return self._unseen[-1]
 
     def link(self, obj: Any) -> Any:
         """Has an object of its own evaluated, where the user cannot see it."""
@@ -75,8 +81,15 @@ class Changes(ExitStack):
         self.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
 
     def _remove_blocks(self) -> None:
-        if self._blocks:
-            bpy.data.batch_remove(self._blocks)
+        scenes = [block for block in self._blocks if block.id_type == "SCENE"]
+        others = [block for block in self._blocks if block.id_type != "SCENE"]
+        bpy.data.batch_remove(scenes)
+        for obj in self._unseen:
+            obj.parent = None
+        for obj in self._unseen[::-1]:
+            # Searching the file and the window's notices for each would take minutes.
+            bpy.data.objects.remove(obj, do_unlink=obj.users > 0, do_ui_user=False)
+        bpy.data.batch_remove(others)
         for uid in [group.session_uid for group in self._groups]:
             groups.drop_by_uid(uid)
 

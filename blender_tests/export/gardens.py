@@ -77,7 +77,7 @@ def places_among(points, known, tolerance=1e-4):
         tree.insert(point, place)
     tree.balance()
     _, places, gaps = zip(*map(tree.find, points), strict=True)
-    assert max(gaps) < tolerance
+    assert max(gaps) < tolerance, (max(gaps), points[np.argmax(gaps)])
     assert len(set(places)) == len({tree.find(point)[1] for point in known})
     return np.array(places)
 

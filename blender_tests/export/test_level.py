@@ -114,6 +114,10 @@ def placements():
     scenery.ball("Bead", radius=0.2, detail=1).parent, grid.instance_type = grid, "VERTS"
     bpy.ops.curve.primitive_bezier_circle_add(location=(0, 15, 0))
     bpy.context.object.data.bevel_depth, bpy.context.object.data.resolution_u = 0.1, 1
+    bpy.ops.curve.primitive_bezier_curve_add(location=(0, 18, 0), rotation=(0, 0, 1))
+    tree, geometry, result = scenery.node_modifier(bpy.context.object)
+    posts = {"Points": geometry, "Instance": scenery.reference(tree, post)}
+    scenery.feed(result, scenery.node(tree, "GeometryNodeInstanceOnPoints", posts))
     bpy.ops.object.metaball_add(location=(0, 25, 0))
     bpy.context.object.data.resolution = bpy.context.object.data.render_resolution = 1
     bpy.ops.object.text_add(location=(0, 30, 0))

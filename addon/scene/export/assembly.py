@@ -17,6 +17,7 @@ from ...spatial.errors import TussockError
 from ..nodes import fields as f
 from ..nodes.groups import Recipe
 from ..nodes.tree import Tree
+from ..temporary import in_scene
 from . import stand_ins
 from .models import Model
 from .stage import Node, Pieces, Stage
@@ -26,7 +27,7 @@ from .stand_ins import Batch
 PREFIX = "tussock_"
 # The property that holds a node's number, until the file has been finished.
 NUMBER = f"{PREFIX}node"
-MOST_OBJECTS = 200_000
+MOST_OBJECTS = 100_000
 
 _PIECE = "tussock_piece"
 _PRIVATE_KEYS = ("_tussock", "tussock_collision", "cycles")
@@ -52,7 +53,7 @@ class Assembly:
         self.objects: dict[Node, Any] = {}
         self.batches: list[Batch] = []
         self._unnamed: list[Any] = []
-        plans = {o: stand_ins.plan(each, o in stage.rendered) for o, each in stage.placers.items()}
+        plans = {o: stand_ins.plan(each, stage) for o, each in stage.placers.items()}
         self.refuse_past_the_limit(sum(len(plan.stand_ins) for plan in plans.values()))
         self._report(plans)
         self.instances = sum(
@@ -69,7 +70,7 @@ class Assembly:
             self._add_stand_ins(self.objects[stage.nodes[obj]], plan)
 
     def add(self, name: str, model: Model | None, parent: Any, node: Node | None = None) -> Any:
-        obj = self._changes.new_object(name, model and model.data)
+        obj = self._changes.new_unseen_object(name, model and model.data)
         obj.parent = parent
         if node:
             self.objects[node] = obj
@@ -116,9 +117,12 @@ class Assembly:
             shown, layer = window.scene, window.view_layer
             self._changes.callback(setattr, window, "view_layer", layer)
             self._changes.callback(setattr, window, "scene", shown)
-        # With no area, a viewport's local view hides nothing.
-        with context.temp_override(scene=scene, view_layer=scene.view_layers[0], area=None):
-            context.view_layer.update()
+        with in_scene(scene) as view_layer:
+            for obj in view_layer.objects:
+                self._changes.set(obj, "hide_select", False)
+            view_layer.update()
+            for obj in view_layer.objects:
+                obj.select_set(True, view_layer=view_layer)
             yield
 
     def _add_the_artists_objects(self) -> None:
@@ -154,6 +158,8 @@ class Assembly:
             self._changes.set(modifier, "object", used.get(modifier.object, modifier.object))
 
     def _add_stand_ins(self, placer: Any, plan: stand_ins.Plan) -> None:
+        if placer.type == "CURVE" and (plan.stand_ins or plan.batches):
+            placer = self._off_the_path(placer)
         for each in sorted(plan.stand_ins, key=lambda each: each.name.lower()):
             self.add(each.name, each.model, None, each.node)
         for each in plan.stand_ins:
@@ -163,6 +169,16 @@ class Assembly:
         for batch in plan.batches:
             self.add(batch.name, None, placer, batch.node)
         self.batches += plan.batches
+
+    def _off_the_path(self, curve: Any) -> Any:
+        """A parent for a curve's stand-ins, as its children follow its path."""
+        if curve.data.users == 1 and not curve.children:
+            self._changes.set(curve.data, "use_path", False)
+        if not curve.data.use_path:
+            return curve
+        holder = self.add(f"{curve.name}_Pieces", None, None)
+        holder.matrix_world = curve.matrix_world
+        return holder
 
     def _swap_geometry(self, obj: Any, mesh: Any, cut: Pieces | None) -> None:
         holder = mesh and self._changes.new_object("Tussock Mesh", mesh)

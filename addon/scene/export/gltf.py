@@ -52,7 +52,7 @@ def write(assembly: Assembly, options: Options) -> None:
             export_format="GLB" if stage.path.suffix == ".glb" else "GLTF_SEPARATE",
             use_active_scene=True,
             # Without this, it follows children into other scenes.
-            use_visible=True,
+            use_selection=True,
             export_apply=True,
             export_extras=True,
             export_attributes=True,

@@ -161,6 +161,15 @@ class Stage:
                     shows = obj.show_instancer_for_render or not evaluated.is_instancer
                     self.meshes[obj] = self.copy(mesh) if mesh and shows else None
 
+    @cached_property
+    def hidden_members(self) -> set[Any]:
+        """The objects that a placed collection does not render."""
+        shown: set[Any] = set()
+        hidden = {obj for obj in bpy.data.objects if obj.hide_render}
+        for collection in bpy.data.collections:
+            (hidden if collection.hide_render else shown).update(collection.objects)
+        return {obj for obj in hidden if obj.hide_render or obj not in shown}
+
     def copy(self, mesh: Any) -> Any:
         """A mesh of the stage's own, which may be changed."""
         copy = self.changes.own(mesh.copy())

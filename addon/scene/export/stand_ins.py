@@ -9,9 +9,9 @@ import numpy as np
 from ...spatial.arrays import Bools, Floats, Ints
 from ...spatial.cast_many import grouped
 from ..instances import reading
-from ..instances.contents import NO_ID, PATH, transposed
+from ..instances.contents import ID, NO_ID, PATH, transposed
 from .models import Model
-from .stage import Node, Placer
+from .stage import Node, Placer, Stage
 
 # A kit's pieces are worth objects of their own, but a scatter inside the kit is not.
 _MOST_IN_A_KIT = 100
@@ -44,12 +44,15 @@ class Plan(NamedTuple):
     has_lost: bool
 
 
-def plan(placer: Placer, is_rendered: bool) -> Plan:
+def plan(placer: Placer, stage: Stage) -> Plan:
     world = placer.matrices.transpose(0, 2, 1)
     rows = np.flatnonzero(placer.kinds >= 0)
     has_model = np.array([model is not None for model in placer.models], bool)
     is_sound = has_model[placer.kinds[rows]] & (np.abs(world[rows]) < _FARTHEST).all(axis=(1, 2))
-    rows, shown = rows[is_sound], _shown(placer) & is_rendered
+    rows, shown = (
+        rows[is_sound],
+        _shown(placer, stage.hidden_members) & (placer.object in stage.rendered),
+    )
     is_asked = np.isin(rows, list(placer.nodes))
     rows, is_asked = (each[shown[rows] | is_asked] for each in (rows, is_asked))
 
@@ -63,7 +66,7 @@ def plan(placer: Placer, is_rendered: bool) -> Plan:
     else:
         # A collider's visible pieces must move with it.
         is_single = np.isin(placer.wholes[rows], placer.wholes[rows[is_asked]])
-    is_single |= is_light[kinds]
+    is_single |= is_light[kinds] | (placer.keys[rows, ID] == NO_ID)
     undo = np.linalg.pinv(np.nan_to_num(transposed(placer.object.matrix_world).T.astype(float)))
     singles = _singles(placer, rows[is_single], undo @ world[rows[is_single]], shown)
     rest, batches = rows[~is_single & is_mesh[kinds]], []
@@ -78,19 +81,12 @@ def plan(placer: Placer, is_rendered: bool) -> Plan:
     return Plan(singles, batches, not is_sound.all())
 
 
-def _shown(placer: Placer) -> Bools:
+def _shown(placer: Placer, hidden: set[Any]) -> Bools:
     """Nodes and particles render an object that hides itself. A collection does not."""
-    is_hidden = np.array(
-        [bool(m and m.source and _hides(m.source)) for m in placer.models] + [False]
-    )
+    is_hidden = np.array([bool(m and m.source in hidden) for m in placer.models] + [False])
     is_member: Any = reading.places_a_collection(placer.object)
     is_member = is_member or (placer.keys[:, PATH] != NO_ID).any(axis=1)
     return np.asarray(~(is_hidden[placer.kinds] & is_member))
-
-
-def _hides(obj: Any) -> bool:
-    homes = obj.users_collection
-    return bool(obj.hide_render or (homes and all(each.hide_render for each in homes)))
 
 
 def _singles(placer: Placer, rows: Ints, matrices: Floats, shown: Bools) -> list[StandIn]:

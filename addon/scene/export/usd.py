@@ -84,8 +84,7 @@ def write(assembly: Assembly, options: Options) -> None:
 def _finish(assembly: Assembly) -> None:
     # An anonymous layer is never cached under the file's name, and does not hold the file open.
     stage, sdf = assembly.stage, pxr("Sdf")
-    layer = sdf.Layer.CreateAnonymous()
-    layer.TransferContent(sdf.Layer.OpenAsAnonymous(str(stage.path)))
+    layer = sdf.Layer.OpenAsAnonymous(str(stage.path))
     prims, paths = list(layer.rootPrims), {}
     for prim in prims:
         prims += prim.nameChildren.values()
