@@ -1,5 +1,5 @@
 // Bends a plant that Tussock exported, as its modifier does. World space is glTF's, with Y up.
-// docs/engines.md in Tussock's repository explains the inputs, and how to port this.
+// docs/shader.md in Tussock's repository explains the inputs, and how to port this.
 
 // The force at a root, from a baked force texture whose top row is at V = 0.
 // bounds: the JSON file's min and max. tile: its frame's column and row. tiles: its flipbook, or 1.
