@@ -12,7 +12,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .spatial.errors import TussockError
+from .spatial.errors import OUT_OF_MEMORY, TussockError
 from .spatial.naming import quoted
 
 _FOUND_PROBLEMS, _FAILED = 1, 2
@@ -29,8 +29,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with _blenders_output_on_stderr():
             lines, status = options.action(_open(options.file, options.scene), options)
-    except TussockError as error:
-        print(f"Error: {error}", file=sys.stderr)
+    except (TussockError, MemoryError) as error:
+        print(
+            f"Error: {OUT_OF_MEMORY if isinstance(error, MemoryError) else error}", file=sys.stderr
+        )
         return _FAILED
     encoding = sys.stdout.encoding or "utf-8"
     print("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding), flush=True)

@@ -17,6 +17,13 @@ def take():
     return names(), scene, hidden, {obj.name_full: _of_object(obj) for obj in bpy.data.objects}
 
 
+def assert_unchanged(before):
+    *now, objects = take()
+    assert now == list(before[:-1]), (now, before[:-1])
+    for name, each in objects.items():
+        assert each == before[-1][name], (name, each, before[-1][name])
+
+
 def _of_object(obj):
     return (
         (obj.hide_viewport, obj.hide_render, obj.select_get(), obj.users),

@@ -13,17 +13,36 @@ from tools.locations import ROOT
 
 needs_pip = pytest.mark.skipif(bool(bpy.app.binary_path), reason="pip is for the bpy wheels")
 
-PICK = """
+WORK = """
 import bpy
-from tussock import api
-assert "TUSSOCK_OT_pick" not in dir(bpy.types)
 hit = api.picker().ray((0, 0, 9), (0, 0, -1))
-assert "TUSSOCK_OT_pick" in dir(bpy.types)
 area = next(area for area in bpy.context.screen.areas if area.type == "VIEW_3D")
 with bpy.context.temp_override(area=area):
     x, y = api.View.from_context(bpy.context).project((0, 0, 0))
     bpy.ops.tussock.place_cursor(location=(int(x), int(y)))
-print(hit.object.name, hit.distance, max(map(abs, bpy.context.scene.cursor.location)))
+bpy.ops.object.effector_add(type="WIND", rotation=(0, 1.57, 0))
+cube = hit.object
+api.add_foliage(cube)
+bent = cube.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+leans = max(vertex.co.x for vertex in bent.vertices) > 1.05
+api.collision().assign(cube, "Default")
+result = api.export_level("level.glb")
+cursor = max(map(abs, bpy.context.scene.cursor.location))
+print(cube.name, hit.distance, cursor, leans, result[3:5], result.paths[0].exists())
+"""
+WORKED = "Cube 8.0 1.0 True (1, 1) True"
+
+FROM_PIP = """
+import bpy
+from tussock import api
+assert "TUSSOCK_OT_pick" not in dir(bpy.types)
+"""
+
+FROM_THE_ZIP = """
+import bpy, os
+path = os.path.abspath("tussock.zip")
+bpy.ops.extensions.package_install_files(filepath=path, repo="user_default")
+from bl_ext.user_default.tussock import api
 """
 
 SECOND_COPY = """
@@ -60,8 +79,15 @@ def test_the_zip_holds_the_source_the_manifest_and_the_licence():
 
 
 @needs_pip
+def test_the_zip_works_by_itself_in_a_new_profile(tmp_path, monkeypatch):
+    monkeypatch.setenv("BLENDER_USER_RESOURCES", str(tmp_path))
+    shutil.copy(build.zip_path(), tmp_path / "tussock.zip")
+    assert last_line_of(FROM_THE_ZIP + WORK, tmp_path) == WORKED
+
+
+@needs_pip
 @pytest.mark.parametrize("route", ["wheel", "git"])
-def test_pip_gives_a_package_that_picks_and_a_command(tmp_path, route):
+def test_pip_gives_a_package_that_works_and_a_command(tmp_path, route):
     source, site = tmp_path / "source", tmp_path / "site"
     shutil.copytree(ROOT / "addon", source / "addon", ignore=shutil.ignore_patterns("__pycache__"))
     for name in "pyproject.toml", "blender_manifest.toml", "README.md", "LICENSE":
@@ -77,8 +103,8 @@ def test_pip_gives_a_package_that_picks_and_a_command(tmp_path, route):
         requirement = f"git+{source.as_uri()}"
     run(*pip, "install", "--target", site, requirement, folder=tmp_path)
     assert all((site / "tussock" / name).exists() for name in shipped_files())
+    assert last_line_of(FROM_PIP + WORK, site) == WORKED
     if route == "wheel":
-        assert last_line_of(PICK, site) == "Cube 8.0 1.0"
         assert last_line_of(SECOND_COPY, site).endswith(f"from {session.EXTENSION} import api")
     else:
         level = ROOT / "blender_tests/collision/stored/version_1.blend"

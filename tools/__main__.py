@@ -9,6 +9,16 @@ from . import blenders, engines, environments
 from .build import build
 from .locations import ROOT
 
+# Each command's module, and how many minutes it may take.
+_HEADLESS = {
+    "demo": ("tools.demo", 5),
+    "test": ("blender_tests.runner", 10),
+    "bench": ("benchmarks.runner", 40),
+    "stress": ("blender_tests.stress.long_run", 40),
+    "interface": ("blender_tests.released.interface", 5),
+}
+_WINDOWED = {"test-viewport": "blender_tests.viewport.runner", "pictures": "tools.pictures"}
+
 
 def _lint() -> None:
     programs = environments.lint_python().parent
@@ -26,9 +36,7 @@ def _main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m tools")
     parser.add_argument("--blender", help='an executable, or "debian"')
     parser.add_argument("--bpy", choices=sorted(environments.WHEELS), help="a wheel's version")
-    parser.add_argument(
-        "command", choices=["demo", "test", "test-viewport", "build", "lint", "bench"]
-    )
+    parser.add_argument("command", choices=["build", "lint", *_HEADLESS, *_WINDOWED])
     parser.add_argument("arguments", nargs="*")
     options = parser.parse_intermixed_args()
     if options.command == "lint":
@@ -38,15 +46,11 @@ def _main() -> None:
     python = environments.wheel_python(options.bpy or environments.default_wheel())
     archive = build(python)
     print(f"Built {archive.relative_to(ROOT)}", flush=True)
-    if options.command == "test-viewport":
+    if options.command in _WINDOWED:
         windowed = blenders.executable(options.blender or "debian")
-        windowed.run("blender_tests.viewport.runner", options.arguments, minutes=10, window=True)
+        windowed.run(_WINDOWED[options.command], options.arguments, minutes=10, window=True)
     elif options.command != "build":
-        module, minutes = {
-            "demo": ("tools.demo", 5),
-            "test": ("blender_tests.runner", 10),
-            "bench": ("benchmarks.runner", 30),
-        }[options.command]
+        module, minutes = _HEADLESS[options.command]
         blender = (
             blenders.executable(options.blender) if options.blender else blenders.wheel(options.bpy)
         )

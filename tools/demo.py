@@ -1,13 +1,14 @@
-"""`make demo`: picks in a generated level, exports it and parts its grass, into build/demo."""
+"""`make demo`: picks in the example level, exports it and parts its grass, into build/demo."""
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 
-from . import demo_collision, demo_foliage, demo_level, scenery, session
+from . import demo_foliage, scenery, session
 from .locations import BUILD
 
 _WIDTH, _HEIGHT = 720, 440
@@ -18,11 +19,13 @@ def main(_arguments: list[str]) -> int:
     session.clear_scene()
     folder = BUILD / "demo"
     folder.mkdir(parents=True, exist_ok=True)
-    view, picker = api.View.from_camera(demo_level.build(), _WIDTH, _HEIGHT), api.picker()
+    context: Any = bpy.context
+    operators: Any = bpy.ops
+    operators.tussock.add_example_level()
+    view, picker = api.View.from_camera(context.scene.camera, _WIDTH, _HEIGHT), api.picker()
 
     gap = view.project(bpy.data.objects["Leaf Card"].location)
     origin, direction = view.ray(*gap)
-    context: Any = bpy.context
     stock = context.scene.ray_cast(context.evaluated_depsgraph_get(), origin, direction)[4]
     hit = picker.pick(view, *gap)
     print(f"A click through the leaves: Blender finds {stock.name}, Tussock {hit.object.name}.")
@@ -35,7 +38,7 @@ def main(_arguments: list[str]) -> int:
         f"The octree finds the same face at {(ids.face == by_rays.face).mean():.2%} of its pixels."
     )
 
-    has_exported = demo_collision.export(api, folder)
+    has_exported = _export(api, folder)
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "level.blend"))
     rendered = scenery.render(folder / "picking.png", _WIDTH, _HEIGHT, samples=12)
     both = np.hstack([rendered, ids.picture()])
@@ -45,3 +48,16 @@ def main(_arguments: list[str]) -> int:
     has_picked = hit.object.name == "Rock"
     session.clear_scene()
     return 0 if demo_foliage.render(api, folder) and has_picked and has_exported else 1
+
+
+def _export(api: Any, folder: Path) -> bool:
+    """Returns whether the check found nothing."""
+    world, objects = api.collision(), bpy.data.objects
+    print(world.explain(objects["Player"], objects["Goal"]).sentence)
+    problems = world.check()
+    shapes = world.export(folder / "level.json", header=folder / "level.h").shapes
+    print(*problems, f"Wrote {shapes} shapes to {folder / 'level.json'}, and its header", sep="\n")
+    print(
+        f"Wrote {api.export_level(folder / 'level.glb').plants:,} plants to {folder / 'level.glb'}"
+    )
+    return not problems

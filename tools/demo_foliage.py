@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from . import demo_level, plants, scenery
+from . import plants, scenery
 
 _FRAMES = (1, 24, 48)
 
@@ -27,7 +27,7 @@ def build(api: Any) -> tuple[Any, Any]:
     foliage = api.add_foliage(grass)
     foliage.recovery = 3
     foliage.add_pusher(ball)
-    demo_level.add_daylight()
+    scenery.example_scenery().add_daylight(bpy.context.scene)
     scenery.camera((2.2, -4.6, 3.6), (-0.3, 0.2, 0), lens=36)
     bpy.context.scene.frame_end = 120  # type: ignore[union-attr]
     return grass, ball

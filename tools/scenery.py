@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any
 
 import bmesh
 import bpy
 import numpy as np
 from mathutils import Vector
+
+from .session import EXTENSION
 
 Point = Sequence[float]
 
@@ -228,6 +231,15 @@ def camera(location: Point, target: Point = (0, 0, 0), **settings: Any) -> Any:
     return obj
 
 
+def example() -> Any:
+    """The installed example level's scenery, in the current scene. Returns the camera."""
+    return example_scenery().build(bpy.context.scene).camera
+
+
+def example_scenery() -> Any:
+    return import_module(f"{EXTENSION}.ui.example.scenery")
+
+
 def render(path: Any, width: int, height: int, samples: int) -> Any:
     """Render with Cycles to an EXR or PNG file. Returns its (height, width, 4) pixels."""
     scene: Any = bpy.context.scene
@@ -240,6 +252,7 @@ def render(path: Any, width: int, height: int, samples: int) -> Any:
     )
     settings.image_settings.file_format = "OPEN_EXR" if str(path).endswith(".exr") else "PNG"
     settings.image_settings.color_mode = "RGBA"
+    scene.cycles.max_bounces = 1
     scene.cycles.samples, scene.cycles.use_denoising = samples, False
     scene.cycles.use_adaptive_sampling, scene.cycles.transparent_max_bounces = False, 128
     bpy.ops.render.render(write_still=True)

@@ -15,6 +15,8 @@ from ..spatial.errors import TussockError, UnusableIndexError
 from ..spatial.layout import Layout
 from ..spatial.mesh import LEAF_SIZE
 
+LARGEST_FILE = 2 * 2**30
+
 _log = logging.getLogger("tussock")
 
 
@@ -47,6 +49,8 @@ def load(path: Path, progress: Progress) -> LoadReport:
     stored, fault = {}, ""
     try:
         with path.open("rb") as file:
+            if path.stat().st_size > LARGEST_FILE:
+                raise UnusableIndexError(f"it is over {LARGEST_FILE // 2**30} GiB")
             data = file.read(len(layout_file.MAGIC))
             # Some other file may be huge.
             stored = layout_file.decode(data + file.read() if data == layout_file.MAGIC else data)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..spatial.placements import Block, Placements
 from . import changes as tracking
-from . import lookup, membership
+from . import limits, lookup, membership
 from .alpha.library import MaterialLibrary
 from .changes import Changes
 from .instances import removal_list
@@ -119,6 +119,7 @@ class SceneIndex(Index):
             record, blocks[uid] = make_record(reading, Display.of(obj), self.prototypes, old)
             self.records[uid] = record
             self.instance_count += record.instance_count - (old.instance_count if old else 0)
+            limits.check_instances(self.instance_count + len(self.records))
             self.members[uid] = membership.member(obj, self.members[uid].presence)
             (self.in_front.add if obj.show_in_front else self.in_front.discard)(uid)
             data = {obj.data.session_uid} if obj.type in {"LIGHT", "CAMERA"} else set()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..spatial.arrays import Floats, Ints
+from . import limits
 
 # Data type: the property that holds it, its width and its dtype.
 _VALUES: dict[str, tuple[str, int, type]] = {
@@ -59,6 +60,7 @@ def positions(geometry: Any) -> Floats:
 
 
 def faces(mesh: Any) -> Faces:
+    limits.check_triangles(len(mesh.loops) - 2 * len(mesh.polygons))
     corners = read(mesh.loop_triangles, "loops", 3, np.uint32).view(np.int32)
     corner_vertices = read(mesh.attributes[".corner_vert"].data, "value", 1, np.int32)
     slots = mesh.attributes.get("material_index")

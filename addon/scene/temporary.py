@@ -12,6 +12,8 @@ from . import compat
 from .nodes import groups
 from .nodes.groups import Recipe
 
+_POSE = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
+
 
 class Changes(ExitStack):
     """A context that undoes them in reverse, and last removes the data-blocks that it owns."""
@@ -77,7 +79,14 @@ class Changes(ExitStack):
             compat.set_modifier_input(modifier, name, value)
         return modifier
 
+    def keep_poses(self) -> None:
+        """Evaluating animation would drop the moves that the artist has not keyed yet."""
+        for obj in (each for each in bpy.data.objects if each.animation_data):
+            for holder in obj, *(obj.pose.bones if obj.pose else ()):
+                self.callback(_pose, holder, [getattr(holder, name)[:] for name in _POSE])
+
     def keep_frame(self, scene: Any) -> None:
+        self.keep_poses()
         self.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
 
     def _remove_blocks(self) -> None:
@@ -102,6 +111,12 @@ def in_scene(scene: Any) -> Iterator[Any]:
     with nullcontext() if context.scene == scene else context.temp_override(**other):
         context.view_layer.update()
         yield context.view_layer
+
+
+def _pose(holder: Any, values: list[Any]) -> None:
+    for name, value in zip(_POSE, values, strict=True):
+        if getattr(holder, name)[:] != value:
+            setattr(holder, name, value)
 
 
 def _put(block: Any, key: str, value: Any) -> None:

@@ -1,5 +1,7 @@
 """Tussock's errors. They live in the lowest layer so that every layer can raise them."""
 
+OUT_OF_MEMORY = "There is not enough memory for that. Exclude part of the level, and try again."
+
 
 class TussockError(Exception):
     """Something the user can put right. The message names the cause and the remedy."""

@@ -2,9 +2,31 @@
 
 from __future__ import annotations
 
-from . import collision, export, findings, foliage, indexing, instances, marquee, pick, preferences
+from . import (
+    collision,
+    example,
+    export,
+    findings,
+    foliage,
+    indexing,
+    instances,
+    marquee,
+    pick,
+    preferences,
+)
 
-_PARTS = (preferences, findings, indexing, pick, marquee, instances, foliage, collision, export)
+_PARTS = (
+    preferences,
+    findings,
+    indexing,
+    example,
+    pick,
+    marquee,
+    instances,
+    foliage,
+    collision,
+    export,
+)
 
 
 def register() -> None:

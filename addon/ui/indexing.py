@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import bpy
 
-from ..scene import registry
 from ..scene.handlers import Handlers
+from ..spatial.errors import TussockError
 
 # Long enough for the window to draw a notice first.
 _DELAY = 0.05
@@ -17,7 +18,7 @@ _waiting: dict[Callable[[Any], None], tuple[int, int]] = {}
 
 
 def later(context: Any, action: Callable[[Any], None]) -> None:
-    """Index the scene, then call `action` in the context of this region."""
+    """Call `action`, which may index the scene, in the context of this region."""
     _waiting[action] = context.window.as_pointer(), context.region.as_pointer()
     if not bpy.app.timers.is_registered(_run):
         bpy.app.timers.register(_run, first_interval=_DELAY)
@@ -55,8 +56,9 @@ def _run() -> None:
         action, place = _waiting.popitem()
         if place in places:
             with context.temp_override(**places[place]):
-                registry.current()
-                action(context)
+                # A scene past the limits is reported by the tools, which meet the same error.
+                with suppress(TussockError):
+                    action(context)
                 context.area.tag_redraw()
 
 

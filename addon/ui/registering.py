@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import bpy
@@ -25,3 +25,18 @@ class Feature(NamedTuple):
             part.unregister()
         for each in reversed(self.classes):
             bpy.utils.unregister_class(each)
+
+
+class MenuEntries:
+    """A part that adds to Blender's own menus, each given by its name."""
+
+    def __init__(self, **entries: Callable[[Any, Any], None]) -> None:
+        self._entries = entries
+
+    def register(self) -> None:
+        for name, entry in self._entries.items():
+            getattr(bpy.types, name).append(entry)
+
+    def unregister(self) -> None:
+        for name, entry in self._entries.items():
+            getattr(bpy.types, name).remove(entry)

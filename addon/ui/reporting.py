@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..spatial.errors import TussockError
+from ..spatial.errors import OUT_OF_MEMORY, TussockError
 
 
 def run(operator: Any, action: Callable[[], object]) -> set[Any]:
@@ -14,7 +14,9 @@ def run(operator: Any, action: Callable[[], object]) -> set[Any]:
         return {"CANCELLED"} if action() is False else {"FINISHED"}
     except TussockError as error:
         operator.report({"ERROR"}, str(error))
-        return {"CANCELLED"}
+    except MemoryError:
+        operator.report({"ERROR"}, OUT_OF_MEMORY)
+    return {"CANCELLED"}
 
 
 def tell(operator: Any, summary: str, notes: list[str]) -> None:

@@ -194,6 +194,8 @@ def test_animation_is_carried_or_reported(export):
     result = export()
     assert result.notes == ['Animation is off, so these are written as they stand now: "Door".']
     assert np.allclose(Gltf(result.paths[0]).named["Door"].location, (0, 0, 2))
+    # The fixture checks that this move, which has no key, is not lost.
+    bpy.data.objects["Door"].location.x = 7
     gltf = Gltf(export(animation=True).paths[0])
     moves = gltf.values(gltf.json["animations"][0]["samplers"][0]["output"]) @ TO_BLENDER.T
     assert np.allclose(moves[[0, -1]], [(0, 0, 0), (0, 0, 4)])

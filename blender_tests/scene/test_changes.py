@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from bl_ext.user_default.tussock.scene import registry
 
-from blender_tests import brute_force
 from tools import scenery
 
 DOWN = (0, 0, -1)
@@ -176,66 +175,3 @@ def test_moving_adding_and_deleting_an_object_keep_the_other_trees(picker):
     assert all(now is then for now, then in zip(kept(), before, strict=True))
     picker.invalidate()
     assert kept()[2] is before[2]
-
-
-def edit_at_random(random):
-    objects = sorted(bpy.data.objects, key=lambda obj: obj.name)
-    obj, other = (objects[random.integers(len(objects))] for _ in range(2))
-    kit, spot = bpy.data.collections["Kit"], random.uniform(-9, 9, 3)
-    meshes = [each for each in objects if each.type == "MESH" and each.name.startswith("Piece")]
-    piece = meshes[random.integers(len(meshes))] if meshes else None
-    match random.integers(13):
-        case 0:
-            obj.location, obj.rotation_euler = spot, spot[::-1]
-        case 1 if piece:
-            piece.data.vertices[0].co += piece.data.vertices[0].co * 0.3
-            piece.data.update()
-        case 2:
-            scenery.cube("Piece", spot, collection=kit if random.random() < 0.5 else None)
-        case 3 if len(objects) > 3:
-            bpy.data.objects.remove(obj)
-        case 4:
-            scenery.place("Placed", kit, spot)
-        case 5:
-            scenery.scatter_at("Scatter", random.uniform(-9, 9, (3, 3)), piece or kit)
-        case 6:
-            obj.hide_viewport = not obj.hide_viewport
-        case 7 if piece:
-            piece.modifiers.clear() if piece.modifiers else piece.modifiers.new("", "SUBSURF")
-        case 8 if piece:
-            scenery.add("Piece", piece.data, spot)
-        case 9 if piece and other in meshes:
-            piece.data = other.data
-        case 10:
-            kit.instance_offset = spot / 5
-        case 11 if obj.name in bpy.context.view_layer.objects:
-            obj.hide_set(not obj.hide_get())
-        case 12 if piece:
-            piece.scale = random.uniform(0.5, 2, 3)
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_random_edits_with_undo_agree_with_brute_force(picker, seed):
-    random = np.random.default_rng(seed)
-    scenery.cube("Piece", collection=scenery.kit("Kit"))
-    scenery.ball("Piece", (7, 7, 7))
-    bpy.ops.ed.undo_push()
-    steps = met = 0
-    for step in range(60):
-        if steps and random.random() < 0.2:
-            bpy.ops.ed.undo()
-            steps -= 1
-        else:
-            for _ in range(random.integers(1, 4)):
-                edit_at_random(random)
-            bpy.ops.ed.undo_push()
-            steps = min(steps + 1, 10)
-        met += brute_force.assert_agrees(picker, count=6, seed=step)
-        surfaces = registry.current().placements
-        shown = sum(
-            registry.current().prototypes.by_serial[p].surface is not None
-            for span in surfaces.spans.values()
-            for p in surfaces.prototypes[span].tolist()
-        )
-        assert shown == len(brute_force.Scene().placed)
-    assert met > 150

@@ -16,19 +16,24 @@ _STEP = 0.02
 
 
 def main(arguments):
+    start(lambda: _tests(arguments))
+
+
+def start(find_tests):
+    """`find_tests` gives names and tests, once the zip is installed."""
     session.install()
     bpy.context.preferences.view.smooth_view = 0
     bpy.context.preferences.view.show_tooltips = False
     bpy.context.preferences.system.viewport_aa = "OFF"
-    steps = _run_all(arguments)
+    steps = _run_all(find_tests)
     bpy.app.timers.register(lambda: next(steps) or _STEP, first_interval=0.5, persistent=True)
 
 
-def _run_all(wanted):
+def _run_all(find_tests):
     passed = failed = 0
     try:
         window = import_module("blender_tests.viewport.window")
-        for name, test in _tests(wanted):
+        for name, test in find_tests():
             # Blender only prints what goes wrong in a panel, a draw handler or an operator.
             sys.stderr = watcher = _Watcher(sys.__stderr__)
             try:

@@ -1,13 +1,34 @@
 """Scenes that several window tests look at."""
 
+import bpy
 import numpy as np
 
-from tools import demo_level, scenery
+from tools import scenery
+
+# The X and Y of a winding path over the example's meadow.
+PATH = 1.5 * np.sin(np.linspace(-7, 3, 14) / 1.6) - 1, np.linspace(-7, 3, 14)
+
+
+def example_level(ui):
+    with ui.context():
+        bpy.ops.tussock.add_example_level("INVOKE_DEFAULT", True)
+    yield from ui.settle()
+
+
+def lasso_a_path(ui):
+    """Round the plants on it, with the button still held."""
+    yield from ui.look((0, -11, 13), (0, -2, 0))
+    yield from ui.use_tool("lasso")
+    ui.marquee.targets, ui.marquee.rule, ui.marquee.visibility = "INSTANCES", "ORIGIN", "THROUGH"
+    middle, ys = PATH
+    path = [*zip(middle - 0.9, ys, strict=True), *zip(middle[::-1] + 0.9, ys[::-1], strict=True)]
+    yield from ui.hold([ui.pixel_of(scenery.example_scenery().on_ground(*each)) for each in path])
+    yield 0.5
 
 
 def demo_view(ui):
     with ui.context():
-        camera = demo_level.build()
+        camera = scenery.example()
     ui.space.shading.color_type, ui.space.show_region_ui = "TEXTURE", True
     camera.hide_set(True)
     yield from ui.look(np.array(camera.location) * 1.15, (0.8, 0, 1.2))

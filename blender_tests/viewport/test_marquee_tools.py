@@ -1,9 +1,9 @@
 import bmesh
 import bpy
 import numpy as np
-from bl_ext.user_default.tussock import api
 from bl_ext.user_default.tussock.ui.instances import highlight
 
+from blender_tests.viewport import scenes
 from tools import scenery
 
 from .scenes import demo_view
@@ -201,26 +201,10 @@ def plants(ui):
 
 def test_lassoing_a_path_through_grass_and_removing_it(ui):
     yield from demo_view(ui)
-    yield from ui.look((0, -11, 13), (0, -2, 0))
-    yield from ui.use_tool("lasso")
-    ui.marquee.targets, ui.marquee.rule, ui.marquee.visibility = "INSTANCES", "ORIGIN", "THROUGH"
     with ui.context():
         bpy.ops.ed.undo_push()
-    before, ys = plants(ui), np.linspace(-7, 3, 14)
-    middle = 1.5 * np.sin(ys / 1.6) - 1
-    path = [*zip(middle - 0.9, ys, strict=True), *zip(middle[::-1] + 0.9, ys[::-1], strict=True)]
-    with ui.context():
-        ground = [
-            api.picker().ray((x, y, 9), (0, 0, -1), include=lambda o: o.name == "Meadow")
-            for x, y in path
-        ]
-    yield from ui.hold(
-        [
-            ui.pixel_of((x, y, min(h.location.z, 0.2)))
-            for (x, y), h in zip(path, ground, strict=True)
-        ]
-    )
-    yield 0.5
+    before, (middle, ys) = plants(ui), scenes.PATH
+    yield from scenes.lasso_a_path(ui)
     ui.screenshot("path-1-lasso")
     yield from ui.release()
     yield 0.3

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...spatial.arrays import Floats
-from .. import lookup, progress
+from .. import limits, lookup, progress
 from .expression import ALPHA, Texel
 from .sockets import UnreadableError
 
@@ -49,6 +49,8 @@ class Images:
             raise UnreadableError(f'the image "{image.name}" is {_UNREAD_SOURCES[image.source]}')
         if not all(image.size):
             raise UnreadableError(f'the image "{image.name}" is missing')
+        if image.size[0] * image.size[1] > (most := limits.MOST_ALPHA_PIXELS):
+            raise UnreadableError(f'the image "{image.name}" has over {most:,} pixels')
 
     def is_current(self, uid: int) -> bool:
         """Blender sends no notice when an image is resized or some of its settings change."""

@@ -122,6 +122,7 @@ class Stage:
         self.pieces: dict[Any, Pieces] = {}
         # Each is called with the USD layer, and the path of each node's prim by its number.
         self.usd_writers: list[Callable[[Any, dict[int, Any]], None]] = []
+        changes.keep_poses()
         self.reveal(obj for obj in bpy.data.objects if not obj.hide_render)
         for collection in (each for each in bpy.data.collections if not each.hide_render):
             changes.set(collection, "hide_viewport", False)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...spatial.arrays import Floats, Ints
+from .. import limits
 from ..parts import Part
 
 # Pads paths, as it does Blender's `persistent_id`. As an id, it marks the placer's own geometry.
@@ -51,6 +52,7 @@ def joined(pieces: list[Contents]) -> Contents:
     pieces = [piece for piece in pieces if len(piece.kinds)]
     if len(pieces) < 2:
         return pieces[0] if pieces else NOTHING
+    limits.check_instances(sum(len(piece.kinds) for piece in pieces))
     depth = max(piece.keys.shape[1] for piece in pieces)
     keys = np.full((sum(len(piece.kinds) for piece in pieces), depth), NO_ID, np.int32)
     parts: list[Part] = []
@@ -81,6 +83,7 @@ def nested(contents: Contents, *prefix: int) -> Contents:
 def repeated(contents: Contents, matrices: Floats, prefixes: Ints) -> Contents:
     """One copy under each of the (n, 4, 4) matrices, with its keys under that row of `prefixes`."""
     count, each = len(matrices), len(contents.kinds)
+    limits.check_instances(count * each)
     if each != 1 or not np.array_equal(contents.matrices, IDENTITY):
         with np.errstate(invalid="ignore", over="ignore"):
             matrices = (contents.matrices.reshape(-1, 4) @ matrices).reshape(-1, 4, 4)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...spatial.arrays import Ints
+from .. import limits
 from ..lookup import uid_of
 from ..parts import Part, PartReader
 from ..progress import Progress
@@ -72,6 +73,7 @@ def read_listed(
     made: dict[tuple[int, int], Part | None] = {}
     for count, entry in enumerate(depsgraph.object_instances):
         if not count % _BETWEEN_REPORTS:
+            limits.check_instances(count)
             progress(count / (count + _TYPICAL_LENGTH))
         placer = entry.parent
         rows = wanted.get((placer or entry.object).as_pointer())

@@ -28,6 +28,6 @@ _CLASSES = (
     *collider_panels.CLASSES,
     *level_panels.CLASSES,
 )
-_FEATURE = Feature(_CLASSES, (fields, menus, overlay))
+_FEATURE = Feature(_CLASSES, (fields, menus.ENTRIES, overlay))
 
 register, unregister = _FEATURE.register, _FEATURE.unregister

@@ -8,6 +8,7 @@ import bpy
 
 from ...collision import presets
 from ...collision.references import Directory
+from ..registering import MenuEntries
 
 _SECTIONS = (
     ("add_collision_group", "remove_collision_group", "move_collision_group", "open_matrix"),
@@ -114,23 +115,11 @@ def _import_entry(menu: Any, _context: Any) -> None:
     menu.layout.operator("tussock.import_game_groups", text="Tussock Groups (Unity, Godot, Unreal)")
 
 
-_ENTRIES = {
-    "VIEW3D_MT_object": _object_entry,
-    "TOPBAR_MT_file_export": _export_entry,
-    "TOPBAR_MT_file_import": _import_entry,
-}
-
-
-def register() -> None:
-    for name, entry in _ENTRIES.items():
-        getattr(bpy.types, name).append(entry)
-
-
-def unregister() -> None:
-    for name, entry in _ENTRIES.items():
-        getattr(bpy.types, name).remove(entry)
-
-
+ENTRIES = MenuEntries(
+    VIEW3D_MT_object=_object_entry,
+    TOPBAR_MT_file_export=_export_entry,
+    TOPBAR_MT_file_import=_import_entry,
+)
 CLASSES = (
     TUSSOCK_MT_assign_group,
     TUSSOCK_MT_select_group,

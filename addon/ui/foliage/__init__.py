@@ -12,6 +12,6 @@ _CLASSES = (
     *menu.CLASSES,
     *panels.CLASSES,
 )
-_FEATURE = Feature(_CLASSES, (menu, arrows))
+_FEATURE = Feature(_CLASSES, (menu.ENTRIES, arrows))
 
 register, unregister = _FEATURE.register, _FEATURE.unregister

@@ -6,6 +6,8 @@ from typing import Any
 
 import bpy
 
+from ..registering import MenuEntries
+
 _SECTIONS = (
     ("add_foliage", "remove_foliage"),
     ("add_wind", "add_pusher", "add_shock_wave", "add_blower"),
@@ -42,16 +44,9 @@ class TUSSOCK_MT_field_collection(bpy.types.Menu):
             ).collection = each.name_full
 
 
-def register() -> None:
-    bpy.types.VIEW3D_MT_object.append(_add_entry)
-
-
-def unregister() -> None:
-    bpy.types.VIEW3D_MT_object.remove(_add_entry)
-
-
 def _add_entry(menu: Any, _context: Any) -> None:
     menu.layout.menu("TUSSOCK_MT_foliage")
 
 
+ENTRIES = MenuEntries(VIEW3D_MT_object=_add_entry)
 CLASSES = (TUSSOCK_MT_foliage, TUSSOCK_MT_field_collection)

@@ -24,7 +24,7 @@ _CLASSES = (
     *panels.CLASSES,
     *menu.CLASSES,
 )
-_FEATURE = Feature(_CLASSES, (tool, menu, octree_overlay))
+_FEATURE = Feature(_CLASSES, (tool, menu.ENTRIES, octree_overlay))
 
 
 def register() -> None:

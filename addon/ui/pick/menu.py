@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 
+from ..registering import MenuEntries
 from . import tool
 
 
@@ -25,17 +26,10 @@ class TUSSOCK_MT_pick(bpy.types.Menu):
         layout.operator("tussock.load_index", text="Load Index...")
 
 
-def register() -> None:
-    bpy.types.VIEW3D_MT_select_object.append(_add_entry)
-
-
-def unregister() -> None:
-    bpy.types.VIEW3D_MT_select_object.remove(_add_entry)
-
-
 def _add_entry(menu: Any, _context: Any) -> None:
     menu.layout.separator()
     menu.layout.menu("TUSSOCK_MT_pick")
 
 
+ENTRIES = MenuEntries(VIEW3D_MT_select_object=_add_entry)
 CLASSES = (TUSSOCK_MT_pick,)

@@ -29,6 +29,7 @@ class TussockPreferences(bpy.types.AddonPreferences):
 
     def draw(self, _context: Any) -> None:
         self.layout.label(text="The settings are in the 3D viewport's sidebar, under Tussock.")
+        self.layout.label(text="To try it, choose Add > Tussock Example Level there.")
 
 
 def pick_settings(context: Any) -> TussockPickSettings:

@@ -6,7 +6,7 @@ from bl_ext.user_default.tussock.spatial.rays import checked_rays
 
 from blender_tests import brute_force
 from blender_tests.assets import ALL
-from tools import demo_level, scenery
+from tools import scenery
 
 
 def assert_same_as_octree(picker, origins, directions, *reach, **options):
@@ -36,7 +36,7 @@ def test_real_models(picker, load_asset, name):
 
 @pytest.mark.parametrize("offset", [0, 1e4])
 def test_a_scatter_through_edits_and_filters(picker, offset):
-    level = demo_level.build().users_scene[0]
+    level = scenery.example().users_scene[0]
     for obj in level.collection.objects:
         obj.location.x += offset
     random = np.random.default_rng(0)

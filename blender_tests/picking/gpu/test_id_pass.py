@@ -6,7 +6,7 @@ from bl_ext.user_default.tussock.picking.gpu import context
 
 from blender_tests import methods
 from blender_tests.assets import ALL, FOX, TREE, camera_on_everything, play_run
-from tools import demo_level, scenery
+from tools import scenery
 
 GPU_METHODS = ("gpu", "hybrid")
 
@@ -26,7 +26,7 @@ def test_the_methods_agree_on_real_models(picker, load_asset, name):
 @pytest.mark.parametrize("offset", [0, 1e4])
 @pytest.mark.parametrize(("kind", "alpha"), [("PERSP", 0.5), ("ORTHO", 0.5), ("PERSP", None)])
 def test_the_methods_agree_on_a_scatter(picker, offset, kind, alpha):
-    camera = demo_level.build()
+    camera = scenery.example()
     camera.data.type, camera.data.ortho_scale, camera.data.shift_x = kind, 12, 0.07
     for obj in bpy.context.scene.collection.objects:
         obj.location.xy = obj.location.x + offset, obj.location.y - offset

@@ -12,7 +12,7 @@ import pytest
 from bl_ext.user_default.tussock import api
 from bl_ext.user_default.tussock.picking.gpu import resources
 
-from tools import demo_level, scenery, session
+from tools import scenery, session
 
 kept = resources.kept
 
@@ -24,7 +24,7 @@ def uploads_during(work):
 
 
 def test_only_what_changed_is_uploaded_again(picker):
-    view = api.View.from_camera(demo_level.build(), 64, 64)
+    view = api.View.from_camera(scenery.example(), 64, 64)
     rock = bpy.data.objects["Rock"]
 
     def pick():
@@ -48,7 +48,7 @@ def test_only_what_changed_is_uploaded_again(picker):
 
 
 def test_a_small_budget_is_kept_and_changes_no_answer(picker):
-    view = api.View.from_camera(demo_level.build(), 64, 64)
+    view = api.View.from_camera(scenery.example(), 64, 64)
     expected = picker.id_image(view, "gpu").face
     try:
         for budget in 300_000, 0:

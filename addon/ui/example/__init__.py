@@ -1,0 +1,62 @@
+"""Add Example Level, in the Add menu and at the top of the tab in a new file."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+from ..object_mode import InObjectMode
+from ..registering import Feature, MenuEntries
+from ..sidebar import Sidebar
+
+# Blender's startup file has three.
+_FEW_OBJECTS = 3
+
+
+class TUSSOCK_OT_add_example_level(InObjectMode):
+    """Add a scene with a windy meadow, props and colliders, to try everything on"""
+
+    bl_idname = "tussock.add_example_level"
+    bl_label = "Add Example Level"
+    bl_options = {"UNDO"}
+
+    def act(self, context: Any) -> None:
+        from . import level
+
+        window, space = context.window, context.space_data
+        scene = level.add()
+        if window:
+            window.scene = scene
+        if space and space.type == "VIEW_3D":
+            view, eye = space.region_3d, scene.camera
+            view.view_perspective, view.view_distance = "PERSP", 15
+            view.view_location, view.view_rotation = (0, 0, 1), eye.rotation_euler.to_quaternion()
+            space.shading.color_type = "TEXTURE"
+            eye.hide_set(True, view_layer=scene.view_layers[0])
+            bpy.ops.wm.tool_set_by_id(name="tussock.pick_tool")
+        self.report({"INFO"}, "Click the rock through the leaves, then press Space to play")
+
+
+class TUSSOCK_PT_example(Sidebar):
+    bl_label = "Example"
+    bl_options = {"HIDE_HEADER"}
+
+    @classmethod
+    def poll(cls, _context: Any) -> bool:
+        return not bpy.data.filepath and len(bpy.data.objects) <= _FEW_OBJECTS
+
+    def draw(self, _context: Any) -> None:
+        self.form().operator("tussock.add_example_level", icon="SCENE_DATA")
+
+
+def _add_entry(menu: Any, _context: Any) -> None:
+    menu.layout.operator(
+        "tussock.add_example_level", text="Tussock Example Level", icon="SCENE_DATA"
+    )
+
+
+_CLASSES = (TUSSOCK_OT_add_example_level, TUSSOCK_PT_example)
+_FEATURE = Feature(_CLASSES, (MenuEntries(VIEW3D_MT_add=_add_entry),))
+
+register, unregister = _FEATURE.register, _FEATURE.unregister

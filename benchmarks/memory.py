@@ -1,0 +1,28 @@
+"""This process's memory in bytes, as Linux counts it."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+
+def resident() -> int:
+    return _status("VmRSS")
+
+
+def peak() -> int:
+    return _status("VmHWM")
+
+
+def forget_peak() -> None:
+    Path("/proc/self/clear_refs").write_text("5")
+
+
+def mapped() -> int:
+    return _status("VmSize")
+
+
+def _status(key: str) -> int:
+    found = re.search(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())
+    assert found is not None
+    return int(found[1]) * 1024

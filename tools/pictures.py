@@ -1,0 +1,86 @@
+"""`make pictures`: makes each picture in docs/images from the installed zip, in a real window."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Any
+
+import bpy
+import numpy as np
+
+from . import session
+from .locations import ROOT
+
+_FOLDER = ROOT / "docs" / "images"
+
+
+def main(_arguments: list[str]) -> None:
+    import_module("blender_tests.viewport.runner").start(lambda: [("pictures", _take_all)])
+
+
+def _take_all(ui: Any) -> Iterator[Any]:
+    scenes, panels = (import_module(f"blender_tests.viewport.{n}") for n in ("scenes", "panels"))
+    api, objects = import_module(f"{session.EXTENSION}.api"), bpy.data.objects
+    operators: Any = bpy.ops
+    yield from scenes.example_level(ui)
+    yield from panels.show(ui, "Tussock")
+    yield from ui.click(objects["Leaf Card"].location)
+    yield from _save_viewport(ui, "pick-tool")
+    with ui.context():
+        view = api.View.from_camera(ui.window.scene.camera, 720, 440)
+        _save(api.picker().id_image(view, "gpu").picture(), "id-picture.png")
+
+    ui.window.view_layer.objects.active = objects["Rock"]
+    objects["Player"].select_set(True)
+    ui.collision.show_overlay = True
+    with panels.copied("collision_groups", "collision_matrix"):
+        yield from panels.show(ui)
+        yield from _save_viewport(ui, "collision")
+    ui.collision.show_overlay = False
+
+    with ui.context():
+        operators.object.select_all(action="DESELECT")
+        ui.window.view_layer.objects.active = objects["Meadow"]
+        api.foliage(objects["Meadow"]).show_forces = True
+        for frame in range(1, 14):
+            ui.window.scene.frame_set(frame)
+    yield from ui.look((0.5, -9.5, 3.4), (0.3, -3, 0.4))
+    with panels.copied("foliage", "foliage_fields", "foliage_sources"):
+        yield from panels.show(ui)
+        yield from _save_viewport(ui, "foliage")
+    api.foliage(objects["Meadow"]).show_forces = False
+
+    with panels.copied("marquee", "instances"):
+        yield from panels.show(ui)
+        yield from scenes.lasso_a_path(ui)
+        yield from _save_viewport(ui, "marquee")
+        yield from ui.release()
+
+    context: Any = bpy.context
+    context.preferences.view.filebrowser_display_type = "SCREEN"
+    with ui.context():
+        operators.tussock.export_level("INVOKE_DEFAULT")
+    yield 0.5
+    yield from ui.settle()
+    options = next(r for a in ui.window.screen.areas for r in a.regions if r.type == "TOOL_PROPS")
+    _save(_cut(ui, options)[-380:], "export.png")
+
+
+def _save_viewport(ui: Any, name: str) -> Iterator[Any]:
+    yield 0.5
+    _save(_cut(ui, ui.area), f"{name}.jpg")
+
+
+def _cut(ui: Any, part: Any) -> Any:
+    pixels = ui.screenshot()[part.y : part.y + part.height, part.x : part.x + part.width] / 255
+    return np.dstack([pixels, np.ones(pixels.shape[:2])])
+
+
+def _save(pixels: Any, name: str) -> None:
+    image: Any = bpy.data.images.new(name, pixels.shape[1], pixels.shape[0])
+    image.pixels.foreach_set(pixels.astype(np.float32).ravel())
+    image.file_format = "JPEG" if name.endswith(".jpg") else "PNG"
+    image.save(filepath=str(_FOLDER / name), quality=80)
+    bpy.data.images.remove(image)
+    print(f"Wrote {name}", flush=True)
