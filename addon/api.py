@@ -161,4 +161,4 @@ def export_level(
     scene = lookup.checked(bpy.context.scene if scene is None else scene, bpy.types.Scene, "scene")
     options = Options(objects, animation, instances, first_uv, color_first)
     features = CollisionExport(collision, layout), PlantExport(foliage, bends, frames, chunk_size)
-    return level.export(scene, path, options, features)
+    return level.export(scene, path, options, *features)

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..scene.export.assembly import PREFIX
 from ..scene.export.level import FORMAT_VERSION
+from ..scene.export.stage import rendered_in
 from ..spatial.naming import quoted
 from ..spatial.rotations import Y_UP
 from . import exporting, reading
@@ -53,13 +54,15 @@ class GltfHook:
 
     def _write(self, level: Level, scene: Any, settings: dict[str, Any]) -> list[str]:
         properties = Properties(level, "mask", Y_UP if settings["gltf_yup"] else np.eye(3))
+        context: Any = bpy.context
+        unrendered = set(context.view_layer.objects) - rendered_in(context.view_layer)
         for node, shape, actor in self._found:
+            values = properties.of_actor(actor) if shape is None else properties.of_shape(shape)
+            is_own = shape is not None and level.shape_rows[shape] < 0
+            if node.blender_object.hide_render or (is_own and node.blender_object in unrendered):
+                values["hidden"] = True
             if node.node:
-                values = properties.of_actor(actor) if shape is None else properties.of_shape(shape)
-                _add(
-                    node.node,
-                    values | ({"hidden": True} if node.blender_object.hide_render else {}),
-                )
+                _add(node.node, values)
         _add(scene, {"format_version": FORMAT_VERSION} | properties.of_level())
         met = {shape for _, shape, _ in self._found}
         lost = quoted(
@@ -68,6 +71,8 @@ class GltfHook:
         notes = [f"Only Export Level carries the colliders that these scatter: {lost}."] * bool(
             lost
         )
+        if settings["gltf_gpu_instances"]:
+            notes.append("GPU Instances drops the extras of the colliders that it merges.")
         return notes + exporting.losses(level, "mask")
 
     @contextmanager

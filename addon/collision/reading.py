@@ -14,6 +14,7 @@ from ..scene.instances.contents import Contents
 from ..scene.instances.reading import is_instanced_on_parent
 from ..scene.parts import PartReader
 from ..scene.temporary import in_scene
+from ..scene.units import metres_per_unit
 from . import omissions, regions
 from .assignments import Assignments
 from .bodies import Bodies, is_in_reach
@@ -29,12 +30,12 @@ def read(scene: Any, visible_only: bool = False) -> Level:
     """Hidden colliders count and excluded ones do not. `visible_only` changes nothing to read."""
     with in_scene(scene) as view_layer:
         assignments = Assignments(scene)
-        settings, units = stored(scene), scene.unit_settings
+        settings = stored(scene)
         level = Level(
             assignments.directory.table,
             settings.broad_phase,
             settings.out_of_bounds.lower(),
-            1.0 if units.system == "NONE" else units.scale_length,
+            metres_per_unit(scene),
         )
         objects = sorted(view_layer.objects, key=lambda obj: obj.name_full)
         objects = [obj for obj in objects if obj.visible_get()] if visible_only else objects

@@ -13,6 +13,7 @@ from ..scene.export import usd
 from ..scene.export.stage import Node, Stage
 from ..scene.export.usd import put, pxr
 from ..spatial.arrays import Floats
+from .assignments import ancestors
 from .formats import identifiers
 from .formats.records import Records
 from .model.level import Level
@@ -38,6 +39,11 @@ def write(
         for place, prim in bodies.items()
     }
     del cache, opened
+    # The file has a rigid body at its start, and the level has it where it has fallen to.
+    fallen = {o.name_full for o in stage.nodes if any(e.rigid_body for e in (o, *ancestors(o)))}
+    for place in bodies:
+        if level.actors[place].id in fallen:
+            placed[place] = np.vstack([level.actor_matrices[place], (0, 0, 0, 1)])
     home = _define(layer.GetPrimAtPath(usd.ROOT), _HOME, "Scope")
     records, made = Records(level, "mask", np.eye(3), 1.0), {}
     forms = list(records.forms())
@@ -186,7 +192,7 @@ def _hull(points: Floats) -> list[int]:
     try:
         places = {shape.verts.new(point): place for place, point in enumerate(points)}
         bmesh.ops.convex_hull(shape, input=list(places))
-        return [places[vertex] for face in shape.faces for vertex in face.verts[:3]]
+        return [places[loop.vert] for corners in shape.calc_loop_triangles() for loop in corners]
     finally:
         shape.free()
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import tempfile
 from collections.abc import Generator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from ..scene import compat, files, lookup, progress
 from ..scene.temporary import Changes
+from ..scene.units import frame_rate, metres_per_unit
 from ..spatial import affine, arguments
 from ..spatial.arrays import Floats
 from ..spatial.errors import InvalidArgumentError, TussockError
@@ -54,8 +56,11 @@ class Options(NamedTuple):
 
 def steps(obj: Any, path: Any, options: Options) -> Generator[float, None, ForceBake]:
     """Yields the share that is done after each frame. Closing it early writes nothing."""
-    scene: Any = bpy.context.scene
+    context: Any = bpy.context
+    scene = context.scene
     modifier, target = stack.readable_modifier(obj), _json_path(path)
+    if obj.mode == "EDIT":
+        raise TussockError(f'"{obj.name}" is in Edit Mode. Leave it to bake.')
     size, frames = _size(options.size), frames_of(scene, options.frames)
     kind = arguments.choice(options.image, "image", tuple(force_file.PRECISIONS))
     if len(frames) > force_file.MOST_FRAMES or len(frames) * math.prod(size) > MOST_TEXELS:
@@ -77,15 +82,15 @@ def steps(obj: Any, path: Any, options: Options) -> Generator[float, None, Force
             size,
             len(frames),
             frames[0],
-            scene.render.fps / scene.render.fps_base,
+            frame_rate(scene),
             tiles,
             (tuple(grid.low.tolist()), tuple(grid.high.tolist())),
             scale or 1.0,
         )
-        units = scene.unit_settings
-        metres = 1.0 if units.system == "NONE" else units.scale_length
-        paths = _write(target, sheet, spool, force_file.text(sheet, metres, error))
+        paths = _write(target, sheet, spool, force_file.text(sheet, metres_per_unit(scene), error))
     notes = _notes(modifier, int((~grid.holds(plants.roots)).sum()), scale, error)
+    if options.area is None and obj not in context.view_layer.objects.values():
+        notes.append(f'"{obj.name}" is not in the view layer. Give the area where it is placed.')
     return ForceBake(paths, sheet.scale, sheet.scale * force_file.PRECISIONS[kind], error, notes)
 
 
@@ -99,7 +104,7 @@ def _sample(
     centres = grid.centres(inside if len(inside) else plants.roots)
     recovery = compat.modifier_input(stack.readable_modifier(obj), SETTINGS["recovery"].name)
     # Trails that were trodden just before the first frame belong in it.
-    lead = math.ceil(recovery * scene.render.fps / scene.render.fps_base)
+    lead = math.ceil(recovery * frame_rate(scene))
     played = range(min(frames[0], max(scene.frame_start, frames[0] - lead)), frames.stop)
     scale = error = 0.0
     with Changes() as changes:
@@ -123,7 +128,9 @@ def _sample(
 
 
 def _write(target: Path, sheet: Sheet, spool: IO[bytes], text: bytes) -> list[Path]:
-    shape = (*sheet.size[::-1], 3)
+    shape, earlier = (*sheet.size[::-1], 3), []
+    with suppress(TussockError):
+        earlier = force_file.parse(files.read(target, force_file.LARGEST_FILE), "").files()
     with progress.on_cursor() as report:
 
         def frame(number: int) -> Floats:
@@ -133,6 +140,10 @@ def _write(target: Path, sheet: Sheet, spool: IO[bytes], text: bytes) -> list[Pa
 
         images = {target.with_name(n): each for n, each in force_file.images(sheet, frame).items()}
         files.write_together(images | {target: [text]})
+    # An engine would take a longer bake's last frames for this one's.
+    for stale in set(map(target.with_name, earlier)) - images.keys():
+        with suppress(OSError):
+            stale.unlink()
     return [target, *images]
 
 

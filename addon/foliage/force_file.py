@@ -120,7 +120,10 @@ def _sheet(content: dict[str, Any]) -> Sheet:
         return check(value[0], name, *limits), check(value[1], name, *limits)
 
     file, grid, bounds = content["file"], content["flipbook"], content["bounds"]
-    if not arguments.is_text(file) or Path(file).name != file or not (grid or "0001" in file):
+    is_named = (
+        arguments.is_text(file) and Path(file).name == file and file.endswith((".png", ".exr"))
+    )
+    if not is_named or not (grid or "0001" in file):
         raise ValueError("file must name the first image beside it.")
     low, high = (
         pair(bounds[end] if isinstance(bounds, dict) else None, "bounds", arguments.number)

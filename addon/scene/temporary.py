@@ -84,6 +84,8 @@ class Changes(ExitStack):
         for obj in (each for each in bpy.data.objects if each.animation_data):
             for holder in obj, *(obj.pose.bones if obj.pose else ()):
                 self.callback(_pose, holder, [getattr(holder, name)[:] for name in _POSE])
+        context: Any = bpy.context
+        self.callback(context.view_layer.update)
 
     def keep_frame(self, scene: Any) -> None:
         self.keep_poses()

@@ -138,11 +138,13 @@ def test_unreal_edits_removals_and_redirects(world, tmp_path):
         '+EditProfiles=(CustomResponses=((Response=ECR_Block,Channel="bullet")),Name="pawn")',
         '+DefaultChannelResponses=(Name="Bullet",DefaultResponse=ECR_Ignore)',
         '-Profiles=(Name="UI")',
+        '+Profiles=(Name="Probe",\\\\',
+        "  CollisionEnabled=ProbeOnly,ObjectTypeName=Pawn)",
     ]
     (write_unreal(tmp_path, *lines, profile("Shot", "Bullet")) / "Game.uproject").write_text("{}")
     world.import_groups(tmp_path / "Game.uproject")
     assert [world.response("Shot", each) for each in ("Pawn", "BlockAll")] == ["collide", "ignore"]
-    assert "UI" not in bits(world)
+    assert ("UI" in bits(world), world.response("Probe", "BlockAll")) == (False, "ignore")
     shot, bit = collider(world, "Shot", "Shot"), bits(world)["Shot"]
     redirect = '+ProfileRedirects=(OldName="Shot",NewName="Round")'
     world.import_groups(write_unreal(tmp_path, *lines, profile("Round", "Bullet"), redirect))

@@ -123,6 +123,8 @@ def test_the_checkbox_gives_blenders_own_export_the_same_extras(world, export, t
     stock = Gltf(tmp_path / "stock.glb")
     assert (stock.scene["extras"], "Spare" in stock.named) == (ours.scene["extras"], False)
     assert stock.named["Cart"].extras == ours.named["Cart"].extras
+    stock_export(tmp_path, export_gpu_instances=True)
+    assert "GPU Instances drops the extras" in "".join(capfd.readouterr())
     bpy.data.objects["Gate"].select_set(True)
     assert list(stock_export(tmp_path, use_selection=True)) == ["Gate"]
 

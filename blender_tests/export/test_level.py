@@ -196,6 +196,7 @@ def test_animation_is_carried_or_reported(export):
     assert np.allclose(Gltf(result.paths[0]).named["Door"].location, (0, 0, 2))
     # The fixture checks that this move, which has no key, is not lost.
     bpy.data.objects["Door"].location.x = 7
+    assert np.allclose(Gltf(export().paths[0]).named["Door"].location, (7, 0, 2))
     gltf = Gltf(export(animation=True).paths[0])
     moves = gltf.values(gltf.json["animations"][0]["samplers"][0]["output"]) @ TO_BLENDER.T
     assert np.allclose(moves[[0, -1]], [(0, 0, 0), (0, 0, 4)])

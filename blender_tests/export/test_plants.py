@@ -228,3 +228,59 @@ def test_what_plants_cannot_carry_is_reported(export):
         grass.data.uv_layers.new(name=f"More{number}")
     with pytest.raises(api.TussockError, match='"Grass" has 5 UV maps'):
         export()
+
+
+def realize(obj):
+    tree, geometry, result = scenery.node_modifier(obj)
+    scenery.feed(result, scenery.node(tree, "GeometryNodeRealizeInstances", {0: geometry}))
+
+
+def test_realized_skinned_and_particle_plants_keep_their_data(export, tmp_path):
+    plants.wind(2)
+    kit = scenery.kit("Kit")
+    reed = gardens.into(kit, plants.blades("Reed", [(0, 0, 0)], curl=0.3))
+    bed, rigged = scenery.terrain("Bed", 2, 3), plants.blades("Rigged", [(5, 0, 0)])
+    scenery.scatter_over(bed, 1, reed)
+    rigged.modifiers.new("Skin", "ARMATURE").object = scenery.add(
+        "Rig", bpy.data.armatures.new("R")
+    )
+    foliages = [readings.steady(bed), readings.steady(rigged)]
+    realize(bed)
+    settings = {"size": 4, "frames": (1, 1), "area": [(-9, -9), (9, 9)], "flipbook": True}
+    bake, result = foliages[1].bake_force_texture(tmp_path / "a.json", **settings), export()
+    assert result.notes == ['These are written as they are posed, with no skin: "Rigged".']
+    error, move = shader_error(result, foliages, bake)
+    assert error.max() < 0.005 < move / 50
+
+    emitter, sown = scenery.quad("Emitter"), gardens.into(kit, plants.blades("Sown", [(0, 0, 0)]))
+    settings = emitter.modifiers.new("Sowing", "PARTICLE_SYSTEM").particle_system.settings
+    settings.type, settings.count, settings.render_type = "HAIR", 2, "OBJECT"
+    settings.instance_object = readings.steady(sown).object
+    placed = Gltf(export(objects=[emitter]).paths[0]).with_meshes()
+    assert ["tussock_foliage" in each.extras for each in placed] == [False, True, True]
+
+
+def test_a_modifier_after_the_foliage_is_reported_if_it_moves_anything(export):
+    for name in "MIRROR", "SUBSURF", "TRIANGULATE":
+        readings.steady(plants.blades(name, [(1, 0, 0)], curl=1)).object.modifiers.new("", name)
+    assert [note.rpartition(": ")[2] for note in export().notes] == ['"MIRROR".', '"SUBSURF".']
+
+
+def test_chunks_keep_normals_and_materials_and_a_collider_stays_whole(world, export):
+    lawn, ground = (
+        plants.blades("Lawn", plants.grid(2, 3)),
+        plants.blades("Hedge", plants.grid(2, 3)),
+    )
+    lawn.data.shade_smooth()
+    lawn.data.normals_split_custom_set_from_vertices([(0, 0, 1)] * len(lawn.data.vertices))
+    lawn.data.materials.append(scenery.material("Summer"))
+    lawn.material_slots[0].link = "OBJECT"
+    lawn.material_slots[0].material = scenery.material("Autumn")
+    world.assign(readings.steady(ground).object, "Default")
+    readings.steady(lawn)
+    result = export(chunk_size=2)
+    gltf = Gltf(result.paths[0])
+    hedge, *chunks = gltf.with_meshes()
+    assert (hedge.name, len(chunks), '"Hedge"' in result.notes[0]) == ("Hedge", 4, True)
+    assert min(gltf.attribute(each, "NORMAL")[:, 1].min() for each in chunks) > 0.99
+    assert [each["name"] for each in gltf.json["materials"]] == ["Autumn"]

@@ -164,7 +164,9 @@ def test_what_cannot_be_baked_or_played_is_refused(picker, tmp_path):
     for other, words in (tmp_path / "a.png", "end in .json"), (path / "a.json", "Cannot write"):
         with pytest.raises(api.TussockError, match=words):
             foliage.bake_force_texture(other)
+    foliage.bake_force_texture(path, size=4, frames=(1, 4))
     bake = foliage.bake_force_texture(path, size=4, frames=(1, 2), area=[(0, 0), (1, 1)])
+    assert sorted(tmp_path.iterdir()) == bake.paths
     assert [note[:20] for note in bake.notes] == ["Plants outside the a", "No force acts on the"]
     bake.paths[2].unlink()
     with pytest.raises(api.TussockError, match=r"a_0002\.png is missing"):

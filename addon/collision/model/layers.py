@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ...spatial import arguments
 from ...spatial.errors import TussockError
+from ...spatial.naming import quoted
 from .groups import LONGEST_NAME, MOST_GROUPS, Table
 
 
@@ -54,7 +55,7 @@ def merged(old: Table, layers: Layers, earlier: Collection[str], used: Collectio
     kept = [n for n in was if n not in layers.bits and (n not in earlier or n in used)]
     if len(layers.bits) + len(kept) > MOST_GROUPS:
         raise TussockError(
-            f"{layers.engine}'s {len(layers.bits)} groups and this scene's {_quoted(kept)} make "
+            f"{layers.engine}'s {len(layers.bits)} groups and this scene's {quoted(kept)} make "
             f"more than {MOST_GROUPS}. Remove some of the scene's first."
         )
     wanted = {name: was[name].bit for name in was if name in kept or name in layers.bits}
@@ -115,7 +116,3 @@ def _refuse_clashes(layers: Layers, kept: dict[str, int]) -> None:
             f"This scene's groups clash with {layers.engine}'s layers: {'; '.join(clashes)}. "
             "Remove those groups, or give each the name of the layer that it stands for."
         )
-
-
-def _quoted(names: list[str]) -> str:
-    return ", ".join(f'"{name}"' for name in names)

@@ -9,6 +9,7 @@ import numpy as np
 from ...scene import progress
 from ...scene.export.stage import Stage
 from ...scene.temporary import Changes
+from ...scene.units import frame_rate
 from ...spatial.errors import TussockError
 from .. import probing
 
@@ -48,5 +49,5 @@ def write(stage: Stage, plants: dict[Any, range], frames: range) -> None:
         "plants": total,
         "frames": len(frames),
         "first_frame": frames[0],
-        "frame_rate": scene.render.fps / scene.render.fps_base,
+        "frame_rate": frame_rate(scene),
     }

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
-import numpy as np
 
 from ...scene import compat
 from ...scene.export.models import Model
@@ -16,7 +15,6 @@ from .. import probing, stack
 from ..frames import frames_of
 from ..handle import Foliage
 from ..nodes.modifier import RECIPE
-from ..nodes.probes import MARK
 from ..settings import SETTINGS
 from . import bends, chunks, scatters, vertex_data
 
@@ -37,8 +35,8 @@ class PlantExport:
             chunk_size, "chunk_size", 1e-3, 1e9
         )
         self._owners: list[Any] = []
-        # Linked objects cannot be marked, so copies of them are.
-        self._copies: dict[Any, Any] = {}
+        # Each owner itself or, where that cannot be marked, its copy.
+        self._marked: dict[Any, Any] = {}
         self._readers: dict[Any, Any] = {}
         self._plants: dict[Any, range] = {}
 
@@ -52,10 +50,14 @@ class PlantExport:
             if self._with_bends and not obj.library and stage.scene in obj.users_scene:
                 Foliage(obj).sync()
         probing.switch_off(stage.changes)
-        for number, obj in enumerate(self._owners):
-            marked = obj
-            if obj.library or obj.override_library:
-                marked = self._copies[obj] = stage.changes.link(stage.changes.own(obj.copy()))
+        sown = {each.instance_object for each in bpy.data.particles}
+        for kit in filter(None, (each.instance_collection for each in bpy.data.particles)):
+            sown.update(kit.all_objects)
+        for number, obj in enumerate(self._owners, 1):
+            # Blender may skip the modifiers of an object that only particles place.
+            needs_a_copy = obj.library or obj.override_library or obj in sown
+            marked = stage.changes.link(stage.changes.own(obj.copy())) if needs_a_copy else obj
+            self._marked[obj] = marked
             modifier, stacked = RECIPE.modifier_of(marked), marked.modifiers
             marker = probing.add_marker(stage.changes, marked, modifier, number)
             stacked.move(stacked.find(marker.name), stacked.find(modifier.name) + 1)
@@ -64,7 +66,7 @@ class PlantExport:
 
     def describe(self, stage: Stage) -> int:
         tops = {obj: scatters.read(reader, obj) for obj, reader in self._readers.items()}
-        self._take_meshes_of_copies(stage)
+        self._take_marked_meshes(stage)
         for obj, mesh in stage.meshes.items():
             if vertex_data.is_marked(mesh):
                 self._describe_own_mesh(stage, obj, mesh)
@@ -85,20 +87,26 @@ class PlantExport:
             stage.notes.append("No plants with foliage data are exported, so there are no bends.")
         return sum(map(len, self._plants.values()))
 
-    def _take_meshes_of_copies(self, stage: Stage) -> None:
-        meshes = {obj: probing.evaluated_mesh(copy) for obj, copy in self._copies.items()}
-        meshes = {obj: mesh for obj, mesh in meshes.items() if vertex_data.is_marked(mesh)}
-        meshes = {obj: stage.copy(mesh) for obj, mesh in meshes.items()}
-        for obj in meshes.keys() & stage.nodes.keys():
-            stage.meshes[obj] = stage.copy(meshes[obj])
-        for model in {model for each in stage.placers.values() for model in each.models if model}:
-            model.data = meshes.get(model.source, model.data)
+    def _take_marked_meshes(self, stage: Stage) -> None:
+        """Reading gives none for a linked or a skinned object, nor for one that particles place."""
+        models = {model for each in stage.placers.values() for model in each.models if model}
+        for obj, marked in self._marked.items():
+            if vertex_data.is_marked(mesh := probing.evaluated_mesh(marked)):
+                for model in models:
+                    if model.source == obj and not vertex_data.is_marked(model.data):
+                        model.data = stage.copy(mesh, obj)
+                if obj in stage.nodes and not vertex_data.is_marked(stage.meshes.get(obj)):
+                    stage.freeze(obj, marked)
 
     def _describe_own_mesh(self, stage: Stage, obj: Any, mesh: Any) -> None:
-        if (found := self._from_marks(stage, obj.name, mesh, obj)) is not None:
-            stage.nodes[obj].properties |= found[0]
-            if self._chunk_size:
-                chunks.cut(stage, obj, found[1].root, self._chunk_size, found[0])
+        if (found := self._from_marks(stage, obj.name, mesh, obj)) is None:
+            return
+        node = stage.nodes[obj]
+        if self._chunk_size and node.properties:
+            stage.note("A collider needs its whole mesh, so these have no chunks", [obj.name])
+        elif self._chunk_size:
+            chunks.cut(stage, obj, found[1].root, self._chunk_size, found[0])
+        node.properties |= {} if obj in stage.pieces else found[0]
 
     def _describe_placed_meshes(self, stage: Stage) -> None:
         """Those that have foliage themselves, such as a tree that is scattered."""
@@ -125,13 +133,15 @@ class PlantExport:
         self, stage: Stage, name: str, mesh: Any, holder: Any
     ) -> tuple[dict[str, Any], vertex_data.VertexData] | None:
         """Writes the data, and gives it with the node's properties."""
-        numbers = probing.column(mesh, MARK + "owner")
-        owner = self._owners[numbers[0]] if len(mesh.polygons) else None
-        if owner is None or np.ptp(numbers) or (owner != holder and vertex_data.has_moved(mesh)):
+        number, has_moved = vertex_data.owner_of(mesh), vertex_data.has_moved(mesh)
+        owner = number and self._owners[number - 1]
+        if not len(mesh.polygons) or not owner or (has_moved and owner != holder):
             vertex_data.unmark(mesh)
             what = "Nodes join or move plants here, which loses their data. Add foliage to"
-            stage.note(what, [holder.name] * bool(owner))
+            stage.note(what, [holder.name] * bool(len(mesh.polygons)))
             return None
+        what = "The shader cannot follow the modifiers after the foliage. Move it last on"
+        stage.note(what, [holder.name] * has_moved)
         data = vertex_data.from_marks(mesh)
         data = data._replace(plant=data.plant + self._number(owner, int(data.plant.max()) + 1))
         properties = _shared(owner) | vertex_data.write(stage, name, mesh, data)
@@ -148,7 +158,7 @@ class PlantExport:
         placed = frozenset().union(*(each.depends_on for each in stage.placers.values()))
         own = {obj.session_uid for obj in stage.nodes}
         stage.note(
-            "These scatters are placed by another object, so their plants get no data",
+            "Another object places these, so the plants that they scatter get no data",
             (
                 o.name
                 for o in self._owners

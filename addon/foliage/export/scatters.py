@@ -36,11 +36,11 @@ class Tops(NamedTuple):
 def read(reader: Any, obj: Any) -> Tops | None:
     """None if its plants are no instances."""
     mesh = probing.evaluated_mesh(reader)
-    if not len(mesh.vertices) or MARK + "instance" not in mesh.attributes:
+    if not len(mesh.vertices) or MARK + "plant" not in mesh.attributes:
         return None
     ids, roots, axes = (probing.column(mesh, name) for name in ("identity", "position", "up"))
     matrix = transposed(obj.matrix_world).astype(np.float64)
-    marks = (probing.column(mesh, MARK + name) for name in ("instance", "luck", "pace", "freedom"))
+    marks = (probing.column(mesh, MARK + name) for name in ("plant", "luck", "pace", "freedom"))
     codes = ids.astype(np.int64) << 32 | repeated_ids.occurrences(ids)
     return Tops(codes, roots @ matrix[:3, :3] + matrix[3, :3], axes @ matrix[:3, :3], *marks)
 
@@ -52,7 +52,8 @@ def describe(stage: Stage, placer: Placer, tops: Tops, first: int, shared: dict[
     is_plain = [bool(m and m.is_mesh and not m.properties) for m in placer.models]
     is_plant = np.array([*is_plain, False])[placer.kinds] & (tops.codes[owners] == placer.wholes)
     is_plant &= np.isfinite(placer.matrices).all(axis=(1, 2))
-    columns = vertex_data.plant_columns(tops.plants + first, tops.luck, tops.pace, tops.freedom)
+    timing = vertex_data.phase_and_pace(tops.luck, tops.pace)
+    columns = np.column_stack([tops.plants + first, timing, tops.freedom])
     placer.columns["plant"] = np.where(is_plant[:, None], columns[owners], np.nan)
     rows, made = np.flatnonzero(is_plant), 0
     for kind, places in grouped(placer.kinds[rows]):

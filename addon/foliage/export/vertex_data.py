@@ -33,20 +33,37 @@ class VertexData(NamedTuple):
 
 
 def is_marked(mesh: Any) -> bool:
-    return bool(mesh and mesh.id_type == "MESH" and MARK + "arm" in mesh.attributes)
+    return bool(mesh and mesh.id_type == "MESH" and MARK + "plant" in mesh.attributes)
+
+
+def owner_of(mesh: Any) -> int | None:
+    """The number of the marker that marked it, or None if several did. They count from 1."""
+    numbers = set(np.unique(probing.column(mesh, MARK + "owner")).tolist()) - {0}
+    return numbers.pop() if len(numbers) == 1 else None
 
 
 def has_moved(mesh: Any) -> bool:
-    """Whether nodes have moved or joined it since it was marked, which the marks do not follow."""
-    rest, now = (probing.column(mesh, name) for name in (MARK + "rest", "position"))
-    return bool(np.abs(rest - now).max() > 0.02 * np.ptp(rest, axis=0).max())
+    """Whether it was moved or joined after it was marked, which the marks do not follow."""
+    if MARK + "rest" not in mesh.attributes:
+        return False
+    rest, now, arms = (probing.column(mesh, n) for n in (MARK + "rest", "position", MARK + "arm"))
+    return bool(np.abs(rest - now).max() > 0.005 * np.abs(arms).max() + 1e-6 * np.abs(now).max())
 
 
 def from_marks(mesh: Any) -> VertexData:
-    share, freedom, *rest = (
-        probing.column(mesh, MARK + name) for name in ("share", "freedom", *VertexData._fields[1:])
+    def mark(name: str) -> Floats:
+        return probing.column(mesh, MARK + name)
+
+    pin: Floats
+    arm: Floats
+    if MARK + "arm" in mesh.attributes:
+        pin, arm = mark("share") * mark("freedom"), mark("arm")
+    else:
+        # Instances that were realized, which turn whole.
+        pin, arm = mark("freedom"), probing.column(mesh, "position") - mark("root")
+    return VertexData(
+        pin, mark("luck"), mark("pace"), mark("plant"), mark("root"), arm, mark("axis")
     )
-    return VertexData(share * freedom, *rest)
 
 
 def of_a_tilting_piece(mesh: Any, root: Floats, axis: Floats, pace: float) -> VertexData:
@@ -63,9 +80,9 @@ def unmark(mesh: Any) -> None:
         mesh.attributes.remove(mesh.attributes[name])
 
 
-def plant_columns(plants: np.ndarray, luck: Floats, pace: Floats, freedom: Floats) -> Floats:
-    """(n, 4), which the shader takes as `plant`."""
-    return np.column_stack([plants, luck * 0.5 + 0.5, pace / _FASTEST, freedom])
+def phase_and_pace(luck: Floats, pace: Floats) -> Floats:
+    """(n, 2), from 0 to 1, as the shader takes them."""
+    return np.column_stack([luck * 0.5 + 0.5, pace / _FASTEST])
 
 
 def write(stage: Stage, name: str, mesh: Any, data: VertexData) -> dict[str, int]:
@@ -77,7 +94,7 @@ def write(stage: Stage, name: str, mesh: Any, data: VertexData) -> dict[str, int
         )
     unmark(mesh)
     root, arm, axis = (each @ stage.mesh_axes.T for each in (data.root, data.arm, data.axis))
-    color = plant_columns(data.pin, data.luck, data.pace, data.pin)[:, :3].clip(0, 1)
+    color = np.column_stack([data.pin, phase_and_pace(data.luck, data.pace)]).clip(0, 1)
     uvs = np.column_stack([root, data.plant, arm, _folded(axis)])
     return vertex_layers.add(mesh, stage.format, stage.options, color, uvs)
 

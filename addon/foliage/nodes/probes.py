@@ -28,11 +28,11 @@ def _build_marker(tree: Tree) -> None:
         tree, inputs | {"Geometry": geometry, "Scale": scale, "To World": to_world}
     )
     plants, vertices = Table(found["Plants"], **PLANT), Table(found["Vertices"], **VERTEX)
-    place, here = f.index(tree), f.position(tree)
+    owner, place, here = tree.input("Owner", "Int"), f.index(tree), f.position(tree)
 
     def marked(target: Socket, plant: Socket, domain: str, /, **more: Socket) -> Socket:
         shared = {name: plants.at(name, plant) for name in ("luck", "pace", "freedom")}
-        for name, value in (shared | more).items():
+        for name, value in (shared | more | {"owner": owner}).items():
             target = f.store(target, MARK + name, value, domain=domain)
         return target
 
@@ -42,7 +42,6 @@ def _build_marker(tree: Tree) -> None:
         plant,
         "POINT",
         plant=plant,
-        owner=tree.input("Owner", "Int"),
         rest=here,
         root=f.sample(plants.geometry, here, plant) / scale,
         axis=plants.at("axis", plant) / scale,
@@ -51,7 +50,9 @@ def _build_marker(tree: Tree) -> None:
         reach=vertices.at("reach", place),
     )
     joined = tree.node("JoinGeometry", {0: mesh}).feed({0: parts["Instances"]})[0]
-    scatter = marked(geometry, place, "INSTANCE", instance=place)
+    # The root and the axis serve if a later modifier realizes the instances.
+    up = f.turned((0.0, 0.0, 1.0), tree.node("InstanceTransform")[0])
+    scatter = marked(geometry, place, "INSTANCE", plant=place, root=here, axis=up)
     is_mesh = f.count(vertices.geometry, "POINTCLOUD") > 0.5
     tree.output("Geometry", "Geometry", f.switch(is_mesh, joined, scatter, "GEOMETRY"))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from mathutils import Matrix
 
 from . import exporters
-from .assembly import PREFIX, Assembly, flat
+from .assembly import PREFIX, Assembly, flat, refuse_past_the_limit
 from .options import Options
 from .stage import Node
 
@@ -17,7 +17,9 @@ def obstacle() -> str | None:
 
 
 def write(assembly: Assembly, options: Options) -> None:
-    assembly.refuse_past_the_limit(sum(len(batch.matrices) for batch in assembly.batches))
+    refuse_past_the_limit(
+        len(assembly.objects) + sum(len(batch.matrices) for batch in assembly.batches)
+    )
     for batch in assembly.batches:
         holder, digits = assembly.objects[batch.node], len(str(len(batch.matrices)))
         for row, matrix in enumerate(batch.matrices.tolist()):

@@ -9,6 +9,7 @@ from ...spatial import rotations
 from ...spatial.arrays import Floats
 from ...spatial.errors import TussockError
 from ...spatial.rotations import Y_UP
+from ..units import metres_per_unit
 from . import exporters
 from .assembly import NUMBER, PREFIX, Assembly
 from .gltf_file import GltfFile
@@ -39,8 +40,7 @@ def write(assembly: Assembly, options: Options) -> None:
         stage.notes.append(
             f"The {copies:,} instances use {_INSTANCING}, which the engine must read."
         )
-    units = stage.scene.unit_settings
-    if units.system != "NONE" and units.scale_length != 1:
+    if metres_per_unit(stage.scene) != 1:
         stage.notes.append("glTF takes a unit to be a metre, so the scene's Unit Scale is lost.")
     for batch in assembly.batches:
         assembly.add(batch.model.name, batch.model, assembly.objects[batch.node])
@@ -59,6 +59,7 @@ def write(assembly: Assembly, options: Options) -> None:
             export_lights=True,
             export_cameras=True,
             export_current_frame=True,
+            export_rest_position_armature=options.animation,
             export_animations=options.animation,
         )
     file = GltfFile(stage.path)
@@ -69,7 +70,7 @@ def write(assembly: Assembly, options: Options) -> None:
 def _finish(file: GltfFile, assembly: Assembly, color_first: bool, is_packed: bool) -> None:
     content, stage = file.content, assembly.stage
     nodes, numbered = content.get("nodes", []), {}
-    for entry in nodes:
+    for entry in *nodes, *content["scenes"]:
         extras = entry.get("extras", {})
         extras.pop("tussock_collision", None)
         numbered[extras.pop(NUMBER, -1)] = entry
@@ -92,7 +93,9 @@ def _finish(file: GltfFile, assembly: Assembly, color_first: bool, is_packed: bo
     for mesh in content.get("meshes", ()):
         mesh["name"] = stage.mesh_names.get(mesh["name"], mesh["name"])
     scene = content["scenes"][0]
-    scene.update(name=stage.scene.name, extras=_prefixed(stage.properties))
+    scene.update(
+        name=stage.scene.name, extras=scene.get("extras", {}) | _prefixed(stage.properties)
+    )
 
 
 def _name_color(content: dict[str, Any], mesh: dict[str, Any], is_first: bool) -> int | None:

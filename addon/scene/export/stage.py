@@ -15,6 +15,7 @@ from ...spatial.arrays import Floats, Ints
 from ...spatial.errors import TussockError
 from ...spatial.naming import quoted
 from ...spatial.rotations import Y_UP
+from .. import compat
 from ..instances import reading
 from ..instances.contents import ID, NO_ID, OCCURRENCE, Reading
 from ..meshes import mesh_of
@@ -103,14 +104,15 @@ class Stage:
         context: Any = bpy.context
         self.changes, self.path, self.format, self.scene = changes, path, kind, context.scene
         self._candidates = set(context.view_layer.objects)
-        self._candidates &= self._candidates if options.objects is None else set(options.objects)
+        if options.objects is not None:
+            self._candidates &= set(options.objects)
         self.options, self.mesh_types = options, _MESH_TYPES[kind]
         # What each copied mesh was called, before Blender gave it a number.
         self.mesh_names: dict[str, str] = {}
         # From Blender's axes to the file's. FBX turns its roots, and leaves each mesh as it is.
         self.mesh_axes: Floats = Y_UP if kind == "gltf" else np.eye(3)
         self.world_axes: Floats = np.eye(3) if kind == "usd" else Y_UP
-        self.rendered = _rendered(context.view_layer.layer_collection)
+        self.rendered = rendered_in(context.view_layer)
         self.nodes = {obj: Node() for obj in self._candidates & self.rendered}
         # Objects that are written, with no geometry, only because of their children.
         self.parents: dict[Any, Node] = {}
@@ -126,12 +128,14 @@ class Stage:
         self.reveal(obj for obj in bpy.data.objects if not obj.hide_render)
         for collection in (each for each in bpy.data.collections if not each.hide_render):
             changes.set(collection, "hide_viewport", False)
-        if self.scene.rigidbody_world and self.scene.rigidbody_world.enabled:
-            self._stop_rigid_bodies(self.scene.rigidbody_world)
 
     def reveal(self, objects: Iterable[Any]) -> None:
         """Blender does not evaluate what is disabled in viewports."""
         for obj in objects:
+            if obj.animation_data:
+                curves = *compat.action_curves(obj), *obj.animation_data.drivers
+                for curve in (each for each in curves if each.data_path == "hide_viewport"):
+                    self.changes.set(curve, "mute", True)
             self.changes.set(obj, "hide_viewport", False)
 
     def keep(self, objects: set[Any]) -> None:
@@ -157,10 +161,14 @@ class Stage:
                 obj, found, list(map(models.of, found.contents.parts)), is_written
             )
             if is_written and self._must_be_frozen(self.placers[obj]):
-                evaluated = obj.evaluated_get(depsgraph)
-                with mesh_of(evaluated) as mesh:
-                    shows = obj.show_instancer_for_render or not evaluated.is_instancer
-                    self.meshes[obj] = self.copy(mesh) if mesh and shows else None
+                self.freeze(obj, obj)
+
+    def freeze(self, obj: Any, source: Any) -> None:
+        """Has an object written with a copy of the mesh that `source` has now."""
+        evaluated = source.evaluated_get(bpy.context.evaluated_depsgraph_get())
+        with mesh_of(evaluated) as mesh:
+            shows = obj.show_instancer_for_render or not evaluated.is_instancer
+            self.meshes[obj] = self.copy(mesh, obj) if mesh and shows else None
 
     @cached_property
     def hidden_members(self) -> set[Any]:
@@ -171,10 +179,15 @@ class Stage:
             (hidden if collection.hide_render else shown).update(collection.objects)
         return {obj for obj in hidden if obj.hide_render or obj not in shown}
 
-    def copy(self, mesh: Any) -> Any:
-        """A mesh of the stage's own, which may be changed."""
+    def copy(self, mesh: Any, wearer: Any = None) -> Any:
+        """A mesh that may be changed, with any materials that `wearer` puts in place of its own."""
         copy = self.changes.own(mesh.copy())
         self.mesh_names[copy.name] = self.mesh_names.get(mesh.name, mesh.name)
+        for place, slot in enumerate(
+            wearer.material_slots[: len(copy.materials)] if wearer else ()
+        ):
+            if slot.link == "OBJECT":
+                copy.materials[place] = slot.material
         return copy
 
     def node_or_parent(self, obj: Any) -> Node:
@@ -190,18 +203,9 @@ class Stage:
         kinds = {each.type for each in placer.object.modifiers if each.show_viewport}
         return placer.places_any or ("NODES" in kinds and "ARMATURE" not in kinds)
 
-    def _stop_rigid_bodies(self, world: Any) -> None:
-        def move_again() -> None:
-            for obj in world.collection.objects if world.collection else ():
-                obj.update_tag(refresh={"OBJECT"})
 
-        self.changes.callback(move_again)
-        self.changes.set(world, "enabled", False)
-        move_again()
-
-
-def _rendered(root: Any) -> set[Any]:
-    layers, found = [root], set[Any]()
+def rendered_in(view_layer: Any) -> set[Any]:
+    layers, found = [view_layer.layer_collection], set[Any]()
     for layer in layers:
         if not layer.collection.hide_render:
             layers += layer.children

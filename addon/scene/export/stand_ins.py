@@ -43,6 +43,10 @@ class Plan(NamedTuple):
     batches: list[Batch]
     has_lost: bool
 
+    def matrices(self) -> list[Floats]:
+        own = [np.array([each.matrix for each in self.stand_ins])] if self.stand_ins else []
+        return own + [batch.matrices for batch in self.batches]
+
 
 def plan(placer: Placer, stage: Stage) -> Plan:
     world = placer.matrices.transpose(0, 2, 1)

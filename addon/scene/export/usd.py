@@ -10,6 +10,7 @@ import numpy as np
 
 from ...spatial import rotations
 from ...spatial.errors import TussockError
+from ..units import metres_per_unit
 from . import exporters
 from .assembly import NUMBER, PREFIX, Assembly, flat
 from .options import Options
@@ -102,6 +103,7 @@ def _finish(assembly: Assembly) -> None:
         _make_instancer(layer.GetPrimAtPath(paths[batch.node.number]), batch)
     for key, value in stage.properties.items():
         put(layer.GetPrimAtPath(ROOT), _USERS + PREFIX + key, "string", flat(value))
+    layer.pseudoRoot.SetInfo("metersPerUnit", metres_per_unit(stage.scene))
     for writer in stage.usd_writers:
         writer(layer, paths)
     if not layer.Export(str(stage.path)):

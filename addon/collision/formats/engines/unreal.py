@@ -125,7 +125,7 @@ class _Project:
 
 def parse(data: bytes, file_name: str) -> Layers:
     lines = text.lines(data, file_name, f"Choose the project's Config/{FILE}.")
-    entries, project, notes = text.section(lines, _SECTION), _Project(), []
+    entries, project, notes = text.section(_continued(lines), _SECTION), _Project(), []
     if entries is None:
         if file_name.lower() != FILE.lower():
             raise TussockError(f"{file_name} has no [{_SECTION}]. Choose Config/{FILE}.")
@@ -155,8 +155,20 @@ def parse(data: bytes, file_name: str) -> Layers:
     return Layers("Unreal", bits, ignored, notes, project.successors)
 
 
+def _continued(lines: list[str]) -> list[str]:
+    """A backslash at its end joins a line to the next, which is left blank to keep the count."""
+    joined, held = [], list[str]()
+    for line in lines:
+        held.append(line.strip().rstrip("\\"))
+        if not (line.rstrip().endswith("\\") and "(" in held[0]):
+            joined += ["".join(held), *[""] * (len(held) - 1)]
+            held = []
+    return [*joined, "".join(held)]
+
+
 def _towards(profile: _Profile, other: _Profile) -> int:
-    return _IGNORE if profile.enabled == _OFF else profile.responses.get(other.channel, _BLOCK)
+    strongest = {_OFF: _IGNORE, "probeonly": _OVERLAP}.get(profile.enabled, _BLOCK)
+    return min(strongest, profile.responses.get(other.channel, _BLOCK))
 
 
 def _responses(entry: Struct) -> dict[str, int]:

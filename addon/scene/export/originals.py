@@ -1,0 +1,99 @@
+"""The artist's own objects, as they go into the exported scene.
+
+One whose geometry must differ is replaced by a plain double, since others may still read it.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from .. import compat
+from ..temporary import Changes
+from .stage import Node, Stage
+
+_PRIVATE_KEYS = ("_tussock", "tussock_collision", "cycles")
+_TRANSFORM = ("rotation_mode", "location", "rotation_euler", "rotation_quaternion", "scale")
+_DELTAS = ("rotation_axis_angle", *(f"delta_{name}" for name in _TRANSFORM[1:]))
+
+
+def gather(stage: Stage) -> dict[Node, Any]:
+    """With their ancestors, which show nothing unless they are exported themselves."""
+    changes, nodes = stage.changes, dict(stage.nodes)
+    for obj in stage.nodes:
+        while (obj := obj.parent) and obj not in nodes:
+            nodes[obj] = stage.node_or_parent(obj)
+    stage.reveal(nodes)
+    used = {obj: _object_for(stage, obj) for obj in nodes}
+    for original, obj in used.items():
+        if not stage.options.animation:
+            # Or a move that has no key yet would be undone.
+            for curve in compat.action_curves(obj):
+                changes.set(curve, "mute", True)
+        if obj != original or used.get(original.parent) != original.parent:
+            _keep_in_place(changes, original, obj, used.get(original.parent))
+        for modifier in (each for each in obj.modifiers if each.type == "ARMATURE"):
+            changes.set(modifier, "object", used.get(modifier.object, modifier.object))
+        for key in [key for key in obj.keys() if key.startswith("_tussock")]:  # noqa: SIM118
+            changes.set_key(obj, key, None)
+        changes.set(obj, "instance_type", "NONE")
+    return {nodes[original]: obj for original, obj in used.items()}
+
+
+def own_properties(block: Any) -> dict[str, Any]:
+    return {key: value for key, value in block.items() if not key.startswith(_PRIVATE_KEYS)}
+
+
+def _object_for(stage: Stage, obj: Any) -> Any:
+    placer = stage.placers.get(obj)
+    if obj not in stage.nodes:
+        needs_a_double = obj.type != "ARMATURE"
+    elif obj.type in stage.mesh_types or obj.type == "EMPTY":
+        needs_a_double = obj in stage.meshes or bool(obj.type == "EMPTY" and obj.modifiers)
+    else:
+        needs_a_double = bool(placer and placer.places_any)
+    if needs_a_double:
+        mesh = None if obj in stage.pieces else stage.meshes.get(obj)
+        return _double(stage, obj, mesh if mesh and len(mesh.polygons) else None)
+    # A linked object cannot have a local parent.
+    return stage.changes.own(obj.copy()) if obj.library else obj
+
+
+def _double(stage: Stage, obj: Any, mesh: Any) -> Any:
+    changes, name = stage.changes, obj.name
+    double = changes.new_object("Tussock Double", mesh)
+    # A name that is linked, or fixed by an override, cannot be lent.
+    with suppress(AttributeError):
+        changes.set(obj, "name", name if obj.library else "Tussock Original")
+    changes.set(double, "name", name)
+    for setting in *_TRANSFORM, *_DELTAS:
+        setattr(double, setting, getattr(obj, setting))
+    for key, value in own_properties(obj).items():
+        double[key] = value
+    animation = obj.animation_data
+    if stage.options.animation and animation and animation.action:
+        double.animation_data_create().action = animation.action
+        if hasattr(animation, "action_slot"):
+            double.animation_data.action_slot = animation.action_slot
+    if obj.constraints or (animation and (animation.drivers or animation.nla_tracks)):
+        double.constraints.new("COPY_TRANSFORMS").target = obj
+    return double
+
+
+def _keep_in_place(changes: Changes, original: Any, obj: Any, parent: Any) -> None:
+    if parent is None:
+        return
+    above, kind = original.parent, original.parent_type
+    inverse = original.matrix_parent_inverse.copy()
+    if kind != "BONE" and (kind != "OBJECT" or above.type == "CURVE") and parent != above:
+        # A double has no path and no vertices to follow.
+        wanted = original.matrix_world @ original.matrix_basis.inverted_safe()
+        inverse, kind = above.matrix_world.inverted_safe() @ wanted, "OBJECT"
+    # Each of these settings resets the inverse, and the kind depends on the parent.
+    changes.callback(setattr, obj, "matrix_parent_inverse", obj.matrix_parent_inverse.copy())
+    changes.callback(setattr, obj, "parent_type", obj.parent_type)
+    changes.set(obj, "parent", parent)
+    obj.parent_bone, obj.parent_type = original.parent_bone, kind
+    if obj != original:
+        obj.parent_vertices = original.parent_vertices
+    obj.matrix_parent_inverse = inverse

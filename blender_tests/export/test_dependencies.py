@@ -1,0 +1,122 @@
+"""Objects that read others, or that animation or a simulation moves."""
+
+import bpy
+import numpy as np
+import pytest
+
+from blender_tests import assets
+from blender_tests.collision.levels import collider
+from blender_tests.export import gardens
+from blender_tests.export.gltf_reader import Gltf
+from blender_tests.export.test_usd import colliders, in_world, opened, with_usd
+from blender_tests.foliage import readings
+from tools import plants, scenery
+
+
+def dependents():
+    """Each depends on an object that is not written, or not as it is."""
+    wall, cutter = scenery.cube("Wall"), scenery.cube("Cutter", (1, 1, 1))
+    wall.modifiers.new("Doorway", "BOOLEAN").object, cutter.hide_render = cutter, True
+    door, hill = (
+        scenery.cube("Door", size=0.2),
+        scenery.terrain("Hill", 2, 10, lambda x, y: x / 5 + 3),
+    )
+    door.parent, road, flag = cutter, scenery.quad("Road"), scenery.cube("Flag")
+    road.parent = road.modifiers.new("Wrap", "SHRINKWRAP").target = flag.parent = hill
+    flag.parent_type, flag.parent_vertices = "VERTEX", (2, 0, 0)
+    bpy.ops.curve.primitive_bezier_circle_add(radius=5)
+    track, cart, rider = bpy.context.object, scenery.cube("Cart"), scenery.cube("Rider")
+    track.data.bevel_depth, rider.parent = 0.1, track
+    cart.constraints.new("FOLLOW_PATH").target = track
+    sign = scenery.scatter_at("Signs", [(0, 0, 0)], door)
+    sign.constraints.new("COPY_LOCATION").target = cart
+    return [wall, door, road, flag, cart, rider, sign]
+
+
+@pytest.mark.parametrize("name", ["a.glb", "a.fbx"])
+def test_what_reads_an_unwritten_object_is_written_as_it_is(export, name):
+    chosen = dependents()
+    wanted = np.concatenate([readings.posed(obj) for obj in chosen[:-1]])
+    wanted = np.concatenate(
+        [wanted, readings.vectors(chosen[1].data, "position") + chosen[4].matrix_world.translation]
+    )
+    path = export(name, objects=chosen).paths[0]
+    if name == "a.glb":
+        found = np.concatenate([Gltf(path).points(each) for each in Gltf(path).with_meshes()])
+    else:
+        assert gardens.import_fbx(path)["Hill"].type == "EMPTY"
+        found = gardens.vertices()
+    gardens.places_among(found, wanted)
+
+
+@with_usd
+def test_usd_keeps_a_follower_on_its_path_a_fallen_body_whole_and_the_unit(world, export):
+    cart, crate = dependents()[4], collider(world, "Crate", location=(0, 0, 9), body="dynamic")
+    bpy.context.view_layer.objects.active, bpy.context.scene.unit_settings.scale_length = (
+        crate,
+        0.01,
+    )
+    bpy.ops.rigidbody.object_add()
+    plants.play(10)
+    stage = opened(export("a.usda"))
+    place = in_world(stage.GetPrimAtPath("/root/Cart"), [(0, 0, 0)])
+    assert np.allclose(place, cart.matrix_world.translation, atol=1e-5)
+    shape = colliders(stage)["Crate"]
+    assert np.allclose(
+        *(in_world(each, [(0, 0, 0)]) for each in (shape, shape.GetParent())), atol=1e-5
+    )
+    assert stage.GetMetadata("metersPerUnit") == pytest.approx(0.01)
+
+
+def test_a_rigid_body_pushes_the_bends_and_keeps_its_cache(export):
+    foliage = readings.steady(plants.blades("Grass", [(0, 0, 0)]))
+    ball = bpy.context.view_layer.objects.active = scenery.ball("Ball", (0.2, 0, 2), 0.5)
+    bpy.ops.rigidbody.object_add()
+    foliage.add_pusher(ball)
+    plants.play(20)
+
+    def heights():
+        return [bpy.context.scene.frame_set(n) or ball.matrix_world.translation.z for n in (9, 20)]
+
+    before, result = heights(), export(foliage=False)
+    assert (heights(), before[0] > before[1]) == (before, True)
+    assert result.notes[0].endswith('where it starts: "Ball".')
+    assert np.abs(np.fromfile(export(bends=True, frames=(1, 20)).paths[1], "<f2")).max() > 0.5
+
+
+def test_keyed_visibility_the_scenes_properties_and_a_missing_image(world, export, tmp_path):
+    for obj in collider(world, "Crate"), scenery.cube("Plain"):
+        obj.hide_viewport = True
+        obj.keyframe_insert("hide_viewport", frame=1)
+    image = bpy.data.images.new("Lost", 1, 1)
+    image.source, image.filepath, bpy.context.scene["level_id"] = (
+        "FILE",
+        str(tmp_path / "no.png"),
+        7,
+    )
+    obj.data.materials.append(scenery.material("Paint", texture=image))
+    result = export(animation=True)
+    gltf = Gltf(result.paths[0])
+    assert (sorted(gltf.named), gltf.scene["extras"]["level_id"]) == (["Crate", "Plain"], 7)
+    assert result.notes == ['These images cannot be found: "Lost".']
+
+
+def test_an_animated_scatter_keeps_its_animation(export):
+    scatter = scenery.scatter_at(
+        "Raft", [(0, 0, 0)], scenery.cube("Log", collection=scenery.kit("K"))
+    )
+    plants.move(scatter, {1: (0, 0, 0), 5: (4, 0, 0)})
+    bpy.context.scene.frame_end = 5
+    gltf = Gltf(export(animation=True).paths[0])
+    (animation,) = gltf.json["animations"]
+    assert gltf.json["nodes"][animation["channels"][0]["target"]["node"]]["name"] == "Raft"
+    assert gltf.values(animation["samplers"][0]["output"])[-1].tolist() == [4, 0, 0]
+
+
+def test_a_rig_is_written_as_it_is_posed(load_asset, export):
+    load_asset(assets.FOX)
+    assets.play_run(7)
+    rig = bpy.data.objects["fox"].find_armature()
+    joints = Gltf(export().paths[0]).named
+    for bone in rig.pose.bones:
+        assert np.allclose(joints[bone.name].location, rig.matrix_world @ bone.head, atol=1e-2)
