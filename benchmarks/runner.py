@@ -11,13 +11,22 @@ import numpy as np
 
 from tools import session
 
-from . import collision, export, foliage, gpu_picking, marquee, picking
+from . import collision, export, foliage, gpu_picking, large_level, marquee, picking, presence
 
 
 def main(arguments: list[str]) -> int:
     api = session.install()
     rows, notes = [], []
-    groups: tuple[Any, ...] = picking, gpu_picking, marquee, foliage, collision, export
+    groups: tuple[Any, ...] = (
+        picking,
+        gpu_picking,
+        marquee,
+        foliage,
+        collision,
+        export,
+        presence,
+        large_level,
+    )
     for benchmark in (each for group in groups for each in group.BENCHMARKS):
         if not arguments or any(word in benchmark.__name__ for word in arguments):
             print(f"Running {benchmark.__name__}", flush=True)

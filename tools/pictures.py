@@ -22,6 +22,7 @@ def main(_arguments: list[str]) -> None:
 def _take_all(ui: Any) -> Iterator[Any]:
     scenes, panels = (import_module(f"blender_tests.viewport.{n}") for n in ("scenes", "panels"))
     api, objects = import_module(f"{session.EXTENSION}.api"), bpy.data.objects
+    compat = import_module(f"{session.EXTENSION}.scene.compat")
     operators: Any = bpy.ops
     yield from scenes.example_level(ui)
     yield from panels.show(ui, "Tussock")
@@ -42,14 +43,14 @@ def _take_all(ui: Any) -> Iterator[Any]:
     with ui.context():
         operators.object.select_all(action="DESELECT")
         ui.window.view_layer.objects.active = objects["Meadow"]
-        api.foliage(objects["Meadow"]).show_forces = True
-        for frame in range(1, 14):
+        compat.set_modifier_input(objects["Meadow"].modifiers[0], "Density", 9.0)
+        for frame in range(1, 18):
             ui.window.scene.frame_set(frame)
-    yield from ui.look((0.5, -9.5, 3.4), (0.3, -3, 0.4))
+    yield from ui.look((-0.2, -8.6, 3.6), (0, -3.6, 0.2))
     with panels.copied("foliage", "foliage_fields", "foliage_sources"):
         yield from panels.show(ui)
         yield from _save_viewport(ui, "foliage")
-    api.foliage(objects["Meadow"]).show_forces = False
+    compat.set_modifier_input(objects["Meadow"].modifiers[0], "Density", 2.5)
 
     with panels.copied("marquee", "instances"):
         yield from panels.show(ui)
@@ -69,7 +70,8 @@ def _take_all(ui: Any) -> Iterator[Any]:
 
 def _save_viewport(ui: Any, name: str) -> Iterator[Any]:
     yield 0.5
-    _save(_cut(ui, ui.area), f"{name}.jpg")
+    # Less the tabs, as the panels that are open are copies in a tab of their own.
+    _save(_cut(ui, ui.area)[:, :-24], f"{name}.jpg")
 
 
 def _cut(ui: Any, part: Any) -> Any:

@@ -252,7 +252,6 @@ def render(path: Any, width: int, height: int, samples: int) -> Any:
     )
     settings.image_settings.file_format = "OPEN_EXR" if str(path).endswith(".exr") else "PNG"
     settings.image_settings.color_mode = "RGBA"
-    scene.cycles.max_bounces = 1
     scene.cycles.samples, scene.cycles.use_denoising = samples, False
     scene.cycles.use_adaptive_sampling, scene.cycles.transparent_max_bounces = False, 128
     bpy.ops.render.render(write_still=True)

@@ -45,7 +45,9 @@ def read(scene: Any, visible_only: bool = False) -> Level:
         everything = objects if visible_only else scene.objects
         boxes = sorted((o for o in everything if stored(o).is_region), key=lambda o: o.name_full)
         needed = {*colliders, *placing, *boxes}.union(*map(placers.colliders, placing))
-        with nullcontext() if visible_only else revealed_at_rest(scene, needed):
+        moving = set(_with_colliding_instances(placing, placers))
+        moving = moving.union(*map(placers.colliders, moving))
+        with nullcontext() if visible_only else revealed_at_rest(scene, needed, moving):
             depsgraph = bpy.context.evaluated_depsgraph_get()
             level.regions = regions.read(boxes, depsgraph)
             bodies = Bodies(assignments, placers, builder, depsgraph, needed, set(placing))
@@ -69,8 +71,12 @@ def _add_own_shapes(bodies: Bodies, objects: list[Any]) -> None:
             bodies.builder.add_shapes(piece, [piece.object], [bodies.actor(obj, matrix)], matrix)
 
 
+def _with_colliding_instances(placing: list[Any], placers: Placers) -> list[Any]:
+    """A terrain that keeps its settings to itself may scatter a million plants."""
+    return [each for each in placing if placers.colliders(each) or placers.lends(each)]
+
+
 def _instances(depsgraph: Any, placing: list[Any], placers: Placers) -> list[tuple[Any, Contents]]:
-    # A terrain that keeps its settings to itself may scatter a million plants.
-    placing = [each for each in placing if placers.colliders(each) or placers.lends(each)]
+    placing = _with_colliding_instances(placing, placers)
     found = zip(placing, instances.read(depsgraph, placing, PartReader()), strict=True)
     return [(placer, removal_list.with_gaps_kept(placer, each).contents) for placer, each in found]

@@ -12,32 +12,29 @@ from typing import Any
 import bpy
 
 from ..scene.nodes.groups import ROLE
+from ..scene.temporary import Changes
 from .properties import stored
+
+# Foliage leaves this on a mesh whose vertices it moves.
+_FORCE = "tussock_force"
 
 
 @contextmanager
-def revealed_at_rest(scene: Any, objects: set[Any]) -> Iterator[None]:
-    switches: list[tuple[Any, str, bool]] = [
-        (collection, "hide_viewport", False)
-        for collection in bpy.data.collections
-        if collection.hide_viewport and not objects.isdisjoint(collection.all_objects)
-    ]
-    simulation, simulated = scene.rigidbody_world, []
-    if stored(scene).is_previewing and simulation and simulation.enabled:
-        switches.append((simulation, "enabled", False))
-        simulated = [obj for obj in objects if obj.rigid_body]
-    for obj in objects:
-        switches += [(obj, "hide_viewport", False)] * obj.hide_viewport
-        switches += [(each, "show_viewport", False) for each in obj.modifiers if _sways(each)]
-    try:
-        for holder, name, value in switches:
-            setattr(holder, name, value)
-        _move_again(simulated)
+def revealed_at_rest(scene: Any, objects: set[Any], placing: set[Any]) -> Iterator[None]:
+    """`placing` has those whose instances are needed too."""
+    with Changes() as changes:
+        swaying = [(obj, each) for obj in objects for each in obj.modifiers if _sways(each)]
+        # Stopping the grass on a terrain would cost two evaluations of it, and move no shape.
+        for modifier in [m for obj, m in swaying if obj in placing or not _is_still_ground(obj)]:
+            changes.set(modifier, "show_viewport", False)
+        changes.reveal(objects, with_collections=True)
+        simulation = scene.rigidbody_world
+        if stored(scene).is_previewing and simulation and simulation.enabled:
+            simulated = [obj for obj in objects if obj.rigid_body]
+            changes.callback(_move_again, simulated)
+            changes.set(simulation, "enabled", False)
+            _move_again(simulated)
         yield
-    finally:
-        for holder, name, value in switches:
-            setattr(holder, name, not value)
-        _move_again(simulated)
 
 
 def _move_again(objects: list[Any]) -> None:
@@ -48,3 +45,9 @@ def _move_again(objects: list[Any]) -> None:
 def _sways(modifier: Any) -> bool:
     group = modifier.node_group if modifier.type == "NODES" else None
     return bool(group and modifier.show_viewport and group.get(ROLE) == "foliage")
+
+
+def _is_still_ground(obj: Any) -> bool:
+    evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    is_plain = obj.type == "MESH" and obj.mode == "OBJECT" and obj.visible_get()
+    return bool(is_plain and _FORCE not in evaluated.data.attributes)

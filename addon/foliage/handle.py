@@ -298,11 +298,14 @@ def find(obj: Any) -> Foliage | None:
 def add(obj: Any) -> Foliage:
     if existing := find(obj):
         return existing
-    stack.add(obj.original)
+    obj = obj.original
+    # First, so that the plants are evaluated only once, with their fields.
+    with in_scene(_scene_of(obj)) as layer:
+        fields = force_fields.in_view_layer(layer)
+    stack.add(obj)
+    force_fields.sync([obj], fields, None)
     watching.look_soon()
-    foliage = Foliage(obj.original)
-    foliage.sync()
-    return foliage
+    return Foliage(obj)
 
 
 def _scene_of(obj: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any
 
@@ -35,6 +35,18 @@ class Changes(ExitStack):
         """A plain custom property. None takes it away."""
         self.callback(_put, block, key, block.get(key))
         _put(block, key, value)
+
+    def reveal(self, objects: Collection[Any], with_collections: bool = False) -> None:
+        """Blender does not evaluate what is disabled in viewports, even by a key."""
+        for obj in objects:
+            if obj.animation_data:
+                curves = *compat.action_curves(obj), *obj.animation_data.drivers
+                for curve in (each for each in curves if each.data_path == "hide_viewport"):
+                    self.set(curve, "mute", True)
+            self.set(obj, "hide_viewport", False)
+        for collection in bpy.data.collections if with_collections else ():
+            if collection.hide_viewport and any(obj in objects for obj in collection.all_objects):
+                self.set(collection, "hide_viewport", False)
 
     def own(self, block: Any) -> Any:
         (self._groups if isinstance(block, bpy.types.NodeTree) else self._blocks).append(block)
@@ -94,13 +106,15 @@ class Changes(ExitStack):
     def _remove_blocks(self) -> None:
         scenes = [block for block in self._blocks if block.id_type == "SCENE"]
         others = [block for block in self._blocks if block.id_type != "SCENE"]
-        bpy.data.batch_remove(scenes)
+        if scenes:
+            bpy.data.batch_remove(scenes)
         for obj in self._unseen:
             obj.parent = None
         for obj in self._unseen[::-1]:
             # Searching the file and the window's notices for each would take minutes.
             bpy.data.objects.remove(obj, do_unlink=obj.users > 0, do_ui_user=False)
-        bpy.data.batch_remove(others)
+        if others:
+            bpy.data.batch_remove(others)
         for uid in [group.session_uid for group in self._groups]:
             groups.drop_by_uid(uid)
 

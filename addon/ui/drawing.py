@@ -21,7 +21,6 @@ _gpu: Any = gpu
 Color = tuple[float, float, float, float]
 
 HOVERED = (0.25, 0.85, 1.0)
-CHOSEN = (1.0, 0.6, 0.1)
 
 _KINDS = {
     1: ("POINT_UNIFORM_COLOR", "POINTS"),

@@ -8,6 +8,8 @@ import bpy
 
 _FALLBACK = "builtin.select_box"
 
+SELECT_NONE = ("tussock.clear_highlight", {"type": "A", "value": "PRESS", "alt": True}, None)
+
 
 def is_active(workspace: Any, tool: Any) -> bool:
     active = workspace.tools.from_space_view3d_mode(tool.bl_context_mode, create=False)

@@ -210,3 +210,20 @@ def test_a_kit_is_explained_by_its_piece_that_does_the_most(world):
     collider(world, "Slab", inside=kit)
     pair = collider(world, "Hero", body="dynamic"), scenery.place("Door", kit)
     assert world.explain(*pair).sentence.startswith('"Hero" and "Door/Slab" collide')
+
+
+def test_checking_a_terrain_leaves_the_spring_of_its_grass_alone(world):
+    ground = scenery.quad("Ground", size=3)
+    scenery.scatter_over(ground, 1, scenery.cube("Tuft", size=0.5, collection=scenery.kit("Kit")))
+    world.assign(ground, "Default")
+    plants.wind()
+    api.add_foliage(ground)
+    plants.play(3)
+    updates = []
+    bpy.app.handlers.depsgraph_update_post.append(lambda *_: updates.append(1))
+    try:
+        assert world.check() == []
+        bpy.context.view_layer.update()
+    finally:
+        bpy.app.handlers.depsgraph_update_post.pop()
+    assert updates == []

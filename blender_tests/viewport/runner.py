@@ -59,7 +59,9 @@ def _run_all(find_tests):
 def _tests(wanted):
     for path in sorted(Path(__file__).parent.glob("test_*.py")):
         for name, test in vars(import_module(f"{__package__}.{path.stem}")).items():
-            if name.startswith("test_") and all(w in f"{path.stem} {name}" for w in wanted):
+            if name.startswith("test_") and (
+                not wanted or any(w in f"{path.stem} {name}" for w in wanted)
+            ):
                 yield name, test
 
 

@@ -21,6 +21,12 @@ def test_the_example_level_can_be_picked_cleared_played_exported_and_reopened(ui
     assert (scene.name, len(bpy.data.scenes)) == ("Tussock Example", 2)
     yield from ui.expect(objects["Leaf Card"].location, "Rock")
     ui.screenshot("first-2-picked")
+    yield from scenes.lasso_a_path(ui)
+    yield from ui.release()
+    objects["Rock"].select_set(True)
+    assert highlight.count(scene)
+    yield from ui.press("A", alt=True)
+    assert (highlight.count(scene), ui.selected) == (0, [])
 
     yield from scenes.lasso_a_path(ui)
     yield from ui.release()
@@ -50,7 +56,7 @@ def test_the_example_level_can_be_picked_cleared_played_exported_and_reopened(ui
         assert result.instances == result.plants - chosen + 6
         bpy.ops.screen.animation_cancel()
         bpy.ops.wm.save_as_mainfile(filepath=str(Path(folder, "level.blend")))
-        bpy.ops.wm.open_mainfile(filepath=str(Path(folder, "level.blend")), load_ui=False)
+        bpy.ops.wm.open_mainfile(filepath=str(Path(folder, "level.blend")))
     yield from ui.settle()
     assert len(api.removed_instances(bpy.data.objects["Meadow"])) == chosen
     assert api.collision(ui.window.scene).group_of(bpy.data.objects["Crate Stack.001"]) == "Debris"

@@ -23,7 +23,7 @@ def gather(stage: Stage) -> dict[Node, Any]:
     for obj in stage.nodes:
         while (obj := obj.parent) and obj not in nodes:
             nodes[obj] = stage.node_or_parent(obj)
-    stage.reveal(nodes)
+    changes.reveal(nodes)
     used = {obj: _object_for(stage, obj) for obj in nodes}
     for original, obj in used.items():
         if not stage.options.animation:

@@ -15,7 +15,6 @@ from ...spatial.arrays import Floats, Ints
 from ...spatial.errors import TussockError
 from ...spatial.naming import quoted
 from ...spatial.rotations import Y_UP
-from .. import compat
 from ..instances import reading
 from ..instances.contents import ID, NO_ID, OCCURRENCE, Reading
 from ..meshes import mesh_of
@@ -125,25 +124,13 @@ class Stage:
         # Each is called with the USD layer, and the path of each node's prim by its number.
         self.usd_writers: list[Callable[[Any, dict[int, Any]], None]] = []
         changes.keep_poses()
-        self.reveal(obj for obj in bpy.data.objects if not obj.hide_render)
+        changes.reveal([obj for obj in bpy.data.objects if not obj.hide_render])
         for collection in (each for each in bpy.data.collections if not each.hide_render):
             changes.set(collection, "hide_viewport", False)
 
-    def reveal(self, objects: Iterable[Any]) -> None:
-        """Blender does not evaluate what is disabled in viewports."""
-        for obj in objects:
-            if obj.animation_data:
-                curves = *compat.action_curves(obj), *obj.animation_data.drivers
-                for curve in (each for each in curves if each.data_path == "hide_viewport"):
-                    self.changes.set(curve, "mute", True)
-            self.changes.set(obj, "hide_viewport", False)
-
     def keep(self, objects: set[Any]) -> None:
         """Even if they are hidden from render, wherever they stand or are placed."""
-        self.reveal(objects)
-        for collection in bpy.data.collections:
-            if collection.hide_viewport and not objects.isdisjoint(collection.all_objects):
-                self.changes.set(collection, "hide_viewport", False)
+        self.changes.reveal(objects, with_collections=True)
         self.nodes = {obj: Node() for obj in objects & self._candidates} | self.nodes
 
     def read(self) -> None:

@@ -46,7 +46,7 @@ class OnGroups(OnWorld):
 class InObjectMode(OnWorld):
     @classmethod
     def poll(cls, context: Any) -> bool:
-        cls.poll_message_set("This needs Object Mode")
+        cls.poll_message_set("Switch to Object Mode")
         return bool(context.mode == "OBJECT")
 
 

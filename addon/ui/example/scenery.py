@@ -80,6 +80,8 @@ def add_daylight(scene: Any) -> None:
     sun: Any = bpy.data.lights.new("Sun", "SUN")
     sun.energy, sky = 4, (0.45, 0.6, 0.85)
     add(scene, "Sun", sun, (-3, 2, 4.5)).rotation_euler = (0.8, 0, 0.7)
+    if hasattr(scene, "cycles"):
+        scene.cycles.max_bounces = 1
     scene.world = bpy.data.worlds.new("Sky")
     scene.world.color = sky
     for node in scene.world.node_tree.nodes if scene.world.node_tree else ():

@@ -1,12 +1,10 @@
-"""File > Export > Tussock Level."""
+"""File > Export > Tussock Level. It imports the exporters late, to keep enabling quick."""
 
 from pathlib import Path
 from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
-from ... import api
-from ...scene.export import level
 from ...scene.export.options import FORMATS, MOST_UV_SETS
 from .. import findings
 from ..browsing import FileToWrite
@@ -98,6 +96,8 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
         return super().invoke(context, event)
 
     def draw(self, context: Any) -> None:
+        from ...scene.export import level
+
         layout: Any = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
         layout.prop(self, "file_format")
@@ -120,6 +120,8 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
                 body.prop(self, name)
 
     def act(self, context: Any) -> None:
+        from ... import api
+
         is_named = Path(self.filepath).suffix.lower() in FORMATS
         result = api.export_level(
             self.chosen_path() + ("" if is_named else self.suffix),

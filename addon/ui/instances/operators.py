@@ -173,6 +173,10 @@ class TUSSOCK_OT_clear_highlight(_OnInstances):
         highlight.put(context, {})
         return True
 
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        """The tools bind it to Select None's keys, which must still reach that."""
+        return self.execute(context) | ({"PASS_THROUGH"} if event.type == "A" else set())
+
 
 def _highlighted(context: Any) -> chosen.Places:
     """Those that this viewport shows."""

@@ -20,7 +20,7 @@ class TUSSOCK_PT_marquee(Sidebar):
     def draw(self, context: Any) -> None:
         layout, settings = self.form(), marquee_settings(context)
         if ("box", context.mode) not in tools.TOOLS:
-            layout.label(text="Needs Object Mode, or a mesh's Edit Mode.")
+            layout.label(text="Switch to Object Mode, or to a mesh's Edit Mode")
             return
         row, active = layout.row(align=True), None
         row.scale_y = 1.3

@@ -36,7 +36,7 @@ def _keymap(shape: str, context_mode: str) -> tuple[Any, ...]:
     items = [item(f"tussock.select_{shape}", value, *each) for each in _DRAGS]
     if shape != "circle" and context_mode == "OBJECT":
         items += [item("tussock.pick", "CLICK", *each) for each in _CLICKS]
-    return tuple(items)
+    return (*items, *[toolbar.SELECT_NONE] * (context_mode == "OBJECT"))
 
 
 def _draw_circle(context: Any, _tool: Any, mouse: tuple[int, int]) -> None:

@@ -51,6 +51,7 @@ class PickTool(bpy.types.WorkSpaceTool):
             for keys, _, operator, mode in CLICKS
         ),
         ("tussock.hover", {"type": "MOUSEMOVE", "value": "ANY", "any": True}, None),
+        toolbar.SELECT_NONE,
     )
 
     draw_cursor = staticmethod(hover.draw)
