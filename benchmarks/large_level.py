@@ -102,8 +102,8 @@ def large_level(api: Any) -> Results:
                 found[-1][name] = once(work), memory.peak()
     for name, (seconds, peak) in found[1].items():
         tenth, its_peak = found[0][name]
-        label = f"Large level: {name[0].lower()}{name[1:]}, in {peak / 2**30:.1f} GiB"
-        yield Row(label, seconds, tenth, f"A tenth, in {its_peak / 2**30:.1f} GiB,")
+        label = f"{name} ({peak / 2**30:.1f} GiB)"
+        yield Row(label, seconds, tenth, f"a tenth ({its_peak / 2**30:.1f} GiB)")
 
 
 BENCHMARKS = (large_level,)

@@ -20,7 +20,8 @@ class Row(NamedTuple):
     def cells(self) -> list[str]:
         ratio, target = self.ours / self.baseline, ""
         if self.most is not None:
-            target = f"{_ratio(self.most)}: {'met' if ratio <= self.most else '**missed**'}"
+            most = f"within {self.most - 1:.0%}" if 1 < self.most < 1.05 else _ratio(self.most)
+            target = f"{most}: {'met' if ratio <= self.most else '**missed**'}"
         baseline = f"{self.baseline_name} {_duration(self.baseline)}"
         return [self.work, _duration(self.ours), baseline, _ratio(ratio), target]
 

@@ -13,22 +13,25 @@ from tools import session
 
 from . import collision, export, foliage, gpu_picking, large_level, marquee, picking, presence
 
+_GROUPS: dict[str, Any] = {
+    "Picking": picking,
+    "GPU picking": gpu_picking,
+    "Marquee": marquee,
+    "Foliage": foliage,
+    "Collision": collision,
+    "Export": export,
+    "While doing something else": presence,
+    "A large level": large_level,
+}
+
 
 def main(arguments: list[str]) -> int:
     api = session.install()
     rows, notes = [], []
-    groups: tuple[Any, ...] = (
-        picking,
-        gpu_picking,
-        marquee,
-        foliage,
-        collision,
-        export,
-        presence,
-        large_level,
-    )
-    for benchmark in (each for group in groups for each in group.BENCHMARKS):
-        if not arguments or any(word in benchmark.__name__ for word in arguments):
+    for title, group in _GROUPS.items():
+        chosen = [b for b in group.BENCHMARKS if any(w in b.__name__ for w in arguments or [""])]
+        rows += [[f"**{title}**", "", "", "", ""]] * bool(chosen)
+        for benchmark in chosen:
             print(f"Running {benchmark.__name__}", flush=True)
             session.clear_scene()
             for result in benchmark(api):

@@ -24,6 +24,12 @@ def later(context: Any, action: Callable[[Any], None]) -> None:
         bpy.app.timers.register(_run, first_interval=_DELAY)
 
 
+def is_busy(window: Any) -> bool:
+    """While things move, reading them for every frame would slow the viewport down."""
+    is_dragging = any(each.bl_idname.startswith("TRANSFORM") for each in window.modal_operators)
+    return bool(window.screen.is_animation_playing or is_dragging)
+
+
 def register() -> None:
     _HANDLERS.add()
 

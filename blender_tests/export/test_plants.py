@@ -284,3 +284,16 @@ def test_chunks_keep_normals_and_materials_and_a_collider_stays_whole(world, exp
     assert (hedge.name, len(chunks), '"Hedge"' in result.notes[0]) == ("Hedge", 4, True)
     assert min(gltf.attribute(each, "NORMAL")[:, 1].min() for each in chunks) > 0.99
     assert [each["name"] for each in gltf.json["materials"]] == ["Autumn"]
+
+
+def test_removed_plants_stay_out_even_while_they_are_shown(picker, export):
+    blade = gardens.into(scenery.kit("Kit"), plants.blades("Blade", [(0, 0, 0)]))
+    row = scenery.scatter_at("Row", [(x, 0, 0) for x in range(3)], blade)
+    readings.steady(row)
+    api.remove_instances([api.Instance("Row", (), 1, 0)])
+    bpy.ops.tussock.show_removed()
+    result = export()
+    found = {
+        p.location[0]: p.extras["tussock_plant"][0] for p in Gltf(result.paths[0]).with_meshes()
+    }
+    assert (found, result.notes) == ({0: 0, 2: 2}, [])

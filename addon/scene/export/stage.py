@@ -15,7 +15,7 @@ from ...spatial.arrays import Floats, Ints
 from ...spatial.errors import TussockError
 from ...spatial.naming import quoted
 from ...spatial.rotations import Y_UP
-from ..instances import reading
+from ..instances import reading, removal_nodes
 from ..instances.contents import ID, NO_ID, OCCURRENCE, Reading
 from ..meshes import mesh_of
 from ..parts import SURFACE_TYPES
@@ -125,6 +125,9 @@ class Stage:
         self.usd_writers: list[Callable[[Any, dict[int, Any]], None]] = []
         changes.keep_poses()
         changes.reveal([obj for obj in bpy.data.objects if not obj.hide_render])
+        for modifier in filter(None, map(removal_nodes.RECIPE.modifier_of, bpy.data.objects)):
+            # Show Removed turns it off in the viewport.
+            changes.set(modifier, "show_viewport", modifier.show_render)
         for collection in (each for each in bpy.data.collections if not each.hide_render):
             changes.set(collection, "hide_viewport", False)
 

@@ -16,7 +16,7 @@ from ...collision.properties import FORMAT_VERSION
 from ...collision.references import Directory
 from ...scene.handlers import Handlers, is_scene_locked
 from ...spatial.errors import TussockError
-from .. import drawing
+from .. import drawing, indexing
 from ..preferences import collision_settings
 from . import figures
 
@@ -126,10 +126,9 @@ def _read() -> float | None:
         if old and not old.is_stale:
             continue
         if old and old.seconds > _QUICK:
-            is_busy = window.screen.is_animation_playing or any(
-                each.bl_idname.startswith("TRANSFORM") for each in window.modal_operators
-            )
-            if is_busy or time.monotonic() < _changed_at + min(2 * old.seconds, 1.0):
+            if indexing.is_busy(window) or time.monotonic() < _changed_at + min(
+                2 * old.seconds, 1.0
+            ):
                 return 0.1
         with context.temp_override(window=window):
             _drawn[_key(window)] = _prepared(window.scene)

@@ -68,11 +68,7 @@ def _draw() -> None:
     pending = index and index.watch.pending
     options = surface_options(context, View.from_context(context))
     is_ready = index and _state == (token, index.revision) and options in _tints
-    # Reading a moving scatter again for every frame would slow the viewport down.
-    is_busy = context.screen.is_animation_playing or any(
-        each.bl_idname.startswith("TRANSFORM") for each in context.window.modal_operators
-    )
-    if (pending or not is_ready) and not is_busy:
+    if (pending or not is_ready) and not indexing.is_busy(context.window):
         indexing.later(context, prepare)
     if not is_ready:
         return
