@@ -14,6 +14,8 @@ from tools import session
 from . import collision, export, foliage, gpu_picking, large_level, marquee, picking, presence
 
 _GROUPS: dict[str, Any] = {
+    # First, while the process holds no other benchmark's memory.
+    "A large level": large_level,
     "Picking": picking,
     "GPU picking": gpu_picking,
     "Marquee": marquee,
@@ -21,7 +23,6 @@ _GROUPS: dict[str, Any] = {
     "Collision": collision,
     "Export": export,
     "While doing something else": presence,
-    "A large level": large_level,
 }
 
 

@@ -290,7 +290,7 @@ def test_removed_plants_stay_out_even_while_they_are_shown(picker, export):
     blade = gardens.into(scenery.kit("Kit"), plants.blades("Blade", [(0, 0, 0)]))
     row = scenery.scatter_at("Row", [(x, 0, 0) for x in range(3)], blade)
     readings.steady(row)
-    api.remove_instances([api.Instance("Row", (), 1, 0)])
+    api.remove_instances([picker.ray((1, -1, 0.3), (0, 1, 0)).instance])
     bpy.ops.tussock.show_removed()
     result = export()
     found = {

@@ -125,11 +125,9 @@ def _read() -> float | None:
         old = _drawn.get(_key(window))
         if old and not old.is_stale:
             continue
-        if old and old.seconds > _QUICK:
-            if indexing.is_busy(window) or time.monotonic() < _changed_at + min(
-                2 * old.seconds, 1.0
-            ):
-                return 0.1
+        is_settling = old and time.monotonic() < _changed_at + min(2 * old.seconds, 1.0)
+        if old and old.seconds > _QUICK and (is_settling or indexing.is_busy(window)):
+            return 0.1
         with context.temp_override(window=window):
             _drawn[_key(window)] = _prepared(window.scene)
         for area in window.screen.areas:
