@@ -12,7 +12,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .spatial.errors import OUT_OF_MEMORY, TussockError
+from .spatial.errors import TussockError, message_of
 from .spatial.naming import quoted
 
 _FOUND_PROBLEMS, _FAILED = 1, 2
@@ -30,9 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with _blenders_output_on_stderr():
             lines, status = options.action(_open(options.file, options.scene), options)
     except (TussockError, MemoryError) as error:
-        print(
-            f"Error: {OUT_OF_MEMORY if isinstance(error, MemoryError) else error}", file=sys.stderr
-        )
+        print(f"Error: {message_of(error)}", file=sys.stderr)
         return _FAILED
     encoding = sys.stdout.encoding or "utf-8"
     print("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding), flush=True)

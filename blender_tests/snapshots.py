@@ -1,6 +1,7 @@
 """What a bake or an export must leave as it found it."""
 
 import bpy
+from bl_ext.user_default.tussock.scene import animated
 
 _LISTS = "objects", "meshes", "node_groups", "scenes", "collections", "images", "materials"
 
@@ -17,13 +18,6 @@ def take():
     return names(), scene, hidden, {obj.name_full: _of_object(obj) for obj in bpy.data.objects}
 
 
-def assert_unchanged(before):
-    *now, objects = take()
-    assert now == list(before[:-1]), (now, before[:-1])
-    for name, each in objects.items():
-        assert each == before[-1][name], (name, each, before[-1][name])
-
-
 def _of_object(obj):
     return (
         (obj.hide_viewport, obj.hide_render, obj.select_get(), obj.users),
@@ -34,5 +28,13 @@ def _of_object(obj):
         ],
         sorted(key for key in obj.keys() if key != "tussock_collision"),  # noqa: SIM118
         obj.data.attributes.keys() if obj.type == "MESH" else None,
-        [row[:] for row in obj.matrix_basis],
+        [row[:] for row in (*obj.matrix_basis, *obj.matrix_parent_inverse)],
+        (obj.parent_type, obj.parent_bone, obj.find_armature(), obj.hide_select),
+        obj.animation_data and _of_animation(obj),
     )
+
+
+def _of_animation(obj):
+    data, curves = obj.animation_data, animated.curves(obj)
+    drivers = [(each.mute, each.is_valid, each.driver.is_valid) for each in data.drivers]
+    return data.action, data.use_nla, [each.mute for each in curves], drivers

@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 
 from ..scene.instances.reading import is_instanced_on_parent, may_place
+from ..scene.nodes.groups import ROLE
 from ..spatial.naming import quoted
 from .assignments import Assignments
 from .bodies import Bodies
@@ -68,6 +69,8 @@ def _report_missing_libraries(bodies: Bodies, scene: Any, objects: list[Any]) ->
 def _viewport_savings(placer: Any) -> Iterator[str]:
     for modifier in placer.modifiers:
         if modifier.type not in ("NODES", "PARTICLE_SYSTEM") or not modifier.show_render:
+            continue
+        if modifier.type == "NODES" and modifier.node_group and ROLE in modifier.node_group:
             continue
         if not modifier.show_viewport:
             yield f'its modifier "{modifier.name}" is off in the viewport'

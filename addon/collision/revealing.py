@@ -11,11 +11,12 @@ from typing import Any
 
 import bpy
 
+from ..scene.instances import removal_list
 from ..scene.nodes.groups import ROLE
 from ..scene.temporary import Changes
 from .properties import stored
 
-# Foliage leaves this on a mesh whose vertices it moves.
+# Foliage, which this may not import, leaves this on a mesh whose vertices it moves.
 _FORCE = "tussock_force"
 
 
@@ -27,6 +28,7 @@ def revealed_at_rest(scene: Any, objects: set[Any], placing: set[Any]) -> Iterat
         # Stopping the grass on a terrain would cost two evaluations of it, and move no shape.
         for modifier in [m for obj, m in swaying if obj in placing or not _is_still_ground(obj)]:
             changes.set(modifier, "show_viewport", False)
+        removal_list.stop_showing(changes, placing)
         changes.reveal(objects, with_collections=True)
         simulation = scene.rigidbody_world
         if stored(scene).is_previewing and simulation and simulation.enabled:

@@ -49,14 +49,11 @@ def is_pose_bone_hidden(bone: Any) -> bool:
     return bool(bone.hide if hasattr(bone, "hide") else bone.bone.hide)
 
 
-def action_curves(obj: Any) -> list[Any]:
-    animation = obj.animation_data
-    action = animation and animation.action
-    if not hasattr(action, "layers") or not hasattr(animation, "action_slot"):
-        return list(action.fcurves) if action else []
+def action_curves(action: Any) -> list[Any]:
+    if hasattr(action, "fcurves") and not getattr(action, "layers", None):
+        return list(action.fcurves)
     strips = (strip for layer in action.layers for strip in layer.strips)
-    bags = (strip.channelbag(animation.action_slot) for strip in strips if animation.action_slot)
-    return [curve for bag in bags if bag for curve in bag.fcurves]
+    return [curve for strip in strips for bag in strip.channelbags for curve in bag.fcurves]
 
 
 def modifier_input(modifier: Any, name: str) -> Any:

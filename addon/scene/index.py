@@ -50,6 +50,8 @@ class SceneIndex(Index):
         self.scene: int = depsgraph.scene.session_uid
         self.watch = tracking.watch(depsgraph.as_pointer())
         self.instance_count = 0
+        # Why the scene, as it is, cannot be read.
+        self.refusal = ""
         self._parts = PartReader()
         self._depends_on: dict[int, frozenset[int]] = {}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..spatial.errors import TussockError
+from ..spatial.errors import TussockError, message_of
 from . import changes, progress
 from .handlers import Handlers
 from .index import SceneIndex
@@ -31,15 +31,29 @@ def current(report: progress.Progress | None = None) -> SceneIndex:
         index = _indexes[graph] = SceneIndex(depsgraph)
     changes.keep_listening()
     pending = index.watch.take()
+    if pending is None and index.refusal:
+        raise TussockError(index.refusal)
     if pending is not None:
+        pending.everything |= bool(index.refusal)
+        index.refusal = ""
         try:
             with progress.on_cursor() as on_cursor:
                 index.refresh(depsgraph, pending, report or on_cursor)
-        except BaseException:
+        except BaseException as error:
             # Half an update cannot be trusted.
             _drop(graph)
-            raise
+            if not isinstance(error, TussockError | MemoryError):
+                raise
+            raise TussockError(_refuse_until_changed(depsgraph, error)) from error
     return index
+
+
+def _refuse_until_changed(depsgraph: Any, error: TussockError | MemoryError) -> str:
+    """Or each move of the mouse would read that much again."""
+    index = _indexes[depsgraph.as_pointer()] = SceneIndex(depsgraph)
+    index.watch.take()
+    index.refusal = message_of(error)
+    return index.refusal
 
 
 def existing(view_layer: Any) -> SceneIndex | None:

@@ -8,11 +8,9 @@ from typing import Any
 
 import bpy
 
-from . import compat
+from . import animated, compat
 from .nodes import groups
 from .nodes.groups import Recipe
-
-_POSE = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
 
 
 class Changes(ExitStack):
@@ -38,11 +36,14 @@ class Changes(ExitStack):
 
     def reveal(self, objects: Collection[Any], with_collections: bool = False) -> None:
         """Blender does not evaluate what is disabled in viewports, even by a key."""
-        for obj in objects:
-            if obj.animation_data:
-                curves = *compat.action_curves(obj), *obj.animation_data.drivers
-                for curve in (each for each in curves if each.data_path == "hide_viewport"):
+        hidden = [obj for obj in objects if obj.hide_viewport]
+        keyed = [obj for obj in hidden if obj.animation_data]
+        self.keep_unkeyed(keyed)
+        for obj in keyed:
+            for curve in *animated.curves(obj), *obj.animation_data.drivers:
+                if curve.data_path == "hide_viewport":
                     self.set(curve, "mute", True)
+        for obj in hidden:
             self.set(obj, "hide_viewport", False)
         for collection in bpy.data.collections if with_collections else ():
             if collection.hide_viewport and any(obj in objects for obj in collection.all_objects):
@@ -64,6 +65,8 @@ class Changes(ExitStack):
         """Has an object of its own evaluated, where the user cannot see it."""
         context: Any = bpy.context
         context.scene.collection.objects.link(obj)
+        # A copy of a linked object would hold its name.
+        obj.name = "Tussock Probe"
         obj.hide_viewport, obj.display_type = False, "BOUNDS"
         return obj
 
@@ -91,16 +94,16 @@ class Changes(ExitStack):
             compat.set_modifier_input(modifier, name, value)
         return modifier
 
-    def keep_poses(self) -> None:
-        """Evaluating animation would drop the moves that the artist has not keyed yet."""
-        for obj in (each for each in bpy.data.objects if each.animation_data):
-            for holder in obj, *(obj.pose.bones if obj.pose else ()):
-                self.callback(_pose, holder, [getattr(holder, name)[:] for name in _POSE])
-        context: Any = bpy.context
-        self.callback(context.view_layer.update)
+    def keep_unkeyed(self, blocks: list[Any]) -> None:
+        """What the artist has changed in these animated blocks outlasts any evaluation."""
+        for block in blocks:
+            self.callback(animated.restore, block, animated.values(block))
+        if blocks:
+            context: Any = bpy.context
+            self.callback(context.view_layer.update)
 
     def keep_frame(self, scene: Any) -> None:
-        self.keep_poses()
+        self.keep_unkeyed(animated.blocks())
         self.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
 
     def _remove_blocks(self) -> None:
@@ -127,12 +130,6 @@ def in_scene(scene: Any) -> Iterator[Any]:
     with nullcontext() if context.scene == scene else context.temp_override(**other):
         context.view_layer.update()
         yield context.view_layer
-
-
-def _pose(holder: Any, values: list[Any]) -> None:
-    for name, value in zip(_POSE, values, strict=True):
-        if getattr(holder, name)[:] != value:
-            setattr(holder, name, value)
 
 
 def _put(block: Any, key: str, value: Any) -> None:

@@ -1,7 +1,5 @@
 """Tussock's errors. They live in the lowest layer so that every layer can raise them."""
 
-OUT_OF_MEMORY = "There is not enough memory for that. Exclude part of the level, and try again."
-
 
 class TussockError(Exception):
     """Something the user can put right. The message names the cause and the remedy."""
@@ -17,3 +15,9 @@ class UnusableIndexError(TussockError):
 
 class GpuError(TussockError):
     """The GPU is missing, or cannot do this. The octree can."""
+
+
+def message_of(error: TussockError | MemoryError) -> str:
+    if isinstance(error, TussockError):
+        return str(error)
+    return "There is not enough memory for that. Exclude part of the level, and try again."

@@ -63,7 +63,7 @@ def _run() -> None:
         if place in places:
             with context.temp_override(**places[place]):
                 # A scene past the limits is reported by the tools, which meet the same error.
-                with suppress(TussockError):
+                with suppress(TussockError, MemoryError):
                     action(context)
                 context.area.tag_redraw()
 

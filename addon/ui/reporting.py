@@ -5,18 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..spatial.errors import OUT_OF_MEMORY, TussockError
+from ..spatial.errors import TussockError, message_of
 
 
 def run(operator: Any, action: Callable[[], object]) -> set[Any]:
     """The operator's result. An action that returns False had nothing to do."""
     try:
         return {"CANCELLED"} if action() is False else {"FINISHED"}
-    except TussockError as error:
-        operator.report({"ERROR"}, str(error))
-    except MemoryError:
-        operator.report({"ERROR"}, OUT_OF_MEMORY)
-    return {"CANCELLED"}
+    except (TussockError, MemoryError) as error:
+        operator.report({"ERROR"}, message_of(error))
+        return {"CANCELLED"}
 
 
 def tell(operator: Any, summary: str, notes: list[str]) -> None:

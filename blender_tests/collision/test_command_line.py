@@ -10,6 +10,19 @@ from blender_tests.collision import levels
 from blender_tests.collision.levels import collider
 from tools import session
 
+# The extension needs Blender imported first, and whatever that prints is not the command's output.
+_AS_PIPS_SCRIPT = f"""
+import ctypes, os
+kept = os.dup(1)
+os.dup2(2, 1)
+import bpy
+bpy.ops.preferences.addon_enable(module="{session.EXTENSION}")
+ctypes.CDLL(None).fflush(None)
+os.dup2(kept, 1)
+import {cli.__name__} as cli
+cli.run()
+"""
+
 
 @pytest.fixture
 def saved(tmp_path):
@@ -63,8 +76,7 @@ def test_a_build_machine_gets_json_and_a_status(world, saved, monkeypatch):
         bpy.ops.wm.save_userpref()
         command = [bpy.app.binary_path, "--command", "tussock"]
     else:
-        enable = f"import bpy; bpy.ops.preferences.addon_enable(module='{session.EXTENSION}')"
-        command = [sys.executable, "-c", f"{enable}; import {cli.__name__} as cli; cli.run()"]
+        command = [sys.executable, "-c", _AS_PIPS_SCRIPT]
     result = subprocess.run([*command, "check", saved(), "--json"], capture_output=True, timeout=99)
     assert result.returncode == 1, result.stderr
     report = json.loads(result.stdout)

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+from bl_ext.user_default.tussock import api
 
 from blender_tests import assets
 from blender_tests.collision.levels import collider
@@ -120,3 +121,76 @@ def test_a_rig_is_written_as_it_is_posed(load_asset, export):
     joints = Gltf(export().paths[0]).named
     for bone in rig.pose.bones:
         assert np.allclose(joints[bone.name].location, rig.matrix_world @ bone.head, atol=1e-2)
+
+
+def pushed_down(obj):
+    plants.move(obj, {1: (0, 0, 0), 5: (0, 0, 5)})
+    data, bpy.context.scene.frame_end = obj.animation_data, 5
+    data.nla_tracks.new().strips.new("Strip", 1, data.action)
+    data.action = None
+    return obj
+
+
+def test_a_plants_nla_is_written_and_unkeyed_motion_is_reported(export):
+    plant = pushed_down(readings.steady(plants.blades("Plant", [(0, 0, 0)])).object)
+    scenery.cube("Follower").constraints.new("COPY_LOCATION").target = plant
+    result = export(animation=True)
+    gltf = Gltf(result.paths[0])
+    ((channel, *_),) = (each["channels"] for each in gltf.json["animations"])
+    assert gltf.json["nodes"][channel["target"]["node"]]["name"] == "Plant"
+    assert result.notes == ['glTF has only the motion that is keyed, so bake that of: "Follower".']
+
+
+def test_edits_with_no_key_are_written_and_kept(world, export, tmp_path):
+    plant = pushed_down(readings.steady(plants.blades("Plant", [(0, 0, 0)])).object)
+    plant.constraints.new("LIMIT_SCALE")
+    wind, crate, lamp = plants.wind(1), collider(world, "Crate"), bpy.data.lights.new("L", "POINT")
+    scenery.add("Lamp", lamp)
+    crate['a."b"'] = 1.0
+    for holder, path in (wind.field, "strength"), (lamp, "color"), (crate, r'["a.\"b\""]'):
+        holder.keyframe_insert(path, frame=1)
+    for path in "location", "hide_viewport":
+        crate.keyframe_insert(path, frame=1)
+    bpy.context.scene.frame_set(1)
+    plant.location.x, crate.location.x, wind.field.strength, lamp.color, crate['a."b"'] = (
+        7,
+        8,
+        4,
+        (1, 0, 0),
+        5.0,
+    )
+    world.check()
+    named = Gltf(export().paths[0]).named
+    assert (named["Plant"].location[0], named["Crate"].location[0]) == (7, 8)
+    export(animation=True)
+    api.foliage(plant).bake_force_texture(tmp_path / "a.json", size=2, frames=(1, 2))
+    bpy.context.view_layer.update()
+    assert (wind.field.strength, lamp.color[:], crate['a."b"'], plant.location.x) == (
+        4,
+        (1, 0, 0),
+        5,
+        7,
+    )
+
+
+def test_a_driver_that_finds_a_plant_by_name_keeps_working(export):
+    readings.steady(plants.blades("Plant", [(0, 0, 0)])).object.location.x = 4
+    driver = scenery.cube("Lift").driver_add("location", 2).driver
+    driver.type, target = "SUM", driver.variables.new().targets[0]
+    target.id_type, target.id, target.data_path = (
+        "SCENE",
+        bpy.context.scene,
+        'objects["Plant"].location.x',
+    )
+    bpy.context.scene.frame_set(2)
+    named = Gltf(export().paths[0]).named
+    assert (sorted(named), named["Lift"].location[2]) == (["Lift", "Plant"], 4)
+    assert export("a.fbx").notes[-1].endswith('get a number: "Plant".')
+
+
+def test_a_removed_collider_is_in_no_export_while_it_is_shown(picker, world, export, tmp_path):
+    rock = collider(world, "Rock", size=0.5, inside=scenery.kit("Kit"))
+    scenery.scatter_at("Rocks", [(x, 0, 0) for x in range(3)], rock)
+    api.remove_instances([picker.ray((1, 0, 9), (0, 0, -1)).instance])
+    bpy.ops.tussock.show_removed()
+    assert (world.export(tmp_path / "a.json")[1:], export().shapes) == ((2, []), 2)

@@ -216,6 +216,7 @@ def test_a_linked_kit_with_foliage_is_exported(world, export, tmp_path):
     result = export(bends=True, frames=(1, 2))
     placed = Gltf(result.paths[0]).with_meshes()
     assert (len(placed), result.shapes, result.notes) == (5, 2, [])
+    assert "Grass" in gardens.import_fbx(export("a.fbx").paths[0])
     assert sum("tussock_foliage" in each.extras for each in placed) == 2
 
 

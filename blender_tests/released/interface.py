@@ -44,10 +44,13 @@ def _of_value(name, value):
             yield from _of_value(f"{name}.{member}", found if inspect.isroutine(found) else None)
     elif inspect.isfunction(value) or inspect.ismethod(value):
         parameters = inspect.signature(value).parameters.values()
-        yield f"{name} needs {[each.name for each in parameters if each.default is each.empty]}"
+        needed = sum(each.default is each.empty for each in parameters)
+        yield from (f"{name} accepts {count}" for count in range(needed, len(parameters) + 1))
         for place, each in enumerate(parameters):
-            where = "by name" if each.kind == each.KEYWORD_ONLY else f"at {place}"
-            yield f"{name}({each.name}) {where}" + f" = {each.default!r}" * (
+            yield f"{name}({each.name}) " + (
+                "by name" if each.kind == each.KEYWORD_ONLY else f"at {place}"
+            )
+            yield from [f"{name}({each.name}) = {each.default!r}"] * (
                 each.default is not each.empty
             )
 
@@ -58,6 +61,8 @@ def _of_operator(name):
         if each.identifier not in ("rna_type", "filter_glob"):
             start = f"bpy.ops.tussock.{name}({each.identifier})"
             yield f"{start} is {each.type}"
+            if hasattr(each, "default") and not getattr(each, "is_array", False):
+                yield f"{start} = {each.default!r}"
             yield from (
                 f"{start} takes {item.identifier}" for item in getattr(each, "enum_items", ())
             )

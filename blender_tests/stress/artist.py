@@ -1,5 +1,7 @@
 """An artist who does anything at random, and the checks that each answer is still right."""
 
+import json
+
 import addon_utils
 import bmesh
 import bpy
@@ -7,6 +9,7 @@ import numpy as np
 from bl_ext.user_default.tussock import api
 
 from blender_tests import brute_force, outline_truth, snapshots
+from blender_tests.export.gltf_reader import Gltf
 from tools import plants, scenery, session
 
 _MOST_OBJECTS, _MOST_UNDOS = 24, 8
@@ -98,14 +101,21 @@ class Artist:
 
     def edit_delete(self):
         if len(bpy.data.objects) > 6 and (obj := self.some()).name != "Wind":
-            bpy.data.objects.remove(obj)
-            for blocks in bpy.data.meshes, bpy.data.node_groups:
+            # As Delete does. Blender 4 crashes by itself if a scattered object is removed outright.
+            for collection in obj.users_collection:
+                collection.objects.unlink(obj)
+            for blocks in bpy.data.objects, bpy.data.meshes, bpy.data.node_groups:
                 bpy.data.batch_remove([each for each in blocks if not each.users])
 
     def edit_move(self):
         obj = self.some()
         obj.location, obj.rotation_euler = self.spot(2)
         obj.scale = self.random.uniform(0.5, 2, 3)
+
+    def edit_parent(self):
+        child, parent = self.some(), self.some("Piece")
+        is_free = child != parent and not child.children and child.name != "Wind"
+        child.parent = parent if is_free and parent and not parent.parent else None
 
     def edit_animate(self):
         if piece := self.some("Piece"):
@@ -158,7 +168,6 @@ class Artist:
         if obj:
             world.assign(obj, name, self.any(["static", "dynamic"]))
             assert world.group_of(obj) == name
-        world.check()
 
     def edit_mode(self):
         if bpy.context.mode != "OBJECT":
@@ -221,8 +230,13 @@ class Artist:
             return False
         before = snapshots.take()
         try:
-            api.export_level(self.folder / "level.glb")
+            result = api.export_level(self.folder / "level.glb")
         except api.TussockError as error:
             assert "nothing to export" in str(error)  # noqa: PT017
-        snapshots.assert_unchanged(before)
+        else:
+            written = [each.extras.get("tussock_id") for each in Gltf(result.paths[0]).placed]
+            api.collision().export(self.folder / "level.json")
+            shapes = json.loads((self.folder / "level.json").read_bytes())["shapes"]
+            assert {shape["id"] for shape in shapes} <= set(written)
+        assert snapshots.take() == before
         return True

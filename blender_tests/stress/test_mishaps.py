@@ -13,6 +13,7 @@ import pytest
 from bl_ext.user_default.tussock import api
 from bl_ext.user_default.tussock.collision.formats import json_reader
 from bl_ext.user_default.tussock.scene import limits
+from bl_ext.user_default.tussock.scene.export import exporters
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -81,23 +82,57 @@ def test_the_old_files_stay_whole(picker, tmp_path, name):  # noqa: F811
         assert snapshots.take() == before
 
 
-def test_a_billion_nested_instances_are_refused_in_little_memory(picker, tmp_path):  # noqa: F811
-    source = scenery.cube("Cube", collection=scenery.kit("Kit"))
+def nest(count):
+    """About `count` instances of a collider. Before 4.5, only collections are counted quickly."""
+    kit = scenery.kit("Kit")
+    source = scenery.cube("Cube", collection=kit)
     api.collision().assign(source, "Default")
-    # Before 4.5 they can only be counted one at a time.
-    for depth in range(3 if hasattr(source, "evaluated_geometry") else 0):
-        home = bpy.data.collections["Kit"] if depth < 2 else None
-        source = scenery.scatter_at(f"Level {depth}", np.zeros((1000, 3)), source, home)
-    kit = bpy.data.collections["Kit"]
-    for depth in range(0 if source.modifiers else 4):
-        kit, inner = scenery.kit(f"Level {depth}"), kit
-        for _ in range(180):
-            scenery.place("Placed", inner, collection=kit if depth < 3 else None)
+    if hasattr(source, "evaluated_geometry"):
+        for home in kit, kit, None:
+            source = scenery.scatter_at(
+                "Level", np.zeros((round(count ** (1 / 3)), 3)), source, home
+            )
+    else:
+        for depth in range(4):
+            kit, inner = scenery.kit("Level"), kit
+            for _ in range(round(count ** (1 / 3)) if depth < 3 else 1):
+                scenery.place("Placed", inner, collection=kit if depth < 3 else None)
     bpy.context.view_layer.update()
+
+
+def test_a_billion_nested_instances_are_refused_in_little_memory(picker, tmp_path):  # noqa: F811
+    nest(10**9)
+    works = picker.prepare, api.collision().check, lambda: api.export_level(tmp_path / "a.glb")
     with capped(resource.RLIMIT_AS, memory.mapped() + 3 * 2**30):
-        for work in lambda: picker.ray((0, 0, 9), (0, 0, -1)), api.collision().check:
+        for work in works:
             with pytest.raises(api.TussockError, match="over 20,000,000 objects and instances"):
                 work()
+
+
+def test_running_out_of_memory_is_reported_and_remembered_until_a_change(picker):  # noqa: F811
+    nest(15 * 10**6)
+    cap = capped(resource.RLIMIT_AS, memory.mapped() + 2**29)
+    with cap, pytest.raises(RuntimeError, match=r"^Error: There is not enough memory"):
+        bpy.ops.tussock.prepare_index()
+    with pytest.raises(api.TussockError, match="not enough memory"):
+        picker.ray((0, 0, 9), (0, 0, -1))
+    bpy.data.batch_remove(bpy.data.objects)
+    scenery.cube("Cube")
+    assert picker.ray((0, 0, 9), (0, 0, -1)).distance == 8
+
+
+def test_an_export_that_is_interrupted_midway_gives_every_name_back(picker, tmp_path, monkeypatch):  # noqa: F811
+    def interrupt(*_, **__):
+        assert bpy.data.objects["Grass"] != grass
+        raise KeyboardInterrupt
+
+    grass = api.add_foliage(plants.blades("Grass", plants.grid(2, 9))).object
+    scenery.cube("Child").parent = grass
+    before = snapshots.take()
+    monkeypatch.setattr(exporters, "run", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        api.export_level(tmp_path / "a.glb")
+    assert (snapshots.take(), list(tmp_path.iterdir())) == (before, [])
 
 
 def test_a_mesh_or_an_image_past_its_limit_is_named(picker, monkeypatch):  # noqa: F811

@@ -81,6 +81,7 @@ def _finish(file: GltfFile, assembly: Assembly, color_first: bool, is_packed: bo
             if node.properties.keys() - {"hidden"}:
                 raise TussockError(f'Blender\'s exporter left out "{obj.name}". Check its parent.')
             continue
+        entry["name"] = stage.names.get(node, entry["name"])
         drawn = nodes[entry["children"][0]] if node in batches else entry
         if "mesh" in drawn and (color := colors[drawn["mesh"]]) is not None:
             node.properties["color_set"] = color

@@ -76,5 +76,5 @@ def export(
         report(0.5)
         _WRITERS[kind](assembly, options)
         stage.path.replace(draft)
-        losses.of_vertex_data(stage, assembly.objects)
+        losses.of_the_written(stage, assembly.objects)
     return LevelExport(paths, *counts, shapes, plants, list(dict.fromkeys(stage.notes)))

@@ -23,6 +23,9 @@ def of_the_scene(stage: Stage) -> None:
         "Animation is off, so these are written as they stand now": (
             lambda obj: not stage.options.animation and _is_animated(obj)
         ),
+        "glTF has only the motion that is keyed, so bake that of": (
+            lambda obj: stage.options.animation and stage.format == "gltf" and _is_led(obj)
+        ),
         "A rigid body's simulation is not written, so these are where it starts": (
             lambda obj: obj.rigid_body and obj.matrix_world != obj.matrix_basis and not obj.parent
         ),
@@ -54,10 +57,18 @@ def of_instances(stage: Stage, plans: dict[Any, Plan]) -> None:
     )
 
 
-def of_vertex_data(stage: Stage, objects: dict[Node, Any]) -> None:
+def of_the_written(stage: Stage, objects: dict[Node, Any]) -> None:
     def names(key: str, wanted: int) -> list[str]:
         return [o.name for node, o in objects.items() if node.properties.get(key, wanted) != wanted]
 
+    stage.note(
+        "A driver or another object needs their names, so these get a number",
+        (
+            n
+            for node, n in stage.names.items()
+            if stage.format != "gltf" and objects[node].name != n
+        ),
+    )
     stage.note(
         "Most engines read one color set, and the plants' data is behind the mesh's own unless "
         "it is put first",
@@ -73,6 +84,13 @@ def _is_animated(obj: Any) -> bool:
     """A force field moves only plants, and is in their bake."""
     data, is_field = obj.animation_data, obj.field and obj.field.type != "NONE"
     return bool(data and (data.action or data.nla_tracks) and not is_field)
+
+
+def _is_led(obj: Any) -> bool:
+    data = obj.animation_data
+    if data and (data.action or (data.nla_tracks and obj.type in ("MESH", "EMPTY", "ARMATURE"))):
+        return False
+    return bool(obj.constraints or (data and (data.drivers or data.nla_tracks)))
 
 
 def _is_thinned(obj: Any) -> bool:

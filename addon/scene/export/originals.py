@@ -8,13 +8,15 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any
 
-from .. import compat
+import bpy
+
+from .. import animated
 from ..temporary import Changes
 from .stage import Node, Stage
 
 _PRIVATE_KEYS = ("_tussock", "tussock_collision", "cycles")
-_TRANSFORM = ("rotation_mode", "location", "rotation_euler", "rotation_quaternion", "scale")
-_DELTAS = ("rotation_axis_angle", *(f"delta_{name}" for name in _TRANSFORM[1:]))
+_PARTS = ("location", "rotation_euler", "rotation_quaternion", "scale")
+_TRANSFORM = ("rotation_mode", "rotation_axis_angle", *_PARTS, *(f"delta_{p}" for p in _PARTS))
 
 
 def gather(stage: Stage) -> dict[Node, Any]:
@@ -24,12 +26,14 @@ def gather(stage: Stage) -> dict[Node, Any]:
         while (obj := obj.parent) and obj not in nodes:
             nodes[obj] = stage.node_or_parent(obj)
     changes.reveal(nodes)
+    stage.names = {node: obj.name for obj, node in nodes.items()}
+    if not stage.options.animation:
+        _hold_still(changes)
+    drivers = "\n".join(animated.driver_texts())
     used = {obj: _object_for(stage, obj) for obj in nodes}
     for original, obj in used.items():
-        if not stage.options.animation:
-            # Or a move that has no key yet would be undone.
-            for curve in compat.action_curves(obj):
-                changes.set(curve, "mute", True)
+        if obj != original:
+            _lend_name(changes, original, obj, drivers)
         if obj != original or used.get(original.parent) != original.parent:
             _keep_in_place(changes, original, obj, used.get(original.parent))
         for modifier in (each for each in obj.modifiers if each.type == "ARMATURE"):
@@ -47,7 +51,7 @@ def own_properties(block: Any) -> dict[str, Any]:
 def _object_for(stage: Stage, obj: Any) -> Any:
     placer = stage.placers.get(obj)
     if obj not in stage.nodes:
-        needs_a_double = obj.type != "ARMATURE"
+        needs_a_double = obj.type != "ARMATURE" and bool(obj.data or obj.modifiers)
     elif obj.type in stage.mesh_types or obj.type == "EMPTY":
         needs_a_double = obj in stage.meshes or bool(obj.type == "EMPTY" and obj.modifiers)
     else:
@@ -59,18 +63,29 @@ def _object_for(stage: Stage, obj: Any) -> Any:
     return stage.changes.own(obj.copy()) if obj.library else obj
 
 
+def _hold_still(changes: Changes) -> None:
+    """Or the exported scene would undo each edit that has no key yet."""
+    for block in animated.blocks():
+        for curve in animated.curves(block):
+            changes.set(curve, "mute", True)
+        changes.set(block.animation_data, "use_nla", False)
+
+
 def _double(stage: Stage, obj: Any, mesh: Any) -> Any:
-    changes, name = stage.changes, obj.name
+    changes, animation = stage.changes, obj.animation_data
+    if obj.type == "MESH" and stage.options.animation and animation:
+        # Only a copy has all of its animation.
+        double = changes.own(obj.copy())
+        double.modifiers.clear()
+        for slot in double.material_slots:
+            slot.link = "DATA"
+        double.data = mesh or changes.own(bpy.data.meshes.new(obj.data.name))
+        return double
     double = changes.new_object("Tussock Double", mesh)
-    # A name that is linked, or fixed by an override, cannot be lent.
-    with suppress(AttributeError):
-        changes.set(obj, "name", name if obj.library else "Tussock Original")
-    changes.set(double, "name", name)
-    for setting in *_TRANSFORM, *_DELTAS:
+    for setting in _TRANSFORM:
         setattr(double, setting, getattr(obj, setting))
     for key, value in own_properties(obj).items():
         double[key] = value
-    animation = obj.animation_data
     if stage.options.animation and animation and animation.action:
         double.animation_data_create().action = animation.action
         if hasattr(animation, "action_slot"):
@@ -78,6 +93,16 @@ def _double(stage: Stage, obj: Any, mesh: Any) -> Any:
     if obj.constraints or (animation and (animation.drivers or animation.nla_tracks)):
         double.constraints.new("COPY_TRANSFORMS").target = obj
     return double
+
+
+def _lend_name(changes: Changes, original: Any, double: Any, drivers: str) -> None:
+    """A driver that finds it by name would break, and an override's name may be fixed."""
+    name = original.name
+    is_named = any(quote + name + quote in drivers for quote in "\"'")
+    if not original.library and not is_named:
+        with suppress(AttributeError):
+            changes.set(original, "name", "Tussock Original")
+    changes.set(double, "name", name)
 
 
 def _keep_in_place(changes: Changes, original: Any, obj: Any, parent: Any) -> None:

@@ -15,7 +15,8 @@ from ...spatial.arrays import Floats, Ints
 from ...spatial.errors import TussockError
 from ...spatial.naming import quoted
 from ...spatial.rotations import Y_UP
-from ..instances import reading, removal_nodes
+from .. import animated
+from ..instances import reading, removal_list
 from ..instances.contents import ID, NO_ID, OCCURRENCE, Reading
 from ..meshes import mesh_of
 from ..parts import SURFACE_TYPES
@@ -116,6 +117,8 @@ class Stage:
         # Objects that are written, with no geometry, only because of their children.
         self.parents: dict[Any, Node] = {}
         self.placers: dict[Any, Placer] = {}
+        # The names of the artist's objects, which a double cannot always have.
+        self.names: dict[Node, str] = {}
         self.properties: dict[str, Any] = {}
         self.notes: list[str] = []
         # The meshes that stand for some objects' own, and the pieces that some are cut into.
@@ -123,11 +126,9 @@ class Stage:
         self.pieces: dict[Any, Pieces] = {}
         # Each is called with the USD layer, and the path of each node's prim by its number.
         self.usd_writers: list[Callable[[Any, dict[int, Any]], None]] = []
-        changes.keep_poses()
+        changes.keep_unkeyed(animated.blocks())
         changes.reveal([obj for obj in bpy.data.objects if not obj.hide_render])
-        for modifier in filter(None, map(removal_nodes.RECIPE.modifier_of, bpy.data.objects)):
-            # Show Removed turns it off in the viewport.
-            changes.set(modifier, "show_viewport", modifier.show_render)
+        removal_list.stop_showing(changes, bpy.data.objects)
         for collection in (each for each in bpy.data.collections if not each.hide_render):
             changes.set(collection, "hide_viewport", False)
 

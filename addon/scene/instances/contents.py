@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,13 +49,16 @@ def single(part: Part | None, *key: int) -> Contents:
     return Contents([part], FIRST_KIND, IDENTITY, np.array([key], np.int32))
 
 
-def joined(pieces: list[Contents]) -> Contents:
-    pieces = [piece for piece in pieces if len(piece.kinds)]
+def joined(given: Iterable[Contents]) -> Contents:
+    """Give it a generator, so that too many are refused before all are made."""
+    pieces, total = [], 0
+    for piece in (each for each in given if len(each.kinds)):
+        pieces.append(piece)
+        limits.check_instances(total := total + len(piece.kinds))
     if len(pieces) < 2:
         return pieces[0] if pieces else NOTHING
-    limits.check_instances(sum(len(piece.kinds) for piece in pieces))
     depth = max(piece.keys.shape[1] for piece in pieces)
-    keys = np.full((sum(len(piece.kinds) for piece in pieces), depth), NO_ID, np.int32)
+    keys = np.full((total, depth), NO_ID, np.int32)
     parts: list[Part] = []
     kinds, first = [], 0
     for piece in pieces:

@@ -118,12 +118,12 @@ class DirectReader:
         uid = collection.session_uid
         if uid not in self._known_collections:
             with self._deeper(uid) as depends_on:
-                pieces = [
+                contents = joined(
                     nested(moved(piece, matrix), place)
                     for place, member, matrix in self._members(collection)
                     for piece in self._object(member)
-                ]
-            self._known_collections[uid] = joined(pieces), depends_on
+                )
+            self._known_collections[uid] = contents, depends_on
         contents, depends_on = self._known_collections[uid]
         self._depends_on |= depends_on
         return contents
@@ -132,11 +132,9 @@ class DirectReader:
         """A collection as nodes place it: each member that shows takes two numbers."""
         members = [each for each in self._members(collection) if each[1] != maker]
         return joined(
-            [
-                nested(moved(piece, matrix), 2 * place + half)
-                for place, (_, member, matrix) in enumerate(members)
-                for half, piece in enumerate(self._object(member))
-            ]
+            nested(moved(piece, matrix), 2 * place + half)
+            for place, (_, member, matrix) in enumerate(members)
+            for half, piece in enumerate(self._object(member))
         )
 
     def _members(self, collection: Any) -> Iterator[tuple[int, Any, Any]]:
@@ -189,14 +187,12 @@ class DirectReader:
         if (kinds == kinds[0]).all():
             return repeated(self._reference(references[kinds[0]], maker), matrices, prefixes)
         return joined(
-            [
-                repeated(
-                    self._reference(references[kind], maker),
-                    matrices.take(rows, 0),
-                    prefixes.take(rows, 0),
-                )
-                for kind, rows in grouped(kinds)
-            ]
+            repeated(
+                self._reference(references[kind], maker),
+                matrices.take(rows, 0),
+                prefixes.take(rows, 0),
+            )
+            for kind, rows in grouped(kinds)
         )
 
     def _reference(self, reference: Any, maker: Any) -> Contents:

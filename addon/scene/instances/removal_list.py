@@ -5,6 +5,7 @@ In memory it is sorted, distinct int64 codes: an id in the high half and an occu
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -15,6 +16,7 @@ from ...spatial.errors import TussockError
 from ...spatial.morton import expand_runs
 from .. import compat, mesh_arrays
 from ..nodes.groups import ROLE, VERSION
+from ..temporary import Changes
 from . import repeated_ids
 from .contents import ID, NO_ID, OCCURRENCE, Reading
 from .removal_nodes import IS_REMOVED, LIST_INPUT, LISTED_ID, RECIPE
@@ -94,6 +96,12 @@ def drop_if_unused(holder: Any) -> None:
         bpy.data.objects.remove(holder)
         if not mesh.users:
             bpy.data.meshes.remove(mesh)
+
+
+def stop_showing(changes: Changes, objects: Iterable[Any]) -> None:
+    """Show Removed turns the modifier off in the viewport, which an export must not follow."""
+    for modifier in filter(None, map(RECIPE.modifier_of, objects)):
+        changes.set(modifier, "show_viewport", modifier.show_render)
 
 
 def with_gaps_kept(obj: Any, reading: Reading) -> Reading:

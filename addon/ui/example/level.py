@@ -34,6 +34,10 @@ def add() -> Any:
         world.assign(player, "Player", "kinematic", shape="sphere")
         world.assign(goal, "Zone", trigger=True)
         goal.empty_display_type = "CUBE"
+        # The rigid body preview drops this one, as it is no instance.
+        loose = scenery.add(scene, "Loose Crate", crates.objects[1].data, on_ground(-5.5, 3, 2.5))
+        world.assign(loose, "Prop", "dynamic", shape="box")
+        scene.view_layers[0].objects.active = meadow
     return scene
 
 

@@ -10,7 +10,7 @@ from ...foliage.force_bake import ForceBake
 from ...foliage.force_file import LARGEST_SIDE
 from ...foliage.handle import Foliage
 from ...scene import progress
-from ...spatial.errors import TussockError
+from ...spatial.errors import TussockError, message_of
 from .. import findings
 from ..browsing import FileToRead, FileToWrite
 from ..reporting import amount, run, tell
@@ -128,8 +128,8 @@ class TUSSOCK_OT_bake_force_texture(FileToWrite, OnFoliage):
         except StopIteration as done:
             bake = done.value
             return run(self, lambda: self._finish(context, bake))
-        except TussockError as error:
-            self.report({"ERROR"}, str(error))
+        except (TussockError, MemoryError) as error:
+            self.report({"ERROR"}, message_of(error))
             return {"CANCELLED"}
 
         def show(header: Any, _context: Any) -> None:

@@ -4,6 +4,7 @@ It is drawn as the tool's cursor, over the finished picture, so moving the mouse
 Blender draw a million plants again.
 """
 
+import textwrap
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,7 @@ from ...picking.under_pixel import Found
 from ...scene import lookup, registry
 from ...spatial import boxes
 from ...spatial.arrays import Floats
-from ...spatial.errors import TussockError
+from ...spatial.errors import TussockError, message_of
 from .. import drawing, indexing
 from ..preferences import pick_settings
 from . import last_hit, targets
@@ -140,8 +141,11 @@ def _look(context: Any) -> None:
     picked = last_hit.key_at(context, x, y)
     try:
         found = targets.find(context, x, y, deep=picked is not None)
-    except TussockError as error:
-        _hovered = Hovered(str(error), context.region.as_pointer())
+    except (TussockError, MemoryError) as error:
+        # A click reports all of it.
+        _hovered = Hovered(
+            textwrap.shorten(message_of(error), 60, placeholder="…"), context.region.as_pointer()
+        )
         return
     if found:
         show(context, next((f for f in found if targets.key(f.hit) == picked), found[0]))
