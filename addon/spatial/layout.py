@@ -56,10 +56,9 @@ def lay_out(boxes: Floats, leaf_size: int) -> Layout:
     """Arrange at least one (6, n) box by its centre."""
     # A quarter of each corner cannot overflow, in the sum or in a difference of sums.
     centres = boxes[:3] * np.float32(0.25)
-    centres += boxes[3:] * np.float32(0.25)
-    missing = np.isnan(centres)
-    if missing.any():
-        centres[missing] = 0
+    for axis, row in enumerate(centres):
+        row += boxes[3 + axis] * np.float32(0.25)
+        row[np.isnan(row)] = 0
     order, ranks = morton.sort_points(centres, crowd=BRANCHES)
     leaves, ranks = _group(ranks, leaf_size)
     levels: list[Ints] = []

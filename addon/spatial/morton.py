@@ -8,6 +8,7 @@ from .arrays import Floats, Ints
 
 _MOST_BITS = 14
 _KEY_BITS = 63
+_CHUNK = 32_768
 
 
 def _spread_table() -> Ints:
@@ -56,6 +57,11 @@ def expand_runs(firsts: Ints, lengths: Ints) -> Ints:
     return shifts
 
 
+def _chunks(count: int) -> list[slice]:
+    """Small temporaries stay in the cache, and need no fresh pages from the system."""
+    return [slice(first, first + _CHUNK) for first in range(0, count, _CHUNK)]
+
+
 def _in_long_run(flags: np.ndarray, length: int) -> np.ndarray:
     """Whether each position begins `length` set flags."""
     count = max(len(flags) - length + 1, 0)
@@ -84,16 +90,22 @@ def _sort_runs(points: Floats, lengths: Ints) -> tuple[Ints, Ints]:
     keys = np.arange(points.shape[1], dtype=np.int64)
     keys += for_each_point((np.arange(len(lengths)) << 3 * bits + place_bits) - firsts)
     for axis in range(3):
-        scaled = points[axis] - for_each_point(low[axis])
-        scaled /= cell
-        keys |= (_SPREAD << place_bits + 2 - axis).take(scaled.astype(np.intp))
+        spread, lows = _SPREAD << place_bits + 2 - axis, for_each_point(low[axis])
+        for part in _chunks(len(keys)):
+            own = part if len(lengths) > 1 else slice(None)
+            scaled = points[axis, part] - lows[own]
+            scaled /= cell[own]
+            keys[part] |= spread.take(scaled.astype(np.intp))
     # A mesh's own order is mostly long runs already, and the stable sort merges those cheaply.
     has_long_runs = np.count_nonzero(keys[1:] < keys[:-1]) * 4 < len(keys)
     keys.sort(kind="stable" if has_long_runs else "quicksort")
 
-    differences = keys[1:] ^ keys[:-1]
-    differences &= ~(differences >> 1)  # Stops the conversion from rounding up to the next power.
-    ranks = (differences.astype(np.float32).view(np.int32) >> 23).astype(np.int16)
+    ranks = np.empty(len(keys) - 1, np.int16)
+    for part in _chunks(len(ranks)):
+        differences = keys[1:][part] ^ keys[:-1][part]
+        # This stops the conversion from rounding up to the next power.
+        differences &= ~(differences >> 1)
+        ranks[part] = differences.astype(np.float32).view(np.int32) >> 23
     ranks -= 127 + place_bits
     keys &= (1 << place_bits) - 1
     keys += starts
