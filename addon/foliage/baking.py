@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 
+from ..scene.handlers import Handlers
 from ..spatial.errors import TussockError
 from . import force_fields, sources, stack
 from .nodes.modifier import RECIPE
@@ -51,6 +52,20 @@ def bake(obj: Any, as_job: bool = False) -> None:
         raise
 
 
+class Coverage:
+    """Notes the frames that a job evaluates, as Blender does not say whether it was cancelled."""
+
+    def __init__(self) -> None:
+        self._seen: set[int] = set()
+        self.handlers = Handlers(
+            frame_change_post=lambda scene, _: self._seen.add(scene.frame_current)
+        )
+
+    def is_whole(self, obj: Any, scene: Any) -> bool:
+        bakes = stack.checked_modifier(obj).bakes
+        return all(self._seen.issuperset(_frames_of(each, scene)) for each in bakes)
+
+
 def is_running(window: Any) -> bool:
     return any("simulation_nodes_cache_bake" in each.bl_idname for each in window.modal_operators)
 
@@ -75,6 +90,14 @@ def summary(obj: Any) -> str:
     place = [round(value, 3) for row in obj.matrix_basis for value in row] if is_still else []
     size = len(obj.data.vertices) if obj.type == "MESH" else 0
     return f"{size} {len(sources.nodes_of(group))} {len(force_fields.listed(group))} {place}"
+
+
+def _frames_of(bake: Any, scene: Any) -> range:
+    if bake.use_custom_simulation_frame_range:
+        return range(bake.frame_start, bake.frame_end + 1)
+    if scene.use_custom_simulation_range:
+        return range(scene.simulation_frame_start, scene.simulation_frame_end + 1)
+    return range(scene.frame_start, scene.frame_end + 1)
 
 
 def _only(obj: Any) -> AbstractContextManager[Any]:

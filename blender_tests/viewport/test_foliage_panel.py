@@ -77,6 +77,31 @@ def test_a_drag_parts_the_grass_while_paused_and_while_playing(ui):
         assert not is_pressed[np.abs(roots[:, 1]) > 0.9].any()
 
 
+def until_the_job_ends(ui):
+    for _ in range(100):
+        yield 0.1
+        if not ui.window.modal_operators:
+            break
+    assert not ui.window.modal_operators
+
+
+def test_a_finished_bake_is_kept_whatever_gives_its_frames(ui):
+    yield from meadow(ui)
+    scene, foliage = ui.window.scene, api.foliage(bpy.data.objects["Grass"])
+    scene.frame_end, scene.frame_preview_end, scene.simulation_frame_end = 9, 3, 5
+    scene.frame_step = 2
+    switches = [(scene, "use_preview_range"), (scene, "use_custom_simulation_range")]
+    for each in foliage.modifier.bakes:
+        each.frame_start, each.frame_end = 2, 4
+        switches.append((each, "use_custom_simulation_frame_range"))
+    for owner, switch in switches:
+        setattr(owner, switch, True)
+        with ui.context():
+            assert bpy.ops.tussock.bake_foliage("INVOKE_DEFAULT") == {"RUNNING_MODAL"}
+        yield from until_the_job_ends(ui)
+        assert foliage.is_baked, switch
+
+
 def test_the_panel_and_the_arrows_draw_and_a_bake_runs_as_a_job(ui):
     yield from meadow(ui)
     grass = bpy.data.objects["Grass"]
@@ -105,11 +130,8 @@ def test_the_panel_and_the_arrows_draw_and_a_bake_runs_as_a_job(ui):
     ui.window.scene.frame_end = 10
     with ui.context():
         assert bpy.ops.tussock.bake_foliage("INVOKE_DEFAULT") == {"RUNNING_MODAL"}
-    for _ in range(100):
-        yield 0.1
-        if not ui.window.modal_operators:
-            break
-    assert not ui.window.modal_operators
+    yield from until_the_job_ends(ui)
+    assert foliage.is_baked
     with ui.context():
         plants.play(9, 9)
         jumped = posed(grass)

@@ -8,6 +8,7 @@ from bpy.props import BoolProperty, IntProperty, StringProperty
 
 from ...foliage import baking, handle, parts, stack, textures
 from ...foliage.handle import Foliage
+from ...scene import lookup
 from ...spatial.errors import TussockError
 from ..object_mode import InObjectMode
 from ..reporting import amount, run
@@ -196,8 +197,15 @@ class TUSSOCK_OT_bake_foliage(OnFoliage):
             Foliage(context.object).sync()
             baking.bake(context.object, as_job=not bpy.app.background)
 
-        result = run(self, start)
-        if bpy.app.background or not baking.is_running(context.window):
+        self._baked, self._coverage = context.object.session_uid, baking.Coverage()
+        self._coverage.handlers.add()
+        try:
+            result = run(self, start)
+        finally:
+            is_job = not bpy.app.background and baking.is_running(context.window)
+            if not is_job:
+                self._coverage.handlers.remove()
+        if not is_job:
             return result
         # Finishing pushes an undo step and may update the scene, which the job is evaluating.
         self._timer = context.window_manager.event_timer_add(0.1, window=context.window)
@@ -208,9 +216,16 @@ class TUSSOCK_OT_bake_foliage(OnFoliage):
         if baking.is_running(context.window):
             return {"PASS_THROUGH"}
         self.cancel(context)
-        return {"FINISHED", "PASS_THROUGH"}
+        obj = lookup.objects.one(self._baked)
+        if self._coverage.is_whole(obj, context.scene):
+            return {"FINISHED", "PASS_THROUGH"}
+        # Past its last frame, part of a bake would hold the plants still.
+        baking.clear(obj)
+        self.report({"WARNING"}, "The bake was cancelled, so the plants follow the scene live")
+        return {"CANCELLED", "PASS_THROUGH"}
 
     def cancel(self, context: Any) -> None:
+        self._coverage.handlers.remove()
         context.window_manager.event_timer_remove(self._timer)
 
 
