@@ -3,6 +3,6 @@
 PYTHON ?= python3
 RUN = $(PYTHON) -m tools $@ $(if $(BLENDER),--blender "$(BLENDER)") $(if $(BPY),--bpy $(BPY)) -- $(ARGS)
 
-.PHONY: demo test test-viewport build lint bench stress interface pictures
-demo test test-viewport build lint bench stress interface pictures:
+.PHONY: demo test test-viewport build lint bench bench-viewport stress interface pictures
+demo test test-viewport build lint bench bench-viewport stress interface pictures:
 	@$(RUN)

@@ -38,9 +38,13 @@ def main(arguments: list[str]) -> int:
             for result in benchmark(api):
                 notes += [result] if isinstance(result, str) else []
                 rows += [] if isinstance(result, str) else [result.cells()]
+    print_table(rows)
+    print("", *notes, sep="\n")
+    return 0 if rows else 1
+
+
+def print_table(rows: list[list[str]]) -> None:
     system = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     print(f"\nBlender {bpy.app.version_string}, NumPy {np.__version__}, {system}\n")
     for cells in [["Work", "Tussock", "Baseline", "Ratio", "Target"], ["---"] * 5, *rows]:
         print(f"| {' | '.join(cells)} |")
-    print("", *notes, sep="\n")
-    return 0 if rows else 1

@@ -17,7 +17,11 @@ _HEADLESS = {
     "stress": ("blender_tests.stress.long_run", 40),
     "interface": ("blender_tests.released.interface", 5),
 }
-_WINDOWED = {"test-viewport": "blender_tests.viewport.runner", "pictures": "tools.pictures"}
+_WINDOWED = {
+    "test-viewport": "blender_tests.viewport.runner",
+    "bench-viewport": "benchmarks.in_window",
+    "pictures": "tools.pictures",
+}
 
 
 def _lint() -> None:
