@@ -25,6 +25,7 @@ class Truth(NamedTuple):
     name: str
     face: int
     inside: float
+    doubt: float
 
 
 class Scene:
@@ -54,9 +55,12 @@ class Scene:
         found = []
         for place in np.flatnonzero(aside <= self.radii * 1.001):
             name, matrix, corners, faces = self.placed[place]
-            distances, inside = intersect(corners @ matrix[:3, :3].T + matrix[:3, 3], origin, unit)
-            met = np.flatnonzero(distances < np.inf)
-            found += [Truth(distances[i], name, faces[i], inside[i]) for i in met]
+            placed = corners @ matrix[:3, :3].T + matrix[:3, 3]
+            distances, inside = intersect(placed, origin, unit)
+            found += [
+                Truth(distances[i], name, faces[i], inside[i], _doubt(placed[i], unit))
+                for i in np.flatnonzero(distances < np.inf)
+            ]
         return sorted(found)
 
     def rays(self, count, seed):
@@ -91,9 +95,9 @@ def assert_agrees(picker, count=40, seed=0, tolerance=1e-4):
         found = picker.ray_all(origin, direction, alpha=None)
         nearest = picker.ray(origin, direction, alpha=None)
         assert sorted((h.object.name, h.face) for h in found) == sorted(t[1:3] for t in truth)
-        np.testing.assert_allclose(
-            [hit.distance for hit in found], [t.distance for t in truth], 1e-5, tolerance
-        )
+        for hit, true in zip(found, truth, strict=True):
+            allowed = max(tolerance + 1e-5 * true.distance, true.doubt)
+            assert abs(hit.distance - true.distance) <= allowed, (hit, true)
         assert picker.ray_any(origin, direction, alpha=None) == bool(truth)
         if not truth:
             assert nearest is None
@@ -104,6 +108,13 @@ def assert_agrees(picker, count=40, seed=0, tolerance=1e-4):
         tied = [(h.object, h.face) for h in found if h.distance - nearest.distance < 1e-7]
         assert (batch.objects[batch.object[number]], batch.face[number]) in tied
     return int(np.isfinite(batch.distance).sum())
+
+
+def _doubt(triangle, unit):
+    """Blender rounds its matrices to float32, and a grazing ray magnifies that."""
+    normal = np.cross(*(triangle[1:] - triangle[0]))
+    rounding = 2 * np.finfo(np.float32).eps * np.abs(triangle).max()
+    return rounding * np.linalg.norm(normal) / abs(normal @ unit)
 
 
 def _triangles(obj):

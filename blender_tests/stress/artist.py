@@ -47,7 +47,7 @@ class Artist:
             self.check()
 
     def check(self):
-        self.hits += brute_force.assert_agrees(self.picker, 3, self.random.integers(2**31), 1e-3)
+        self.hits += brute_force.assert_agrees(self.picker, 3, self.random.integers(2**31))
         placed = brute_force.Scene().placed
         eye = scenery.camera((0, -30, 10)) if self.random.random() < 0.2 else None
         if eye:
