@@ -194,3 +194,16 @@ def test_a_removed_collider_is_in_no_export_while_it_is_shown(picker, world, exp
     api.remove_instances([picker.ray((1, 0, 9), (0, 0, -1)).instance])
     bpy.ops.tussock.show_removed()
     assert (world.export(tmp_path / "a.json")[1:], export().shapes) == ((2, []), 2)
+
+
+@pytest.mark.parametrize("name", ["a.glb", "a.fbx"])
+def test_an_unwritten_child_that_places_its_parent_is_not_followed(export, name):
+    tower, kit = scenery.cube("Tower"), scenery.kit("Kit")
+    kit.objects.link(tower)
+    copy = scenery.place("Copy", kit, (9, 0, 0))
+    copy.parent, copy.hide_render = tower, True
+    path = export(name).paths[0]
+    if name == "a.glb":
+        assert [each.name for each in Gltf(path).placed] == ["Tower"]
+    else:
+        assert list(gardens.import_fbx(path)) == ["Tower", "Tussock"]

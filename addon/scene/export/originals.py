@@ -41,6 +41,10 @@ def gather(stage: Stage) -> dict[Node, Any]:
         for key in [key for key in obj.keys() if key.startswith("_tussock")]:  # noqa: SIM118
             changes.set_key(obj, key, None)
         changes.set(obj, "instance_type", "NONE")
+    # The glTF exporter walks into unwritten children too, and for ever if one places its parent.
+    for obj in bpy.data.objects:
+        if obj.parent and obj.instance_type == "COLLECTION":
+            changes.set(obj, "instance_type", "NONE")
     return {nodes[original]: obj for original, obj in used.items()}
 
 
