@@ -18,6 +18,14 @@ def take():
     return names(), scene, hidden, {obj.name_full: _of_object(obj) for obj in bpy.data.objects}
 
 
+def differences(before, after):
+    if isinstance(before, dict) and before.keys() == after.keys():
+        return [(k, found) for k in before if (found := differences(before[k], after[k]))]
+    if isinstance(before, tuple) and isinstance(after, tuple) and len(before) == len(after):
+        return [each for pair in zip(before, after, strict=True) for each in differences(*pair)]
+    return [] if before == after else [(before, after)]
+
+
 def _of_object(obj):
     return (
         (obj.hide_viewport, obj.hide_render, obj.select_get(), obj.users),

@@ -73,7 +73,8 @@ class CollisionExport:
             if obj := objects.get(level.pieces[shape.piece].object):
                 shapes[place] = stage.nodes[obj] if row < 0 else stage.placers[obj].node(row)
                 shapes[place].properties |= properties.of_shape(place)
-        every = {obj.name_full: obj for obj in stage.scene.objects}
+        # A body can be a parent that is in no scene.
+        every = {obj.name_full: obj for obj in bpy.data.objects}
         actors: dict[int, Node] = {}
         for place in sorted({level.shapes[each].actor for each in shapes}):
             obj, (row, is_whole) = every[level.actors[place].object], level.actor_rows[place]

@@ -37,17 +37,19 @@ class Changes(ExitStack):
     def reveal(self, objects: Collection[Any], with_collections: bool = False) -> None:
         """Blender does not evaluate what is disabled in viewports, even by a key."""
         hidden = [obj for obj in objects if obj.hide_viewport]
-        keyed = [obj for obj in hidden if obj.animation_data]
-        self.keep_unkeyed(keyed)
-        for obj in keyed:
+        closed = [
+            each
+            for each in (bpy.data.collections if with_collections else ())
+            if each.hide_viewport and any(obj in objects for obj in each.all_objects)
+        ]
+        # Whatever they place or read is evaluated with them.
+        self.keep_unkeyed(animated.blocks() if hidden or closed else [])
+        for obj in (obj for obj in hidden if obj.animation_data):
             for curve in *animated.curves(obj), *obj.animation_data.drivers:
                 if curve.data_path == "hide_viewport":
                     self.set(curve, "mute", True)
-        for obj in hidden:
-            self.set(obj, "hide_viewport", False)
-        for collection in bpy.data.collections if with_collections else ():
-            if collection.hide_viewport and any(obj in objects for obj in collection.all_objects):
-                self.set(collection, "hide_viewport", False)
+        for block in *hidden, *closed:
+            self.set(block, "hide_viewport", False)
 
     def own(self, block: Any) -> Any:
         (self._groups if isinstance(block, bpy.types.NodeTree) else self._blocks).append(block)

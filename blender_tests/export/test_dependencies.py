@@ -207,3 +207,25 @@ def test_an_unwritten_child_that_places_its_parent_is_not_followed(export, name)
         assert [each.name for each in Gltf(path).placed] == ["Tower"]
     else:
         assert list(gardens.import_fbx(path)) == ["Tower", "Tussock"]
+
+
+def test_a_body_that_is_a_parent_in_another_scene_keeps_its_shapes(world, export):
+    cart, wheel = collider(world, "Cart", body="dynamic"), collider(world, "Wheel", shape="box")
+    wheel.parent, cart.location = cart, (4, 0, 0)
+    bpy.data.scenes.new("Garage").collection.objects.link(cart)
+    bpy.context.scene.collection.objects.unlink(cart)
+    (found,) = Gltf(export().paths[0]).with_meshes()
+    assert (found.name, found.extras["tussock_actor"]) == ("Wheel", "Cart")
+    assert found.parents[-1].extras["tussock_body"] == "dynamic"
+
+
+def test_reading_a_disabled_placer_keeps_the_unkeyed_edits_of_its_pieces(world, export):
+    kit = scenery.kit("Kit")
+    piece = collider(world, "Piece", inside=kit)
+    piece.keyframe_insert("location", frame=1)
+    scenery.place("Placed", kit).hide_viewport, piece.location.x = True, 7
+    # This leaves the piece's keys due for evaluation.
+    export()
+    world.check()
+    bpy.context.view_layer.update()
+    assert piece.location.x == 7

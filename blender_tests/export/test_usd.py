@@ -145,3 +145,22 @@ def test_everything_that_is_placed_arrives_once_with_its_images(export):
     assert sum(map(len, found)) == len(wanted)
     images = [a.Get() for p in stage.Traverse() if (a := p.GetAttribute("inputs:file"))]
     assert {image.resolvedPath for image in images} == {str(result.paths[1])}
+
+
+@with_usd
+def test_names_that_usd_spells_alike_stay_apart(export, tmp_path):
+    library = str(tmp_path / "library.blend")
+    bpy.data.libraries.write(library, {scenery.cube("Far.001").data})
+    bpy.data.batch_remove([bpy.data.objects["Far.001"], bpy.data.meshes["Far.001"]])
+    with bpy.data.libraries.load(library, link=True) as (_, linked):
+        linked.meshes = ["Far.001"]
+    near, far = scenery.cube("Near"), scenery.add("Far", linked.meshes[0], (0, 9, 0))
+    near.data.name = "Near.001"
+    for height, name in enumerate(["Near.001", "Near_001", "Near 001"], 1):
+        scenery.cube(name, (0, 0, 3 * height)).parent = near
+    scenery.cube("Far.001", (5, 0, 0)).parent = far
+    stage = opened(export("level.usda"))
+    meshes = [prim for prim in stage.Traverse() if prim.GetTypeName() == "Mesh"]
+    found = np.concatenate([in_world(prim, prim.GetAttribute("points").Get()) for prim in meshes])
+    gardens.places_among(found, gardens.vertices())
+    assert (len(found), near.data.name) == (6 * 8, "Near.001")

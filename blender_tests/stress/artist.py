@@ -238,5 +238,7 @@ class Artist:
             api.collision().export(self.folder / "level.json")
             shapes = json.loads((self.folder / "level.json").read_bytes())["shapes"]
             assert {shape["id"] for shape in shapes} <= set(written)
-        assert snapshots.take() == before
+            other = self.any(["fbx", *["usdc"] * bpy.app.build_options.usd])
+            assert api.export_level(self.folder / f"level.{other}").shapes == len(shapes)
+        assert snapshots.take() == before, snapshots.differences(before, snapshots.take())
         return True

@@ -1,4 +1,4 @@
-"""`make stress`: the same artist for 10,000 steps, or as many as are asked for, watching memory."""
+"""`make stress`: the same artist for longer, watching memory. Takes the steps and the seed."""
 
 import gc
 import sys
@@ -9,15 +9,16 @@ from pathlib import Path
 from benchmarks.memory import resident
 from tools import session
 
-_MOST_GROWTH = 0.05
+_MOST_GROWTH, _DEFAULTS = 0.05, (10_000, 2)
 
 
 def main(arguments):
     session.install()
     session.clear_scene()
-    steps, readings = int(arguments[0]) if arguments else 10_000, []
+    steps, seed = (*map(int, arguments), *_DEFAULTS[len(arguments) :])
+    readings = []
     with tempfile.TemporaryDirectory() as folder:
-        artist = import_module("blender_tests.stress.artist").Artist(2, Path(folder))
+        artist = import_module("blender_tests.stress.artist").Artist(seed, Path(folder))
         for step in range(1, steps + 1):
             artist.step()
             if not step % (steps // 10):

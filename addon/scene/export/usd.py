@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from importlib import import_module
 from typing import Any
 
@@ -57,6 +58,7 @@ def write(assembly: Assembly, options: Options) -> None:
     stage = assembly.stage
     for batch in assembly.batches:
         assembly.add(batch.model.name, batch.model, assembly.objects[batch.node])
+    _part_from_parents(assembly)
     assembly.number_nodes()
     assembly.write_properties()
     with assembly.as_the_scene():
@@ -80,6 +82,19 @@ def write(assembly: Assembly, options: Options) -> None:
         _finish(assembly)
     except pxr("Tf").ErrorException as error:
         raise TussockError(f"USD could not finish the file: {str(error).strip()}") from error
+
+
+def _part_from_parents(assembly: Assembly) -> None:
+    """Blender would write a child and its parent's data as one prim, if USD spells them alike."""
+    for obj in assembly.objects.values():
+        data = obj.parent and obj.parent.data
+        if data and _letters(data.name) == _letters(obj.name):
+            block, prefix = (obj, "Object") if data.library else (data, "Data")
+            assembly.stage.changes.set(block, "name", f"{prefix} {block.name}")
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"^\d|[\W_]", "", name)
 
 
 def _finish(assembly: Assembly) -> None:
