@@ -103,6 +103,18 @@ def _on_update(_scene: Any, depsgraph: Any) -> None:
 
 
 @persistent
+def _on_frame(scene: Any, depsgraph: Any) -> None:
+    _on_update(scene, depsgraph)
+    others = _watches.keys() - {depsgraph.as_pointer()}
+    if others and depsgraph.mode == "VIEWPORT":
+        # A change of scene makes every graph due, and those not shown catch up without notice.
+        context: Any = bpy.context
+        shown = context.view_layer and context.view_layer.depsgraph
+        for graph in others - {shown and shown.as_pointer()}:
+            _watches[graph].mark().everything = True
+
+
+@persistent
 def _on_undo(*_: Any) -> None:
     for each in _watches.values():
         changes = each.mark()
@@ -112,7 +124,7 @@ def _on_undo(*_: Any) -> None:
 _HANDLERS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.depsgraph_update_post, _on_update),
     # An edit followed by `frame_set` reaches only this one.
-    (bpy.app.handlers.frame_change_post, _on_update),
+    (bpy.app.handlers.frame_change_post, _on_frame),
     (bpy.app.handlers.undo_post, _on_undo),
     (bpy.app.handlers.redo_post, _on_undo),
 )

@@ -115,6 +115,31 @@ def test_scenes_view_layers_and_background_scenes(picker):
     assert top_at(picker) == ("Cube", 2)
 
 
+def test_a_view_layer_that_is_evaluated_without_notice_after_a_change_of_scene(picker):
+    window, first, cube = bpy.context.window, bpy.context.scene, scenery.cube("Cube")
+    cube.keyframe_insert("location", frame=1)
+    elsewhere, second = bpy.data.scenes.new("Elsewhere"), first.view_layers.new("Second")
+    window.view_layer = second
+    window.scene.frame_set(1)
+    cube.location.z = 4
+    assert top_at(picker) == ("Cube", 5)
+    window.scene = elsewhere
+    window.view_layer = elsewhere.view_layers[0]
+    window.scene = first
+    window.view_layer = second
+    window.view_layer.update()
+    assert top_at(picker) == ("Cube", 1)
+
+
+def test_a_frame_change_rereads_nothing_still_whatever_other_view_layers_there_are(picker):
+    scenery.cube("Cube")
+    bpy.context.scene.view_layers.new("Second")
+    bpy.context.scene.frame_set(1)
+    before = registry.current().revision
+    bpy.context.scene.frame_set(2)
+    assert registry.current().revision == before
+
+
 def test_a_picker_outlives_a_file_load(picker, tmp_path):
     cube = scenery.cube("Cube")
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "small.blend"))
