@@ -5,6 +5,8 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock.scene import registry
+from bl_ext.user_default.tussock.scene.instances.direct import DirectReader
+from bl_ext.user_default.tussock.scene.parts import PartReader
 
 from tools import scenery
 
@@ -138,6 +140,18 @@ def test_a_frame_change_rereads_nothing_still_whatever_other_view_layers_there_a
     before = registry.current().revision
     bpy.context.scene.frame_set(2)
     assert registry.current().revision == before
+
+
+def test_every_placement_of_a_kit_depends_on_all_its_pieces(picker):
+    """After an undo, Blender may report a piece and nothing that places it."""
+    kit = scenery.kit("Kit")
+    pieces = [scenery.cube("Piece", collection=kit) for _ in range(4)]
+    placers = [scenery.place("Placed", kit) for _ in range(3)]
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    reader = DirectReader(depsgraph, PartReader())
+    for placer in placers:
+        found = reader.read(placer.evaluated_get(depsgraph)).depends_on
+        assert found == {block.session_uid for block in (kit, *pieces)}
 
 
 def test_a_picker_outlives_a_file_load(picker, tmp_path):

@@ -214,7 +214,9 @@ class DirectReader:
         self._depth += 1
         yield self._depends_on
         self._depth -= 1
-        self._depends_on = outer | self._depends_on
+        # In place, as the level above has yielded that set.
+        outer |= self._depends_on
+        self._depends_on = outer
 
 
 def _prefixes(attribute: Any, count: int, outermost: bool) -> Ints:
