@@ -10,6 +10,7 @@ from bl_ext.user_default.tussock import api
 
 from blender_tests import brute_force, outline_truth, snapshots
 from blender_tests.export.gltf_reader import Gltf
+from blender_tests.export.test_usd import HAS_USD
 from tools import plants, scenery, session
 
 _MOST_OBJECTS, _MOST_UNDOS = 24, 8
@@ -238,7 +239,7 @@ class Artist:
             api.collision().export(self.folder / "level.json")
             shapes = json.loads((self.folder / "level.json").read_bytes())["shapes"]
             assert {shape["id"] for shape in shapes} <= set(written)
-            other = self.any(["fbx", *["usdc"] * bpy.app.build_options.usd])
+            other = self.any(["fbx", *["usdc"] * HAS_USD])
             assert api.export_level(self.folder / f"level.{other}").shapes == len(shapes)
         assert snapshots.take() == before, snapshots.differences(before, snapshots.take())
         return True
