@@ -155,10 +155,11 @@ def export_level(
     chunk_size: float | None = None,
     bends: bool = False,
     frames: Any = None,
+    detail: str = "render",
 ) -> LevelExport:
     """Write glTF, FBX or USD, by the path's suffix, with collision and the plants' shader data."""
     register()
     scene = lookup.checked(bpy.context.scene if scene is None else scene, bpy.types.Scene, "scene")
-    options = Options(objects, animation, instances, first_uv, color_first)
+    options = Options(objects, animation, instances, first_uv, color_first, detail)
     features = CollisionExport(collision, layout), PlantExport(foliage, bends, frames, chunk_size)
     return level.export(scene, path, options, *features)

@@ -68,6 +68,7 @@ def _parser() -> argparse.ArgumentParser:
         return made.add_argument
 
     layouts = {"choices": ("mask", "sdk", "notify"), "default": "mask"}
+    details = {"choices": ("render", "viewport"), "default": "render"}
     frames = {"nargs": 2, "type": int, "metavar": ("FIRST", "LAST")}
     command("check", _check, "list collision problems; exit with 1 on errors", "on warnings too")
 
@@ -75,6 +76,7 @@ def _parser() -> argparse.ArgumentParser:
     add("-o", "--output", help="by default, the file's name with .json")
     add("--header", metavar="PATH", help="also write a C++ header")
     add("--layout", **layouts)
+    add("--detail", **details)
     add("--up", choices=("Z", "Y"), default="Z", type=str.upper)
     add("--units", choices=("m", "cm"), default="m")
     add("--ignored-pairs", choices=("suppress", "kill"), default="suppress")
@@ -89,6 +91,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--object", action="append", metavar="NAME", help="only this object; may be repeated")
     add("--animation", action="store_true", help="write the objects' animation too")
+    add("--detail", **details)
     add("--instances", choices=("auto", "nodes", "gpu"), default="auto", help="for glTF")
     add("--no-collision", action="store_true", help="leave out the colliders' data")
     add("--layout", **layouts)
@@ -143,6 +146,7 @@ def _export(world: Any, options: argparse.Namespace) -> tuple[list[str], int]:
         units=options.units,
         header=options.header,
         ignored_pairs=options.ignored_pairs,
+        detail=options.detail,
     )
     return _reported(result, f"Shapes: {result.shapes:,}", options)
 
@@ -155,7 +159,8 @@ def _export_level(world: Any, options: argparse.Namespace) -> tuple[list[str], i
         collision=not options.no_collision,
         foliage=not options.no_foliage,
         **_given(
-            options, "animation instances layout first_uv color_first chunk_size bends frames"
+            options,
+            "animation detail instances layout first_uv color_first chunk_size bends frames",
         ),
     )
     counts = (f"{name.title()}: {getattr(result, name):,}" for name in result._fields[1:-1])

@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 
 from ..scene.instances.reading import is_instanced_on_parent, places_a_collection
+from ..scene.instances.removal_list import is_holder
 from ..scene.parts import SURFACE_TYPES
 from .model.collider import Collider
 from .model.explanation import Side
@@ -21,7 +22,7 @@ _FEW = 100
 
 
 def can_collide(obj: Any) -> bool:
-    return obj.type in _BODY_TYPES and not stored(obj).is_region
+    return obj.type in _BODY_TYPES and not (stored(obj).is_region or is_holder(obj))
 
 
 class _Marked:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..scene import files
+from ..scene.render_detail import DETAILS
 from ..spatial import arguments
 from ..spatial.errors import InvalidArgumentError
 from . import reading
@@ -33,6 +34,7 @@ class Options(NamedTuple):
     up: str = "Z"
     units: str = "m"
     ignored_pairs: str = "suppress"
+    detail: str = "render"
 
 
 def export(scene: Any, path: Any, header_path: Any, options: Options) -> Export:
@@ -40,13 +42,14 @@ def export(scene: Any, path: Any, header_path: Any, options: Options) -> Export:
     up = arguments.choice(options.up, "up", tuple(AXES))
     units = arguments.choice(options.units, "units", tuple(UNITS_PER_METRE))
     ignored_pairs = arguments.choice(options.ignored_pairs, "ignored_pairs", header.IGNORED_PAIRS)
+    detail = arguments.choice(options.detail, "detail", DETAILS)
     paths = [files.resolve(path), *([] if header_path is None else [files.resolve(header_path)])]
     if len(set(paths)) < len(paths):
         raise InvalidArgumentError("The JSON file and the header need different paths.")
     if any(each.suffix.lower() == ".blend" for each in paths):
         raise InvalidArgumentError("That would overwrite a .blend file. End the name in .json.")
 
-    level = reading.read(scene)
+    level = reading.read(scene, detail=detail)
     notes = losses(level, layout)
     contents: dict[Path, Iterable[bytes]] = {}
     header_notes: list[str] = []
@@ -58,6 +61,24 @@ def export(scene: Any, path: Any, header_path: Any, options: Options) -> Export:
             contents[each] = json_writer.pieces(level, layout, up, units, notes)
     files.write_together(contents)
     return Export(paths, len(level.shapes), notes + header_notes)
+
+
+def header_beside(path: Any) -> tuple[Path, list[str]]:
+    """A path for the header of a JSON file, and a note if another file has the usual one."""
+    target = files.resolve(path)
+    paths = (target.with_name(f"{stem}.h") for stem in files.numbered(target.stem))
+    free, usual = next(filter(_is_free_for_a_header, paths)), target.with_suffix(".h")
+    if free == usual:
+        return free, []
+    return free, [f"Tussock did not write {usual.name}, so the header is {free.name}."]
+
+
+def _is_free_for_a_header(path: Path) -> bool:
+    with files.refusing_clearly(path):
+        if not path.is_file():
+            return not path.exists()
+        with path.open("rb") as file:
+            return header.FIRST_WORDS in file.readline(200)
 
 
 def losses(level: Level, layout: str) -> list[str]:

@@ -34,7 +34,8 @@ class GltfHook:
         if self._scene.tussock_collision.in_gltf:
             # Reading evaluates the scene again, which the exporter's tree would not survive.
             with self._guarded():
-                self._level = reading.read(self._scene)
+                # Blender's own exporter writes what the viewport has.
+                self._level = reading.read(self._scene, detail="viewport")
 
     def gather_tree_filter_tag_hook(self, tree: Any, settings: dict[str, Any]) -> None:
         if self._level and bpy.context.scene == self._scene:

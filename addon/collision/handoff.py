@@ -8,7 +8,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..scene.export.stage import Node, Stage
+from ..scene.export.placers import Node
+from ..scene.export.stage import Stage
 from ..spatial import arguments
 from ..spatial.arrays import Floats
 from . import exporting, reading, usd_physics
@@ -65,7 +66,7 @@ class CollisionExport:
     def describe(self, stage: Stage) -> int:
         if not self._is_on:
             return 0
-        level = reading.read(stage.scene)
+        level = reading.read(stage.scene, detail=stage.options.detail)
         objects = {obj.name_full: obj for obj in stage.nodes}
         properties = Properties(level, self._layout, stage.mesh_axes)
         shapes: dict[int, Node] = {}

@@ -2,22 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
 
-from ..scene.instances.reading import is_instanced_on_parent, may_place
-from ..scene.nodes.groups import ROLE
+from ..scene import missing, render_detail
+from ..scene.instances.reading import is_instanced_on_parent
 from ..spatial.naming import quoted
 from .assignments import Assignments
 from .bodies import Bodies
 
 
-def report(bodies: Bodies, scene: Any, objects: list[Any], placing: list[Any]) -> None:
+def report(bodies: Bodies, scene: Any, objects: list[Any], placing: list[Any], detail: str) -> None:
     """`objects` are the view layer's, and `placing` those whose instances may collide."""
     builder, placers = bodies.builder, bodies.placers
-    _report_missing_libraries(bodies, scene, objects)
+    for message, users in missing.libraries(scene, objects, placers.reach).items():
+        builder.report("error", "missing_library", message, *users)
+    nesting = missing.Nesting(placers.reach)
+    for placer in placing:
+        deep = nesting.too_deep(placer)
+        lost = deep if placers.lends(placer) else list(filter(bodies.assignments.own, deep))
+        if lost:
+            message = (
+                f'"{placer.name_full}" nests eight collection instances, and Blender places '
+                f"nothing that deep, so these are left out: {_quoted(_by_name(lost))}. Nest fewer."
+            )
+            builder.report("error", "too_deep", message, placer)
     read = set(objects).union(*map(placers.colliders, placing))
     if names := _colliders(bodies.assignments, [o for o in scene.objects if o not in read]):
         message = f"Excluded from the view layer and placed nowhere, so left out: {_quoted(names)}."
@@ -36,7 +47,9 @@ def report(bodies: Bodies, scene: Any, objects: list[Any], placing: list[Any]) -
     for placer in placing:
         if not placers.colliders(placer) and not placers.lends(placer):
             continue
-        reasons = list(_viewport_savings(placer))
+        reasons = []
+        if detail == "viewport" and any(render_detail.by_object(scene, [placer])):
+            reasons.append("the viewport shows it in less detail than a render")
         if placer.name_full not in with_shapes and _is_realized(bodies, placer):
             reasons.append("its nodes realize instances, and it has no group")
         for reason in reasons:
@@ -45,40 +58,6 @@ def report(bodies: Bodies, scene: Any, objects: list[Any], placing: list[Any]) -
                 "Change that, or set its Instances to No Collision."
             )
             builder.report("warning", "unplaced", message, placer)
-
-
-def _report_missing_libraries(bodies: Bodies, scene: Any, objects: list[Any]) -> None:
-    if not bpy.data.libraries:
-        return
-    reach, users = bodies.placers.reach, dict[Any, list[Any]]()
-    for obj in objects:
-        for block in obj, obj.data, *(reach(obj) if may_place(obj) else ()):
-            if block and block.is_missing:
-                users.setdefault(block.library, []).append(obj)
-    for collection in scene.collection.children_recursive:
-        if collection.is_missing:
-            users.setdefault(collection.library, [])
-    for library, culprits in users.items():
-        message = (
-            f'What is linked from "{library.name if library else "another file"}" is missing, '
-            "with any colliders in it. Relocate that library in the Outliner."
-        )
-        bodies.builder.report("error", "missing_library", message, *culprits)
-
-
-def _viewport_savings(placer: Any) -> Iterator[str]:
-    for modifier in placer.modifiers:
-        if modifier.type not in ("NODES", "PARTICLE_SYSTEM") or not modifier.show_render:
-            continue
-        if modifier.type == "NODES" and modifier.node_group and ROLE in modifier.node_group:
-            continue
-        if not modifier.show_viewport:
-            yield f'its modifier "{modifier.name}" is off in the viewport'
-        elif modifier.type == "PARTICLE_SYSTEM":
-            settings = modifier.particle_system.settings
-            is_whole = settings.display_percentage == 100 and settings.display_method == "RENDER"
-            if settings.render_type in ("OBJECT", "COLLECTION") and not is_whole:
-                yield f'the viewport does not show all of "{modifier.particle_system.name}"'
 
 
 def _is_realized(bodies: Bodies, placer: Any) -> bool:
@@ -90,7 +69,11 @@ def _is_realized(bodies: Bodies, placer: Any) -> bool:
 
 def _colliders(assignments: Assignments, objects: Any) -> list[Any]:
     found = (obj for obj in objects if assignments.own(obj) and not is_instanced_on_parent(obj))
-    return sorted(found, key=lambda obj: obj.name_full)
+    return _by_name(found)
+
+
+def _by_name(objects: Iterable[Any]) -> list[Any]:
+    return sorted(objects, key=lambda obj: obj.name_full)
 
 
 def _quoted(objects: list[Any]) -> str:

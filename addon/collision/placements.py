@@ -59,7 +59,7 @@ def add_instances(bodies: Bodies, placer: Any, contents: Contents) -> None:
 
 
 def _runs(bodies: Bodies, placer: Any, contents: Contents) -> list[_Run]:
-    parts, kinds, matrices, keys = contents
+    parts, kinds, matrices, keys, _ = contents
     settled = bodies.placers.settle(placer, [(part.source, part.shape) for part in parts])
     # One source can come as several parts, such as through two branches of a node tree.
     places: dict[tuple[Placed, object], list[int]] = {}

@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 
 from ..scene import lookup, mesh_arrays
+from ..scene.instances.reach import Reach
 from ..scene.instances.reading import may_place, places_a_collection
 from ..scene.meshes import CopiedMesh, MeshSource, mesh_of
 from ..scene.parts import SURFACE_TYPES
@@ -16,7 +17,6 @@ from ..spatial.wires import Wire
 from .assignments import Assignments
 from .model.collider import Collider
 from .properties import stored
-from .reach import Reach
 
 
 class Placed(NamedTuple):

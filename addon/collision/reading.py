@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ..scene import render_detail
 from ..scene.instances import reading as instances
 from ..scene.instances import removal_list
 from ..scene.instances.contents import Contents
 from ..scene.instances.reading import is_instanced_on_parent
 from ..scene.parts import PartReader
-from ..scene.temporary import in_scene
+from ..scene.temporary import Changes, in_scene
 from ..scene.units import metres_per_unit
 from . import omissions, regions
 from .assignments import Assignments
@@ -23,10 +23,10 @@ from .model.level import Level
 from .placements import add_instances
 from .placers import Placed, Placers
 from .properties import stored
-from .revealing import revealed_at_rest
+from .revealing import reveal_at_rest
 
 
-def read(scene: Any, visible_only: bool = False) -> Level:
+def read(scene: Any, visible_only: bool = False, detail: str = "render") -> Level:
     """Hidden colliders count and excluded ones do not. `visible_only` changes nothing to read."""
     with in_scene(scene) as view_layer:
         assignments = Assignments(scene)
@@ -47,7 +47,12 @@ def read(scene: Any, visible_only: bool = False) -> Level:
         needed = {*colliders, *placing, *boxes}.union(*map(placers.colliders, placing))
         moving = set(_with_colliding_instances(placing, placers))
         moving = moving.union(*map(placers.colliders, moving))
-        with nullcontext() if visible_only else revealed_at_rest(scene, needed, moving):
+        involved = needed.union(*map(placers.reach.objects, moving))
+        with Changes() as changes:
+            if not visible_only:
+                reveal_at_rest(changes, scene, needed, moving)
+            if not visible_only and detail == "render":
+                render_detail.apply(changes, scene, involved)
             depsgraph = bpy.context.evaluated_depsgraph_get()
             level.regions = regions.read(boxes, depsgraph)
             bodies = Bodies(assignments, placers, builder, depsgraph, needed, set(placing))
@@ -56,7 +61,7 @@ def read(scene: Any, visible_only: bool = False) -> Level:
                 add_instances(bodies, placer, contents)
         if not visible_only:
             bodies.report_settings(needed)
-            omissions.report(bodies, scene, objects, placing)
+            omissions.report(bodies, scene, objects, placing, detail)
         return builder.finish()
 
 

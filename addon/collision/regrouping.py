@@ -8,10 +8,10 @@ from typing import Any
 
 import bpy
 
+from ..scene.instances.reach import Reach
 from ..scene.instances.reading import may_place
 from .model.groups import Table
 from .properties import editable, is_editable, stored
-from .reach import Reach
 from .references import Directory, packed, unpacked
 
 _LISTS = ("ignores", "query_groups", "selecting_groups")

@@ -1,17 +1,16 @@
-"""Has Blender evaluate colliders as a game needs them, and then puts everything back.
+"""Has Blender evaluate colliders as a game needs them, for a while.
 
 Colliders are often disabled in viewports, and then they have no transform and no modifiers.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import bpy
 
 from ..scene.instances import removal_list
+from ..scene.instances.reading import may_place
 from ..scene.nodes.groups import ROLE
 from ..scene.temporary import Changes
 from .properties import stored
@@ -20,23 +19,21 @@ from .properties import stored
 _FORCE = "tussock_force"
 
 
-@contextmanager
-def revealed_at_rest(scene: Any, objects: set[Any], placing: set[Any]) -> Iterator[None]:
+def reveal_at_rest(changes: Changes, scene: Any, objects: set[Any], placing: set[Any]) -> None:
     """`placing` has those whose instances are needed too."""
-    with Changes() as changes:
-        swaying = [(obj, each) for obj in objects for each in obj.modifiers if _sways(each)]
-        # Stopping the grass on a terrain would cost two evaluations of it, and move no shape.
-        for modifier in [m for obj, m in swaying if obj in placing or not _is_still_ground(obj)]:
-            changes.set(modifier, "show_viewport", False)
-        removal_list.stop_showing(changes, placing)
-        changes.reveal(objects, with_collections=True)
-        simulation = scene.rigidbody_world
-        if stored(scene).is_previewing and simulation and simulation.enabled:
-            simulated = [obj for obj in objects if obj.rigid_body]
-            changes.callback(_move_again, simulated)
-            changes.set(simulation, "enabled", False)
-            _move_again(simulated)
-        yield
+    swaying = [(obj, each) for obj in objects for each in obj.modifiers if _sways(each)]
+    # Stopping the grass on a terrain would cost two evaluations of it, and move no shape.
+    for modifier in [m for obj, m in swaying if obj in placing or not _is_still_ground(obj)]:
+        changes.set(modifier, "show_viewport", False)
+    removal_list.stop_showing(changes, placing)
+    changes.reveal(objects, with_collections=True)
+    changes.open_eyes(filter(may_place, placing))
+    simulation = scene.rigidbody_world
+    if stored(scene).is_previewing and simulation and simulation.enabled:
+        simulated = [obj for obj in objects if obj.rigid_body]
+        changes.callback(_move_again, simulated)
+        changes.set(simulation, "enabled", False)
+        _move_again(simulated)
 
 
 def _move_again(objects: list[Any]) -> None:

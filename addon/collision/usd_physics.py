@@ -10,7 +10,8 @@ import bmesh
 import numpy as np
 
 from ..scene.export import usd
-from ..scene.export.stage import Node, Stage
+from ..scene.export.placers import Node
+from ..scene.export.stage import Stage
 from ..scene.export.usd import put, pxr
 from ..spatial.arrays import Floats
 from .assignments import ancestors

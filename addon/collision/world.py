@@ -212,9 +212,10 @@ class CollisionWorld:
         units: str = "m",
         header: Any = None,
         ignored_pairs: str = "suppress",
+        detail: str = "render",
     ) -> Export:
         """JSON, with a C++ header at the path `header`. A `path` such as *.h gets only that."""
-        options = exporting.Options(layout, up, units, ignored_pairs)
+        options = exporting.Options(layout, up, units, ignored_pairs, detail)
         return exporting.export(self.scene, path, header, options)
 
     def import_level(self, path: Any) -> Import:

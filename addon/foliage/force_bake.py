@@ -76,8 +76,9 @@ def steps(obj: Any, path: Any, options: Options) -> Generator[float, None, Force
 
     with files.refusing_clearly(target), tempfile.TemporaryFile(dir=target.parent) as spool:
         scale, error = yield from _sample(obj, plants, grid, frames, spool)
-        sheet = Sheet(
-            f"{target.stem}{'' if tiles else '_0001'}.{kind[:3]}",
+        ending = f"{'' if tiles else '_0001'}.{kind[:3]}"
+        usual = Sheet(
+            target.stem + ending,
             kind,
             size,
             len(frames),
@@ -87,8 +88,11 @@ def steps(obj: Any, path: Any, options: Options) -> Generator[float, None, Force
             (tuple(grid.low.tolist()), tuple(grid.high.tolist())),
             scale or 1.0,
         )
-        paths = _write(target, sheet, spool, force_file.text(sheet, metres_per_unit(scene), error))
-    notes = _notes(modifier, int((~grid.holds(plants.roots)).sum()), scale, error)
+        earlier = _earlier_images(target)
+        sheet, notes = _named_apart(target, usual, ending, earlier)
+        text = force_file.text(sheet, metres_per_unit(scene), error)
+        paths = _write(target, sheet, spool, text, earlier)
+    notes += _notes(modifier, int((~grid.holds(plants.roots)).sum()), scale, error)
     if options.area is None and obj not in context.view_layer.objects.values():
         notes.append(f'"{obj.name}" is not in the view layer. Give the area where it is placed.')
     return ForceBake(paths, sheet.scale, sheet.scale * force_file.PRECISIONS[kind], error, notes)
@@ -127,10 +131,33 @@ def _sample(
     return scale, error
 
 
-def _write(target: Path, sheet: Sheet, spool: IO[bytes], text: bytes) -> list[Path]:
-    shape, earlier = (*sheet.size[::-1], 3), []
-    with suppress(TussockError):
-        earlier = force_file.parse(files.read(target, force_file.LARGEST_FILE), "").files()
+def _earlier_images(target: Path) -> set[str]:
+    """Those of the bake that this one replaces."""
+    try:
+        return set(force_file.parse(files.read(target, force_file.LARGEST_FILE), "").files())
+    except TussockError:
+        return set()
+
+
+def _named_apart(
+    target: Path, usual: Sheet, ending: str, earlier: set[str]
+) -> tuple[Sheet, list[str]]:
+    """With a number in its images' names if other files have them, and then a note."""
+
+    def in_the_way(sheet: Sheet) -> list[str]:
+        return [n for n in sheet.files() if n not in earlier and target.with_name(n).exists()]
+
+    sheets = (usual._replace(file=stem + ending) for stem in files.numbered(target.stem))
+    sheet = next(each for each in sheets if not in_the_way(each))
+    if sheet == usual or sheet.file in earlier:
+        return sheet, []
+    return sheet, [f"{in_the_way(usual)[0]} is not from this bake, which uses {sheet.file}."]
+
+
+def _write(
+    target: Path, sheet: Sheet, spool: IO[bytes], text: bytes, earlier: set[str]
+) -> list[Path]:
+    shape = (*sheet.size[::-1], 3)
     with progress.on_cursor() as report:
 
         def frame(number: int) -> Floats:

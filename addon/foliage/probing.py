@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from ..scene import compat, mesh_arrays
+from ..scene.instances.as_points import reader_of
 from ..scene.temporary import Changes
 from . import stack
 from .nodes import finding, motion, probes
@@ -27,13 +28,6 @@ def add_marker(changes: Changes, target: Any, modifier: Any, owner: int, **other
     given = {key: compat.modifier_input(modifier, SETTINGS[key].name) for key in finding.KEYS}
     inputs = {SETTINGS[key].name: value for key, value in (given | others).items()}
     return changes.add_modifier(target, changes.group(probes.MARKER), inputs | {"Owner": owner})
-
-
-def reader_of(changes: Changes, obj: Any) -> Any:
-    """An object with a vertex for each of that one's points or top-level instances."""
-    reader = changes.link(changes.new_object("Reader", changes.own(bpy.data.meshes.new("Reader"))))
-    changes.add_modifier(reader, changes.group(probes.READER), {"Object": obj})
-    return reader
 
 
 def posed_plants(changes: Changes, obj: Any) -> Any:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import errno
+import filecmp
 import os
 import shutil
+import stat
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +53,12 @@ def read(path: Path, largest: int) -> bytes:
         raise TussockError(f"Cannot read {path}: {error.strerror}.") from error
 
 
+def numbered(name: str) -> Iterator[str]:
+    """The name, and then the name with _2, _3 and so on: for the first that is free."""
+    yield name
+    yield from (f"{name}_{number}" for number in count(2))
+
+
 def write_atomically(path: Path, pieces: Iterable[bytes]) -> None:
     """The old file stays whole unless the new one was written whole."""
     write_together({path: pieces})
@@ -79,18 +88,20 @@ def drafting(path: Path) -> Iterator[tuple[Path, list[Path]]]:
     folder, moved = _draft_beside(path), list[Path]()
     try:
         with refusing_clearly(path):
-            _refuse_a_folder(path)
+            _check_writable(path)
             folder.mkdir()
             yield folder / path.name, moved
             found = sorted(filter(Path.is_file, folder.rglob("*")))
             drafts = {path.parent / each.relative_to(folder): each for each in found}
             # The main file goes last, so that it never names one that is not there yet.
             drafts[path] = drafts.pop(path)
-            for each in drafts:
-                each.parent.mkdir(parents=True, exist_ok=True)
         _put_in_place(drafts)
         moved += [path, *list(drafts)[:-1]]
     finally:
+        for each in filter(Path.is_file, folder.rglob("*")):
+            # Windows cannot delete the copy of a read-only image.
+            with suppress(OSError):
+                _make_writable(each)
         shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -109,17 +120,60 @@ def _draft_beside(path: Path) -> Path:
 
 
 def _put_in_place(drafts: Mapping[Path, Path]) -> None:
-    for path, draft in drafts.items():
-        with refusing_clearly(path), draft.open("r+b") as file:
-            _refuse_a_folder(path)
-            os.fsync(file.fileno())
-        with suppress(OSError):
-            shutil.copymode(path, draft)
+    """Replaces every file or none. A file that would not change is left, even if it is locked."""
+    changed = {}
     for path, draft in drafts.items():
         with refusing_clearly(path):
-            draft.replace(path)
+            is_same = path.is_file() and filecmp.cmp(path, draft, shallow=False)
+            # A build system looks at the date of a file that it may write.
+            if is_same and not _is_writable(path):
+                continue
+            _check_writable(path)
+            _make_writable(draft)
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())
+        with suppress(OSError):
+            shutil.copymode(path, draft)
+        changed[path] = draft
+    set_aside, last = [], next(reversed(changed), None)
+    with ExitStack() as undo:
+        for path, draft in changed.items():
+            with refusing_clearly(path):
+                if not path.parent.is_dir():
+                    path.parent.mkdir()
+                    undo.callback(path.parent.rmdir)
+                # The last needs no way back, so a lone file is replaced in one step.
+                if path != last and os.path.lexists(path):
+                    set_aside.append(path.replace(_draft_beside(path)))
+                    undo.callback(set_aside[-1].replace, path)
+                draft.replace(path)
+                if path != last:
+                    undo.callback(path.unlink)
+        undo.pop_all()
+    for old in set_aside:
+        with suppress(OSError):
+            old.unlink()
 
 
-def _refuse_a_folder(path: Path) -> None:
+def _check_writable(path: Path) -> None:
     if path.is_dir():
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+    if path.is_file() and not _is_writable(path):
+        raise TussockError(
+            f"{path} is read-only or in use, so no file was replaced. Check it out of version "
+            "control, or close the program that has it open."
+        )
+
+
+def _is_writable(path: Path) -> bool:
+    try:
+        # An administrator could open a read-only file, and Windows tells of a lock only on opening.
+        with path.open("r+b"):
+            return bool(path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH))
+    except PermissionError:
+        return False
+
+
+def _make_writable(path: Path) -> None:
+    if not (mode := path.stat().st_mode) & stat.S_IWUSR:
+        path.chmod(mode | stat.S_IWUSR)

@@ -10,7 +10,7 @@ from ..spatial.arrays import Floats, Ints
 from . import limits
 
 # Data type: the property that holds it, its width and its dtype.
-_VALUES: dict[str, tuple[str, int, type]] = {
+VALUES: dict[str, tuple[str, int, type]] = {
     "BOOLEAN": ("value", 1, np.bool_),
     "INT8": ("value", 1, np.int32),
     "INT": ("value", 1, np.int32),
@@ -83,9 +83,9 @@ def edges(mesh: Any) -> Ints:
 
 def layer(mesh: Any, name: str) -> Layer | None:
     attribute = mesh.attributes.get(name)
-    if attribute is None or attribute.data_type not in _VALUES or attribute.domain not in _DOMAINS:
+    if attribute is None or attribute.data_type not in VALUES or attribute.domain not in _DOMAINS:
         return None
-    values = read(attribute.data, *_VALUES[attribute.data_type])
+    values = read(attribute.data, *VALUES[attribute.data_type])
     return Layer(attribute.domain, values.astype(np.float32, copy=False))
 
 

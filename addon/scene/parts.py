@@ -9,6 +9,7 @@ import bpy
 
 from ..spatial.wires import Wire
 from . import markers
+from .instances.attributes import Columns
 from .lookup import uid_of
 from .meshes import CopiedMesh, MeshSource, mesh_of
 
@@ -84,6 +85,10 @@ class PartReader:
 
     def generated(self, data: Any, maker: Any) -> Part | None:
         return generated_part(data, maker)
+
+    def attributes_of(self, instances: Any) -> Columns:
+        """Picking has no use for them."""
+        return {}
 
     def _shared_mesh(self, evaluated: Any, uid: int) -> MeshSource:
         address = evaluated.data.as_pointer()

@@ -89,7 +89,7 @@ class Record:
 def make_record(
     reading: Reading, display: Display, prototypes: Prototypes, old: Record | None
 ) -> tuple[Record, Block]:
-    parts, kinds, matrices, keys = reading.contents
+    parts, kinds, matrices, keys, _ = reading.contents
     used = [prototypes.of(part, display) for part in parts]
     sources = np.array([part.source for part in parts], np.int64)
     serials = np.array([prototype.serial for prototype in used], np.int32)

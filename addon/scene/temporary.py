@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any
 
@@ -34,6 +34,16 @@ class Changes(ExitStack):
         self.callback(_put, block, key, block.get(key))
         _put(block, key, value)
 
+    def override(self, holder: Any, name: str, value: Any) -> None:
+        """As `set`, and no key or driver changes it back."""
+        block = holder.id_data
+        if getattr(holder, name) != value and getattr(block, "animation_data", None):
+            path = holder.path_from_id(name)
+            for curve in *animated.curves(block), *block.animation_data.drivers:
+                if curve.data_path == path:
+                    self.set(curve, "mute", True)
+        self.set(holder, name, value)
+
     def reveal(self, objects: Collection[Any], with_collections: bool = False) -> None:
         """Blender does not evaluate what is disabled in viewports, even by a key."""
         hidden = [obj for obj in objects if obj.hide_viewport]
@@ -44,15 +54,36 @@ class Changes(ExitStack):
         ]
         # Whatever they place or read is evaluated with them.
         self.keep_unkeyed(animated.blocks() if hidden or closed else [])
-        for obj in (obj for obj in hidden if obj.animation_data):
-            for curve in *animated.curves(obj), *obj.animation_data.drivers:
-                if curve.data_path == "hide_viewport":
-                    self.set(curve, "mute", True)
         for block in *hidden, *closed:
-            self.set(block, "hide_viewport", False)
+            self.override(block, "hide_viewport", False)
+
+    def open_eyes(self, objects: Iterable[Any]) -> None:
+        """Blender's list of instances has none for an object that the view layer hides."""
+        context: Any = bpy.context
+        context.view_layer.update()
+        hidden = {obj for obj in objects if not obj.visible_get()}
+        layers = [context.view_layer.layer_collection] if hidden else []
+        for layer in layers:
+            layers += layer.children
+            if layer.hide_viewport and not hidden.isdisjoint(layer.collection.all_objects):
+                self.set(layer, "hide_viewport", False)
+        for obj in hidden:
+            if obj.hide_get():
+                obj.hide_set(False)
+                self.callback(obj.hide_set, True)
+
+    def hide(self, blocks: Collection[Any]) -> None:
+        """Disables objects and collections in viewports, which would deselect them for good."""
+        if blocks:
+            layer: Any = bpy.context.view_layer
+            self.callback(_select, layer, list(layer.objects.selected))
+            self.keep_unkeyed(animated.blocks())
+        for block in blocks:
+            self.override(block, "hide_viewport", True)
 
     def own(self, block: Any) -> Any:
-        (self._groups if isinstance(block, bpy.types.NodeTree) else self._blocks).append(block)
+        may_be_shared = block.id_type == "NODETREE" and groups.ROLE in block
+        (self._groups if may_be_shared else self._blocks).append(block)
         return block
 
     def new_object(self, name: str, data: Any = None) -> Any:
@@ -132,6 +163,12 @@ def in_scene(scene: Any) -> Iterator[Any]:
     with nullcontext() if context.scene == scene else context.temp_override(**other):
         context.view_layer.update()
         yield context.view_layer
+
+
+def _select(view_layer: Any, objects: list[Any]) -> None:
+    view_layer.update()
+    for obj in objects:
+        obj.select_set(True, view_layer=view_layer)
 
 
 def _put(block: Any, key: str, value: Any) -> None:

@@ -8,6 +8,15 @@ from bpy.props import BoolProperty, StringProperty
 
 from ..spatial.errors import TussockError
 
+DETAIL_SETTINGS = {
+    "name": "Detail",
+    "description": "Whose density, subdivision and modifiers to write",
+    "items": (
+        ("RENDER", "Render", "Everything that a render has"),
+        ("VIEWPORT", "Viewport", "Scatters as they are thinned, and proxies, for a quick look"),
+    ),
+}
+
 
 class FileToRead:
     """A subclass gives `suffix` and a `filter_glob` property. `ending` ends the offered name."""

@@ -36,9 +36,10 @@ def test_a_missing_library_is_an_error(world, tmp_path, use):
     assert api.collision().export(tmp_path / "level.json").notes == [problem.message]
 
 
-def test_a_scatter_that_is_off_in_the_viewport(world, scatter):
+def test_a_scatter_that_is_off_in_the_viewport(world, scatter, exported):
     scatter.modifiers[0].show_viewport = False
-    assert kinds(world.check()) == [("warning", "unplaced", "Rocks")]
+    assert (len(exported()["shapes"]), world.check()) == (2, [])
+    assert "less detail than a render" in exported(detail="viewport")["notes"][0]
     world.assign(scatter, instances="none")
     assert kinds(world.check()) == [("warning", "excluded", "Rock")]
 
@@ -60,7 +61,9 @@ def test_particles_that_the_viewport_thins_out(world, exported):
     settings.instance_object = collider(world, "Rock", inside=scenery.kit("Kit"), shape="box")
     assert (len(exported()["shapes"]), world.check()) == (20, [])
     settings.display_percentage = 10
-    assert kinds(world.check()) == [("warning", "unplaced", "Ground")]
+    ground.hide_set(True)
+    assert (len(exported()["shapes"]), world.check()) == (20, [])
+    assert (settings.display_percentage, ground.hide_get()) == (10, True)
 
 
 def test_copied_meshes_that_cannot_be_told_apart(world, scatter):

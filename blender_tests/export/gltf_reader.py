@@ -20,6 +20,7 @@ class Placed(NamedTuple):
     mesh: int | None
     extras: dict
     parents: tuple
+    skin: int | None
 
     @property
     def location(self):
@@ -41,13 +42,26 @@ class Gltf:
 
     def values(self, index):
         accessor = self.json["accessors"][index]
-        view, kind = (
-            self.json["bufferViews"][accessor["bufferView"]],
-            _TYPES[accessor["componentType"]],
-        )
-        width = int(accessor["type"][3]) if accessor["type"].startswith("VEC") else 1
-        found = np.frombuffer(self.data, kind, accessor["count"] * width, view.get("byteOffset", 0))
-        return found.reshape(-1, width) / (np.iinfo(kind).max if accessor.get("normalized") else 1)
+        kind, count = _TYPES[accessor["componentType"]], accessor["count"]
+        width = {"SCALAR": 1, "MAT4": 16}.get(accessor["type"]) or int(accessor["type"][3])
+        found = np.zeros((count, width))
+        if "bufferView" in accessor:
+            found[:] = self._read(accessor, kind, count, width)
+        if sparse := accessor.get("sparse"):
+            indices, count = sparse["indices"], sparse["count"]
+            rows = self._read(indices, _TYPES[indices["componentType"]], count, 1)[:, 0]
+            found[rows] = self._read(sparse["values"], kind, count, width)
+        return found / (np.iinfo(kind).max if accessor.get("normalized") else 1)
+
+    def image(self, texture):
+        """The bytes of a material's texture, in a .glb file."""
+        image = self.json["images"][self.json["textures"][texture["index"]]["source"]]
+        length = self.json["bufferViews"][image["bufferView"]]["byteLength"]
+        return self._read(image, "u1", length, 1).tobytes()
+
+    def _read(self, user, kind, count, width):
+        start = self.json["bufferViews"][user["bufferView"]].get("byteOffset", 0)
+        return np.frombuffer(self.data, kind, count * width, start).reshape(-1, width)
 
     def attribute(self, placed, name):
         primitives = self.json["meshes"][placed.mesh]["primitives"]
@@ -55,8 +69,21 @@ class Gltf:
 
     def points(self, placed):
         """In Blender's world."""
-        local = self.attribute(placed, "POSITION")
-        return (local @ placed.matrix[:3, :3].T + placed.matrix[:3, 3]) @ TO_BLENDER.T
+        local, mesh = self.attribute(placed, "POSITION"), self.json["meshes"][placed.mesh]
+        for number, weight in enumerate(mesh.get("weights", ())):
+            targets = (each["targets"][number]["POSITION"] for each in mesh["primitives"])
+            local = local + weight * np.concatenate(list(map(self.values, targets)))
+        matrices = placed.matrix[None]
+        if placed.skin is not None:
+            skin = self.json["skins"][placed.skin]
+            joints = [
+                self.named[self.json["nodes"][each]["name"]].matrix for each in skin["joints"]
+            ]
+            binds = self.values(skin["inverseBindMatrices"]).reshape(-1, 4, 4).transpose(0, 2, 1)
+            moves = (joints @ binds)[self.attribute(placed, "JOINTS_0").astype(int)]
+            matrices = np.einsum("vj,vjab->vab", self.attribute(placed, "WEIGHTS_0"), moves)
+        moved = (matrices[:, :3, :3] @ local[:, :, None])[:, :, 0] + matrices[:, :3, 3]
+        return moved @ TO_BLENDER.T
 
     def with_meshes(self):
         return [each for each in self.placed if each.mesh is not None]
@@ -66,9 +93,8 @@ class Gltf:
         matrix = above @ _matrix(node)
         extras = dict(parents[-1].extras) if parents and "mesh" in node else {}
         extras = {k: v for k, v in extras.items() if k.endswith(("_foliage", "_set"))}
-        own = Placed(
-            node["name"], matrix, node.get("mesh"), extras | node.get("extras", {}), parents
-        )
+        extras |= node.get("extras", {})
+        own = Placed(node["name"], matrix, node.get("mesh"), extras, parents, node.get("skin"))
         if packed := node.get("extensions", {}).get("EXT_mesh_gpu_instancing"):
             arrays = {
                 name.lower().lstrip("_"): self.values(i) for name, i in packed["attributes"].items()

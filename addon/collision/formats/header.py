@@ -10,6 +10,8 @@ from . import identifiers
 FORMAT_VERSION = 1
 IGNORED_PAIRS = ("suppress", "kill")
 
+FIRST_WORDS = b"// Written by Tussock"
+
 _FRAME = Template("""\
 // Written by Tussock for the "$layout" layout. Edit the groups in Blender, not here.
 #pragma once

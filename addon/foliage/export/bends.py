@@ -45,7 +45,7 @@ def write(stage: Stage, plants: dict[Any, range], frames: range) -> None:
                 file.write(bends.tobytes())
     stage.note("Their plants change over time, so the bends may be another plant's", changing)
     stage.properties["bends"] = {
-        "file": path.name,
+        "file": stage.side_files.place(path, ".bends.bin"),
         "plants": total,
         "frames": len(frames),
         "first_frame": frames[0],

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...scene import mesh_arrays
-from ...scene.export.stage import Node, Pieces, Stage
+from ...scene.export.placers import Node
+from ...scene.export.stage import Pieces, Stage
 from ...spatial import affine
 from ...spatial.arrays import Floats
 from ...spatial.errors import TussockError

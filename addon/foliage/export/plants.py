@@ -9,6 +9,7 @@ import bpy
 from ...scene import compat
 from ...scene.export.models import Model
 from ...scene.export.stage import Stage
+from ...scene.instances import as_points
 from ...spatial import arguments
 from ...spatial.errors import TussockError
 from .. import probing, stack
@@ -39,6 +40,8 @@ class PlantExport:
         self._marked: dict[Any, Any] = {}
         self._readers: dict[Any, Any] = {}
         self._plants: dict[Any, range] = {}
+        # How many of a scatter's are in the file. A removed plant keeps its index.
+        self._written: dict[Any, int] = {}
 
     def prepare(self, stage: Stage) -> None:
         frames_of(stage.scene, self._frames)
@@ -62,7 +65,7 @@ class PlantExport:
             marker = probing.add_marker(stage.changes, marked, modifier, number)
             stacked.move(stacked.find(marker.name), stacked.find(modifier.name) + 1)
             if obj in stage.nodes:
-                self._readers[obj] = probing.reader_of(stage.changes, marked)
+                self._readers[obj] = as_points.reader_of(stage.changes, marked)
 
     def describe(self, stage: Stage) -> int:
         tops = {obj: scatters.read(reader, obj) for obj, reader in self._readers.items()}
@@ -79,13 +82,13 @@ class PlantExport:
                         "Its plants bend by their own foliage, not by the scatter's", [obj.name]
                     )
                 first = self._number(obj, int(found.plants.max()) + 1)
-                scatters.describe(stage, placer, found, first, shared)
+                self._written[obj] = scatters.describe(stage, placer, found, first, shared)
         self._note_nested_scatters(stage)
         if self._with_bends and self._plants:
             bends.write(stage, self._plants, frames_of(stage.scene, self._frames))
         elif self._with_bends:
             stage.notes.append("No plants with foliage data are exported, so there are no bends.")
-        return sum(map(len, self._plants.values()))
+        return sum(self._written.get(obj, len(each)) for obj, each in self._plants.items())
 
     def _take_marked_meshes(self, stage: Stage) -> None:
         """Reading gives none for a linked or a skinned object, nor for one that particles place."""

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...scene.export.models import Model
-from ...scene.export.stage import Placer, Stage
-from ...scene.instances import repeated_ids
+from ...scene.export.placers import Placer
+from ...scene.export.stage import Stage
+from ...scene.instances import as_points
 from ...scene.instances.contents import transposed
 from ...spatial.arrays import Floats, Ints
 from ...spatial.cast_many import grouped
@@ -38,19 +39,21 @@ def read(reader: Any, obj: Any) -> Tops | None:
     mesh = probing.evaluated_mesh(reader)
     if not len(mesh.vertices) or MARK + "plant" not in mesh.attributes:
         return None
-    ids, roots, axes = (probing.column(mesh, name) for name in ("identity", "position", "up"))
+    roots, axes = (probing.column(mesh, name) for name in ("position", MARK + "axis"))
     matrix = transposed(obj.matrix_world).astype(np.float64)
     marks = (probing.column(mesh, MARK + name) for name in ("plant", "luck", "pace", "freedom"))
-    codes = ids.astype(np.int64) << 32 | repeated_ids.occurrences(ids)
+    codes = as_points.codes_of(mesh)
     return Tops(codes, roots @ matrix[:3, :3] + matrix[3, :3], axes @ matrix[:3, :3], *marks)
 
 
-def describe(stage: Stage, placer: Placer, tops: Tops, first: int, shared: dict[str, Any]) -> None:
-    """`first` is the index of its first plant, and `shared` goes on each of its meshes' nodes."""
-    order = tops.codes.argsort()
-    owners = order[tops.codes[order].searchsorted(placer.wholes).clip(0, len(order) - 1)]
+def describe(stage: Stage, placer: Placer, tops: Tops, first: int, shared: dict[str, Any]) -> int:
+    """`first` is the index of its first plant, and `shared` goes on each of its meshes' nodes.
+
+    Returns how many plants are written.
+    """
+    owners, has_owner = as_points.find(tops.codes, placer.wholes)
     is_plain = [bool(m and m.is_mesh and not m.properties) for m in placer.models]
-    is_plant = np.array([*is_plain, False])[placer.kinds] & (tops.codes[owners] == placer.wholes)
+    is_plant = np.array([*is_plain, False])[placer.kinds] & has_owner
     is_plant &= np.isfinite(placer.matrices).all(axis=(1, 2))
     timing = vertex_data.phase_and_pace(tops.luck, tops.pace)
     columns = np.column_stack([tops.plants + first, timing, tops.freedom])
@@ -70,6 +73,8 @@ def describe(stage: Stage, placer: Placer, tops: Tops, first: int, shared: dict[
             properties = shared | vertex_data.write(stage, model.name, mesh, data)
             placer.kinds[members] = len(placer.models)
             placer.models.append(Model(model.name, model.source, mesh, properties))
+    is_mesh = np.array([*(bool(m and m.is_mesh) for m in placer.models), False])[placer.kinds]
+    return len(np.unique(owners[is_mesh & has_owner & placer.shown]))
 
 
 def _variants(

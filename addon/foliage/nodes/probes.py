@@ -57,23 +57,7 @@ def _build_marker(tree: Tree) -> None:
     tree.output("Geometry", "Geometry", f.switch(is_mesh, joined, scatter, "GEOMETRY"))
 
 
-def _build_reader(tree: Tree) -> None:
-    """A vertex for each of an object's points or top-level instances."""
-    geometry = tree.node("ObjectInfo", {"Object": tree.input("Object", "Object")})["Geometry"]
-    parts, transform = (
-        tree.node("SeparateComponents", {0: geometry}),
-        tree.node("InstanceTransform"),
-    )
-    instances = f.store(parts["Instances"], "identity", tree.node("InputID")[0], domain="INSTANCE")
-    instances = f.store(instances, "up", f.turned((0.0, 0.0, 1.0), transform[0]), domain="INSTANCE")
-    has_instances = f.count(instances, "INSTANCES", "Instance Count") > 0.5
-    points = tree.node("InstancesToPoints", {0: instances})[0]
-    points = f.switch(has_instances, points, parts["Point Cloud"], "GEOMETRY")
-    tree.output("Geometry", "Geometry", tree.node("PointsToVertices", {0: points})[0])
-
-
 MARKER = Recipe("foliage probe", VERSION, ".Tussock Probe", _build_marker)
-READER = Recipe("foliage reader", VERSION, ".Tussock Reader", _build_reader)
 
 
 def sampler(

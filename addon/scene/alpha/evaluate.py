@@ -21,6 +21,17 @@ from .expression import (
 from .images import Images
 
 
+def work_out(step: Value, inputs: list[Number]) -> Number:
+    """A step that needs nothing but its inputs' values."""
+    if isinstance(step, Operation):
+        return OPERATIONS[step.name][1](*inputs)
+    if isinstance(step, Ramp):
+        last = len(step.table) - 1
+        place = inputs[0] * last if step.smooth else np.floor(inputs[0] * last)
+        return np.interp(place, np.arange(last + 1), step.table)
+    return step
+
+
 class Points:
     """Points given by triangles (n,), corner weights (3, n) and whether seen from behind (n,)."""
 
@@ -43,20 +54,14 @@ class Points:
     def _work_out(self, step: Value) -> Number:
         inputs = [self._known[each] for each in inputs_of(step)]
         match step:
-            case Operation():
-                return OPERATIONS[step.name][1](*inputs)
             case Attribute():
                 return self._attribute(step)
             case Texel():
                 zeros = np.zeros(len(self._triangles))
                 return self._images.sample(step, inputs[0] + zeros, inputs[1] + zeros)
-            case Ramp():
-                last = len(step.table) - 1
-                place = inputs[0] * last if step.smooth else np.floor(inputs[0] * last)
-                return np.interp(place, np.arange(last + 1), step.table)
             case Backfacing():
                 return self._behind * 1.0
-        return step
+        return work_out(step, inputs)
 
     def _attribute(self, attribute: Attribute) -> Number:
         key = attribute.name, attribute.default

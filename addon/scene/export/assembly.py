@@ -11,13 +11,15 @@ import bpy
 from mathutils import Matrix
 
 from ...spatial.errors import TussockError
+from .. import render_detail
 from ..nodes import fields as f
 from ..nodes.groups import Recipe
 from ..nodes.tree import Tree
 from ..temporary import in_scene
-from . import losses, originals, stand_ins
+from . import losses, materials, originals, stand_ins
 from .models import Model
-from .stage import Node, Pieces, Stage
+from .placers import Node
+from .stage import Pieces, Stage
 from .stand_ins import Batch
 
 # Starts the name of each property in the file.
@@ -50,7 +52,9 @@ class Assembly:
         self.stage, self._changes = stage, stage.changes
         self.batches: list[Batch] = []
         self._unnamed: list[Any] = []
-        plans = {o: stand_ins.plan(each, stage) for o, each in stage.placers.items()}
+        # Not written, but their materials are, on their pieces.
+        self._uncut: list[Any] = []
+        plans = {o: stand_ins.plan(each) for o, each in stage.placers.items()}
         refuse_past_the_limit(
             len(stage.nodes) + sum(len(each.stand_ins) for each in plans.values())
         )
@@ -62,6 +66,12 @@ class Assembly:
         )
         for obj, node in stage.nodes.items():
             node.properties |= {} if obj in stage.rendered else {"hidden": True}
+        for obj in stage.bare_instancers:
+            if "shape" in stage.nodes[obj].properties:
+                stage.nodes[obj].properties["hidden"] = True
+            else:
+                stage.meshes[obj] = None
+                stage.pieces.pop(obj, None)
         self.objects = originals.gather(stage)
         for obj, pieces in stage.pieces.items():
             self._add_pieces(self.objects[stage.nodes[obj]], stage.meshes[obj], pieces)
@@ -75,9 +85,8 @@ class Assembly:
             self.objects[node] = obj
         else:
             self._unnamed.append(obj)
-        for key, value in (
-            originals.own_properties(model.source).items() if model and model.source else ()
-        ):
+        inherited = originals.own_properties(model.source) if model and model.source else {}
+        for key, value in (inherited | (node.attributes if node else {})).items():
             obj[key] = value
         return obj
 
@@ -96,10 +105,12 @@ class Assembly:
     def as_the_scene(self) -> Iterator[None]:
         context: Any = bpy.context
         real, window = self.stage.scene, context.window
+        materials.prepare(self.stage, [*self.objects.values(), *self._unnamed, *self._uncut])
         scene = self._changes.own(bpy.data.scenes.new("Tussock Export"))
         for name in "frame_start", "frame_end", "frame_current", "camera":
             setattr(scene, name, getattr(real, name))
-        scene.render.fps, scene.render.fps_base = real.render.fps, real.render.fps_base
+        for name in "fps", "fps_base", "use_simplify", *render_detail.SIMPLIFY:
+            setattr(scene.render, name, getattr(real.render, name))
         scene.unit_settings.system = real.unit_settings.system
         scene.unit_settings.scale_length = real.unit_settings.scale_length
         for key, value in originals.own_properties(real).items():
@@ -133,6 +144,7 @@ class Assembly:
     def _add_pieces(self, parent: Any, mesh: Any, pieces: Pieces) -> None:
         changes = self._changes
         whole, group = changes.new_object("Tussock Whole", mesh), changes.group(_CUT)
+        self._uncut.append(whole)
         mesh.attributes.new(_PIECE, "INT", "FACE").data.foreach_set("value", pieces.numbers)
         for number, (name, node) in enumerate(pieces.nodes.items()):
             piece = self.objects[node] = changes.new_object(

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from ...spatial import rotations
 from ...spatial.arrays import Floats
 from ...spatial.errors import TussockError
 from ...spatial.rotations import Y_UP
+from ..instances.attributes import WHOLE_TYPES
 from ..units import metres_per_unit
 from . import exporters
 from .assembly import NUMBER, PREFIX, Assembly
-from .gltf_file import GltfFile
+from .gltf_file import IMAGE_FOLDER, GltfFile, json_in
 from .options import Options
-from .stand_ins import Batch
+from .stand_ins import Batch, by_name
 from .vertex_layers import COLOR_ATTRIBUTE
 
 _OPERATOR, _INSTANCING = "export_scene.gltf", "EXT_mesh_gpu_instancing"
@@ -24,6 +26,11 @@ _UNSIGNED_BYTE = 5121
 
 def obstacle() -> str | None:
     return None if exporters.exists(_OPERATOR) else "Enable the glTF 2.0 add-on in Preferences."
+
+
+def properties_in(path: Path) -> dict[str, Any]:
+    extras = json_in(path)["scenes"][0]["extras"]
+    return {key.removeprefix(PREFIX): extras[key] for key in extras if key.startswith(PREFIX)}
 
 
 def write(assembly: Assembly, options: Options) -> None:
@@ -42,6 +49,8 @@ def write(assembly: Assembly, options: Options) -> None:
         )
     if metres_per_unit(stage.scene) != 1:
         stage.notes.append("glTF takes a unit to be a metre, so the scene's Unit Scale is lost.")
+    if is_packed:
+        stage.note("GPU instancing holds floats, which round the large numbers in", _huge(assembly))
     for batch in assembly.batches:
         assembly.add(batch.model.name, batch.model, assembly.objects[batch.node])
     assembly.number_nodes()
@@ -53,6 +62,7 @@ def write(assembly: Assembly, options: Options) -> None:
             use_active_scene=True,
             # Without this, it follows children into other scenes.
             use_selection=True,
+            export_texture_dir=IMAGE_FOLDER,
             export_apply=True,
             export_extras=True,
             export_attributes=True,
@@ -93,10 +103,16 @@ def _finish(file: GltfFile, assembly: Assembly, color_first: bool, is_packed: bo
             del entry["extras"]
     for mesh in content.get("meshes", ()):
         mesh["name"] = stage.mesh_names.get(mesh["name"], mesh["name"])
-    scene = content["scenes"][0]
-    scene.update(
-        name=stage.scene.name, extras=scene.get("extras", {}) | _prefixed(stage.properties)
-    )
+    file.place_side_files(stage.side_files)
+    scene, own = content["scenes"][0], _prefixed(stage.properties | stage.side_files.properties())
+    scene.update(name=stage.scene.name, extras=scene.get("extras", {}) | own)
+
+
+def _huge(assembly: Assembly) -> Iterator[str]:
+    for batch in assembly.batches:
+        for attribute, values in batch.attributes.items():
+            if attribute.data_type in WHOLE_TYPES and abs(values).max() > 2**24:
+                yield attribute.name
 
 
 def _name_color(content: dict[str, Any], mesh: dict[str, Any], is_first: bool) -> int | None:
@@ -125,6 +141,7 @@ def _name_color(content: dict[str, Any], mesh: dict[str, Any], is_first: bool) -
 def _pack(file: GltfFile, drawn: dict[str, Any], _holder: dict[str, Any], batch: Batch) -> None:
     arrays = {name.upper(): values for name, values in _transforms(batch).items()}
     arrays |= {f"_{PREFIX}{name}".upper(): values for name, values in batch.columns.items()}
+    arrays |= {f"_{name}": each[1] for name, each in by_name(batch.attributes, str.upper).items()}
     attributes = {name: file.add_accessor(values) for name, values in arrays.items()}
     drawn.setdefault("extensions", {})[_INSTANCING] = {"attributes": attributes}
     for key in "extensionsUsed", "extensionsRequired":
@@ -143,6 +160,9 @@ def _unpack(file: GltfFile, drawn: dict[str, Any], holder: dict[str, Any], batch
             zip(rows(_transforms(batch)), rows(_prefixed(batch.columns)), strict=True)
         )
     ]
+    for name, values in batch.listed_attributes().items():
+        for node, value in zip(made, values, strict=True):
+            node["extras"][name] = value
     drawn.update(made[0])
     holder["children"] += range(len(nodes), len(nodes) + len(made) - 1)
     nodes += made[1:]

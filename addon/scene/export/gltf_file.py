@@ -4,14 +4,25 @@ from __future__ import annotations
 
 import json
 import struct
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from ...spatial.arrays import Floats
+from .side_files import SideFiles
+
+IMAGE_FOLDER = "textures"
 
 _FLOAT = 5126
 _LARGEST_GLB = 2**32 - 1
+
+
+def json_in(path: Path) -> Any:
+    with path.open("rb") as file:
+        header = file.read(20)
+        if header[:4] == b"glTF":
+            return json.loads(file.read(int.from_bytes(header[12:16], "little")))
+        return json.loads(header + file.read())
 
 
 class GltfFile:
@@ -27,22 +38,31 @@ class GltfFile:
         self._data = bytearray(self._beside.read_bytes() if self._beside else data[28 + length :])
 
     def add_accessor(self, values: Floats) -> int:
-        """For (n, 3) or (n, 4) numbers."""
+        """For (n, 1) to (n, 4) numbers."""
         views, accessors = self.content["bufferViews"], self.content["accessors"]
         self._data += bytes(-len(self._data) % 4)
         views.append({"buffer": 0, "byteOffset": len(self._data), "byteLength": values.size * 4})
         self._data += values.astype("<f4").tobytes()
         self.content["buffers"][0]["byteLength"] = len(self._data)
-        shape = {"count": len(values), "type": f"VEC{values.shape[1]}", "componentType": _FLOAT}
+        kind = f"VEC{values.shape[1]}" if values.shape[1] > 1 else "SCALAR"
+        shape = {"count": len(values), "type": kind, "componentType": _FLOAT}
         accessors.append(shape | {"bufferView": len(views) - 1})
         return len(accessors) - 1
+
+    def place_side_files(self, side_files: SideFiles) -> None:
+        """Call it once the data is complete."""
+        if self._beside:
+            self._beside.write_bytes(self._data)
+            self.content["buffers"][0]["uri"] = quote(side_files.place(self._beside, ".bin"))
+        if images := [each for each in self.content.get("images", ()) if "uri" in each]:
+            folder = side_files.place_images(self._path.with_name(IMAGE_FOLDER))
+            for image in images:
+                image["uri"] = quote(f"{folder}/{PureWindowsPath(unquote(image['uri'])).name}")
 
     def save(self) -> None:
         text = json.dumps(self.content, separators=(",", ":")).encode()
         if not self._is_binary:
             self._path.write_bytes(text)
-            if self._beside:
-                self._beside.write_bytes(self._data)
             return
         self._data += bytes(-len(self._data) % 4)
         chunks: dict[bytes, Any] = {b"JSON": text + b" " * (-len(text) % 4), b"BIN\0": self._data}

@@ -13,12 +13,13 @@ from ..temporary import Changes, in_scene
 from . import fbx, gltf, losses, usd
 from .assembly import Assembly
 from .options import FORMATS, Options
+from .side_files import SideFiles
 from .stage import Stage
 
 FORMAT_VERSION = 1
 
-_WRITERS = {"gltf": gltf.write, "fbx": fbx.write, "usd": usd.write}
-_OBSTACLES = {"gltf": gltf.obstacle, "fbx": fbx.obstacle, "usd": usd.obstacle}
+# Each has `obstacle`, `properties_in` and `write`.
+_WRITERS: dict[str, Any] = {"gltf": gltf, "fbx": fbx, "usd": usd}
 
 
 class LevelExport(NamedTuple):
@@ -42,7 +43,8 @@ class Feature(Protocol):
 
 def obstacle(kind: str) -> str | None:
     """Why this Blender cannot write "gltf", "fbx" or "usd", as a sentence."""
-    return _OBSTACLES[kind]()
+    reason: str | None = _WRITERS[kind].obstacle()
+    return reason
 
 
 def export(
@@ -61,8 +63,9 @@ def export(
         progress.on_cursor() as report,
         Changes() as changes,
     ):
+        side_files = SideFiles(target, draft.parent, _earlier_properties(kind, target))
         # The exporters add a suffix of their own to one in capitals.
-        stage = Stage(changes, draft.with_suffix(draft.suffix.lower()), kind, options)
+        stage = Stage(changes, draft.with_suffix(draft.suffix.lower()), kind, options, side_files)
         stage.properties["format_version"] = FORMAT_VERSION
         collision.prepare(stage)
         foliage.prepare(stage)
@@ -74,7 +77,16 @@ def export(
         assembly = Assembly(stage)
         counts = len(stage.nodes), assembly.instances
         report(0.5)
-        _WRITERS[kind](assembly, options)
+        _WRITERS[kind].write(assembly, options)
         stage.path.replace(draft)
         losses.of_the_written(stage, assembly.objects)
-    return LevelExport(paths, *counts, shapes, plants, list(dict.fromkeys(stage.notes)))
+    notes = stage.notes + side_files.notes
+    return LevelExport(paths, *counts, shapes, plants, list(dict.fromkeys(notes)))
+
+
+def _earlier_properties(kind: str, target: Path) -> dict[str, Any]:
+    """Tussock's own, from the file that is to be replaced. That may be no level at all."""
+    try:
+        return dict(_WRITERS[kind].properties_in(target)) if target.is_file() else {}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return {}

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import bpy
+import numpy as np
 
 from ...spatial import rotations
 from ...spatial.arrays import Floats
-from .. import compat
-from .stage import Node, Stage
+from .. import missing, render_detail
+from ..instances import attributes
+from .placers import Node, Placer
+from .stage import Stage
 from .stand_ins import Plan
 
 _UNWRITTEN_TYPES = ("CURVES", "POINTCLOUD", "VOLUME", "GPENCIL", "GREASEPENCIL")
@@ -19,6 +20,9 @@ _UNWRITTEN_TYPES = ("CURVES", "POINTCLOUD", "VOLUME", "GPENCIL", "GREASEPENCIL")
 
 def of_the_scene(stage: Stage) -> None:
     objects = [obj for obj in stage.nodes if obj in stage.rendered]
+    nesting, thinned = missing.Nesting(stage.reach), set[Any]()
+    if stage.options.detail == "viewport":
+        thinned = {obj for obj, _ in render_detail.by_object(stage.scene, stage.involved())}
     tests: dict[str, Callable[[Any], object]] = {
         "Animation is off, so these are written as they stand now": (
             lambda obj: not stage.options.animation and _is_animated(obj)
@@ -29,7 +33,13 @@ def of_the_scene(stage: Stage) -> None:
         "A rigid body's simulation is not written, so these are where it starts": (
             lambda obj: obj.rigid_body and obj.matrix_world != obj.matrix_basis and not obj.parent
         ),
-        "These are written as the viewport has them, which is not as they render": _is_thinned,
+        "These are written as the viewport has them, which is not as they render": (
+            lambda obj: not thinned.isdisjoint((obj, *stage.reach(obj))) if thinned else False
+        ),
+        "Blender places nothing from inside eight nested collection instances, as in": (
+            lambda obj: obj in stage.placers and nesting.too_deep(obj)
+        ),
+        "Particles that render as strands or halos are not written": _has_strands,
         "Applying their modifiers loses the shape keys of": _loses_shape_keys,
         "These are written as they are posed, with no skin": (
             lambda obj: obj in stage.meshes and obj.find_armature()
@@ -40,7 +50,12 @@ def of_the_scene(stage: Stage) -> None:
     }
     for what, test in tests.items():
         stage.note(what, (obj.name for obj in objects if test(obj)))
-    stage.note("These images cannot be found", sorted(_missing_images(stage)))
+    stage.notes += missing.libraries(stage.scene, stage.candidates, stage.reach)
+    if stage.format != "usd":
+        stage.note("The file holds no shear, so these lose theirs", _sheared(objects))
+    background = stage.scene.background_set
+    if background and stage.options.objects is None and background.objects:
+        stage.notes.append(f'The background scene "{background.name}" is left out. Export it too.')
 
 
 def of_instances(stage: Stage, plans: dict[Any, Plan]) -> None:
@@ -55,6 +70,12 @@ def of_instances(stage: Stage, plans: dict[Any, Plan]) -> None:
         "The file holds no shear, so some instances of these lose theirs",
         (obj.name for obj, plan in plans.items() if any(map(is_sheared, plan.matrices()))),
     )
+
+    for placer in stage.placers.values():
+        stage.note(
+            f'These attributes of the instances of "{placer.object.name}" are not written',
+            _unwritten_attributes(stage, placer),
+        )
 
 
 def of_the_written(stage: Stage, objects: dict[Node, Any]) -> None:
@@ -93,11 +114,20 @@ def _is_led(obj: Any) -> bool:
     return bool(obj.constraints or (data and (data.drivers or data.nla_tracks)))
 
 
-def _is_thinned(obj: Any) -> bool:
-    return any(each.show_viewport != each.show_render for each in obj.modifiers) or any(
-        each.settings.display_percentage < 100 or each.settings.display_method != "RENDER"
-        for each in obj.particle_systems
+def _has_strands(obj: Any) -> bool:
+    systems = (
+        each for each in obj.modifiers if each.type == "PARTICLE_SYSTEM" and each.show_render
     )
+    kinds = (each.particle_system.settings.render_type for each in systems)
+    return any(kind not in ("OBJECT", "COLLECTION", "NONE") for kind in kinds)
+
+
+def _sheared(objects: list[Any]) -> list[str]:
+    """A parent's inverse or a constraint can shear an object within its parent."""
+    objects = [obj for obj in objects if obj.parent or obj.constraints]
+    linear = np.array([obj.matrix_local.to_3x3() for obj in objects]).reshape(-1, 3, 3)
+    flags = rotations.decomposed(np.nan_to_num(linear))[2]
+    return [obj.name for obj, is_sheared in zip(objects, flags, strict=True) if is_sheared]
 
 
 def _loses_shape_keys(obj: Any) -> bool:
@@ -105,18 +135,15 @@ def _loses_shape_keys(obj: Any) -> bool:
     return bool(obj.type == "MESH" and obj.data.shape_keys and any(applied))
 
 
-def _missing_images(stage: Stage) -> Iterator[str]:
-    meshes = {
-        *stage.meshes.values(),
-        *(m.data for p in stage.placers.values() for m in p.models if m),
-    }
-    materials = {slot.material for obj in stage.nodes for slot in obj.material_slots}
-    materials.update(each for mesh in meshes for each in getattr(mesh, "materials", ()))
-    trees = list(filter(None, map(compat.shader_tree, filter(None, materials))))
-    for tree in trees:
+def _unwritten_attributes(stage: Stage, placer: Placer) -> Iterator[str]:
+    yield from (each.name for each in placer.attributes if not attributes.is_exportable(each))
+    if not placer.is_listed:
+        return
+    # Only the top-level instances' attributes could be read.
+    known = {each.name for each in placer.attributes}
+    for tree in (each for each in stage.reach(placer.object) if each.id_type == "NODETREE"):
         for node in tree.nodes:
-            inner, image = getattr(node, "node_tree", None), getattr(node, "image", None)
-            trees += [inner] * bool(inner and inner not in trees)
-            if image and image.source == "FILE" and not image.packed_file:
-                path = bpy.path.abspath(image.filepath, library=image.library)
-                yield from [image.name] * (not os.path.isfile(path))
+            if node.bl_idname == "GeometryNodeStoreNamedAttribute" and node.domain == "INSTANCE":
+                name = node.inputs["Name"].default_value
+                if name and name not in known and attributes.is_artists(name) and not node.mute:
+                    yield name

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .. import lookup
+from ..instances import attributes
 from ..meshes import CopiedMesh, MeshSource, mesh_of
 from ..parts import Part, PartReader
 
@@ -47,6 +48,9 @@ class Models(PartReader):
                 alike.append(mesh := self._copy(data, part))
             self._generated[part.shape] = mesh, data.name
         return part
+
+    def attributes_of(self, instances: Any) -> attributes.Columns:
+        return attributes.read(instances)
 
     def of(self, part: Part) -> Model | None:
         """None for points, hair and loose edges that nodes made."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ...spatial import arguments
 from ...spatial.errors import InvalidArgumentError
 from .. import lookup
+from ..render_detail import DETAILS
 
 FORMATS = {".glb": "gltf", ".gltf": "gltf", ".fbx": "fbx"} | dict.fromkeys(
     (".usd", ".usda", ".usdc"), "usd"
@@ -21,6 +22,7 @@ class Options(NamedTuple):
     instances: str = "auto"
     first_uv: int = 2
     color_first: bool = False
+    detail: str = "render"
 
     def checked(self) -> Options:
         objects = self.objects
@@ -34,4 +36,5 @@ class Options(NamedTuple):
             arguments.choice(self.instances, "instances", INSTANCES),
             arguments.whole(self.first_uv, "first_uv", 0, MOST_UV_SETS // 2),
             arguments.flag(self.color_first, "color_first"),
+            arguments.choice(self.detail, "detail", DETAILS),
         )

@@ -5,6 +5,7 @@ One whose geometry must differ is replaced by a plain double, since others may s
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -12,7 +13,11 @@ import bpy
 
 from .. import animated
 from ..temporary import Changes
-from .stage import Node, Stage
+from .placers import Node
+from .stage import Stage
+
+# The exporters, and most importers, recurse once or more for each parent.
+MOST_PARENTS = 100
 
 _PRIVATE_KEYS = ("_tussock", "tussock_collision", "cycles")
 _PARTS = ("location", "rotation_euler", "rotation_quaternion", "scale")
@@ -31,16 +36,25 @@ def gather(stage: Stage) -> dict[Node, Any]:
         _hold_still(changes)
     drivers = "\n".join(animated.driver_texts())
     used = {obj: _object_for(stage, obj) for obj in nodes}
+    parents = _nearer_parents(nodes)
+    stage.note(
+        f"These are under more than {MOST_PARENTS} parents, so they get a higher one",
+        (obj.name for obj in parents),
+    )
     for original, obj in used.items():
         if obj != original:
             _lend_name(changes, original, obj, drivers)
-        if obj != original or used.get(original.parent) != original.parent:
-            _keep_in_place(changes, original, obj, used.get(original.parent))
+        above = parents.get(original, original.parent)
+        if above and (obj != original or used[above] != original.parent):
+            _keep_in_place(changes, obj, used[above], _parenting(original, above, used[above]))
         for modifier in (each for each in obj.modifiers if each.type == "ARMATURE"):
             changes.set(modifier, "object", used.get(modifier.object, modifier.object))
         for key in [key for key in obj.keys() if key.startswith("_tussock")]:  # noqa: SIM118
             changes.set_key(obj, key, None)
         changes.set(obj, "instance_type", "NONE")
+        # The USD exporter would heed these even where nothing is placed.
+        changes.override(obj, "show_instancer_for_render", True)
+        changes.override(obj, "show_instancer_for_viewport", True)
     # The glTF exporter walks into unwritten children too, and for ever if one places its parent.
     for obj in bpy.data.objects:
         if obj.parent and obj.instance_type == "COLLECTION":
@@ -109,20 +123,44 @@ def _lend_name(changes: Changes, original: Any, double: Any, drivers: str) -> No
     changes.set(double, "name", name)
 
 
-def _keep_in_place(changes: Changes, original: Any, obj: Any, parent: Any) -> None:
-    if parent is None:
-        return
-    above, kind = original.parent, original.parent_type
-    inverse = original.matrix_parent_inverse.copy()
-    if kind != "BONE" and (kind != "OBJECT" or above.type == "CURVE") and parent != above:
-        # A double has no path and no vertices to follow.
+def _nearer_parents(objects: Iterable[Any]) -> dict[Any, Any]:
+    """For each object that is too deep, its deepest ancestor that is not."""
+    depths: dict[Any, int] = {None: -1}
+    found: dict[Any, Any] = {}
+    for obj in objects:
+        chain = []
+        while obj not in depths:
+            chain.append(obj)
+            obj = obj.parent
+        for each in reversed(chain):
+            depths[each] = depths[each.parent] + 1
+            if depths[each] > MOST_PARENTS:
+                found[each] = found.get(each.parent, each.parent.parent)
+    return found
+
+
+def _parenting(original: Any, above: Any, parent: Any) -> dict[str, Any]:
+    """The settings that keep an object in place under `parent`, which stands for `above`."""
+    kind, inverse = original.parent_type, original.matrix_parent_inverse.copy()
+    is_moved = above != original.parent
+    # A double has no path and no vertices to follow.
+    if is_moved or (
+        kind != "BONE" and (kind != "OBJECT" or above.type == "CURVE") and parent != above
+    ):
         wanted = original.matrix_world @ original.matrix_basis.inverted_safe()
         inverse, kind = above.matrix_world.inverted_safe() @ wanted, "OBJECT"
+    return {
+        "parent_bone": original.parent_bone,
+        "parent_type": kind,
+        "parent_vertices": original.parent_vertices[:],
+        "matrix_parent_inverse": inverse,
+    }
+
+
+def _keep_in_place(changes: Changes, obj: Any, parent: Any, settings: dict[str, Any]) -> None:
     # Each of these settings resets the inverse, and the kind depends on the parent.
     changes.callback(setattr, obj, "matrix_parent_inverse", obj.matrix_parent_inverse.copy())
     changes.callback(setattr, obj, "parent_type", obj.parent_type)
     changes.set(obj, "parent", parent)
-    obj.parent_bone, obj.parent_type = original.parent_bone, kind
-    if obj != original:
-        obj.parent_vertices = original.parent_vertices
-    obj.matrix_parent_inverse = inverse
+    for name, value in settings.items():
+        setattr(obj, name, value)

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,14 +13,21 @@ from ...spatial.arrays import Floats, Ints
 from ...spatial.errors import TussockError
 from ...spatial.naming import quoted
 from ...spatial.rotations import Y_UP
-from .. import animated
+from .. import animated, render_detail
 from ..instances import reading, removal_list
-from ..instances.contents import ID, NO_ID, OCCURRENCE, Reading
+from ..instances.contents import transposed
+from ..instances.reach import Reach
 from ..meshes import mesh_of
 from ..parts import SURFACE_TYPES
 from ..temporary import Changes
-from .models import Model, Models
+from . import placers
+from .models import Models
 from .options import Options
+from .placers import Node, Placer
+from .side_files import SideFiles
+
+# No float32 holds the square of a larger number.
+FARTHEST = 1e18
 
 # The types of object whose surface each exporter writes as a mesh.
 _MESH_TYPES = {
@@ -32,66 +37,11 @@ _MESH_TYPES = {
 }
 
 
-@dataclass(eq=False)
-class Node:
-    """One object in the file. `number` finds it there, once the stage has been assembled."""
-
-    properties: dict[str, Any] = field(default_factory=dict)
-    number: int = -1
-
-
 class Pieces(NamedTuple):
     """A mesh that is cut into objects: each face's piece, and each piece's node by its name."""
 
     numbers: Ints
     nodes: dict[str, Node]
-
-
-class Placer:
-    """What one object places, a row for each piece. `kinds` index `models`, and -1 is left out.
-
-    `columns` has (n, 4) data for each row by name, which is NaN where a row has none.
-    """
-
-    def __init__(
-        self, obj: Any, found: Reading, models: list[Model | None], is_written: bool
-    ) -> None:
-        self.object, self.models, self.depends_on = obj, models, found.depends_on
-        _, kinds, self.matrices, self.keys = found.contents
-        # The exporters write the object itself, unless it has a mesh that they cannot see.
-        is_mesh = np.array([bool(model and model.is_mesh) for model in models], bool)[kinds]
-        is_left_out = (self.keys[:, ID] == NO_ID) & (~is_mesh | is_written)
-        self.kinds: Ints = np.where(is_left_out, -1, kinds)
-        self.columns: dict[str, Floats] = {}
-        self.nodes: dict[int, Node] = {}
-        self.whole_nodes: dict[int, Node] = {}
-
-    @property
-    def places_any(self) -> bool:
-        return bool((self.kinds >= 0).any())
-
-    @cached_property
-    def wholes(self) -> Ints:
-        """For each row, a number that it shares with the other pieces of its instance."""
-        if reading.places_a_collection(self.object):
-            return np.zeros(len(self.keys), np.int64)
-        return self.keys[:, ID].astype(np.int64) << 32 | self.keys[:, OCCURRENCE]
-
-    def node(self, row: int) -> Node:
-        """It makes the row an object of its own, even if that is hidden from render."""
-        return self.nodes.setdefault(row, Node())
-
-    def whole_node(self, row: int) -> Node:
-        """The node that holds all the pieces of a row's instance."""
-        whole = int(self.wholes[row])
-        if self._sizes[whole] == 1:
-            return self.node(row)
-        return self.whole_nodes.setdefault(whole, Node())
-
-    @cached_property
-    def _sizes(self) -> dict[int, int]:
-        wholes, counts = np.unique(self.wholes[self.kinds >= 0], return_counts=True)
-        return dict(zip(wholes.tolist(), counts.tolist(), strict=True))
 
 
 class Stage:
@@ -100,12 +50,15 @@ class Stage:
     `path` is the file being drafted, and whatever is written beside it is delivered with it.
     """
 
-    def __init__(self, changes: Changes, path: Path, kind: str, options: Options) -> None:
+    def __init__(
+        self, changes: Changes, path: Path, kind: str, options: Options, side_files: SideFiles
+    ) -> None:
         context: Any = bpy.context
         self.changes, self.path, self.format, self.scene = changes, path, kind, context.scene
-        self._candidates = set(context.view_layer.objects)
+        self.side_files, self.reach = side_files, Reach()
+        self.candidates = {o for o in context.view_layer.objects if not removal_list.is_holder(o)}
         if options.objects is not None:
-            self._candidates &= set(options.objects)
+            self.candidates &= set(options.objects)
         self.options, self.mesh_types = options, _MESH_TYPES[kind]
         # What each copied mesh was called, before Blender gave it a number.
         self.mesh_names: dict[str, str] = {}
@@ -113,10 +66,12 @@ class Stage:
         self.mesh_axes: Floats = Y_UP if kind == "gltf" else np.eye(3)
         self.world_axes: Floats = np.eye(3) if kind == "usd" else Y_UP
         self.rendered = rendered_in(context.view_layer)
-        self.nodes = {obj: Node() for obj in self._candidates & self.rendered}
+        self.nodes = {obj: Node() for obj in self.candidates & self.rendered}
         # Objects that are written, with no geometry, only because of their children.
         self.parents: dict[Any, Node] = {}
         self.placers: dict[Any, Placer] = {}
+        # Instancers that render their instances, and not their own meshes.
+        self.bare_instancers: set[Any] = set()
         # The names of the artist's objects, which a double cannot always have.
         self.names: dict[Node, str] = {}
         self.properties: dict[str, Any] = {}
@@ -131,48 +86,55 @@ class Stage:
         removal_list.stop_showing(changes, bpy.data.objects)
         for collection in (each for each in bpy.data.collections if not each.hide_render):
             changes.set(collection, "hide_viewport", False)
+        if options.detail == "render":
+            render_detail.apply(changes, self.scene, self.involved())
 
     def keep(self, objects: set[Any]) -> None:
         """Even if they are hidden from render, wherever they stand or are placed."""
         self.changes.reveal(objects, with_collections=True)
-        self.nodes = {obj: Node() for obj in objects & self._candidates} | self.nodes
+        self.nodes = {obj: Node() for obj in objects & self.candidates} | self.nodes
+
+    def involved(self) -> set[Any]:
+        """The objects that the view layer may evaluate: its own, and those of no other scene."""
+        others = {o for scene in bpy.data.scenes if scene != self.scene for o in scene.objects}
+        placed = (self.reach.objects(o) for o in self.scene.objects if reading.may_place(o))
+        return (set(bpy.data.objects) - others).union(self.scene.objects, *placed)
 
     def read(self) -> None:
         """After this, the features must change nothing that moves or adds instances."""
-        objects = [obj for obj in self.nodes if not reading.is_instanced_on_parent(obj)]
-        if not objects:
-            raise TussockError("There is nothing to export. Choose objects that show in a render.")
-        self.nodes = {obj: self.nodes[obj] for obj in sorted(objects, key=lambda o: o.name_full)}
-        depsgraph = bpy.context.evaluated_depsgraph_get()
-        unwritten, models = SURFACE_TYPES - self.mesh_types, Models(self.copy, depsgraph)
+        self.changes.open_eyes(filter(reading.may_place, self.nodes))
+        objects = {obj for obj in self.nodes if not reading.is_instanced_on_parent(obj)}
+        broken = {o for o in objects if not np.abs(transposed(o.matrix_world)).max() < FARTHEST}
+        self.note("Their transforms are broken or enormous, so these are left out", _names(broken))
+        if not objects - broken:
+            remedy = " ".join(self.notes) if broken else "Choose objects that show in a render."
+            raise TussockError(f"There is nothing to export. {remedy}")
+        self.nodes = {o: self.nodes[o] for o in sorted(objects - broken, key=lambda o: o.name_full)}
+        unwritten = SURFACE_TYPES - self.mesh_types
         placing = [obj for obj in self.nodes if reading.may_place(obj) or obj.type in unwritten]
-        for obj, found in zip(placing, reading.read(depsgraph, placing, models), strict=True):
-            is_written = obj.type in self.mesh_types
-            self.placers[obj] = Placer(
-                obj, found, list(map(models.of, found.contents.parts)), is_written
-            )
-            if is_written and self._must_be_frozen(self.placers[obj]):
+        models = Models(self.copy, bpy.context.evaluated_depsgraph_get())
+        self.placers = placers.read(placing, self.rendered, self.reach, models, self.mesh_types)
+        for obj, placer in self.placers.items():
+            if obj.type not in self.mesh_types:
+                continue
+            is_instancer = placer.places_any or obj.is_instancer or obj.particle_systems
+            if is_instancer and not obj.show_instancer_for_render:
+                self.bare_instancers.add(obj)
+            if obj in self.bare_instancers or self._must_be_frozen(placer):
                 self.freeze(obj, obj)
+        placers.add_missing_attributes(self.changes, self.placers.values())
 
     def freeze(self, obj: Any, source: Any) -> None:
         """Has an object written with a copy of the mesh that `source` has now."""
-        evaluated = source.evaluated_get(bpy.context.evaluated_depsgraph_get())
-        with mesh_of(evaluated) as mesh:
-            shows = obj.show_instancer_for_render or not evaluated.is_instancer
-            self.meshes[obj] = self.copy(mesh, obj) if mesh and shows else None
-
-    @cached_property
-    def hidden_members(self) -> set[Any]:
-        """The objects that a placed collection does not render."""
-        shown: set[Any] = set()
-        hidden = {obj for obj in bpy.data.objects if obj.hide_render}
-        for collection in bpy.data.collections:
-            (hidden if collection.hide_render else shown).update(collection.objects)
-        return {obj for obj in hidden if obj.hide_render or obj not in shown}
+        with mesh_of(source.evaluated_get(bpy.context.evaluated_depsgraph_get())) as mesh:
+            self.meshes[obj] = self.copy(mesh, obj) if mesh else None
 
     def copy(self, mesh: Any, wearer: Any = None) -> Any:
         """A mesh that may be changed, with any materials that `wearer` puts in place of its own."""
         copy = self.changes.own(mesh.copy())
+        if copy.shape_keys:
+            # An evaluated mesh has them applied already. Only an object can take them off.
+            self.changes.new_object("Tussock Keys", copy).shape_key_clear()
         self.mesh_names[copy.name] = self.mesh_names.get(mesh.name, mesh.name)
         for place, slot in enumerate(
             wearer.material_slots[: len(copy.materials)] if wearer else ()
@@ -192,7 +154,14 @@ class Stage:
     def _must_be_frozen(placer: Placer) -> bool:
         """Its modifiers could read something that the export changes. A skin must stay live."""
         kinds = {each.type for each in placer.object.modifiers if each.show_viewport}
-        return placer.places_any or ("NODES" in kinds and "ARMATURE" not in kinds)
+        particles = {each.settings.render_type for each in placer.object.particle_systems}
+        if placer.places_any or particles & {"OBJECT", "COLLECTION"}:
+            return True
+        return "NODES" in kinds and "ARMATURE" not in kinds
+
+
+def _names(objects: Iterable[Any]) -> list[str]:
+    return sorted(obj.name for obj in objects)
 
 
 def rendered_in(view_layer: Any) -> set[Any]:

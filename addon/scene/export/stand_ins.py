@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...spatial.arrays import Bools, Floats, Ints
+from ...spatial.arrays import Floats, Ints
 from ...spatial.cast_many import grouped
+from .. import files
 from ..instances import reading
-from ..instances.contents import ID, NO_ID, PATH, transposed
+from ..instances.attributes import WHOLE_TYPES, Attribute, Columns, is_exportable
+from ..instances.contents import ID, NO_ID, transposed
 from .models import Model
-from .stage import Node, Placer, Stage
+from .placers import Node, Placer
+from .stage import FARTHEST
 
 # A kit's pieces are worth objects of their own, but a scatter inside the kit is not.
 _MOST_IN_A_KIT = 100
-_FARTHEST = 1e18
 
 
 class StandIn(NamedTuple):
@@ -36,6 +39,10 @@ class Batch(NamedTuple):
     model: Model
     matrices: Floats
     columns: dict[str, Floats]
+    attributes: Columns
+
+    def listed_attributes(self) -> dict[str, list[Any]]:
+        return {name: listed(*each) for name, each in by_name(self.attributes, str).items()}
 
 
 class Plan(NamedTuple):
@@ -48,15 +55,13 @@ class Plan(NamedTuple):
         return own + [batch.matrices for batch in self.batches]
 
 
-def plan(placer: Placer, stage: Stage) -> Plan:
+def plan(placer: Placer) -> Plan:
     world = placer.matrices.transpose(0, 2, 1)
     rows = np.flatnonzero(placer.kinds >= 0)
     has_model = np.array([model is not None for model in placer.models], bool)
-    is_sound = has_model[placer.kinds[rows]] & (np.abs(world[rows]) < _FARTHEST).all(axis=(1, 2))
-    rows, shown = (
-        rows[is_sound],
-        _shown(placer, stage.hidden_members) & (placer.object in stage.rendered),
-    )
+    is_sound = has_model[placer.kinds[rows]] & (np.abs(world[rows]) < FARTHEST).all(axis=(1, 2))
+    has_lost = bool(placer.shown[rows[~is_sound]].any()) or placer.has_own_strands
+    rows, shown = rows[is_sound], placer.shown
     is_asked = np.isin(rows, list(placer.nodes))
     rows, is_asked = (each[shown[rows] | is_asked] for each in (rows, is_asked))
 
@@ -72,7 +77,7 @@ def plan(placer: Placer, stage: Stage) -> Plan:
         is_single = np.isin(placer.wholes[rows], placer.wholes[rows[is_asked]])
     is_single |= is_light[kinds] | (placer.keys[rows, ID] == NO_ID)
     undo = np.linalg.pinv(np.nan_to_num(transposed(placer.object.matrix_world).T.astype(float)))
-    singles = _singles(placer, rows[is_single], undo @ world[rows[is_single]], shown)
+    singles = _singles(placer, rows[is_single], undo @ world[rows[is_single]])
     rest, batches = rows[~is_single & is_mesh[kinds]], []
     for kind, places in grouped(placer.kinds[rest]):
         model, members = placer.models[kind], np.sort(rest[places])
@@ -81,19 +86,45 @@ def plan(placer: Placer, stage: Stage) -> Plan:
             k: v[members] for k, v in placer.columns.items() if np.isfinite(v[members]).all()
         }
         name, node = f"{placer.object.name}_{model.name}", Node(dict(model.properties))
-        batches.append(Batch(name, node, model, undo @ world[members], columns))
-    return Plan(singles, batches, not is_sound.all())
+        own = _attributes(placer, members)
+        batches.append(Batch(name, node, model, undo @ world[members], columns, own))
+    return Plan(singles, batches, has_lost)
 
 
-def _shown(placer: Placer, hidden: set[Any]) -> Bools:
-    """Nodes and particles render an object that hides itself. A collection does not."""
-    is_hidden = np.array([bool(m and m.source in hidden) for m in placer.models] + [False])
-    is_member: Any = reading.places_a_collection(placer.object)
-    is_member = is_member or (placer.keys[:, PATH] != NO_ID).any(axis=1)
-    return np.asarray(~(is_hidden[placer.kinds] & is_member))
+def listed(attribute: Attribute, values: Floats) -> list[Any]:
+    """Each row's value, as a custom property would hold it."""
+    if attribute.data_type in WHOLE_TYPES:
+        plain = values.astype(bool if attribute.data_type == "BOOLEAN" else np.int64)
+    else:
+        plain = values.astype(np.float64).round(7)
+    found: list[Any] = (plain[:, 0] if plain.shape[1] == 1 else plain).tolist()
+    return found
 
 
-def _singles(placer: Placer, rows: Ints, matrices: Floats, shown: Bools) -> list[StandIn]:
+def by_name(columns: Columns, spell: Callable[[str], str]) -> dict[str, tuple[Attribute, Floats]]:
+    """Each under a name that a format allows, with a number where two would be the same."""
+    found: dict[str, tuple[Attribute, Floats]] = {}
+    for attribute in sorted(columns):
+        free = (name for name in files.numbered(spell(attribute.name)) if name not in found)
+        found[next(free)] = attribute, columns[attribute]
+    return found
+
+
+def _attributes(placer: Placer, rows: Ints) -> Columns:
+    """Those that any of the rows has. As in a material, the other rows get zero."""
+    every = (
+        (attribute, values[rows])
+        for attribute, values in placer.attributes.items()
+        if is_exportable(attribute)
+    )
+    return {
+        attribute: np.nan_to_num(values)
+        for attribute, values in every
+        if not np.isnan(values).all()
+    }
+
+
+def _singles(placer: Placer, rows: Ints, matrices: Floats) -> list[StandIn]:
     found, is_kit = [], reading.places_a_collection(placer.object)
     wholes = list(grouped(np.unique(placer.wholes[rows], return_inverse=True)[1]))
     for number, places in wholes:
@@ -111,7 +142,11 @@ def _singles(placer: Placer, rows: Ints, matrices: Floats, shown: Bools) -> list
             model, node = placer.models[placer.kinds[row]], placer.node(row)
             assert model is not None
             data = {k: v[row].tolist() for k, v in placer.columns.items() if np.isfinite(v[row, 0])}
-            node.properties |= model.properties | data | ({} if shown[row] else {"hidden": True})
+            node.properties |= (
+                model.properties | data | ({} if placer.shown[row] else {"hidden": True})
+            )
+            for attribute, values in _attributes(placer, np.array([row])).items():
+                (node.attributes[attribute.name],) = listed(attribute, values)
             parent = parents.get(row)
             above = top_matrix if parent is None else members[parent]
             holder = top if parent is None else placer.node(parent)

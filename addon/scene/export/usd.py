@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
 from importlib import import_module
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import bpy
@@ -15,11 +17,28 @@ from ..units import metres_per_unit
 from . import exporters
 from .assembly import NUMBER, PREFIX, Assembly, flat
 from .options import Options
-from .stand_ins import Batch
+from .stage import Stage
+from .stand_ins import Batch, by_name
 
 ROOT = "/root"
 
 _OPERATOR, _USERS = "wm.usd_export", "userProperties:"
+# Where Blender's exporter puts images.
+_IMAGE_FOLDER = "textures"
+_FOUR_FLOATS = "float4[]", "Vec4f", np.float32
+# For each type of attribute: the type of its primvar, that type's array, and the array's numbers.
+_PRIMVARS: dict[str, tuple[str, str, type]] = {
+    "BOOLEAN": ("bool[]", "Bool", np.bool_),
+    "INT8": ("int[]", "Int", np.intc),
+    "INT": ("int[]", "Int", np.intc),
+    "INT32_2D": ("int2[]", "Vec2i", np.intc),
+    "FLOAT": ("float[]", "Float", np.float32),
+    "FLOAT2": ("float2[]", "Vec2f", np.float32),
+    "FLOAT_VECTOR": ("float3[]", "Vec3f", np.float32),
+    "FLOAT_COLOR": ("color4f[]", "Vec4f", np.float32),
+    "BYTE_COLOR": ("color4f[]", "Vec4f", np.float32),
+    "QUATERNION": _FOUR_FLOATS,
+}
 
 
 def pxr(module: str) -> Any:
@@ -54,6 +73,17 @@ def vectors(values: Any, kind: str = "Vec3f") -> Any:
     return getattr(pxr("Vt"), f"{kind}Array").FromNumpy(np.ascontiguousarray(values, np.float32))
 
 
+def properties_in(path: Path) -> dict[str, Any]:
+    """Only those that tell of side files."""
+    try:
+        layer = pxr("Sdf").Layer.OpenAsAnonymous(str(path))
+    except pxr("Tf").ErrorException:
+        return {}
+    names = {key: f"{ROOT}.{_USERS}{PREFIX}{key}" for key in ("files", "bends")}
+    found = {key: layer.GetAttributeAtPath(name) for key, name in names.items()}
+    return {key: json.loads(each.default) for key, each in found.items() if each}
+
+
 def write(assembly: Assembly, options: Options) -> None:
     stage = assembly.stage
     for batch in assembly.batches:
@@ -61,16 +91,20 @@ def write(assembly: Assembly, options: Options) -> None:
     _part_from_parents(assembly)
     assembly.number_nodes()
     assembly.write_properties()
+    # An open binary layer keeps its file mapped, and Windows cannot replace such a file.
+    unfinished = stage.path.with_stem(f"{stage.path.stem}.unfinished")
     with assembly.as_the_scene():
         exporters.run(
             _OPERATOR,
-            stage.path,
+            unfinished,
             # A render's evaluation would leave out the colliders that are hidden from it.
             evaluation_mode="VIEWPORT",
             root_prim_path=ROOT,
             export_custom_properties=True,
             export_animation=options.animation,
             export_textures=True,
+            # The default writes the cage, and leaves subdividing to the reader.
+            export_subdivision="TESSELLATE",
             # A curve's surface is written as a mesh, which is what a game draws.
             export_curves=False,
             export_points=False,
@@ -79,9 +113,10 @@ def write(assembly: Assembly, options: Options) -> None:
             allow_unicode=True,
         )
     try:
-        _finish(assembly)
+        _finish(assembly, unfinished)
     except pxr("Tf").ErrorException as error:
         raise TussockError(f"USD could not finish the file: {str(error).strip()}") from error
+    unfinished.unlink()
 
 
 def _part_from_parents(assembly: Assembly) -> None:
@@ -97,32 +132,63 @@ def _letters(name: str) -> str:
     return re.sub(r"^\d|[\W_]", "", name)
 
 
-def _finish(assembly: Assembly) -> None:
-    # An anonymous layer is never cached under the file's name, and does not hold the file open.
+def _finish(assembly: Assembly, unfinished: Path) -> None:
+    # An anonymous layer is never cached under the file's name, so it closes as this returns.
     stage, sdf = assembly.stage, pxr("Sdf")
-    layer = sdf.Layer.OpenAsAnonymous(str(stage.path))
+    layer = sdf.Layer.OpenAsAnonymous(str(unfinished))
     prims, paths = list(layer.rootPrims), {}
     for prim in prims:
         prims += prim.nameChildren.values()
         if marker := prim.attributes.get(_USERS + NUMBER):
             paths[marker.default] = prim.path
             prim.RemoveProperty(marker)
+    objects = set(paths.values())
     for node, obj in assembly.objects.items():
+        if node.number in paths and not stage.options.animation:
+            _hold_pose(layer.GetPrimAtPath(paths[node.number]), obj)
         if node.number not in paths and node.properties.keys() - {"hidden"}:
             raise TussockError(f'Blender\'s exporter left out "{obj.name}". Rename it.')
         if node.number in paths and node.properties.get("hidden"):
             for child in layer.GetPrimAtPath(paths[node.number]).nameChildren:
-                if child.typeName != "Xform":
+                if child.path not in objects:
                     put(child, "visibility", "token", "invisible")
     for batch in assembly.batches:
         _make_instancer(layer.GetPrimAtPath(paths[batch.node.number]), batch)
-    for key, value in stage.properties.items():
+    _place_images(stage, [prim for prim in prims if prim.typeName == "Shader"])
+    for key, value in (stage.properties | stage.side_files.properties()).items():
         put(layer.GetPrimAtPath(ROOT), _USERS + PREFIX + key, "string", flat(value))
     layer.pseudoRoot.SetInfo("metersPerUnit", metres_per_unit(stage.scene))
     for writer in stage.usd_writers:
         writer(layer, paths)
     if not layer.Export(str(stage.path)):
         raise OSError(0, "USD could not save it")
+
+
+def _hold_pose(prim: Any, obj: Any) -> None:
+    """Blender writes shape keys' values and a rig's pose only as animation."""
+    keys = getattr(obj.data, "shape_keys", None)
+    for skeleton in (each for each in prim.nameChildren if each.typeName == "Skeleton"):
+        if obj.type == "ARMATURE":
+            bones = [obj.pose.bones[bone.name] for bone in obj.data.bones]
+            local = (
+                b.parent.matrix.inverted_safe() @ b.matrix if b.parent else b.matrix for b in bones
+            )
+            matrices = np.array([each.transposed() for each in local]).reshape(-1, 4, 4)
+            posed = pxr("Vt").Matrix4dArray.FromNumpy(matrices.astype(np.float64))
+            put(skeleton, "restTransforms", "matrix4d[]", posed, True)
+        elif keys:
+            values = [0.0 if key.mute else key.value for key in keys.key_blocks[1:]]
+            for animation in skeleton.nameChildren:
+                put(animation, "blendShapeWeights", "float[]", values)
+
+
+def _place_images(stage: Stage, shaders: list[Any]) -> None:
+    drafted = stage.path.with_name(_IMAGE_FOLDER)
+    folder = stage.side_files.place_images(drafted) if drafted.is_dir() else _IMAGE_FOLDER
+    for shader in shaders:
+        if (file := shader.attributes.get("inputs:file")) and file.default:
+            name = PureWindowsPath(file.default.path).name
+            file.default = pxr("Sdf").AssetPath(f"./{folder}/{name}")
 
 
 def _make_instancer(prim: Any, batch: Batch) -> None:
@@ -138,5 +204,18 @@ def _make_instancer(prim: Any, batch: Batch) -> None:
     put(prim, "orientations", "quath[]", vt.QuathArray.FromNumpy(turns.astype(np.float16)))
     put(prim, "orientationsf", "quatf[]", vectors(turns, "Quatf"))
     for name, values in batch.columns.items():
-        put(prim, f"primvars:{PREFIX}{name}", "float4[]", vectors(values, "Vec4f"))
-        prim.attributes[f"primvars:{PREFIX}{name}"].SetInfo("interpolation", "vertex")
+        _put_primvar(prim, PREFIX + name, _FOUR_FLOATS, values)
+    for name, (attribute, values) in by_name(batch.attributes, _identifier).items():
+        _put_primvar(prim, name, _PRIMVARS[attribute.data_type], values)
+
+
+def _put_primvar(prim: Any, name: str, types: tuple[str, str, type], values: Any) -> None:
+    kind, array, number = types
+    numbers: Any = np.ascontiguousarray(values[:, 0] if values.shape[1] == 1 else values, number)
+    put(prim, f"primvars:{name}", kind, getattr(pxr("Vt"), f"{array}Array").FromNumpy(numbers))
+    prim.attributes[f"primvars:{name}"].SetInfo("interpolation", "vertex")
+
+
+def _identifier(name: str) -> str:
+    is_valid = pxr("Sdf").Path.IsValidIdentifier(name)
+    return name if is_valid else str(pxr("Tf").MakeValidIdentifier(name))

@@ -10,6 +10,8 @@ import numpy as np
 from ...spatial.arrays import Floats, Ints
 from .. import limits
 from ..parts import Part
+from . import attributes
+from .attributes import Columns
 
 # Pads paths, as it does Blender's `persistent_id`. As an id, it marks the placer's own geometry.
 NO_ID = 2**31 - 1
@@ -23,19 +25,25 @@ class Contents(NamedTuple):
     `matrices` is (n, 4, 4) float32, transposed as Blender stores them. `keys` is (n, depth) int32.
     Within a reader a key is a path of ids, outermost first. In a finished result it is an identity,
     with the columns ID, OCCURRENCE and PATH, and the matrices are in world space.
+    `attributes` are read only for an export.
     """
 
     parts: list[Part]
     kinds: Ints
     matrices: Floats
     keys: Ints
+    attributes: Columns = {}
 
 
 class Reading(NamedTuple):
-    """`depends_on` has the uids of the objects and collections that the contents came from."""
+    """`depends_on` has the uids of the objects and collections that the contents came from.
+
+    `is_listed` says that they came from Blender's list of instances, which has no attributes.
+    """
 
     contents: Contents
     depends_on: frozenset[int]
+    is_listed: bool = False
 
 
 IDENTITY: Floats = np.eye(4, dtype=np.float32)[None]
@@ -67,7 +75,14 @@ def joined(given: Iterable[Contents]) -> Contents:
         kinds.append(piece.kinds + len(parts))
         parts += piece.parts
     matrices = np.concatenate([piece.matrices for piece in pieces])
-    return Contents(parts, np.concatenate(kinds), matrices, keys)
+    columns = attributes.joined([piece.attributes for piece in pieces], list(map(len, kinds)))
+    return Contents(parts, np.concatenate(kinds), matrices, keys, columns)
+
+
+def taken(contents: Contents, rows: Ints) -> Contents:
+    parts, kinds, matrices, keys, columns = contents
+    columns = {attribute: values[rows] for attribute, values in columns.items()}
+    return Contents(parts, kinds[rows], matrices[rows], keys[rows], columns)
 
 
 def moved(contents: Contents, matrix: Floats) -> Contents:
@@ -84,7 +99,7 @@ def nested(contents: Contents, *prefix: int) -> Contents:
     return contents._replace(keys=np.concatenate([outer, contents.keys], axis=1))
 
 
-def repeated(contents: Contents, matrices: Floats, prefixes: Ints) -> Contents:
+def repeated(contents: Contents, matrices: Floats, prefixes: Ints, columns: Columns) -> Contents:
     """One copy under each of the (n, 4, 4) matrices, with its keys under that row of `prefixes`."""
     count, each = len(matrices), len(contents.kinds)
     limits.check_instances(count * each)
@@ -95,7 +110,9 @@ def repeated(contents: Contents, matrices: Floats, prefixes: Ints) -> Contents:
     keys[:, :, : prefixes.shape[1]] = prefixes[:, None]
     keys[:, :, prefixes.shape[1] :] = contents.keys
     kinds = np.tile(contents.kinds, count)
-    return Contents(contents.parts, kinds, matrices, keys.reshape(count * each, keys.shape[2]))
+    columns = attributes.nested(contents.attributes, each, columns, count)
+    keys = keys.reshape(count * each, keys.shape[2])
+    return Contents(contents.parts, kinds, matrices, keys, columns)
 
 
 def transposed(matrix: Any) -> Floats:

@@ -106,7 +106,10 @@ class DirectReader:
         if uid not in self._known:
             with self._deeper(uid) as depends_on:
                 placed = self._placed_by(evaluated)
-                own = single(self._shown_part(evaluated, placed))
+                # A child that its parent instances shows nowhere else.
+                parent = evaluated.parent
+                is_template = parent and parent.instance_type in ("VERTS", "FACES")
+                own = NOTHING if is_template else single(self._shown_part(evaluated, placed))
             shown = NOTHING if placed is None or evaluated.hide_viewport else placed
             self._known[uid] = own, shown, depends_on
         own, shown, depends_on = self._known[uid]
@@ -184,13 +187,16 @@ class DirectReader:
         matrices = matrices.reshape(-1, 4, 4)
         kinds = mesh_arrays.read(attributes[".reference_index"].data, "value", 1, np.int32)[:, 0]
         prefixes = _prefixes(attributes.get("id"), len(kinds), outermost)
+        columns = self._parts.attributes_of(cloud)
         if (kinds == kinds[0]).all():
-            return repeated(self._reference(references[kinds[0]], maker), matrices, prefixes)
+            shown = self._reference(references[kinds[0]], maker)
+            return repeated(shown, matrices, prefixes, columns)
         return joined(
             repeated(
                 self._reference(references[kind], maker),
                 matrices.take(rows, 0),
                 prefixes.take(rows, 0),
+                {attribute: values.take(rows, 0) for attribute, values in columns.items()},
             )
             for kind, rows in grouped(kinds)
         )

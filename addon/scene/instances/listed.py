@@ -62,7 +62,7 @@ class _Rows:
         keys = np.column_stack([ids, occurrences, paths[:, 1:]])
         depth = max(2, int((keys != NO_ID).any(axis=0).sum()))
         contents = Contents(self.parts, kinds, matrices, keys[:, :depth].copy())
-        return Reading(contents, frozenset(self.depends_on))
+        return Reading(contents, frozenset(self.depends_on), is_listed=True)
 
 
 def read_listed(

@@ -40,8 +40,12 @@ def decoded(codes: Ints) -> tuple[Ints, Ints]:
 def holder_of(modifier: Any) -> Any:
     """The object that holds a removal modifier's list, or None."""
     holder = compat.modifier_input(modifier, LIST_INPUT)
-    is_list = holder and holder.type == "MESH" and holder.data.get(ROLE) == _ROLE
-    return holder if is_list else None
+    return holder if holder and is_holder(holder) else None
+
+
+def is_holder(obj: Any) -> bool:
+    """Appending a scatter puts its holder in the scene, where it must count for nothing."""
+    return bool(obj.type == "MESH" and obj.data.get(ROLE) == _ROLE)
 
 
 def summary(modifier: Any) -> tuple[int, bool]:
@@ -85,7 +89,6 @@ def new_holder(name: str, codes: Ints, has_stable_ids: bool) -> Any:
     mesh[ROLE], mesh[VERSION] = _ROLE, FORMAT_VERSION
     mesh[_COUNT], mesh[_HAS_STABLE_IDS] = len(codes), has_stable_ids
     holder = bpy.data.objects.new(name, mesh)
-    # Appending a scatter puts this in the scene too.
     holder.hide_viewport = holder.hide_render = True
     return holder
 

@@ -1,14 +1,13 @@
 """File > Export and File > Import."""
 
-from pathlib import Path
 from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
-from ...collision import projects
+from ...collision import exporting, projects
 from ...collision.world import CollisionWorld
 from .. import findings
-from ..browsing import FileToRead, FileToWrite
+from ..browsing import DETAIL_SETTINGS, FileToRead, FileToWrite
 from ..preferences import collision_settings
 from ..preferences.collision import LAYOUT_ITEMS
 from ..reporting import amount, tell
@@ -41,6 +40,7 @@ class TUSSOCK_OT_export_collision(FileToWrite, OnWorld):
             ("CM", "Centimetres", "Lengths in centimetres"),
         ),
     )
+    detail: EnumProperty(**DETAIL_SETTINGS)
     write_header: BoolProperty(
         name="C++ Header",
         description="Also write the groups and the filter shader, to the same name with .h",
@@ -63,25 +63,27 @@ class TUSSOCK_OT_export_collision(FileToWrite, OnWorld):
     def draw(self, _context: Any) -> None:
         layout: Any = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
-        for name in "word_layout", "up", "units", "write_header":
+        for name in "word_layout", "up", "units", "detail", "write_header":
             layout.prop(self, name)
         row = layout.row()
         row.active = self.write_header and self.word_layout == "MASK"
         row.prop(self, "ignored_pairs")
 
     def act(self, context: Any, world: CollisionWorld) -> None:
-        beside = self.chosen_path().removesuffix(Path(self.filepath).suffix) + ".h"
+        path = self.chosen_path()
+        header, notes = exporting.header_beside(path) if self.write_header else (None, [])
         result = world.export(
-            self.filepath,
+            path,
             self.word_layout.lower(),
             up=self.up,
             units=self.units.lower(),
-            header=beside if self.write_header else None,
+            header=header,
             ignored_pairs=self.ignored_pairs.lower(),
+            detail=self.detail.lower(),
         )
-        findings.of(context.scene).export_notes = result.notes
-        names = " and ".join(path.name for path in result.paths)
-        tell(self, f"Wrote {amount(result.shapes, 'shape')} to {names}", result.notes)
+        notes = findings.of(context.scene).export_notes = notes + result.notes
+        names = " and ".join(each.name for each in result.paths)
+        tell(self, f"Wrote {amount(result.shapes, 'shape')} to {names}", notes)
 
 
 class TUSSOCK_OT_import_collision(FileToRead, InObjectMode):

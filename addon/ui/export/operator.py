@@ -7,7 +7,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 
 from ...scene.export.options import FORMATS, MOST_UV_SETS
 from .. import findings
-from ..browsing import FileToWrite
+from ..browsing import DETAIL_SETTINGS, FileToWrite
 from ..object_mode import InObjectMode
 from ..preferences import collision_settings
 from ..preferences.collision import LAYOUT_ITEMS
@@ -41,6 +41,7 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
     animation: BoolProperty(
         name="Animation", description="Write the objects' animation too, which can be slow"
     )
+    detail: EnumProperty(**DETAIL_SETTINGS)
     instances: EnumProperty(
         name="Instances",
         description="How glTF holds scattered instances that are no colliders",
@@ -105,8 +106,10 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
             box = layout.box()
             box.alert = True
             paragraph(box, context, reason)
-        for name in "use_selection", "animation", *["instances"] * (FORMATS[self.suffix] == "gltf"):
+        for name in "use_selection", "animation", "detail":
             layout.prop(self, name)
+        if FORMATS[self.suffix] == "gltf":
+            layout.prop(self, "instances")
         sections = {
             "collision": ("word_layout",),
             "foliage": ("first_uv", "color_first", "chunk_size", "bends"),
@@ -127,6 +130,7 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
             self.chosen_path() + ("" if is_named else self.suffix),
             objects=context.selected_objects if self.use_selection else None,
             animation=self.animation,
+            detail=self.detail.lower(),
             instances=self.instances.lower(),
             collision=self.collision,
             layout=self.word_layout.lower(),

@@ -8,9 +8,9 @@ from typing import Any
 
 import bpy
 
-from ..scene import compat
-from ..scene.instances.reading import is_instanced_on_parent, places_a_collection
-from ..scene.nodes.groups import ROLE
+from .. import compat
+from ..nodes.groups import ROLE
+from .reading import is_instanced_on_parent, places_a_collection
 
 
 class Reach:

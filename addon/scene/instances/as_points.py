@@ -1,0 +1,55 @@
+"""Shows an object's top-level instances as vertices. Before 4.5, Python can read no others."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...spatial.arrays import Bools, Ints
+from .. import mesh_arrays
+from ..nodes import fields as f
+from ..nodes.groups import Recipe
+from ..nodes.tree import Tree
+from ..temporary import Changes
+from . import removal_list, repeated_ids
+
+_ID = "tussock_instance_id"
+
+
+def _build(tree: Tree) -> None:
+    geometry = tree.node("ObjectInfo", {"Object": tree.input("Object", "Object")})["Geometry"]
+    parts = tree.node("SeparateComponents", {0: geometry})
+    instances = f.store(parts["Instances"], _ID, tree.node("InputID")[0], domain="INSTANCE")
+    has_instances = f.count(instances, "INSTANCES", "Instance Count") > 0.5
+    points = tree.node("InstancesToPoints", {0: instances})[0]
+    points = f.switch(has_instances, points, parts["Point Cloud"], "GEOMETRY")
+    tree.output("Geometry", "Geometry", tree.node("PointsToVertices", {0: points})[0])
+
+
+_RECIPE = Recipe("instances as points", 1, ".Tussock Reader", _build)
+
+
+def reader_of(changes: Changes, obj: Any) -> Any:
+    """An object with a vertex for each of that one's top-level instances, or else its points."""
+    reader = changes.link(changes.new_object("Reader", changes.own(bpy.data.meshes.new("Reader"))))
+    changes.add_modifier(reader, changes.group(_RECIPE), {"Object": obj})
+    return reader
+
+
+def has_instances(mesh: Any) -> bool:
+    return bool(len(mesh.vertices) and _ID in mesh.attributes)
+
+
+def codes_of(mesh: Any) -> Ints:
+    """Each vertex's instance, by its id and occurrence, as a removal list has them."""
+    ids = mesh_arrays.read(mesh.attributes[_ID].data, "value", 1, np.int32)[:, 0]
+    return removal_list.encoded(ids, repeated_ids.occurrences(ids))
+
+
+def find(known: Ints, wanted: Ints) -> tuple[Ints, Bools]:
+    """For each wanted code: its index among the known ones, and whether it is there at all."""
+    order = known.argsort()
+    indices = order.take(known[order].searchsorted(wanted), mode="clip")
+    return indices, known[indices] == wanted

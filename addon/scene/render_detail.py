@@ -1,0 +1,119 @@
+"""Has the viewport evaluate objects in the detail that a render would.
+
+Python gets a render's dependency graph only by rendering, which would replace the artist's Render
+Result and run their handlers. So each viewport setting takes its render value for a while.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from . import animated
+from .nodes.groups import ROLE
+from .parts import SURFACE_TYPES
+from .temporary import Changes
+
+DETAILS = ("render", "viewport")
+
+# Each viewport setting, with the one that takes its place in a render.
+_MODIFIERS = {
+    "SUBSURF": ("levels", "render_levels"),
+    "MULTIRES": ("levels", "render_levels"),
+    "SCREW": ("steps", "render_steps"),
+    "OCEAN": ("viewport_resolution", "resolution"),
+}
+_PARTICLES = {"child_percent": "rendered_child_count", "display_step": "render_step"}
+SIMPLIFY = {
+    "simplify_subdivision": "simplify_subdivision_render",
+    "simplify_child_particles": "simplify_child_particles_render",
+}
+
+
+class Difference(NamedTuple):
+    """A property that the viewport goes by, and the value that would match a render."""
+
+    holder: Any
+    name: str
+    value: Any
+
+
+def apply(changes: Changes, scene: Any, objects: Iterable[Any]) -> None:
+    found = {each for _, differences in by_object(scene, objects) for each in differences}
+    # Whatever is evaluated again has its keys evaluated too.
+    changes.keep_unkeyed(animated.blocks() if found else [])
+    # From 5.2, muting a node is not enough to have its tree evaluated again.
+    trees = {each.holder.id_data for each in found if each.name == "mute"}
+    for tree in trees:
+        changes.callback(tree.update_tag)
+    for each in found:
+        changes.override(*each)
+    for tree in trees:
+        tree.update_tag()
+
+
+def by_object(scene: Any, objects: Iterable[Any]) -> Iterator[tuple[Any, list[Difference]]]:
+    """The objects whose viewport settings differ from their render settings, with those."""
+    trees: dict[Any, list[Difference]] = {}
+    for obj in objects:
+        every = (*_of_data(obj), *_of_modifiers(obj, scene.render, trees))
+        if found := [each for each in every if getattr(each.holder, each.name) != each.value]:
+            yield obj, found
+
+
+def _of_data(obj: Any) -> Iterator[Difference]:
+    data = obj.data
+    if obj.type in SURFACE_TYPES and obj.show_instancer_for_render:
+        yield Difference(obj, "show_instancer_for_viewport", True)
+    if obj.type == "META":
+        yield Difference(data, "resolution", data.render_resolution)
+    elif obj.type in ("CURVE", "SURFACE", "FONT"):
+        for name in "resolution_u", "resolution_v":
+            if value := getattr(data, f"render_{name}"):
+                # Setting a curve's own would overwrite that of each of its splines.
+                holders = [data] if obj.type == "FONT" else data.splines
+                yield from (Difference(each, name, value) for each in holders)
+
+
+def _of_modifiers(
+    obj: Any, render: Any, trees: dict[Any, list[Difference]]
+) -> Iterator[Difference]:
+    for modifier in obj.modifiers:
+        group = modifier.node_group if modifier.type == "NODES" else None
+        if group and group.get(ROLE) == "foliage":
+            # Its callers put plants at rest.
+            continue
+        yield Difference(modifier, "show_viewport", modifier.show_render)
+        if not modifier.show_render:
+            continue
+        if modifier.type in _MODIFIERS:
+            name, rendered = _MODIFIERS[modifier.type]
+            yield Difference(modifier, name, getattr(modifier, rendered))
+        if modifier.type == "PARTICLE_SYSTEM":
+            yield from _of_particles(modifier.particle_system.settings)
+        if render.use_simplify and modifier.type in ("SUBSURF", "MULTIRES", "PARTICLE_SYSTEM"):
+            yield from (Difference(render, k, getattr(render, v)) for k, v in SIMPLIFY.items())
+        if group:
+            yield from _of_tree(group, trees)
+
+
+def _of_particles(settings: Any) -> Iterator[Difference]:
+    if settings.render_type in ("OBJECT", "COLLECTION"):
+        yield Difference(settings, "display_percentage", 100)
+        yield Difference(settings, "display_method", "RENDER")
+        if settings.child_type != "NONE":
+            yield from (
+                Difference(settings, k, getattr(settings, v)) for k, v in _PARTICLES.items()
+            )
+
+
+def _of_tree(tree: Any, known: dict[Any, list[Difference]]) -> list[Difference]:
+    if tree not in known:
+        known[tree] = found = []
+        for node in tree.nodes:
+            if node.bl_idname == "GeometryNodeIsViewport" and node.outputs[0].is_linked:
+                # A muted one says False.
+                found.append(Difference(node, "mute", True))
+            elif inner := getattr(node, "node_tree", None):
+                found += _of_tree(inner, known)
+    return known[tree]
