@@ -72,6 +72,7 @@ __all__ = [
     "export_level",
     "foliage",
     "make_real",
+    "override_plants",
     "picker",
     "remove_instances",
     "removed_instances",
@@ -126,6 +127,12 @@ def add_foliage_as_one(objects: Any) -> list[Foliage]:
     """For a plant of several meshes, such as a trunk and its leaves, which must bend together."""
     register()
     return parts.join(objects)
+
+
+def override_plants(obj: Any) -> list[Foliage]:
+    """Give linked plants, or those that `obj` places, library overrides that feel this level."""
+    register()
+    return parts.override(obj)
 
 
 def foliage(obj: Any) -> Foliage | None:

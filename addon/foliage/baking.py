@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -9,7 +10,7 @@ import bpy
 
 from ..scene.handlers import Handlers
 from ..spatial.errors import TussockError
-from . import force_fields, sources, stack
+from . import bake_inputs, stack
 from .nodes.modifier import RECIPE
 
 
@@ -41,14 +42,18 @@ def bake(obj: Any, as_job: bool = False) -> None:
     obj.use_simulation_cache = True
     operators: Any = bpy.ops.object
     # First, since a job reads the object from another thread.
-    obj[stack.IS_BAKED] = summary(obj)
+    record = stack.own_group(obj) if obj.override_library else obj
+    record[stack.IS_BAKED], record[stack.BAKED_FROM] = (
+        bake_inputs.summary(obj),
+        bake_inputs.digest(obj, context.scene),
+    )
     try:
         with _only(obj):
             operators.simulation_nodes_cache_bake(
                 "INVOKE_DEFAULT" if as_job else "EXEC_DEFAULT", selected=False
             )
     except RuntimeError:
-        del obj[stack.IS_BAKED]
+        stack.forget_bake(obj)
         raise
 
 
@@ -74,22 +79,31 @@ def clear(obj: Any) -> None:
     """The object's other simulations keep their bakes."""
     modifier = stack.checked_modifier(obj)
     operators: Any = bpy.ops.object
-    for each in [each.bake_id for each in modifier.bakes] if stack.IS_BAKED in obj else ():
+    for each in [each.bake_id for each in modifier.bakes] if is_baked(obj) else ():
         with _only(obj):
             operators.geometry_node_bake_delete_single(
                 session_uid=obj.session_uid, modifier_name=modifier.name, bake_id=each
             )
     obj.use_simulation_cache = False
-    obj.pop(stack.IS_BAKED, None)
+    stack.forget_bake(obj)
 
 
-def summary(obj: Any) -> str:
-    """Some of what a bake depends on, cheaply enough for a panel. A change makes it stale."""
-    group = RECIPE.modifier_of(obj).node_group
-    is_still = not (obj.animation_data or obj.parent or obj.constraints)
-    place = [round(value, 3) for row in obj.matrix_basis for value in row] if is_still else []
-    size = len(obj.data.vertices) if obj.type == "MESH" else 0
-    return f"{size} {len(sources.nodes_of(group))} {len(force_fields.listed(group))} {place}"
+def is_baked(obj: Any) -> bool:
+    return bool(RECIPE.modifier_of(obj) and stack.bake_record(obj).get(stack.IS_BAKED))
+
+
+def problem(obj: Any, scene: Any) -> str | None:
+    if not is_baked(obj):
+        return None
+    modifier, record = RECIPE.modifier_of(obj), stack.bake_record(obj)
+    is_same = record[stack.IS_BAKED] == bake_inputs.summary(obj)
+    # A bake from 0.1.0 has no digest.
+    if not is_same or record.get(stack.BAKED_FROM) not in (None, bake_inputs.digest(obj, scene)):
+        return "The plants or their sources have changed since the bake. Bake again."
+    folder = bpy.path.abspath(modifier.bake_directory, library=obj.library)
+    if getattr(modifier, "bake_target", "DISK") == "DISK" and not os.path.isdir(folder):
+        return f"The bake's folder {modifier.bake_directory} is missing. Bake again."
+    return None
 
 
 def _frames_of(bake: Any, scene: Any) -> range:

@@ -18,7 +18,7 @@ from ..scene.units import frame_rate, metres_per_unit
 from ..spatial import affine, arguments
 from ..spatial.arrays import Floats
 from ..spatial.errors import InvalidArgumentError, TussockError
-from . import force_fields, force_file, force_samples, probing, stack
+from . import force_fields, force_file, force_playback, force_samples, probing, stack
 from .force_file import Sheet
 from .force_grid import Grid
 from .force_samples import Plants, Sampler
@@ -88,10 +88,12 @@ def steps(obj: Any, path: Any, options: Options) -> Generator[float, None, Force
             (tuple(grid.low.tolist()), tuple(grid.high.tolist())),
             scale or 1.0,
         )
-        earlier = _earlier_images(target)
+        earlier, players = _earlier_images(target), force_playback.players_of(target)
         sheet, notes = _named_apart(target, usual, ending, earlier)
         text = force_file.text(sheet, metres_per_unit(scene), error)
         paths = _write(target, sheet, spool, text, earlier)
+    for node in players:
+        force_playback.follow(node)
     notes += _notes(modifier, int((~grid.holds(plants.roots)).sum()), scale, error)
     if options.area is None and obj not in context.view_layer.objects.values():
         notes.append(f'"{obj.name}" is not in the view layer. Give the area where it is placed.')

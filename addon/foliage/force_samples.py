@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ..scene import compat
+from ..scene import compat, render_detail
 from ..scene.nodes.tree import Socket, Tree
 from ..scene.temporary import Changes
 from ..spatial.arrays import Floats
@@ -33,6 +33,8 @@ class Plants(NamedTuple):
 
 def read_plants(obj: Any) -> Plants:
     with Changes() as changes:
+        # The game has the plants that a thinned viewport leaves out.
+        render_detail.apply(changes, bpy.context.scene, [obj])
         mesh = probing.evaluated_mesh(probing.posed_plants(changes, obj))
         is_free = probing.column(mesh, "freedom") > 0 if len(mesh.vertices) else np.zeros(0, bool)
         if not is_free.any():
@@ -87,8 +89,7 @@ class Sampler:
     def _follow(self, tree: Tree, key: str) -> Socket:
         """By a driver, as the setting may be animated."""
         node = tree.node("ShaderNodeValue", label=key)
-        holder, name = compat.input_property(self._modifier, SETTINGS[key].name)
-        path = holder.path_from_id() + (name if name.startswith("[") else f".{name}")
+        path = compat.input_path(self._modifier, SETTINGS[key].name)
         node[0].socket.driver_remove("default_value")
         drivers.follow(node[0].socket, self._modifier.id_data, path)
         return node[0]

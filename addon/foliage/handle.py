@@ -9,22 +9,30 @@ import bpy
 from ..scene import compat, lookup
 from ..scene.progress import Progress, finished
 from ..scene.temporary import in_scene
+from ..scene.units import metres_per_unit
 from ..spatial import arguments
 from ..spatial.errors import InvalidArgumentError, TussockError
 from . import (
     baking,
+    following,
     force_bake,
     force_fields,
     force_playback,
     pin_color,
+    problems,
     sources,
     stack,
     textures,
+    updating,
     watching,
 )
 from .force_bake import ForceBake
 from .nodes.modifier import RECIPE
 from .settings import SETTINGS
+
+
+class _Meters(float):
+    """A default length, to be converted to the foliage's units. Any other is in those already."""
 
 
 class _Input:
@@ -37,13 +45,15 @@ class _Input:
     def __get__(self, foliage: Foliage | None, _owner: type) -> Any:
         if foliage is None:
             return self
-        value = compat.modifier_input(foliage.modifier, self._setting.name)
+        value = stack.setting(foliage.modifier, self._key)
         if self._setting.kind == "Vector":
             return tuple(value)
         return {name: word for word, name in self._setting.choices}.get(value) or value
 
     def __set__(self, foliage: Foliage, value: Any) -> None:
         modifier = stack.checked_modifier(foliage.object)
+        if compat.modifier_input(modifier, self._setting.name) is None:
+            raise TussockError(f"This foliage has no {self._setting.name} yet. Update it first.")
         compat.set_modifier_input(modifier, self._setting.name, self._checked(value))
 
     def _checked(self, value: Any) -> Any:
@@ -69,7 +79,7 @@ class Foliage:
     flutter, gusts, gust_size, gust_speed = _Input(), _Input(), _Input(), _Input()
     plants, clump_size, id_attribute, up = _Input(), _Input(), _Input(), _Input()
     pinning, pin_attribute, curve = _Input(), _Input(), _Input()
-    root, height = _Input(), _Input()
+    root, height, unit_scale = _Input(), _Input(), _Input()
     recovery, push_height, show_forces = _Input(), _Input(), _Input()
     texture_strength, frame_offset, loop_frames = _Input(), _Input(), _Input()
 
@@ -110,7 +120,7 @@ class Foliage:
         if collection is not None:
             collection = lookup.checked(collection, bpy.types.Collection, "field_collection")
             collection = None if collection.is_embedded_data else collection
-        with in_scene(_scene_of(self.object)) as layer:
+        with in_scene(scene_of(self.object)) as layer:
             force_fields.sync([self.object], force_fields.in_view_layer(layer), collection)
 
     @property
@@ -121,12 +131,24 @@ class Foliage:
 
     @property
     def is_baked(self) -> bool:
-        return bool(self.object.get(stack.IS_BAKED))
+        return baking.is_baked(self.object)
 
     def sync(self) -> None:
-        """Read the view layer's fields again, and forget sources that were deleted."""
-        sources.drop_deleted(stack.checked_modifier(self.object).node_group)
-        self.field_collection = self.field_collection
+        """Follow the scene as it is now: its fields, its sources and the bake that plays."""
+        obj = self.object
+        scene = scene_of(obj)
+        with in_scene(scene) as layer:
+            following.sync([obj], scene, force_fields.in_view_layer(layer))
+
+    def update(self) -> None:
+        """As `sync`, with what may change the motion: today's nodes, the scene's unit, and a place
+        after every scatter."""
+        obj = self.object
+        updating.check_movable(obj)
+        updating.upgrade(obj)
+        updating.set_unit(self.modifier, metres_per_unit(scene_of(obj)))
+        updating.move_after_scatters(obj)
+        self.sync()
 
     def add_pusher(self, obj: Any, shape: str = "auto", radius: float | None = None) -> None:
         """`shape` is "sphere", "capsule" or "surface". `radius` is in the pusher's own units."""
@@ -145,23 +167,23 @@ class Foliage:
         frame: float,
         *,
         strength: float = 12.0,
-        speed: float = 10.0,
-        width: float = 2.5,
-        reach: float = 20.0,
+        speed: float = _Meters(10.0),
+        width: float = _Meters(2.5),
+        reach: float = _Meters(20.0),
     ) -> None:
         """A ring that spreads from an object at `speed` units a second, and is gone at `reach`."""
-        values = _numbers(frame=frame, strength=strength) | _lengths(
+        values = _numbers(frame=frame, strength=strength) | self._lengths(
             speed=speed, width=width, reach=reach
         )
         sources.add(self.object, "shock_wave", self._other(obj), values)
 
-    def add_blower(self, spot: Any, *, strength: float = 6.0, reach: float = 30.0) -> None:
+    def add_blower(self, spot: Any, *, strength: float = 6.0, reach: float = _Meters(30.0)) -> None:
         """A spot light that blows along its rays."""
         spot = self._other(spot)
         if spot.type != "LIGHT" or spot.data.type != "SPOT":
             raise InvalidArgumentError(f'A blower must be a spot light, and "{spot.name}" is not.')
         sources.add(
-            self.object, "blower", spot, _numbers(strength=strength) | _lengths(reach=reach)
+            self.object, "blower", spot, _numbers(strength=strength) | self._lengths(reach=reach)
         )
 
     def remove_source(self, obj: Any) -> None:
@@ -227,7 +249,7 @@ class Foliage:
         `image` is "png8", "png16" or "exr". `progress` is called with the share that is done.
         """
         obj, options = self.object, force_bake.Options(size, frames, area, image, flipbook)
-        with in_scene(_scene_of(obj)):
+        with in_scene(scene_of(obj)):
             return finished(force_bake.steps(obj, path, options), progress)
 
     def play_force_texture(self, path: Any) -> Any:
@@ -248,24 +270,12 @@ class Foliage:
         pin_color.write(self.object, _text(name, "name") or "Pin")
 
     def problems(self) -> list[str]:
-        """What it cannot follow, each as a sentence."""
-        obj, modifier = self.object, self.modifier
-        found = [sentence for field in self.fields for sentence in force_fields.problems(field)]
-        image, projector = self.force_texture, self.projector
-        if image:
-            found += filter(None, [textures.problem(image)])
-            found += [] if projector else [f'"{image.name}" has no projector, so it does nothing.']
-        if self.is_baked and obj[stack.IS_BAKED] != baking.summary(obj):
-            found.append("The plants or their sources have changed since the bake. Bake again.")
-        is_plain = obj.type == "MESH" and obj.modifiers[0] == modifier
-        name = self.pin_attribute
-        if (
-            is_plain
-            and self.pinning != "height"
-            and name not in {*obj.data.attributes.keys(), *obj.vertex_groups.keys()}
-        ):
-            found.append(f'There is no "{name}" to pin by, so height is used.')
-        return found
+        """What it does not follow, each as a sentence."""
+        obj = self.modifier.id_data
+        scene = scene_of(obj)
+        with in_scene(scene) as layer:
+            found = problems.of(obj, scene, force_fields.in_view_layer(layer))
+        return [each.message for each in found]
 
     def bake(self) -> None:
         """Store the scene's frame range, so that each frame can be rendered by itself."""
@@ -277,9 +287,17 @@ class Foliage:
 
     def remove(self) -> None:
         """The modifier, its bake and its node groups."""
+        stack.removable_modifier(self.object)
         if self.is_baked:
             self.clear_bake()
         stack.remove(self.object)
+
+    def _lengths(self, **values: Any) -> dict[str, Any]:
+        unit = self.unit_scale
+        given = {k: v / unit if isinstance(v, _Meters) else v for k, v in values.items()}
+        return {
+            key.title(): arguments.number(value, key, 1e-3, 1e9) for key, value in given.items()
+        }
 
     def _other(self, obj: Any) -> Any:
         obj = lookup.checked_object(obj, "The source")
@@ -300,15 +318,15 @@ def add(obj: Any) -> Foliage:
         return existing
     obj = obj.original
     # First, so that the plants are evaluated only once, with their fields.
-    with in_scene(_scene_of(obj)) as layer:
+    with in_scene(scene_of(obj)) as layer:
         fields = force_fields.in_view_layer(layer)
-    stack.add(obj)
+    updating.set_unit(stack.add(obj), metres_per_unit(scene_of(obj)))
     force_fields.sync([obj], fields, None)
     watching.look_soon()
     return Foliage(obj)
 
 
-def _scene_of(obj: Any) -> Any:
+def scene_of(obj: Any) -> Any:
     current, scenes = bpy.context.scene, obj.users_scene
     return current if current in scenes or not scenes else scenes[0]
 
@@ -321,7 +339,3 @@ def _text(value: Any, name: str) -> str:
 
 def _numbers(**values: Any) -> dict[str, Any]:
     return {key.title(): arguments.number(value, key, -1e9, 1e9) for key, value in values.items()}
-
-
-def _lengths(**values: Any) -> dict[str, Any]:
-    return {key.title(): arguments.number(value, key, 1e-3, 1e9) for key, value in values.items()}

@@ -13,7 +13,7 @@ from ..scene import lookup, mesh_arrays
 from ..spatial import affine
 from ..spatial.arrays import Floats
 from ..spatial.errors import InvalidArgumentError, TussockError
-from . import handle, stack
+from . import handle, overriding, stack
 from .handle import Foliage
 from .settings import MOTION, SETTINGS
 
@@ -41,6 +41,26 @@ def join(objects: Any) -> list[Foliage]:
         for key in (key for key, setting in SETTINGS.items() if setting.panel == MOTION):
             setattr(foliage, key, getattr(found[0], key))
     return found
+
+
+def override(obj: Any) -> list[Foliage]:
+    """For linked plants, or what places them. Those with no foliage get it."""
+    linked = overriding.linked_plants(obj := lookup.checked_object(obj, "obj"))
+    if not linked:
+        raise TussockError(f'"{obj.name}" is no linked plant, and places none that has foliage.')
+    for each in filter(handle.find, linked):
+        stack.readable_modifier(each)
+    objects = overriding.override(linked)
+    for foliage in filter(None, map(handle.find, objects)):
+        # The library's collection of fields is not the level's.
+        foliage.field_collection = None
+        foliage.update()
+    for plant in sorted_into_plants([each for each in objects if not handle.find(each)]):
+        if len(plant) > 1:
+            join(plant)
+        else:
+            handle.add(plant[0])
+    return list(map(Foliage, objects))
 
 
 def sorted_into_plants(objects: list[Any]) -> list[list[Any]]:

@@ -7,11 +7,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..scene import compat, mesh_arrays
+from ..scene import mesh_arrays
 from ..scene.instances.as_points import reader_of
 from ..scene.temporary import Changes
 from . import stack
-from .nodes import finding, motion, probes
+from .nodes import finding, motion, probes, rest_pose
 from .nodes.modifier import RECIPE
 from .settings import SETTINGS
 
@@ -25,8 +25,9 @@ def switch_off(changes: Changes) -> None:
 
 def add_marker(changes: Changes, target: Any, modifier: Any, owner: int, **others: Any) -> Any:
     """A modifier that finds plants by those settings, and stores them and `owner` as attributes."""
-    given = {key: compat.modifier_input(modifier, SETTINGS[key].name) for key in finding.KEYS}
+    given = {key: stack.setting(modifier, key) for key in finding.KEYS}
     inputs = {SETTINGS[key].name: value for key, value in (given | others).items()}
+    inputs[rest_pose.ALONG_Z] = RECIPE.is_older(modifier.node_group)
     return changes.add_modifier(target, changes.group(probes.MARKER), inputs | {"Owner": owner})
 
 

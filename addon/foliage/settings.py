@@ -66,11 +66,11 @@ SETTINGS = {
         "Float",
         "The distance from one gust to the next",
         8.0,
-        (0.1, 1e4),
+        (1e-4, 1e8),
         "DISTANCE",
     ),
     "gust_speed": Setting(
-        "Gust Speed", MOTION, "Float", "How far gusts travel in a second", 3.5, (0.0, 1e3), "NONE"
+        "Gust Speed", MOTION, "Float", "How far gusts travel in a second", 3.5, (0.0, 1e8), "NONE"
     ),
     "plants": Setting(
         "Plants",
@@ -108,7 +108,7 @@ SETTINGS = {
         "Float",
         "Roots nearer than this are one plant. At zero it is worked out from their width",
         0.0,
-        (0.0, 1e4),
+        (0.0, 1e8),
         "DISTANCE",
     ),
     "id_attribute": Setting(
@@ -122,7 +122,7 @@ SETTINGS = {
         "Up",
         PLANTS,
         "Menu",
-        "Which way a mesh's plants grow: along the object's most upright axis, or its Z",
+        "Which way the plants grow: as they stand in the world, or along their own Z",
         choices=(("auto", "Automatic"), ("z", "Object Z")),
     ),
     "pinning": Setting(
@@ -164,7 +164,7 @@ SETTINGS = {
         "Float",
         "Taller plants give way less, and those twice as tall not at all",
         2.5,
-        (0.0, 1e4),
+        (0.0, 1e8),
         "DISTANCE",
     ),
     "texture": Setting(
@@ -202,7 +202,19 @@ SETTINGS = {
         "Draw arrows in the viewport. This adds loose vertices, so turn it off to export",
         False,
     ),
+    # Blender numbers the inputs in this order, and keys go by those numbers. Add new ones last.
+    "unit_scale": Setting(
+        "Unit Scale",
+        PLANTS,
+        "Float",
+        "Meters in one unit, by which a plant's height is judged",
+        1.0,
+        (1e-6, 1e6),
+        "NONE",
+    ),
 }
+# Lengths whose defaults are in meters.
+IN_METERS = ("gust_size", "gust_speed", "push_height")
 
 
 def number_of(key: str, choice: str) -> int:

@@ -45,11 +45,18 @@ def add(plants: Any, kind: str, obj: Any, values: dict[str, Any]) -> None:
         node = same[0]
     else:
         node = lists.add_member(group, lists.SOURCE_RECIPES[kind], obj.name)
-        for name, path in blasts.BLOWER_DRIVEN.items() if kind == "blower" else ():
-            drivers.follow(node.inputs[name], obj, path)
-    for name, value in ({"Object": obj} | values).items():
+    point_at(node, obj)
+    for name, value in values.items():
         node.inputs[name].default_value = value
     lists.connect(group)
+
+
+def point_at(node: Any, obj: Any) -> None:
+    node.inputs["Object"].default_value, node.label = obj, obj.name
+    if kind_of(node) == "blower":
+        for name, path in blasts.BLOWER_DRIVEN.items():
+            node.inputs[name].driver_remove("default_value")
+            drivers.follow(node.inputs[name], obj, path)
 
 
 def remove(group: Any, nodes: list[Any]) -> None:

@@ -8,25 +8,29 @@ import bpy
 
 from ..scene import compat
 from ..scene.nodes import groups
-from ..scene.nodes.groups import VERSION, Recipe
+from ..scene.nodes.groups import Recipe
 from ..spatial.errors import TussockError
 from . import textures
 from .nodes import lists
 from .nodes.modifier import RECIPE
 from .settings import SETTINGS
 
-# On the object: what its simulation cache setting was, and a summary of what was baked.
-HAD_CACHE, IS_BAKED = "_tussock_had_cache", "_tussock_baked"
+# On the object: what its simulation cache setting was, and two summaries of what was baked.
+HAD_CACHE, IS_BAKED, BAKED_FROM = "_tussock_had_cache", "_tussock_baked", "_tussock_baked_from"
 
 _SCATTERING_TYPES = ("MESH", "CURVE", "CURVES", "POINTCLOUD", "EMPTY")
 
 
 def obstacle(obj: Any) -> str | None:
     """Why it cannot have foliage, as a sentence."""
+    if obj.library:
+        return f'"{obj.name}" is linked from another file. Use Override Plants on it.'
+    return shape_obstacle(obj)
+
+
+def shape_obstacle(obj: Any) -> str | None:
     name = f'"{obj.name}"'
     has_nodes = any(each.type == "NODES" and each.node_group for each in obj.modifiers)
-    if obj.library or obj.override_library:
-        return f"{name} is linked from another file. Add foliage there."
     if obj.instance_type != "NONE" or any(
         each.settings.render_type in {"OBJECT", "COLLECTION"} for each in obj.particle_systems
     ):
@@ -53,12 +57,22 @@ def add(obj: Any) -> Any:
         obj.modifiers.active = active
     # With the cache on, a drag is ignored on the frames that it holds.
     obj[HAD_CACHE], obj.use_simulation_cache = obj.get(HAD_CACHE, obj.use_simulation_cache), False
-    obj.pop(IS_BAKED, None)
+    forget_bake(obj)
+    return modifier
+
+
+def removable_modifier(obj: Any) -> Any:
+    modifier = checked_modifier(obj)
+    if obj.override_library and modifier.is_override_data:
+        raise TussockError(
+            f'The foliage of "{obj.name}" comes from its library, and would be back on reopening. '
+            "Remove it there, or turn the modifier off here."
+        )
     return modifier
 
 
 def remove(obj: Any) -> None:
-    modifier = checked_modifier(obj)
+    modifier = removable_modifier(obj)
     group = modifier.node_group
     names = [SETTINGS[key].name for key in ("texture", "projector")]
     image, projector = (compat.modifier_input(modifier, name) for name in names)
@@ -68,12 +82,33 @@ def remove(obj: Any) -> None:
     played = [
         textures.used_by(node) for each in _source_lists(group) for node in lists.baked_forces(each)
     ]
+    forget_bake(obj)
     obj.modifiers.remove(modifier)
     obj.use_simulation_cache = bool(obj.pop(HAD_CACHE, True))
-    obj.pop(IS_BAKED, None)
     groups.drop_if_unused(group)
     for used in played:
         textures.drop_if_unused(*used)
+
+
+def bake_record(obj: Any) -> Any:
+    """The data-block that has `IS_BAKED`. An override's custom properties are not saved."""
+    group = RECIPE.modifier_of(obj).node_group
+    return group if obj.override_library and IS_BAKED in group else obj
+
+
+def forget_bake(obj: Any) -> None:
+    if not obj.override_library:
+        obj.pop(IS_BAKED, None)
+        obj.pop(BAKED_FROM, None)
+    elif bake_record(obj).get(IS_BAKED):
+        # Empty, and not absent, so that it hides the record of the library's own bake.
+        own_group(obj)[IS_BAKED] = ""
+
+
+def setting(modifier: Any, key: str) -> Any:
+    """An input's value, or its default where an older group has no such input."""
+    value = compat.modifier_input(modifier, SETTINGS[key].name)
+    return SETTINGS[key].default if value is None else value
 
 
 def _source_lists(group: Any) -> set[Any]:
@@ -87,7 +122,7 @@ def readable_modifier(obj: Any) -> Any:
     modifier = RECIPE.modifier_of(obj)
     if modifier is None:
         raise TussockError(f'"{obj.name}" has no foliage modifier. Add one first.')
-    if modifier.node_group.get(VERSION) != RECIPE.version:
+    if RECIPE.is_newer(modifier.node_group):
         raise TussockError(f'The foliage of "{obj.name}" is from a newer Tussock. Update Tussock.')
     return modifier
 
@@ -95,7 +130,10 @@ def readable_modifier(obj: Any) -> Any:
 def checked_modifier(obj: Any) -> Any:
     """One that this release may change."""
     if obj.library and RECIPE.modifier_of(obj):
-        raise TussockError(f'"{obj.name}" is linked from another file. Change its foliage there.')
+        raise TussockError(
+            f'"{obj.name}" is linked from another file. Change its foliage there, or use Override '
+            "Plants."
+        )
     return readable_modifier(obj)
 
 
@@ -128,7 +166,6 @@ def own_group(*objects: Any) -> Any:
     return group
 
 
-def local_groups() -> list[Any]:
-    """The modifier groups that are in use, and that this release may change."""
-    every: Any = bpy.data.node_groups
-    return [g for g in every if RECIPE.is_current(g) and g.users]
+def is_in_use() -> bool:
+    """Whether anything in the file has foliage, without searching its objects."""
+    return any(RECIPE.made(group) and group.users for group in bpy.data.node_groups)

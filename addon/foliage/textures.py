@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from contextlib import suppress
 from typing import Any
@@ -70,6 +71,12 @@ def problem(image: Any) -> str | None:
     if image.colorspace_settings.is_data and image.alpha_mode == "CHANNEL_PACKED":
         return None
     return f'"{image.name}" must be Non-Color and Channel Packed, or its directions are wrong.'
+
+
+def is_missing(image: Any) -> bool:
+    is_on_disk = image.source in ("FILE", "SEQUENCE") and not image.packed_file
+    path = bpy.path.abspath(bpy.path.native_pathsep(image.filepath), library=image.library)
+    return bool(image.is_missing or (is_on_disk and not os.path.isfile(path)))
 
 
 def blank(name: str, size: int) -> Any:

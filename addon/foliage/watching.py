@@ -8,15 +8,26 @@ from typing import Any
 
 import bpy
 
+from ..scene import lookup
 from ..scene.handlers import Handlers, is_scene_locked
 from ..spatial.errors import TussockError
-from . import force_fields, sources
+from . import following, force_fields
 from .nodes.modifier import RECIPE
 
 # The fields that the last look found, so that moving one starts no new look.
 _known: set[int] = set()
+# The same, by the address of each view layer that a window shows.
+_fields: dict[int, list[int]] = {}
 # The objects that had foliage then, so that drawing need not search a whole level.
 with_foliage: set[int] = set()
+
+
+def fields_in(view_layer: Any) -> list[Any]:
+    """As of the last look, so that drawing need not search a whole level."""
+    uids = _fields.get(view_layer.as_pointer())
+    if uids is None or bpy.app.timers.is_registered(_look):
+        return force_fields.in_view_layer(view_layer)
+    return list(lookup.objects.many(uids).values())
 
 
 def register() -> None:
@@ -54,27 +65,28 @@ def _look() -> float | None:
         return 0.5
     seen: set[Any] = set()
     _known.clear()
+    _fields.clear()
     with_foliage.clear()
     has_foliage = any(map(RECIPE.made, bpy.data.node_groups))
     (_UPDATES.add if has_foliage else _UPDATES.remove)()
+    every = filter(None, map(RECIPE.modifier_of, bpy.data.objects if has_foliage else ()))
+    modifiers = {modifier.id_data: modifier for modifier in every}
+    # What is in no scene can still be placed in one.
+    homeless = set(modifiers).difference(*(s.objects for s in bpy.data.scenes if modifiers))
     for window in context.window_manager.windows if has_foliage else ():
-        layer = window.view_layer
-        modifiers = list(
-            filter(None, (obj and RECIPE.modifier_of(obj) for obj in window.scene.objects))
-        )
-        with_foliage.update(modifier.id_data.session_uid for modifier in modifiers)
-        fields = force_fields.in_view_layer(layer)
+        present = homeless.union(modifiers.keys() & set(window.scene.objects))
+        with_foliage.update(obj.session_uid for obj in present)
+        fields = force_fields.in_view_layer(window.view_layer)
         _known.update(obj.session_uid for obj in fields)
+        _fields[window.view_layer.as_pointer()] = [obj.session_uid for obj in fields]
         users: dict[Any, list[Any]] = defaultdict(list)
-        for modifier in modifiers:
-            if RECIPE.is_current(modifier.node_group) and modifier.id_data not in seen:
-                seen.add(modifier.id_data)
-                users[modifier.node_group].append(modifier.id_data)
-        for group, objects in users.items():
-            # The panel reports a group that was taken apart.
+        for obj in (each for each in present - seen if not each.library):
+            users[modifiers[obj].node_group].append(obj)
+        seen |= present
+        for objects in users.values():
+            # The panel reports a group that was taken apart, or is newer.
             with suppress(TussockError):
-                sources.drop_deleted(group)
-                force_fields.sync(objects, fields, force_fields.collection_of(group))
+                following.sync(objects, window.scene, fields)
     return None
 
 

@@ -88,6 +88,12 @@ def input_property(modifier: Any, name: str) -> tuple[Any, str]:
     return modifier, f'["{identifier}"]'
 
 
+def input_path(modifier: Any, name: str) -> str:
+    """From the modifier's object, as a key or a driver has it."""
+    holder, key = input_property(modifier, name)
+    return str(holder.path_from_id() + (key if key.startswith("[") else f".{key}"))
+
+
 def draw_id_input(layout: Any, modifier: Any, name: str, collection: str) -> None:
     """`collection` names the list of `bpy.data` to choose from."""
     if hasattr(modifier, "properties"):

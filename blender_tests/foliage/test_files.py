@@ -176,7 +176,7 @@ def test_removed_instances_stay_removed_and_shift_no_plant(picker):
 def test_the_groups_are_sound_and_tidy(picker):
     busy_scene()
     for group in bpy.data.node_groups:
-        assert (group["tussock_version"], all(link.is_valid for link in group.links)) == (1, True)
+        assert (group["tussock_version"], all(link.is_valid for link in group.links)) == (2, True)
         places = [(n.parent, *n.location) for n in group.nodes if n.type != "FRAME"]
         assert len(set(places)) == len(places)
 
@@ -226,7 +226,7 @@ def test_what_is_unsuitable_gets_a_reason_and_nothing_changes(picker):
         with pytest.raises(api.TussockError, match=message):
             action()
     assert (contents(), foliage.sources, api.add_foliage(grass)) == (before, [], foliage)
-    foliage.modifier.node_group["tussock_version"] = 2
+    foliage.modifier.node_group["tussock_version"] = 3
     with pytest.raises(api.TussockError, match="newer Tussock"):
         foliage.sync()
 

@@ -6,17 +6,15 @@ from typing import Any
 
 import bpy
 
-from ...scene import compat
 from ...scene.export.models import Model
 from ...scene.export.stage import Stage
 from ...scene.instances import as_points
 from ...spatial import arguments
 from ...spatial.errors import TussockError
-from .. import probing, stack
+from .. import probing, problems, stack
 from ..frames import frames_of
 from ..handle import Foliage
 from ..nodes.modifier import RECIPE
-from ..settings import SETTINGS
 from . import bends, chunks, scatters, vertex_data
 
 # A float holds every whole number up to here.
@@ -50,6 +48,11 @@ class PlantExport:
         self._owners = [each.id_data for each in modifiers]
         for obj in self._owners:
             stack.readable_modifier(obj)
+            if obj in stage.nodes:
+                stage.note(
+                    f'These come after the foliage of "{obj.name}", so their plants get no data',
+                    (each.name for each in problems.later_scatters(obj)),
+                )
             if self._with_bends and not obj.library and stage.scene in obj.users_scene:
                 Foliage(obj).sync()
         probing.switch_off(stage.changes)
@@ -172,6 +175,4 @@ class PlantExport:
 
 def _shared(obj: Any) -> dict[str, Any]:
     modifier = RECIPE.modifier_of(obj)
-    return {
-        "foliage": [round(compat.modifier_input(modifier, SETTINGS[k].name), 6) for k in _SETTINGS]
-    }
+    return {"foliage": [round(stack.setting(modifier, k), 6) for k in _SETTINGS]}

@@ -4,7 +4,8 @@ Plants are a point cloud with a point at each root. They are found in rest space
 object's own with its scale applied, and are moved in world space.
 """
 
-VERSION = 1
+# Version 2 has the Unit Scale input, and finds which way each instance grows.
+VERSION = 2
 
 # On the output. The second marks the overlay's loose vertices with their plants' heights.
 FORCE, IS_ARROW = "tussock_force", "tussock_arrow"

@@ -3,33 +3,51 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from ...scene.nodes import fields as f
 from ...scene.nodes.groups import Recipe
 from ...scene.nodes.tree import Socket, Tree
 from ..settings import SETTINGS, number_of
-from . import VERSION, rest_pose
+from . import VERSION, growth, rest_pose
+from .rest_pose import ALONG_Z
 
-_PASSED_ON = ("plants", "clump_size", "curve", "height", "root")
+_PASSED_ON = ("plants", "clump_size", "curve", "height", "root", "unit_scale")
 KEYS = (*_PASSED_ON, "id_attribute", "up", "pinning", "pin_attribute")
 
 # Stirred by these, a move of a thousandth of a unit changes the fingerprint.
 _STIR = (127.1, 311.7, 74.7)
 
 
-def _inputs(tree: Tree) -> tuple[Socket, Socket, Socket, Socket, dict[str, Socket]]:
-    """The mesh, the instances, the scale, the way up, and the settings by key."""
+class _Inputs(NamedTuple):
+    """`up` is the way that a mesh's plants grow, and `sky` the world's Z, in rest space."""
+
+    mesh: Socket
+    instances: Socket
+    scale: Socket
+    up: Socket
+    sky: Socket
+    settings: dict[str, Socket]
+
+
+def _inputs(tree: Tree) -> _Inputs:
     geometry, scale = tree.input("Geometry", "Geometry"), tree.input("Scale", "Vector")
     to_world = tree.input("To World", "Matrix")
     given = {
         key: tree.input(SETTINGS[key].name, SETTINGS[key].kind.replace("Menu", "Int"))
         for key in KEYS
     }
-    with tree.frame("Up"):
-        is_z = given["up"].equals(number_of("up", "z"))
-        up = f.switch(is_z, (0.0, 0.0, 1.0), _most_upright(to_world), "VECTOR")
     parts = tree.node("SeparateComponents", {0: geometry})
-    return parts["Mesh"], parts["Instances"], scale, up, given
+    with tree.frame("Up"):
+        sky = f.turned((0.0, 0.0, 1.0), f.inverse(to_world)).unit()
+        up = f.switch(
+            _is_along_z(given), (0.0, 0.0, 1.0), growth.of_mesh(parts["Mesh"], scale, sky), "VECTOR"
+        )
+    return _Inputs(parts["Mesh"], parts["Instances"], scale, up, sky, given)
+
+
+def _is_along_z(given: Mapping[str, Socket]) -> Socket:
+    return given["up"].equals(number_of("up", "z"))
 
 
 def _is_scatter(instances: Socket, given: Mapping[str, Socket]) -> Socket:
@@ -45,7 +63,7 @@ def _ids(mesh: Socket, given: Mapping[str, Socket]) -> tuple[Socket, Socket]:
 
 
 def _build_fingerprint(tree: Tree) -> None:
-    mesh, instances, scale, up, given = _inputs(tree)
+    mesh, instances, scale, up, _, given = _inputs(tree)
 
     def total(geometry: Socket, value: Socket, domain: str) -> Socket:
         """Terms near zero keep the sum precise, and cubes keep opposite moves from cancelling."""
@@ -65,7 +83,7 @@ def _build_fingerprint(tree: Tree) -> None:
         )
     with tree.frame("The settings"):
         numbers = [given[key] for key in _PASSED_ON]
-        numbers += [f.count(mesh, "MESH", "Edge Count") * ~is_scatter, up]
+        numbers += [f.count(mesh, "MESH", "Edge Count") * ~is_scatter, up, given["up"]]
         # Turning an object disturbs the last digits of its scale.
         numbers.append(((scale / 1e-4) + 0.5).then("FLOOR"))
         for place, number in enumerate(numbers):
@@ -84,14 +102,18 @@ def _some_bounds(instances: Socket) -> Socket:
 
 
 def _build(tree: Tree) -> None:
-    mesh, instances, scale, up, given = _inputs(tree)
+    mesh, instances, scale, up, sky, given = _inputs(tree)
+    # For an export of a modifier of version 1, whose instances all grow along their Z.
+    is_along_z = tree.input(ALONG_Z, "Bool") | _is_along_z(given)
     with tree.frame("Pinning and ids"):
         shared, (ids, has_ids) = {"Scale": scale, "Weight": _weight(given)}, _ids(mesh, given)
     with tree.frame("Find the plants"):
         inputs = {"Mesh": mesh, "Up": up, "Id": ids, "Has Ids": has_ids}
         inputs |= {SETTINGS[key].name: given[key] for key in _PASSED_ON}
         in_mesh = rest_pose.OF_MESH.use(tree, shared | inputs)
-        in_scatter = rest_pose.OF_INSTANCES.use(tree, shared | {"Instances": instances})
+        inputs = {"Instances": instances, "Sky": sky, ALONG_Z: is_along_z}
+        inputs["Unit Scale"] = given["unit_scale"]
+        in_scatter = rest_pose.OF_INSTANCES.use(tree, shared | inputs)
         is_scatter = _is_scatter(instances, given)
         plants = f.switch(is_scatter, in_scatter["Plants"], in_mesh["Plants"], "GEOMETRY")
         vertices = f.switch(is_scatter, None, in_mesh["Vertices"], "GEOMETRY")
@@ -110,16 +132,6 @@ def _weight(given: Mapping[str, Socket]) -> Socket:
             pinning.equals(number_of("pinning", channel)), color[channel.title()], weight
         )
     return f.switch(pinning > 0.5, f.switch(plain["Exists"], weight, 1.0), 1.0)
-
-
-def _most_upright(to_world: Socket) -> Socket:
-    """The signed axis of rest space that is nearest to the world's Z."""
-    x, y, z = f.parts(f.turned((0.0, 0.0, 1.0), f.inverse(to_world)))
-    size_x, size_y, size_z = (each.then("ABSOLUTE") for each in (x, y, z))
-    level = f.switch(size_x > size_y, (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), "VECTOR")
-    # A patch on a steep bank is still taken to grow along its Z.
-    axis = f.switch(size_z > 0.35, (0.0, 0.0, 1.0), level, "VECTOR")
-    return axis * axis.dot(f.vector(x.tree, x, y, z)).then("SIGN")
 
 
 def spaces(tree: Tree) -> tuple[Socket, Socket]:

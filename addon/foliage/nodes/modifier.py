@@ -21,9 +21,7 @@ def declare_inputs(tree: Tree) -> dict[str, Socket]:
     given = {}
     for key, setting in SETTINGS.items():
         if setting.panel not in panels:
-            panels[setting.panel] = tree.group.interface.new_panel(
-                setting.panel, default_closed=setting.panel != MOTION
-            )
+            panels[setting.panel] = tree.panel(setting.panel, is_closed=setting.panel != MOTION)
         given[key] = tree.input(
             setting.name, setting.kind, panels[setting.panel], **setting.interface()
         )

@@ -13,7 +13,7 @@ from . import VERSION, finding
 from .grouping import Table
 from .modifier import declare_inputs
 from .pusher import PRESS, remaining
-from .rest_pose import PLANT, VERTEX
+from .rest_pose import ALONG_Z, PLANT, VERTEX
 
 # Starts the name of each attribute that `MARKER` stores.
 MARK = "tussock_mark_"
@@ -24,6 +24,7 @@ def _build_marker(tree: Tree) -> None:
     geometry, given = tree.input("Geometry", "Geometry"), declare_inputs(tree)
     scale, to_world = finding.spaces(tree)
     inputs = {SETTINGS[key].name: given[key] for key in finding.KEYS}
+    inputs[ALONG_Z] = tree.input(ALONG_Z, "Bool")
     found = finding.RECIPE.use(
         tree, inputs | {"Geometry": geometry, "Scale": scale, "To World": to_world}
     )
@@ -50,8 +51,8 @@ def _build_marker(tree: Tree) -> None:
         reach=vertices.at("reach", place),
     )
     joined = tree.node("JoinGeometry", {0: mesh}).feed({0: parts["Instances"]})[0]
-    # The root and the axis serve if a later modifier realizes the instances.
-    up = f.turned((0.0, 0.0, 1.0), tree.node("InstanceTransform")[0])
+    # The root serves if a later modifier realizes the instances.
+    up = plants.at("axis", place) / scale
     scatter = marked(geometry, place, "INSTANCE", plant=place, root=here, axis=up)
     is_mesh = f.count(vertices.geometry, "POINTCLOUD") > 0.5
     tree.output("Geometry", "Geometry", f.switch(is_mesh, joined, scatter, "GEOMETRY"))

@@ -6,7 +6,7 @@ from ...scene.nodes import fields as f
 from ...scene.nodes.groups import Recipe
 from ...scene.nodes.tree import Socket, Tree
 from ..settings import number_of
-from . import VERSION, families, pieces
+from . import VERSION, families, growth, pieces
 from .grouping import Table, is_first, mean, value_range
 
 # `give` scales a plant's bend and `pace` its frequency. `luck` is random, from -1 to 1.
@@ -23,11 +23,14 @@ VERTEX = {
     "phase": "FLOAT",
 }
 
-# The plant for which `give` and `pace` are 1.
+ALONG_Z = "Along Z"
+
+# In meters: the plant for which `give` and `pace` are 1.
 _USUAL_HEIGHT = 0.5
 # Trees bend so little that they can arch without stretching.
 _TREE_CURVE = 0.8
 _LEAF_VERTICES = 24
+_AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 
 def _build_for_mesh(tree: Tree) -> None:
@@ -40,7 +43,7 @@ def _build_for_mesh(tree: Tree) -> None:
         "Clump Size": tree.input("Clump Size", "Float"),
     }
     whole_root, whole_height = tree.input("Root", "Vector"), tree.input("Height", "Float")
-    place, here = f.index(tree), f.position(tree)
+    unit, place, here = tree.input("Unit Scale", "Float"), f.index(tree), f.position(tree)
 
     with tree.frame("Close the seams that exporters leave, or cut between ids"):
         source["weight"], source["plant_id"] = weight, ids
@@ -73,7 +76,7 @@ def _build_for_mesh(tree: Tree) -> None:
         roots = Table(f.only(parts.geometry, is_first(parts["plant"])), **parts.types)
         measures = {name: roots.at(name, place) for name in ("axis", "height", "girth", "freedom")}
         plants = _plants(
-            f.count(roots.geometry, "POINTCLOUD"), roots.at("root", place), place, measures
+            f.count(roots.geometry, "POINTCLOUD"), roots.at("root", place), place, measures, unit
         )
 
     with tree.frame("Each vertex pivots on the nearest point of its base"):
@@ -155,36 +158,50 @@ def _mark_leaves(parts: Table) -> None:
 def _build_for_instances(tree: Tree) -> None:
     scatter, scale = tree.input("Instances", "Geometry"), tree.input("Scale", "Vector")
     weight, place = tree.input("Weight", "Float"), f.index(tree)
+    sky, is_along_z = tree.input("Sky", "Vector"), tree.input(ALONG_Z, "Bool")
+    unit = tree.input("Unit Scale", "Float")
 
     def of_instance(value: Socket, at: Socket = place) -> Socket:
         return f.sample(scatter, value, at, "INSTANCE")
 
-    root = f.position(tree) * scale
-    axis = (f.turned((0.0, 0.0, 1.0), tree.node("InstanceTransform")[0]) * scale).unit()
-    with tree.frame("Measure each instance by the corners of its bounds"):
+    root, transform = f.position(tree) * scale, tree.node("InstanceTransform")[0]
+    axes = [(f.turned(each, transform) * scale).unit() for each in _AXES]
+    with tree.frame("The corners of each instance's bounds, in its own axes"):
         numbered = f.store(scatter, "owner", place, domain="INSTANCE")
         corners = Table(
             tree.node("RealizeInstances", {0: tree.node("BoundBox", {0: numbered})[0]})[0],
             owner="INT",
         )
         owner = corners["owner"]
-        offset, own_axis = root - of_instance(root, owner), of_instance(axis, owner)
-        sizes = f.vector(
-            tree, offset.dot(own_axis).then("ABSOLUTE"), offset.across(own_axis).length(), 0.0
-        )
-        corners["sizes"] = mean(sizes, owner)
+        offset = root - of_instance(root, owner)
+        local = f.vector(tree, *(offset.dot(of_instance(each, owner)) for each in axes))
 
-    with tree.frame("Sort them by instance, counting those that show nothing too"):
+    with tree.frame("Average them by instance, counting those that show nothing too"):
         count, corner_count = (
             f.count(scatter, "INSTANCES", "Instance Count"),
             f.count(corners.geometry, "MESH"),
         )
         is_corner = place >= count
-        both = Table(f.points(tree, count + corner_count, corners.at("sizes", place - count)))
-        group = f.switch(is_corner, corners.at("owner", place - count), place, "INT")
-        half_height, width, _ = f.parts(
-            f.sample(both.geometry, mean(f.position(tree), group, is_corner), place)
+        both = f.points(
+            tree, count + corner_count, f.sample(corners.geometry, local, place - count)
         )
+        group = f.switch(is_corner, corners.at("owner", place - count), place, "INT")
+        bounds = Table(f.points(tree, count, 0.0))
+        for name, value in (
+            ("center", f.position(tree)),
+            ("extent", f.position(tree).then("ABSOLUTE")),
+        ):
+            bounds[name] = f.sample(both, mean(value, group, is_corner), place)
+
+    with tree.frame("Which way it grows"):
+        own_sky = of_instance(f.vector(tree, *(each.dot(sky) for each in axes)))
+        found = growth.of_instance(bounds["center"], bounds["extent"], own_sky)
+        bounds["way"] = f.switch(is_along_z, _AXES[2], found, "VECTOR")
+        way, extent = (bounds.at(name, place) for name in ("way", "extent"))
+        x, y, z = f.parts(way)
+        axis = (axes[0] * x + axes[1] * y + axes[2] * z).unit()
+        half_height = extent.dot(way.then("ABSOLUTE"))
+        width = (extent.dot(extent) - half_height * half_height).then("SQRT")
 
     with tree.frame("Ground is broad, and far larger than the rest"):
         size = half_height + width
@@ -193,15 +210,17 @@ def _build_for_instances(tree: Tree) -> None:
         freedom = of_instance(weight.clamped()) * ~is_ground
         identity = of_instance(tree.node("InputID")[0])
     measures = {"axis": of_instance(axis), "height": half_height * 2.0, "girth": width * 0.35}
-    plants = _plants(count, of_instance(root), identity, measures | {"freedom": freedom})
+    plants = _plants(count, of_instance(root), identity, measures | {"freedom": freedom}, unit)
     tree.output("Plants", "Geometry", plants)
 
 
-def _plants(count: Socket, root: Socket, identity: Socket, measures: dict[str, Socket]) -> Socket:
+def _plants(
+    count: Socket, root: Socket, identity: Socket, measures: dict[str, Socket], unit: Socket
+) -> Socket:
     plants = Table(f.points(count.tree, count, root))
     for name, value in measures.items():
         plants[name] = value.at_least(1e-4) if name == "height" else value
-    plants["pace"] = (_USUAL_HEIGHT / plants["height"].clamped(0.25, 15.0)).then("SQRT")
+    plants["pace"] = (_USUAL_HEIGHT / (plants["height"] * unit).clamped(0.25, 15.0)).then("SQRT")
     plants["give"] = plants["pace"].then("POWER", 1.2)
     plants["luck"] = f.random(count.tree, identity, 1)
     return plants.geometry

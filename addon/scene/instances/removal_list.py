@@ -60,10 +60,7 @@ def read(modifier: Any) -> Ints:
     holder = holder_of(modifier)
     if holder is None:
         return EMPTY
-    if (holder.data.get(VERSION), modifier.node_group.get(VERSION)) != (
-        FORMAT_VERSION,
-        RECIPE.version,
-    ):
+    if holder.data.get(VERSION, 0) > FORMAT_VERSION or RECIPE.is_newer(modifier.node_group):
         raise TussockError(
             f'"{modifier.id_data.name}" had instances removed by a newer Tussock. Update Tussock.'
         )

@@ -26,18 +26,31 @@ class Recipe(NamedTuple):
     def is_current(self, group: Any) -> bool:
         return self.made(group) and group.get(VERSION) == self.version and not group.library
 
+    def is_older(self, group: Any) -> bool:
+        return self.made(group) and _version_of(group) < self.version
+
+    def is_newer(self, group: Any) -> bool:
+        return self.made(group) and _version_of(group) > self.version
+
     def new(self) -> Any:
         groups: Any = bpy.data.node_groups
         group = groups.new(self.name, "GeometryNodeTree")
         try:
-            tree = Tree(group)
-            self.build(tree)
-            tree.finish()
+            self.build_in(group)
         except BaseException:
             groups.remove(group)
             raise
-        group[ROLE], group[VERSION] = self.role, self.version
         return group
+
+    def build_in(self, group: Any) -> None:
+        """An older group becomes this version. Its modifiers keep their keys and bakes."""
+        inner = {uid_of(getattr(node, "node_tree", None)) for node in group.nodes}
+        tree = Tree(group)
+        self.build(tree)
+        tree.finish()
+        group[ROLE], group[VERSION] = self.role, self.version
+        for uid in inner - {0}:
+            drop_by_uid(uid)
 
     def use(self, tree: Tree, inputs: Mapping[str, Value]) -> Node:
         """A node for the shared group."""
@@ -52,6 +65,11 @@ class Recipe(NamedTuple):
             (each for each in obj.modifiers if each.type == "NODES" and self.made(each.node_group)),
             None,
         )
+
+
+def _version_of(group: Any) -> int:
+    version = group.get(VERSION)
+    return version if isinstance(version, int) else 0
 
 
 def drop_if_unused(group: Any) -> None:

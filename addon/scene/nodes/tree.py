@@ -12,7 +12,8 @@ from . import arrange
 Value = Any
 
 # These are changed after they are made.
-_NEVER_SHARED = ("MenuSwitch", "SimulationInput", "JoinGeometry")
+_NEVER_SHARED = ("MenuSwitch", "JoinGeometry")
+_ZONE_ENDS = ("Input", "Output")
 _VECTOR_TYPES = frozenset({"VECTOR", "RGBA"})
 
 
@@ -133,8 +134,18 @@ class Node:
 
 
 class Tree:
+    """Building a group again keeps its interface and its simulation zones, in their order.
+
+    Keys and bakes know those by numbers, which new ones would not have.
+    """
+
     def __init__(self, group: Any) -> None:
         self.group = group
+        starts = [node for node in group.nodes if node.type == "SIMULATION_INPUT"]
+        self._old_zones = [(start, start.paired_output) for start in starts]
+        group.links.clear()
+        for node in [node for node in group.nodes if not node.type.startswith("SIMULATION")]:
+            group.nodes.remove(node)
         self._frame: Any = None
         self._inputs = group.nodes.new("NodeGroupInput")
         self._outputs = group.nodes.new("NodeGroupOutput")
@@ -146,6 +157,12 @@ class Tree:
         """`kind` ends a socket's type, as "Float" does. `settings` are the interface's."""
         item = self._declare(name, kind, "INPUT", panel, settings)
         return Socket(self, _by_identifier(self._inputs.outputs, item.identifier))
+
+    def panel(self, name: str, is_closed: bool) -> Any:
+        interface = self.group.interface
+        panels = (item for item in interface.items_tree if item.item_type == "PANEL")
+        known = next((each for each in panels if each.name == name), None)
+        return known or interface.new_panel(name, default_closed=is_closed)
 
     def output(self, name: str, kind: str, value: Value) -> None:
         item = self._declare(name, kind, "OUTPUT", None, {})
@@ -178,16 +195,18 @@ class Tree:
         self, state: Mapping[str, str], step: Callable[[Node], Mapping[str, Value]]
     ) -> Node:
         """A simulation zone. `state` has the type of each item, all of which start empty."""
-        start, end = (
-            self.node("SimulationInput"),
-            self.group.nodes.new("GeometryNodeSimulationOutput"),
-        )
-        start.node.pair_with_output(end)
-        end.parent, end.select = self._frame, False
-        end.state_items.clear()
+        if self._old_zones:
+            start, end = self._old_zones.pop(0)
+        else:
+            start, end = (self.group.nodes.new(f"GeometryNodeSimulation{s}") for s in _ZONE_ENDS)
+            start.pair_with_output(end)
+            end.state_items.clear()
+        for node in start, end:
+            node.parent, node.select = self._frame, False
         for name, kind in state.items():
-            end.state_items.new(kind, name)
-        return Node(self, end).feed(step(start))
+            if name not in end.state_items:
+                end.state_items.new(kind, name)
+        return Node(self, end).feed(step(Node(self, start)))
 
     def math(self, operation: str, *values: Value) -> Socket:
         """On vectors if any value is one."""
@@ -222,6 +241,8 @@ class Tree:
         self._frame = outer
 
     def finish(self) -> None:
+        for node in (node for zone in self._old_zones for node in zone):
+            self.group.nodes.remove(node)
         for item in self.group.interface.items_tree:
             if item.item_type == "SOCKET" and item.identifier in self._menu_defaults:
                 item.default_value = self._menu_defaults[item.identifier]
@@ -236,7 +257,9 @@ class Tree:
     def _declare(
         self, name: str, kind: str, direction: str, panel: Any, settings: dict[str, Any]
     ) -> Any:
-        item = self.group.interface.new_socket(
+        sockets = (each for each in self.group.interface.items_tree if each.item_type == "SOCKET")
+        known = (each for each in sockets if (each.name, each.in_out) == (name, direction))
+        item = next(known, None) or self.group.interface.new_socket(
             name, in_out=direction, socket_type=f"NodeSocket{kind}", parent=panel
         )
         for key, value in settings.items():

@@ -9,7 +9,7 @@ import bpy
 from ..registering import MenuEntries
 
 _SECTIONS = (
-    ("add_foliage", "remove_foliage"),
+    ("add_foliage", "update_foliage", "override_plants", "remove_foliage"),
     ("add_wind", "add_pusher", "add_shock_wave", "add_blower"),
     ("new_force_texture", "open_force_texture", "prepare_force_texture", "write_pin_color"),
     ("bake_foliage", "clear_foliage_bake"),

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 
-from ...foliage import baking, handle, parts, stack, textures
+from ...foliage import baking, handle, overriding, parts, stack, textures
 from ...foliage.handle import Foliage
 from ...scene import lookup
 from ...spatial.errors import TussockError
@@ -23,7 +23,9 @@ class OnFoliage(InObjectMode):
     def obstacle(cls, context: Any) -> str | None:
         if not active_foliage(context):
             return "The active object has no foliage"
-        return "The active object is linked" if context.object.library else None
+        return (
+            "The active object is linked. Use Override Plants" if context.object.library else None
+        )
 
 
 class TUSSOCK_OT_add_foliage(InObjectMode):
@@ -69,9 +71,45 @@ class TUSSOCK_OT_remove_foliage(OnFoliage):
     def act(self, context: Any) -> object:
         found = list(filter(None, map(handle.find, _chosen(context))))
         for foliage in found:
-            stack.checked_modifier(foliage.object)
+            stack.removable_modifier(foliage.object)
         for foliage in found:
             foliage.remove()
+        return True
+
+
+class TUSSOCK_OT_update_foliage(OnFoliage):
+    """Follow the scene's unit and fields, bend every scatter layer, and use the newest nodes"""
+
+    bl_idname = "tussock.update_foliage"
+    bl_label = "Update Foliage"
+
+    def act(self, context: Any) -> object:
+        Foliage(context.object).update()
+        return True
+
+
+class TUSSOCK_OT_override_plants(InObjectMode):
+    """Give linked plants library overrides with foliage, which feel this level's wind"""
+
+    bl_idname = "tussock.override_plants"
+    bl_label = "Override Plants"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        is_linked = (
+            context.object and bpy.data.libraries and overriding.linked_plants(context.object)
+        )
+        return None if is_linked else "Select a linked plant, or an object that places one"
+
+    def act(self, context: Any) -> object:
+        was_linked, name = context.object.library, context.object.name
+        found = parts.override(context.object)
+        context.view_layer.update()
+        for obj in (each.object for each in found if was_linked and each.object.name == name):
+            if obj.visible_get():
+                obj.select_set(True)
+                context.view_layer.objects.active = obj
+        self.report({"INFO"}, f"Overrode {amount(len(found), 'object')}")
         return True
 
 
@@ -250,6 +288,8 @@ def _chosen(context: Any) -> list[Any]:
 CLASSES = (
     TUSSOCK_OT_add_foliage,
     TUSSOCK_OT_remove_foliage,
+    TUSSOCK_OT_update_foliage,
+    TUSSOCK_OT_override_plants,
     TUSSOCK_OT_add_wind,
     TUSSOCK_OT_set_field_collection,
     TUSSOCK_OT_new_force_texture,

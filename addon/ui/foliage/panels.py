@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...foliage import sources, stack, textures, watching
+from ...foliage import problems, sources, stack, textures, watching
 from ...foliage.handle import Foliage
+from ...foliage.problems import FoliageProblem
 from ...foliage.settings import SETTINGS
 from ...scene import compat
 from ...spatial.errors import TussockError
 from ..reporting import amount
 from ..sidebar import Sidebar, paragraph
-from .operators import active_foliage
+from .operators import TUSSOCK_OT_override_plants, active_foliage
 
 _MOST_PROBLEMS = 6
 _SOURCES = {
@@ -31,16 +32,21 @@ class TUSSOCK_PT_foliage(Sidebar):
             row = layout.row()
             row.scale_y = 1.3
             row.operator("tussock.add_foliage", icon="FORCE_WIND")
-            if stack.local_groups():
+            if not TUSSOCK_OT_override_plants.obstacle(context):
+                layout.operator("tussock.override_plants", icon="LIBRARY_DATA_OVERRIDE")
+            if stack.is_in_use():
                 _source_buttons(layout)
             return
         if context.object.session_uid not in watching.with_foliage:
             watching.look_soon()
-        problems = _problems(foliage)
-        for sentence in problems[:_MOST_PROBLEMS]:
-            paragraph(layout.box(), context, sentence)
-        if len(problems) > _MOST_PROBLEMS:
-            layout.label(text=f"and {len(problems) - _MOST_PROBLEMS} more")
+        found = _problems(context, foliage)
+        for message, operator in found[:_MOST_PROBLEMS]:
+            box = layout.box()
+            paragraph(box, context, message)
+            if operator:
+                box.operator(operator)
+        if len(found) > _MOST_PROBLEMS:
+            layout.label(text=f"and {len(found) - _MOST_PROBLEMS} more")
         if not _damage(foliage):
             _playback(layout, context, foliage)
         _inputs(layout, foliage, "stiffness", "damping", "max_bend", "variation", "flutter")
@@ -171,9 +177,10 @@ def _damage(foliage: Foliage) -> str | None:
     return None
 
 
-def _problems(foliage: Foliage) -> list[str]:
-    damage = _damage(foliage)
-    return [damage] if damage else foliage.problems()
+def _problems(context: Any, foliage: Foliage) -> list[FoliageProblem]:
+    if damage := _damage(foliage):
+        return [FoliageProblem(damage)]
+    return problems.of(foliage.object, context.scene, watching.fields_in(context.view_layer))
 
 
 CLASSES = (

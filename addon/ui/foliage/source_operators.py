@@ -6,6 +6,7 @@ from bpy.props import EnumProperty, IntProperty
 
 from ...foliage import handle, sources, stack
 from ...foliage.handle import Foliage
+from ...scene.instances.reach import Reach
 from ...spatial.errors import TussockError
 from ..object_mode import InObjectMode
 from ..reporting import amount
@@ -23,7 +24,7 @@ class _AddSource(InObjectMode):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        if not stack.local_groups():
+        if not stack.is_in_use():
             return "Add foliage to some plants first"
         return None if actors(context) else "Select the object that is to act on the plants"
 
@@ -31,7 +32,10 @@ class _AddSource(InObjectMode):
         def among(objects: Any) -> list[Foliage]:
             return [f for obj in objects if obj and not obj.library and (f := handle.find(obj))]
 
-        targets = among(context.selected_objects) or among(context.view_layer.objects)
+        reach = Reach()
+        placed = (each for obj in context.view_layer.objects if obj for each in reach.objects(obj))
+        every = dict.fromkeys([*context.view_layer.objects, *placed])
+        targets = among(context.selected_objects) or among(every)
         if not targets:
             raise TussockError("Nothing in this view layer has foliage. Add it to some plants.")
         for foliage in targets:

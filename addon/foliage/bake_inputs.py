@@ -1,0 +1,78 @@
+"""What a bake depends on, cheaply enough for a panel. A change to it makes the bake stale."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from ..scene import animated, compat, mesh_arrays
+from ..scene.units import frame_rate
+from . import force_fields, sources
+from .nodes import force_field
+from .nodes.modifier import RECIPE
+from .settings import DISPLAY, SETTINGS
+
+_TRANSFORM = ("location", "rotation_euler", "rotation_quaternion", "scale")
+# They are applied after the springs and trails that a bake holds.
+_LIVE = {each.name for key, each in SETTINGS.items() if each.panel == DISPLAY or key == "flutter"}
+
+
+def summary(obj: Any) -> str:
+    """Files store this text, so its form must stay."""
+    group = RECIPE.modifier_of(obj).node_group
+    is_still = not (obj.animation_data or obj.parent or obj.constraints)
+    place = [round(value, 3) for row in obj.matrix_basis for value in row] if is_still else []
+    size = len(obj.data.vertices) if obj.type == "MESH" else 0
+    return f"{size} {len(sources.nodes_of(group))} {len(force_fields.listed(group))} {place}"
+
+
+def digest(obj: Any, scene: Any) -> str:
+    """The same at every frame: a keyed value counts by its keys."""
+    modifier = RECIPE.modifier_of(obj)
+    group, nodes = modifier.node_group, sources.nodes_of(modifier.node_group)
+    found = [_numbers([scene.frame_start, scene.frame_end, frame_rate(scene)])]
+    found += _state(obj, _changed_inputs(obj.modifiers[: obj.modifiers.find(modifier.name) + 1]))
+    for field in force_fields.listed(group):
+        found += _state(field, force_field.DRIVEN.values())
+    for node in nodes:
+        inputs = (each for each in node.inputs if hasattr(each, "default_value"))
+        found += _state(node.id_data, (each.path_from_id("default_value") for each in inputs))
+    projector = compat.modifier_input(modifier, SETTINGS["projector"].name)
+    for moved in obj, projector, *force_fields.listed(group), *map(sources.object_of, nodes):
+        while moved:
+            found += _state(moved, _TRANSFORM)
+            moved = moved.parent
+    return hashlib.sha256(b"".join(found)).hexdigest()[:32]
+
+
+def _changed_inputs(modifiers: Iterable[Any]) -> Iterator[str]:
+    """Only those, so that an input that a later version adds changes nothing."""
+    for modifier in (each for each in modifiers if each.type == "NODES" and each.node_group):
+        for item in modifier.node_group.interface.items_tree:
+            is_input = item.item_type == "SOCKET" and item.in_out == "INPUT"
+            if is_input and item.socket_type in ("NodeSocketFloat", "NodeSocketInt"):
+                is_changed = compat.modifier_input(modifier, item.name) != item.default_value
+                if is_changed and item.name not in _LIVE:
+                    yield compat.input_path(modifier, item.name)
+
+
+def _state(block: Any, paths: Iterable[str]) -> Iterator[bytes]:
+    data = block.animation_data
+    curves = animated.curves(block) if data else []
+    for curve in curves:
+        yield _numbers(mesh_arrays.read(curve.keyframe_points, "co", 2, np.float32))
+    changing = {each.data_path for each in (*curves, *(data.drivers if data else ()))}
+    for path in paths:
+        # A field that was turned off has no settings, and an input may hold an object.
+        with suppress(ValueError, TypeError):
+            if path not in changing:
+                value = block.path_resolve(path)
+                yield value.encode() if isinstance(value, str) else _numbers(value)
+
+
+def _numbers(values: Any) -> bytes:
+    return bytes((np.array(values, np.float64).round(4) + 0.0).astype("<f8").tobytes())

@@ -1,0 +1,138 @@
+"""What an object's foliage does not follow, each as a sentence that names the remedy."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ..scene.instances.reach import Reach
+from ..scene.nodes.groups import ROLE
+from ..scene.units import metres_per_unit
+from ..spatial.naming import quoted
+from . import baking, following, force_fields, force_playback, sources, stack, textures
+from .nodes.modifier import RECIPE
+
+
+class FoliageProblem(NamedTuple):
+    """`operator` is the id of the one that mends it, if any does."""
+
+    message: str
+    operator: str = ""
+
+
+_UPDATE, _OVERRIDE = "tussock.update_foliage", "tussock.override_plants"
+
+
+def of(obj: Any, scene: Any, fields: list[Any]) -> list[FoliageProblem]:
+    """`fields` are those of the scene's view layer."""
+    modifier = RECIPE.modifier_of(obj)
+    group = modifier.node_group
+    messages = [
+        *(
+            sentence
+            for each in force_fields.listed(group)
+            for sentence in force_fields.problems(each)
+        ),
+        *_of_sources(obj, group, scene),
+        *force_playback.problems(group),
+        *_of_texture(modifier),
+        *filter(None, [baking.problem(obj, scene)]),
+        *_of_pinning(obj, modifier),
+    ]
+    if modifier.show_viewport and not modifier.show_render:
+        messages.append(
+            "The modifier is off in renders, so the plants stand still there and in exports."
+        )
+    found = [*_of_fields(obj, group, fields), *_of_setup(obj, modifier, scene)]
+    return found + list(map(FoliageProblem, messages))
+
+
+def later_scatters(obj: Any) -> list[Any]:
+    """The modifiers after the foliage that add plants of their own."""
+    later = obj.modifiers[obj.modifiers.find(RECIPE.modifier_of(obj).name) + 1 :]
+    return [each for each in later if (each.show_viewport or each.show_render) and _scatters(each)]
+
+
+def _scatters(modifier: Any) -> bool:
+    trees = [modifier.node_group] if modifier.type == "NODES" and modifier.node_group else []
+    for tree in trees:
+        for node in tree.nodes if ROLE not in tree else ():
+            if node.bl_idname == "GeometryNodeInstanceOnPoints":
+                return True
+            if (inner := getattr(node, "node_tree", None)) and inner not in trees:
+                trees.append(inner)
+    return False
+
+
+def _of_fields(obj: Any, group: Any, fields: list[Any]) -> Iterator[FoliageProblem]:
+    if force_playback.nodes_of(group):
+        return
+    collection = force_fields.collection_of(group)
+    if obj.library and set(force_fields.listed(group)) != set(fields):
+        message = f'"{obj.name}" is linked, so it does not feel this level\'s wind. Override it.'
+        yield FoliageProblem(message, _OVERRIDE)
+    elif set(force_fields.listed(group)) != set(force_fields.within(fields, collection)):
+        yield FoliageProblem("The scene's force fields have changed. Update the foliage.", _UPDATE)
+    elif collection and fields and not force_fields.within(fields, collection):
+        yield FoliageProblem(f'The collection "{collection.name}" has none of the scene\'s fields.')
+
+
+def _of_setup(obj: Any, modifier: Any, scene: Any) -> Iterator[FoliageProblem]:
+    remedy = _OVERRIDE if obj.library else _UPDATE
+    unit, wanted = stack.setting(modifier, "unit_scale"), metres_per_unit(scene)
+    if not math.isclose(unit, wanted, rel_tol=1e-3):
+        message = (
+            f"The foliage takes a unit to be {unit:g} m, and the scene's is {wanted:g} m, so the "
+            "plants bend as if they had another height. Update the foliage."
+        )
+        yield FoliageProblem(message, remedy)
+    if later := quoted(each.name for each in later_scatters(obj)):
+        message = f"The plants of {later} come after the foliage, so they do not bend. Update it."
+        yield FoliageProblem(message, remedy)
+    if RECIPE.is_older(modifier.node_group):
+        turned = (
+            o for o in Reach().objects(obj) if o.matrix_basis.to_3x3().normalized()[2][2] < 0.7
+        )
+        if names := quoted(sorted(each.name for each in turned)):
+            message = (
+                f"This foliage is from an older Tussock, which cannot bend {names}. Update it."
+            )
+            yield FoliageProblem(message, remedy)
+
+
+def _of_sources(obj: Any, group: Any, scene: Any) -> Iterator[str]:
+    for node in sources.nodes_of(group):
+        source, kind = sources.object_of(node), sources.kind_of(node)
+        if sources.is_deleted(node):
+            yield f'"{node.label}" has been deleted, but is still among the sources. Remove it.'
+        elif home := following.other_scene_of(source, scene, obj):
+            yield f'"{source.name}" acts from the scene "{home.name}". Add one from this scene.'
+        elif kind == "blower" and getattr(source.data, "type", "") != "SPOT":
+            yield f'"{source.name}" is no longer a spot light, so it does not blow.'
+        elif kind == "pusher" and node.inputs["Surface"].default_value and _is_bare(source):
+            yield f'"{source.name}" has no faces, so it does not push. Turn Surface off.'
+
+
+def _is_bare(obj: Any) -> bool:
+    is_plain = obj.type == "MESH" and not obj.modifiers and obj.mode != "EDIT"
+    return bool(is_plain and not len(obj.data.polygons))
+
+
+def _of_texture(modifier: Any) -> Iterator[str]:
+    image, projector = (stack.setting(modifier, key) for key in ("texture", "projector"))
+    if image is None:
+        return
+    yield from filter(None, [textures.problem(image)])
+    if textures.is_missing(image):
+        yield f'"{image.name}" cannot be read from {image.filepath}, so it does nothing.'
+    if projector is None:
+        yield f'"{image.name}" has no projector, so it does nothing.'
+
+
+def _of_pinning(obj: Any, modifier: Any) -> Iterator[str]:
+    if obj.type == "MESH" and obj.modifiers[0] == modifier:
+        name, known = stack.setting(modifier, "pin_attribute"), obj.data.attributes.keys()
+        is_there = name in known or name in obj.vertex_groups
+        if stack.setting(modifier, "pinning") != "Height" and not is_there:
+            yield f'There is no "{name}" to pin by, so height is used.'
