@@ -1,5 +1,6 @@
 """Mix-ins for operators that ask for a file."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,27 @@ class FileToRead:
         )
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
+
+
+class FolderOrFileToRead(FileToRead):
+    """With no name in the dialog, the folder that it shows is chosen."""
+
+    _is_browsing = False
+
+    def invoke(self: Any, context: Any, _event: Any) -> set[Any]:
+        self._is_browsing = True
+        if not self.properties.is_property_set("filepath"):
+            # Blender would fill in the name from the last use, or else that of the .blend.
+            folder = os.path.dirname(bpy.path.abspath(self.filepath or bpy.data.filepath))
+            self.filepath = os.path.join(folder, "")
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def chosen_path(self) -> str:
+        path = bpy.path.abspath(self.filepath)
+        # A name that was clicked stays in the dialog on the way to another folder.
+        is_left_over = self._is_browsing and not os.path.exists(path)
+        return str(os.path.dirname(path) if is_left_over else self.filepath)
 
 
 class FileToWrite(FileToRead):

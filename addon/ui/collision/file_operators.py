@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from ...collision import projects
 from ...collision.world import CollisionWorld
 from .. import findings
-from ..browsing import FileToRead, FileToWrite
+from ..browsing import FileToRead, FileToWrite, FolderOrFileToRead
 from ..preferences import collision_settings
 from ..preferences.collision import LAYOUT_ITEMS
 from ..reporting import amount, tell
@@ -103,26 +103,22 @@ class TUSSOCK_OT_import_collision(FileToRead, InObjectMode):
         tell(self, f"{amount(result.groups, 'group')}, {changed}", result.notes)
 
 
-class TUSSOCK_OT_import_game_groups(FileToRead, OnGroups):
+class TUSSOCK_OT_import_game_groups(FolderOrFileToRead, OnGroups):
     """Take the groups from a Unity, Godot or Unreal project: its folder, or its settings file"""
 
     bl_idname = "tussock.import_game_groups"
-    bl_label = "Import Game's Groups"
+    bl_label = "Import Groups"
 
     filter_glob: StringProperty(
         default=";".join(f"*{suffix}" for suffix in projects.SUFFIXES), options={"HIDDEN"}
     )
-
-    def invoke(self, context: Any, _event: Any) -> set[Any]:
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
 
     def draw(self, context: Any) -> None:
         text = "Open the folder of a Unity, Godot or Unreal project. Nothing in it is changed."
         paragraph(self.layout, context, text)
 
     def act(self, context: Any, world: CollisionWorld) -> None:
-        result = world.import_groups(self.filepath)
+        result = world.import_groups(self.chosen_path())
         findings.of(context.scene).import_notes = result.notes
         tell(self, f"Imported {amount(result.groups, 'group')}", result.notes)
 
