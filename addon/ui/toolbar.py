@@ -1,4 +1,4 @@
-"""Asking about a toolbar tool, and removing one safely."""
+"""Asking about a toolbar tool, choosing one, and removing one safely."""
 
 from __future__ import annotations
 
@@ -6,26 +6,42 @@ from typing import Any
 
 import bpy
 
+from .instances import delete_keys
+
 _FALLBACK = "builtin.select_box"
 
-SELECT_NONE = ("tussock.clear_highlight", {"type": "A", "value": "PRESS", "alt": True}, None)
+# What every tool has in Object Mode.
+HIGHLIGHT_KEYS = (
+    ("tussock.clear_highlight", {"type": "A", "value": "PRESS", "alt": True}, None),
+    *delete_keys.TOOL_KEYS,
+)
+
+
+def active(workspace: Any, mode: str = "OBJECT") -> str:
+    tool = workspace.tools.from_space_view3d_mode(mode, create=False)
+    return str(tool.idname) if tool else _FALLBACK
 
 
 def is_active(workspace: Any, tool: Any) -> bool:
-    active = workspace.tools.from_space_view3d_mode(tool.bl_context_mode, create=False)
-    return bool(active and active.idname == tool.bl_idname)
+    return bool(active(workspace, tool.bl_context_mode) == tool.bl_idname)
+
+
+def choose(workspace: Any, idname: str, mode: str = "OBJECT") -> None:
+    context: Any = bpy.context
+    for window in context.window_manager.windows:
+        area = next((each for each in window.screen.areas if each.type == "VIEW_3D"), None)
+        if area and window.workspace == workspace:
+            with context.temp_override(window=window, area=area):
+                if context.mode == mode:
+                    bpy.ops.wm.tool_set_by_id(name=idname)
+    # Where it does not show, Blender sets the tool up from its name once it does.
+    if active(workspace, mode) != idname:
+        workspace.tools.from_space_view3d_mode(mode, create=True).idname = idname
 
 
 def remove(tool: Any) -> None:
     # Blender would keep calling the cursor of a tool that is removed while in use.
-    context: Any = bpy.context
-    for window in context.window_manager.windows:
-        area = next((each for each in window.screen.areas if each.type == "VIEW_3D"), None)
-        if area and is_active(window.workspace, tool):
-            with context.temp_override(window=window, area=area):
-                if context.mode == tool.bl_context_mode:
-                    bpy.ops.wm.tool_set_by_id(name=_FALLBACK)
     for workspace in getattr(bpy.data, "workspaces", ()):
         if is_active(workspace, tool):
-            workspace.tools.from_space_view3d_mode(tool.bl_context_mode).idname = _FALLBACK
+            choose(workspace, _FALLBACK, tool.bl_context_mode)
     bpy.utils.unregister_tool(tool)

@@ -112,6 +112,29 @@ def test_targets_and_the_pick_tool_share_the_highlight(points):
     assert (selected(), highlighted()) == ("", "")
 
 
+def test_a_pick_can_leave_the_scatter_unselected(points):
+    obj = scatter(points)
+    for mode, place, expected in ("SET", 0, "A"), ("ADD", 1, "AB"), ("SUB", 0, "B"):
+        tussock.pick(location=PIXELS[place], mode=mode, select_scatter=False)
+        assert (selected(), highlighted(), bpy.context.active_object) == ("", expected, obj)
+    tussock.clear_highlight()
+    assert not tussock.assign_group.poll()
+
+
+def test_the_delete_key_says_why_it_removes_nothing(points):
+    obj = scatter(points)
+    box(0, 1)
+    obj.modifiers[0].show_viewport = False
+    with pytest.raises(RuntimeError, match=r"hidden or gone.*clear the highlight"):
+        tussock.delete_key()
+    obj.modifiers.clear()
+    scenery.cube("Child", size=0.1).parent, obj.instance_type = obj, "VERTS"
+    box(0, 1)
+    with pytest.raises(RuntimeError, match='"Scatter" places its children'):
+        tussock.delete_key()
+    assert (selected(), highlight.count(bpy.context.scene)) == ("Scatter", 2)
+
+
 def test_the_highlight_follows_its_instances_and_is_not_saved(points, tmp_path):
     obj = scatter(points)
     box(2, 3)

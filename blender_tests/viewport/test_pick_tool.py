@@ -42,7 +42,8 @@ def test_hovering_and_clicking_one_plant_of_a_scatter(ui):
         ]
     root, number = min(plants, key=lambda plant: np.hypot(plant[0].x + 1.5, plant[0].y + 4))
     ui.settings.alpha_mode = "OFF"
-    yield from ui.expect(np.add(root, (0, 0, 0.35)), "Meadow")
+    yield from ui.expect(np.add(root, (0, 0, 0.35)))
+    assert ui.window.view_layer.objects.active.name == "Meadow"
     assert hover.current().title == f"Meadow: Tuft, id {number}"
     ui.screenshot("one-plant")
 

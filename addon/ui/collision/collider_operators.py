@@ -10,6 +10,7 @@ from ...collision.properties import editable, is_editable, stored
 from ...collision.references import Directory, packed, unpacked
 from ...collision.world import CollisionWorld
 from ...spatial.errors import TussockError
+from ..instances import highlight
 from ..reporting import amount
 from .base import InObjectMode, OnWorld, chosen_group, group_property
 
@@ -20,10 +21,12 @@ class _OnSelected(InObjectMode):
         if not super().poll(context):
             return False
         cls.poll_message_set("Select an object first")
-        return next(iter(context.view_layer.objects.selected), None) is not None
+        first = next(iter(context.view_layer.objects.selected), None)
+        return bool(first or highlight.active_scatter(context))
 
     def targets(self, context: Any) -> list[Any]:
-        possible = list(filter(can_collide, context.selected_objects))
+        chosen = context.selected_objects or filter(None, [highlight.active_scatter(context)])
+        possible = list(filter(can_collide, chosen))
         objects = list(filter(is_editable, possible))
         if not objects:
             for obj in possible:

@@ -13,7 +13,7 @@ import bpy
 import numpy as np
 
 from ...picking.scatters.chosen import Places, followed
-from ...scene import registry
+from ...scene import lookup, registry
 from ...scene.handlers import Handlers
 from ...spatial.arrays import Ints
 from ..modes import combined
@@ -49,6 +49,17 @@ def count(scene: Any) -> int:
 
 def placers(scene: Any) -> list[int]:
     return list(_sets.get(token(scene), ()))
+
+
+def exists(scene: Any) -> bool:
+    """Even if its instances are hidden or gone for now, as long as a scatter of theirs is left."""
+    return bool(lookup.objects.many(placers(scene)))
+
+
+def active_scatter(context: Any) -> Any:
+    """The active object, if some of its instances are highlighted. A click leaves it unselected."""
+    active = context.active_object
+    return active if active and active.session_uid in placers(context.scene) else None
 
 
 def get(context: Any) -> Places:

@@ -13,7 +13,7 @@ from ...scene.instances.removal_nodes import RECIPE
 from ...spatial.errors import TussockError
 from ..object_mode import InObjectMode
 from ..reporting import amount
-from . import highlight, showing
+from . import delete_keys, highlight, showing
 
 UNSTABLE = (
     "seems to count or share its ids, so other instances may go missing when it changes. "
@@ -41,6 +41,32 @@ class _OnInstances(InObjectMode):
         for name in unstable:
             self.report({"WARNING"}, f'"{name}" {UNSTABLE}')
 
+    def remove_highlighted(self, context: Any) -> None:
+        result = removal.remove(_highlighted(context))
+        highlight.put(context, {})
+        self.report({"INFO"}, f"Removed {amount(result.removed, 'instance')}")
+        self.warn_of(result.unstable)
+
+
+class TUSSOCK_OT_delete_key(_OnInstances):
+    """Remove the highlighted instances in place of the selected objects, and deselect those"""
+
+    bl_idname = "tussock.delete_key"
+    bl_label = "Remove Instances"
+    bl_options = {"UNDO", "INTERNAL"}
+    needs_highlight = False
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        is_ours = highlight.exists(context.scene) and delete_keys.would_delete(context, event)
+        return self.execute(context) if is_ours else {"PASS_THROUGH"}
+
+    def act(self, context: Any) -> object:
+        self.remove_highlighted(context)
+        # A marquee also takes the ground under the plants, which a second press would delete.
+        for obj in context.selected_objects:
+            obj.select_set(False)
+        return True
+
 
 class TUSSOCK_OT_remove_instances(_OnInstances):
     """Take the highlighted instances out of their scatters. They can be restored at any time"""
@@ -49,10 +75,7 @@ class TUSSOCK_OT_remove_instances(_OnInstances):
     bl_label = "Remove Instances"
 
     def act(self, context: Any) -> object:
-        result = removal.remove(_highlighted(context))
-        highlight.put(context, {})
-        self.report({"INFO"}, f"Removed {amount(result.removed, 'instance')}")
-        self.warn_of(result.unstable)
+        self.remove_highlighted(context)
         return True
 
 
@@ -169,6 +192,11 @@ class TUSSOCK_OT_clear_highlight(_OnInstances):
     bl_label = "Clear Highlight"
     bl_options = {"UNDO"}
 
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        # Instances that are gone count as none, but still hold the Delete key.
+        return None if highlight.exists(context.scene) else super().obstacle(context)
+
     def act(self, context: Any) -> object:
         highlight.put(context, {})
         return True
@@ -183,11 +211,15 @@ def _highlighted(context: Any) -> chosen.Places:
     places = highlight.get(context)
     places = {u: places[u] for u, obj in lookup.objects.many(places).items() if obj.visible_get()}
     if not places:
-        raise TussockError("The highlighted instances are hidden or gone. Highlight some again.")
+        raise TussockError(
+            "The highlighted instances are hidden or gone. Highlight some again, or clear the "
+            "highlight with Alt+A."
+        )
     return places
 
 
 CLASSES = (
+    TUSSOCK_OT_delete_key,
     TUSSOCK_OT_remove_instances,
     TUSSOCK_OT_make_real,
     TUSSOCK_OT_restore_instances,

@@ -28,15 +28,16 @@ def idname(shape: str) -> str:
 
 
 def _keymap(shape: str, context_mode: str) -> tuple[Any, ...]:
-    def item(operator: str, value: str, keys: tuple[str, ...], mode: str | None) -> Any:
+    def item(operator: str, value: str, keys: tuple[str, ...], mode: str | None, *more: Any) -> Any:
         event = {"type": "LEFTMOUSE", "value": value, **dict.fromkeys(keys, True)}
-        return operator, event, {"properties": [("mode", mode)] if mode else []}
+        return operator, event, {"properties": [("mode", mode), *more] if mode else []}
 
     value = "PRESS" if shape == "circle" else "CLICK_DRAG"
     items = [item(f"tussock.select_{shape}", value, *each) for each in _DRAGS]
     if shape != "circle" and context_mode == "OBJECT":
-        items += [item("tussock.pick", "CLICK", *each) for each in _CLICKS]
-    return (*items, *[toolbar.SELECT_NONE] * (context_mode == "OBJECT"))
+        instance_only = "select_scatter", False
+        items += [item("tussock.pick", "CLICK", *each, instance_only) for each in _CLICKS]
+    return (*items, *(toolbar.HIGHLIGHT_KEYS if context_mode == "OBJECT" else ()))
 
 
 def _draw_circle(context: Any, _tool: Any, mouse: tuple[int, int]) -> None:

@@ -25,6 +25,15 @@ def _mode_property() -> Any:
     )
 
 
+def _select_scatter_property() -> Any:
+    return BoolProperty(
+        name="Select Scatter",
+        description="With an instance, also select the whole object that scatters it",
+        default=True,
+        options={"SKIP_SAVE"},
+    )
+
+
 class _AtPixel(bpy.types.Operator):
     location: IntVectorProperty(
         name="Location",
@@ -94,10 +103,13 @@ class TUSSOCK_OT_pick(_AtPixel):
         min=0,
         options={"SKIP_SAVE"},
     )
+    select_scatter: _select_scatter_property()
 
     def execute(self, context: Any) -> set[Any]:
         x, y = self.location
-        return run(self, lambda: selection.pick(context, x, y, self.depth, self.mode))
+        return run(
+            self, lambda: selection.pick(context, x, y, self.depth, self.mode, self.select_scatter)
+        )
 
     def _clicked(self, context: Any) -> set[Any]:
         def choose_depth() -> None:
@@ -116,12 +128,13 @@ class TUSSOCK_OT_pick_list(_AtPixel):
     bl_label = "Pick from List"
 
     mode: _mode_property()
+    select_scatter: _select_scatter_property()
 
     def execute(self, context: Any) -> set[Any]:
         return run(self, lambda: self._show(context))
 
     def _show(self, context: Any) -> bool:
-        (x, y), mode = self.location, self.mode
+        (x, y), mode, select_scatter = self.location, self.mode, self.select_scatter
         hits = [found.hit for found in targets.find(context, x, y, deep=True)]
         entries = [(targets.title(hit), _icon(hit)) for hit in hits]
         if not entries or bpy.app.background:
@@ -138,6 +151,7 @@ class TUSSOCK_OT_pick_list(_AtPixel):
                 text, icon = entries[depth]
                 item = menu.layout.operator("tussock.pick", text=text, icon=icon, translate=False)
                 item.location, item.depth, item.mode = (x, y), depth, mode
+                item.select_scatter = select_scatter
             if len(shown) < len(entries):
                 menu.layout.label(text=f"and {len(entries) - len(shown)} more")
 

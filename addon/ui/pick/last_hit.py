@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...picking.hits import Hit
+from ..instances import highlight
 from . import targets
 
 # A click this near the last one, in pixels, is a click on the same spot.
@@ -55,9 +56,8 @@ def remember(context: Any, hit: Hit, x: int, y: int) -> None:
 
 
 def key_at(context: Any, x: int, y: int) -> targets.Key | None:
-    """The target last picked at this very spot, if it is still the active, selected object."""
-    active = context.active_object
-    if not (_last and active and active.select_get() and active.session_uid == _last.key[0]):
+    """The target last picked at this very spot, if it is still chosen."""
+    if not (_last and _is_chosen(context, _last.key)):
         return None
     reach = _SAME_SPOT * (context.preferences.system.ui_scale or 1.0)
     is_near = max(abs(x - _last.pixel[0]), abs(y - _last.pixel[1])) <= reach
@@ -71,3 +71,11 @@ def forget() -> None:
 
 def view_of(context: Any) -> Any:
     return context.region_data and context.region_data.perspective_matrix.copy()
+
+
+def _is_chosen(context: Any, key: targets.Key) -> bool:
+    owner, *instance = key
+    if instance and owner in highlight.placers(context.scene):
+        return True
+    active = context.active_object
+    return bool(active and active.select_get() and active.session_uid == owner)

@@ -18,8 +18,10 @@ class TUSSOCK_MT_pick(bpy.types.Menu):
         layout.operator_context = "INVOKE_REGION_WIN"
         layout.operator("wm.tool_set_by_id", text="Use the Pick Tool").name = tool.IDNAME
         layout.separator()
-        for name in "tussock.pick", "tussock.pick_list", "tussock.place_cursor":
-            layout.operator(name).wait_for_click = True
+        for name in "tussock.pick", "tussock.pick_list":
+            item = layout.operator(name)
+            item.wait_for_click, item.select_scatter = True, False
+        layout.operator("tussock.place_cursor").wait_for_click = True
         layout.separator()
         layout.operator("tussock.prepare_index")
         layout.operator("tussock.save_index", text="Save Index...")

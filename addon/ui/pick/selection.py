@@ -23,7 +23,7 @@ def depth_for_click(context: Any, x: int, y: int, mode: str) -> int:
     return (keys.index(last) + (mode == "SET")) % len(keys) if last in keys else 0
 
 
-def pick(context: Any, x: int, y: int, depth: int, mode: str) -> bool:
+def pick(context: Any, x: int, y: int, depth: int, mode: str, select_scatter: bool) -> bool:
     """Returns whether there was anything to do."""
     found = targets.find(context, x, y, deep=depth > 0)
     if depth >= len(found) and depth:
@@ -43,7 +43,11 @@ def pick(context: Any, x: int, y: int, depth: int, mode: str) -> bool:
     selects = not (mode == "SUB" or (mode == "TOGGLE" and is_current))
     if targets.is_scattered(hit):
         selects = _highlight(context, found[depth].row, mode)
-    hit.object.select_set(selects)
+    if select_scatter or not targets.is_scattered(hit):
+        hit.object.select_set(selects)
+    elif context.selected_objects:
+        # The panels show the active object and act on the selected ones, so those must agree.
+        selects = False
     if selects:
         layer.objects.active = hit.object
     last_hit.remember(context, hit, x, y)

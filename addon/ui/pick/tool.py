@@ -46,12 +46,12 @@ class PickTool(bpy.types.WorkSpaceTool):
             (
                 operator,
                 {"type": "LEFTMOUSE", "value": _value_for(operator), **dict.fromkeys(keys, True)},
-                {"properties": [("mode", mode)] if mode else []},
+                {"properties": [("mode", mode), ("select_scatter", False)] if mode else []},
             )
             for keys, _, operator, mode in CLICKS
         ),
         ("tussock.hover", {"type": "MOUSEMOVE", "value": "ANY", "any": True}, None),
-        toolbar.SELECT_NONE,
+        *toolbar.HIGHLIGHT_KEYS,
     )
 
     draw_cursor = staticmethod(hover.draw)
