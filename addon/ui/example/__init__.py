@@ -9,6 +9,7 @@ import bpy
 from ..object_mode import InObjectMode
 from ..registering import Feature, MenuEntries
 from ..sidebar import Sidebar
+from . import viewport
 
 # Blender's startup file has three.
 _FEW_OBJECTS = 3
@@ -29,12 +30,7 @@ class TUSSOCK_OT_add_example_level(InObjectMode):
         if window:
             window.scene = scene
         if space and space.type == "VIEW_3D":
-            view, eye = space.region_3d, scene.camera
-            view.view_perspective, view.view_distance = "PERSP", 15
-            view.view_location, view.view_rotation = (0, 0, 1), eye.rotation_euler.to_quaternion()
-            space.shading.color_type = "TEXTURE"
-            eye.hide_set(True, view_layer=scene.view_layers[0])
-            bpy.ops.wm.tool_set_by_id(name="tussock.pick_tool")
+            viewport.show(context, scene)
         self.report({"INFO"}, "Click the rock through the leaves, then press Space to play")
 
 
@@ -57,6 +53,6 @@ def _add_entry(menu: Any, _context: Any) -> None:
 
 
 _CLASSES = (TUSSOCK_OT_add_example_level, TUSSOCK_PT_example)
-_FEATURE = Feature(_CLASSES, (MenuEntries(VIEW3D_MT_add=_add_entry),))
+_FEATURE = Feature(_CLASSES, (MenuEntries(VIEW3D_MT_add=_add_entry), viewport))
 
 register, unregister = _FEATURE.register, _FEATURE.unregister

@@ -1,0 +1,113 @@
+"""Sets a viewport up for the example level, and has that follow undo, which Blender's does not."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ...scene.handlers import Handlers
+from .. import toolbar
+from ..pick.tool import IDNAME
+
+
+class _Looks(NamedTuple):
+    color_type: str
+    perspective: str
+    # The view's location, rotation and distance.
+    pose: tuple[float, ...]
+    tool: str
+
+
+class _Change(NamedTuple):
+    """`space` is an address, and `workspace` a uid."""
+
+    space: int
+    workspace: int
+    before: _Looks
+    after: _Looks
+
+
+# By the uid of the example's scene, whose coming and going tells which step was undone.
+_changes: dict[int, _Change] = {}
+_scenes_before: set[int] = set()
+
+
+def show(context: Any, scene: Any) -> None:
+    space, workspace, eye = context.space_data, context.workspace, scene.camera
+    before = _looks(space, workspace)
+    pose = (0, 0, 1, *eye.rotation_euler.to_quaternion(), 15)
+    _change(space, workspace, before, _Looks("TEXTURE", "PERSP", pose, IDNAME))
+    eye.hide_set(True, view_layer=scene.view_layers[0])
+    _changes[scene.session_uid] = _Change(
+        space.as_pointer(), workspace.session_uid, before, _looks(space, workspace)
+    )
+
+
+def register() -> None:
+    _HANDLERS.add()
+
+
+def unregister() -> None:
+    _HANDLERS.remove()
+    _forget()
+
+
+def _looks(space: Any, workspace: Any) -> _Looks:
+    view = space.region_3d
+    pose = (*view.view_location, *view.view_rotation, view.view_distance)
+    return _Looks(space.shading.color_type, view.view_perspective, pose, toolbar.active(workspace))
+
+
+def _change(space: Any, workspace: Any, old: _Looks, new: _Looks) -> None:
+    """Whatever is no longer as in `old` is the artist's choice, and stays."""
+    now, view = _looks(space, workspace), space.region_3d
+    if now.color_type == old.color_type:
+        space.shading.color_type = new.color_type
+    if now.perspective == old.perspective and np.allclose(now.pose, old.pose, atol=1e-5):
+        view.view_location, view.view_rotation = new.pose[:3], new.pose[3:7]
+        view.view_perspective, view.view_distance = new.perspective, new.pose[7]
+    if now.tool == old.tool:
+        toolbar.choose(workspace, new.tool)
+
+
+def _scenes() -> set[int]:
+    return {scene.session_uid for scene in bpy.data.scenes}
+
+
+def _note_scenes(*_: Any) -> None:
+    global _scenes_before
+    _scenes_before = _scenes()
+
+
+def _follow(*_: Any) -> None:
+    now = _scenes()
+    # One jump in the undo history may pass several.
+    for uid, change in reversed(_changes.items()):
+        if uid in _scenes_before - now:
+            _change_if_open(change, change.after, change.before)
+    for uid, change in _changes.items():
+        if uid in now - _scenes_before:
+            _change_if_open(change, change.before, change.after)
+
+
+def _change_if_open(change: _Change, old: _Looks, new: _Looks) -> None:
+    workspace = next((w for w in bpy.data.workspaces if w.session_uid == change.workspace), None)
+    for area in (area for screen in bpy.data.screens for area in screen.areas):
+        for space in area.spaces:
+            if workspace and space.as_pointer() == change.space and space.type == "VIEW_3D":
+                _change(space, workspace, old, new)
+
+
+def _forget(*_: Any) -> None:
+    _changes.clear()
+
+
+_HANDLERS = Handlers(
+    undo_pre=_note_scenes,
+    redo_pre=_note_scenes,
+    undo_post=_follow,
+    redo_post=_follow,
+    load_pre=_forget,
+)
