@@ -77,7 +77,7 @@ def _of_rows(index: SceneIndex, rows: Ints) -> Outline:
             lines.append(affine.transform_points(matrix, prototype.box_wire.segments))
             continue
         budget -= size
-        if prototype.surface and prototype.display is Display.SURFACE:
+        if prototype.surface and prototype.display >= Display.SOLID:
             corners = prototype.surface.positions.T[prototype.surface.faces.vertices]
             triangles.append(affine.transform_points(matrix, corners))
             if size > _MOST_EDGES:

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ..scene import lookup, markers, registry
+from ..scene.alpha import expression, solid
+from ..scene.alpha.description import OPAQUE, Description
 from ..scene.alpha.evaluate import Points
 from ..scene.alpha.expression import Value
 from ..scene.index import Index
@@ -42,13 +44,17 @@ class Limit(Protocol):
 
 
 class Options(NamedTuple):
-    """What every query takes. `Picker` describes them, but for `limit`, which the tools give."""
+    """What every query takes. `Picker` describes them, but for the last two, which the tools give.
+
+    With `as_solid`, alpha is what Solid shading draws, and not what the nodes say.
+    """
 
     alpha: float | None = 0.5
     include: Include | None = None
     skip_glass: bool = False
     against: str = "surface"
     limit: Callable[[], Limit] | None = None
+    as_solid: bool = False
 
 
 class Sieving(NamedTuple):
@@ -66,7 +72,7 @@ class Query:
     def __init__(
         self, options: Options, view: View | None = None, index: Index | None = None
     ) -> None:
-        alpha, include, skip_glass, against, limit = options
+        alpha, include, skip_glass, against, limit, self._as_solid = options
         # The margin keeps rounding from putting holes in a solid texel at threshold 1.
         self.threshold = (
             0.0 if alpha is None else arguments.number(alpha, "alpha", 0, 1) * (1 - 1e-6)
@@ -88,6 +94,7 @@ class Query:
         self._limit = limit() if limit else None
         self._kept_parts: dict[int, tuple[bool, Bools]] = {}
         self._surfaces: dict[int, Surface | None] = {}
+        self._solid: dict[int, Description] = {}
 
     def in_drawing_order(self) -> Iterator[None]:
         """Admit what a viewport draws In Front for one turn, and then the rest for another."""
@@ -152,7 +159,7 @@ class Query:
         viewport = self._viewport
         if prototype.surface is None or not self._shows_type(prototype):
             return False
-        is_wire = viewport and (viewport.is_wireframe or prototype.display < Display.SURFACE)
+        is_wire = viewport and (viewport.is_wireframe or prototype.display < Display.SOLID)
         return not is_wire or self.against != "surface"
 
     def shows_wire(self, prototype: Prototype) -> bool:
@@ -181,7 +188,8 @@ class Query:
         if not (self.threshold or self._skip_glass or may_cull):
             return {}
         found = {}
-        for slot, material in enumerate(map(self.index.materials.description, prototype.materials)):
+        for slot, uid in enumerate(prototype.materials):
+            material = self._description(prototype, uid)
             threshold = self.threshold if material.alpha != 1.0 else 0.0
             glass = material.glass if self._skip_glass and material.glass != 0.0 else None
             culls = may_cull and material.culls_backfaces
@@ -190,6 +198,21 @@ class Query:
             elif culls:
                 found[slot] = Sieving(0.0, 1.0, None, culls)
         return found
+
+    def _description(self, prototype: Prototype, uid: int) -> Description:
+        materials, mesh = self.index.materials, prototype.surface
+        if not self._as_solid:
+            return materials.description(uid)
+        drawn = OPAQUE
+        if mesh and prototype.display is Display.SURFACE:
+            if uid not in self._solid:
+                self._solid[uid] = materials.solid_description(uid)
+            if self._solid[uid].alpha != 1.0 and mesh.layer("", solid.UV_MAP):
+                drawn = self._solid[uid]
+        if not self._skip_glass or (shaded := materials.description(uid)).glass == 0.0:
+            return drawn
+        share = expression.operate("DIVIDE", shaded.glass, shaded.alpha)
+        return Description(drawn.alpha, expression.multiply(drawn.alpha, share))
 
     def _surface(self, prototype: Prototype) -> Surface | None:
         mesh = prototype.surface

@@ -28,6 +28,7 @@ class Viewport:
     selectable_only: bool
     clip_planes: Floats | None
     is_wireframe: bool
+    is_solid: bool
     shows_through: bool
     shows_alpha: bool
     culls_all: bool
@@ -50,6 +51,7 @@ class Viewport:
             selectable_only=selectable_only,
             clip_planes=planes[: 6 if view.use_box_clip else 4] if clips else None,
             is_wireframe=mode == "WIREFRAME",
+            is_solid=mode == "SOLID",
             shows_through=_is_xray(space.shading),
             shows_alpha=shading.color_type == "TEXTURE" if mode == "SOLID" else mode != "WIREFRAME",
             culls_all=mode == "SOLID" and shading.show_backface_culling,

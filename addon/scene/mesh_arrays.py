@@ -96,10 +96,11 @@ def weights(mesh: Any, group: int) -> Layer:
 
 
 def default_names(mesh: Any) -> dict[str, str]:
-    """The UV map and the colour attribute that a material gets when it names none."""
+    """The UV map and colour attribute that a material gets when it names none, and Solid's map."""
     maps, colors = list(mesh.uv_layers), mesh.color_attributes
     rendered = [each for each in maps if each.active_render] or maps
     return {
         "UV": rendered[0].name if rendered else "",
+        "ACTIVE_UV": mesh.uv_layers.active.name if mesh.uv_layers.active else "",
         "COLOR": colors.default_color_name or (colors[0].name if len(colors) else ""),
     }

@@ -84,7 +84,7 @@ class MeshSource:
         return user and user.evaluated_get(bpy.context.evaluated_depsgraph_get())
 
     def layer(self, name: str, default: str) -> Layer | None:
-        """An attribute. With no name, `default` ("UV" or "COLOR") says which to take."""
+        """An attribute. With no name, `default` ("UV", "ACTIVE_UV" or "COLOR") says which."""
         name = name or self._default_names.get(default, "")
         if name not in self._layers:
             self._layers[name] = self._read_layer(name)

@@ -22,7 +22,9 @@ class Display(IntEnum):
 
     BOUNDS = 0
     WIRE = 1
-    SURFACE = 2
+    # Solid shading gives it no texture.
+    SOLID = 2
+    SURFACE = 3
 
     @classmethod
     def of(cls, obj: Any) -> Display:

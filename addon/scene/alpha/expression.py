@@ -15,7 +15,7 @@ ALPHA = 3
 
 @dataclass(frozen=True)
 class Attribute:
-    """One channel of a mesh attribute. With no name, `default` ("UV" or "COLOR") says which."""
+    """One channel of a mesh attribute. With no name, `default` says which, as for a layer."""
 
     name: str
     default: str

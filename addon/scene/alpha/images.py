@@ -83,6 +83,11 @@ class Images:
         plane = pixels.planes[texel.channel]
         return plane, pixels.is_srgb and texel.channel != ALPHA and plane.dtype == np.uint8
 
+    def least(self, texel: Texel) -> float:
+        """The lowest value in an alpha channel."""
+        plane, _ = self.plane(texel)
+        return float(plane.min()) / (255 if plane.dtype == np.uint8 else 1)
+
     def sample(self, texel: Texel, u: Floats, v: Floats) -> Floats:
         plane, is_srgb = self.plane(texel)
         size = np.array(plane.shape)[:, None]

@@ -8,6 +8,7 @@ import bpy
 
 from .. import lookup
 from ..changes import Changes
+from . import solid
 from .description import OPAQUE, Description, describe
 from .expression import Texel, in_order
 from .images import Images
@@ -18,6 +19,9 @@ class MaterialLibrary:
         self.images = Images()
         self._is_cycles = False
         self._known: dict[int, Description] = {0: OPAQUE}
+        # For Solid shading: each material's texture as last seen, and what each texture cuts.
+        self._textures: dict[int, solid.Texture] = {}
+        self._solid: dict[solid.Texture, Description] = {}
 
     def description(self, uid: int) -> Description:
         known = self._known.get(uid)
@@ -32,9 +36,26 @@ class MaterialLibrary:
             self._known[uid] = describe(evaluated, self.images, self._is_cycles)
         return self._known[uid]
 
+    def solid_description(self, uid: int) -> Description:
+        """As Solid shading draws it with Texture colour."""
+        material = lookup.materials.one(uid) if uid else None
+        # Blender does not report the material when another of its nodes becomes the active one.
+        texture = material and solid.texture_of(material)
+        if not texture:
+            self._textures.pop(uid, None)
+            return OPAQUE
+        self._textures[uid] = texture
+        if not self.images.is_current(texture.image):
+            self._forget_images([texture.image])
+        if texture not in self._solid:
+            image = lookup.images.one(texture.image)
+            self._solid[texture] = solid.describe(texture, image, self.images)
+        return self._solid[texture]
+
     def problems(self) -> dict[int, str]:
         """Why each of the materials read so far counts as opaque, where one does."""
-        return {uid: each.problem for uid, each in self._known.items() if each.problem}
+        drawn = ((uid, self._solid.get(each, OPAQUE)) for uid, each in self._textures.items())
+        return {uid: each.problem for uid, each in (*drawn, *self._known.items()) if each.problem}
 
     def read_pixels(self, uid: int) -> None:
         """Read now the images that a material's alpha needs."""
@@ -48,6 +69,8 @@ class MaterialLibrary:
         stale = set(changes.images)
         for uid in changes.materials:
             used = self._known.pop(uid, OPAQUE).images
+            if uid in self._textures:
+                used |= {self._textures[uid].image}
             # An edit in the same update as a reload hides it, but the file's date tells.
             stale |= (
                 used if uid in changes.reloaded else set(filter(self.images.file_changed, used))
@@ -58,9 +81,13 @@ class MaterialLibrary:
 
     def keep_only(self, materials: set[int]) -> None:
         self._known = {u: d for u, d in self._known.items() if u in materials or not u}
-        self.images.keep_only(set().union(*(each.images for each in self._known.values())))
+        self._textures = {u: each for u, each in self._textures.items() if u in materials}
+        self._solid = {t: self._solid[t] for t in self._textures.values() if t in self._solid}
+        kept = *self._known.values(), *self._solid.values()
+        self.images.keep_only(set().union(*(each.images for each in kept)))
 
     def _forget_images(self, images: Iterable[int]) -> None:
         for image in images:
             self.images.forget(image)
             self._known = {u: d for u, d in self._known.items() if image not in d.images}
+            self._solid = {t: d for t, d in self._solid.items() if image != t.image}

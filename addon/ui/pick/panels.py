@@ -9,10 +9,11 @@ import bpy
 
 from ...picking import summary
 from ...picking.summary import IndexSummary
+from ...picking.view import View
 from ...scene import registry
 from .. import toolbar
 from ..collision import query_limit
-from ..preferences import pick_settings
+from ..preferences import pick_settings, surface_options
 from ..sidebar import Sidebar, paragraph, table
 from . import last_hit, tool
 
@@ -45,7 +46,8 @@ class TUSSOCK_PT_pick(Sidebar):
         column.prop(settings, "method")
         column.prop(settings, "alpha_mode")
         row = column.row()
-        row.active = settings.alpha_mode != "OFF"
+        options = surface_options(context, View.from_context(context))
+        row.active = options.alpha is not None and not options.as_solid
         row.prop(settings, "alpha_threshold")
         column.prop(settings, "skip_glass")
         layout.prop(settings, "align_cursor", text="Align Cursor")

@@ -8,6 +8,7 @@ from bpy.props import PointerProperty
 from ...collision import queries
 from ...picking.query import Options
 from ...picking.view import View
+from ...scene.alpha import solid
 from .collision import TussockCollisionSettings
 from .marquee import TussockMarqueeSettings
 from .pick import TussockPickSettings
@@ -51,10 +52,14 @@ def selecting_options(context: Any, view: View | None) -> Options:
 
 def surface_options(context: Any, view: View | None) -> Options:
     """What can be seen through in a viewport, or with no view, in a render."""
-    settings = pick_settings(context)
-    is_shown = not (view and view.viewport) or view.viewport.shows_alpha
-    applies = {"AUTO": is_shown, "ON": True, "OFF": False}[settings.alpha_mode]
-    return Options(settings.alpha_threshold if applies else None, skip_glass=settings.skip_glass)
+    settings, viewport = pick_settings(context), view.viewport if view else None
+    options = Options(settings.alpha_threshold, skip_glass=settings.skip_glass)
+    if settings.alpha_mode == "AUTO" and viewport:
+        if not viewport.shows_alpha:
+            return options._replace(alpha=None)
+        if viewport.is_solid:
+            return options._replace(alpha=solid.CUT_OFF, as_solid=True)
+    return options._replace(alpha=None) if settings.alpha_mode == "OFF" else options
 
 
 def register() -> None:

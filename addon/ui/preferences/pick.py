@@ -11,15 +11,16 @@ class TussockPickSettings(bpy.types.PropertyGroup):
         name="Alpha",
         description="When clicks pass through the transparent parts of materials",
         items=(
-            ("AUTO", "As Shown", "When the viewport shows transparency"),
-            ("ON", "Always", "Even where the viewport draws materials as solid"),
+            ("AUTO", "As Shown", "Wherever this viewport's shading lets you see through"),
+            ("ON", "Always", "As the materials render, whatever the viewport draws"),
             ("OFF", "Never", "Every face counts as solid"),
         ),
         update=changed,
     )
     alpha_threshold: FloatProperty(
         name="Threshold",
-        description="Clicks pass through whatever has less alpha than this",
+        description="Clicks pass through whatever has less alpha than this. As Shown uses "
+        "Blender's own cut-off in Solid shading",
         default=0.5,
         min=0.0,
         max=1.0,
