@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from . import register
+from . import making_real, register
 from .collision.exporting import Export
 from .collision.handoff import CollisionExport
 from .collision.importing import Import
@@ -27,7 +27,7 @@ from .picking.id_image import IdImage
 from .picking.marquee.elements import Elements
 from .picking.marquee.selection import Selection, instances_of
 from .picking.picker import Picker
-from .picking.scatters import chosen, real, removal
+from .picking.scatters import chosen, removal
 from .picking.scatters.removal import Removal
 from .picking.stored_index import LoadReport
 from .picking.summary import IndexSummary
@@ -114,7 +114,7 @@ def make_real(instances: Any, remove: bool = True) -> list[Any]:
     register()
     remove = arguments.flag(remove, "remove")
     places = chosen.places_of(registry.current(), instances)
-    return real.make_real(places, set(places) if remove else set())[0]
+    return making_real.make_real(places, set(places) if remove else set()).objects
 
 
 def add_foliage(obj: Any) -> Foliage:

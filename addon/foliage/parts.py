@@ -29,18 +29,25 @@ def join(objects: Any) -> list[Foliage]:
             raise TussockError(reason)
         if not _is_plain_mesh(obj):
             raise TussockError(f'"{obj.name}" has no mesh of its own, so it cannot be a part.')
+    _update()
+    found = list(map(handle.add, parts))
+    share_a_root(parts)
+    for key in (key for key, setting in SETTINGS.items() if setting.panel == MOTION):
+        for foliage in found:
+            setattr(foliage, key, getattr(found[0], key))
+    return found
+
+
+def share_a_root(parts: list[Any]) -> None:
+    """They have foliage, and `matrix_world` is up to date."""
     if not parts:
-        return []
+        return
     points = np.concatenate(list(map(_in_world, parts)))
     low, height = points[:, 2].min(), max(float(np.ptp(points[:, 2])), 1e-3)
     root = Vector((*points[points[:, 2] <= low + 0.02 * height, :2].mean(axis=0), low))
-    found = list(map(handle.add, parts))
-    for obj, foliage in zip(parts, found, strict=True):
+    for obj, foliage in ((obj, Foliage(obj)) for obj in parts):
         foliage.plants, foliage.height = "part", min(height, SETTINGS["height"].limits[1])
         foliage.root = obj.matrix_world.inverted_safe() @ root
-        for key in (key for key, setting in SETTINGS.items() if setting.panel == MOTION):
-            setattr(foliage, key, getattr(found[0], key))
-    return found
 
 
 def override(obj: Any) -> list[Foliage]:
@@ -65,6 +72,7 @@ def override(obj: Any) -> list[Foliage]:
 
 def sorted_into_plants(objects: list[Any]) -> list[list[Any]]:
     """Meshes with one origin are one plant if one of them starts well above the others' foot."""
+    _update()
     by_origin: dict[Any, list[Any]] = defaultdict(list)
     for obj in objects:
         origin = tuple(round(value, 4) for value in obj.matrix_world.translation)
@@ -91,12 +99,15 @@ def _is_one_plant(objects: list[Any]) -> bool:
     )
 
 
+def _update() -> None:
+    context: Any = bpy.context
+    context.view_layer.update()
+
+
 def _is_plain_mesh(obj: Any) -> bool:
     return bool(obj.type == "MESH" and len(obj.data.vertices))
 
 
 def _in_world(obj: Any) -> Floats:
-    context: Any = bpy.context
-    context.view_layer.update()
     points = mesh_arrays.positions(obj.data).T
     return affine.transform_points(np.array(obj.matrix_world), np.nan_to_num(points))

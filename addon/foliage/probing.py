@@ -31,6 +31,13 @@ def add_marker(changes: Changes, target: Any, modifier: Any, owner: int, **other
     return changes.add_modifier(target, changes.group(probes.MARKER), inputs | {"Owner": owner})
 
 
+def mark_after_foliage(changes: Changes, obj: Any, owner: int) -> None:
+    """In its own stack, so that it sees what the foliage sees."""
+    modifier, modifiers = RECIPE.modifier_of(obj), obj.modifiers
+    marker = add_marker(changes, obj, modifier, owner)
+    modifiers.move(modifiers.find(marker.name), modifiers.find(modifier.name) + 1)
+
+
 def posed_plants(changes: Changes, obj: Any) -> Any:
     """An object with a vertex at each plant's root, in world space, which has its measures."""
     twin = changes.own(obj.copy())

@@ -42,10 +42,11 @@ def shape_obstacle(obj: Any) -> str | None:
     return None
 
 
-def add(obj: Any) -> Any:
+def add(obj: Any, group: Any = None) -> Any:
+    """With a new group, unless it is to share one."""
     if reason := obstacle(obj):
         raise TussockError(reason)
-    group, active = RECIPE.new(), obj.modifiers.active
+    group, active = group or RECIPE.new(), obj.modifiers.active
     modifier = obj.modifiers.new(RECIPE.name, "NODES")
     modifier.node_group, modifier.show_group_selector = group, False
     # Finding the plants again after every edit would make Edit Mode slow.

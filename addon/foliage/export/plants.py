@@ -64,9 +64,7 @@ class PlantExport:
             needs_a_copy = obj.library or obj.override_library or obj in sown
             marked = stage.changes.link(stage.changes.own(obj.copy())) if needs_a_copy else obj
             self._marked[obj] = marked
-            modifier, stacked = RECIPE.modifier_of(marked), marked.modifiers
-            marker = probing.add_marker(stage.changes, marked, modifier, number)
-            stacked.move(stacked.find(marker.name), stacked.find(modifier.name) + 1)
+            probing.mark_after_foliage(stage.changes, marked, number)
             if obj in stage.nodes:
                 self._readers[obj] = as_points.reader_of(stage.changes, marked)
 

@@ -85,10 +85,13 @@ class Marquee:
         arguments.choice(options.against, "against", ("surface", "box"))
         arguments.choice(method, "method", methods.METHODS)
         is_wireframe = view.viewport and view.viewport.is_wireframe
-        self._sight = None
+        self._method, self._sight = method, None
         if self.judging.visible_only and not is_wireframe:
             methods.prepare(method, "surface")
             self._sight = Sight(view, method)
+
+    def without_caches(self) -> Marquee:
+        return Marquee(self.view, self.options, self.judging, self._method)
 
     def catch(
         self, polygon: Polygon, pixels: Pixels | None = None, planes: Floats | None = None

@@ -2,139 +2,54 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import ExitStack
-from typing import Any, NamedTuple
+from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Matrix, Vector
+from mathutils import Matrix
 
-from ...scene import compat, lookup, mesh_arrays, registry
-from ...scene.index import Index
-from ...scene.meshes import MeshSource
-from ...spatial.arrays import Floats, Ints
+from ...scene.instances import parenting
+from ...spatial.arrays import Floats
 from ...spatial.cast_many import grouped
 from ...spatial.errors import TussockError
-from . import removal
-from .chosen import Places, whole
+from .pieces import Model, Pieces
 
 # Blender slows down badly with far more objects than this.
 MOST_OBJECTS = 50_000
 
 
-class _Model(NamedTuple):
-    """An object to copy, a mesh, or both: then the mesh stands for the object's modifiers."""
-
-    source: Any
-    mesh: Any
-
-
-def make_real(places: Places, leaving: set[int]) -> tuple[list[Any], removal.Removal]:
-    """The instances of the placers in `leaving` are taken whole, and leave their scatters."""
-    index, placers = registry.current(), lookup.objects.many(places)
-    for reason in filter(None, (removal.obstacle(placers[uid]) for uid in leaving)):
-        raise TussockError(f"{reason} To keep the instances as well, turn removing off.")
-    places = places | {uid: whole(index.records[uid].keys, places[uid]) for uid in leaving}
-    if (count := sum(map(len, places.values()))) > MOST_OBJECTS:
+def check_count(count: int) -> None:
+    if count > MOST_OBJECTS:
         raise TussockError(
             f"That would make {count:,} objects, and the most is {MOST_OBJECTS:,}. Choose fewer."
         )
-    made: list[Any] = []
-    meshes: list[Any] = []
-    with ExitStack() as undo:
-        undo.callback(lambda: bpy.data.batch_remove([*made, *meshes]))
-        # Linking an object changes the scene, so all reading comes first.
-        plans = [
-            (
-                placer,
-                _model(index, placer, places[uid].take(group), meshes),
-                places[uid].take(group),
-            )
-            for uid, placer in placers.items()
-            for _, group in grouped(index.records[uid].kinds.take(places[uid]))
-        ]
-        homes = []
-        for placer, model, chosen in plans:
-            first = index.placements.spans[placer.session_uid].start
-            homes += [_home(placer)] * len(chosen)
-            for matrix in index.placements.matrices.take(chosen + first, 0):
-                made.append(_copy(model))
-                _place(made[-1], matrix, placer)
-        result = removal.remove({uid: places[uid] for uid in leaving})
-        for obj, home in zip(made, homes, strict=True):
-            home.objects.link(obj)
-        undo.pop_all()
-    return made, result
 
 
-def _model(index: Index, placer: Any, places: Ints, new_meshes: list[Any]) -> _Model:
-    """For places of one kind."""
-    record = index.records[placer.session_uid]
-    kind = record.kinds[places[0]]
-    shape, source = record.prototypes[kind].shape, lookup.objects.one(int(record.sources[kind]))
-    if source != placer and all(map(_is_self_contained, source.modifiers)):
-        return _Model(source, None)
-    if not isinstance(shape, MeshSource):
-        raise TussockError(
-            f'The modifiers of "{source.name}" make points, hair or something else but a mesh. '
-            "Only meshes and objects can be made real."
-        )
-    row = index.placements.spans[placer.session_uid].start + places[0]
-    for instance in _listed_at(placer, index.placements.matrices[row]):
-        # Several kinds may stand on one point.
-        materials = [slot.material for slot in instance.material_slots]
-        wanted = record.prototypes[kind].materials
-        if np.array_equal(mesh_arrays.positions(instance.data), shape.positions, True) and all(
-            lookup.uid_of(material) == uid for material, uid in zip(materials, wanted, strict=False)
-        ):
-            is_own = source != placer and source.type == "MESH"
-            return _Model(source if is_own else None, _mesh_for(instance, source, new_meshes))
-    raise TussockError(f'Blender does not list that instance of "{placer.name}". Select it again.')
+def objects_for(pieces: Pieces, made: list[Any]) -> list[Any]:
+    """One for each piece. Each is also added to `made` at once, in case a later one fails."""
+    first = len(made)
+    for kind, hide_viewport, hide_render in zip(
+        pieces.kinds.tolist(), pieces.hide_viewport, pieces.hide_render, strict=True
+    ):
+        made.append(_copy(pieces.models[kind]))
+        made[-1].hide_viewport, made[-1].hide_render = bool(hide_viewport), bool(hide_render)
+    objects, home = made[first:], _home(pieces.placer)
+    for _, indices in grouped(np.unique(pieces.wholes, return_inverse=True)[1]):
+        sources = [pieces.models[kind].source for kind in pieces.kinds[indices].tolist()]
+        matrices = pieces.matrices[indices]
+        parents = parenting.parents(sources, matrices)
+        for number, matrix in enumerate(matrices):
+            obj = objects[indices[number]]
+            if (parent := parents.get(number)) is None:
+                _place(obj, matrix, pieces.placer)
+            else:
+                _place_under(obj, matrix, objects[indices[parent]], matrices[parent])
+    for obj in objects:
+        home.objects.link(obj)
+    return objects
 
 
-def _listed_at(placer: Any, matrix: Floats) -> Iterator[Any]:
-    """The meshes that it places there. Each is valid only until the next."""
-    depsgraph: Any = bpy.context.evaluated_depsgraph_get()
-    evaluated, location = placer.evaluated_get(depsgraph), Vector(matrix[:, 3].tolist())
-    slack = 1e-4 * (1 + location.length)
-    for entry in depsgraph.object_instances:
-        if entry.parent == evaluated and (entry.matrix_world.translation - location).length < slack:
-            yield from [entry.object] if entry.object.type == "MESH" else []
-
-
-def _is_self_contained(modifier: Any) -> bool:
-    """Whether it gives a copy the same shape, wherever that stands, and places nothing more."""
-    if modifier.type == "NODES":
-        return not compat.may_add_geometry(modifier.node_group)
-    settings = (getattr(modifier, each.identifier) for each in modifier.bl_rna.properties)
-    return not any(
-        isinstance(value, bpy.types.Object | bpy.types.Collection | bpy.types.PointCache)
-        or (isinstance(value, str) and value == "GLOBAL")
-        for value in settings
-    )
-
-
-def _mesh_for(instance: Any, source: Any, new_meshes: list[Any]) -> Any:
-    """An equal mesh is shared: the original of Object Info's copy, or one that was made before."""
-    baked, name = bpy.data.meshes.new_from_object(instance), f"{source.name[:48]} Instance"
-    for mesh in bpy.data.meshes:
-        is_related = mesh.name == instance.data.name or mesh.name.startswith(name)
-        if is_related and mesh != baked and _are_equal(mesh, baked):
-            bpy.data.meshes.remove(baked)
-            return mesh
-    baked.name = name
-    new_meshes.append(baked)
-    return baked
-
-
-def _are_equal(first: Any, second: Any) -> bool:
-    return bool(
-        first.materials[:] == second.materials[:] and first.unit_test_compare(mesh=second) == "Same"
-    )
-
-
-def _copy(model: _Model) -> Any:
+def _copy(model: Model) -> Any:
     if model.source is None:
         return bpy.data.objects.new(model.mesh.name, model.mesh)
     obj = model.source.copy()
@@ -147,19 +62,27 @@ def _copy(model: _Model) -> Any:
     obj.parent, obj.instance_type = None, "NONE"
     obj.delta_location = obj.delta_rotation_euler = (0, 0, 0)
     obj.delta_rotation_quaternion, obj.delta_scale = (1, 0, 0, 0), (1, 1, 1)
-    obj.hide_viewport = obj.hide_render = obj.hide_select = False
+    obj.hide_select = False
     return obj
 
 
-def _place(obj: Any, rows: Floats, placer: Any) -> None:
-    matrix = Matrix([*rows.tolist(), (0, 0, 0, 1)])
-    obj.matrix_world = matrix
-    if not np.allclose(
-        np.array(obj.matrix_basis)[:3, :3], rows[:, :3], 0, 1e-4 * abs(rows[:, :3]).max()
-    ):
+def _place(obj: Any, matrix: Floats, placer: Any) -> None:
+    if not _holds(obj, matrix):
+        _place_under(obj, matrix, placer, np.array(placer.matrix_world))
+
+
+def _place_under(obj: Any, matrix: Floats, parent: Any, parent_matrix: Floats) -> None:
+    local = np.linalg.pinv(parent_matrix.astype(np.float64)) @ matrix
+    obj.parent, obj.parent_type = parent, "OBJECT"
+    if not _holds(obj, local):
         # Only a parent's inverse can hold a shear.
-        obj.parent, obj.matrix_basis = placer, Matrix()
-        obj.matrix_parent_inverse = placer.matrix_world.inverted_safe() @ matrix
+        obj.matrix_basis, obj.matrix_parent_inverse = Matrix(), Matrix(local.tolist())
+
+
+def _holds(obj: Any, matrix: Floats) -> bool:
+    """Gives it that transform, and says whether nothing was lost."""
+    obj.matrix_basis, linear = Matrix(matrix.tolist()), matrix[:3, :3]
+    return np.allclose(np.array(obj.matrix_basis)[:3, :3], linear, 0, 1e-4 * abs(linear).max())
 
 
 def _home(placer: Any) -> Any:

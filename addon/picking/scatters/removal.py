@@ -15,7 +15,9 @@ from ...scene.nodes import groups
 from ...spatial.arrays import Ints
 from ...spatial.errors import TussockError
 from ...spatial.sorting import distinct_values
+from . import thinning
 from .chosen import Places, codes_of
+from .thinning import RenderOnly
 
 # More species than this on one point is unlikely. Such ids are rather counted again and again.
 _MOST_REPEATS = 16
@@ -46,16 +48,24 @@ def obstacle(placer: Any) -> str | None:
     return None
 
 
-def remove(places: Places) -> Removal:
-    """Any piece of an instance takes the whole of it."""
-    records, placers = registry.current().records, lookup.objects.many(places)
-    for reason in filter(None, map(obstacle, placers.values())):
+def removable(places: Places) -> list[Any]:
+    """Their scatters. Raises if any cannot have instances removed."""
+    placers = list(lookup.objects.many(places).values())
+    if reason := next(filter(None, map(obstacle, placers)), None):
         raise TussockError(reason)
+    return placers
+
+
+def remove(places: Places, render_only: RenderOnly | None = None) -> Removal:
+    """Any piece of an instance takes the whole of it."""
+    placers = {obj.session_uid: obj for obj in removable(places)}
+    extra, renumbered = render_only or thinning.compare(list(placers.values()), None)
+    records = registry.current().records
     count, unstable, expected = 0, [], {}
     with _all_or_nothing() as store:
         for uid, placer in placers.items():
             shown, chosen = codes_of(records[uid].keys), codes_of(records[uid].keys[places[uid]])
-            listed = removed(placer)
+            listed = distinct_values(np.concatenate([removed(placer), extra.get(uid, shown[:0])]))
             if 2 * (len(shown) + len(listed)) > MOST_POINTS:
                 raise TussockError(
                     f'"{placer.name}" has over {MOST_POINTS // 2:,} instances. Split the scatter.'
@@ -63,6 +73,7 @@ def remove(places: Places) -> Removal:
             count += len(np.setdiff1d(chosen, listed, True))
             listed = distinct_values(np.concatenate([listed, chosen]))
             is_stable = _look_stable(listed, distinct_values(np.concatenate([shown, listed])))
+            is_stable &= placer not in renumbered
             unstable += [] if is_stable else [placer.name]
             expected[uid] = np.setdiff1d(shown, listed, True)
             store(placer, listed, is_stable).show_viewport = True

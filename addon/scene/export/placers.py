@@ -11,14 +11,11 @@ import bpy
 import numpy as np
 
 from ...spatial.arrays import Bools, Floats, Ints
-from ..instances import as_points, attributes, contents, reading, removal_list
+from ..instances import as_points, attributes, contents, hiding, reading, removal_list
 from ..instances.contents import ID, NO_ID, OCCURRENCE, Contents, Reading
 from ..instances.reach import Reach
-from ..parts import SURFACE_TYPES
 from ..temporary import Changes
 from .models import Model, Models
-
-_STIR = np.random.default_rng(0).integers(2**63, size=16, dtype=np.uint64) * 2 + 1
 
 
 @dataclass(eq=False)
@@ -87,23 +84,12 @@ class Placer:
 def read(
     placing: list[Any], rendered: set[Any], reach: Reach, models: Models, mesh_types: frozenset[str]
 ) -> dict[Any, Placer]:
-    """Hidden colliders are revealed by now, so the rows include some that do not render.
-
-    Blender's rules for hiding differ with each way of placing a thing. So it is asked again, with
-    the viewport hiding what a render hides.
-    """
+    """Hidden colliders are revealed by now, so the rows include some that do not render."""
     revealed = _read(placing, models)
-    hiding = {
-        obj: hidden
-        for obj in placing
-        if obj in rendered and (hidden := set(filter(_is_hidden_in_renders, reach(obj))))
-    }
+    hidden = {obj: hiding.hidden_in_renders(reach(obj)) for obj in placing if obj in rendered}
     with Changes() as changes:
-        blocks = set().union(*hiding.values())
-        changes.hide([block for block in blocks if block.hide_render])
-        for obj in filter(_hides_its_own_surface, blocks):
-            changes.override(obj, "show_instancer_for_viewport", False)
-        as_rendered = _read(list(hiding), models)
+        hiding.hide_as_in_renders(changes, set().union(*hidden.values()))
+        as_rendered = _read([obj for obj in hidden if hidden[obj]], models)
     placers = {}
     for obj, found in revealed.items():
         shown = np.full(len(found.contents.kinds), obj in rendered)
@@ -142,29 +128,13 @@ def _read(placing: list[Any], models: Models) -> dict[Any, Reading]:
     return found
 
 
-def _is_hidden_in_renders(block: Any) -> bool:
-    return block.id_type != "NODETREE" and (block.hide_render or _hides_its_own_surface(block))
-
-
-def _hides_its_own_surface(block: Any) -> bool:
-    is_surface = block.id_type == "OBJECT" and block.type in SURFACE_TYPES
-    return is_surface and not block.show_instancer_for_render
-
-
 def _merged(revealed: Contents, rendered: Contents, models: Models) -> tuple[Contents, Bools]:
-    """All the revealed rows, then the rendered ones that those lack, and which of them render.
-
-    Hiding changes the instances' numbers, so they are matched by what they show, and where.
-    """
+    """All the revealed rows, then the rendered ones that those lack, and which of them render."""
     numbers: dict[Model | None, int] = {}
 
     def hashes(rows: Contents) -> Ints:
-        kinds = [numbers.setdefault(models.of(part), len(numbers)) for part in rows.parts]
-        found = np.array(kinds, np.uint64)[rows.kinds]
-        cells = np.ascontiguousarray(rows.matrices).reshape(-1, 16).view(np.uint32)
-        for column, factor in zip(cells.T, _STIR, strict=True):
-            found = (found ^ found >> np.uint64(29)) + column * np.array([factor])
-        return found
+        shown = [numbers.setdefault(models.of(part), len(numbers)) for part in rows.parts]
+        return hiding.row_hashes(rows, shown)
 
     old, new = hashes(revealed), hashes(rendered)
     if np.array_equal(old, new):

@@ -10,7 +10,7 @@ import numpy as np
 from ...spatial.arrays import Floats, Ints
 from ...spatial.cast_many import grouped
 from .. import files
-from ..instances import reading
+from ..instances import parenting, reading
 from ..instances.attributes import WHOLE_TYPES, Attribute, Columns, is_exportable
 from ..instances.contents import ID, NO_ID, transposed
 from .models import Model
@@ -156,16 +156,7 @@ def _singles(placer: Placer, rows: Ints, matrices: Floats) -> list[StandIn]:
 
 
 def _parents(placer: Placer, members: dict[int, Floats]) -> dict[int, int]:
-    """As they are modelled. Where a parent is placed twice, the one that fits."""
-    by_source: dict[Any, list[int]] = {}
-    for row in members:
-        if (model := placer.models[placer.kinds[row]]) and model.source:
-            by_source.setdefault(model.source, []).append(row)
-    found = {}
-    for source, rows in by_source.items():
-        if candidates := by_source.get(source.parent):
-            offset = source.parent.matrix_world.inverted_safe() @ source.matrix_world.translation
-            places = np.array([members[each] for each in candidates]) @ (*offset, 1)
-            for row in rows:
-                found[row] = candidates[np.abs(places - members[row][:, 3]).sum(axis=1).argmin()]
-    return found
+    """By row."""
+    rows, models = list(members), (placer.models[placer.kinds[row]] for row in members)
+    found = parenting.parents([m and m.source for m in models], np.array(list(members.values())))
+    return {rows[child]: rows[parent] for child, parent in found.items()}

@@ -5,9 +5,11 @@ from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
+from ...scene import lookup
 from ...scene.export.options import FORMATS, MOST_UV_SETS
 from .. import findings
 from ..browsing import DETAIL_SETTINGS, FileToWrite
+from ..instances import highlight
 from ..object_mode import InObjectMode
 from ..preferences import collision_settings
 from ..preferences.collision import LAYOUT_ITEMS
@@ -126,9 +128,11 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
         from ... import api
 
         is_named = Path(self.filepath).suffix.lower() in FORMATS
+        # A click on a plant highlights it, and leaves its scatter unselected.
+        highlighted = lookup.objects.many(highlight.placers(context.scene)).values()
         result = api.export_level(
             self.chosen_path() + ("" if is_named else self.suffix),
-            objects=context.selected_objects if self.use_selection else None,
+            objects=[*context.selected_objects, *highlighted] if self.use_selection else None,
             animation=self.animation,
             detail=self.detail.lower(),
             instances=self.instances.lower(),

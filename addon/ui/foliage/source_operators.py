@@ -6,8 +6,10 @@ from bpy.props import EnumProperty, IntProperty
 
 from ...foliage import handle, sources, stack
 from ...foliage.handle import Foliage
+from ...scene import lookup
 from ...scene.instances.reach import Reach
 from ...spatial.errors import TussockError
+from ..instances import highlight
 from ..object_mode import InObjectMode
 from ..reporting import amount
 from .operators import OnFoliage
@@ -32,10 +34,10 @@ class _AddSource(InObjectMode):
         def among(objects: Any) -> list[Foliage]:
             return [f for obj in objects if obj and not obj.library and (f := handle.find(obj))]
 
-        reach = Reach()
+        reach, highlighted = Reach(), lookup.objects.many(highlight.placers(context.scene)).values()
         placed = (each for obj in context.view_layer.objects if obj for each in reach.objects(obj))
         every = dict.fromkeys([*context.view_layer.objects, *placed])
-        targets = among(context.selected_objects) or among(every)
+        targets = among({*context.selected_objects, *highlighted}) or among(every)
         if not targets:
             raise TussockError("Nothing in this view layer has foliage. Add it to some plants.")
         for foliage in targets:

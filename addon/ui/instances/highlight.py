@@ -7,6 +7,7 @@ scene holds only the number of the current one. That number is left out of saved
 from __future__ import annotations
 
 import secrets
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import bpy
@@ -31,8 +32,17 @@ class _Chosen(NamedTuple):
     places: Ints
 
 
+class _Step(NamedTuple):
+    """One change to a set. A marquee's `again` gives what it would take now. A click has none."""
+
+    mode: str
+    again: Callable[[], Places] | None
+
+
 _sets: dict[int, dict[int, _Chosen]] = {}
 _counts: dict[int, int] = {}
+# What made each set, since it was last started afresh.
+_steps: dict[int, tuple[_Step, ...]] = {}
 _while_saving: dict[int, int] = {}
 
 
@@ -100,14 +110,37 @@ def put(context: Any, places: Places) -> bool:
     return bool(old or places)
 
 
-def change(context: Any, mode: str, taken: Places) -> bool:
-    old, records = get(context), registry.current().records
+def change(
+    context: Any, mode: str, taken: Places, again: Callable[[], Places] | None = None
+) -> bool:
+    earlier = () if mode == "SET" else _steps.get(token(context.scene), ())
+    has_changed = put(context, _combined(mode, get(context), taken))
+    if number := token(context.scene):
+        _steps[number] = (*earlier, _Step(mode, again))
+    return has_changed
+
+
+def marquees_again(scene: Any) -> Callable[[], Places] | None:
+    """A function that repeats the marquees behind the set, for a scene with more instances."""
+    steps = _steps.get(token(scene), ())
+
+    def again() -> Places:
+        places: Places = {}
+        for step in steps:
+            places = _combined(step.mode, places, step.again() if step.again else {})
+        return places
+
+    return again if any(step.again for step in steps) else None
+
+
+def _combined(mode: str, old: Places, taken: Places) -> Places:
+    records = registry.current().records
     new: Places = {}
     for uid in old.keys() | taken.keys():
         flags = np.zeros((2, len(records[uid].keys)), bool)
         flags[0, old.get(uid, [])] = flags[1, taken.get(uid, [])] = True
         new[uid] = np.flatnonzero(combined(mode, *flags))
-    return put(context, new)
+    return new
 
 
 def whole_count(places: Places) -> int:
@@ -138,11 +171,13 @@ def _trim() -> None:
     while len(_sets) > _MOST_SETS or (len(_sets) > 2 and size() > _MOST_BYTES):
         oldest = next(iter(_sets))
         del _sets[oldest], _counts[oldest]
+        _steps.pop(oldest, None)
 
 
 def _forget(*_: Any) -> None:
     _sets.clear()
     _counts.clear()
+    _steps.clear()
 
 
 def _take_out(*_: Any) -> None:

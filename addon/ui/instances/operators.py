@@ -6,7 +6,8 @@ import bpy
 import numpy as np
 from bpy.props import BoolProperty, StringProperty
 
-from ...picking.scatters import chosen, real, removal
+from ... import making_real
+from ...picking.scatters import chosen, removal, thinning
 from ...scene import lookup, registry
 from ...scene.instances import removal_list
 from ...scene.instances.removal_nodes import RECIPE
@@ -18,6 +19,10 @@ from . import delete_keys, highlight, showing
 UNSTABLE = (
     "seems to count or share its ids, so other instances may go missing when it changes. "
     "Give each layer its own Seed, or lasting ids with Set ID."
+)
+_RENUMBERED = (
+    "has other instances in renders and exports than in the viewport, so the wrong ones go there. "
+    "Show it at render detail, or thin it after a Set ID node."
 )
 
 
@@ -42,10 +47,18 @@ class _OnInstances(InObjectMode):
             self.report({"WARNING"}, f'"{name}" {UNSTABLE}')
 
     def remove_highlighted(self, context: Any) -> None:
-        result = removal.remove(_highlighted(context))
+        places = _highlighted(context)
+        again = highlight.marquees_again(context.scene)
+        render_only = thinning.compare(removal.removable(places), again)
+        result = removal.remove(_highlighted(context), render_only)
         highlight.put(context, {})
-        self.report({"INFO"}, f"Removed {amount(result.removed, 'instance')}")
-        self.warn_of(result.unstable)
+        count = sum(map(len, render_only.codes.values()))
+        more = f", and {count:,} that only renders show" if count else ""
+        self.report({"INFO"}, f"Removed {amount(result.removed, 'instance')}{more}")
+        renumbered = {obj.name for obj in render_only.renumbered}
+        self.warn_of([name for name in result.unstable if name not in renumbered])
+        for name in sorted(renumbered):
+            self.report({"WARNING"}, f'"{name}" {_RENUMBERED}')
 
 
 class TUSSOCK_OT_delete_key(_OnInstances):
@@ -96,7 +109,7 @@ class TUSSOCK_OT_make_real(_OnInstances):
         placers = lookup.objects.many(places).values()
         reasons = list(filter(None, map(removal.obstacle, placers))) if self.remove else []
         leaving = {obj.session_uid for obj in placers if self.remove and not removal.obstacle(obj)}
-        made, result = real.make_real(places, leaving)
+        made, result, is_foliage_off = making_real.make_real(places, leaving)
         highlight.put(context, {})
         context.view_layer.update()
         for obj in context.selected_objects:
@@ -106,9 +119,15 @@ class TUSSOCK_OT_make_real(_OnInstances):
             if space and space.type == "VIEW_3D" and space.local_view:
                 obj.local_view_set(space, True)
             obj.select_set(True)
-        context.view_layer.objects.active = made[-1]
+        own = set(made)
+        tops = [obj for obj in made if obj.parent not in own and not obj.hide_viewport]
+        context.view_layer.objects.active = (tops or made)[-1]
         self.report({"INFO"}, f"Made {amount(len(made), 'object')}")
         self.warn_of(result.unstable)
+        if is_foliage_off:
+            self.report(
+                {"WARNING"}, "So many objects bend slowly, so their foliage is off in the viewport"
+            )
         for reason in reasons:
             self.report({"WARNING"}, f"The instances stay as well. {reason}")
         return True

@@ -6,7 +6,8 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ...picking.marquee import cones
-from ...picking.marquee.search import Judging
+from ...picking.marquee.search import NOTHING, Catch, Judging
+from ...scene import lookup
 from ...spatial.errors import TussockError
 from ..modes import mode_property
 from ..preferences import marquee_settings, pick_settings, selecting_options
@@ -69,8 +70,14 @@ class TUSSOCK_OT_select_in_cone(CatchProperties, bpy.types.Operator):
                 setattr(self, name, getattr(marquee_settings(context), name))
         judging = Judging(self.rule.lower(), self.visible_only, self.min_pixels, True)
         options, method = selecting_options(context, None), pick_settings(context).method.lower()
-        catch = cones.catch(source, options, judging, method, self.resolution)
-        hauls.select(context, catch, self.mode, self.targets)
+        uid, resolution = source.session_uid, self.resolution
+
+        def take() -> Catch:
+            cone = lookup.objects.one(uid)
+            return cones.catch(cone, options, judging, method, resolution) if cone else NOTHING
+
+        catch = take()
+        hauls.select(context, catch, self.mode, self.targets, take)
         self.report({"INFO"}, f"From {source.name}: {hauls.summary_of(catch, self.targets)}")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -57,9 +58,11 @@ def start(context: Any, settings: Any) -> Haul:
     return _Objects(Marquee(view, options, judging, method), settings.targets)
 
 
-def select(context: Any, catch: Catch, mode: str, targets: str) -> bool:
-    """Returns whether anything changed."""
-    has_changed = targets != "OBJECTS" and highlight.change(context, mode, _scattered(catch))
+def select(context: Any, catch: Catch, mode: str, targets: str, again: Callable[[], Catch]) -> bool:
+    """Returns whether anything changed. `again` repeats the marquee, in the scene as it is then."""
+    has_changed = targets != "OBJECTS" and highlight.change(
+        context, mode, _scattered(catch), lambda: _scattered(again())
+    )
     if targets != "INSTANCES":
         old = {obj.session_uid for obj in context.selected_objects}
         new = combined(mode, old, set(catch.owners.tolist()))
@@ -87,6 +90,7 @@ class _Objects:
         self._marquee, self._targets, self._catch = marquee, targets, NOTHING
         self._revision = registry.current().revision
         self._chosen: dict[int, tuple[Ints, Ints]] = {}
+        self._outlines: list[tuple[Floats, Judging]] = []
         self.is_visible_only = marquee.judging.visible_only
 
     def take(self, outline: Floats, rule: str, adds: bool) -> None:
@@ -94,6 +98,7 @@ class _Objects:
         marquee.judging = marquee.judging._replace(rule=rule)
         old, new = self._current(), marquee.catch(polygon_of(marquee.view, outline))
         self._catch = Catch(*map(_union, old, new)) if adds else new
+        self._outlines = [*(self._outlines if adds else ()), (outline, marquee.judging)]
         index = registry.current()
         places = by_owner(index, self._catch.rows)
         self._chosen = {uid: (index.records[uid].keys, places[uid]) for uid in places}
@@ -121,7 +126,8 @@ class _Objects:
         return Tint(query, np.concatenate(rows)).draw
 
     def apply(self, context: Any, mode: str) -> bool:
-        return select(context, self._current(), mode, self._targets)
+        again = partial(_catch_all, self._marquee.without_caches(), self._outlines)
+        return select(context, self._current(), mode, self._targets, again)
 
     def _current(self) -> Catch:
         """Rows are found again once the scene has changed, as it does while animation plays."""
@@ -181,6 +187,13 @@ class _Elements:
             obj = lookup.objects.one(cage.uid)
             has_changed |= cages.select(obj, cage, self._kind, wanted, mode in {"SET", "AND"})
         return has_changed
+
+
+def _catch_all(marquee: Marquee, outlines: list[tuple[Floats, Judging]]) -> Catch:
+    marquee, found = marquee.without_caches(), NOTHING
+    for outline, marquee.judging in outlines:
+        found = Catch(*map(_union, found, marquee.catch(polygon_of(marquee.view, outline))))
+    return found
 
 
 def _union(first: Any, second: Any) -> Any:

@@ -1,11 +1,15 @@
+import json
+
 import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
 
-from blender_tests import brute_force
+from blender_tests import brute_force, render_truth
+from blender_tests.export import gardens
+from blender_tests.foliage import readings
 from blender_tests.picking.scatters.test_removal import LEFT, contents, instances, meadow, shown
-from tools import scenery
+from tools import plants, scenery
 
 
 def world_corners():
@@ -83,3 +87,126 @@ def test_a_source_with_plain_modifiers_stays_linked_and_lands_in_a_visible_colle
     scenery.kit("Export").objects.link(ground)
     (obj,) = api.make_real(instances(picker)[0])
     assert (obj.data, len(obj.modifiers), obj.visible_get()) == (source.data, 2, True)
+
+
+def grove(*pieces):
+    """Two trees of these pieces, at X = 0 and 5, in a kit."""
+    kit = scenery.kit("Tree")
+    for piece in pieces:
+        gardens.into(kit, piece)
+    return scenery.scatter_at("Grove", [(0, 0, 0), (5, 0, 0)], kit)
+
+
+def trunk():
+    return plants.blades("Trunk", [(0, 0, 0)], 0.5, width=0.2)
+
+
+def first_tree(picker):
+    return [each for each in instances(picker) if each.id == 0]
+
+
+def test_a_plant_under_wind_comes_out_upright_and_keeps_its_wind_and_pushers(picker):
+    wind, hero = plants.wind(), scenery.add("Hero", location=(0, 9, 0.3))
+    foliage = readings.steady(grove(trunk()), stiffness=0.45)
+    foliage.add_pusher(hero, radius=0.3)
+    lean = np.degrees(np.arcsin(readings.matrices(foliage.object)[0, 0, 2]))
+    (tree,) = api.make_real(first_tree(picker))
+    assert (np.array(tree.matrix_world) == np.eye(4)).all()
+    assert (lean > 20, api.foliage(tree).stiffness) == (True, pytest.approx(0.45))
+    assert readings.leans(tree)[0] == pytest.approx(lean, abs=3)
+    assert (foliage.modifier.show_viewport, api.foliage(tree).problems()) == (True, [])
+    wind.field.strength, hero.location = 0, (0, 0.2, 0.3)
+    assert readings.tip_moves(tree)[0, 1] < -0.1
+
+
+def test_the_pieces_of_a_tree_bend_about_one_root(picker):
+    plants.wind()
+    crown = plants.blades("Crown", [(0, 0, 0)], 0.3)
+    crown.location.z = 0.5
+    readings.steady(grove(trunk(), crown))
+    made = {obj.data.name: obj for obj in api.make_real(first_tree(picker))}
+    top, foot = (readings.spines(readings.posed(made[name]))[0] for name in ("Trunk", "Crown"))
+    assert (top[-1, 0] > 0.05, np.abs(top[-1] - foot[0]).max() < 1e-3) == (True, True)
+
+
+@pytest.mark.parametrize("as_instance", [True, False])
+def test_a_source_with_foliage_of_its_own_is_not_frozen(picker, as_instance):
+    wind, source = plants.wind(), gardens.into(scenery.kit("Kit"), trunk())
+    readings.steady(source)
+    scatter = scenery.scatter_at("Grove", [(0, 0, 0)], source)
+    scatter.modifiers[0].node_group.nodes["Object Info"].inputs[1].default_value = as_instance
+    (tree,) = api.make_real(first_tree(picker))
+    assert (tree.data, readings.leans(tree)[0] > 15) == (source.data, True)
+    wind.field.strength = 0
+    assert readings.leans(tree)[0] == 0
+
+
+def test_a_rock_that_is_pinned_in_the_scatter_gets_no_foliage(picker):
+    scatter = grove(trunk())
+    scatter.data.attributes.new("Pin", "FLOAT", "POINT").data.foreach_set("value", [0, 1])
+    readings.steady(scatter, pinning="weight")
+    made = sorted(api.make_real(instances(picker)), key=lambda obj: obj.location.x)
+    assert [api.foliage(obj) is not None for obj in made] == [False, True]
+
+
+@pytest.mark.parametrize("is_disabled", [False, True])
+def test_a_hidden_child_stays_hidden_and_stays_a_child_and_a_collider(picker, is_disabled):
+    stem, hull = trunk(), scenery.cube("Hull", (0, 0, 0.2), 0.3)
+    stem.rotation_euler.z, hull.parent, world = 1, stem, api.collision()
+    hull.hide_render, hull.hide_viewport = True, is_disabled
+    world.assign(hull, "Default", shape="box")
+    readings.steady(grove(stem, hull))
+    wanted = render_truth.triangles()
+    made = {obj.data.name: obj for obj in api.make_real(first_tree(picker))}
+    child = made["Hull"]
+    assert (child.hide_render, child.hide_viewport, child.parent) == (
+        True,
+        is_disabled,
+        made["Trunk"],
+    )
+    assert (world.collider(child).shape, api.foliage(child)) == ("box", None)
+    assert np.allclose(child.location, (0, 0, 0.2), atol=1e-6)
+    assert np.allclose(
+        *(np.sort(each.reshape(-1, 3), 0) for each in (wanted, render_truth.triangles())), atol=1e-6
+    )
+
+
+@pytest.mark.parametrize("giver", ["kit", "scatter", "nobody"])
+def test_it_collides_as_the_instance_did(picker, tmp_path, giver):
+    scatter, world = grove(scenery.cube("Rock")), api.collision()
+    world.apply_preset("Starter")
+    bpy.context.scene.collection.children.link(home := bpy.data.collections.new("Home"))
+    gardens.into(home, scatter)
+    if giver == "kit":
+        world.set_default_group(bpy.data.collections["Tree"], "Prop")
+    if giver == "scatter":
+        world.assign(scatter, "Debris", "dynamic", shape="sphere", ignores=["World"])
+    if giver == "nobody":
+        world.assign(scatter, instances="none")
+        world.set_default_group(home, "World")
+
+    def shapes():
+        world.export(tmp_path / "a.json")
+        document = json.loads((tmp_path / "a.json").read_bytes())
+        keys = "group", "type", "simulation", "position"
+        return sorted(
+            [*map(each.get, keys), document["actors"][each["actor"]]["body"]]
+            for each in document["shapes"]
+        )
+
+    before = shapes()
+    api.make_real(first_tree(picker))
+    assert (shapes(), len(before)) == (before, 0 if giver == "nobody" else 2)
+
+
+def test_a_viewport_proxy_gives_the_plant_that_renders(picker):
+    scatter = grove(trunk())
+    tree = scatter.modifiers[0].node_group
+    target = tree.nodes["Instance on Points"].inputs["Instance"]
+    inputs = {
+        "False": target.links[0].from_socket,
+        "True": scenery.node(tree, "GeometryNodeMeshCube"),
+    }
+    inputs[0] = scenery.node(tree, "GeometryNodeIsViewport")
+    scenery.feed(target, scenery.node(tree, "GeometryNodeSwitch", inputs, input_type="GEOMETRY"))
+    assert [obj.data.name for obj in api.make_real(first_tree(picker))] == ["Trunk"]

@@ -1,0 +1,34 @@
+"""Gives an instance that is made real the collider that it had as an instance."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..scene.parts import Part
+from . import assigning
+from .assignments import Assignments, can_collide
+from .model.collider import Collider
+from .placers import Placers
+
+
+def colliders_of(scene: Any, placer: Any, parts: Sequence[Part]) -> list[Collider | None]:
+    """For each of all that the placer shows."""
+    placers = Placers(Assignments(scene))
+    if not placers.may_collide(placer):
+        return [None] * len(parts)
+    settled = placers.settle(placer, [(part.source, part.shape) for part in parts])
+    return [placed.collider if placed else None for placed in settled]
+
+
+def give(scene: Any, colliders: dict[Any, Collider | None]) -> None:
+    """The objects are in their collections, whose default groups may differ from their sources'."""
+    assignments = Assignments(scene)
+    directory, found = assignments.directory, {obj: assignments.of(obj) for obj in colliders}
+    for obj, wanted in colliders.items():
+        if found[obj] == wanted or not can_collide(obj):
+            continue
+        if wanted is None:
+            assigning.write([obj], {"group": "", "opts_out": True})
+        elif set(wanted.group_names) <= directory.table.by_name.keys():
+            assigning.assign(directory, [obj], wanted._asdict())

@@ -1,0 +1,81 @@
+"""Make Real: objects that look, bend and collide as the instances that they replace did."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from .collision import inheriting as collision
+from .foliage import inheriting as foliage
+from .picking.scatters import pieces, real, removal, thinning
+from .picking.scatters.chosen import Places, matching
+from .picking.scatters.pieces import Pieces
+from .scene import lookup, registry
+from .scene.temporary import Changes
+from .spatial.cast_many import grouped
+from .spatial.errors import TussockError
+
+
+class MadeReal(NamedTuple):
+    """`is_foliage_off` says that there are too many objects to bend in the viewport."""
+
+    objects: list[Any]
+    removal: removal.Removal
+    is_foliage_off: bool
+
+
+def make_real(places: Places, leaving: set[int]) -> MadeReal:
+    """The instances of the placers in `leaving` are taken whole, and leave their scatters."""
+    context: Any = bpy.context
+    records, placers = registry.current().records, lookup.objects.many(places)
+    scatters = [placers[uid] for uid in leaving]
+    if reason := next(filter(None, map(removal.obstacle, scatters)), None):
+        raise TussockError(f"{reason} To keep the instances as well, turn removing off.")
+    real.check_count(sum(map(len, places.values())))
+    keys = {uid: records[uid].keys[places[uid]] for uid in placers}
+    render_only = thinning.compare(scatters, None)
+    made: list[Any] = []
+    meshes: list[Any] = []
+    with ExitStack() as undo:
+        undo.callback(lambda: bpy.data.batch_remove([*made, *meshes]))
+        # Linking an object changes the scene, so all reading comes first.
+        plans = []
+        for uid, placer in placers.items():
+            with Changes() as changes:
+                foliage.put_at_rest(changes, [placer])
+                in_detail = placer not in render_only.renumbered
+                found = pieces.read(changes, placer, keys[uid], uid in leaving, in_detail, meshes)
+                colliders = collision.colliders_of(context.scene, placer, found.parts)
+                plans.append((found, colliders, foliage.are_bent(placer, found.wholes)))
+        real.check_count(count := sum(len(found.kinds) for found, _, _ in plans))
+        objects = [real.objects_for(found, made) for found, _, _ in plans]
+        context.view_layer.update()
+        is_shown, has_foliage = count <= foliage.MOST_SHOWN, False
+        for (found, colliders, are_bent), own in zip(plans, objects, strict=True):
+            kinds = found.kinds.tolist()
+            collision.give(
+                context.scene, {o: colliders[k] for o, k in zip(own, kinds, strict=True)}
+            )
+            has_foliage |= _give_foliage(found, own, are_bent, is_shown)
+        records = registry.current().records
+        taken = {uid: matching(records[uid].keys, keys[uid]) for uid in leaving}
+        result = removal.remove(taken, render_only)
+        undo.pop_all()
+    return MadeReal(made, result, has_foliage and not is_shown)
+
+
+def _give_foliage(found: Pieces, objects: list[Any], are_bent: Any, is_shown: bool) -> bool:
+    """A source's own foliage counts before the scatter's. Returns whether any was given."""
+    are_bent, has_own = are_bent.copy(), False
+    for kind, indices in grouped(found.kinds):
+        if donor := foliage.donor_of(objects[indices[0]], found.models[kind].source, found.placer):
+            are_bent[indices], has_own = False, True
+            for index in indices:
+                foliage.give_own(objects[index], donor, is_shown)
+    bent = np.flatnonzero(are_bent)
+    for _, indices in grouped(np.unique(found.wholes[bent], return_inverse=True)[1]):
+        foliage.give_scatters([objects[each] for each in bent[indices]], found.placer, is_shown)
+    return has_own or bool(len(bent))

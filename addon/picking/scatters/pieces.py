@@ -1,0 +1,158 @@
+"""Reads chosen instances as they are modelled, with the pieces that the viewport hides."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from mathutils import Vector
+
+from ...scene import compat, lookup, mesh_arrays, render_detail
+from ...scene.instances import hiding, reading, removal_list
+from ...scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents
+from ...scene.instances.reach import Reach
+from ...scene.meshes import MeshSource
+from ...scene.nodes.groups import ROLE
+from ...scene.parts import Part, PartReader
+from ...scene.temporary import Changes
+from ...spatial.arrays import Floats, Ints
+from ...spatial.errors import TussockError
+from .chosen import matching
+
+
+class Model(NamedTuple):
+    """An object to copy, a mesh, or both: then the mesh stands for the object's modifiers."""
+
+    source: Any
+    mesh: Any
+
+
+class Pieces(NamedTuple):
+    """Piece i shows `parts[kinds[i]]`, as `models[kinds[i]]`, at `matrices[i]` (4, 4) in the world.
+
+    `parts` has all that the placer shows. The pieces of one instance share a number in `wholes`.
+    """
+
+    placer: Any
+    parts: list[Part]
+    models: dict[int, Model]
+    kinds: Ints
+    matrices: Floats
+    wholes: Ints
+    hide_viewport: Any
+    hide_render: Any
+
+
+def read(
+    changes: Changes, placer: Any, keys: Ints, is_whole: bool, in_detail: bool, meshes: list[Any]
+) -> Pieces:
+    """`changes` keeps the parts readable. Any new mesh is added to `meshes`.
+
+    With `in_detail`, a whole instance is read as a render has it, and not as the viewport's proxy.
+    """
+    shown, kept_keys = _read(placer)
+    rows, blocks = matching(kept_keys, keys), Reach()(placer)
+    objects = [each for each in blocks if each.id_type == "OBJECT"]
+    every, seen = shown, _hashes(shown)[rows]
+    if is_whole:
+        closed = any(getattr(block, "hide_viewport", False) for block in blocks)
+        thinned = in_detail and any(render_detail.by_object(bpy.context.scene, [placer]))
+        if closed or thinned:
+            changes.reveal(objects, with_collections=True)
+            render_detail.apply(changes, bpy.context.scene, [placer] if thinned else [])
+            every, kept_keys = _read(placer)
+        rows = matching(kept_keys[:, :2], keys[:, :2])
+        seen = _hashes(shown)
+    hashes, hide_render = _hashes(every)[rows], np.zeros(len(rows), bool)
+    if hidden := hiding.hidden_in_renders(blocks):
+        with Changes() as inner:
+            hiding.hide_as_in_renders(inner, hidden)
+            hide_render = ~np.isin(hashes, _hashes(_read(placer)[0]))
+        every, _ = _read(placer)
+    kinds, matrices = every.kinds[rows], every.matrices[rows].transpose(0, 2, 1)
+    firsts = dict(zip(*np.unique(kinds, return_index=True), strict=True))
+    models = {
+        int(kind): _model(placer, every.parts[kind], matrices[first], meshes)
+        for kind, first in firsts.items()
+    }
+    wholes = removal_list.encoded(every.keys[rows, ID], every.keys[rows, OCCURRENCE])
+    if reading.places_a_collection(placer):
+        wholes[:] = NO_ID
+    hide_viewport = hide_render & ~np.isin(hashes, seen)
+    return Pieces(placer, every.parts, models, kinds, matrices, wholes, hide_viewport, hide_render)
+
+
+def _read(placer: Any) -> tuple[Contents, Ints]:
+    """Its rows, and their keys as picking has them, which count the removed instances too."""
+    (found,) = reading.read(bpy.context.evaluated_depsgraph_get(), [placer], PartReader())
+    return found.contents, removal_list.with_gaps_kept(placer, found).contents.keys
+
+
+def _hashes(rows: Contents) -> Ints:
+    return hiding.row_hashes(rows, [part.source for part in rows.parts])
+
+
+def _model(placer: Any, part: Part, matrix: Floats, new_meshes: list[Any]) -> Model:
+    """`matrix` is that of any piece that shows the part."""
+    shape, source = part.shape, lookup.objects.one(part.source)
+    if source != placer and all(map(_is_self_contained, source.modifiers)):
+        return Model(source, None)
+    if not isinstance(shape, MeshSource):
+        raise TussockError(
+            f'The modifiers of "{source.name}" make points, hair or something else but a mesh. '
+            "Only meshes and objects can be made real."
+        )
+    positions = shape.positions
+    for instance in _listed_at(placer, matrix):
+        # Several kinds may stand on one point.
+        materials = (lookup.uid_of(slot.material) for slot in instance.material_slots)
+        if np.array_equal(mesh_arrays.positions(instance.data), positions, True) and all(
+            found == wanted for found, wanted in zip(materials, part.materials, strict=False)
+        ):
+            is_own = source != placer and source.type == "MESH"
+            return Model(source if is_own else None, _mesh_for(instance, source, new_meshes))
+    raise TussockError(f'Blender does not list that instance of "{placer.name}". Select it again.')
+
+
+def _listed_at(placer: Any, matrix: Floats) -> Iterator[Any]:
+    """The meshes that it places there. Each is valid only until the next."""
+    depsgraph: Any = bpy.context.evaluated_depsgraph_get()
+    evaluated, location = placer.evaluated_get(depsgraph), Vector(matrix[:3, 3].tolist())
+    slack = 1e-4 * (1 + location.length)
+    for entry in depsgraph.object_instances:
+        if entry.parent == evaluated and (entry.matrix_world.translation - location).length < slack:
+            yield from [entry.object] if entry.object.type == "MESH" else []
+
+
+def _is_self_contained(modifier: Any) -> bool:
+    """Whether it gives a copy the same shape, wherever that stands, and places nothing more."""
+    if modifier.type == "NODES":
+        group = modifier.node_group
+        return (group and group.get(ROLE) == "foliage") or not compat.may_add_geometry(group)
+    settings = (getattr(modifier, each.identifier) for each in modifier.bl_rna.properties)
+    return not any(
+        isinstance(value, bpy.types.Object | bpy.types.Collection | bpy.types.PointCache)
+        or (isinstance(value, str) and value == "GLOBAL")
+        for value in settings
+    )
+
+
+def _mesh_for(instance: Any, source: Any, new_meshes: list[Any]) -> Any:
+    """An equal mesh is shared: the original of Object Info's copy, or one that was made before."""
+    baked, name = bpy.data.meshes.new_from_object(instance), f"{source.name[:48]} Instance"
+    for mesh in bpy.data.meshes:
+        is_related = mesh.name == instance.data.name or mesh.name.startswith(name)
+        if is_related and mesh != baked and _are_equal(mesh, baked):
+            bpy.data.meshes.remove(baked)
+            return mesh
+    baked.name = name
+    new_meshes.append(baked)
+    return baked
+
+
+def _are_equal(first: Any, second: Any) -> bool:
+    return bool(
+        first.materials[:] == second.materials[:] and first.unit_test_compare(mesh=second) == "Same"
+    )

@@ -1,0 +1,48 @@
+"""Which of an object's instances a render hides.
+
+Blender's rules for hiding differ with each way of placing a thing. So it is asked: the instances
+are read again while the viewport hides what a render hides.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...spatial.arrays import Ints
+from ..parts import SURFACE_TYPES
+from ..temporary import Changes
+from .contents import Contents
+
+_STIR = np.arange(1, 33, 2, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+
+
+def hidden_in_renders(blocks: Iterable[Any]) -> set[Any]:
+    """Among objects, collections and node groups."""
+    hideable = (block for block in blocks if block.id_type != "NODETREE")
+    return {block for block in hideable if block.hide_render or _hides_its_own_surface(block)}
+
+
+def hide_as_in_renders(changes: Changes, blocks: Collection[Any]) -> None:
+    changes.hide([block for block in blocks if block.hide_render])
+    for obj in filter(_hides_its_own_surface, blocks):
+        changes.override(obj, "show_instancer_for_viewport", False)
+
+
+def row_hashes(rows: Contents, numbers: Sequence[int]) -> Ints:
+    """Hiding changes the instances' keys, so rows are matched by what they show, and where.
+
+    `numbers` has one for each part, which is the same in each reading.
+    """
+    found: Ints = np.array(numbers, np.uint64)[rows.kinds]
+    cells = np.ascontiguousarray(rows.matrices).reshape(-1, 16).view(np.uint32)
+    for column, factor in zip(cells.T, _STIR[:, None], strict=True):
+        found = (found ^ found >> np.uint64(29)) + column * factor
+    return found
+
+
+def _hides_its_own_surface(block: Any) -> bool:
+    is_surface = block.id_type == "OBJECT" and block.type in SURFACE_TYPES
+    return is_surface and not block.show_instancer_for_render

@@ -1,0 +1,27 @@
+"""Finds which pieces of one instance are children of which, as their sources are."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...spatial.arrays import Floats
+
+
+def parents(sources: Sequence[Any], matrices: Floats) -> dict[int, int]:
+    """By index. A source may be None. Where a parent is placed twice, the one that fits."""
+    by_source: dict[Any, list[int]] = {}
+    for index, source in enumerate(sources):
+        if source:
+            by_source.setdefault(source, []).append(index)
+    found = {}
+    for source, indices in by_source.items():
+        if candidates := by_source.get(source.parent):
+            offset = source.parent.matrix_world.inverted_safe() @ source.matrix_world.translation
+            expected = matrices[candidates] @ np.array((*offset, 1))
+            for index in indices:
+                gaps = np.abs(expected - matrices[index][:, 3]).sum(axis=1)
+                found[index] = candidates[gaps.argmin()]
+    return found
