@@ -1,5 +1,5 @@
-# BLENDER=path uses that executable ("debian" sets up Debian 13's). BPY=4.2 chooses a wheel.
-# ARGS goes to pytest, or names benchmarks.
+# BLENDER=path uses that executable ("debian" sets up Debian 13's, and "debian-unstable" its newest).
+# BPY=4.2 chooses a wheel. ARGS goes to pytest, or names benchmarks.
 PYTHON ?= python3
 RUN = $(PYTHON) -m tools $@ $(if $(BLENDER),--blender "$(BLENDER)") $(if $(BPY),--bpy $(BPY)) -- $(ARGS)
 

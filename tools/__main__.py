@@ -38,7 +38,7 @@ def _lint() -> None:
 
 def _main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m tools")
-    parser.add_argument("--blender", help='an executable, or "debian"')
+    parser.add_argument("--blender", help='an executable, "debian" or "debian-unstable"')
     parser.add_argument("--bpy", choices=sorted(environments.WHEELS), help="a wheel's version")
     parser.add_argument("command", choices=["build", "lint", *_HEADLESS, *_WINDOWED])
     parser.add_argument("arguments", nargs="*")

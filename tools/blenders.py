@@ -77,23 +77,26 @@ def wheel(version: str | None = None) -> Blender:
 
 
 def executable(path: str) -> Blender:
-    if path == "debian":
-        command = debian_blender.command()
+    if path in debian_blender.RELEASES:
+        command = debian_blender.command(debian_blender.RELEASES[path])
     elif found := shutil.which(os.path.expanduser(path)):
         system_packages.ensure(system_packages.BLENDER_LIBRARIES)
         command = [os.path.abspath(found)]
     else:
         raise SystemExit(f"BLENDER={path} is not an executable.")
-    probe = "import sys; print('python=%d.%d' % sys.version_info[:2])"
+    probe = (
+        "import bpy, sys; print('python=%d.%d' % sys.version_info[:2], bpy.app.version_string)"
+    )
     answer = subprocess.run(
         [*command, "--factory-startup", "--background", "--python-expr", probe],
         capture_output=True,
         text=True,
-        timeout=120,
+        timeout=600,
     )
-    version = re.search(r"python=(\d+\.\d+)", answer.stdout)
+    version = re.search(r"python=(\d+\.\d+) (.+)", answer.stdout)
     if version is None:
         raise SystemExit(f"{path} did not start as Blender:\n{answer.stdout}{answer.stderr}")
+    print(f"Blender {version[2]}, with Python {version[1]}", flush=True)
     return Blender(command, environments.test_packages_for(version[1]))
 
 

@@ -1,10 +1,11 @@
-"""Debian 13's Blender: the packaged executable that has both a window and extensions."""
+"""Debian's Blenders: the packaged executables that have both a window and extensions."""
 
 from __future__ import annotations
 
 import platform
 import subprocess
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from . import system_packages
@@ -24,16 +25,33 @@ _PACKAGES = (
 )
 
 
-def command() -> list[str]:
-    """On another system, this unpacks Debian 13 into the cache and runs Blender inside it."""
-    release = platform.freedesktop_os_release()
-    if (release.get("ID"), release.get("VERSION_ID")) == ("debian", "13"):
-        system_packages.ensure(_PACKAGES)
+@dataclass(frozen=True)
+class Release:
+    version: str
+    suite: str
+    packages: tuple[str, ...]
+
+
+# By the name that `BLENDER=` takes.
+RELEASES = {
+    "debian": Release("13", "trixie", _PACKAGES),
+    # Its Blender imports these two without depending on them.
+    "debian-unstable": Release(
+        "unstable", "sid", (*_PACKAGES, "python3-cattr", "python3-requests")
+    ),
+}
+
+
+def command(release: Release) -> list[str]:
+    """On another system, this unpacks the release into the cache and runs Blender inside it."""
+    system = platform.freedesktop_os_release()
+    if (system.get("ID"), system.get("VERSION_ID")) == ("debian", release.version):
+        system_packages.ensure(release.packages)
         return ["/usr/bin/blender"]
     system_packages.ensure(["mmdebstrap", "bubblewrap", "debian-archive-keyring"])
-    root = CACHE / "debian-13"
+    root = CACHE / f"debian-{release.version}"
     if not root.exists():
-        _unpack(root)
+        _unpack(release, root)
     sandbox = ["bwrap", "--die-with-parent", "--dev", "/dev", "--proc", "/proc"]
     sandbox += ["--setenv", SANDBOXED, "1"]
     for name in "usr", "etc", "var", "bin", "lib", "lib64":
@@ -46,14 +64,18 @@ def command() -> list[str]:
     return [*sandbox, "/usr/bin/blender"]
 
 
-def _unpack(root: Path) -> None:
-    print(f"Setting up Debian 13's Blender in {root}", flush=True)
+def _unpack(release: Release, root: Path) -> None:
+    print(f"Setting up Debian {release.version}'s Blender in {root}", flush=True)
     draft = root.with_suffix(".partial")
     root.parent.mkdir(parents=True, exist_ok=True)
-    bootstrap = ["mmdebstrap", "--quiet", "--variant=apt", f"--include={','.join(_PACKAGES)}"]
+    bootstrap = ["mmdebstrap", "--quiet", "--variant=apt"]
+    bootstrap.append(f"--include={','.join(release.packages)}")
+    if release.suite == "sid":
+        # Its index expires within a week, which a mirror may lag by. The signature is still checked.
+        bootstrap.append('--aptopt=Acquire::Check-Valid-Until "false"')
     for step in (
         ["rm", "-rf", "--one-file-system", str(draft)],
-        [*bootstrap, "trixie", str(draft)],
+        [*bootstrap, release.suite, str(draft)],
         ["mv", str(draft), str(root)],
     ):
         subprocess.run(system_packages.as_root(step), check=True)
