@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from blender_tests import time_limit
 from tools import debian_blender, session
 
 
@@ -15,6 +16,8 @@ class _Halves:
 
 
 def main(arguments):
+    # Covers installing and collecting. pytest then starts it again for each test.
+    time_limit.restart()
     session.install()
     ignored = ["--ignore=blender_tests/viewport"]
     if os.environ.get(debian_blender.SANDBOXED):

@@ -57,7 +57,7 @@ except api.TussockError as error:
 
 
 def run(*command, folder):
-    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=240)
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 

@@ -9,13 +9,13 @@ from . import blenders, engines, environments
 from .build import build
 from .locations import ROOT
 
-# Each command's module, and how many minutes it may take.
+# Each command's module, and how many minutes it may take. Tests have a limit each instead.
 _HEADLESS = {
-    "demo": ("tools.demo", 5),
-    "test": ("blender_tests.runner", 10),
+    "demo": ("tools.demo", 40),
+    "test": ("blender_tests.runner", None),
     "bench": ("benchmarks.runner", 40),
     "stress": ("blender_tests.stress.long_run", 40),
-    "interface": ("blender_tests.released.interface", 5),
+    "interface": ("blender_tests.released.interface", 40),
 }
 _WINDOWED = {
     "test-viewport": "blender_tests.viewport.runner",
@@ -52,7 +52,7 @@ def _main() -> None:
     print(f"Built {archive.relative_to(ROOT)}", flush=True)
     if options.command in _WINDOWED:
         windowed = blenders.executable(options.blender or "debian")
-        windowed.run(_WINDOWED[options.command], options.arguments, minutes=10, window=True)
+        windowed.run(_WINDOWED[options.command], options.arguments, window=True)
     elif options.command != "build":
         module, minutes = _HEADLESS[options.command]
         blender = (
@@ -61,7 +61,7 @@ def _main() -> None:
         if options.command == "test":
             engines.set_up(python)
         if options.command == "test" and not options.arguments:
-            blender.run_in_halves(module, minutes=minutes)
+            blender.run_in_halves(module)
         else:
             blender.run(module, options.arguments, minutes=minutes)
 

@@ -34,7 +34,7 @@ class Blender:
         module: str,
         arguments: Sequence[str],
         *,
-        minutes: float,
+        minutes: float | None = None,
         window: bool = False,
         output: IO[bytes] | None = None,
     ) -> None:
@@ -59,12 +59,12 @@ class Blender:
                 [*command, "--", module, *arguments], os.environ | variables, minutes, output
             )
 
-    def run_in_halves(self, module: str, *, minutes: float) -> None:
+    def run_in_halves(self, module: str) -> None:
         """Two at once, given `--half=0` and `--half=1`. The second's output is shown afterwards."""
         with tempfile.TemporaryFile() as held, ThreadPoolExecutor(1) as pool:
-            second = pool.submit(self.run, module, ["--half=1"], minutes=minutes, output=held)
+            second = pool.submit(self.run, module, ["--half=1"], output=held)
             try:
-                self.run(module, ["--half=0"], minutes=minutes)
+                self.run(module, ["--half=0"])
             finally:
                 second.exception()
                 held.seek(0)
@@ -101,13 +101,13 @@ def executable(path: str) -> Blender:
 
 
 def _supervise(
-    command: list[str], variables: dict[str, str], minutes: float, output: IO[bytes] | None
+    command: list[str], variables: dict[str, str], minutes: float | None, output: IO[bytes] | None
 ) -> None:
     process = subprocess.Popen(
         command, cwd=ROOT, env=variables, stdout=output, stderr=output, start_new_session=True
     )
     try:
-        status = process.wait(minutes * 60)
+        status = process.wait(minutes and minutes * 60)
     except subprocess.TimeoutExpired:
         raise SystemExit(f"Blender was still running after {minutes:g} minutes.") from None
     finally:

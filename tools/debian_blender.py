@@ -71,7 +71,7 @@ def _unpack(release: Release, root: Path) -> None:
     bootstrap = ["mmdebstrap", "--quiet", "--variant=apt"]
     bootstrap.append(f"--include={','.join(release.packages)}")
     if release.suite == "sid":
-        # Its index expires within a week, which a mirror may lag by. The signature is still checked.
+        # Its index expires in a week, and a mirror may lag more. The signature is still checked.
         bootstrap.append('--aptopt=Acquire::Check-Valid-Until "false"')
     for step in (
         ["rm", "-rf", "--one-file-system", str(draft)],

@@ -77,7 +77,7 @@ def test_a_build_machine_gets_json_and_a_status(world, saved, monkeypatch):
         command = [bpy.app.binary_path, "--command", "tussock"]
     else:
         command = [sys.executable, "-c", _AS_PIPS_SCRIPT]
-    result = subprocess.run([*command, "check", saved(), "--json"], capture_output=True, timeout=99)
+    result = subprocess.run([*command, "check", saved(), "--json"], capture_output=True)
     assert result.returncode == 1, result.stderr
     report = json.loads(result.stdout)
     assert (report["errors"], report["problems"][0]["objects"]) == (1, ["문"])

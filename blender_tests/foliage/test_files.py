@@ -35,7 +35,7 @@ def played_elsewhere(path, frames, folder):
         command = [bpy.app.binary_path, "-b", "--factory-startup", "--python-expr", PLAYER, "--"]
     environment = {"BLENDER_USER_RESOURCES": str(folder), "HOME": str(folder)}
     output = folder / "vertices.npy"
-    subprocess.run([*command, path, repr(frames), output], env=environment, timeout=60, check=True)
+    subprocess.run([*command, path, repr(frames), output], env=environment, check=True)
     return np.load(output)
 
 

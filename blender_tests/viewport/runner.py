@@ -1,8 +1,10 @@
 """Runs the window tests. Each is a generator that yields whenever Blender must handle events.
 
-pytest cannot give way to Blender's event loop, so a timer steps them instead.
+One that yields a number waits at least that many seconds. pytest cannot give way to Blender's event
+loop, so a timer steps them instead.
 """
 
+import math
 import sys
 import traceback
 from importlib import import_module
@@ -10,6 +12,7 @@ from pathlib import Path
 
 import bpy
 
+from blender_tests import time_limit
 from tools import session
 
 _STEP = 0.02
@@ -21,12 +24,20 @@ def main(arguments):
 
 def start(find_tests):
     """`find_tests` gives names and tests, once the zip is installed."""
+    time_limit.restart()
     session.install()
     bpy.context.preferences.view.smooth_view = 0
     bpy.context.preferences.view.show_tooltips = False
     bpy.context.preferences.system.viewport_aa = "OFF"
-    steps = _run_all(find_tests)
-    bpy.app.timers.register(lambda: next(steps) or _STEP, first_interval=0.5, persistent=True)
+    steps = _in_turns(_run_all(find_tests))
+    bpy.app.timers.register(lambda: next(steps), first_interval=0.5, persistent=True)
+
+
+def _in_turns(waits):
+    """On a slow machine one turn of the event loop outlasts a wait, so a wait also counts turns."""
+    for wait in waits:
+        seconds = wait or _STEP
+        yield from [min(seconds, _STEP)] * math.ceil(seconds / _STEP)
 
 
 def _run_all(find_tests):
@@ -34,6 +45,9 @@ def _run_all(find_tests):
     try:
         window = import_module("blender_tests.viewport.window")
         for name, test in find_tests():
+            # First, since a test that hangs between its steps is in no traceback.
+            print(name, end=" ... ", flush=True)
+            time_limit.restart()
             # Blender only prints what goes wrong in a panel, a draw handler or an operator.
             sys.stderr = watcher = _Watcher(sys.__stderr__)
             try:
@@ -48,7 +62,7 @@ def _run_all(find_tests):
                 print(f"FAILED {name}", flush=True)
             else:
                 passed += 1
-                print(f"ok     {name}", flush=True)
+                print("ok", flush=True)
     except Exception:
         traceback.print_exc()
         failed += 1

@@ -82,19 +82,22 @@ def test_the_overlay_follows_a_collider_in_its_groups_colour(ui):
     yield from ui.look((0, -14, 6))
 
     def tinted():
-        yield 0.3
-        yield from ui.settle()
         picture = ui.screenshot().astype(int)
         pixels = [picture[ui.pixel_of((x, 1, 2))[::-1]] for x in (-3, 3)]
         return [bool(min(red, blue) > green + 40) for red, green, blue in pixels]
 
-    assert (yield from tinted()) == [False, False]
+    def becomes(expected):
+        yield from ui.settle()
+        yield from ui.until(lambda: tinted() == expected)
+
+    yield 0.3
+    assert tinted() == [False, False]
     ui.collision.show_overlay = True
-    assert (yield from tinted()) == [True, False]
+    yield from becomes([True, False])
     crate.location.x = 3
-    assert (yield from tinted()) == [False, True]
+    yield from becomes([False, True])
     world.set_group_color("Prop", (0, 1, 0))
-    assert (yield from tinted()) == [False, False]
+    yield from becomes([False, False])
 
 
 def test_every_panel_draws_for_a_level_with_everything(ui):

@@ -24,14 +24,6 @@ def dialog(ui, operator, screenshot, **settings):
     yield 0.2
 
 
-def until_idle(ui):
-    for _ in range(200):
-        if not ui.window.modal_operators:
-            return
-        yield 0.1
-    raise AssertionError("the operator never ended")
-
-
 def test_export_level_from_local_view_leaves_the_window_as_it_was(ui):
     yield from meadow(ui)
     api.collision().assign(scenery.cube("Crate", (4, 0, 1)), "Default")
@@ -78,11 +70,11 @@ def test_a_force_bake_shows_progress_and_can_be_cancelled_and_undone(ui):
         ]
         ui.screenshot("bake-progress")
         yield from ui.press("ESC")
-        yield from until_idle(ui)
+        yield from ui.until_idle()
         with ui.context():
             assert (snapshots.take(), list(Path(folder).iterdir())) == (before, [])
         yield from dialog(ui, bake, None, filepath=path, frame_end=5, size=16, play=True)
-        yield from until_idle(ui)
+        yield from ui.until_idle()
         bpy.data.objects["Wind"].field.strength = 9
         yield 0.4
         assert (len(list(Path(folder).iterdir())), force(ui)) == (6, [1, 0, 0])

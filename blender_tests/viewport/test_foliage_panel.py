@@ -77,14 +77,6 @@ def test_a_drag_parts_the_grass_while_paused_and_while_playing(ui):
         assert not is_pressed[np.abs(roots[:, 1]) > 0.9].any()
 
 
-def until_the_job_ends(ui):
-    for _ in range(100):
-        yield 0.1
-        if not ui.window.modal_operators:
-            break
-    assert not ui.window.modal_operators
-
-
 def test_a_finished_bake_is_kept_whatever_gives_its_frames(ui):
     yield from meadow(ui)
     scene, foliage = ui.window.scene, api.foliage(bpy.data.objects["Grass"])
@@ -98,7 +90,7 @@ def test_a_finished_bake_is_kept_whatever_gives_its_frames(ui):
         setattr(owner, switch, True)
         with ui.context():
             assert bpy.ops.tussock.bake_foliage("INVOKE_DEFAULT") == {"RUNNING_MODAL"}
-        yield from until_the_job_ends(ui)
+        yield from ui.until_idle()
         assert foliage.is_baked, switch
 
 
@@ -130,7 +122,7 @@ def test_the_panel_and_the_arrows_draw_and_a_bake_runs_as_a_job(ui):
     ui.window.scene.frame_end = 10
     with ui.context():
         assert bpy.ops.tussock.bake_foliage("INVOKE_DEFAULT") == {"RUNNING_MODAL"}
-    yield from until_the_job_ends(ui)
+    yield from ui.until_idle()
     assert foliage.is_baked
     with ui.context():
         plants.play(9, 9)

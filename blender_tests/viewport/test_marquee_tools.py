@@ -64,8 +64,8 @@ def test_each_tool_selects_with_one_undo_step_and_can_be_cancelled(ui):
         yield from ui.use_tool(tool)
         plain = count_of(ui.screenshot(), "cyan")
         yield from ui.hold([ui.pixel_of(point) for point in path])
-        yield 0.4
-        assert count_of(ui.screenshot(f"{tool}-preview"), "cyan") > plain + 5000
+        yield from ui.until(lambda plain=plain: count_of(ui.screenshot(), "cyan") > plain + 5000)
+        ui.screenshot(f"{tool}-preview")
         assert ui.selected == []
         yield from ui.press("ESC")
         yield from ui.release()

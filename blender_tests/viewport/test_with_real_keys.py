@@ -8,7 +8,7 @@ import numpy as np
 from bl_ext.user_default.tussock import api
 
 from blender_tests.foliage.readings import posed
-from blender_tests.viewport.test_foliage_panel import meadow, until_the_job_ends
+from blender_tests.viewport.test_foliage_panel import meadow
 from tools import plants
 
 _KEY_PRESS, _KEY_RELEASE, _ESCAPE = 2, 3, 0xFF1B
@@ -52,7 +52,7 @@ def test_a_cancelled_bake_leaves_the_plants_live(ui):
         assert bpy.ops.tussock.bake_foliage("INVOKE_DEFAULT") == {"RUNNING_MODAL"}
     yield 0.3
     press_escape()
-    yield from until_the_job_ends(ui)
+    yield from ui.until_idle()
     assert (api.foliage(grass).is_baked, grass.use_simulation_cache) == (False, False)
     assert (list(bpy.app.handlers.frame_change_post), scene.frame_current) == (handlers, 1)
     with ui.context():

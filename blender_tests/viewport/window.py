@@ -2,6 +2,7 @@
 
 import os
 import struct
+import time
 from pathlib import Path
 
 import bpy
@@ -13,6 +14,7 @@ from tools import scenery, session
 from tools.locations import BUILD
 
 SCREENSHOTS = BUILD / "screenshots"
+_PATIENCE = 120
 
 
 class Window:
@@ -67,6 +69,16 @@ class Window:
             area.tag_redraw()
         for _ in range(3):
             yield
+
+    def until(self, is_done):
+        """For work whose length depends on the machine. Only a failure waits long."""
+        end = time.monotonic() + _PATIENCE
+        while not is_done():
+            assert time.monotonic() < end, f"still waiting after {_PATIENCE} seconds"
+            yield 0.1
+
+    def until_idle(self):
+        yield from self.until(lambda: not self.window.modal_operators)
 
     def look(self, eye, target=(0, 0, 0), kind="PERSP", area=None):
         view = (area or self.area).spaces.active.region_3d

@@ -26,7 +26,6 @@ def simulate(world, tmp_path):
             input=json.dumps({"steps": steps, "rays": rays}),
             capture_output=True,
             text=True,
-            timeout=120,
         )
         assert answer.returncode == 0, answer.stderr[-2000:]
         result = json.loads(answer.stdout)

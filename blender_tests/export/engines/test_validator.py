@@ -14,7 +14,7 @@ def errors_in(*paths):
         Path(__file__).with_name("validate.cjs"),
         engines.NODE_MODULES / "gltf-validator",
     )
-    answer = subprocess.run(["node", script, package, *paths], capture_output=True, timeout=120)
+    answer = subprocess.run(["node", script, package, *paths], capture_output=True)
     assert answer.returncode == 0, answer.stderr[-2000:]
     return [
         [(each["code"], each.get("pointer")) for each in found]

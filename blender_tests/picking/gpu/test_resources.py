@@ -160,5 +160,5 @@ def test_only_naming_the_gpu_starts_it_and_no_driver_is_a_clear_error(has_driver
         else ("__EGL_VENDOR_LIBRARY_FILENAMES", "VK_ICD_FILENAMES", "VK_DRIVER_FILES")
     )
     variables = os.environ | dict.fromkeys(hidden, "/no/such/driver.json") | {"DISPLAY": ""}
-    result = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=200)
+    result = subprocess.run(command, env=variables, capture_output=True, text=True)
     assert f"ANSWER {answer}" in result.stdout, result.stdout + result.stderr

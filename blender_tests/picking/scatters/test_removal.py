@@ -173,9 +173,7 @@ def test_a_saved_file_keeps_its_removals_without_tussock(picker, tmp_path):
         "print('count', sum(each.is_instance for each in graph.object_instances), flush=True)"
     )
     environment = {"BLENDER_USER_RESOURCES": str(tmp_path)}
-    output = subprocess.check_output(
-        [sys.executable, "-c", script, path], env=environment, timeout=60
-    )
+    output = subprocess.check_output([sys.executable, "-c", script, path], env=environment)
     assert f"count {total - len(left)}".encode() in output
     bpy.ops.wm.open_mainfile(filepath=path, load_ui=False)
     assert api.restore_instances(bpy.data.objects["Ground"]) == len(left)

@@ -1,0 +1,16 @@
+"""Ends a run that hangs. Each test has the whole limit, so a slow machine only takes longer."""
+
+import faulthandler
+import os
+import tomllib
+
+from tools.locations import ROOT
+
+_SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["pytest"]["ini_options"]
+# pytest redirects the original.
+_STDERR = os.dup(2)
+
+
+def restart():
+    """For what pytest does not time. This works even while Blender's C code holds the GIL."""
+    faulthandler.dump_traceback_later(_SETTINGS["faulthandler_timeout"], exit=True, file=_STDERR)
