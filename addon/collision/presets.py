@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections.abc import Iterable
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -19,6 +22,10 @@ from .model.level import Level
 
 _FOLDER = "presets/tussock_collision"
 _LONGEST_NAME = 60
+# Windows takes these for devices, whatever extension follows.
+_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *", re.IGNORECASE)
+# Ends a file's stem where the plain one will not do. A name's own % is escaped.
+_NUMBER = re.compile(r"%~\d+$")
 
 
 def _table(names: Iterable[str], **responses: dict[str, str]) -> Table:
@@ -58,7 +65,7 @@ BUILT_IN = {"Starter": _starter, "Submarine": _submarine}
 
 
 def saved_names() -> list[str]:
-    return sorted(unquote(path.stem) for path in _folder().glob("*.json"))
+    return sorted(_saved())
 
 
 def load(name: Any) -> Table:
@@ -89,6 +96,23 @@ def _folder(create: bool = False) -> Path:
     return Path(bpy.utils.user_resource("SCRIPTS", path=_FOLDER, create=create))
 
 
+def _saved() -> dict[str, Path]:
+    return {unquote(_NUMBER.sub("", path.stem)): path for path in sorted(_folder().glob("*.json"))}
+
+
 def _path(name: str) -> Path:
+    return _saved().get(name) or _new_path(name)
+
+
+def _new_path(name: str) -> Path:
+    """One that suits every system, since a profile may be copied to another."""
     safe = "".join(f"%{ord(c):02X}" if c in '%./\\:*?"<>|' or c < " " else c for c in name)
-    return _folder() / f"{safe}.json"
+    taken = {_folded(path.stem) for path in _folder().iterdir()}
+    stems = chain([safe], (f"{safe}%~{number}" for number in count(2)))
+    stem = next(s for s in stems if not _DEVICE.fullmatch(s) and _folded(s) not in taken)
+    return _folder() / f"{stem}.json"
+
+
+def _folded(stem: str) -> str:
+    """Windows ignores case, and macOS also how an accent is encoded."""
+    return unicodedata.normalize("NFD", stem.upper().casefold())
