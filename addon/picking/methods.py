@@ -16,7 +16,7 @@ from ..spatial.crossings import Crossing
 from ..spatial.errors import GpuError
 from ..spatial.projection import Patch
 from ..spatial.rays import Ray, Rays
-from .gpu import compute_rays, context, id_pass
+from .gpu import compute_rays, context, id_pass, shaders
 from .layer import Layer
 from .query import AGAINST, Query
 from .view import View
@@ -84,7 +84,8 @@ def front_layer(query: Query, view: View, patch: Patch, method: str) -> Layer:
         return whole
 
     suits_gpu = patch.width * patch.height >= _MANY_PIXELS and query.against == "surface"
-    return _by_best(method, by, "hybrid" if suits_gpu and context.is_ready() else None)
+    can_draw = method == "auto" and suits_gpu and context.is_ready() and shaders.has_id_pass()
+    return _by_best(method, by, "hybrid" if can_draw else None)
 
 
 def nearest_crossings(query: Query, rays: Rays, method: str) -> Nearest:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,17 +21,39 @@ _MOST_ATTRIBUTES = 32
 # A guess, which lets the budget bound their number too.
 _SHADER_BYTES = 2**20
 
+# Why each shader failed. It would fail again, so this outlasts the file.
+_refusals: dict[tuple[str, ...], str] = {}
+
 
 def id_pass(test: MaterialTest) -> Any:
-    return kept.get(("shader", *test.lines), lambda: _compile(_id_pass_info(test)))
+    return _shader(("id_pass", *test.lines), lambda: _id_pass_info(test))
+
+
+def has_id_pass() -> bool:
+    """Metal refuses even the plainest before 4.5, where Python cannot ask to write depth."""
+    try:
+        id_pass(MaterialTest())
+    except GpuError:
+        return False
+    return True
 
 
 def tint(test: MaterialTest) -> Any:
-    return kept.get(("shader", "tint", *test.lines), lambda: _compile(_tint_info(test)))
+    return _shader(("tint", *test.lines), lambda: _tint_info(test))
 
 
 def rays() -> Any:
-    return kept.get(("shader", "rays"), lambda: _compile(_rays_info()))
+    return _shader(("rays",), _rays_info)
+
+
+def _shader(key: tuple[str, ...], describe: Callable[[], Any]) -> Any:
+    if key in _refusals:
+        raise GpuError(_refusals[key])
+    try:
+        return kept.get(("shader", *key), lambda: _compile(describe()))
+    except GpuError as error:
+        _refusals[key] = str(error)
+        raise
 
 
 def _id_pass_info(test: MaterialTest) -> Any:
