@@ -14,9 +14,12 @@ BOX, SPHERE, CAPSULE, CONVEX, MESH = range(len(KINDS))
 
 # The least half-size: PhysX refuses a flat box, and cannot cook a flat hull.
 THINNEST_METRES = 0.001
-MOST_HULL_POINTS = 255
+# PhysX's cooking drops points past 255 polygons, and n points can make 2n - 4.
+MOST_HULL_POINTS = 128
 
 _SHEAR = 1e-4
+_PROBES = 1024
+_HEIGHTS_AT_ONCE = 2**20
 _LEAST_SCALE = 1e-4
 # PhysX's capsules lie along X. These turn X onto X, Y and Z.
 _ONTO_AXIS = np.array([np.roll(np.eye(3), steps, axis=0) for steps in range(3)])
@@ -83,7 +86,7 @@ def fit(kinds: Ints, local_bounds: Floats, matrices: Floats, thinnest: float) ->
 
 
 def hull_points(vertices: Floats, thinnest: float) -> Floats:
-    """At most 255 points (n, 3) whose hull has volume, and is the vertices' or just inside it."""
+    """At most 128 points (n, 3) whose hull has volume, and is the vertices' or just inside it."""
     points = np.unique(vertices.astype(np.float64), axis=0)
     centred = points - points.mean(axis=0)
     axes = np.linalg.eigh(centred.T @ centred)[1].T
@@ -92,11 +95,29 @@ def hull_points(vertices: Floats, thinnest: float) -> Floats:
     if len(points) > most:
         # In a unit cube, so that a long thin prop keeps its cross-section.
         cubed = centred / np.maximum(np.ptp(points, axis=0), thinnest)
-        directions = np.concatenate([np.eye(3), -np.eye(3), _spread_directions(most - 6)])
-        points = points[np.unique([(cubed @ each).argmax() for each in directions])]
+        points = points[_outermost(cubed, most)]
     for axis in axes[is_flat]:
         points = np.concatenate([points - axis * thinnest, points + axis * thinnest])
     return np.unique(points, axis=0)
+
+
+def _outermost(points: Floats, most: int) -> Ints:
+    """Up to `most` places in (n, 3) points, which keep their bounds and nearly all their hull."""
+    directions = np.concatenate(
+        [np.eye(3), -np.eye(3), _spread_directions(most - 6), _spread_directions(_PROBES)]
+    )
+    batches = np.array_split(directions, min(len(points) * _PROBES // _HEIGHTS_AT_ONCE + 1, 64))
+    tips: Ints = np.concatenate([(each @ points.T).argmax(axis=1) for each in batches])
+    # How far tip i falls short of the hull in direction j.
+    heights = points[tips] @ directions.T
+    gaps = heights.diagonal() - heights
+    greedy, left = list(range(6)), gaps[:6].min(axis=0)
+    while len(greedy) < most:
+        greedy.append(int(left.argmax()))
+        left = np.minimum(left, gaps[greedy[-1]])
+    # An even spread suits a ball, and filling the worst gap first suits a rock.
+    is_even_better = gaps[:most].min(axis=0).max() < left.max()
+    return np.unique(tips[:most] if is_even_better else tips[greedy])
 
 
 def _spread_directions(count: int) -> Floats:

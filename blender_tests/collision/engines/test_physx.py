@@ -201,3 +201,23 @@ def test_a_level_with_everything_loads_without_complaint(world, simulate):
     positions = simulate(10, up="Y")["positions"]
     assert positions["Box"][1] < 8
     assert positions["Cart"] == [-8, 6, 0]
+
+
+@pytest.mark.parametrize("detail", [3, 4, 5])
+def test_cooking_keeps_every_point_of_a_round_hull(world, simulate, tmp_path, detail):
+    ball = scenery.ball("Ball", detail=detail)
+    world.assign(ball, "Default", shape="convex")
+    simulate()
+    (mesh,) = json.loads((tmp_path / "level.json").read_text())["meshes"]
+    corners = np.reshape(mesh["vertices"], (-1, 3))
+    anywhere = np.random.default_rng(0).normal(size=(2000, 3))
+    outwards = np.concatenate([corners, anywhere])
+    outwards /= np.linalg.norm(outwards, axis=1, keepdims=True)
+    rays = [
+        {"origin": (3 * each).tolist(), "direction": (-each).tolist(), "mask": 1}
+        for each in outwards
+    ]
+    radii = 3 - np.array([hit["distance"] for hit in simulate(0, rays)["rays"]])
+    np.testing.assert_allclose(radii[: len(corners)], 1, atol=0.002)
+    drawn = [ball.ray_cast(3 * each, -each)[1].length for each in outwards[len(corners) :]]
+    assert (drawn - radii[len(corners) :]).max() < 0.05

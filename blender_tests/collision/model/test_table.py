@@ -2,6 +2,7 @@ import re
 from itertools import product
 
 import numpy as np
+import pytest
 from bl_ext.user_default.tussock.collision.formats import identifiers
 from bl_ext.user_default.tussock.collision.model import fitting, shared_bits
 from bl_ext.user_default.tussock.collision.model.groups import RESPONSES, Table
@@ -68,6 +69,19 @@ def test_any_points_give_a_hull_that_physx_can_cook(seed, count, sides):
     points = np.random.default_rng(seed).normal(size=(count, 3))
     points *= sides / np.linalg.norm(points, axis=1, keepdims=True)
     hull = fitting.hull_points(points, 0.001)
-    assert 4 <= len(hull) <= 255
+    assert 4 <= len(hull) <= 128
     assert np.linalg.matrix_rank(hull - hull[0], tol=1e-4) == 3
     np.testing.assert_allclose(np.ptp(hull, axis=0), np.ptp(points, axis=0), atol=0.004)
+
+
+@pytest.mark.parametrize(("count", "roughness", "allowed"), [(200, 0.3, 0.01), (5000, 0, 0.035)])
+def test_a_thinned_hull_stays_close_to_a_rock_and_to_a_ball(count, roughness, allowed):
+    chance = np.random.default_rng(0)
+    directions = chance.normal(size=(count + 2000, 3))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    points = directions[:count] * chance.uniform(1 - roughness, 1, (count, 1))
+    whole, kept = (
+        (each @ directions[count:].T).max(axis=0)
+        for each in (points, fitting.hull_points(points, 0.001))
+    )
+    assert (whole - kept).max() < allowed
