@@ -3,12 +3,13 @@ import os
 import pytest
 
 from blender_tests import time_limit
-from tools import debian_blender, session
+from tools import debian_blender, session, windows_numpy
 
 
-class _Halves:
+class _Options:
     def pytest_addoption(self, parser):
         parser.addoption("--half", type=int, choices=(0, 1), help="run every second test")
+        parser.addoption("--windows-numpy", action="store_true", help="imitate 32-bit longs")
 
     def pytest_collection_modifyitems(self, config, items):
         if (half := config.getoption("half")) is not None:
@@ -18,9 +19,11 @@ class _Halves:
 def main(arguments):
     # Covers installing and collecting. pytest then starts it again for each test.
     time_limit.restart()
+    if "--windows-numpy" in arguments:
+        windows_numpy.imitate()
     session.install()
     ignored = ["--ignore=blender_tests/viewport"]
     if os.environ.get(debian_blender.SANDBOXED):
         # They need Node and a compiler. The runs on the four wheels have those.
         ignored.append("--ignore-glob=blender_tests/*/engines")
-    return int(pytest.main([*ignored, *arguments], plugins=[_Halves()]))
+    return int(pytest.main([*ignored, *arguments], plugins=[_Options()]))

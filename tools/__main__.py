@@ -40,9 +40,12 @@ def _main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m tools")
     parser.add_argument("--blender", help='an executable, "debian" or "debian-unstable"')
     parser.add_argument("--bpy", choices=sorted(environments.WHEELS), help="a wheel's version")
+    parser.add_argument("--numpy", choices=["windows"], help="a system for the tests to imitate")
     parser.add_argument("command", choices=["build", "lint", *_HEADLESS, *_WINDOWED])
     parser.add_argument("arguments", nargs="*")
     options = parser.parse_intermixed_args()
+    if options.numpy and options.command != "test":
+        parser.error("only the headless tests can imitate another NumPy")
     if options.command == "lint":
         _lint()
         return
@@ -60,10 +63,11 @@ def _main() -> None:
         )
         if options.command == "test":
             engines.set_up(python)
+        imitation = ["--windows-numpy"] if options.numpy else []
         if options.command == "test" and not options.arguments:
-            blender.run_in_halves(module)
+            blender.run_in_halves(module, imitation)
         else:
-            blender.run(module, options.arguments, minutes=minutes)
+            blender.run(module, [*imitation, *options.arguments], minutes=minutes)
 
 
 _main()

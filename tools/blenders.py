@@ -59,12 +59,12 @@ class Blender:
                 [*command, "--", module, *arguments], os.environ | variables, minutes, output
             )
 
-    def run_in_halves(self, module: str) -> None:
+    def run_in_halves(self, module: str, arguments: Sequence[str]) -> None:
         """Two at once, given `--half=0` and `--half=1`. The second's output is shown afterwards."""
         with tempfile.TemporaryFile() as held, ThreadPoolExecutor(1) as pool:
-            second = pool.submit(self.run, module, ["--half=1"], output=held)
+            second = pool.submit(self.run, module, [*arguments, "--half=1"], output=held)
             try:
-                self.run(module, ["--half=0"])
+                self.run(module, [*arguments, "--half=0"])
             finally:
                 second.exception()
                 held.seek(0)
@@ -84,9 +84,7 @@ def executable(path: str) -> Blender:
         command = [os.path.abspath(found)]
     else:
         raise SystemExit(f"BLENDER={path} is not an executable.")
-    probe = (
-        "import bpy, sys; print('python=%d.%d' % sys.version_info[:2], bpy.app.version_string)"
-    )
+    probe = "import bpy, sys; print('python=%d.%d' % sys.version_info[:2], bpy.app.version_string)"
     answer = subprocess.run(
         [*command, "--factory-startup", "--background", "--python-expr", probe],
         capture_output=True,

@@ -30,7 +30,7 @@ class Grid(NamedTuple):
     def centres(self, roots: Floats) -> Floats:
         """(height * width, 3). Fields differ with height, so each is as high as the roots there."""
         width, height = self.size
-        columns, rows = self._places(roots).astype(int).clip(0, (width - 1, height - 1)).T
+        columns, rows = self._places(roots).clip(0, (width - 1, height - 1)).astype(int).T
         sums, counts = (
             np.bincount(rows * width + columns, weights, width * height).reshape(height, width)
             for weights in (roots[:, 2], None)

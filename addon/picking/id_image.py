@@ -52,9 +52,8 @@ class IdImage:
         pixels = np.zeros((*shows.shape, 4), np.float32)
         pixels[shows, 3] = 1
         if arguments.choice(of, "of", _PICTURES) != "depth":
-            ids = np.where(self.instance >= 0, self.instance + len(self.objects), self.object)[
-                shows
-            ]
+            ids = np.where(self.instance >= 0, self.instance + len(self.objects), self.object)
+            ids = ids[shows].astype(np.int64)
             pixels[shows, :3] = _colors(ids * 7919 + self.face[shows] if of == "face" else ids)
         elif shows.any():
             depths = self.depth[shows, None]

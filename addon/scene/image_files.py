@@ -50,7 +50,8 @@ def exr(strips: Strips, width: int, height: int) -> Iterator[bytes]:
     for name, kind, value in attributes:
         header += f"{name}\0{kind}\0".encode() + struct.pack("<i", len(value)) + value
     rows = [row for strip in strips for row in _exr_rows(strip)]
-    ends = np.cumsum([len(header) + 1 + 8 * height, *(8 + len(row) for row in rows)])
+    lengths = [len(header) + 1 + 8 * height, *(8 + len(row) for row in rows)]
+    ends = np.cumsum(lengths, dtype=np.int64)
     yield header + b"\0" + ends[:-1].astype("<u8").tobytes()
     for place, row in enumerate(rows):
         yield struct.pack("<2i", place, len(row)) + row

@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 
 from ..spatial.errors import InvalidArgumentError
+from . import mesh_arrays
 
 # Blender's lists are linked, so past this many look-ups one pass over the list is cheaper.
 _FEW = 32
@@ -30,8 +31,7 @@ class Finder:
                 return block
         except (KeyError, IndexError):
             pass
-        uids = np.empty(len(blocks), np.int32)
-        blocks.foreach_get("session_uid", uids)
+        uids = mesh_arrays.read(blocks, "session_uid", 1, np.int32)[:, 0]
         self._places = dict(zip(uids.tolist(), range(len(uids)), strict=True))
         return blocks[self._places[uid]] if uid in self._places else None
 

@@ -1,4 +1,4 @@
-"""Reads a Blender mesh's arrays, each by the fastest route."""
+"""Reads and writes a Blender mesh's arrays, each by the fastest route."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from . import limits
 # Data type: the property that holds it, its width and its dtype.
 _VALUES: dict[str, tuple[str, int, type]] = {
     "BOOLEAN": ("value", 1, np.bool_),
-    "INT8": ("value", 1, np.int32),
+    "INT8": ("value", 1, np.int8),
     "INT": ("value", 1, np.int32),
     "FLOAT": ("value", 1, np.float32),
     "FLOAT2": ("vector", 2, np.float32),
@@ -21,6 +21,8 @@ _VALUES: dict[str, tuple[str, int, type]] = {
     "BYTE_COLOR": ("color", 4, np.float32),
 }
 _DOMAINS = ("POINT", "CORNER", "FACE")
+# Blender copies a buffer whole only if it holds C ints. On Windows, NumPy's int32 is a C long.
+_C_TYPES = {"int32": np.intc, "uint32": np.uintc}
 
 
 class Faces(NamedTuple):
@@ -44,9 +46,20 @@ class Layer(NamedTuple):
 
 def read(items: Any, name: str, width: int, dtype: type) -> np.ndarray:
     """(len(items), width). With any dtype but the property's own, this is 100 times slower."""
-    array: np.ndarray = np.empty((len(items), width), dtype)
+    array: np.ndarray = np.empty((len(items), width), _c_type(dtype))
     items.foreach_get(name, array.reshape(-1))
     return array
+
+
+def write(items: Any, name: str, values: np.ndarray, dtype: type) -> None:
+    """`dtype` is the property's own, as for `read`. The values may have any."""
+    kind = _c_type(dtype)
+    # Converting leaves an equal dtype as it is.
+    items.foreach_set(name, np.ascontiguousarray(values, kind).view(kind).reshape(-1))
+
+
+def _c_type(dtype: type) -> type:
+    return _C_TYPES.get(np.dtype(dtype).name, dtype)
 
 
 def positions(geometry: Any) -> Floats:

@@ -61,7 +61,7 @@ def _columns(low: Floats, high: Floats) -> tuple[Ints, Ints, int]:
         first, last = np.empty((2, 2, count), np.int64)
         for axis in 0, 1:
             # Walls at quantiles follow the boxes, however unevenly they are spread.
-            walls = starts[axis, np.arange(1, side) * count // side]
+            walls = starts[axis, np.arange(1, side, dtype=np.int64) * count // side]
             slots = walls // least_width[axis] if least_width[axis] else walls
             walls = walls[np.unique(slots, return_index=True)[1]]
             first[axis] = walls.searchsorted(low[axis], "right")

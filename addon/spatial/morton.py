@@ -88,7 +88,8 @@ def _sort_runs(points: Floats, lengths: Ints) -> tuple[Ints, Ints]:
     # One integer holds the run, the code and the place, as a plain sort beats an argsort.
     starts = for_each_point(firsts)
     keys = np.arange(points.shape[1], dtype=np.int64)
-    keys += for_each_point((np.arange(len(lengths)) << 3 * bits + place_bits) - firsts)
+    runs = np.arange(len(lengths), dtype=np.int64)
+    keys += for_each_point((runs << 3 * bits + place_bits) - firsts)
     for axis in range(3):
         spread, lows = _SPREAD << place_bits + 2 - axis, for_each_point(low[axis])
         for part in _chunks(len(keys)):

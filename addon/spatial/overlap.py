@@ -43,7 +43,7 @@ def judge(frustum: Frustum, placed: Placed, enclose: bool) -> Bools:
         (places,) = (verdicts == BORDER).nonzero()
         return _measured(gauges, placed, places, points_of) if len(places) else iter(())
 
-    if sizes.sum() > _WORTH_SAMPLING:
+    if sizes.sum(dtype=np.int64) > _WORTH_SAMPLING:
         for places, starts, points in measured(_sample):
             verdicts[places] = _by_any_vertex(frustum, starts, points, enclose)
         for place in np.flatnonzero((verdicts == BORDER) & (sizes > _WORTH_A_TREE)).tolist():

@@ -19,7 +19,7 @@ def cut(stage: Stage, obj: Any, roots: Floats, size: float, shared: dict[str, An
     """`roots` (v, 3) are in the mesh's space. The grid is the world's, so neighbours line up."""
     mesh = stage.meshes[obj]
     corners = mesh_arrays.read(mesh.attributes[".corner_vert"].data, "value", 1, np.int32)[:, 0]
-    firsts = corners[mesh_arrays.read(mesh.polygons, "loop_start", 1, np.int32)[:, 0]]
+    firsts = corners[mesh_arrays.read(mesh.polygons, "loop_start", 1, np.uint32)[:, 0]]
     places = affine.transform_points(np.array(obj.matrix_world), roots[firsts])[:, :2]
     cells, numbers = np.unique(np.floor(places / size), axis=0, return_inverse=True)
     if len(cells) > MOST_CHUNKS:

@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import bpy
+import numpy as np
 from mathutils import Matrix
 
 from ...spatial.errors import TussockError
+from .. import mesh_arrays
 from ..nodes import fields as f
 from ..nodes.groups import Recipe
 from ..nodes.tree import Tree
@@ -133,7 +135,8 @@ class Assembly:
     def _add_pieces(self, parent: Any, mesh: Any, pieces: Pieces) -> None:
         changes = self._changes
         whole, group = changes.new_object("Tussock Whole", mesh), changes.group(_CUT)
-        mesh.attributes.new(_PIECE, "INT", "FACE").data.foreach_set("value", pieces.numbers)
+        numbers = mesh.attributes.new(_PIECE, "INT", "FACE").data
+        mesh_arrays.write(numbers, "value", pieces.numbers, np.int32)
         for number, (name, node) in enumerate(pieces.nodes.items()):
             piece = self.objects[node] = changes.new_object(
                 name, changes.own(bpy.data.meshes.new(name))

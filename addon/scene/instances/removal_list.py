@@ -80,7 +80,7 @@ def new_holder(name: str, codes: Ints, has_stable_ids: bool) -> Any:
     is_removed = np.isin(encoded(listed, expand_runs(np.zeros_like(lengths), lengths)), codes)
     mesh: Any = bpy.data.meshes.new(name)
     mesh.vertices.add(len(listed))
-    mesh.attributes.new(LISTED_ID, "INT", "POINT").data.foreach_set("value", listed)
+    mesh_arrays.write(mesh.attributes.new(LISTED_ID, "INT", "POINT").data, "value", listed, np.intc)
     mesh.attributes.new(IS_REMOVED, "BOOLEAN", "POINT").data.foreach_set("value", is_removed)
     mesh[ROLE], mesh[VERSION] = _ROLE, FORMAT_VERSION
     mesh[_COUNT], mesh[_HAS_STABLE_IDS] = len(codes), has_stable_ids
