@@ -16,6 +16,14 @@ class _Options:
             items[:] = items[half::2]
 
 
+class _EarlyFailures:
+    """A crash or a hang ends the run before pytest's summary."""
+
+    def pytest_runtest_logreport(self, report):
+        if report.failed:
+            print(f"\nFAILED {report.nodeid}", flush=True)
+
+
 def main(arguments):
     # Covers installing and collecting. pytest then starts it again for each test.
     time_limit.restart()
@@ -26,4 +34,4 @@ def main(arguments):
     if os.environ.get(debian_blender.SANDBOXED):
         # They need Node and a compiler. The runs on the four wheels have those.
         ignored.append("--ignore-glob=blender_tests/*/engines")
-    return int(pytest.main([*ignored, *arguments], plugins=[_Options()]))
+    return int(pytest.main([*ignored, *arguments], plugins=[_Options(), _EarlyFailures()]))

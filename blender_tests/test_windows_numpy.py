@@ -36,6 +36,7 @@ wide = [
     np.int64(1),
 ]
 total = np.array([2**30] * 2).sum()
+np.zeros(1, np.int32).searchsorted(np.zeros(1, np.int32))
 format = memoryview(np.empty(1, np.int32)).format
 """
 

@@ -18,9 +18,6 @@ import numpy as np
 
 from .session import EXTENSION
 
-# Naming the byte order gives an equal dtype with another buffer format, as a long has.
-LONGS = {name: np.dtype(name).newbyteorder("<") for name in ("int32", "uint32")}
-
 _REDUCTIONS = {"sum", "cumsum", "prod", "cumprod"}
 # These give an intp, which has 64 bits there too.
 _INDEXING = {
@@ -49,6 +46,12 @@ def imitate() -> None:
     sys.meta_path.insert(0, _Finder())
 
 
+def c_long(name: str = "int32") -> np.dtype[Any]:
+    """Naming the byte order gives an equal dtype with another buffer format, as a long has."""
+    # A new one each time, since `searchsorted` resets the byte order of the one that it meets.
+    return np.dtype(name).newbyteorder("<")
+
+
 def calling(function: Callable[..., Any], name: str) -> Callable[..., Any]:
     """What the changed modules call in place of `function`."""
     if name.startswith("foreach_"):
@@ -57,8 +60,8 @@ def calling(function: Callable[..., Any], name: str) -> Callable[..., Any]:
     own = (owner,) if isinstance(owner, np.ndarray | np.generic) else ()
 
     def call(*given: Any, **named: Any) -> Any:
-        given = tuple(LONGS["int32"] if each is int else each for each in given)
-        named = {key: LONGS["int32"] if each is int else each for key, each in named.items()}
+        given = tuple(c_long() if each is int else each for each in given)
+        named = {key: c_long() if each is int else each for key, each in named.items()}
         result = function(*given, **named)
         if not _is_wide(result) or isinstance(result, list | tuple) or "out" in named:
             return result
@@ -66,7 +69,7 @@ def calling(function: Callable[..., Any], name: str) -> Callable[..., Any]:
             return result
         if _is_wide([*own, *given[_DECIDING.get(name, slice(None))], *named.values()]):
             return result
-        narrow = result.astype(LONGS["int32" if result.dtype.kind == "i" else "uint32"])
+        narrow = result.astype(c_long("int32" if result.dtype.kind == "i" else "uint32"))
         # A total wraps round, but a Python integer that is too large gets 64 bits.
         return narrow if name in _REDUCTIONS or np.array_equal(narrow, result) else result
 
@@ -109,15 +112,17 @@ class _Redirect(ast.NodeTransformer):
         node.func, name = called, called.attr
         is_method = name in {*_REDUCTIONS, "astype", "foreach_get", "foreach_set"}
         if is_method or (_is_numpys(called) and name not in _INDEXING and "int" not in name):
-            wrapper = ast.Attribute(ast.Name(_HOOK, ast.Load()), "calling", ast.Load())
-            node.func = ast.Call(wrapper, [called, ast.Constant(name)], [])
+            node.func = _call_here("calling", called, ast.Constant(name))
         return node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
-        if _is_numpys(node) and node.attr in LONGS:
-            table = ast.Attribute(ast.Name(_HOOK, ast.Load()), "LONGS", ast.Load())
-            return ast.Subscript(table, ast.Constant(node.attr), ast.Load())
+        if _is_numpys(node) and node.attr in ("int32", "uint32"):
+            return _call_here("c_long", ast.Constant(node.attr))
         return self.generic_visit(node)
+
+
+def _call_here(name: str, *given: ast.expr) -> ast.Call:
+    return ast.Call(ast.Attribute(ast.Name(_HOOK, ast.Load()), name, ast.Load()), list(given), [])
 
 
 def _is_numpys(node: ast.Attribute) -> bool:

@@ -5,7 +5,7 @@ import pytest
 from bl_ext.user_default.tussock.scene import mesh_arrays
 
 from tools import scenery
-from tools.windows_numpy import LONGS, SlowPathError, fast_only
+from tools.windows_numpy import SlowPathError, c_long, fast_only
 
 
 class Watched:
@@ -34,24 +34,24 @@ def test_blender_takes_the_slow_path_for_an_equal_dtype_with_another_format(mesh
     for transfer in items.foreach_get, items.foreach_set:
         transfer("value", np.zeros(8, np.intc))
         with pytest.raises(SlowPathError):
-            transfer("value", np.zeros(8, LONGS["int32"]))
+            transfer("value", np.zeros(8, c_long()))
 
 
 def test_integers_are_read_fast_under_windows_dtypes(mesh):
-    starts = mesh_arrays.read(Watched(mesh.polygons), "loop_start", 1, LONGS["uint32"])
-    ends = mesh_arrays.read(Watched(mesh.edges), "vertices", 2, LONGS["uint32"])
+    starts = mesh_arrays.read(Watched(mesh.polygons), "loop_start", 1, c_long("uint32"))
+    ends = mesh_arrays.read(Watched(mesh.edges), "vertices", 2, c_long("uint32"))
     corners = Watched(mesh.attributes[".corner_vert"].data)
     assert starts[:, 0].tolist() == list(range(0, 24, 4))
     assert ends.tolist() == [list(edge.vertices) for edge in mesh.edges]
-    assert set(mesh_arrays.read(corners, "value", 1, LONGS["int32"]).flat) == set(range(8))
+    assert set(mesh_arrays.read(corners, "value", 1, c_long()).flat) == set(range(8))
 
 
-@pytest.mark.parametrize("dtype", [LONGS["int32"], np.int64])
+@pytest.mark.parametrize("dtype", [c_long(), np.int64])
 def test_integers_of_any_dtype_and_stride_are_written_fast(mesh, dtype):
     items = mesh.attributes.new("n", "INT", "POINT").data
     for step in 1, 2:
         values = np.arange(-4, 8 * step - 4).astype(dtype)[::step]
-        mesh_arrays.write(Watched(items), "value", values, LONGS["int32"])
+        mesh_arrays.write(Watched(items), "value", values, c_long())
         assert [each.value for each in items] == values.tolist()
 
 
