@@ -17,6 +17,8 @@ THINNEST_METRES = 0.001
 # PhysX's cooking drops points past 255 polygons, and n points can make 2n - 4.
 MOST_HULL_POINTS = 128
 
+# Cooking merges planes nearer than 0.00035 of a hull's three sides, and bodies then fall through.
+_THINNEST_SHARE = 0.0003
 _SHEAR = 1e-4
 _PROBES = 1024
 _HEIGHTS_AT_ONCE = 2**20
@@ -90,6 +92,7 @@ def hull_points(vertices: Floats, thinnest: float) -> Floats:
     points = np.unique(vertices.astype(np.float64), axis=0)
     centred = points - points.mean(axis=0)
     axes = np.linalg.eigh(centred.T @ centred)[1].T
+    thinnest = max(thinnest, _THINNEST_SHARE * np.ptp(points, axis=0).sum())
     is_flat = np.ptp(points @ axes.T, axis=0) < 1.5 * thinnest
     most = MOST_HULL_POINTS >> int(is_flat.sum())
     if len(points) > most:

@@ -221,3 +221,16 @@ def test_cooking_keeps_every_point_of_a_round_hull(world, simulate, tmp_path, de
     np.testing.assert_allclose(radii[: len(corners)], 1, atol=0.002)
     drawn = [ball.ray_cast(3 * each, -each)[1].length for each in outwards[len(corners) :]]
     assert (drawn - radii[len(corners) :]).max() < 0.05
+
+
+@pytest.mark.parametrize("size", [0.5, 6, 20, 100])
+def test_a_wide_and_thin_hull_holds_bodies(world, simulate, size):
+    balls = []
+    for place, (share, detail) in enumerate(product([0, 0.0005, 0.001], [1, 2, 3, 4])):
+        floor = scenery.cube("Floor", (place * (size + 8), 0, 0), 1)
+        floor.data.transform(Matrix.Diagonal((size, size, size * share, 1)))
+        balls.append(scenery.ball("Ball", floor.location + Vector((0, 0, 1.2)), detail=detail))
+        world.assign(floor, "Default", shape="convex")
+        world.assign(balls[-1], "Default", "dynamic")
+    positions = simulate(40)["positions"]
+    np.testing.assert_allclose([positions[ball.name][2] for ball in balls], 1, atol=0.25)

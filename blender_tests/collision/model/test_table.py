@@ -71,7 +71,11 @@ def test_any_points_give_a_hull_that_physx_can_cook(seed, count, sides):
     hull = fitting.hull_points(points, 0.001)
     assert 4 <= len(hull) <= 128
     assert np.linalg.matrix_rank(hull - hull[0], tol=1e-4) == 3
-    np.testing.assert_allclose(np.ptp(hull, axis=0), np.ptp(points, axis=0), atol=0.004)
+    # A flat hull gains up to four half-thicknesses, each 1 mm or 0.03% of its three sides.
+    grown = np.ptp(hull, axis=0) - np.ptp(points, axis=0)
+    is_flat = count < 5 or 0 in sides
+    allowed = max(0.004, 0.0012 * np.ptp(points, axis=0).sum()) if is_flat else 1e-9
+    assert -1e-9 <= grown.min() <= grown.max() <= allowed
 
 
 @pytest.mark.parametrize(("count", "roughness", "allowed"), [(200, 0.3, 0.01), (5000, 0, 0.035)])
