@@ -12,7 +12,7 @@ import bpy
 import numpy as np
 
 from ..spatial.arrays import Bools, Floats, Ints
-from . import mesh_arrays
+from . import compat, mesh_arrays
 from .index import Index
 from .instances.contents import NO_ID, Reading, moved, single, transposed
 from .membership import Presence, member
@@ -58,8 +58,7 @@ def edited_objects() -> list[Any]:
 
 def read(obj: Any) -> Cage:
     # A mesh outside the file, so that reading changes nothing and starts no update.
-    data: Any = bpy.data
-    with data.temp_data() as scratch:
+    with compat.temp_data() as scratch:
         copy = scratch.meshes.new("Cage")
         bmesh.from_edit_mesh(obj.data).to_mesh(copy)
         kinds = copy.vertices, copy.edges, copy.polygons

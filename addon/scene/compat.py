@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import ctypes
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -116,6 +120,17 @@ def _menu(modifier: Any, identifier: str) -> dict[int, str]:
         return {}
     items = modifier.id_properties_ui(identifier).as_dict().get("items") or ()
     return {item[4]: item[1] for item in items}
+
+
+@contextmanager
+def temp_data() -> Iterator[Any]:
+    """Blender 4 hands this out without counting the reference, and so frees it twice."""
+    data: Any = bpy.data
+    with data.temp_data() as scratch:
+        alone = object()
+        if sys.getrefcount(scratch) == sys.getrefcount(alone):
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(scratch))
+        yield scratch
 
 
 def _input_identifier(modifier: Any, name: str) -> str | None:

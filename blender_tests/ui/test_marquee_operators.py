@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
 from bl_ext.user_default.tussock.picking.marquee import outlines
+from bl_ext.user_default.tussock.scene import compat
 from bl_ext.user_default.tussock.ui.instances import highlight
 
 from tools import scenery
@@ -136,7 +137,7 @@ def test_remove_show_restore_and_make_real(points, tmp_path):
     tussock.show_removed()
     assert highlighted() == "ABC"
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shown.blend"), copy=True)
-    with bpy.data.temp_data() as saved:
+    with compat.temp_data() as saved:
         with saved.libraries.load(str(tmp_path / "shown.blend")) as (_, wanted):
             wanted.objects = ["Scatter"]
         assert wanted.objects[0].modifiers[-1].show_viewport
