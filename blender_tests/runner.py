@@ -2,22 +2,36 @@ import os
 
 import pytest
 
-from tools import debian_blender, session
+from blender_tests import time_limit
+from tools import debian_blender, session, windows_numpy
 
 
-class _Halves:
+class _Options:
     def pytest_addoption(self, parser):
         parser.addoption("--half", type=int, choices=(0, 1), help="run every second test")
+        parser.addoption("--windows-numpy", action="store_true", help="imitate 32-bit longs")
 
     def pytest_collection_modifyitems(self, config, items):
         if (half := config.getoption("half")) is not None:
             items[:] = items[half::2]
 
 
+class _EarlyFailures:
+    """A crash or a hang ends the run before pytest's summary."""
+
+    def pytest_runtest_logreport(self, report):
+        if report.failed:
+            print(f"\nFAILED {report.nodeid}", flush=True)
+
+
 def main(arguments):
+    # Covers installing and collecting. pytest then starts it again for each test.
+    time_limit.restart()
+    if "--windows-numpy" in arguments:
+        windows_numpy.imitate()
     session.install()
     ignored = ["--ignore=blender_tests/viewport"]
     if os.environ.get(debian_blender.SANDBOXED):
         # They need Node and a compiler. The runs on the four wheels have those.
         ignored.append("--ignore-glob=blender_tests/*/engines")
-    return int(pytest.main([*ignored, *arguments], plugins=[_Halves()]))
+    return int(pytest.main([*ignored, *arguments], plugins=[_Options(), _EarlyFailures()]))

@@ -9,13 +9,13 @@ from . import blenders, engines, environments
 from .build import build
 from .locations import ROOT
 
-# Each command's module, and how many minutes it may take.
+# Each command's module, and how many minutes it may take. Tests have a limit each instead.
 _HEADLESS = {
-    "demo": ("tools.demo", 5),
-    "test": ("blender_tests.runner", 10),
+    "demo": ("tools.demo", 40),
+    "test": ("blender_tests.runner", None),
     "bench": ("benchmarks.runner", 40),
     "stress": ("blender_tests.stress.long_run", 40),
-    "interface": ("blender_tests.released.interface", 5),
+    "interface": ("blender_tests.released.interface", 40),
 }
 _WINDOWED = {
     "test-viewport": "blender_tests.viewport.runner",
@@ -38,11 +38,14 @@ def _lint() -> None:
 
 def _main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m tools")
-    parser.add_argument("--blender", help='an executable, or "debian"')
+    parser.add_argument("--blender", help='an executable, "debian" or "debian-unstable"')
     parser.add_argument("--bpy", choices=sorted(environments.WHEELS), help="a wheel's version")
+    parser.add_argument("--numpy", choices=["windows"], help="a system for the tests to imitate")
     parser.add_argument("command", choices=["build", "lint", *_HEADLESS, *_WINDOWED])
     parser.add_argument("arguments", nargs="*")
     options = parser.parse_intermixed_args()
+    if options.numpy and options.command != "test":
+        parser.error("only the headless tests can imitate another NumPy")
     if options.command == "lint":
         _lint()
         return
@@ -52,7 +55,7 @@ def _main() -> None:
     print(f"Built {archive.relative_to(ROOT)}", flush=True)
     if options.command in _WINDOWED:
         windowed = blenders.executable(options.blender or "debian")
-        windowed.run(_WINDOWED[options.command], options.arguments, minutes=10, window=True)
+        windowed.run(_WINDOWED[options.command], options.arguments, window=True)
     elif options.command != "build":
         module, minutes = _HEADLESS[options.command]
         blender = (
@@ -60,10 +63,11 @@ def _main() -> None:
         )
         if options.command == "test":
             engines.set_up(python)
+        imitation = ["--windows-numpy"] if options.numpy else []
         if options.command == "test" and not options.arguments:
-            blender.run_in_halves(module, minutes=minutes)
+            blender.run_in_halves(module, imitation)
         else:
-            blender.run(module, options.arguments, minutes=minutes)
+            blender.run(module, [*imitation, *options.arguments], minutes=minutes)
 
 
 _main()

@@ -34,7 +34,7 @@ class Blender:
         module: str,
         arguments: Sequence[str],
         *,
-        minutes: float,
+        minutes: float | None = None,
         window: bool = False,
         output: IO[bytes] | None = None,
     ) -> None:
@@ -59,12 +59,12 @@ class Blender:
                 [*command, "--", module, *arguments], os.environ | variables, minutes, output
             )
 
-    def run_in_halves(self, module: str, *, minutes: float) -> None:
+    def run_in_halves(self, module: str, arguments: Sequence[str]) -> None:
         """Two at once, given `--half=0` and `--half=1`. The second's output is shown afterwards."""
         with tempfile.TemporaryFile() as held, ThreadPoolExecutor(1) as pool:
-            second = pool.submit(self.run, module, ["--half=1"], minutes=minutes, output=held)
+            second = pool.submit(self.run, module, [*arguments, "--half=1"], output=held)
             try:
-                self.run(module, ["--half=0"], minutes=minutes)
+                self.run(module, [*arguments, "--half=0"])
             finally:
                 second.exception()
                 held.seek(0)
@@ -77,34 +77,35 @@ def wheel(version: str | None = None) -> Blender:
 
 
 def executable(path: str) -> Blender:
-    if path == "debian":
-        command = debian_blender.command()
+    if path in debian_blender.RELEASES:
+        command = debian_blender.command(debian_blender.RELEASES[path])
     elif found := shutil.which(os.path.expanduser(path)):
         system_packages.ensure(system_packages.BLENDER_LIBRARIES)
         command = [os.path.abspath(found)]
     else:
         raise SystemExit(f"BLENDER={path} is not an executable.")
-    probe = "import sys; print('python=%d.%d' % sys.version_info[:2])"
+    probe = "import bpy, sys; print('python=%d.%d' % sys.version_info[:2], bpy.app.version_string)"
     answer = subprocess.run(
         [*command, "--factory-startup", "--background", "--python-expr", probe],
         capture_output=True,
         text=True,
-        timeout=120,
+        timeout=600,
     )
-    version = re.search(r"python=(\d+\.\d+)", answer.stdout)
+    version = re.search(r"python=(\d+\.\d+) (.+)", answer.stdout)
     if version is None:
         raise SystemExit(f"{path} did not start as Blender:\n{answer.stdout}{answer.stderr}")
+    print(f"Blender {version[2]}, with Python {version[1]}", flush=True)
     return Blender(command, environments.test_packages_for(version[1]))
 
 
 def _supervise(
-    command: list[str], variables: dict[str, str], minutes: float, output: IO[bytes] | None
+    command: list[str], variables: dict[str, str], minutes: float | None, output: IO[bytes] | None
 ) -> None:
     process = subprocess.Popen(
         command, cwd=ROOT, env=variables, stdout=output, stderr=output, start_new_session=True
     )
     try:
-        status = process.wait(minutes * 60)
+        status = process.wait(minutes and minutes * 60)
     except subprocess.TimeoutExpired:
         raise SystemExit(f"Blender was still running after {minutes:g} minutes.") from None
     finally:

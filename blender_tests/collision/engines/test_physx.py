@@ -26,7 +26,6 @@ def simulate(world, tmp_path):
             input=json.dumps({"steps": steps, "rays": rays}),
             capture_output=True,
             text=True,
-            timeout=120,
         )
         assert answer.returncode == 0, answer.stderr[-2000:]
         result = json.loads(answer.stdout)
@@ -202,3 +201,36 @@ def test_a_level_with_everything_loads_without_complaint(world, simulate):
     positions = simulate(10, up="Y")["positions"]
     assert positions["Box"][1] < 8
     assert positions["Cart"] == [-8, 6, 0]
+
+
+@pytest.mark.parametrize("detail", [3, 4, 5])
+def test_cooking_keeps_every_point_of_a_round_hull(world, simulate, tmp_path, detail):
+    ball = scenery.ball("Ball", detail=detail)
+    world.assign(ball, "Default", shape="convex")
+    simulate()
+    (mesh,) = json.loads((tmp_path / "level.json").read_text())["meshes"]
+    corners = np.reshape(mesh["vertices"], (-1, 3))
+    anywhere = np.random.default_rng(0).normal(size=(2000, 3))
+    outwards = np.concatenate([corners, anywhere])
+    outwards /= np.linalg.norm(outwards, axis=1, keepdims=True)
+    rays = [
+        {"origin": (3 * each).tolist(), "direction": (-each).tolist(), "mask": 1}
+        for each in outwards
+    ]
+    radii = 3 - np.array([hit["distance"] for hit in simulate(0, rays)["rays"]])
+    np.testing.assert_allclose(radii[: len(corners)], 1, atol=0.002)
+    drawn = [ball.ray_cast(3 * each, -each)[1].length for each in outwards[len(corners) :]]
+    assert (drawn - radii[len(corners) :]).max() < 0.05
+
+
+@pytest.mark.parametrize("size", [0.5, 6, 20, 100])
+def test_a_wide_and_thin_hull_holds_bodies(world, simulate, size):
+    balls = []
+    for place, (share, detail) in enumerate(product([0, 0.0005, 0.001], [1, 2, 3, 4])):
+        floor = scenery.cube("Floor", (place * (size + 8), 0, 0), 1)
+        floor.data.transform(Matrix.Diagonal((size, size, size * share, 1)))
+        balls.append(scenery.ball("Ball", floor.location + Vector((0, 0, 1.2)), detail=detail))
+        world.assign(floor, "Default", shape="convex")
+        world.assign(balls[-1], "Default", "dynamic")
+    positions = simulate(40)["positions"]
+    np.testing.assert_allclose([positions[ball.name][2] for ball in balls], 1, atol=0.25)
