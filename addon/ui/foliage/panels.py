@@ -118,7 +118,7 @@ class TUSSOCK_PT_foliage_plants(_UnderFoliage):
     def draw(self, context: Any) -> None:
         layout, foliage = self.form(), Foliage(context.object)
         more = ("root", "height") if foliage.plants == "part" else ("clump_size", "id_attribute")
-        _inputs(layout, foliage, "plants", *more, "up", "curve")
+        _inputs(layout, foliage, "plants", *more, "up", "curve", "unit_scale")
         if len(context.selected_objects) > 1:
             layout.operator("tussock.add_foliage", text="Bend Selected as One Plant").as_one = True
         _inputs(layout, foliage, "pinning", *["pin_attribute"] * (foliage.pinning != "height"))
