@@ -60,14 +60,14 @@ def test_it_is_picked_cleared_blown_and_exported_whole(ui):
     yield from panels.show(ui, "Tussock")
     yield from ui.look((0, -14, 9))
     nearest = shown[np.linalg.norm(shown - (-3, -5, 0), axis=1).argmin()]
-    yield from ui.click(nearest + (0, 0, 0.15))
+    yield from ui.click(np.add(nearest, (0, 0, 0.15)))
     assert (highlight.count(ui.window.scene), ui.selected) == (1, [])
     ui.screenshot("stock-1-picked")
 
     yield from ui.use_tool("lasso")
     ui.marquee.rule, ui.marquee.visibility = "ORIGIN", "THROUGH"
     yield from ui.drag(
-        [(-1, -6.5, 0), (1, -6.5, 0), (1, 0, 0), (1, 6.5, 0), (-1, 6.5, 0), (-1, 0, 0)]
+        [(x, y, 0) for x, y in ((-1, 0), (-1, -1), (-1, -7), (1, -7), (1, 7), (-1, 7))]
     )
     yield from ui.press("DEL")
     yield from ui.settle()
