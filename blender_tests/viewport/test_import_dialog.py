@@ -25,20 +25,12 @@ def browser(ui):
     return next((area.spaces.active.params for area in areas), None)
 
 
-def until(is_done):
-    for _ in range(500):
-        yield
-        if is_done():
-            return
-    raise AssertionError("the file browser did not open or close")
-
-
 def import_from(ui, folder, name=None):
     """Returns the folder and the name that the dialog offered."""
     bpy.context.preferences.view.filebrowser_display_type = "SCREEN"
     with ui.context():
         assert bpy.ops.tussock.import_game_groups("INVOKE_DEFAULT", True) == {"RUNNING_MODAL"}
-    yield from until(lambda: browser(ui))
+    yield from ui.until(lambda: browser(ui))
     shown = browser(ui)
     offered = Path(shown.directory.decode()), shown.filename
     shown.directory, shown.filename = f"{folder}/".encode(), name or shown.filename
@@ -46,7 +38,7 @@ def import_from(ui, folder, name=None):
     yield from ui.move((700, 300))
     ui.screenshot("import-groups-dialog")
     yield from ui.press("RET")
-    yield from until(lambda: not browser(ui))
+    yield from ui.until(lambda: not browser(ui))
     yield from ui.settle()
     return offered
 

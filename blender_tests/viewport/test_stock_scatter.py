@@ -54,13 +54,14 @@ def test_it_is_picked_cleared_blown_and_exported_whole(ui):
         reed.data.materials.append(scenery.material("Green", (0.25, 0.6, 0.1)))
         scatter(ground, reed)
         sources.hide_render = sources.hide_viewport = True
-        shown, every = readings.matrices(ground)[:, :3, 3], render_truth.instances()[:, :3, 3]
+        placed = readings.matrices(ground)
+        shown, every = placed[:, :3, 3], render_truth.instances()[:, :3, 3]
         bpy.ops.ed.undo_push()
     assert len(every) > 4 * len(shown) > 800
     yield from panels.show(ui, "Tussock")
     yield from ui.look((0, -14, 9))
-    nearest = shown[np.linalg.norm(shown - (-3, -5, 0), axis=1).argmin()]
-    yield from ui.click(np.add(nearest, (0, 0, 0.15)))
+    nearest = placed[np.linalg.norm(shown - (-3, -5, 0), axis=1).argmin()]
+    yield from ui.click((nearest @ (*reed.data.polygons[0].center, 1))[:3])
     assert (highlight.count(ui.window.scene), ui.selected) == (1, [])
     ui.screenshot("stock-1-picked")
 
