@@ -47,6 +47,6 @@ def __getattr__(name: str) -> object:
 def _refuse_if_another_copy_is_enabled() -> None:
     for name, module in list(sys.modules.items()):
         if name.rpartition(".")[2] == "tussock" and getattr(module, "_registered", None):
-            raise import_module(".spatial.errors", __name__).TussockError(
+            raise import_module(".core.errors", __name__).TussockError(
                 f"Another copy of Tussock is already enabled. Use it: from {name} import api"
             )

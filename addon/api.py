@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from . import making_real, register
+from .blender import lookup
 from .collision.exporting import Export
 from .collision.handoff import CollisionExport
 from .collision.importing import Import
@@ -18,6 +19,8 @@ from .collision.model.level import Problem
 from .collision.model.pairs import PairReport
 from .collision.preview import Preview
 from .collision.world import CollisionWorld
+from .core import arguments
+from .core.errors import TussockError
 from .foliage import handle, parts
 from .foliage.export.plants import PlantExport
 from .foliage.force_bake import ForceBake
@@ -32,13 +35,11 @@ from .picking.scatters.removal import Removal
 from .picking.stored_index import LoadReport
 from .picking.summary import IndexSummary
 from .picking.view import View
-from .scene import lookup, registry
+from .scene import registry
 from .scene.export import level
 from .scene.export.level import LevelExport
 from .scene.export.options import Options
 from .scene.instances import removal_list
-from .spatial import arguments
-from .spatial.errors import TussockError
 
 __all__ = [
     "Collider",

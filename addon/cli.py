@@ -12,8 +12,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .spatial.errors import TussockError, message_of
-from .spatial.naming import quoted
+from .core.errors import TussockError, message_of
+from .core.messages import quoted
 
 _FOUND_PROBLEMS, _FAILED = 1, 2
 
@@ -184,7 +184,7 @@ def _bake_forces(world: Any, options: argparse.Namespace) -> tuple[list[str], in
             print(f"Baking: {shown * 10}%", file=sys.stderr, flush=True)
 
     source = Path(options.file)
-    with import_module(".scene.temporary", __package__).in_scene(world.scene):
+    with import_module(".blender.temporary", __package__).in_scene(world.scene):
         result = found[0].bake_force_texture(
             options.output or source.with_name(f"{source.stem}_forces.json"),
             area=options.area and (options.area[:2], options.area[2:]),

@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
+from .blender import lookup
+from .blender.temporary import Changes
 from .collision import inheriting as collision
+from .core.arrays import grouped
+from .core.errors import TussockError
 from .foliage import inheriting as foliage
 from .picking.scatters import pieces, real, removal, thinning
 from .picking.scatters.chosen import Places, matching
 from .picking.scatters.pieces import Pieces
-from .scene import lookup, registry
-from .scene.temporary import Changes
-from .spatial.cast_many import grouped
-from .spatial.errors import TussockError
+from .scene import registry
 
 
 class MadeReal(NamedTuple):

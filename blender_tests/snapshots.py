@@ -1,7 +1,7 @@
 """What a bake or an export must leave as it found it."""
 
 import bpy
-from bl_ext.user_default.tussock.scene import animated
+from bl_ext.user_default.tussock.blender import animation
 
 _LISTS = "objects", "meshes", "node_groups", "scenes", "collections", "images", "materials"
 
@@ -43,6 +43,6 @@ def _of_object(obj):
 
 
 def _of_animation(obj):
-    data, curves = obj.animation_data, animated.curves(obj)
+    data, curves = obj.animation_data, animation.curves(obj)
     drivers = [(each.mute, each.is_valid, each.driver.is_valid) for each in data.drivers]
     return data.action, data.use_nla, [each.mute for each in curves], drivers

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
+from bl_ext.user_default.tussock.core import image_files
 from bl_ext.user_default.tussock.foliage.force_grid import Grid
-from bl_ext.user_default.tussock.scene import image_files
 from bl_ext.user_default.tussock.spatial import box_pairs, overlap
 from bl_ext.user_default.tussock.spatial.mesh import TriangleMesh
 

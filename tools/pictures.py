@@ -22,7 +22,7 @@ def main(_arguments: list[str]) -> None:
 def _take_all(ui: Any) -> Iterator[Any]:
     scenes, panels = (import_module(f"blender_tests.viewport.{n}") for n in ("scenes", "panels"))
     api, objects = import_module(f"{session.EXTENSION}.api"), bpy.data.objects
-    compat = import_module(f"{session.EXTENSION}.scene.compat")
+    compat = import_module(f"{session.EXTENSION}.blender.compat")
     operators: Any = bpy.ops
     yield from scenes.example_level(ui)
     yield from panels.show(ui, "Tussock")

@@ -7,9 +7,9 @@ from typing import Any
 
 import bpy
 
-from ..scene import lookup
-from ..spatial import arguments
-from ..spatial.errors import InvalidArgumentError, TussockError
+from ..blender import lookup
+from ..core import arguments
+from ..core.errors import InvalidArgumentError, TussockError
 from .assignments import can_collide
 from .model.collider import BODIES, SHAPES
 from .properties import INSTANCE_ITEMS, editable

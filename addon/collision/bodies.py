@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ..core.arrays import Floats
 from ..scene.instances.contents import transposed
 from ..scene.instances.reading import places_a_collection
 from ..scene.meshes import MeshSource
 from ..scene.parts import SURFACE_TYPES
-from ..spatial.arrays import Floats
 from ..spatial.wires import Wire
 from .assignments import Assignments, ancestors
 from .building import Builder

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..spatial.arrays import Floats
-from ..spatial.errors import TussockError
+from ..core.arrays import Floats
+from ..core.errors import TussockError
 from .model.level import Actor, Aggregate, Level, Piece, Problem, Shape
 from .properties import stored
 

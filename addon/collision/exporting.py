@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..scene import files
+from ..blender import files
+from ..core import arguments
+from ..core.errors import InvalidArgumentError
 from ..scene.render_detail import DETAILS
-from ..spatial import arguments
-from ..spatial.errors import InvalidArgumentError
 from . import reading
 from .formats import header, json_writer, layouts
 from .formats.frames import AXES, UNITS_PER_METRE

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..scene import mesh_arrays
+from ..blender import mesh_arrays
+from ..core.arrays import Floats, Ints
 from ..scene.meshes import MeshSource, mesh_of
 from ..spatial import boxes
-from ..spatial.arrays import Floats, Ints
 from .model.level import Geometry
 
 _NO_TRIANGLES = np.empty((0, 3), np.int32)

@@ -9,10 +9,10 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..core.messages import quoted
 from ..scene.export.assembly import PREFIX
 from ..scene.export.level import FORMAT_VERSION
 from ..scene.export.stage import rendered_in
-from ..spatial.naming import quoted
 from ..spatial.rotations import Y_UP
 from . import exporting, reading
 from .handoff import Properties

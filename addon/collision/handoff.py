@@ -8,10 +8,10 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..core import arguments
+from ..core.arrays import Floats
 from ..scene.export.placers import Node
 from ..scene.export.stage import Stage
-from ..spatial import arguments
-from ..spatial.arrays import Floats
 from . import exporting, reading, usd_physics
 from .assignments import Assignments
 from .formats.records import Records

@@ -9,8 +9,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ..scene import files
-from ..spatial.naming import quoted
+from ..blender import files
+from ..core.messages import quoted
 from . import assigning, reading, regions, regrouping
 from .assignments import can_collide
 from .formats import json_reader

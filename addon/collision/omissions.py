@@ -7,9 +7,9 @@ from typing import Any
 
 import bpy
 
+from ..core.messages import quoted
 from ..scene import missing, render_detail
 from ..scene.instances.reading import is_instanced_on_parent
-from ..spatial.naming import quoted
 from .assignments import Assignments
 from .bodies import Bodies
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import product
 from typing import Any
 
-from ..spatial.errors import InvalidArgumentError
+from ..core.errors import InvalidArgumentError
 from .assignments import Assignments
 from .formats import layouts
 from .formats.layouts import Words

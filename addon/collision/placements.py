@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..core.arrays import Floats, Ints
 from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents
 from ..scene.instances.reading import places_a_collection
-from ..spatial.arrays import Floats, Ints
 from .bodies import Bodies
 from .model.level import Actor, Piece
 from .placers import Placed

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ..scene import lookup, mesh_arrays
+from ..blender import lookup, mesh_arrays
 from ..scene.instances.reach import Reach
 from ..scene.instances.reading import may_place, places_a_collection
 from ..scene.meshes import CopiedMesh, MeshSource, mesh_of

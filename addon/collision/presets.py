@@ -12,9 +12,9 @@ from urllib.parse import unquote
 
 import bpy
 
-from ..scene import files
-from ..spatial import arguments
-from ..spatial.errors import InvalidArgumentError, TussockError
+from ..blender import files
+from ..core import arguments
+from ..core.errors import InvalidArgumentError, TussockError
 from . import importing
 from .formats import json_writer
 from .model.groups import Table

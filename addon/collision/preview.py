@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ..scene.temporary import in_scene
-from ..spatial.naming import quoted
+from ..blender.temporary import in_scene
+from ..core.messages import quoted
 from .assignments import Assignments
 from .model import shared_bits
 from .model.collider import Collider

@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from ..scene import files
-from ..spatial.errors import TussockError
-from ..spatial.naming import listed, quoted
+from ..blender import files
+from ..core.errors import TussockError
+from ..core.messages import listed, quoted
 from . import regrouping
 from .formats.engines import godot, text, unity, unreal
 from .formats.json_writer import FORMAT

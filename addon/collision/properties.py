@@ -13,7 +13,7 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..spatial.errors import TussockError
+from ..core.errors import TussockError
 from .model.groups import ALL_COLLIDE
 
 FORMAT_VERSION = 1

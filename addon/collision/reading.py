@@ -7,14 +7,14 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..blender.temporary import Changes, in_scene
+from ..blender.units import metres_per_unit
 from ..scene import render_detail
 from ..scene.instances import reading as instances
 from ..scene.instances import removal_list
 from ..scene.instances.contents import Contents
 from ..scene.instances.reading import is_instanced_on_parent
 from ..scene.parts import PartReader
-from ..scene.temporary import Changes, in_scene
-from ..scene.units import metres_per_unit
 from . import omissions, regions
 from .assignments import Assignments
 from .bodies import Bodies, is_in_reach

@@ -8,9 +8,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..spatial import affine, arguments, boxes
-from ..spatial.arrays import Floats
-from ..spatial.errors import InvalidArgumentError, TussockError
+from ..core import arguments
+from ..core.arrays import Floats
+from ..core.errors import InvalidArgumentError, TussockError
+from ..spatial import affine, boxes
 from .model.level import MOST_REGIONS, Level, Region
 from .properties import editable, stored
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import bpy
 
+from ..blender.nodes.groups import ROLE
+from ..blender.temporary import Changes
 from ..scene.instances import removal_list
 from ..scene.instances.reading import may_place
-from ..scene.nodes.groups import ROLE
-from ..scene.temporary import Changes
 from .properties import stored
 
 # Foliage, which this may not import, leaves this on a mesh whose vertices it moves.

@@ -9,8 +9,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Quaternion
 
+from ..core.arrays import Floats
 from ..spatial import boxes
-from ..spatial.arrays import Floats
 from .formats.frames import AXES, UNITS_PER_METRE
 
 # Both have vertices on every axis, so that a shape fitted to them has the imported size.

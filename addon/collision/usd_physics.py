@@ -9,11 +9,11 @@ from typing import Any
 import bmesh
 import numpy as np
 
+from ..core.arrays import Floats
 from ..scene.export import usd
 from ..scene.export.placers import Node
 from ..scene.export.stage import Stage
 from ..scene.export.usd import put, pxr
-from ..spatial.arrays import Floats
 from .assignments import ancestors
 from .formats import identifiers
 from .formats.records import Records

@@ -6,9 +6,9 @@ from typing import Any
 
 import bpy
 
-from ..scene import files, lookup
-from ..spatial import arguments
-from ..spatial.errors import TussockError
+from ..blender import files, lookup
+from ..core import arguments
+from ..core.errors import TussockError
 from . import (
     assigning,
     exporting,

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..scene import animated, compat, mesh_arrays
-from ..scene.units import frame_rate
+from ..blender import animation, compat, mesh_arrays
+from ..blender.units import frame_rate
 from . import force_fields, sources
 from .nodes import force_field
 from .nodes.modifier import RECIPE
@@ -62,7 +62,7 @@ def _changed_inputs(modifiers: Iterable[Any]) -> Iterator[str]:
 
 def _state(block: Any, paths: Iterable[str]) -> Iterator[bytes]:
     data = block.animation_data
-    curves = animated.curves(block) if data else []
+    curves = animation.curves(block) if data else []
     for curve in curves:
         yield _numbers(mesh_arrays.read(curve.keyframe_points, "co", 2, np.float32))
     changing = {each.data_path for each in (*curves, *(data.drivers if data else ()))}

@@ -8,8 +8,8 @@ from typing import Any
 
 import bpy
 
-from ..scene.handlers import Handlers
-from ..spatial.errors import TussockError
+from ..blender.handlers import Handlers
+from ..core.errors import TussockError
 from . import bake_inputs, stack
 from .nodes.modifier import RECIPE
 

@@ -12,12 +12,13 @@ from typing import IO, Any, NamedTuple
 import bpy
 import numpy as np
 
-from ..scene import compat, files, lookup, progress
-from ..scene.temporary import Changes
-from ..scene.units import frame_rate, metres_per_unit
-from ..spatial import affine, arguments
-from ..spatial.arrays import Floats
-from ..spatial.errors import InvalidArgumentError, TussockError
+from ..blender import compat, files, lookup, progress
+from ..blender.temporary import Changes
+from ..blender.units import frame_rate, metres_per_unit
+from ..core import arguments
+from ..core.arrays import Floats
+from ..core.errors import InvalidArgumentError, TussockError
+from ..spatial import affine
 from . import force_fields, force_file, force_playback, force_samples, probing, stack
 from .force_file import Sheet
 from .force_grid import Grid

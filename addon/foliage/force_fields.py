@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..scene.nodes import groups
+from ..blender.nodes import groups
 from . import drivers, stack
 from .nodes import force_field, lists
 

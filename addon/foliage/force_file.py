@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..scene import image_files
-from ..spatial import arguments
-from ..spatial.arrays import Floats
-from ..spatial.errors import TussockError
+from ..core import arguments, image_files
+from ..core.arrays import Floats
+from ..core.errors import TussockError
 
 FORMAT, FORMAT_VERSION = "tussock-forces", 1
 LARGEST_FILE, LARGEST_SIDE, LARGEST_FLIPBOOK, MOST_FRAMES = 2**20, 4096, 16384, 9999

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..spatial.arrays import Bools, Floats
+from ..core.arrays import Bools, Floats
 
 
 class Grid(NamedTuple):

@@ -11,8 +11,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..scene import files
-from ..spatial.errors import TussockError
+from ..blender import files
+from ..core.errors import TussockError
 from . import force_file, sources, stack, textures
 from .force_file import Sheet
 from .nodes import lists

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ..scene import compat, render_detail
-from ..scene.nodes.tree import Socket, Tree
-from ..scene.temporary import Changes
-from ..spatial.arrays import Floats
-from ..spatial.errors import TussockError
+from ..blender import compat
+from ..blender.nodes.tree import Socket, Tree
+from ..blender.temporary import Changes
+from ..core.arrays import Floats
+from ..core.errors import TussockError
+from ..scene import render_detail
 from . import drivers, force_fields, probing, sources, stack
 from .nodes import lists, motion, playback, probes
 from .nodes.modifier import RECIPE

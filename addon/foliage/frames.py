@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..spatial import arguments
-from ..spatial.errors import InvalidArgumentError
+from ..core import arguments
+from ..core.errors import InvalidArgumentError
 
 _LAST = 2**20 - 2
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import bpy
 
-from ..scene import compat, lookup
-from ..scene.progress import Progress, finished
-from ..scene.temporary import in_scene
-from ..scene.units import metres_per_unit
-from ..spatial import arguments
-from ..spatial.errors import InvalidArgumentError, TussockError
+from ..blender import compat, lookup
+from ..blender.progress import Progress, finished
+from ..blender.temporary import in_scene
+from ..blender.units import metres_per_unit
+from ..core import arguments
+from ..core.errors import InvalidArgumentError, TussockError
 from . import (
     baking,
     following,

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..scene import compat
+from ..blender import compat
+from ..blender.temporary import Changes
+from ..core.arrays import Bools, Ints
 from ..scene.instances import as_points
 from ..scene.instances.reach import Reach
-from ..scene.temporary import Changes
-from ..spatial.arrays import Bools, Ints
 from . import parts, probing, problems, stack, watching
 from .nodes.modifier import RECIPE
 from .nodes.probes import MARK

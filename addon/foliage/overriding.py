@@ -7,9 +7,9 @@ from typing import Any
 
 import bpy
 
+from ..core.errors import TussockError
 from ..scene.instances.reach import Reach
 from ..scene.instances.reading import places_a_collection
-from ..spatial.errors import TussockError
 from . import stack
 from .nodes.modifier import RECIPE
 

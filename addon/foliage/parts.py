@@ -9,10 +9,10 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ..scene import lookup, mesh_arrays
+from ..blender import lookup, mesh_arrays
+from ..core.arrays import Floats
+from ..core.errors import InvalidArgumentError, TussockError
 from ..spatial import affine
-from ..spatial.arrays import Floats
-from ..spatial.errors import InvalidArgumentError, TussockError
 from . import handle, overriding, stack
 from .handle import Foliage
 from .settings import MOTION, SETTINGS

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..scene import compat
-from ..scene.temporary import Changes
-from ..spatial.arrays import Floats
-from ..spatial.errors import TussockError
+from ..blender import compat
+from ..blender.temporary import Changes
+from ..core.arrays import Floats
+from ..core.errors import TussockError
 from . import probing, stack
 from .nodes.probes import MARK
 from .settings import SETTINGS

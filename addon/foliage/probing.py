@@ -7,9 +7,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..scene import mesh_arrays
+from ..blender import mesh_arrays
+from ..blender.temporary import Changes
 from ..scene.instances.as_points import reader_of
-from ..scene.temporary import Changes
 from . import stack
 from .nodes import finding, motion, probes, rest_pose
 from .nodes.modifier import RECIPE

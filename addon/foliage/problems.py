@@ -6,10 +6,10 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ..blender.nodes.groups import ROLE
+from ..blender.units import metres_per_unit
+from ..core.messages import quoted
 from ..scene.instances.reach import Reach
-from ..scene.nodes.groups import ROLE
-from ..scene.units import metres_per_unit
-from ..spatial.naming import quoted
 from . import baking, following, force_fields, force_playback, sources, stack, textures
 from .nodes.modifier import RECIPE
 

@@ -7,11 +7,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..scene import mesh_arrays
+from ..blender import mesh_arrays
+from ..blender.nodes import groups
+from ..core.errors import InvalidArgumentError, TussockError
 from ..scene.meshes import mesh_of
-from ..scene.nodes import groups
 from ..scene.parts import SURFACE_TYPES
-from ..spatial.errors import InvalidArgumentError, TussockError
 from . import drivers, stack, textures
 from .nodes import blasts, lists
 

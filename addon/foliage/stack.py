@@ -6,10 +6,10 @@ from typing import Any
 
 import bpy
 
-from ..scene import compat
-from ..scene.nodes import groups
-from ..scene.nodes.groups import Recipe
-from ..spatial.errors import TussockError
+from ..blender import compat
+from ..blender.nodes import groups
+from ..blender.nodes.groups import Recipe
+from ..core.errors import TussockError
 from . import textures
 from .nodes import lists
 from .nodes.modifier import RECIPE

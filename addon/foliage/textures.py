@@ -10,9 +10,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..scene import files, lookup
+from ..blender import files, lookup
+from ..core.errors import TussockError
 from ..spatial import affine
-from ..spatial.errors import TussockError
 
 _IS_OURS, _PLAYED = "_tussock_made", "played"
 

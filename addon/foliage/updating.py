@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..scene import compat
-from ..scene.nodes import groups
-from ..scene.nodes.groups import ROLE, VERSION
-from ..spatial.errors import TussockError
+from ..blender import compat
+from ..blender.nodes import groups
+from ..blender.nodes.groups import ROLE, VERSION
+from ..core.errors import TussockError
 from . import problems, stack
 from .nodes import force_field, lists
 from .nodes.modifier import RECIPE

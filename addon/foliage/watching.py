@@ -8,9 +8,9 @@ from typing import Any
 
 import bpy
 
-from ..scene import lookup
-from ..scene.handlers import Handlers, is_scene_locked
-from ..spatial.errors import TussockError
+from ..blender import lookup
+from ..blender.handlers import Handlers, is_scene_locked
+from ..core.errors import TussockError
 from . import following, force_fields
 from .nodes.modifier import RECIPE
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from mathutils import Vector
 
+from ..core.arrays import Floats, Ints
 from ..scene.instances.contents import NO_ID
-from ..spatial.arrays import Floats, Ints
 
 
 class Instance(NamedTuple):

@@ -11,11 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from ..scene import files
-from ..spatial import arguments
-from ..spatial.arrays import Floats, Ints
-from ..spatial.cast_many import grouped
-from ..spatial.errors import InvalidArgumentError
+from ..blender import files
+from ..core import arguments
+from ..core.arrays import Floats, Ints, grouped
+from ..core.errors import InvalidArgumentError
 from ..spatial.projection import Patch
 from . import methods
 from .hits import Instances

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..spatial.arrays import Floats, Ints
+from ..core.arrays import Floats, Ints
 from ..spatial.projection import Patch
 
 

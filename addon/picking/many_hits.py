@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from ..core.arrays import Floats, Ints, grouped
 from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, PATH
 from ..scene.records import Record
 from ..spatial.affine import dot
-from ..spatial.arrays import Floats, Ints
-from ..spatial.cast_many import Nearest, grouped
+from ..spatial.cast_many import Nearest
 from ..spatial.rays import Rays
 from .hits import Hits, Instances
 from .query import Query

@@ -9,11 +9,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..spatial import arguments, cast_many
+from ..core import arguments
+from ..core.errors import GpuError
+from ..spatial import cast_many
 from ..spatial.cast_many import Nearest
 from ..spatial.cast_one import crossing_of, crossings_along
 from ..spatial.crossings import Crossing
-from ..spatial.errors import GpuError
 from ..spatial.projection import Patch
 from ..spatial.rays import Ray, Rays
 from .gpu import compute_rays, context, id_pass, shaders

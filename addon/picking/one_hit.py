@@ -8,11 +8,11 @@ from typing import Any
 import bpy
 from mathutils import Vector
 
-from ..scene import lookup
+from ..blender import lookup
+from ..core.arrays import Triple
 from ..scene.instances.contents import NO_ID
 from ..scene.meshes import MeshSource, mesh_of
 from ..scene.records import Prototype
-from ..spatial.arrays import Triple
 from ..spatial.crossings import Crossing
 from ..spatial.rays import Ray, unit
 from .hits import Hit, Instance

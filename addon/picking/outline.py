@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.arrays import Floats, Ints
 from ..scene.index import SceneIndex
 from ..scene.instances.contents import ID, NO_ID, OCCURRENCE
 from ..scene.meshes import MeshSource
 from ..scene.parts import Display
 from ..spatial import affine, boxes
-from ..spatial.arrays import Floats, Ints
 from ..spatial.octree import Octree
 
 # Past these sizes, an outline drops its edges, and then is only a box.

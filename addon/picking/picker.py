@@ -6,10 +6,11 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from ..scene import files, registry
-from ..scene.progress import Progress, on_cursor
-from ..spatial import arguments
-from ..spatial.errors import InvalidArgumentError
+from ..blender import files
+from ..blender.progress import Progress, on_cursor
+from ..core import arguments
+from ..core.errors import InvalidArgumentError
+from ..scene import registry
 from ..spatial.rays import checked_ray, checked_rays
 from . import id_image, methods, stored_index, summary
 from .gpu.resources import kept

@@ -8,7 +8,11 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ..scene import lookup, markers, registry
+from ..blender import lookup
+from ..core import arguments
+from ..core.arrays import Bools, Floats, Ints, distinct, grouped
+from ..core.errors import InvalidArgumentError
+from ..scene import markers, registry
 from ..scene.alpha import expression, solid
 from ..scene.alpha.description import OPAQUE, Description
 from ..scene.alpha.evaluate import Points
@@ -19,11 +23,7 @@ from ..scene.membership import Presence
 from ..scene.meshes import MeshSource
 from ..scene.parts import Display
 from ..scene.records import Prototype
-from ..spatial import arguments
-from ..spatial.arrays import Bools, Floats, Ints
-from ..spatial.cast_many import distinct, grouped
 from ..spatial.crossings import Surface
-from ..spatial.errors import InvalidArgumentError
 from ..spatial.wires import Wire
 from .view import View
 from .viewport import RENDERED_WIRES, Offer

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..spatial.arrays import Bools, Floats, Ints
+from ..core.arrays import Bools, Floats, Ints
 from ..spatial.projection import Patch
 from . import methods
 from .hits import Hit

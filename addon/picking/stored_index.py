@@ -7,11 +7,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..scene import files, registry
+from ..blender import files
+from ..blender.progress import Progress, part_of
+from ..core.errors import TussockError, UnusableIndexError
+from ..scene import registry
 from ..scene.index import SceneIndex
-from ..scene.progress import Progress, part_of
 from ..spatial import layout_file
-from ..spatial.errors import TussockError, UnusableIndexError
 from ..spatial.layout import Layout
 from ..spatial.mesh import LEAF_SIZE
 

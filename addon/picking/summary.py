@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..scene import lookup
+from ..blender import lookup
 from ..scene.index import SceneIndex
 from .gpu.resources import kept
 

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from mathutils import Vector
 
+from ..core.arrays import Floats, grouped
 from ..scene import markers
-from ..spatial.arrays import Floats
-from ..spatial.cast_many import grouped
 from ..spatial.crossings import Crossing
 from ..spatial.rays import Ray
 from ..spatial.wires import Wire

@@ -8,10 +8,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..scene.lookup import uid_of
-from ..spatial import affine, arguments
-from ..spatial.arrays import Floats
-from ..spatial.errors import InvalidArgumentError, TussockError
+from ..blender.lookup import uid_of
+from ..core import arguments
+from ..core.arrays import Floats
+from ..core.errors import InvalidArgumentError, TussockError
+from ..spatial import affine
 from ..spatial.projection import Projection, clip_ray
 from ..spatial.rays import Ray
 from .viewport import Viewport

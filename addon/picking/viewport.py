@@ -10,9 +10,9 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..core.arrays import Floats
+from ..core.errors import TussockError
 from ..scene.membership import Presence
-from ..spatial.arrays import Floats
-from ..spatial.errors import TussockError
 
 # Where the name of an object type's switches is not simply that of the type.
 _SWITCH_NAMES = {"SURFACE": "surf", "GPENCIL": "grease_pencil", "GREASEPENCIL": "grease_pencil"}

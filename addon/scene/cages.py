@@ -11,8 +11,8 @@ import bmesh
 import bpy
 import numpy as np
 
-from ..spatial.arrays import Bools, Floats, Ints
-from . import compat, mesh_arrays
+from ..blender import compat, mesh_arrays
+from ..core.arrays import Bools, Floats, Ints
 from .index import Index
 from .instances.contents import NO_ID, Reading, moved, single, transposed
 from .membership import Presence, member

@@ -5,9 +5,11 @@ from __future__ import annotations
 from itertools import count
 from typing import Any
 
+from ..blender import limits, lookup
+from ..blender.progress import Progress, part_of
 from ..spatial.placements import Block, Placements
 from . import changes as tracking
-from . import limits, lookup, membership
+from . import membership
 from .alpha.library import MaterialLibrary
 from .changes import Changes
 from .instances import removal_list
@@ -17,7 +19,6 @@ from .instances.listed import read_listed
 from .membership import Member, Presence
 from .meshes import MeshSource
 from .parts import Display, PartReader
-from .progress import Progress, part_of
 from .records import Prototype, Prototypes, Record, make_record
 
 _revisions = count()

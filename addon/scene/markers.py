@@ -8,10 +8,10 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..blender import compat, mesh_arrays
+from ..core.arrays import Floats
 from ..spatial import boxes
-from ..spatial.arrays import Floats
 from ..spatial.wires import Wire
-from . import compat, mesh_arrays
 
 _SUN_LINE = 20.0
 _BONE_THICKNESS = 0.1

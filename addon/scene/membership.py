@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from .lookup import uid_of
+from ..blender.lookup import uid_of
 
 
 class Presence(Enum):

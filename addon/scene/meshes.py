@@ -11,15 +11,15 @@ from weakref import WeakValueDictionary
 import bpy
 import numpy as np
 
+from ..blender import compat, lookup, mesh_arrays, progress
+from ..blender.mesh_arrays import Faces, Layer
+from ..core.arrays import Bools, Floats, Ints
+from ..core.errors import TussockError
 from ..spatial import boxes
-from ..spatial.arrays import Bools, Floats, Ints
-from ..spatial.errors import TussockError
 from ..spatial.layout import Layout
 from ..spatial.layout_file import fingerprint
 from ..spatial.mesh import TriangleMesh
 from ..spatial.wires import Wire
-from . import compat, lookup, mesh_arrays, progress
-from .mesh_arrays import Faces, Layer
 
 # Meshes of equal content share one tree, whoever uses them and however often they are read again.
 _by_fingerprint: WeakValueDictionary[bytes, TriangleMesh] = WeakValueDictionary()

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import bpy
 
+from ..blender.lookup import uid_of
 from ..spatial.wires import Wire
 from . import markers
 from .instances.attributes import Columns
-from .lookup import uid_of
 from .meshes import CopiedMesh, MeshSource, mesh_of
 
 # Their surface is a generated mesh, which Blender lists as an instance of the object itself.

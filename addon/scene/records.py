@@ -10,8 +10,8 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from ..core.arrays import Ints
 from ..spatial import boxes
-from ..spatial.arrays import Ints
 from ..spatial.mesh import TriangleMesh
 from ..spatial.placements import Block
 from ..spatial.sphere import BoundingSphere

@@ -6,9 +6,10 @@ from typing import Any
 
 import bpy
 
-from ..spatial.errors import TussockError, message_of
-from . import changes, progress
-from .handlers import Handlers
+from ..blender import progress
+from ..blender.handlers import Handlers
+from ..core.errors import TussockError, message_of
+from . import changes
 from .index import SceneIndex
 
 _MOST_KEPT = 3

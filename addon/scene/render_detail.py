@@ -9,10 +9,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from . import animated
-from .nodes.groups import ROLE
+from ..blender import animation
+from ..blender.nodes.groups import ROLE
+from ..blender.temporary import Changes
 from .parts import SURFACE_TYPES
-from .temporary import Changes
 
 DETAILS = ("render", "viewport")
 
@@ -41,7 +41,7 @@ class Difference(NamedTuple):
 def apply(changes: Changes, scene: Any, objects: Iterable[Any]) -> None:
     found = {each for _, differences in by_object(scene, objects) for each in differences}
     # Whatever is evaluated again has its keys evaluated too.
-    changes.keep_unkeyed(animated.blocks() if found else [])
+    changes.keep_unkeyed(animation.blocks() if found else [])
     # From 5.2, muting a node is not enough to have its tree evaluated again.
     trees = {each.holder.id_data for each in found if each.name == "mute"}
     for tree in trees:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .arrays import Floats, Number, Triple
+from ..core.arrays import Floats, Number, Triple
 
 # Three rows of four floats, or a (3, 4, n) array.
 Rows = Sequence[Sequence[Number]] | Floats

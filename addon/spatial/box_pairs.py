@@ -9,8 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .arrays import Floats, Ints
-from .morton import expand_runs
+from ..core.arrays import Floats, Ints, expand_runs
 
 _CANDIDATES_AT_ONCE = 1_000_000
 # A floor lies in every column, so columns are widened until boxes average no more than this.

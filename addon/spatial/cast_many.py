@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.arrays import Floats, Ints, distinct, grouped
 from .affine import dot
-from .arrays import Floats, Ints
 from .crossings import Crossings, Rules, Surface
 from .placements import Placements
 from .rays import Rays
@@ -75,23 +75,6 @@ def _all_misses(count: int) -> Nearest:
         np.full((3, count), np.nan),
         np.full((3, count), np.nan),
     )
-
-
-def distinct(values: Ints) -> list[int]:
-    """The different values of an array that repeats itself a lot."""
-    changes = np.flatnonzero(values[1:] != values[:-1]) + 1
-    return sorted({*values[:1].tolist(), *values.take(changes).tolist()})
-
-
-def grouped(keys: Ints) -> Iterator[tuple[int, Ints]]:
-    """Yield each key with the places that hold it, in their order."""
-    if not len(keys):
-        return
-    order = keys.argsort(kind="stable")
-    ordered = keys.take(order)
-    firsts = [0, *(np.flatnonzero(ordered[1:] != ordered[:-1]) + 1).tolist()]
-    for first, end in zip(firsts, [*firsts[1:], len(keys)], strict=True):
-        yield ordered.item(first), order[first:end]
 
 
 def _gathered(pieces: Iterator[tuple[Ints, Ints, Floats]]) -> Iterator[list[np.ndarray]]:

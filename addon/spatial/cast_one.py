@@ -10,9 +10,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..core.arrays import Floats
 from . import triangles
 from .affine import dot, handedness
-from .arrays import Floats
 from .crossings import Crossing, Rules, Shape, Surface
 from .placements import Placements
 from .rays import Ray, frame_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol
 
-from .arrays import Bools, Floats, Ints, Triple
+from ..core.arrays import Bools, Floats, Ints, Triple
 from .rays import Ray, Rays
 
 

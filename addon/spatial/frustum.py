@@ -7,9 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ..core.arrays import Bools, Floats, Ints, expand_runs
 from . import affine
-from .arrays import Bools, Floats, Ints
-from .morton import expand_runs
 from .polygon import BORDER, INSIDE, Polygon
 from .projection import Projection
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.arrays import Floats, Ints
 from . import morton
-from .arrays import Floats, Ints
 
 BRANCHES = 8
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from .errors import UnusableIndexError
+from ..core.errors import UnusableIndexError
 from .layout import Layout
 
 MAGIC = b"TUSSOCK-INDEX\r\n\x1a"

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ..core.arrays import Floats, Ints
 from . import affine, triangles, walk
-from .arrays import Floats, Ints
 from .crossings import Crossing, Crossings
 from .layout import Layout
 from .octree import Octree

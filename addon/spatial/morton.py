@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .arrays import Floats, Ints
+from ..core.arrays import Floats, Ints, expand_runs
 
 _MOST_BITS = 14
 _KEY_BITS = 63
@@ -48,13 +48,6 @@ def sort_points(points: Floats, crowd: int) -> tuple[Ints, Ints]:
         # A run that no plane divides is one point repeated: sorting it again would never end.
         divided = np.logical_or.reduceat((inner_ranks >= 0) & inside, np.cumsum(lengths) - lengths)
         unsplit = (inner_ranks < 0) & np.repeat(divided, lengths)[:-1]
-
-
-def expand_runs(firsts: Ints, lengths: Ints) -> Ints:
-    """The ranges firsts[i] : firsts[i] + lengths[i], end to end."""
-    shifts = np.repeat(firsts - (np.cumsum(lengths) - lengths), lengths)
-    shifts += np.arange(len(shifts))
-    return shifts
 
 
 def _chunks(count: int) -> list[slice]:

@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Floats, Ints
+from ..core.arrays import Floats, Ints, expand_runs
 from .layout import BRANCHES, Layout, lay_out
-from .morton import expand_runs
 
 # Leaves grow by a few float32 steps, which covers the rounding of boxes and of a ray's origin.
 _MARGIN = np.float32(2.0**-22)

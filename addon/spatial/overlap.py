@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.arrays import Bools, Floats, Ints, grouped
 from . import walk
-from .arrays import Bools, Floats, Ints
-from .cast_many import grouped
 from .frustum import HEIGHTS, Frustum, W, pixels_of
 from .mesh import TriangleMesh
 from .polygon import BORDER, INSIDE, OUTSIDE

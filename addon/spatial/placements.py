@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.arrays import Bools, Floats, Ints, expand_runs
 from . import affine, walk
-from .arrays import Bools, Floats, Ints
 from .layout import Layout
-from .morton import expand_runs
 from .octree import Octree
 from .rays import Ray, Rays
 from .sphere import boxes_round_spheres

@@ -8,8 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints
-from .morton import expand_runs
+from ..core.arrays import Bools, Floats, Ints, expand_runs
 
 # How a thing lies to a marquee. BORDER also stands for "not known yet".
 OUTSIDE, BORDER, INSIDE = 0, 1, 2

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Number
+from ..core.arrays import Floats, Number
 from .rays import Ray, Rays
 
 

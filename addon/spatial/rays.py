@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import arguments
-from .arrays import Floats, Ints, Triple
-from .errors import InvalidArgumentError
+from ..core import arguments
+from ..core.arrays import Floats, Ints, Triple
+from ..core.errors import InvalidArgumentError
 
 
 class Ray(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .arrays import Bools, Floats
+from ..core.arrays import Bools, Floats
 
 # From Blender's axes to glTF's. Both are right-handed.
 Y_UP: Floats = np.array([(1.0, 0.0, 0.0), (0.0, 0.0, 1.0), (0.0, -1.0, 0.0)])

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..core.arrays import Floats, Ints
 from . import affine, boxes
-from .arrays import Floats, Ints
 from .crossings import Crossing, Crossings
 from .rays import Ray, Rays
 

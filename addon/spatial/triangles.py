@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .arrays import Floats, Number, Triple
+from ..core.arrays import Floats, Number, Triple
 
 # Indexed by axis and then by corner.
 Corners = Sequence[Sequence[Number] | Floats] | Floats

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from .arrays import Floats, Ints, Triple
+from ..core.arrays import Floats, Ints, Triple
 from .layout import BRANCHES
 from .octree import Octree
 from .polygon import BORDER, INSIDE

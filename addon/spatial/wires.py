@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.arrays import Floats, Ints
 from . import affine, boxes, walk
-from .arrays import Floats, Ints
 from .mesh import TriangleMesh
 from .octree import Octree
 from .projection import Projection

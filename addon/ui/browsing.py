@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..spatial.errors import TussockError
+from ..core.errors import TussockError
 
 DETAIL_SETTINGS = {
     "name": "Detail",

@@ -13,7 +13,7 @@ import numpy as np
 from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix
 
-from ..spatial.arrays import Floats
+from ..core.arrays import Floats
 
 # Its stubs say that most functions return nothing.
 _gpu: Any = gpu

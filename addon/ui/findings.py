@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..blender.handlers import Handlers
 from ..collision.model.level import Problem
 from ..collision.model.pairs import PairReport
-from ..scene.handlers import Handlers
 
 
 @dataclass

@@ -8,8 +8,8 @@ from typing import Any
 
 import bpy
 
-from ..scene.handlers import Handlers
-from ..spatial.errors import TussockError
+from ..blender.handlers import Handlers
+from ..core.errors import TussockError
 
 # Long enough for the window to draw a notice first.
 _DELAY = 0.05

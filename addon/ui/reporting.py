@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..spatial.errors import TussockError, message_of
+from ..core.errors import TussockError, message_of
 
 
 def run(operator: Any, action: Callable[[], object]) -> set[Any]:

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from ..core.arrays import Ints, distinct
+from ..core.errors import GpuError
 from ..picking.gpu import context, draws
 from ..picking.gpu.context import gpu
 from ..picking.query import Query
 from ..spatial import boxes
-from ..spatial.arrays import Ints
-from ..spatial.cast_many import distinct
-from ..spatial.errors import GpuError
 from .drawing import Color, Shape
 
 _MOST_TRIANGLES = {True: 5_000_000, False: 300_000}

@@ -12,7 +12,7 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
-from bl_ext.user_default.tussock.scene import image_files
+from bl_ext.user_default.tussock.core import image_files
 from bl_ext.user_default.tussock.scene.export import usd
 
 from blender_tests.collision.levels import collider

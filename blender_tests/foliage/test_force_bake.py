@@ -103,7 +103,7 @@ def test_gusts_and_a_pushers_trail_bend_the_plants_as_they_did(picker, tmp_path)
 
 
 def test_an_animated_setting_is_followed(picker, tmp_path):
-    from bl_ext.user_default.tussock.scene import compat
+    from bl_ext.user_default.tussock.blender import compat
 
     _, foliage = meadow()
     plants.wind(1)

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
-from bl_ext.user_default.tussock.scene import compat
+from bl_ext.user_default.tussock.blender import compat
 
 from blender_tests.export import gardens
 from blender_tests.foliage import readings

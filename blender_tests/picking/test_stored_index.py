@@ -6,7 +6,8 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
-from bl_ext.user_default.tussock.scene import files, registry
+from bl_ext.user_default.tussock.blender import files
+from bl_ext.user_default.tussock.scene import registry
 from bl_ext.user_default.tussock.spatial import layout_file
 from bl_ext.user_default.tussock.spatial.layout import Layout
 from hypothesis import given

@@ -1,6 +1,6 @@
 import sys
 
-from bl_ext.user_default.tussock.scene import compat
+from bl_ext.user_default.tussock.blender import compat
 
 
 def test_temporary_data_counts_everything_that_holds_it():

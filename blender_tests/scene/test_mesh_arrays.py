@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from bl_ext.user_default.tussock.scene import mesh_arrays
+from bl_ext.user_default.tussock.blender import mesh_arrays
 
 from tools import scenery
 from tools.windows_numpy import SlowPathError, c_long, fast_only

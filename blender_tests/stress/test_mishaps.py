@@ -11,8 +11,8 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
+from bl_ext.user_default.tussock.blender import limits
 from bl_ext.user_default.tussock.collision.formats import json_reader
-from bl_ext.user_default.tussock.scene import limits
 from bl_ext.user_default.tussock.scene.export import exporters
 from hypothesis import given, settings
 from hypothesis import strategies as st

@@ -5,8 +5,8 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
+from bl_ext.user_default.tussock.blender import compat
 from bl_ext.user_default.tussock.picking.marquee import outlines
-from bl_ext.user_default.tussock.scene import compat
 from bl_ext.user_default.tussock.ui.instances import highlight
 
 from tools import scenery

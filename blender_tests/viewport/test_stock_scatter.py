@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 from bl_ext.user_default.tussock import api
-from bl_ext.user_default.tussock.scene import compat
+from bl_ext.user_default.tussock.blender import compat
 from bl_ext.user_default.tussock.ui.instances import highlight
 
 from blender_tests import render_truth

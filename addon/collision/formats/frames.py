@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...spatial.arrays import Floats
+from ...core.arrays import Floats
 from ...spatial.rotations import Y_UP
 
 UNITS_PER_METRE = {"m": 1.0, "cm": 100.0}

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any, NamedTuple
 
-from ...spatial import arguments
-from ...spatial.errors import TussockError
+from ...core import arguments
+from ...core.errors import TussockError
 from ..model.collider import Collider
 from ..model.groups import Table, checked_color
 from . import schema

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import combinations_with_replacement
 
-from ...spatial.naming import listed
+from ...core.messages import listed
 from ..model.collider import Collider
 from ..model.groups import Table
 from ..model.level import Level

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ...core.arrays import Floats, Ints
 from ...spatial import rotations
-from ...spatial.arrays import Floats, Ints
 from ..model import fitting
 from ..model.collider import KINDS, Collider
 from ..model.level import Geometry, Level

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...core.arrays import Bools, Ints, distinct_values
 from ...spatial import box_pairs
-from ...spatial.arrays import Bools, Ints
-from ...spatial.sorting import distinct_values
 from .fitting import CONVEX
 from .level import MOST_REGIONS, Level, Piece, Problem
 from .rules import DYNAMIC, NO_AGGREGATE, Filter, Rule, decide

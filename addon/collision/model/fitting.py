@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core.arrays import Bools, Floats, Ints
 from ...spatial import rotations
-from ...spatial.arrays import Bools, Floats, Ints
 from .collider import KINDS
 
 BOX, SPHERE, CAPSULE, CONVEX, MESH = range(len(KINDS))

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ...spatial import arguments
-from ...spatial.errors import InvalidArgumentError, TussockError
+from ...core import arguments
+from ...core.errors import InvalidArgumentError, TussockError
 
 MOST_GROUPS = 32
 LONGEST_NAME = 128

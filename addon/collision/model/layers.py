@@ -7,9 +7,9 @@ from collections.abc import Collection, Mapping
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
-from ...spatial import arguments
-from ...spatial.errors import TussockError
-from ...spatial.naming import quoted
+from ...core import arguments
+from ...core.errors import TussockError
+from ...core.messages import quoted
 from .groups import LONGEST_NAME, MOST_GROUPS, Table
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...spatial.arrays import Floats, Ints
+from ...core.arrays import Floats, Ints
 from . import fitting
 from .collider import KINDS, Collider
 from .groups import Table

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core.errors import TussockError
 from ...spatial import box_pairs
-from ...spatial.errors import TussockError
 from .level import Level
 from .rules import Rule, decide
 

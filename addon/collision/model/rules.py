@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...spatial.arrays import Ints, Number
+from ...core.arrays import Ints, Number
 from .collider import BODIES, Collider
 from .groups import Table
 

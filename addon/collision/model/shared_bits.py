@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...spatial.arrays import Bools, Ints
+from ...core.arrays import Bools, Ints
 
 
 def assign(wanted: Bools, forbidden: Bools, bits: int) -> Ints:

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ...scene import progress
+from ...blender import progress
+from ...blender.temporary import Changes
+from ...blender.units import frame_rate
+from ...core.errors import TussockError
 from ...scene.export.stage import Stage
-from ...scene.temporary import Changes
-from ...scene.units import frame_rate
-from ...spatial.errors import TussockError
 from .. import probing
 
 LARGEST_FILE = 2**31

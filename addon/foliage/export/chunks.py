@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ...scene import mesh_arrays
+from ...blender import mesh_arrays
+from ...core.arrays import Floats
+from ...core.errors import TussockError
 from ...scene.export.placers import Node
 from ...scene.export.stage import Pieces, Stage
 from ...spatial import affine
-from ...spatial.arrays import Floats
-from ...spatial.errors import TussockError
 
 MOST_CHUNKS = 4096
 

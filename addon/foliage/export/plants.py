@@ -6,11 +6,11 @@ from typing import Any
 
 import bpy
 
+from ...core import arguments
+from ...core.errors import TussockError
 from ...scene.export.models import Model
 from ...scene.export.stage import Stage
 from ...scene.instances import as_points
-from ...spatial import arguments
-from ...spatial.errors import TussockError
 from .. import probing, problems, stack
 from ..frames import frames_of
 from ..handle import Foliage

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...core.arrays import Floats, Ints, grouped
+from ...core.errors import TussockError
 from ...scene.export.models import Model
 from ...scene.export.placers import Placer
 from ...scene.export.stage import Stage
 from ...scene.instances import as_points
 from ...scene.instances.contents import transposed
-from ...spatial.arrays import Floats, Ints
-from ...spatial.cast_many import grouped
-from ...spatial.errors import TussockError
 from .. import probing
 from ..nodes.probes import MARK
 from . import vertex_data

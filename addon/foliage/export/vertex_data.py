@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...core.arrays import Floats
+from ...core.errors import TussockError
 from ...scene.export import vertex_layers
 from ...scene.export.options import MOST_UV_SETS
 from ...scene.export.stage import Stage
-from ...spatial.arrays import Floats
-from ...spatial.errors import TussockError
 from .. import probing
 from ..nodes import FORCE
 from ..nodes.probes import MARK

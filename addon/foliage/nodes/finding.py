@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ...scene.nodes import fields as f
-from ...scene.nodes.groups import Recipe
-from ...scene.nodes.tree import Socket, Tree
+from ...blender.nodes import fields as f
+from ...blender.nodes.groups import Recipe
+from ...blender.nodes.tree import Socket, Tree
 from ..settings import SETTINGS, number_of
 from . import VERSION, growth, rest_pose
 from .rest_pose import ALONG_Z

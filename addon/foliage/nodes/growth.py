@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ...scene.nodes import fields as f
-from ...scene.nodes.tree import Socket
+from ...blender.nodes import fields as f
+from ...blender.nodes.tree import Socket
 
 _X, _Y, _Z = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...scene.nodes import arrange
-from ...scene.nodes.groups import ROLE, Recipe
-from ...scene.nodes.tree import Tree
+from ...blender.nodes import arrange
+from ...blender.nodes.groups import ROLE, Recipe
+from ...blender.nodes.tree import Tree
 from . import VERSION, blasts, force_field, playback, pusher
 
 SOURCE_RECIPES = {

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...scene.nodes import fields as f
-from ...scene.nodes.groups import Recipe
-from ...scene.nodes.tree import Node, Socket, Tree, Value
+from ...blender.nodes import fields as f
+from ...blender.nodes.groups import Recipe
+from ...blender.nodes.tree import Node, Socket, Tree, Value
 from ..settings import MOTION, SETTINGS
 from . import VERSION, bending, blasts, finding, lists, motion
 from .grouping import Table

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
-from ...scene.nodes import fields as f
-from ...scene.nodes.groups import Recipe
-from ...scene.nodes.tree import Socket, Tree
+from ...blender.nodes import fields as f
+from ...blender.nodes.groups import Recipe
+from ...blender.nodes.tree import Socket, Tree
 from . import VERSION
 from .grouping import Table
 from .pusher import PRESS, remaining

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ...scene.nodes import fields as f
-from ...scene.nodes.groups import Recipe
-from ...scene.nodes.tree import Socket, Tree
+from ...blender.nodes import fields as f
+from ...blender.nodes.groups import Recipe
+from ...blender.nodes.tree import Socket, Tree
 from . import VERSION
 from .grouping import Table, is_first, mean, value_range
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ...scene.nodes import fields as f
-from ...scene.nodes.groups import Recipe
-from ...scene.nodes.tree import Node, Socket, Tree, Value
+from ...blender.nodes import fields as f
+from ...blender.nodes.groups import Recipe
+from ...blender.nodes.tree import Node, Socket, Tree, Value
 from ..settings import SETTINGS
 from . import VERSION, finding
 from .grouping import Table

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ...core.arrays import Ints
 from ...spatial import cast_many
-from ...spatial.arrays import Ints
 from ...spatial.cast_many import Nearest
 from ...spatial.mesh import TriangleMesh
 from ...spatial.rays import Rays

@@ -12,8 +12,8 @@ from typing import Any
 import bpy
 import gpu as typed_gpu
 
+from ...core.errors import GpuError
 from ...scene import gpu_start
-from ...spatial.errors import GpuError
 
 # Its stubs say that most functions return nothing.
 gpu: Any = typed_gpu

@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...core.arrays import Floats, Ints, grouped
 from ...scene.alpha.evaluate import Points
 from ...scene.alpha.expression import Attribute
 from ...scene.meshes import MeshSource
 from ...scene.records import Prototype
 from ...spatial import affine, walk
-from ...spatial.arrays import Floats, Ints
-from ...spatial.cast_many import grouped
 from ...spatial.layout_file import fingerprint
 from ..query import Query
 from . import material_test, resources, shaders

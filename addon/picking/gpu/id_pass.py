@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...spatial.arrays import Floats, Ints
+from ...core.arrays import Floats, Ints
 from ...spatial.projection import Patch, Projection
 from ..layer import Layer
 from ..query import Query

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...scene.handlers import Handlers
-from ...spatial.arrays import Floats
-from ...spatial.errors import GpuError
+from ...blender.handlers import Handlers
+from ...core.arrays import Floats
+from ...core.errors import GpuError
 from . import context
 from .context import gpu
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ...spatial.errors import GpuError
+from ...core.errors import GpuError
 from .context import gpu
 from .material_test import MaterialTest
 from .resources import ROW_LENGTH, kept

@@ -11,9 +11,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...core.arrays import Floats, Ints
+from ...core.errors import GpuError
 from ...spatial import affine
-from ...spatial.arrays import Floats, Ints
-from ...spatial.errors import GpuError
 from ...spatial.layout import BRANCHES
 from ...spatial.mesh import TriangleMesh
 from ...spatial.octree import Octree

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...scene import cages, lookup
+from ...blender import lookup
+from ...core import arguments
+from ...core.arrays import Bools, Floats, Ints
+from ...core.errors import TussockError
+from ...scene import cages
 from ...scene.cages import EDGE, FACE, VERTEX, Cage
-from ...spatial import affine, arguments, overlap
-from ...spatial.arrays import Bools, Floats, Ints
-from ...spatial.errors import TussockError
+from ...spatial import affine, overlap
 from ...spatial.frustum import Frustum
 from ...spatial.polygon import Polygon
 from ...spatial.projection import Projection

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ...core.arrays import Bools, Floats, Ints
 from ...scene import cages
 from ...scene.cages import Cage
 from ...scene.membership import Presence
-from ...spatial.arrays import Bools, Floats, Ints
 from ...spatial.frustum import Frustum, pixels_of
 from ...spatial.polygon import Polygon
 from .. import methods

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...spatial.arrays import Floats
+from ...core.arrays import Floats
 
 Pixel = Sequence[float]
 

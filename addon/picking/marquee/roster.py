@@ -8,11 +8,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ...core.arrays import Bools, Floats, Ints, expand_runs
 from ...scene.index import Index
 from ...scene.instances.contents import ID, NO_ID, OCCURRENCE
 from ...scene.markers import Gizmo
-from ...spatial.arrays import Bools, Floats, Ints
-from ...spatial.morton import expand_runs
 
 # The look of a row that no marquee judges.
 IGNORED = 0

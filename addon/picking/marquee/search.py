@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ...scene import markers, mesh_arrays
+from ...blender import mesh_arrays
+from ...core import arguments
+from ...core.arrays import Bools, Floats, Ints, distinct, grouped
+from ...scene import markers
 from ...scene.records import Prototype
-from ...spatial import arguments, overlap
-from ...spatial.arrays import Bools, Floats, Ints
-from ...spatial.cast_many import distinct, grouped
+from ...spatial import overlap
 from ...spatial.frustum import Frustum
 from ...spatial.mesh import TriangleMesh
 from ...spatial.polygon import Polygon

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ...scene import lookup
+from ...blender import lookup
+from ...core.arrays import Ints
 from ...scene.index import Index
 from ...scene.instances.contents import ID, NO_ID, OCCURRENCE, PATH
-from ...spatial.arrays import Ints
 from ..hits import Instances
 from .search import Catch
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...spatial.arrays import Bools, Floats, Ints
-from ...spatial.errors import InvalidArgumentError
+from ...core.arrays import Bools, Floats, Ints
+from ...core.errors import InvalidArgumentError
 from ...spatial.frustum import pixels_of
 from ...spatial.polygon import Polygon
 from ...spatial.projection import Patch

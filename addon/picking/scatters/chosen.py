@@ -8,13 +8,11 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...core.arrays import Ints, distinct_values, grouped
+from ...core.errors import InvalidArgumentError, TussockError
 from ...scene.index import Index
 from ...scene.instances.contents import ID, NO_ID, OCCURRENCE
 from ...scene.instances.removal_list import encoded
-from ...spatial.arrays import Ints
-from ...spatial.cast_many import grouped
-from ...spatial.errors import InvalidArgumentError, TussockError
-from ...spatial.sorting import distinct_values
 from ..hits import Instance, Instances
 
 # By the uid of a placer: rising places in its record.

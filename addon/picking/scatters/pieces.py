@@ -9,16 +9,17 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ...scene import compat, lookup, mesh_arrays, render_detail
+from ...blender import compat, lookup, mesh_arrays
+from ...blender.nodes.groups import ROLE
+from ...blender.temporary import Changes
+from ...core.arrays import Floats, Ints
+from ...core.errors import TussockError
+from ...scene import render_detail
 from ...scene.instances import hiding, reading, removal_list
 from ...scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents
 from ...scene.instances.reach import Reach
 from ...scene.meshes import MeshSource
-from ...scene.nodes.groups import ROLE
 from ...scene.parts import Part, PartReader
-from ...scene.temporary import Changes
-from ...spatial.arrays import Floats, Ints
-from ...spatial.errors import TussockError
 from .chosen import matching
 
 

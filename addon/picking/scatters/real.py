@@ -8,10 +8,9 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
+from ...core.arrays import Floats, grouped
+from ...core.errors import TussockError
 from ...scene.instances import parenting
-from ...spatial.arrays import Floats
-from ...spatial.cast_many import grouped
-from ...spatial.errors import TussockError
 from .pieces import Model, Pieces
 
 # Blender slows down badly with far more objects than this.

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...scene import compat, lookup, registry
+from ...blender import compat, lookup
+from ...blender.nodes import groups
+from ...core.arrays import Ints, distinct_values
+from ...core.errors import TussockError
+from ...scene import registry
 from ...scene.instances import removal_list
 from ...scene.instances.removal_nodes import LIST_INPUT, MOST_POINTS, RECIPE
-from ...scene.nodes import groups
-from ...spatial.arrays import Ints
-from ...spatial.errors import TussockError
-from ...spatial.sorting import distinct_values
 from . import thinning
 from .chosen import Places, codes_of
 from .thinning import RenderOnly

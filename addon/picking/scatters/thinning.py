@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ...scene import mesh_arrays, registry, render_detail
+from ...blender import mesh_arrays
+from ...blender.temporary import Changes
+from ...core.arrays import Floats, Ints
+from ...scene import registry, render_detail
 from ...scene.instances import as_points
-from ...scene.temporary import Changes
-from ...spatial.arrays import Floats, Ints
 from .chosen import Places, codes_of
 
 # A render's finer ground lifts its plants a little, but hardly moves them along it.

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from .. import compat
+from ...blender import compat
 from . import expression as ex
 from .expression import Value
 from .images import Images

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...spatial.arrays import Bools, Floats, Ints, Number
+from ...core.arrays import Bools, Floats, Ints, Number
 from ..meshes import MeshSource
 from .expression import (
     ALPHA,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...spatial.arrays import Floats
+from ...core.arrays import Floats
 
 ALPHA = 3
 

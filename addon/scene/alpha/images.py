@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ...spatial.arrays import Floats
-from .. import limits, lookup, progress
+from ...blender import limits, lookup, progress
+from ...core.arrays import Floats
 from .expression import ALPHA, Texel
 from .sockets import UnreadableError
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import bpy
 
-from .. import lookup
+from ...blender import lookup
 from ..changes import Changes
 from . import solid
 from .description import OPAQUE, Description, describe

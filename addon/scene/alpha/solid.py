@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from .. import compat
-from ..lookup import uid_of
+from ...blender import compat
+from ...blender.lookup import uid_of
 from .description import Description
 from .expression import ALPHA, Attribute, Texel
 from .images import Images

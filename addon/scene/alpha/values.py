@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from mathutils import Euler, Matrix, Vector
 
-from ..lookup import uid_of
+from ...blender.lookup import uid_of
 from . import expression as ex
 from .expression import ALPHA, Attribute, Backfacing, Ramp, Texel, Value
 from .images import Images

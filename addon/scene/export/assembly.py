@@ -11,12 +11,13 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...spatial.errors import TussockError
-from .. import mesh_arrays, render_detail
-from ..nodes import fields as f
-from ..nodes.groups import Recipe
-from ..nodes.tree import Tree
-from ..temporary import in_scene
+from ...blender import mesh_arrays
+from ...blender.nodes import fields as f
+from ...blender.nodes.groups import Recipe
+from ...blender.nodes.tree import Tree
+from ...blender.temporary import in_scene
+from ...core.errors import TussockError
+from .. import render_detail
 from . import losses, materials, originals, stand_ins
 from .models import Model
 from .placers import Node

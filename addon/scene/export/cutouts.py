@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ...spatial.arrays import Floats
-from .. import compat, lookup
+from ...blender import compat, lookup
+from ...core.arrays import Floats
 from ..alpha import expression as ex
 from ..alpha.description import describe
 from ..alpha.images import Images

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ...spatial.errors import TussockError
+from ...core.errors import TussockError
 
 
 def exists(name: str) -> bool:

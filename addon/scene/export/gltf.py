@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ...blender.units import metres_per_unit
+from ...core.arrays import Floats
+from ...core.errors import TussockError
 from ...spatial import rotations
-from ...spatial.arrays import Floats
-from ...spatial.errors import TussockError
 from ...spatial.rotations import Y_UP
 from ..instances.attributes import WHOLE_TYPES
-from ..units import metres_per_unit
 from . import exporters
 from .assembly import NUMBER, PREFIX, Assembly
 from .gltf_file import IMAGE_FOLDER, GltfFile, json_in

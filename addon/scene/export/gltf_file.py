@@ -8,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 from urllib.parse import quote, unquote
 
-from ...spatial.arrays import Floats
+from ...core.arrays import Floats
 from .side_files import SideFiles
 
 IMAGE_FOLDER = "textures"

@@ -15,8 +15,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .. import compat, files
-from ..temporary import Changes
+from ...blender import compat, files
+from ...blender.temporary import Changes
 
 _TILE = "<UDIM>"
 

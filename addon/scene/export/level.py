@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Protocol
 
 import bpy
 
-from ...spatial.errors import InvalidArgumentError, TussockError
-from .. import files, progress
-from ..temporary import Changes, in_scene
+from ...blender import files, progress
+from ...blender.temporary import Changes, in_scene
+from ...core.errors import InvalidArgumentError, TussockError
 from . import fbx, gltf, losses, usd
 from .assembly import Assembly
 from .options import FORMATS, Options

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ...core.arrays import Floats
 from ...spatial import rotations
-from ...spatial.arrays import Floats
 from .. import missing, render_detail
 from ..instances import attributes
 from .placers import Node, Placer

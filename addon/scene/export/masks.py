@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...spatial.arrays import Floats
+from ...core.arrays import Floats
 from ..alpha import expression as ex
 from ..alpha.evaluate import work_out
 from ..alpha.images import Images

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..temporary import Changes
+from ...blender.temporary import Changes
 from . import cutouts, images
 from .stage import Stage
 

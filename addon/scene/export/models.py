@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from .. import lookup
+from ...blender import lookup
 from ..instances import attributes
 from ..meshes import CopiedMesh, MeshSource, mesh_of
 from ..parts import Part, PartReader

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ...spatial import arguments
-from ...spatial.errors import InvalidArgumentError
-from .. import lookup
+from ...blender import lookup
+from ...core import arguments
+from ...core.errors import InvalidArgumentError
 from ..render_detail import DETAILS
 
 FORMATS = {".glb": "gltf", ".gltf": "gltf", ".fbx": "fbx"} | dict.fromkeys(

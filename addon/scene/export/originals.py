@@ -11,8 +11,8 @@ from typing import Any
 
 import bpy
 
-from .. import animated
-from ..temporary import Changes
+from ...blender import animation
+from ...blender.temporary import Changes
 from .placers import Node
 from .stage import Stage
 
@@ -34,7 +34,7 @@ def gather(stage: Stage) -> dict[Node, Any]:
     stage.names = {node: obj.name for obj, node in nodes.items()}
     if not stage.options.animation:
         _hold_still(changes)
-    drivers = "\n".join(animated.driver_texts())
+    drivers = "\n".join(animation.driver_texts())
     used = {obj: _object_for(stage, obj) for obj in nodes}
     parents = _nearer_parents(nodes)
     stage.note(
@@ -83,8 +83,8 @@ def _object_for(stage: Stage, obj: Any) -> Any:
 
 def _hold_still(changes: Changes) -> None:
     """Or the exported scene would undo each edit that has no key yet."""
-    for block in animated.blocks():
-        for curve in animated.curves(block):
+    for block in animation.blocks():
+        for curve in animation.curves(block):
             changes.set(curve, "mute", True)
         changes.set(block.animation_data, "use_nla", False)
 

@@ -10,11 +10,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...spatial.arrays import Bools, Floats, Ints
+from ...blender.temporary import Changes
+from ...core.arrays import Bools, Floats, Ints
 from ..instances import as_points, attributes, contents, hiding, reading, removal_list
 from ..instances.contents import ID, NO_ID, OCCURRENCE, Contents, Reading
 from ..instances.reach import Reach
-from ..temporary import Changes
 from .models import Model, Models
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import bpy
 
-from .. import files
+from ...blender import files
 
 
 class SideFiles:

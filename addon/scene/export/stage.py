@@ -9,17 +9,18 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ...spatial.arrays import Floats, Ints
-from ...spatial.errors import TussockError
-from ...spatial.naming import quoted
+from ...blender import animation
+from ...blender.temporary import Changes
+from ...core.arrays import Floats, Ints
+from ...core.errors import TussockError
+from ...core.messages import quoted
 from ...spatial.rotations import Y_UP
-from .. import animated, render_detail
+from .. import render_detail
 from ..instances import reading, removal_list
 from ..instances.contents import transposed
 from ..instances.reach import Reach
 from ..meshes import mesh_of
 from ..parts import SURFACE_TYPES
-from ..temporary import Changes
 from . import placers
 from .models import Models
 from .options import Options
@@ -81,7 +82,7 @@ class Stage:
         self.pieces: dict[Any, Pieces] = {}
         # Each is called with the USD layer, and the path of each node's prim by its number.
         self.usd_writers: list[Callable[[Any, dict[int, Any]], None]] = []
-        changes.keep_unkeyed(animated.blocks())
+        changes.keep_unkeyed(animation.blocks())
         changes.reveal([obj for obj in bpy.data.objects if not obj.hide_render])
         removal_list.stop_showing(changes, bpy.data.objects)
         for collection in (each for each in bpy.data.collections if not each.hide_render):

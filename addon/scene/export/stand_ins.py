@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...spatial.arrays import Floats, Ints
-from ...spatial.cast_many import grouped
-from .. import files
+from ...blender import files
+from ...core.arrays import Floats, Ints, grouped
 from ..instances import parenting, reading
 from ..instances.attributes import WHOLE_TYPES, Attribute, Columns, is_exportable
 from ..instances.contents import ID, NO_ID, transposed

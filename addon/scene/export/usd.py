@@ -11,9 +11,9 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...blender.units import metres_per_unit
+from ...core.errors import TussockError
 from ...spatial import rotations
-from ...spatial.errors import TussockError
-from ..units import metres_per_unit
 from . import exporters
 from .assembly import NUMBER, PREFIX, Assembly, flat
 from .options import Options

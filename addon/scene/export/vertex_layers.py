@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ...spatial.arrays import Floats
-from .. import mesh_arrays
+from ...blender import mesh_arrays
+from ...core.arrays import Floats
 from .options import Options
 
 # Blender's glTF exporter decides for itself where colours go, so the data passes as a vector.

@@ -7,12 +7,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...spatial.arrays import Bools, Ints
-from .. import mesh_arrays
-from ..nodes import fields as f
-from ..nodes.groups import Recipe
-from ..nodes.tree import Tree
-from ..temporary import Changes
+from ...blender import mesh_arrays
+from ...blender.nodes import fields as f
+from ...blender.nodes.groups import Recipe
+from ...blender.nodes.tree import Tree
+from ...blender.temporary import Changes
+from ...core.arrays import Bools, Ints
 from . import removal_list, repeated_ids
 
 _ID = "tussock_instance_id"

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...spatial.arrays import Floats
-from .. import mesh_arrays
+from ...blender import mesh_arrays
+from ...core.arrays import Floats
 
 # Blender's own, which instances inherit from the ground, and which say nothing about them.
 _BUILT_IN = frozenset(

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...spatial.arrays import Floats, Ints
-from .. import limits
+from ...blender import limits
+from ...core.arrays import Floats, Ints
 from ..parts import Part
 from . import attributes
 from .attributes import Columns

@@ -12,10 +12,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...spatial.arrays import Ints
-from ...spatial.cast_many import grouped
-from .. import compat, mesh_arrays
-from ..lookup import uid_of
+from ...blender import compat, mesh_arrays
+from ...blender.lookup import uid_of
+from ...core.arrays import Ints, grouped
 from ..meshes import mesh_of
 from ..parts import CONVERTED_TYPES, PartReader
 from . import repeated_ids

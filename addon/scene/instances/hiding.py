@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from ...spatial.arrays import Ints
+from ...blender.temporary import Changes
+from ...core.arrays import Ints
 from ..parts import SURFACE_TYPES
-from ..temporary import Changes
 from .contents import Contents
 
 _STIR = np.arange(1, 33, 2, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ...spatial.arrays import Ints
-from .. import limits
-from ..lookup import uid_of
+from ...blender import limits
+from ...blender.lookup import uid_of
+from ...blender.progress import Progress
+from ...core.arrays import Ints
 from ..parts import Part, PartReader
-from ..progress import Progress
 from . import repeated_ids
 from .contents import NO_ID, Contents, Reading
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...spatial.arrays import Floats
+from ...core.arrays import Floats
 
 
 def parents(sources: Sequence[Any], matrices: Floats) -> dict[int, int]:

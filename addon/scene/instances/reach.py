@@ -8,8 +8,8 @@ from typing import Any
 
 import bpy
 
-from .. import compat
-from ..nodes.groups import ROLE
+from ...blender import compat
+from ...blender.nodes.groups import ROLE
 from .reading import is_instanced_on_parent, places_a_collection
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import progress
+from ...blender import progress
 from ..parts import PartReader
 from .contents import Reading
 from .direct import DirectReader, NeedsListingError

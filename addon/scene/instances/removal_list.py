@@ -11,12 +11,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...spatial.arrays import Ints
-from ...spatial.errors import TussockError
-from ...spatial.morton import expand_runs
-from .. import compat, mesh_arrays
-from ..nodes.groups import ROLE, VERSION
-from ..temporary import Changes
+from ...blender import compat, mesh_arrays
+from ...blender.nodes.groups import ROLE, VERSION
+from ...blender.temporary import Changes
+from ...core.arrays import Ints, expand_runs
+from ...core.errors import TussockError
 from . import repeated_ids
 from .contents import ID, NO_ID, OCCURRENCE, Reading
 from .removal_nodes import IS_REMOVED, LIST_INPUT, LISTED_ID, RECIPE

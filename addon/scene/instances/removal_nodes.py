@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..nodes import fields
-from ..nodes.groups import Recipe
-from ..nodes.tree import Tree
+from ...blender.nodes import fields
+from ...blender.nodes.groups import Recipe
+from ...blender.nodes.tree import Tree
 
 LIST_INPUT = "List"
 LISTED_ID, IS_REMOVED = "instance_id", "removed"

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from ...spatial.arrays import Floats, Ints
+from ...core.arrays import Floats, Ints
 
 # The permutation by which Blender scrambles a seed.
 _SCRAMBLE = np.frombuffer(

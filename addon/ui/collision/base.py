@@ -11,7 +11,7 @@ from bpy.props import StringProperty
 from ...collision.properties import is_editable
 from ...collision.references import Directory
 from ...collision.world import CollisionWorld
-from ...spatial.errors import TussockError
+from ...core.errors import TussockError
 from ..reporting import run
 from ..sidebar import Sidebar, paragraph
 from . import overlay

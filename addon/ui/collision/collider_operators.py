@@ -9,7 +9,7 @@ from ...collision.assignments import can_collide
 from ...collision.properties import editable, is_editable, stored
 from ...collision.references import Directory, packed, unpacked
 from ...collision.world import CollisionWorld
-from ...spatial.errors import TussockError
+from ...core.errors import TussockError
 from ..instances import highlight
 from ..reporting import amount
 from .base import InObjectMode, OnWorld, chosen_group, group_property

@@ -9,8 +9,8 @@ from ...collision.model.collider import Collider
 from ...collision.properties import stored
 from ...collision.references import Directory
 from ...collision.world import CollisionWorld
+from ...core.errors import TussockError
 from ...scene.instances.reading import may_place
-from ...spatial.errors import TussockError
 from ..preferences import collision_settings
 from ..sidebar import paragraph
 from .base import CollisionPanel, group_toggles

@@ -11,7 +11,7 @@ from bpy.props import BoolProperty, StringProperty
 from ...collision import assigning, regrouping
 from ...collision.assignments import Assignments
 from ...collision.properties import TussockCollider, TussockCollisionGroup
-from ...spatial.errors import TussockError
+from ...core.errors import TussockError
 
 
 def _refuse(message: str) -> None:

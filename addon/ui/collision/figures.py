@@ -10,9 +10,8 @@ import numpy as np
 from ...collision.model import fitting
 from ...collision.model.groups import Color
 from ...collision.model.level import Geometry, Level
+from ...core.arrays import Floats, Ints, grouped
 from ...spatial import boxes
-from ...spatial.arrays import Floats, Ints
-from ...spatial.cast_many import grouped
 
 MOST_SHAPES = 50_000
 _MOST_TRIANGLES = 1_000_000

@@ -9,7 +9,7 @@ from mathutils import Vector
 from ...collision.model.level import MOST_REGIONS
 from ...collision.references import unpacked
 from ...collision.world import CollisionWorld
-from ...spatial.errors import TussockError
+from ...core.errors import TussockError
 from .. import findings
 from ..preferences import collision_settings
 from ..reporting import amount, tell

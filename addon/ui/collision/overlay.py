@@ -9,13 +9,13 @@ from typing import Any
 import bpy
 import gpu
 
+from ...blender.handlers import Handlers, is_scene_locked
 from ...collision import reading
 from ...collision.model.groups import Color, Group, Table
 from ...collision.model.level import Level
 from ...collision.properties import FORMAT_VERSION
 from ...collision.references import Directory
-from ...scene.handlers import Handlers, is_scene_locked
-from ...spatial.errors import TussockError
+from ...core.errors import TussockError
 from .. import drawing, indexing
 from ..preferences import collision_settings
 from . import figures

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 
 from ... import api
-from ...scene.temporary import in_scene
+from ...blender.temporary import in_scene
 from . import scenery
 from .scenery import on_ground
 

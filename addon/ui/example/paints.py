@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...spatial.arrays import Floats
+from ...core.arrays import Floats
 
 Color = tuple[float, float, float]
 

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector, noise
 
-from ...scene.nodes.tree import Tree
+from ...blender.nodes.tree import Tree
 from . import paints
 
 

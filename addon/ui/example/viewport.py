@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ...scene.handlers import Handlers
+from ...blender.handlers import Handlers
 from .. import toolbar
 from ..pick.tool import IDNAME
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
-from ...scene import lookup
+from ...blender import lookup
 from ...scene.export.options import FORMATS, MOST_UV_SETS
 from .. import findings
 from ..browsing import DETAIL_SETTINGS, FileToWrite

@@ -7,13 +7,13 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...blender import compat, lookup, mesh_arrays
+from ...core.arrays import Floats
 from ...foliage import watching
 from ...foliage.nodes import FORCE, IS_ARROW
 from ...foliage.nodes.modifier import RECIPE
 from ...foliage.settings import SETTINGS
-from ...scene import compat, lookup, mesh_arrays
 from ...spatial import affine
-from ...spatial.arrays import Floats
 from .. import drawing
 
 # Edged in black, to show among the orange outlines of selected grass.

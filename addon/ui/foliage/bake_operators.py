@@ -5,12 +5,12 @@ from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
+from ...blender import progress
+from ...core.errors import TussockError, message_of
 from ...foliage import force_bake, force_playback
 from ...foliage.force_bake import ForceBake
 from ...foliage.force_file import LARGEST_SIDE
 from ...foliage.handle import Foliage
-from ...scene import progress
-from ...spatial.errors import TussockError, message_of
 from .. import findings
 from ..browsing import FileToRead, FileToWrite
 from ..reporting import amount, run, tell

@@ -6,10 +6,10 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 
+from ...blender import lookup
+from ...core.errors import TussockError
 from ...foliage import baking, handle, overriding, parts, stack, textures
 from ...foliage.handle import Foliage
-from ...scene import lookup
-from ...spatial.errors import TussockError
 from ..object_mode import InObjectMode
 from ..reporting import amount, run
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...blender import compat
+from ...core.errors import TussockError
 from ...foliage import problems, sources, stack, textures, watching
 from ...foliage.handle import Foliage
 from ...foliage.problems import FoliageProblem
 from ...foliage.settings import SETTINGS
-from ...scene import compat
-from ...spatial.errors import TussockError
 from ..reporting import amount
 from ..sidebar import Sidebar, paragraph
 from .operators import TUSSOCK_OT_override_plants, active_foliage

@@ -4,11 +4,11 @@ from typing import Any
 
 from bpy.props import EnumProperty, IntProperty
 
+from ...blender import lookup
+from ...core.errors import TussockError
 from ...foliage import handle, sources, stack
 from ...foliage.handle import Foliage
-from ...scene import lookup
 from ...scene.instances.reach import Reach
-from ...spatial.errors import TussockError
 from ..instances import highlight
 from ..object_mode import InObjectMode
 from ..reporting import amount

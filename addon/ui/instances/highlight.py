@@ -13,10 +13,11 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
+from ...blender import lookup
+from ...blender.handlers import Handlers
+from ...core.arrays import Ints
 from ...picking.scatters.chosen import Places, followed
-from ...scene import lookup, registry
-from ...scene.handlers import Handlers
-from ...spatial.arrays import Ints
+from ...scene import registry
 from ..modes import combined
 
 _KEY = "_tussock_highlight"

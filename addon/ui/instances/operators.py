@@ -7,11 +7,12 @@ import numpy as np
 from bpy.props import BoolProperty, StringProperty
 
 from ... import making_real
+from ...blender import lookup
+from ...core.errors import TussockError
 from ...picking.scatters import chosen, removal, thinning
-from ...scene import lookup, registry
+from ...scene import registry
 from ...scene.instances import removal_list
 from ...scene.instances.removal_nodes import RECIPE
-from ...spatial.errors import TussockError
 from ..object_mode import InObjectMode
 from ..reporting import amount
 from . import delete_keys, highlight, showing

@@ -6,11 +6,12 @@ from typing import Any
 
 import bpy
 
+from ...blender import lookup
+from ...blender.handlers import Handlers
 from ...picking.gpu.context import gpu
 from ...picking.query import Query
 from ...picking.view import View
-from ...scene import lookup, registry
-from ...scene.handlers import Handlers
+from ...scene import registry
 from .. import drawing, indexing
 from ..preferences import surface_options
 from ..tint import Tint

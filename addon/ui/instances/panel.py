@@ -6,8 +6,8 @@ from typing import Any
 
 import bpy
 
+from ...blender import lookup
 from ...picking.scatters import removal
-from ...scene import lookup
 from ...scene.instances import removal_list
 from ...scene.instances.removal_nodes import RECIPE
 from ..reporting import amount

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...scene import lookup
-from ...scene.handlers import Handlers
+from ...blender import lookup
+from ...blender.handlers import Handlers
 from ...scene.instances.removal_nodes import RECIPE
 
 _shown: set[int] = set()

@@ -5,10 +5,10 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
+from ...blender import lookup
+from ...core.errors import TussockError
 from ...picking.marquee import cones
 from ...picking.marquee.search import NOTHING, Catch, Judging
-from ...scene import lookup
-from ...spatial.errors import TussockError
 from ..modes import mode_property
 from ..preferences import marquee_settings, pick_settings, selecting_options
 from ..preferences.marquee import RULES, CatchProperties

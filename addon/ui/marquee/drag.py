@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ...spatial.arrays import Floats
+from ...core.arrays import Floats
 from .. import drawing
 from ..preferences import marquee_settings
 from .gestures import Gesture

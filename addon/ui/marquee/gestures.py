@@ -7,8 +7,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ...core.arrays import Floats
 from ...picking.marquee import outlines
-from ...spatial.arrays import Floats
 
 Pixel = tuple[float, float]
 

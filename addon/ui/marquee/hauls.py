@@ -8,6 +8,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ...blender import lookup
+from ...core.arrays import Bools, Floats, Ints, distinct_values
 from ...picking.marquee import roster
 from ...picking.marquee.elements import ElementMarquee
 from ...picking.marquee.search import NOTHING, Catch, Judging, Marquee, polygon_of
@@ -15,9 +17,7 @@ from ...picking.marquee.selection import by_owner
 from ...picking.query import Query
 from ...picking.scatters.chosen import Places, followed, is_scatter
 from ...picking.view import View
-from ...scene import cages, lookup, registry
-from ...spatial.arrays import Bools, Floats, Ints
-from ...spatial.sorting import distinct_values
+from ...scene import cages, registry
 from ..drawing import Color, Shape
 from ..instances import highlight
 from ..modes import combined

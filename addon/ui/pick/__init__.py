@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...scene.handlers import Handlers
+from ...blender.handlers import Handlers
 from ..registering import Feature
 from . import (
     click_operators,

@@ -12,13 +12,14 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
+from ...blender import lookup
+from ...core.arrays import Floats
+from ...core.errors import TussockError, message_of
 from ...picking import outline
 from ...picking.scatters.chosen import is_scatter
 from ...picking.under_pixel import Found
-from ...scene import lookup, registry
+from ...scene import registry
 from ...spatial import boxes
-from ...spatial.arrays import Floats
-from ...spatial.errors import TussockError, message_of
 from .. import drawing, indexing
 from ..preferences import pick_settings
 from . import last_hit, targets

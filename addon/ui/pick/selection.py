@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...core.errors import TussockError
 from ...picking.marquee import roster
 from ...picking.marquee.selection import by_owner
 from ...scene import registry
-from ...spatial.errors import TussockError
 from ..instances import highlight
 from ..preferences import pick_settings
 from . import hover, last_hit, targets

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ....spatial.errors import TussockError
+from ....core.errors import TussockError
 from ...model.groups import MOST_GROUPS
 from ...model.layers import Layers, numbered
 from . import text

@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 
-from ....spatial.errors import TussockError
+from ....core.errors import TussockError
 
 LARGEST_FILE = 16 * 2**20
 

@@ -6,7 +6,7 @@ import re
 import struct
 from itertools import combinations_with_replacement
 
-from ....spatial.errors import TussockError
+from ....core.errors import TussockError
 from ...model.groups import MOST_GROUPS
 from ...model.layers import Layers, numbered
 from . import text

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
-from ....spatial.errors import TussockError
-from ....spatial.naming import listed, quoted
+from ....core.errors import TussockError
+from ....core.messages import listed, quoted
 from ...model.groups import MOST_GROUPS
 from ...model.layers import Layers
 from . import text, unreal_values

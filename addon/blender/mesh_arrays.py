@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..spatial.arrays import Floats, Ints
+from ..core.arrays import Floats, Ints
 from . import limits
 
 # Data type: the property that holds it, its width and its dtype.

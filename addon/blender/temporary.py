@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 
-from . import animated, compat
+from . import animation, compat
 from .nodes import groups
 from .nodes.groups import Recipe
 
@@ -39,7 +39,7 @@ class Changes(ExitStack):
         block = holder.id_data
         if getattr(holder, name) != value and getattr(block, "animation_data", None):
             path = holder.path_from_id(name)
-            for curve in *animated.curves(block), *block.animation_data.drivers:
+            for curve in *animation.curves(block), *block.animation_data.drivers:
                 if curve.data_path == path:
                     self.set(curve, "mute", True)
         self.set(holder, name, value)
@@ -53,7 +53,7 @@ class Changes(ExitStack):
             if each.hide_viewport and any(obj in objects for obj in each.all_objects)
         ]
         # Whatever they place or read is evaluated with them.
-        self.keep_unkeyed(animated.blocks() if hidden or closed else [])
+        self.keep_unkeyed(animation.blocks() if hidden or closed else [])
         for block in *hidden, *closed:
             self.override(block, "hide_viewport", False)
 
@@ -77,7 +77,7 @@ class Changes(ExitStack):
         if blocks:
             layer: Any = bpy.context.view_layer
             self.callback(_select, layer, list(layer.objects.selected))
-            self.keep_unkeyed(animated.blocks())
+            self.keep_unkeyed(animation.blocks())
         for block in blocks:
             self.override(block, "hide_viewport", True)
 
@@ -130,13 +130,13 @@ class Changes(ExitStack):
     def keep_unkeyed(self, blocks: list[Any]) -> None:
         """What the artist has changed in these animated blocks outlasts any evaluation."""
         for block in blocks:
-            self.callback(animated.restore, block, animated.values(block))
+            self.callback(animation.restore, block, animation.values(block))
         if blocks:
             context: Any = bpy.context
             self.callback(context.view_layer.update)
 
     def keep_frame(self, scene: Any) -> None:
-        self.keep_unkeyed(animated.blocks())
+        self.keep_unkeyed(animation.blocks())
         self.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
 
     def _remove_blocks(self) -> None:

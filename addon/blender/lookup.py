@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..spatial.errors import InvalidArgumentError
+from ..core.errors import InvalidArgumentError
 from . import mesh_arrays
 
 # Blender's lists are linked, so past this many look-ups one pass over the list is cheaper.

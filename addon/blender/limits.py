@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..spatial.errors import TussockError
+from ..core.errors import TussockError
 
 MOST_INSTANCES = 20_000_000
 MOST_TRIANGLES = 50_000_000

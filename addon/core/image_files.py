@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ..spatial.arrays import Floats
+from .arrays import Floats
 
 # Each takes strips (rows, width, 4) from the top of the image down.
 Strips = Iterable[Floats]

@@ -16,7 +16,7 @@ from typing import Any
 
 import bpy
 
-from ..spatial.errors import InvalidArgumentError, TussockError
+from ..core.errors import InvalidArgumentError, TussockError
 
 
 def resolve(path: Any) -> Path:

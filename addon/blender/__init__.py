@@ -1,0 +1,1 @@
+"""Helpers for bpy that know no feature."""

@@ -1,0 +1,1 @@
+"""Errors, argument checks, array helpers and image files. Nothing here imports Blender."""
