@@ -40,7 +40,7 @@ def unregister() -> None:
 def __getattr__(name: str) -> object:
     """Blender's glTF exporter looks for its hooks here."""
     if name == "glTF2ExportUserExtension" and _registered:
-        return import_module(".collision.gltf_hook", __name__).GltfHook
+        return import_module(".export.collision.gltf_hook", __name__).GltfHook
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -10,7 +10,6 @@ import numpy as np
 from . import making_real, register
 from .blender import lookup
 from .collision.exporting import Export
-from .collision.handoff import CollisionExport
 from .collision.importing import Import
 from .collision.model.collider import Collider
 from .collision.model.explanation import Explanation
@@ -21,8 +20,12 @@ from .collision.preview import Preview
 from .collision.world import CollisionWorld
 from .core import arguments
 from .core.errors import TussockError
+from .export import level
+from .export.collision.properties import CollisionExport
+from .export.foliage.plants import PlantExport
+from .export.level import LevelExport
+from .export.options import Options
 from .foliage import handle, parts
-from .foliage.export.plants import PlantExport
 from .foliage.force_bake import ForceBake
 from .foliage.handle import Foliage
 from .picking.hits import Hit, Hits, Instance, Instances
@@ -36,9 +39,6 @@ from .picking.stored_index import LoadReport
 from .picking.summary import IndexSummary
 from .picking.view import View
 from .scene import registry
-from .scene.export import level
-from .scene.export.level import LevelExport
-from .scene.export.options import Options
 from .scene.instances import removal_list
 
 __all__ = [

@@ -2,7 +2,7 @@
 
 import bpy
 import numpy as np
-from bl_ext.user_default.tussock.scene.export import usd
+from bl_ext.user_default.tussock.export.writers import usd
 
 from blender_tests import render_truth
 from blender_tests.export import gardens

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
 from bl_ext.user_default.tussock.core import image_files
-from bl_ext.user_default.tussock.scene.export import usd
+from bl_ext.user_default.tussock.export.writers import usd
 
 from blender_tests.collision.levels import collider
 from blender_tests.export import gardens

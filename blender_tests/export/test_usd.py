@@ -5,7 +5,7 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
-from bl_ext.user_default.tussock.scene.export import usd
+from bl_ext.user_default.tussock.export.writers import usd
 
 from blender_tests.collision import levels
 from blender_tests.collision.levels import collider

@@ -13,7 +13,7 @@ import pytest
 from bl_ext.user_default.tussock import api
 from bl_ext.user_default.tussock.blender import limits
 from bl_ext.user_default.tussock.collision.formats import json_reader
-from bl_ext.user_default.tussock.scene.export import exporters
+from bl_ext.user_default.tussock.export.writers import operators
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -129,7 +129,7 @@ def test_an_export_that_is_interrupted_midway_gives_every_name_back(picker, tmp_
     grass = api.add_foliage(plants.blades("Grass", plants.grid(2, 9))).object
     scenery.cube("Child").parent = grass
     before = snapshots.take()
-    monkeypatch.setattr(exporters, "run", interrupt)
+    monkeypatch.setattr(operators, "run", interrupt)
     with pytest.raises(KeyboardInterrupt):
         api.export_level(tmp_path / "a.glb")
     assert (snapshots.take(), list(tmp_path.iterdir())) == (before, [])

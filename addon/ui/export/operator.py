@@ -6,7 +6,7 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from ...blender import lookup
-from ...scene.export.options import FORMATS, MOST_UV_SETS
+from ...export.options import FORMATS, MOST_UV_SETS
 from .. import findings
 from ..browsing import DETAIL_SETTINGS, FileToWrite
 from ..instances import highlight
@@ -99,7 +99,7 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
         return super().invoke(context, event)
 
     def draw(self, context: Any) -> None:
-        from ...scene.export import level
+        from ...export import level
 
         layout: Any = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False

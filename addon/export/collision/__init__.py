@@ -1,0 +1,1 @@
+"""What collision adds to a level file."""

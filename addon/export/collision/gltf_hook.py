@@ -1,0 +1,133 @@
+"""Adds collision to a file that Blender's own glTF dialog writes, if its checkbox is on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...collision import exporting, reading
+from ...collision.model.level import Level
+from ...core.messages import quoted
+from ...spatial.rotations import Y_UP
+from ..level import FORMAT_VERSION
+from ..plan import rendered_in
+from ..temporary_scene import PREFIX
+from .properties import Properties
+
+_VISIBILITY_FILTERS = ("gltf_visible", "gltf_renderable")
+
+
+class GltfHook:
+    """The exporter makes one for each export, and calls the hooks by name."""
+
+    def __init__(self) -> None:
+        context: Any = bpy.context
+        self._scene = context.scene
+        self._level: Level | None = None
+        self._failure: Exception | None = None
+        # For the exporter's nodes that are colliders: each one's shape, or else its actor.
+        self._found: list[tuple[Any, int | None, int]] = []
+        if self._scene.tussock_collision.in_gltf:
+            # Reading evaluates the scene again, which the exporter's tree would not survive.
+            with self._guarded():
+                # Blender's own exporter writes what the viewport has.
+                self._level = reading.read(self._scene, detail="viewport")
+
+    def gather_tree_filter_tag_hook(self, tree: Any, settings: dict[str, Any]) -> None:
+        if self._level and bpy.context.scene == self._scene:
+            with self._guarded():
+                self._found = list(_matched(self._level, tree))
+                _keep_hidden(tree, settings, {node.uuid for node, _, _ in self._found})
+
+    def gather_scene_hook(self, written: Any, scene: Any, settings: dict[str, Any]) -> None:
+        if scene != self._scene:
+            return
+        if self._level and not self._failure:
+            with self._guarded():
+                for note in self._write(self._level, written, settings):
+                    settings["log"].warning(f"Tussock: {note}", popup=True)
+        if self._failure:
+            settings["log"].error(f"Tussock left collision out: {self._failure}", popup=True)
+
+    def _write(self, level: Level, scene: Any, settings: dict[str, Any]) -> list[str]:
+        properties = Properties(level, "mask", Y_UP if settings["gltf_yup"] else np.eye(3))
+        context: Any = bpy.context
+        unrendered = set(context.view_layer.objects) - rendered_in(context.view_layer)
+        for node, shape, actor in self._found:
+            values = properties.of_actor(actor) if shape is None else properties.of_shape(shape)
+            is_own = shape is not None and level.shape_rows[shape] < 0
+            if node.blender_object.hide_render or (is_own and node.blender_object in unrendered):
+                values["hidden"] = True
+            if node.node:
+                _add(node.node, values)
+        _add(scene, {"format_version": FORMAT_VERSION} | properties.of_level())
+        met = {shape for _, shape, _ in self._found}
+        lost = quoted(
+            level.pieces[s.piece].object for n, s in enumerate(level.shapes) if n not in met
+        )
+        notes = [f"Only Export Level carries the colliders that these scatter: {lost}."] * bool(
+            lost
+        )
+        if settings["gltf_gpu_instances"]:
+            notes.append("GPU Instances drops the extras of the colliders that it merges.")
+        return notes + exporting.losses(level, "mask")
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        """The exporter would only log it, and report success."""
+        try:
+            yield
+        except Exception as error:
+            self._failure = error
+
+
+def _matched(level: Level, tree: Any) -> Iterator[tuple[Any, int | None, int]]:
+    shapes: dict[tuple[str, str], list[int]] = {}
+    for place, shape in enumerate(level.shapes):
+        piece = level.pieces[shape.piece]
+        if level.shape_rows[place] < 0 or piece.source != piece.object:
+            shapes.setdefault((piece.object, piece.source), []).append(place)
+    actors = {actor.id: place for place, actor in enumerate(level.actors)}
+    for node in tree.nodes.values():
+        if isinstance(node.blender_object, bpy.types.Object) and node.blender_bone is None:
+            name, placer = node.blender_object.name_full, _placer_of(tree, node)
+            if places := shapes.get((placer or name, name)):
+                gaps = level.shape_matrices[places, :, 3] - node.matrix_world.translation[:]
+                place = places[np.abs(gaps).sum(axis=1).argmin()]
+                yield node, place, level.shapes[place].actor
+            elif (actor := actors.get(f"{placer}/{name}" if placer else name)) is not None:
+                yield node, None, actor
+
+
+def _placer_of(tree: Any, node: Any) -> str | None:
+    """The outermost object that places it, if any does."""
+    placer, member = None, node.blender_object
+    while node.parent_uuid:
+        node = tree.nodes[node.parent_uuid]
+        above = node.blender_object
+        if isinstance(above, bpy.types.Object) and above != member:
+            is_placed = above.instance_type in ("VERTS", "FACES") or member.parent != above
+            placer, member = above.name_full if is_placed else placer, above
+    return placer
+
+
+def _keep_hidden(tree: Any, settings: dict[str, Any], colliders: set[str]) -> None:
+    """Colliders pass the filters for visibility, and obey the others."""
+    tags = {key: node.keep_tag for key, node in tree.nodes.items() if key not in colliders}
+    filters = {name: settings[name] for name in _VISIBILITY_FILTERS}
+    settings |= dict.fromkeys(filters, False)
+    try:
+        tree.filter_tag()
+    finally:
+        settings |= filters
+        for key, tag in tags.items():
+            tree.nodes[key].keep_tag = tag
+
+
+def _add(written: Any, properties: dict[str, Any]) -> None:
+    written.extras = (written.extras or {}) | {PREFIX + k: v for k, v in properties.items()}
+    written.extras.pop("tussock_collision", None)

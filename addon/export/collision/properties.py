@@ -1,0 +1,104 @@
+"""Collision's part in Export Level, and the properties that a glTF or FBX node gets."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...collision import exporting, reading
+from ...collision.assignments import Assignments
+from ...collision.formats.records import Records
+from ...collision.model.level import Level
+from ...collision.model.rules import LAYOUTS
+from ...collision.placers import Placers
+from ...core import arguments
+from ...core.arrays import Floats
+from ..instancers import Node
+from ..plan import Stage
+from . import usd_physics
+
+
+class Properties:
+    """`axes` turns Blender's into those of the file's meshes."""
+
+    def __init__(self, level: Level, layout: str, axes: Floats) -> None:
+        self._level, self._layout = level, layout
+        self._records = Records(level, layout, np.eye(3), 1.0)
+        self._of_pieces = [
+            self._records.settings(piece.collider)
+            | {"shape": piece.kind, "bounds": _bounds(piece.geometry.bounds, axes)}
+            for piece in level.pieces
+        ]
+
+    def of_level(self) -> dict[str, Any]:
+        groups = list(self._records.groups())
+        return {"layout": self._layout, "groups": groups, "broad_phase": self._level.broad_phase}
+
+    def of_actor(self, place: int) -> dict[str, Any]:
+        actor = self._level.actors[place]
+        found: dict[str, Any] = {"actor": actor.id, "body": actor.body}
+        if actor.aggregate is not None:
+            aggregate = self._level.aggregates[actor.aggregate]
+            found |= {"aggregate": aggregate.id, "self_collision": aggregate.self_collision}
+        return found
+
+    def of_shape(self, place: int) -> dict[str, Any]:
+        shape = self._level.shapes[place]
+        settings = self._of_pieces[shape.piece]
+        found = {key: settings[key] for key in ("group", "shape", "bounds", "trigger")}
+        words = {key: list(settings[key]) for key in ("simulation", "query")}
+        return {"id": shape.id} | found | words | self.of_actor(shape.actor)
+
+
+class CollisionExport:
+    def __init__(self, is_on: Any, layout: Any) -> None:
+        self._is_on = arguments.flag(is_on, "collision")
+        self._layout = arguments.choice(layout, "layout", LAYOUTS)
+
+    def prepare(self, stage: Stage) -> None:
+        if self._is_on:
+            assignments = Assignments(stage.scene)
+            placing = filter(Placers(assignments).may_collide, stage.scene.objects)
+            stage.keep({*filter(assignments.own, bpy.data.objects), *placing})
+
+    def describe(self, stage: Stage) -> int:
+        if not self._is_on:
+            return 0
+        level = reading.read(stage.scene, detail=stage.options.detail)
+        objects = {obj.name_full: obj for obj in stage.nodes}
+        properties = Properties(level, self._layout, stage.mesh_axes)
+        shapes: dict[int, Node] = {}
+        for place, (shape, row) in enumerate(zip(level.shapes, level.shape_rows, strict=True)):
+            if obj := objects.get(level.pieces[shape.piece].object):
+                shapes[place] = stage.nodes[obj] if row < 0 else stage.placers[obj].node(row)
+                shapes[place].properties |= properties.of_shape(place)
+        # A body can be a parent that is in no scene.
+        every = {obj.name_full: obj for obj in bpy.data.objects}
+        actors: dict[int, Node] = {}
+        for place in sorted({level.shapes[each].actor for each in shapes}):
+            obj, (row, is_whole) = every[level.actors[place].object], level.actor_rows[place]
+            if row < 0 or obj not in stage.placers:
+                actors[place] = stage.node_or_parent(obj)
+            else:
+                actors[place] = (
+                    stage.placers[obj].whole_node if is_whole else stage.placers[obj].node
+                )(row)
+            actors[place].properties |= properties.of_actor(place)
+
+        stage.properties |= properties.of_level()
+        stage.notes += exporting.losses(level, self._layout)
+        if level.regions:
+            stage.notes.append(
+                "Broad phase regions are only in the collision JSON. Export that too."
+            )
+        if stage.format == "usd" and shapes:
+            stage.usd_writers.append(partial(usd_physics.write, stage, level, shapes, actors))
+        return len(shapes)
+
+
+def _bounds(bounds: Floats, axes: Floats) -> list[float]:
+    corners = np.sort(bounds.reshape(2, 3).astype(float) @ axes.T, axis=0)
+    return [round(each, 6) + 0.0 for each in corners.ravel().tolist()]

@@ -1,0 +1,216 @@
+"""Writes a level's bodies, shapes and groups into a USD layer, as UsdPhysics and PhysX prims."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import combinations
+from typing import Any
+
+import bmesh
+import numpy as np
+
+from ...collision.assignments import ancestors
+from ...collision.formats import identifiers
+from ...collision.formats.records import Records
+from ...collision.model.level import Level
+from ...core.arrays import Floats
+from ..instancers import Node
+from ..plan import Stage
+from ..writers import usd
+from ..writers.usd import put, pxr
+
+_HOME = "TussockPhysics"
+_MOST_FILTERED_PAIRS = 20_000
+
+
+def write(
+    stage: Stage,
+    level: Level,
+    shapes: dict[int, Node],
+    actors: dict[int, Node],
+    layer: Any,
+    paths: dict[int, Any],
+) -> None:
+    """`shapes` and `actors` have the exported ones, by their places in the level."""
+    bodies = {place: layer.GetPrimAtPath(paths[node.number]) for place, node in actors.items()}
+    # USD's own view of each body's place, as it loses any shear on the way.
+    cache, opened = pxr("UsdGeom").XformCache(), pxr("Usd").Stage.Open(layer)
+    placed = {
+        place: np.array(cache.GetLocalToWorldTransform(opened.GetPrimAtPath(prim.path))).T
+        for place, prim in bodies.items()
+    }
+    del cache, opened
+    # The file has a rigid body at its start, and the level has it where it has fallen to.
+    fallen = {o.name_full for o in stage.nodes if any(e.rigid_body for e in (o, *ancestors(o)))}
+    for place in bodies:
+        if level.actors[place].id in fallen:
+            placed[place] = np.vstack([level.actor_matrices[place], (0, 0, 0, 1)])
+    home = _define(layer.GetPrimAtPath(usd.ROOT), _HOME, "Scope")
+    records, made = Records(level, "mask", np.eye(3), 1.0), {}
+    forms = list(records.forms())
+    meshes = _Meshes(home, list(records.meshes()))
+    for place, node in shapes.items():
+        actor, pose = level.shapes[place].actor, np.eye(4)
+        pose[:3, :3], pose[:3, 3] = level.fit.rotations[place], level.fit.positions[place]
+        made[place] = _add_shape(bodies[actor], forms[place], pose, placed[actor], meshes)
+        _apply(made[place], *["PhysxTriggerAPI"] * node.properties["trigger"])
+        put(made[place], "tussock:id", "string", level.shapes[place].id)
+        for name in "simulation", "query":
+            put(made[place], f"tussock:{name}", "uint[]", node.properties[name])
+    _add_scene(stage, home, level)
+    _add_bodies(stage, level, bodies, shapes)
+    _add_groups(home, level, made)
+    _close_aggregates(stage, level, made)
+
+
+class _Meshes:
+    """Each is written once, as a class that its shapes refer to."""
+
+    def __init__(self, home: Any, meshes: list[dict[str, Any]]) -> None:
+        self._home, self._meshes, self._paths = home, meshes, dict[int, Any]()
+
+    def path(self, number: int) -> Any:
+        if number not in self._paths:
+            points = np.reshape(self._meshes[number]["vertices"], (-1, 3))
+            corners = self._meshes[number]["triangles"] or _hull(points)
+            prim = _define(self._home, f"Mesh{number}", "Mesh")
+            prim.specifier, self._paths[number] = pxr("Sdf").SpecifierClass, prim.path
+            put(prim, "points", "point3f[]", usd.vectors(points))
+            put(prim, "extent", "float3[]", usd.vectors([points.min(axis=0), points.max(axis=0)]))
+            put(prim, "faceVertexIndices", "int[]", corners)
+            put(prim, "faceVertexCounts", "int[]", [3] * (len(corners) // 3))
+            put(prim, "subdivisionScheme", "token", "none", True)
+        return self._paths[number]
+
+
+def _add_shape(
+    body: Any, form: dict[str, Any], pose: Floats, placed: Floats, meshes: _Meshes
+) -> Any:
+    kind = form["type"]
+    prim = _define(body, "Collider", {"box": "Cube", "convex": "Mesh"}.get(kind, kind.title()))
+    _apply(prim, "PhysicsCollisionAPI", *["PhysicsMeshCollisionAPI"] * ("mesh" in form))
+    put(prim, "purpose", "token", "guide", True)
+    if "mesh" in form:
+        prim.referenceList.Prepend(pxr("Sdf").Reference(primPath=meshes.path(form["mesh"])))
+        put(
+            prim, "physics:approximation", "token", "none" if kind == "mesh" else "convexHull", True
+        )
+    else:
+        radius, half = form.get("radius", 1.0), form.get("half_height", 0.0)
+        reach = np.array([radius + half, radius, radius])
+        put(prim, "extent", "float3[]", usd.vectors([-reach, reach]))
+        put(prim, "size" if kind == "box" else "radius", "double", radius * (1 + (kind == "box")))
+    if kind == "capsule":
+        put(prim, "height", "double", 2 * form["half_height"])
+        put(prim, "axis", "token", "X", True)
+    world = pose @ np.diag([*form.get("half_extents", form.get("scale", (1, 1, 1))), 1])
+    # Nothing can undo a parent that is scaled flat.
+    is_flat = np.linalg.cond(placed[:3, :3]) > 1e7
+    local = world if is_flat else np.linalg.solve(placed, world)
+    put(prim, "xformOp:transform", "matrix4d", pxr("Gf").Matrix4d(local.T.tolist()))
+    put(
+        prim,
+        "xformOpOrder",
+        "token[]",
+        [*["!resetXformStack!"] * int(is_flat), "xformOp:transform"],
+        True,
+    )
+    return prim
+
+
+def _add_scene(stage: Stage, home: Any, level: Level) -> None:
+    scene = _define(home, "Scene", "PhysicsScene")
+    if level.broad_phase in ("SAP", "MBP", "GPU"):
+        _apply(scene, "PhysxSceneAPI")
+        put(scene, "physxScene:broadphaseType", "token", level.broad_phase, True)
+    if level.broad_phase in ("MBP", "ABP"):
+        stage.notes.append(f"NVIDIA's USD runtime uses PABP in place of {level.broad_phase}.")
+
+
+def _add_bodies(stage: Stage, level: Level, bodies: dict[int, Any], shapes: Iterable[int]) -> None:
+    masks = level.filters.notify_mask
+    notifying = {level.shapes[place].actor for place in shapes if np.take(masks, place)}
+    reporting = []
+    for place, prim in bodies.items():
+        actor = level.actors[place]
+        if actor.body != "static":
+            _apply(prim, "PhysicsRigidBodyAPI")
+            put(prim, "physics:kinematicEnabled", "bool", actor.body == "kinematic")
+        if actor.body != "static" and place in notifying:
+            _apply(prim, "PhysxContactReportAPI")
+            put(prim, "physxContactReport:threshold", "float", 0.0)
+            reporting.append(actor.id)
+    stage.note(
+        "USD reports all of a body's contacts, not only the pairs that notify, for", reporting
+    )
+
+
+def _add_groups(home: Any, level: Level, shapes: dict[int, Any]) -> None:
+    """NVIDIA's runtime keeps one group a collider, so each set of exceptions gets a group."""
+    table, scope = level.table, _define(home, "Groups", "Scope")
+    members: dict[tuple[int, int], list[Any]] = {(bit, 0): [] for _, bit, _ in table.groups}
+    for place, prim in shapes.items():
+        own = level.filters.at(place)
+        members.setdefault((int(own.bit), int(own.ignored & own.row)), []).append(prim.path)
+    names, prims = identifiers.of_groups(table), {}
+    for bit, ignored in members:
+        title = next(group.name for group in table.groups if group.bit == bit)
+        name = names[bit] + (f"_without_{ignored:08x}" if ignored else "")
+        prims[bit, ignored] = _define(scope, name, "PhysicsCollisionGroup")
+        put(prims[bit, ignored], "tussock:group", "string", title)
+    for (bit, ignored), prim in prims.items():
+        accepted = table.collide_masks[bit] & ~ignored
+        denied = [
+            p.path for (b, theirs), p in prims.items() if not accepted >> b & 1 or theirs >> bit & 1
+        ]
+        _relate(prim, "physics:filteredGroups", denied)
+        _relate(prim, "collection:colliders:includes", members[bit, ignored])
+
+
+def _close_aggregates(stage: Stage, level: Level, shapes: dict[int, Any]) -> None:
+    """USD has no aggregates, so their members list one another."""
+    closed: dict[int, list[int]] = {}
+    for place in shapes:
+        if (aggregate := int(np.take(level.filters.aggregate, place))) >= 0:
+            closed.setdefault(aggregate, []).append(place)
+    too_large = []
+    for aggregate, places in closed.items():
+        if len(places) * (len(places) - 1) // 2 > _MOST_FILTERED_PAIRS:
+            too_large.append(level.aggregates[aggregate].id)
+            continue
+        others: dict[int, list[Any]] = {}
+        for first, second in combinations(places, 2):
+            if level.shapes[first].actor != level.shapes[second].actor:
+                others.setdefault(first, []).append(shapes[second].path)
+        for place, paths in others.items():
+            _apply(shapes[place], "PhysicsFilteredPairsAPI")
+            _relate(shapes[place], "physics:filteredPairs", paths)
+    stage.note("Too large to list their pairs in USD, so these collide with themselves", too_large)
+
+
+def _hull(points: Floats) -> list[int]:
+    shape: Any = bmesh.new()
+    try:
+        places = {shape.verts.new(point): place for place, point in enumerate(points)}
+        bmesh.ops.convex_hull(shape, input=list(places))
+        return [places[loop.vert] for corners in shape.calc_loop_triangles() for loop in corners]
+    finally:
+        shape.free()
+
+
+def _define(parent: Any, name: str, kind: str) -> Any:
+    sdf, given, number = pxr("Sdf"), name, len(parent.nameChildren)
+    while given in parent.nameChildren:
+        given, number = f"{name}_{number}", number + 1
+    return sdf.PrimSpec(parent, given, sdf.SpecifierDef, kind)
+
+
+def _apply(prim: Any, *schemas: str) -> None:
+    """By name, since Blender's USD does not know PhysX's schemas."""
+    known = prim.GetInfo("apiSchemas").GetAddedOrExplicitItems()
+    prim.SetInfo("apiSchemas", pxr("Sdf").TokenListOp.Create(prependedItems=[*known, *schemas]))
+
+
+def _relate(prim: Any, name: str, paths: list[Any]) -> None:
+    if paths:
+        pxr("Sdf").RelationshipSpec(prim, name, False).targetPathList.explicitItems = paths

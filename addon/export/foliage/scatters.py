@@ -1,0 +1,102 @@
+"""Gives a scatter's instances their plants, and each mesh that it places the root to tilt about."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core.arrays import Floats, Ints, grouped
+from ...core.errors import TussockError
+from ...foliage import probing
+from ...foliage.nodes.probes import MARK
+from ...scene.instances import as_points
+from ...scene.instances.contents import transposed
+from ..instancers import Placer
+from ..plan import Stage
+from ..prototypes import Model
+from . import vertex_data
+
+_MOST_VARIANTS = 2000
+
+
+class Tops(NamedTuple):
+    """A scatter's top-level instances, in the world. `codes` are as a placer's `wholes`."""
+
+    codes: Ints
+    roots: Floats
+    axes: Floats
+    plants: Ints
+    luck: Floats
+    pace: Floats
+    freedom: Floats
+
+
+def read(reader: Any, obj: Any) -> Tops | None:
+    """None if its plants are no instances."""
+    mesh = probing.evaluated_mesh(reader)
+    if not len(mesh.vertices) or MARK + "plant" not in mesh.attributes:
+        return None
+    roots, axes = (probing.column(mesh, name) for name in ("position", MARK + "axis"))
+    matrix = transposed(obj.matrix_world).astype(np.float64)
+    marks = (probing.column(mesh, MARK + name) for name in ("plant", "luck", "pace", "freedom"))
+    codes = as_points.codes_of(mesh)
+    return Tops(codes, roots @ matrix[:3, :3] + matrix[3, :3], axes @ matrix[:3, :3], *marks)
+
+
+def describe(stage: Stage, placer: Placer, tops: Tops, first: int, shared: dict[str, Any]) -> int:
+    """`first` is the index of its first plant, and `shared` goes on each of its meshes' nodes.
+
+    Returns how many plants are written.
+    """
+    owners, has_owner = as_points.find(tops.codes, placer.wholes)
+    is_plain = [bool(m and m.is_mesh and not m.properties) for m in placer.models]
+    is_plant = np.array([*is_plain, False])[placer.kinds] & has_owner
+    is_plant &= np.isfinite(placer.matrices).all(axis=(1, 2))
+    timing = vertex_data.phase_and_pace(tops.luck, tops.pace)
+    columns = np.column_stack([tops.plants + first, timing, tops.freedom])
+    placer.columns["plant"] = np.where(is_plant[:, None], columns[owners], np.nan)
+    rows, made = np.flatnonzero(is_plant), 0
+    for kind, places in grouped(placer.kinds[rows]):
+        model = placer.models[kind]
+        assert model is not None
+        for members, root, axis in _variants(placer, rows[places], owners, tops, model.data):
+            if (made := made + 1) > _MOST_VARIANTS:
+                raise TussockError(
+                    f'The plants of "{placer.object.name}" hold their pieces in over '
+                    f"{_MOST_VARIANTS:,} different ways. Realize the pieces of each kind of plant."
+                )
+            mesh, pace = stage.copy(model.data), np.median(tops.pace[owners[members]])
+            data = vertex_data.of_a_tilting_piece(mesh, root, axis, float(pace))
+            properties = shared | vertex_data.write(stage, model.name, mesh, data)
+            placer.kinds[members] = len(placer.models)
+            placer.models.append(Model(model.name, model.source, mesh, properties))
+    is_mesh = np.array([*(bool(m and m.is_mesh) for m in placer.models), False])[placer.kinds]
+    return len(np.unique(owners[is_mesh & has_owner & placer.shown]))
+
+
+def _variants(
+    placer: Placer, rows: Ints, owners: Ints, tops: Tops, mesh: Any
+) -> Iterator[tuple[Ints, Floats, Floats]]:
+    """The rows that have the same root and axis in the mesh's own space, with those."""
+    matrices = placer.matrices[rows].astype(np.float64)
+    linear, places = matrices[:, :3, :3], matrices[:, 3, :3]
+    is_flat = np.abs(np.linalg.det(linear)) < 1e-30
+    linear[is_flat] = np.eye(3)
+    undo = np.linalg.inv(linear)
+    roots = np.einsum("ni,nij->nj", tops.roots[owners[rows]] - places, undo)
+    axes = np.einsum("ni,nij->nj", tops.axes[owners[rows]], undo)
+    axes /= np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-30)
+    size = float(np.ptp(probing.column(mesh, "position"), axis=0).max())
+    # Far from the origin, floats place a root only roughly.
+    slack = 1e-3 * size + 1e-6 * np.abs(places).max(axis=1) * np.abs(undo).max(axis=(1, 2))
+    waiting = slack.argsort()
+    while len(waiting):
+        lead = waiting[0]
+        is_same = np.abs(roots[waiting] - roots[lead]).max(axis=1) <= slack[waiting] + slack[lead]
+        is_same = (is_same & (np.abs(axes[waiting] - axes[lead]).max(axis=1) < 2e-3)) | is_flat[
+            waiting
+        ]
+        yield rows[waiting[is_same]], roots[lead], axes[lead]
+        waiting = waiting[~is_same]

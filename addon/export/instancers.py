@@ -1,0 +1,145 @@
+"""Reads what each exported object places, and which of that a render shows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..blender.temporary import Changes
+from ..core.arrays import Bools, Floats, Ints
+from ..scene.instances import as_points, attributes, contents, hiding, reading, removal_list
+from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents, Reading
+from ..scene.instances.reach import Reach
+from .prototypes import Model, Models
+
+
+@dataclass(eq=False)
+class Node:
+    """One object in the file. `number` finds it there, once the stage has been assembled.
+
+    `properties` are Tussock's own, and `attributes` the artist's, from an instance.
+    """
+
+    properties: dict[str, Any] = field(default_factory=dict)
+    attributes: dict[str, Any] = field(default_factory=dict)
+    number: int = -1
+
+
+class Placer:
+    """What one object places, a row for each piece. `kinds` index `models`, and -1 is left out.
+
+    `columns` has Tussock's (n, 4) data for each row by name, which is NaN where a row has none.
+    """
+
+    def __init__(
+        self, obj: Any, found: Reading, shown: Bools, models: Models, is_written: bool
+    ) -> None:
+        self.object, self.depends_on, self.shown = obj, found.depends_on, shown
+        self.is_listed = found.is_listed
+        parts, kinds, self.matrices, self.keys, self.attributes = found.contents
+        self.models: list[Model | None] = list(map(models.of, parts))
+        # The exporters write the object itself, unless it has a mesh that they cannot see.
+        is_mesh = np.array([bool(model and model.is_mesh) for model in self.models], bool)[kinds]
+        is_left_out = (self.keys[:, ID] == NO_ID) & (~is_mesh | is_written)
+        is_strands = np.array([p.object_type in ("CURVES", "POINTCLOUD") for p in parts], bool)
+        self.has_own_strands = bool((is_strands[kinds] & is_left_out).any())
+        self.kinds: Ints = np.where(is_left_out, -1, kinds)
+        self.columns: dict[str, Floats] = {}
+        self.nodes: dict[int, Node] = {}
+        self.whole_nodes: dict[int, Node] = {}
+
+    @property
+    def places_any(self) -> bool:
+        return bool((self.kinds >= 0).any())
+
+    @cached_property
+    def wholes(self) -> Ints:
+        """For each row, a number that it shares with the other pieces of its instance."""
+        if reading.places_a_collection(self.object):
+            return np.zeros(len(self.keys), np.int64)
+        return removal_list.encoded(self.keys[:, ID], self.keys[:, OCCURRENCE])
+
+    def node(self, row: int) -> Node:
+        """It makes the row an object of its own, even if that is hidden from render."""
+        return self.nodes.setdefault(row, Node())
+
+    def whole_node(self, row: int) -> Node:
+        """The node that holds all the pieces of a row's instance."""
+        whole = int(self.wholes[row])
+        if self._sizes[whole] == 1:
+            return self.node(row)
+        return self.whole_nodes.setdefault(whole, Node())
+
+    @cached_property
+    def _sizes(self) -> dict[int, int]:
+        wholes, counts = np.unique(self.wholes[self.kinds >= 0], return_counts=True)
+        return dict(zip(wholes.tolist(), counts.tolist(), strict=True))
+
+
+def read(
+    placing: list[Any], rendered: set[Any], reach: Reach, models: Models, mesh_types: frozenset[str]
+) -> dict[Any, Placer]:
+    """Hidden colliders are revealed by now, so the rows include some that do not render."""
+    revealed = _read(placing, models)
+    hidden = {obj: hiding.hidden_in_renders(reach(obj)) for obj in placing if obj in rendered}
+    with Changes() as changes:
+        hiding.hide_as_in_renders(changes, set().union(*hidden.values()))
+        as_rendered = _read([obj for obj in hidden if hidden[obj]], models)
+    placers = {}
+    for obj, found in revealed.items():
+        shown = np.full(len(found.contents.kinds), obj in rendered)
+        if obj in as_rendered:
+            merged, shown = _merged(found.contents, as_rendered[obj].contents, models)
+            found = found._replace(contents=merged)
+        placers[obj] = Placer(obj, found, shown, models, obj.type in mesh_types)
+    return placers
+
+
+def add_missing_attributes(changes: Changes, placers: Iterable[Placer]) -> None:
+    """Blender's list has none, but nodes can show those of the top-level instances."""
+    readers = {
+        each: as_points.reader_of(changes, each.object)
+        for each in placers
+        if each.is_listed and any(modifier.type == "NODES" for modifier in each.object.modifiers)
+    }
+    for placer, reader in readers.items():
+        mesh = reader.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+        if as_points.has_instances(mesh):
+            vertices, has_one = as_points.find(as_points.codes_of(mesh), placer.wholes)
+            placer.attributes = {
+                attribute: np.where(has_one[:, None], values[vertices], np.nan)
+                for attribute, values in attributes.read(mesh).items()
+            }
+
+
+def _read(placing: list[Any], models: Models) -> dict[Any, Reading]:
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    models.start_pass()
+    found = dict(zip(placing, reading.read(depsgraph, placing, models), strict=True))
+    for each in found.values():
+        # A source's mesh must be copied while the source is evaluated.
+        for part in each.contents.parts:
+            models.of(part)
+    return found
+
+
+def _merged(revealed: Contents, rendered: Contents, models: Models) -> tuple[Contents, Bools]:
+    """All the revealed rows, then the rendered ones that those lack, and which of them render."""
+    numbers: dict[Model | None, int] = {}
+
+    def hashes(rows: Contents) -> Ints:
+        shown = [numbers.setdefault(models.of(part), len(numbers)) for part in rows.parts]
+        return hiding.row_hashes(rows, shown)
+
+    old, new = hashes(revealed), hashes(rendered)
+    if np.array_equal(old, new):
+        return revealed, np.ones(len(old), bool)
+    # Particles choose among the members of a collection that show, so revealing one moves the rest.
+    missing = contents.taken(rendered, np.flatnonzero(~np.isin(new, old)))
+    shown = np.concatenate([np.isin(old, new), np.ones(len(missing.kinds), bool)])
+    return contents.joined([revealed, missing]), shown

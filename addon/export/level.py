@@ -1,0 +1,93 @@
+"""One export, from the path to the delivered files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import bpy
+
+from ..blender import files, progress
+from ..blender.temporary import Changes, in_scene
+from ..core.errors import InvalidArgumentError, TussockError
+from . import losses
+from .options import FORMATS, Options
+from .plan import Stage
+from .side_files import SideFiles
+from .temporary_scene import Assembly
+from .writers import fbx, gltf, usd
+
+FORMAT_VERSION = 1
+
+# Each has `obstacle`, `properties_in` and `write`.
+_WRITERS: dict[str, Any] = {"gltf": gltf, "fbx": fbx, "usd": usd}
+
+
+class LevelExport(NamedTuple):
+    """`paths` starts with the level's own file. `notes` says what that could not carry."""
+
+    paths: list[Path]
+    objects: int
+    instances: int
+    shapes: int
+    plants: int
+    notes: list[str]
+
+
+class Feature(Protocol):
+    def prepare(self, stage: Stage) -> None:
+        """Change the scene, before it is read."""
+
+    def describe(self, stage: Stage) -> int:
+        """Add its data to what was read, and say for how many things."""
+
+
+def obstacle(kind: str) -> str | None:
+    """Why this Blender cannot write "gltf", "fbx" or "usd", as a sentence."""
+    reason: str | None = _WRITERS[kind].obstacle()
+    return reason
+
+
+def export(
+    scene: Any, path: Any, options: Options, collision: Feature, foliage: Feature
+) -> LevelExport:
+    target, options = files.resolve(path), options.checked()
+    if (kind := FORMATS.get(target.suffix.lower())) is None:
+        raise InvalidArgumentError(f"{target.name} must end in one of {', '.join(FORMATS)}.")
+    if reason := obstacle(kind):
+        raise TussockError(reason)
+    if bpy.context.mode != "OBJECT":
+        raise TussockError("An export needs Object Mode. Switch to it first.")
+    with (
+        files.drafting(target) as (draft, paths),
+        in_scene(scene),
+        progress.on_cursor() as report,
+        Changes() as changes,
+    ):
+        side_files = SideFiles(target, draft.parent, _earlier_properties(kind, target))
+        # The exporters add a suffix of their own to one in capitals.
+        stage = Stage(changes, draft.with_suffix(draft.suffix.lower()), kind, options, side_files)
+        stage.properties["format_version"] = FORMAT_VERSION
+        collision.prepare(stage)
+        foliage.prepare(stage)
+        stage.read()
+        report(0.2)
+        shapes, plants = collision.describe(stage), foliage.describe(stage)
+        report(0.4)
+        losses.of_the_scene(stage)
+        assembly = Assembly(stage)
+        counts = len(stage.nodes), assembly.instances
+        report(0.5)
+        _WRITERS[kind].write(assembly, options)
+        stage.path.replace(draft)
+        losses.of_the_written(stage, assembly.objects)
+    notes = stage.notes + side_files.notes
+    return LevelExport(paths, *counts, shapes, plants, list(dict.fromkeys(notes)))
+
+
+def _earlier_properties(kind: str, target: Path) -> dict[str, Any]:
+    """Tussock's own, from the file that is to be replaced. That may be no level at all."""
+    try:
+        return dict(_WRITERS[kind].properties_in(target)) if target.is_file() else {}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return {}

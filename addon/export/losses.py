@@ -1,0 +1,149 @@
+"""Notes what an export cannot carry, of the things that belong to no feature."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..scene import missing, render_detail
+from ..scene.instances import attributes
+from ..spatial import rotations
+from .instancers import Node, Placer
+from .instances import Plan
+from .plan import Stage
+
+_UNWRITTEN_TYPES = ("CURVES", "POINTCLOUD", "VOLUME", "GPENCIL", "GREASEPENCIL")
+
+
+def of_the_scene(stage: Stage) -> None:
+    objects = [obj for obj in stage.nodes if obj in stage.rendered]
+    nesting, thinned = missing.Nesting(stage.reach), set[Any]()
+    if stage.options.detail == "viewport":
+        thinned = {obj for obj, _ in render_detail.by_object(stage.scene, stage.involved())}
+    tests: dict[str, Callable[[Any], object]] = {
+        "Animation is off, so these are written as they stand now": (
+            lambda obj: not stage.options.animation and _is_animated(obj)
+        ),
+        "glTF has only the motion that is keyed, so bake that of": (
+            lambda obj: stage.options.animation and stage.format == "gltf" and _is_led(obj)
+        ),
+        "A rigid body's simulation is not written, so these are where it starts": (
+            lambda obj: obj.rigid_body and obj.matrix_world != obj.matrix_basis and not obj.parent
+        ),
+        "These are written as the viewport has them, which is not as they render": (
+            lambda obj: not thinned.isdisjoint((obj, *stage.reach(obj))) if thinned else False
+        ),
+        "Blender places nothing from inside eight nested collection instances, as in": (
+            lambda obj: obj in stage.placers and nesting.too_deep(obj)
+        ),
+        "Particles that render as strands or halos are not written": _has_strands,
+        "Applying their modifiers loses the shape keys of": _loses_shape_keys,
+        "These are written as they are posed, with no skin": (
+            lambda obj: obj in stage.meshes and obj.find_armature()
+        ),
+        "Not meshes, so only their places are written": (
+            lambda obj: obj.type in _UNWRITTEN_TYPES and obj not in stage.placers
+        ),
+    }
+    for what, test in tests.items():
+        stage.note(what, (obj.name for obj in objects if test(obj)))
+    stage.notes += missing.libraries(stage.scene, stage.candidates, stage.reach)
+    if stage.format != "usd":
+        stage.note("The file holds no shear, so these lose theirs", _sheared(objects))
+    background = stage.scene.background_set
+    if background and stage.options.objects is None and background.objects:
+        stage.notes.append(f'The background scene "{background.name}" is left out. Export it too.')
+
+
+def of_instances(stage: Stage, plans: dict[Any, Plan]) -> None:
+    def is_sheared(matrices: Floats) -> bool:
+        return bool(rotations.decomposed(matrices[:, :3, :3])[2].any())
+
+    stage.note(
+        "Points, hair, loose edges or broken transforms among their instances are left out",
+        (obj.name for obj, plan in plans.items() if plan.has_lost),
+    )
+    stage.note(
+        "The file holds no shear, so some instances of these lose theirs",
+        (obj.name for obj, plan in plans.items() if any(map(is_sheared, plan.matrices()))),
+    )
+
+    for placer in stage.placers.values():
+        stage.note(
+            f'These attributes of the instances of "{placer.object.name}" are not written',
+            _unwritten_attributes(stage, placer),
+        )
+
+
+def of_the_written(stage: Stage, objects: dict[Node, Any]) -> None:
+    def names(key: str, wanted: int) -> list[str]:
+        return [o.name for node, o in objects.items() if node.properties.get(key, wanted) != wanted]
+
+    stage.note(
+        "A driver or another object needs their names, so these get a number",
+        (
+            n
+            for node, n in stage.names.items()
+            if stage.format != "gltf" and objects[node].name != n
+        ),
+    )
+    stage.note(
+        "Most engines read one color set, and the plants' data is behind the mesh's own unless "
+        "it is put first",
+        names("color_set", 0) if stage.format != "usd" else (),
+    )
+    stage.note(
+        f"Their own UV maps move the plants' data past set {stage.options.first_uv}",
+        names("uv_set", stage.options.first_uv),
+    )
+
+
+def _is_animated(obj: Any) -> bool:
+    """A force field moves only plants, and is in their bake."""
+    data, is_field = obj.animation_data, obj.field and obj.field.type != "NONE"
+    return bool(data and (data.action or data.nla_tracks) and not is_field)
+
+
+def _is_led(obj: Any) -> bool:
+    data = obj.animation_data
+    if data and (data.action or (data.nla_tracks and obj.type in ("MESH", "EMPTY", "ARMATURE"))):
+        return False
+    return bool(obj.constraints or (data and (data.drivers or data.nla_tracks)))
+
+
+def _has_strands(obj: Any) -> bool:
+    systems = (
+        each for each in obj.modifiers if each.type == "PARTICLE_SYSTEM" and each.show_render
+    )
+    kinds = (each.particle_system.settings.render_type for each in systems)
+    return any(kind not in ("OBJECT", "COLLECTION", "NONE") for kind in kinds)
+
+
+def _sheared(objects: list[Any]) -> list[str]:
+    """A parent's inverse or a constraint can shear an object within its parent."""
+    objects = [obj for obj in objects if obj.parent or obj.constraints]
+    linear = np.array([obj.matrix_local.to_3x3() for obj in objects]).reshape(-1, 3, 3)
+    flags = rotations.decomposed(np.nan_to_num(linear))[2]
+    return [obj.name for obj, is_sheared in zip(objects, flags, strict=True) if is_sheared]
+
+
+def _loses_shape_keys(obj: Any) -> bool:
+    applied = (each for each in obj.modifiers if each.show_viewport and each.type != "ARMATURE")
+    return bool(obj.type == "MESH" and obj.data.shape_keys and any(applied))
+
+
+def _unwritten_attributes(stage: Stage, placer: Placer) -> Iterator[str]:
+    yield from (each.name for each in placer.attributes if not attributes.is_exportable(each))
+    if not placer.is_listed:
+        return
+    # Only the top-level instances' attributes could be read.
+    known = {each.name for each in placer.attributes}
+    for tree in (each for each in stage.reach(placer.object) if each.id_type == "NODETREE"):
+        for node in tree.nodes:
+            if node.bl_idname == "GeometryNodeStoreNamedAttribute" and node.domain == "INSTANCE":
+                name = node.inputs["Name"].default_value
+                if name and name not in known and attributes.is_artists(name) and not node.mute:
+                    yield name

@@ -1,0 +1,1 @@
+"""Copies of the materials and images that Blender's exporters would misread."""

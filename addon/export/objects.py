@@ -1,0 +1,166 @@
+"""The artist's own objects, as they go into the exported scene.
+
+One whose geometry must differ is replaced by a plain double, since others may still read it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import bpy
+
+from ..blender import animation
+from ..blender.temporary import Changes
+from .instancers import Node
+from .plan import Stage
+
+# The exporters, and most importers, recurse once or more for each parent.
+MOST_PARENTS = 100
+
+_PRIVATE_KEYS = ("_tussock", "tussock_collision", "cycles")
+_PARTS = ("location", "rotation_euler", "rotation_quaternion", "scale")
+_TRANSFORM = ("rotation_mode", "rotation_axis_angle", *_PARTS, *(f"delta_{p}" for p in _PARTS))
+
+
+def gather(stage: Stage) -> dict[Node, Any]:
+    """With their ancestors, which show nothing unless they are exported themselves."""
+    changes, nodes = stage.changes, dict(stage.nodes)
+    for obj in stage.nodes:
+        while (obj := obj.parent) and obj not in nodes:
+            nodes[obj] = stage.node_or_parent(obj)
+    changes.reveal(nodes)
+    stage.names = {node: obj.name for obj, node in nodes.items()}
+    if not stage.options.animation:
+        _hold_still(changes)
+    drivers = "\n".join(animation.driver_texts())
+    used = {obj: _object_for(stage, obj) for obj in nodes}
+    parents = _nearer_parents(nodes)
+    stage.note(
+        f"These are under more than {MOST_PARENTS} parents, so they get a higher one",
+        (obj.name for obj in parents),
+    )
+    for original, obj in used.items():
+        if obj != original:
+            _lend_name(changes, original, obj, drivers)
+        above = parents.get(original, original.parent)
+        if above and (obj != original or used[above] != original.parent):
+            _keep_in_place(changes, obj, used[above], _parenting(original, above, used[above]))
+        for modifier in (each for each in obj.modifiers if each.type == "ARMATURE"):
+            changes.set(modifier, "object", used.get(modifier.object, modifier.object))
+        for key in [key for key in obj.keys() if key.startswith("_tussock")]:  # noqa: SIM118
+            changes.set_key(obj, key, None)
+        changes.set(obj, "instance_type", "NONE")
+        # The USD exporter would heed these even where nothing is placed.
+        changes.override(obj, "show_instancer_for_render", True)
+        changes.override(obj, "show_instancer_for_viewport", True)
+    # The glTF exporter walks into unwritten children too, and for ever if one places its parent.
+    for obj in bpy.data.objects:
+        if obj.parent and obj.instance_type == "COLLECTION":
+            changes.set(obj, "instance_type", "NONE")
+    return {nodes[original]: obj for original, obj in used.items()}
+
+
+def own_properties(block: Any) -> dict[str, Any]:
+    return {key: value for key, value in block.items() if not key.startswith(_PRIVATE_KEYS)}
+
+
+def _object_for(stage: Stage, obj: Any) -> Any:
+    placer = stage.placers.get(obj)
+    if obj not in stage.nodes:
+        needs_a_double = obj.type != "ARMATURE" and bool(obj.data or obj.modifiers)
+    elif obj.type in stage.mesh_types or obj.type == "EMPTY":
+        needs_a_double = obj in stage.meshes or bool(obj.type == "EMPTY" and obj.modifiers)
+    else:
+        needs_a_double = bool(placer and placer.places_any)
+    if needs_a_double:
+        mesh = None if obj in stage.pieces else stage.meshes.get(obj)
+        return _double(stage, obj, mesh if mesh and len(mesh.polygons) else None)
+    # A linked object cannot have a local parent.
+    return stage.changes.own(obj.copy()) if obj.library else obj
+
+
+def _hold_still(changes: Changes) -> None:
+    """Or the exported scene would undo each edit that has no key yet."""
+    for block in animation.blocks():
+        for curve in animation.curves(block):
+            changes.set(curve, "mute", True)
+        changes.set(block.animation_data, "use_nla", False)
+
+
+def _double(stage: Stage, obj: Any, mesh: Any) -> Any:
+    changes, animation = stage.changes, obj.animation_data
+    if obj.type == "MESH" and stage.options.animation and animation:
+        # Only a copy has all of its animation.
+        double = changes.own(obj.copy())
+        double.modifiers.clear()
+        for slot in double.material_slots:
+            slot.link = "DATA"
+        double.data = mesh or changes.own(bpy.data.meshes.new(obj.data.name))
+        return double
+    double = changes.new_object("Tussock Double", mesh)
+    for setting in _TRANSFORM:
+        setattr(double, setting, getattr(obj, setting))
+    for key, value in own_properties(obj).items():
+        double[key] = value
+    if stage.options.animation and animation and animation.action:
+        double.animation_data_create().action = animation.action
+        if hasattr(animation, "action_slot"):
+            double.animation_data.action_slot = animation.action_slot
+    if obj.constraints or (animation and (animation.drivers or animation.nla_tracks)):
+        double.constraints.new("COPY_TRANSFORMS").target = obj
+    return double
+
+
+def _lend_name(changes: Changes, original: Any, double: Any, drivers: str) -> None:
+    """A driver that finds it by name would break, and an override's name may be fixed."""
+    name = original.name
+    is_named = any(quote + name + quote in drivers for quote in "\"'")
+    if not original.library and not is_named:
+        with suppress(AttributeError):
+            changes.set(original, "name", "Tussock Original")
+    changes.set(double, "name", name)
+
+
+def _nearer_parents(objects: Iterable[Any]) -> dict[Any, Any]:
+    """For each object that is too deep, its deepest ancestor that is not."""
+    depths: dict[Any, int] = {None: -1}
+    found: dict[Any, Any] = {}
+    for obj in objects:
+        chain = []
+        while obj not in depths:
+            chain.append(obj)
+            obj = obj.parent
+        for each in reversed(chain):
+            depths[each] = depths[each.parent] + 1
+            if depths[each] > MOST_PARENTS:
+                found[each] = found.get(each.parent, each.parent.parent)
+    return found
+
+
+def _parenting(original: Any, above: Any, parent: Any) -> dict[str, Any]:
+    """The settings that keep an object in place under `parent`, which stands for `above`."""
+    kind, inverse = original.parent_type, original.matrix_parent_inverse.copy()
+    is_moved = above != original.parent
+    # A double has no path and no vertices to follow.
+    if is_moved or (
+        kind != "BONE" and (kind != "OBJECT" or above.type == "CURVE") and parent != above
+    ):
+        wanted = original.matrix_world @ original.matrix_basis.inverted_safe()
+        inverse, kind = above.matrix_world.inverted_safe() @ wanted, "OBJECT"
+    return {
+        "parent_bone": original.parent_bone,
+        "parent_type": kind,
+        "parent_vertices": original.parent_vertices[:],
+        "matrix_parent_inverse": inverse,
+    }
+
+
+def _keep_in_place(changes: Changes, obj: Any, parent: Any, settings: dict[str, Any]) -> None:
+    # Each of these settings resets the inverse, and the kind depends on the parent.
+    changes.callback(setattr, obj, "matrix_parent_inverse", obj.matrix_parent_inverse.copy())
+    changes.callback(setattr, obj, "parent_type", obj.parent_type)
+    changes.set(obj, "parent", parent)
+    for name, value in settings.items():
+        setattr(obj, name, value)

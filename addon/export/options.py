@@ -1,0 +1,40 @@
+"""The choices of an export that belong to no one feature."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from ..blender import lookup
+from ..core import arguments
+from ..core.errors import InvalidArgumentError
+from ..scene.render_detail import DETAILS
+
+FORMATS = {".glb": "gltf", ".gltf": "gltf", ".fbx": "fbx"} | dict.fromkeys(
+    (".usd", ".usda", ".usdc"), "usd"
+)
+INSTANCES = ("auto", "nodes", "gpu")
+MOST_UV_SETS = 8
+
+
+class Options(NamedTuple):
+    objects: Any = None
+    animation: bool = False
+    instances: str = "auto"
+    first_uv: int = 2
+    color_first: bool = False
+    detail: str = "render"
+
+    def checked(self) -> Options:
+        objects = self.objects
+        try:
+            chosen = objects and [lookup.checked_object(each, "Each object") for each in objects]
+        except TypeError:
+            raise InvalidArgumentError(f"objects must be a list, not {objects!r:.80}.") from None
+        return Options(
+            None if objects is None else chosen or [],
+            arguments.flag(self.animation, "animation"),
+            arguments.choice(self.instances, "instances", INSTANCES),
+            arguments.whole(self.first_uv, "first_uv", 0, MOST_UV_SETS // 2),
+            arguments.flag(self.color_first, "color_first"),
+            arguments.choice(self.detail, "detail", DETAILS),
+        )

@@ -1,0 +1,175 @@
+"""What an export is to hold. The features add their data to it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ..blender import animation
+from ..blender.temporary import Changes
+from ..core.arrays import Floats, Ints
+from ..core.errors import TussockError
+from ..core.messages import quoted
+from ..scene import render_detail
+from ..scene.instances import reading, removal_list
+from ..scene.instances.contents import transposed
+from ..scene.instances.reach import Reach
+from ..scene.meshes import mesh_of
+from ..scene.parts import SURFACE_TYPES
+from ..spatial.rotations import Y_UP
+from . import instancers
+from .instancers import Node, Placer
+from .options import Options
+from .prototypes import Models
+from .side_files import SideFiles
+
+# No float32 holds the square of a larger number.
+FARTHEST = 1e18
+
+# The types of object whose surface each exporter writes as a mesh.
+_MESH_TYPES = {
+    "gltf": SURFACE_TYPES - {"META"},
+    "fbx": SURFACE_TYPES,
+    "usd": SURFACE_TYPES - {"CURVE", "SURFACE"},
+}
+
+
+class Pieces(NamedTuple):
+    """A mesh that is cut into objects: each face's piece, and each piece's node by its name."""
+
+    numbers: Ints
+    nodes: dict[str, Node]
+
+
+class Stage:
+    """Holds Blender references, and lasts as long as its `changes`.
+
+    `path` is the file being drafted, and whatever is written beside it is delivered with it.
+    """
+
+    def __init__(
+        self, changes: Changes, path: Path, kind: str, options: Options, side_files: SideFiles
+    ) -> None:
+        context: Any = bpy.context
+        self.changes, self.path, self.format, self.scene = changes, path, kind, context.scene
+        self.side_files, self.reach = side_files, Reach()
+        self.candidates = {o for o in context.view_layer.objects if not removal_list.is_holder(o)}
+        if options.objects is not None:
+            self.candidates &= set(options.objects)
+        self.options, self.mesh_types = options, _MESH_TYPES[kind]
+        # What each copied mesh was called, before Blender gave it a number.
+        self.mesh_names: dict[str, str] = {}
+        # From Blender's axes to the file's. FBX turns its roots, and leaves each mesh as it is.
+        self.mesh_axes: Floats = Y_UP if kind == "gltf" else np.eye(3)
+        self.world_axes: Floats = np.eye(3) if kind == "usd" else Y_UP
+        self.rendered = rendered_in(context.view_layer)
+        self.nodes = {obj: Node() for obj in self.candidates & self.rendered}
+        # Objects that are written, with no geometry, only because of their children.
+        self.parents: dict[Any, Node] = {}
+        self.placers: dict[Any, Placer] = {}
+        # Instancers that render their instances, and not their own meshes.
+        self.bare_instancers: set[Any] = set()
+        # The names of the artist's objects, which a double cannot always have.
+        self.names: dict[Node, str] = {}
+        self.properties: dict[str, Any] = {}
+        self.notes: list[str] = []
+        # The meshes that stand for some objects' own, and the pieces that some are cut into.
+        self.meshes: dict[Any, Any] = {}
+        self.pieces: dict[Any, Pieces] = {}
+        # Each is called with the USD layer, and the path of each node's prim by its number.
+        self.usd_writers: list[Callable[[Any, dict[int, Any]], None]] = []
+        changes.keep_unkeyed(animation.blocks())
+        changes.reveal([obj for obj in bpy.data.objects if not obj.hide_render])
+        removal_list.stop_showing(changes, bpy.data.objects)
+        for collection in (each for each in bpy.data.collections if not each.hide_render):
+            changes.set(collection, "hide_viewport", False)
+        if options.detail == "render":
+            render_detail.apply(changes, self.scene, self.involved())
+
+    def keep(self, objects: set[Any]) -> None:
+        """Even if they are hidden from render, wherever they stand or are placed."""
+        self.changes.reveal(objects, with_collections=True)
+        self.nodes = {obj: Node() for obj in objects & self.candidates} | self.nodes
+
+    def involved(self) -> set[Any]:
+        """The objects that the view layer may evaluate: its own, and those of no other scene."""
+        others = {o for scene in bpy.data.scenes if scene != self.scene for o in scene.objects}
+        placed = (self.reach.objects(o) for o in self.scene.objects if reading.may_place(o))
+        return (set(bpy.data.objects) - others).union(self.scene.objects, *placed)
+
+    def read(self) -> None:
+        """After this, the features must change nothing that moves or adds instances."""
+        self.changes.open_eyes(filter(reading.may_place, self.nodes))
+        objects = {obj for obj in self.nodes if not reading.is_instanced_on_parent(obj)}
+        broken = {o for o in objects if not np.abs(transposed(o.matrix_world)).max() < FARTHEST}
+        self.note("Their transforms are broken or enormous, so these are left out", _names(broken))
+        if not objects - broken:
+            remedy = " ".join(self.notes) if broken else "Choose objects that show in a render."
+            raise TussockError(f"There is nothing to export. {remedy}")
+        self.nodes = {o: self.nodes[o] for o in sorted(objects - broken, key=lambda o: o.name_full)}
+        unwritten = SURFACE_TYPES - self.mesh_types
+        placing = [obj for obj in self.nodes if reading.may_place(obj) or obj.type in unwritten]
+        models = Models(self.copy, bpy.context.evaluated_depsgraph_get())
+        self.placers = instancers.read(placing, self.rendered, self.reach, models, self.mesh_types)
+        for obj, placer in self.placers.items():
+            if obj.type not in self.mesh_types:
+                continue
+            is_instancer = placer.places_any or obj.is_instancer or obj.particle_systems
+            if is_instancer and not obj.show_instancer_for_render:
+                self.bare_instancers.add(obj)
+            if obj in self.bare_instancers or self._must_be_frozen(placer):
+                self.freeze(obj, obj)
+        instancers.add_missing_attributes(self.changes, self.placers.values())
+
+    def freeze(self, obj: Any, source: Any) -> None:
+        """Has an object written with a copy of the mesh that `source` has now."""
+        with mesh_of(source.evaluated_get(bpy.context.evaluated_depsgraph_get())) as mesh:
+            self.meshes[obj] = self.copy(mesh, obj) if mesh else None
+
+    def copy(self, mesh: Any, wearer: Any = None) -> Any:
+        """A mesh that may be changed, with any materials that `wearer` puts in place of its own."""
+        copy = self.changes.own(mesh.copy())
+        if copy.shape_keys:
+            # An evaluated mesh has them applied already. Only an object can take them off.
+            self.changes.new_object("Tussock Keys", copy).shape_key_clear()
+        self.mesh_names[copy.name] = self.mesh_names.get(mesh.name, mesh.name)
+        for place, slot in enumerate(
+            wearer.material_slots[: len(copy.materials)] if wearer else ()
+        ):
+            if slot.link == "OBJECT":
+                copy.materials[place] = slot.material
+        return copy
+
+    def node_or_parent(self, obj: Any) -> Node:
+        return self.nodes.get(obj) or self.parents.setdefault(obj, Node())
+
+    def note(self, what: str, names: Iterable[str]) -> None:
+        if listed := quoted(names):
+            self.notes.append(f"{what}: {listed}.")
+
+    @staticmethod
+    def _must_be_frozen(placer: Placer) -> bool:
+        """Its modifiers could read something that the export changes. A skin must stay live."""
+        kinds = {each.type for each in placer.object.modifiers if each.show_viewport}
+        particles = {each.settings.render_type for each in placer.object.particle_systems}
+        if placer.places_any or particles & {"OBJECT", "COLLECTION"}:
+            return True
+        return "NODES" in kinds and "ARMATURE" not in kinds
+
+
+def _names(objects: Iterable[Any]) -> list[str]:
+    return sorted(obj.name for obj in objects)
+
+
+def rendered_in(view_layer: Any) -> set[Any]:
+    layers, found = [view_layer.layer_collection], set[Any]()
+    for layer in layers:
+        if not layer.collection.hide_render:
+            layers += layer.children
+            objects = () if layer.exclude else layer.collection.objects
+            found.update(obj for obj in objects if not obj.hide_render)
+    return found

@@ -1,0 +1,177 @@
+"""Makes a stage into a scene of objects that no exporter can misread."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ..blender import mesh_arrays
+from ..blender.nodes import fields as f
+from ..blender.nodes.groups import Recipe
+from ..blender.nodes.tree import Tree
+from ..blender.temporary import in_scene
+from ..core.errors import TussockError
+from ..scene import render_detail
+from . import instances, losses, objects
+from .instancers import Node
+from .instances import Batch
+from .materials import copies
+from .plan import Pieces, Stage
+from .prototypes import Model
+
+# Starts the name of each property in the file.
+PREFIX = "tussock_"
+# The property that holds a node's number, until the file has been finished.
+NUMBER = f"{PREFIX}node"
+MOST_OBJECTS = 100_000
+
+_PIECE = "tussock_piece"
+
+
+def _build_cut(tree: Tree) -> None:
+    tree.input("Geometry", "Geometry")
+    whole = tree.node("ObjectInfo", {"Object": tree.input("Object", "Object")})["Geometry"]
+    inputs = {
+        0: whole,
+        "Selection": f.named(tree, _PIECE, "INT").equals(tree.input("Piece", "Int")),
+    }
+    cut = tree.node("SeparateGeometry", inputs, domain="FACE")[0]
+    tree.output("Geometry", "Geometry", f.without(cut, _PIECE))
+
+
+_CUT = Recipe("export cut", 1, ".Tussock Cut", _build_cut)
+
+
+class Assembly:
+    """`objects` has each node's object. `batches` still need their copies, from the format."""
+
+    def __init__(self, stage: Stage) -> None:
+        self.stage, self._changes = stage, stage.changes
+        self.batches: list[Batch] = []
+        self._unnamed: list[Any] = []
+        # Not written, but their materials are, on their pieces.
+        self._uncut: list[Any] = []
+        plans = {o: instances.plan(each) for o, each in stage.placers.items()}
+        refuse_past_the_limit(
+            len(stage.nodes) + sum(len(each.stand_ins) for each in plans.values())
+        )
+        losses.of_instances(stage, plans)
+        self.instances = sum(
+            sum(bool(each.model) for each in plan.stand_ins)
+            + sum(len(each.matrices) for each in plan.batches)
+            for plan in plans.values()
+        )
+        for obj, node in stage.nodes.items():
+            node.properties |= {} if obj in stage.rendered else {"hidden": True}
+        for obj in stage.bare_instancers:
+            if "shape" in stage.nodes[obj].properties:
+                stage.nodes[obj].properties["hidden"] = True
+            else:
+                stage.meshes[obj] = None
+                stage.pieces.pop(obj, None)
+        self.objects = objects.gather(stage)
+        for obj, pieces in stage.pieces.items():
+            self._add_pieces(self.objects[stage.nodes[obj]], stage.meshes[obj], pieces)
+        for obj, plan in plans.items():
+            self._add_stand_ins(self.objects[stage.nodes[obj]], plan)
+
+    def add(self, name: str, model: Model | None, parent: Any, node: Node | None = None) -> Any:
+        obj = self._changes.new_unseen_object(name, model and model.data)
+        obj.parent = parent
+        if node:
+            self.objects[node] = obj
+        else:
+            self._unnamed.append(obj)
+        inherited = objects.own_properties(model.source) if model and model.source else {}
+        for key, value in (inherited | (node.attributes if node else {})).items():
+            obj[key] = value
+        return obj
+
+    def number_nodes(self) -> None:
+        for number, (node, obj) in enumerate(self.objects.items()):
+            node.number = number
+            self._changes.set_key(obj, NUMBER, number)
+
+    def write_properties(self) -> None:
+        """As custom properties. Those are signed and flat, so a list or a word becomes JSON."""
+        for node, obj in self.objects.items():
+            for key, value in node.properties.items():
+                self._changes.set_key(obj, PREFIX + key, flat(value))
+
+    @contextmanager
+    def as_the_scene(self) -> Iterator[None]:
+        context: Any = bpy.context
+        real, window = self.stage.scene, context.window
+        copies.prepare(self.stage, [*self.objects.values(), *self._unnamed, *self._uncut])
+        scene = self._changes.own(bpy.data.scenes.new("Tussock Export"))
+        for name in "frame_start", "frame_end", "frame_current", "camera":
+            setattr(scene, name, getattr(real, name))
+        for name in "fps", "fps_base", "use_simplify", *render_detail.SIMPLIFY:
+            setattr(scene.render, name, getattr(real.render, name))
+        scene.unit_settings.system = real.unit_settings.system
+        scene.unit_settings.scale_length = real.unit_settings.scale_length
+        for key, value in objects.own_properties(real).items():
+            scene[key] = value
+        for obj in *self.objects.values(), *self._unnamed:
+            scene.collection.objects.link(obj)
+        if window:
+            # The glTF exporter leaves the window on the scene that it exported.
+            shown, layer = window.scene, window.view_layer
+            self._changes.callback(setattr, window, "view_layer", layer)
+            self._changes.callback(setattr, window, "scene", shown)
+        with in_scene(scene) as view_layer:
+            for obj in view_layer.objects:
+                self._changes.set(obj, "hide_select", False)
+            view_layer.update()
+            for obj in view_layer.objects:
+                obj.select_set(True, view_layer=view_layer)
+            yield
+
+    def _add_stand_ins(self, placer: Any, plan: instances.Plan) -> None:
+        for each in sorted(plan.stand_ins, key=lambda each: each.name.lower()):
+            self.add(each.name, each.model, None, each.node)
+        for each in plan.stand_ins:
+            obj = self.objects[each.node]
+            obj.parent = placer if each.parent is None else self.objects[each.parent]
+            obj.matrix_parent_inverse = Matrix(each.matrix.tolist())
+        for batch in plan.batches:
+            self.add(batch.name, None, placer, batch.node)
+        self.batches += plan.batches
+
+    def _add_pieces(self, parent: Any, mesh: Any, pieces: Pieces) -> None:
+        changes = self._changes
+        whole, group = changes.new_object("Tussock Whole", mesh), changes.group(_CUT)
+        self._uncut.append(whole)
+        numbers = mesh.attributes.new(_PIECE, "INT", "FACE").data
+        mesh_arrays.write(numbers, "value", pieces.numbers, np.int32)
+        for number, (name, node) in enumerate(pieces.nodes.items()):
+            piece = self.objects[node] = changes.new_object(
+                name, changes.own(bpy.data.meshes.new(name))
+            )
+            piece.parent = parent
+            changes.add_modifier(piece, group, {"Object": whole, "Piece": number})
+            if mesh.has_custom_normals and "custom_normal" not in mesh.attributes:
+                # Nodes drop them where they are not yet an attribute.
+                transfer = piece.modifiers.new("Normals", "DATA_TRANSFER")
+                transfer.object, transfer.use_object_transform = whole, False
+                transfer.use_loop_data, transfer.data_types_loops = True, {"CUSTOM_NORMAL"}
+                transfer.loop_mapping = "NEAREST_POLY"
+
+
+def refuse_past_the_limit(count: int) -> None:
+    if count > MOST_OBJECTS:
+        raise TussockError(
+            f"That would write {count:,} separate objects, and the most is {MOST_OBJECTS:,}. "
+            "Export a part of the level. glTF and USD need no object for a scattered plant that "
+            "is no collider."
+        )
+
+
+def flat(value: Any) -> Any:
+    return value if isinstance(value, str | bool) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,178 @@
+"""glTF: Blender writes each mesh once, and the properties, colours and copies are added after."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ...blender.units import metres_per_unit
+from ...core.arrays import Floats
+from ...core.errors import TussockError
+from ...scene.instances.attributes import WHOLE_TYPES
+from ...spatial import rotations
+from ...spatial.rotations import Y_UP
+from ..instances import Batch, by_name
+from ..options import Options
+from ..temporary_scene import NUMBER, PREFIX, Assembly
+from ..vertex_layers import COLOR_ATTRIBUTE
+from . import operators
+from .gltf_file import IMAGE_FOLDER, GltfFile, json_in
+
+_OPERATOR, _INSTANCING = "export_scene.gltf", "EXT_mesh_gpu_instancing"
+_USUAL_NODES, _MOST_NODES = 50_000, 1_000_000
+_UNSIGNED_BYTE = 5121
+
+
+def obstacle() -> str | None:
+    return None if operators.exists(_OPERATOR) else "Enable the glTF 2.0 add-on in Preferences."
+
+
+def properties_in(path: Path) -> dict[str, Any]:
+    extras = json_in(path)["scenes"][0]["extras"]
+    return {key.removeprefix(PREFIX): extras[key] for key in extras if key.startswith(PREFIX)}
+
+
+def write(assembly: Assembly, options: Options) -> None:
+    stage, copies = assembly.stage, sum(len(batch.matrices) for batch in assembly.batches)
+    if options.instances == "nodes" and copies > _MOST_NODES:
+        raise TussockError(
+            f"That would write {copies:,} nodes for instances, and the most is {_MOST_NODES:,}. "
+            "Write them for the GPU instead."
+        )
+    is_packed = options.instances == "gpu" or (
+        options.instances == "auto" and copies > _USUAL_NODES
+    )
+    if is_packed and options.instances == "auto":
+        stage.notes.append(
+            f"The {copies:,} instances use {_INSTANCING}, which the engine must read."
+        )
+    if metres_per_unit(stage.scene) != 1:
+        stage.notes.append("glTF takes a unit to be a metre, so the scene's Unit Scale is lost.")
+    if is_packed:
+        stage.note("GPU instancing holds floats, which round the large numbers in", _huge(assembly))
+    for batch in assembly.batches:
+        assembly.add(batch.model.name, batch.model, assembly.objects[batch.node])
+    assembly.number_nodes()
+    with assembly.as_the_scene():
+        operators.run(
+            _OPERATOR,
+            stage.path,
+            export_format="GLB" if stage.path.suffix == ".glb" else "GLTF_SEPARATE",
+            use_active_scene=True,
+            # Without this, it follows children into other scenes.
+            use_selection=True,
+            export_texture_dir=IMAGE_FOLDER,
+            export_apply=True,
+            export_extras=True,
+            export_attributes=True,
+            export_lights=True,
+            export_cameras=True,
+            export_current_frame=True,
+            export_rest_position_armature=options.animation,
+            export_animations=options.animation,
+        )
+    file = GltfFile(stage.path)
+    _finish(file, assembly, options.color_first, is_packed)
+    file.save()
+
+
+def _finish(file: GltfFile, assembly: Assembly, color_first: bool, is_packed: bool) -> None:
+    content, stage = file.content, assembly.stage
+    nodes, numbered = content.get("nodes", []), {}
+    for entry in *nodes, *content["scenes"]:
+        extras = entry.get("extras", {})
+        extras.pop("tussock_collision", None)
+        numbered[extras.pop(NUMBER, -1)] = entry
+    colors = [_name_color(content, mesh, color_first) for mesh in content.get("meshes", ())]
+    batches = {batch.node: batch for batch in assembly.batches}
+    for node, obj in assembly.objects.items():
+        if (entry := numbered.get(node.number)) is None:
+            if node.properties.keys() - {"hidden"}:
+                raise TussockError(f'Blender\'s exporter left out "{obj.name}". Check its parent.')
+            continue
+        entry["name"] = stage.names.get(node, entry["name"])
+        drawn = nodes[entry["children"][0]] if node in batches else entry
+        if "mesh" in drawn and (color := colors[drawn["mesh"]]) is not None:
+            node.properties["color_set"] = color
+        entry.setdefault("extras", {}).update(_prefixed(node.properties))
+        if node in batches and "mesh" in drawn:
+            (_pack if is_packed else _unpack)(file, drawn, entry, batches[node])
+    for entry in nodes:
+        if entry.get("extras") == {}:
+            del entry["extras"]
+    for mesh in content.get("meshes", ()):
+        mesh["name"] = stage.mesh_names.get(mesh["name"], mesh["name"])
+    file.place_side_files(stage.side_files)
+    scene, own = content["scenes"][0], _prefixed(stage.properties | stage.side_files.properties())
+    scene.update(name=stage.scene.name, extras=scene.get("extras", {}) | own)
+
+
+def _huge(assembly: Assembly) -> Iterator[str]:
+    for batch in assembly.batches:
+        for attribute, values in batch.attributes.items():
+            if attribute.data_type in WHOLE_TYPES and abs(values).max() > 2**24:
+                yield attribute.name
+
+
+def _name_color(content: dict[str, Any], mesh: dict[str, Any], is_first: bool) -> int | None:
+    """Turns the data's attribute into a colour set, and gives that set's number."""
+    every = [
+        each["attributes"] for each in mesh["primitives"] if COLOR_ATTRIBUTE in each["attributes"]
+    ]
+    if not every:
+        return None
+    # Blender pads with a white set of bytes, which the data may replace.
+    is_padding = all(
+        "COLOR_0" in each
+        and content["accessors"][each["COLOR_0"]]["componentType"] == _UNSIGNED_BYTE
+        for each in every
+    )
+    count = max(sum(name.startswith("COLOR_") for name in each) for each in every)
+    place = 0 if is_padding or is_first else count
+    for attributes in every:
+        data = attributes.pop(COLOR_ATTRIBUTE)
+        sets = [attributes.get(f"COLOR_{number}", data) for number in range(count)]
+        sets[place : place + is_padding] = [data]
+        attributes |= {f"COLOR_{number}": each for number, each in enumerate(sets)}
+    return place
+
+
+def _pack(file: GltfFile, drawn: dict[str, Any], _holder: dict[str, Any], batch: Batch) -> None:
+    arrays = {name.upper(): values for name, values in _transforms(batch).items()}
+    arrays |= {f"_{PREFIX}{name}".upper(): values for name, values in batch.columns.items()}
+    arrays |= {f"_{name}": each[1] for name, each in by_name(batch.attributes, str.upper).items()}
+    attributes = {name: file.add_accessor(values) for name, values in arrays.items()}
+    drawn.setdefault("extensions", {})[_INSTANCING] = {"attributes": attributes}
+    for key in "extensionsUsed", "extensionsRequired":
+        file.content[key] = list(dict.fromkeys([*file.content.get(key, ()), _INSTANCING]))
+
+
+def _unpack(file: GltfFile, drawn: dict[str, Any], holder: dict[str, Any], batch: Batch) -> None:
+    def rows(arrays: dict[str, Floats]) -> Iterator[dict[str, Any]]:
+        lists = {name: values.astype(float).round(7).tolist() for name, values in arrays.items()}
+        return ({k: each[row] for k, each in lists.items()} for row in range(len(batch.matrices)))
+
+    nodes, shared = file.content["nodes"], drawn.get("extras", {})
+    made = [
+        {"name": f"{batch.name}_{row}", "mesh": drawn["mesh"], **pose, "extras": shared | data}
+        for row, (pose, data) in enumerate(
+            zip(rows(_transforms(batch)), rows(_prefixed(batch.columns)), strict=True)
+        )
+    ]
+    for name, values in batch.listed_attributes().items():
+        for node, value in zip(made, values, strict=True):
+            node["extras"][name] = value
+    drawn.update(made[0])
+    holder["children"] += range(len(nodes), len(nodes) + len(made) - 1)
+    nodes += made[1:]
+
+
+def _transforms(batch: Batch) -> dict[str, Floats]:
+    frames, scales, _ = rotations.decomposed(Y_UP @ batch.matrices[:, :3, :3] @ Y_UP.T)
+    places = batch.matrices[:, :3, 3] @ Y_UP.T
+    return {"translation": places, "rotation": rotations.quaternions(frames), "scale": scales}
+
+
+def _prefixed(properties: dict[str, Any]) -> dict[str, Any]:
+    return {PREFIX + key: value for key, value in properties.items()}

@@ -1,0 +1,75 @@
+"""A glTF file that Blender has written, opened to add to it."""
+
+from __future__ import annotations
+
+import json
+import struct
+from pathlib import Path, PureWindowsPath
+from typing import Any
+from urllib.parse import quote, unquote
+
+from ...core.arrays import Floats
+from ..side_files import SideFiles
+
+IMAGE_FOLDER = "textures"
+
+_FLOAT = 5126
+_LARGEST_GLB = 2**32 - 1
+
+
+def json_in(path: Path) -> Any:
+    with path.open("rb") as file:
+        header = file.read(20)
+        if header[:4] == b"glTF":
+            return json.loads(file.read(int.from_bytes(header[12:16], "little")))
+        return json.loads(header + file.read())
+
+
+class GltfFile:
+    def __init__(self, path: Path) -> None:
+        self._path, data = path, memoryview(path.read_bytes())
+        self._is_binary = bytes(data[:4]) == b"glTF"
+        length = struct.unpack_from("<I", data, 12)[0] if self._is_binary else len(data)
+        self.content: dict[str, Any] = json.loads(bytes(data[20 * self._is_binary :][:length]))
+        buffer = next(iter(self.content.get("buffers", ())), None)
+        self._beside = (
+            path.with_name(unquote(buffer["uri"])) if buffer and "uri" in buffer else None
+        )
+        self._data = bytearray(self._beside.read_bytes() if self._beside else data[28 + length :])
+
+    def add_accessor(self, values: Floats) -> int:
+        """For (n, 1) to (n, 4) numbers."""
+        views, accessors = self.content["bufferViews"], self.content["accessors"]
+        self._data += bytes(-len(self._data) % 4)
+        views.append({"buffer": 0, "byteOffset": len(self._data), "byteLength": values.size * 4})
+        self._data += values.astype("<f4").tobytes()
+        self.content["buffers"][0]["byteLength"] = len(self._data)
+        kind = f"VEC{values.shape[1]}" if values.shape[1] > 1 else "SCALAR"
+        shape = {"count": len(values), "type": kind, "componentType": _FLOAT}
+        accessors.append(shape | {"bufferView": len(views) - 1})
+        return len(accessors) - 1
+
+    def place_side_files(self, side_files: SideFiles) -> None:
+        """Call it once the data is complete."""
+        if self._beside:
+            self._beside.write_bytes(self._data)
+            self.content["buffers"][0]["uri"] = quote(side_files.place(self._beside, ".bin"))
+        if images := [each for each in self.content.get("images", ()) if "uri" in each]:
+            folder = side_files.place_images(self._path.with_name(IMAGE_FOLDER))
+            for image in images:
+                image["uri"] = quote(f"{folder}/{PureWindowsPath(unquote(image['uri'])).name}")
+
+    def save(self) -> None:
+        text = json.dumps(self.content, separators=(",", ":")).encode()
+        if not self._is_binary:
+            self._path.write_bytes(text)
+            return
+        self._data += bytes(-len(self._data) % 4)
+        chunks: dict[bytes, Any] = {b"JSON": text + b" " * (-len(text) % 4), b"BIN\0": self._data}
+        size = 12 + sum(8 + len(each) for each in chunks.values() if each)
+        if size > _LARGEST_GLB:
+            raise OSError(0, "a .glb file cannot be over 4 GiB")
+        with self._path.open("wb") as file:
+            file.write(struct.pack("<4s2I", b"glTF", 2, size))
+            for kind, data in chunks.items():
+                file.writelines([struct.pack("<I4s", len(data), kind), data] if data else [])
