@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from . import making_real, register
+from . import real_objects, register
 from .blender import lookup
 from .collision.exporting import Export
 from .collision.importing import Import
@@ -20,6 +20,8 @@ from .collision.preview import Preview
 from .collision.world import CollisionWorld
 from .core import arguments
 from .core.errors import TussockError
+from .editing import remove, targets
+from .editing.remove import Removal
 from .export import level
 from .export.collision.properties import CollisionExport
 from .export.foliage.plants import PlantExport
@@ -28,18 +30,16 @@ from .export.options import Options
 from .foliage import handle, parts
 from .foliage.force_bake import ForceBake
 from .foliage.handle import Foliage
-from .picking.hits import Hit, Hits, Instance, Instances
+from .picking.hits import Hit, Hits
 from .picking.id_image import IdImage
 from .picking.marquee.elements import Elements
-from .picking.marquee.selection import Selection, instances_of
+from .picking.marquee.selection import Selection
 from .picking.picker import Picker
-from .picking.scatters import chosen, removal
-from .picking.scatters.removal import Removal
 from .picking.stored_index import LoadReport
 from .picking.summary import IndexSummary
 from .picking.view import View
 from .scene import registry
-from .scene.instances import removal_list
+from .scene.instances.ids import Instance, Instances, codes_of, decoded, instances_of
 
 __all__ = [
     "Collider",
@@ -90,7 +90,7 @@ def picker() -> Picker:
 def remove_instances(instances: Any) -> Removal:
     """Leave instances out of their Geometry Nodes scatters. Any piece takes its whole instance."""
     register()
-    return removal.remove(chosen.places_of(registry.current(), instances))
+    return remove.remove(targets.places_of(registry.current(), instances))
 
 
 def restore_instances(scatter_or_instances: Any) -> int:
@@ -98,15 +98,15 @@ def restore_instances(scatter_or_instances: Any) -> int:
     register()
     if isinstance(scatter_or_instances, bpy.types.Object):
         scatter = lookup.checked_object(scatter_or_instances, "scatter")
-        return removal.restore({scatter: removal.removed(scatter)})
-    keys = chosen.keys_by_placer(scatter_or_instances)
-    return removal.restore({placer: chosen.codes_of(each) for placer, each in keys.items()})
+        return remove.restore({scatter: remove.removed(scatter)})
+    keys = targets.keys_by_placer(scatter_or_instances)
+    return remove.restore({placer: codes_of(each) for placer, each in keys.items()})
 
 
 def removed_instances(scatter: Any) -> Instances:
     """What an object lists as removed. These are whole instances, so they have no path."""
     scatter = lookup.checked_object(scatter, "scatter")
-    keys = np.column_stack(removal_list.decoded(removal.removed(scatter)))
+    keys = np.column_stack(decoded(remove.removed(scatter)))
     return instances_of({scatter.name_full: keys})
 
 
@@ -114,8 +114,8 @@ def make_real(instances: Any, remove: bool = True) -> list[Any]:
     """New objects that share the instances' data. With `remove`, they replace the instances."""
     register()
     remove = arguments.flag(remove, "remove")
-    places = chosen.places_of(registry.current(), instances)
-    return making_real.make_real(places, set(places) if remove else set()).objects
+    places = targets.places_of(registry.current(), instances)
+    return real_objects.make_real(places, set(places) if remove else set()).objects
 
 
 def add_foliage(obj: Any) -> Foliage:

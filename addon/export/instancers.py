@@ -12,8 +12,9 @@ import numpy as np
 
 from ..blender.temporary import Changes
 from ..core.arrays import Bools, Floats, Ints
-from ..scene.instances import as_points, attributes, contents, hiding, reading, removal_list
+from ..scene.instances import as_points, attributes, contents, hiding, reading
 from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents, Reading
+from ..scene.instances.ids import encoded
 from ..scene.instances.reach import Reach
 from .prototypes import Model, Models
 
@@ -62,7 +63,7 @@ class Placer:
         """For each row, a number that it shares with the other pieces of its instance."""
         if reading.places_a_collection(self.object):
             return np.zeros(len(self.keys), np.int64)
-        return removal_list.encoded(self.keys[:, ID], self.keys[:, OCCURRENCE])
+        return encoded(self.keys[:, ID], self.keys[:, OCCURRENCE])
 
     def node(self, row: int) -> Node:
         """It makes the row an object of its own, even if that is hidden from render."""

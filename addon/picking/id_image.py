@@ -15,9 +15,9 @@ from ..blender import files
 from ..core import arguments
 from ..core.arrays import Floats, Ints, grouped
 from ..core.errors import InvalidArgumentError
+from ..scene.instances.ids import Instances
 from ..spatial.projection import Patch
 from . import methods
-from .hits import Instances
 from .many_hits import identities
 from .query import Query
 from .view import View

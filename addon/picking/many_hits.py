@@ -8,11 +8,12 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints, grouped
 from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, PATH
+from ..scene.instances.ids import Instances
 from ..scene.records import Record
 from ..spatial.affine import dot
 from ..spatial.cast_many import Nearest
 from ..spatial.rays import Rays
-from .hits import Hits, Instances
+from .hits import Hits
 from .query import Query
 
 

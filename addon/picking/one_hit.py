@@ -11,11 +11,12 @@ from mathutils import Vector
 from ..blender import lookup
 from ..core.arrays import Triple
 from ..scene.instances.contents import NO_ID
+from ..scene.instances.ids import Instance
 from ..scene.meshes import MeshSource, mesh_of
 from ..scene.records import Prototype
 from ..spatial.crossings import Crossing
 from ..spatial.rays import Ray, unit
-from .hits import Hit, Instance
+from .hits import Hit
 from .query import Query
 
 

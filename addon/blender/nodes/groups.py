@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import bpy
 
@@ -13,15 +14,15 @@ from .tree import Node, Tree, Value
 ROLE, VERSION = "tussock_role", "tussock_version"
 
 
-class Recipe(NamedTuple):
+@dataclass(frozen=True)
+class GroupKind:
+    """Recognizes the groups of one role. `version` is the newest that this release knows."""
+
     role: str
     version: int
-    name: str
-    build: Callable[[Tree], None]
 
-    def shared(self) -> Any:
-        """The file's own group of this role and version, which is made if there is none."""
-        return next(filter(self.is_current, bpy.data.node_groups), None) or self.new()
+    def made(self, group: Any) -> bool:
+        return group is not None and group.get(ROLE) == self.role
 
     def is_current(self, group: Any) -> bool:
         return self.made(group) and group.get(VERSION) == self.version and not group.library
@@ -31,6 +32,25 @@ class Recipe(NamedTuple):
 
     def is_newer(self, group: Any) -> bool:
         return self.made(group) and _version_of(group) > self.version
+
+    def modifier_of(self, obj: Any) -> Any:
+        """The object's first modifier that uses a group of this role, or None."""
+        return next(
+            (each for each in obj.modifiers if each.type == "NODES" and self.made(each.node_group)),
+            None,
+        )
+
+
+@dataclass(frozen=True)
+class Recipe(GroupKind):
+    """Also builds the groups."""
+
+    name: str
+    build: Callable[[Tree], None]
+
+    def shared(self) -> Any:
+        """The file's own group of this role and version, which is made if there is none."""
+        return next(filter(self.is_current, bpy.data.node_groups), None) or self.new()
 
     def new(self) -> Any:
         groups: Any = bpy.data.node_groups
@@ -55,16 +75,6 @@ class Recipe(NamedTuple):
     def use(self, tree: Tree, inputs: Mapping[str, Value]) -> Node:
         """A node for the shared group."""
         return tree.node("Group", inputs, node_tree=self.shared())
-
-    def made(self, group: Any) -> bool:
-        return group is not None and group.get(ROLE) == self.role
-
-    def modifier_of(self, obj: Any) -> Any:
-        """The object's first modifier that uses a group of this role, or None."""
-        return next(
-            (each for each in obj.modifiers if each.type == "NODES" and self.made(each.node_group)),
-            None,
-        )
 
 
 def _version_of(group: Any) -> int:

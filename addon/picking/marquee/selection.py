@@ -5,13 +5,10 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from ...blender import lookup
 from ...core.arrays import Ints
 from ...scene.index import Index
-from ...scene.instances.contents import ID, NO_ID, OCCURRENCE, PATH
-from ..hits import Instances
+from ...scene.instances.ids import Instances, instances_of
 from .search import Catch
 
 
@@ -56,16 +53,3 @@ def by_owner(index: Index, rows: Ints) -> dict[int, Ints]:
         end = int(rows.searchsorted(rows.dtype.type(span.stop)))
         found[owner], first = rows[first:end] - span.start, end
     return found
-
-
-def instances_of(keys: dict[str, Ints]) -> Instances:
-    """From each placer's full name and its (n, depth) keys."""
-    names = sorted(keys)
-    counts = [len(keys[name]) for name in names]
-    depth = max((each.shape[1] for each in keys.values()), default=2)
-    table, first = np.full((sum(counts), depth), NO_ID, np.int32), 0
-    for name, count in zip(names, counts, strict=True):
-        table[first : first + count, : keys[name].shape[1]] = keys[name]
-        first += count
-    placer = np.arange(len(names)).repeat(counts)
-    return Instances(names, placer, table[:, PATH], table[:, ID], table[:, OCCURRENCE])

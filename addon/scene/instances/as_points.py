@@ -13,7 +13,8 @@ from ...blender.nodes.groups import Recipe
 from ...blender.nodes.tree import Tree
 from ...blender.temporary import Changes
 from ...core.arrays import Bools, Ints
-from . import removal_list, repeated_ids
+from ...scene.instances.ids import encoded
+from . import repeated_ids
 
 _ID = "tussock_instance_id"
 
@@ -45,7 +46,7 @@ def has_instances(mesh: Any) -> bool:
 def codes_of(mesh: Any) -> Ints:
     """Each vertex's instance, by its id and occurrence, as a removal list has them."""
     ids = mesh_arrays.read(mesh.attributes[_ID].data, "value", 1, np.int32)[:, 0]
-    return removal_list.encoded(ids, repeated_ids.occurrences(ids))
+    return encoded(ids, repeated_ids.occurrences(ids))
 
 
 def find(known: Ints, wanted: Ints) -> tuple[Ints, Bools]:

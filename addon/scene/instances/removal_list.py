@@ -12,28 +12,23 @@ import bpy
 import numpy as np
 
 from ...blender import compat, mesh_arrays
-from ...blender.nodes.groups import ROLE, VERSION
+from ...blender.nodes.groups import ROLE, VERSION, GroupKind
 from ...blender.temporary import Changes
 from ...core.arrays import Ints, expand_runs
 from ...core.errors import TussockError
 from . import repeated_ids
 from .contents import ID, NO_ID, OCCURRENCE, Reading
-from .removal_nodes import IS_REMOVED, LIST_INPUT, LISTED_ID, RECIPE
+from .ids import decoded, encoded
 
 FORMAT_VERSION = 1
+# The modifier's node group, its input, and the attributes of the list's mesh.
+GROUP = GroupKind("removal", 1)
+LIST_INPUT = "List"
+LISTED_ID, IS_REMOVED = "instance_id", "removed"
 EMPTY: Ints = np.empty(0, np.int64)
 
 _ROLE = "removal list"
 _COUNT, _HAS_STABLE_IDS = "count", "has_stable_ids"
-
-
-def encoded(ids: Ints, occurrences: Ints) -> Ints:
-    codes: Ints = ids.astype(np.int64) << 32 | occurrences
-    return codes
-
-
-def decoded(codes: Ints) -> tuple[Ints, Ints]:
-    return (codes >> 32).astype(np.int32), (codes & 0xFFFFFFFF).astype(np.int32)
 
 
 def holder_of(modifier: Any) -> Any:
@@ -59,7 +54,7 @@ def read(modifier: Any) -> Ints:
     holder = holder_of(modifier)
     if holder is None:
         return EMPTY
-    if holder.data.get(VERSION, 0) > FORMAT_VERSION or RECIPE.is_newer(modifier.node_group):
+    if holder.data.get(VERSION, 0) > FORMAT_VERSION or GROUP.is_newer(modifier.node_group):
         raise TussockError(
             f'"{modifier.id_data.name}" had instances removed by a newer Tussock. Update Tussock.'
         )
@@ -99,7 +94,7 @@ def drop_if_unused(holder: Any) -> None:
 
 def stop_showing(changes: Changes, objects: Iterable[Any]) -> None:
     """Show Removed turns the modifier off in the viewport, which an export must not follow."""
-    for modifier in filter(None, map(RECIPE.modifier_of, objects)):
+    for modifier in filter(None, map(GROUP.modifier_of, objects)):
         changes.set(modifier, "show_viewport", modifier.show_render)
 
 
@@ -108,7 +103,7 @@ def with_gaps_kept(obj: Any, reading: Reading) -> Reading:
     keys = reading.contents.keys
     if not len(keys) or (len(keys) == 1 and keys[0, ID] == NO_ID):
         return reading
-    modifier = RECIPE.modifier_of(obj)
+    modifier = GROUP.modifier_of(obj)
     if modifier is None or not modifier.show_viewport:
         return reading
     try:

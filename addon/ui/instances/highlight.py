@@ -16,8 +16,9 @@ import numpy as np
 from ...blender import lookup
 from ...blender.handlers import Handlers
 from ...core.arrays import Ints
-from ...picking.scatters.chosen import Places, followed
+from ...editing.targets import Places
 from ...scene import registry
+from ...scene.instances.ids import followed
 from ..modes import combined
 
 _KEY = "_tussock_highlight"

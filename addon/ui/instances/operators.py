@@ -6,13 +6,13 @@ import bpy
 import numpy as np
 from bpy.props import BoolProperty, StringProperty
 
-from ... import making_real
+from ... import real_objects
 from ...blender import lookup
 from ...core.errors import TussockError
-from ...picking.scatters import chosen, removal, thinning
+from ...editing import remove, targets, thinning
+from ...editing.nodes.removal import RECIPE
 from ...scene import registry
-from ...scene.instances import removal_list
-from ...scene.instances.removal_nodes import RECIPE
+from ...scene.instances.ids import codes_of, decoded, matching
 from ..object_mode import InObjectMode
 from ..reporting import amount
 from . import delete_keys, highlight, showing
@@ -50,8 +50,8 @@ class _OnInstances(InObjectMode):
     def remove_highlighted(self, context: Any) -> None:
         places = _highlighted(context)
         again = highlight.marquees_again(context.scene)
-        render_only = thinning.compare(removal.removable(places), again)
-        result = removal.remove(_highlighted(context), render_only)
+        render_only = thinning.compare(remove.removable(places), again)
+        result = remove.remove(_highlighted(context), render_only)
         highlight.put(context, {})
         count = sum(map(len, render_only.codes.values()))
         more = f", and {count:,} that only renders show" if count else ""
@@ -108,9 +108,9 @@ class TUSSOCK_OT_make_real(_OnInstances):
     def act(self, context: Any) -> object:
         places = _highlighted(context)
         placers = lookup.objects.many(places).values()
-        reasons = list(filter(None, map(removal.obstacle, placers))) if self.remove else []
-        leaving = {obj.session_uid for obj in placers if self.remove and not removal.obstacle(obj)}
-        made, result, is_foliage_off = making_real.make_real(places, leaving)
+        reasons = list(filter(None, map(remove.obstacle, placers))) if self.remove else []
+        leaving = {obj.session_uid for obj in placers if self.remove and not remove.obstacle(obj)}
+        made, result, is_foliage_off = real_objects.make_real(places, leaving)
         highlight.put(context, {})
         context.view_layer.update()
         for obj in context.selected_objects:
@@ -174,10 +174,10 @@ class TUSSOCK_OT_restore_instances(_OnScatters):
         places, records = highlight.get(context), registry.current().records
         for obj in scatters:
             if not self.only_highlighted:
-                wanted[obj] = removal.removed(obj)
+                wanted[obj] = remove.removed(obj)
             elif (uid := obj.session_uid) in places:
-                wanted[obj] = chosen.codes_of(records[uid].keys[places[uid]])
-        count = removal.restore(wanted)
+                wanted[obj] = codes_of(records[uid].keys[places[uid]])
+        count = remove.restore(wanted)
         for modifier in filter(None, map(RECIPE.modifier_of, scatters)):
             modifier.show_viewport = True
         self.report({"INFO"}, f"Restored {amount(count, 'instance')}")
@@ -191,7 +191,7 @@ class TUSSOCK_OT_show_removed(_OnScatters):
     bl_label = "Show Removed Instances"
 
     def act(self, context: Any) -> object:
-        listed = {obj: removal.removed(obj) for obj in self.scatters(context)}
+        listed = {obj: remove.removed(obj) for obj in self.scatters(context)}
         shows = any(RECIPE.modifier_of(obj).show_viewport for obj in listed)
         for obj in listed:
             RECIPE.modifier_of(obj).show_viewport = not shows
@@ -199,8 +199,8 @@ class TUSSOCK_OT_show_removed(_OnScatters):
         records, places = registry.current().records, {}
         for obj, codes in listed.items():
             if shows and (record := records.get(obj.session_uid)):
-                keys = np.column_stack(removal_list.decoded(codes))
-                places[obj.session_uid] = chosen.matching(record.keys[:, :2], keys)
+                keys = np.column_stack(decoded(codes))
+                places[obj.session_uid] = matching(record.keys[:, :2], keys)
         highlight.put(context, places)
         return True
 
@@ -226,7 +226,7 @@ class TUSSOCK_OT_clear_highlight(_OnInstances):
         return self.execute(context) | ({"PASS_THROUGH"} if event.type == "A" else set())
 
 
-def _highlighted(context: Any) -> chosen.Places:
+def _highlighted(context: Any) -> targets.Places:
     """Those that this viewport shows."""
     places = highlight.get(context)
     places = {u: places[u] for u, obj in lookup.objects.many(places).items() if obj.visible_get()}

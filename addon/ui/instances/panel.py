@@ -7,9 +7,9 @@ from typing import Any
 import bpy
 
 from ...blender import lookup
-from ...picking.scatters import removal
+from ...editing import remove
+from ...editing.nodes.removal import RECIPE
 from ...scene.instances import removal_list
-from ...scene.instances.removal_nodes import RECIPE
 from ..reporting import amount
 from ..sidebar import Sidebar, paragraph
 from . import highlight, operators
@@ -30,7 +30,7 @@ class TUSSOCK_PT_instances(Sidebar):
         row.operator("tussock.remove_instances", text="Remove", icon="REMOVE")
         row.operator("tussock.make_real", text="Make Real", icon="OBJECT_DATA")
         placers = lookup.objects.many(highlight.placers(context.scene)).values()
-        if reason := next(filter(None, map(removal.obstacle, placers)), None):
+        if reason := next(filter(None, map(remove.obstacle, placers)), None):
             paragraph(layout.box(), context, reason)
         scatters = operators.with_removals(context)
         for scatter in scatters[:_MOST_LISTED]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...blender import lookup
 from ...blender.handlers import Handlers
-from ...scene.instances.removal_nodes import RECIPE
+from ...editing.nodes.removal import RECIPE
 
 _shown: set[int] = set()
 _while_saving: list[Any] = []

@@ -10,14 +10,15 @@ import numpy as np
 
 from ...blender import lookup
 from ...core.arrays import Bools, Floats, Ints, distinct_values
+from ...editing.targets import Places, is_scatter
 from ...picking.marquee import roster
 from ...picking.marquee.elements import ElementMarquee
 from ...picking.marquee.search import NOTHING, Catch, Judging, Marquee, polygon_of
 from ...picking.marquee.selection import by_owner
 from ...picking.query import Query
-from ...picking.scatters.chosen import Places, followed, is_scatter
 from ...picking.view import View
 from ...scene import cages, registry
+from ...scene.instances.ids import followed
 from ..drawing import Color, Shape
 from ..instances import highlight
 from ..modes import combined

@@ -15,8 +15,8 @@ from mathutils import Matrix
 from ...blender import lookup
 from ...core.arrays import Floats
 from ...core.errors import TussockError, message_of
+from ...editing.targets import is_scatter
 from ...picking import outline
-from ...picking.scatters.chosen import is_scatter
 from ...picking.under_pixel import Found
 from ...scene import registry
 from ...spatial import boxes

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...editing.targets import is_scatter
 from ...picking import picker
 from ...picking.hits import Hit
-from ...picking.scatters.chosen import is_scatter
 from ...picking.under_pixel import Found, Reach
 from ...picking.view import View
 from ..preferences import pick_settings, selecting_options

@@ -5,8 +5,8 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
+from bl_ext.user_default.tussock.editing import remove
 from bl_ext.user_default.tussock.picking.marquee import outlines
-from bl_ext.user_default.tussock.picking.scatters import removal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -229,7 +229,7 @@ def test_a_list_from_a_newer_release_is_left_alone(picker):
     ground.update_tag()
     with pytest.raises(api.TussockError, match="newer Tussock"):
         api.remove_instances(instances(picker)[0])
-    assert removal.RECIPE.modifier_of(ground)
+    assert remove.RECIPE.modifier_of(ground)
 
 
 @pytest.mark.parametrize(

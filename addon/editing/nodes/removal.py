@@ -5,9 +5,8 @@ from __future__ import annotations
 from ...blender.nodes import fields
 from ...blender.nodes.groups import Recipe
 from ...blender.nodes.tree import Tree
+from ...scene.instances.removal_list import GROUP, IS_REMOVED, LIST_INPUT, LISTED_ID
 
-LIST_INPUT = "List"
-LISTED_ID, IS_REMOVED = "instance_id", "removed"
 # The group counts in 32-bit floats, as Blender 4.2 has no integer arithmetic.
 MOST_POINTS = 2**24
 
@@ -52,4 +51,4 @@ def _build(tree: Tree) -> None:
     tree.output("Geometry", "Geometry", rest)
 
 
-RECIPE = Recipe("removal", 1, "Tussock Removal", _build)
+RECIPE = Recipe(GROUP.role, GROUP.version, "Tussock Removal", _build)

@@ -8,12 +8,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.arrays import Ints, distinct_values, grouped
-from ...core.errors import InvalidArgumentError, TussockError
-from ...scene.index import Index
-from ...scene.instances.contents import ID, NO_ID, OCCURRENCE
-from ...scene.instances.removal_list import encoded
-from ..hits import Instance, Instances
+from ..core.arrays import Ints, grouped
+from ..core.errors import InvalidArgumentError, TussockError
+from ..scene.index import Index
+from ..scene.instances.contents import NO_ID
+from ..scene.instances.ids import Instance, Instances, count_distinct, matching
 
 # By the uid of a placer: rising places in its record.
 Places = dict[int, Ints]
@@ -46,47 +45,12 @@ def places_of(index: Index, instances: Any) -> Places:
     for placer, keys in keys_by_placer(instances).items():
         record = index.records.get(placer.session_uid)
         places = matching(record.keys, keys) if record else keys[:0, 0]
-        if missing := len(distinct_values(_hashes(keys, keys.shape[1]))) - len(places):
+        if missing := count_distinct(keys) - len(places):
             raise TussockError(
                 f'"{placer.name}" does not show {missing:,} of those instances. Select them again.'
             )
         found[placer.session_uid] = places
     return found
-
-
-def matching(keys: Ints, wanted: Ints) -> Ints:
-    """The places in (n, depth) keys of those that are wanted."""
-    depth = max(keys.shape[1], wanted.shape[1])
-    known, hashes = np.sort(_hashes(wanted, depth)), _hashes(keys, depth)
-    if not len(known):
-        return np.empty(0, np.intp)
-    return np.flatnonzero(known.take(known.searchsorted(hashes), mode="clip") == hashes)
-
-
-def followed(old_keys: Ints, places: Ints, keys: Ints) -> Ints:
-    """Where some places of an earlier reading are now."""
-    if keys is old_keys or np.array_equal(keys, old_keys):
-        return places
-    return matching(keys, old_keys.take(places, 0))
-
-
-def whole(keys: Ints, places: Ints) -> Ints:
-    """With the other pieces of the same outermost instances."""
-    return matching(keys[:, :2], keys[places, :2])
-
-
-def codes_of(keys: Ints) -> Ints:
-    """The outermost instances that these pieces belong to, as a removal list has them."""
-    return distinct_values(encoded(keys[:, ID], keys[:, OCCURRENCE])[keys[:, ID] != NO_ID])
-
-
-def _hashes(keys: Ints, depth: int) -> Ints:
-    """Exact for keys with no path. Otherwise two of a million agree once in 30 million scenes."""
-    hashes = encoded(keys[:, ID], keys[:, OCCURRENCE]).view(np.uint64)
-    for column in range(2, depth):
-        hashes = (hashes ^ hashes >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15)
-        hashes += keys[:, column].astype(np.uint64) if column < keys.shape[1] else np.uint64(NO_ID)
-    return hashes
 
 
 def _keys_of_each(instances: Any) -> dict[str, Ints]:

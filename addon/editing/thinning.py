@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ...blender import mesh_arrays
-from ...blender.temporary import Changes
-from ...core.arrays import Floats, Ints
-from ...scene import registry, render_detail
-from ...scene.instances import as_points
-from .chosen import Places, codes_of
+from ..blender import mesh_arrays
+from ..blender.temporary import Changes
+from ..core.arrays import Floats, Ints
+from ..scene import registry, render_detail
+from ..scene.instances import as_points
+from ..scene.instances.ids import codes_of
+from .targets import Places
 
 # A render's finer ground lifts its plants a little, but hardly moves them along it.
 _SAME_PLACE = 0.05

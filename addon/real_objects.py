@@ -13,18 +13,20 @@ from .blender.temporary import Changes
 from .collision import inheriting as collision
 from .core.arrays import grouped
 from .core.errors import TussockError
+from .editing import make_real as editing_make_real
+from .editing import remove, sub_instances, thinning
+from .editing.sub_instances import Pieces
+from .editing.targets import Places
 from .foliage import inheriting as foliage
-from .picking.scatters import pieces, real, removal, thinning
-from .picking.scatters.chosen import Places, matching
-from .picking.scatters.pieces import Pieces
 from .scene import registry
+from .scene.instances.ids import matching
 
 
 class MadeReal(NamedTuple):
     """`is_foliage_off` says that there are too many objects to bend in the viewport."""
 
     objects: list[Any]
-    removal: removal.Removal
+    remove: remove.Removal
     is_foliage_off: bool
 
 
@@ -33,9 +35,9 @@ def make_real(places: Places, leaving: set[int]) -> MadeReal:
     context: Any = bpy.context
     records, placers = registry.current().records, lookup.objects.many(places)
     scatters = [placers[uid] for uid in leaving]
-    if reason := next(filter(None, map(removal.obstacle, scatters)), None):
+    if reason := next(filter(None, map(remove.obstacle, scatters)), None):
         raise TussockError(f"{reason} To keep the instances as well, turn removing off.")
-    real.check_count(sum(map(len, places.values())))
+    editing_make_real.check_count(sum(map(len, places.values())))
     keys = {uid: records[uid].keys[places[uid]] for uid in placers}
     render_only = thinning.compare(scatters, None)
     made: list[Any] = []
@@ -48,11 +50,13 @@ def make_real(places: Places, leaving: set[int]) -> MadeReal:
             with Changes() as changes:
                 foliage.put_at_rest(changes, [placer])
                 in_detail = placer not in render_only.renumbered
-                found = pieces.read(changes, placer, keys[uid], uid in leaving, in_detail, meshes)
+                found = sub_instances.read(
+                    changes, placer, keys[uid], uid in leaving, in_detail, meshes
+                )
                 colliders = collision.colliders_of(context.scene, placer, found.parts)
                 plans.append((found, colliders, foliage.are_bent(placer, found.wholes)))
-        real.check_count(count := sum(len(found.kinds) for found, _, _ in plans))
-        objects = [real.objects_for(found, made) for found, _, _ in plans]
+        editing_make_real.check_count(count := sum(len(found.kinds) for found, _, _ in plans))
+        objects = [editing_make_real.objects_for(found, made) for found, _, _ in plans]
         context.view_layer.update()
         is_shown, has_foliage = count <= foliage.MOST_SHOWN, False
         for (found, colliders, are_bent), own in zip(plans, objects, strict=True):
@@ -63,7 +67,7 @@ def make_real(places: Places, leaving: set[int]) -> MadeReal:
             has_foliage |= _give_foliage(found, own, are_bent, is_shown)
         records = registry.current().records
         taken = {uid: matching(records[uid].keys, keys[uid]) for uid in leaving}
-        result = removal.remove(taken, render_only)
+        result = remove.remove(taken, render_only)
         undo.pop_all()
     return MadeReal(made, result, has_foliage and not is_shown)
 

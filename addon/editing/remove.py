@@ -8,15 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...blender import compat, lookup
-from ...blender.nodes import groups
-from ...core.arrays import Ints, distinct_values
-from ...core.errors import TussockError
-from ...scene import registry
-from ...scene.instances import removal_list
-from ...scene.instances.removal_nodes import LIST_INPUT, MOST_POINTS, RECIPE
+from ..blender import compat, lookup
+from ..blender.nodes import groups
+from ..core.arrays import Ints, distinct_values
+from ..core.errors import TussockError
+from ..scene import registry
+from ..scene.instances import removal_list
+from ..scene.instances.ids import codes_of
+from ..scene.instances.removal_list import LIST_INPUT
 from . import thinning
-from .chosen import Places, codes_of
+from .nodes.removal import MOST_POINTS, RECIPE
+from .targets import Places
 from .thinning import RenderOnly
 
 # More species than this on one point is unlikely. Such ids are rather counted again and again.

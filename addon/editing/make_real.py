@@ -8,10 +8,10 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...core.arrays import Floats, grouped
-from ...core.errors import TussockError
-from ...scene.instances import parenting
-from .pieces import Model, Pieces
+from ..core.arrays import Floats, grouped
+from ..core.errors import TussockError
+from ..scene.instances import parenting
+from .sub_instances import Model, Pieces
 
 # Blender slows down badly with far more objects than this.
 MOST_OBJECTS = 50_000

@@ -9,18 +9,18 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ...blender import compat, lookup, mesh_arrays
-from ...blender.nodes.groups import ROLE
-from ...blender.temporary import Changes
-from ...core.arrays import Floats, Ints
-from ...core.errors import TussockError
-from ...scene import render_detail
-from ...scene.instances import hiding, reading, removal_list
-from ...scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents
-from ...scene.instances.reach import Reach
-from ...scene.meshes import MeshSource
-from ...scene.parts import Part, PartReader
-from .chosen import matching
+from ..blender import compat, lookup, mesh_arrays
+from ..blender.nodes.groups import ROLE
+from ..blender.temporary import Changes
+from ..core.arrays import Floats, Ints
+from ..core.errors import TussockError
+from ..scene import render_detail
+from ..scene.instances import hiding, reading, removal_list
+from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents
+from ..scene.instances.ids import encoded, matching
+from ..scene.instances.reach import Reach
+from ..scene.meshes import MeshSource
+from ..scene.parts import Part, PartReader
 
 
 class Model(NamedTuple):
@@ -78,7 +78,7 @@ def read(
         int(kind): _model(placer, every.parts[kind], matrices[first], meshes)
         for kind, first in firsts.items()
     }
-    wholes = removal_list.encoded(every.keys[rows, ID], every.keys[rows, OCCURRENCE])
+    wholes = encoded(every.keys[rows, ID], every.keys[rows, OCCURRENCE])
     if reading.places_a_collection(placer):
         wholes[:] = NO_ID
     hide_viewport = hide_render & ~np.isin(hashes, seen)

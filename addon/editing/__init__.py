@@ -1,0 +1,1 @@
+"""Edits to single instances of a scatter: remove, restore and make real."""

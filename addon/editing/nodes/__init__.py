@@ -1,0 +1,1 @@
+"""The node groups that apply the edits."""

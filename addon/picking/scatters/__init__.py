@@ -1,1 +1,0 @@
-"""What can be done with chosen instances: remove them, restore them, or make them real."""
