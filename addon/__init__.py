@@ -10,7 +10,7 @@ _PARTS = (
     ".scene.registry",
     ".picking.gpu.resources",
     ".foliage.watching",
-    ".collision.properties",
+    ".collision.settings.properties",
     ".cli",
     ".ui",
 )

@@ -9,8 +9,8 @@ import numpy as np
 
 from . import real_objects, register
 from .blender import lookup
-from .collision.exporting import Export
-from .collision.importing import Import
+from .collision.io.export_json import Export
+from .collision.io.import_json import Import
 from .collision.model.collider import Collider
 from .collision.model.explanation import Explanation
 from .collision.model.groups import Group

@@ -10,7 +10,7 @@ import numpy as np
 
 from .blender import lookup
 from .blender.temporary import Changes
-from .collision import inheriting as collision
+from .collision.settings import made_real as collision
 from .core.arrays import grouped
 from .core.errors import TussockError
 from .editing import make_real as editing_make_real

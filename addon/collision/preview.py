@@ -11,13 +11,13 @@ import numpy as np
 
 from ..blender.temporary import in_scene
 from ..core.messages import quoted
-from .assignments import Assignments
 from .model import shared_bits
 from .model.collider import Collider
 from .model.groups import Table
 from .model.rules import Filter, Rule, decide
-from .placers import Placers
-from .properties import editable, is_editable, stored
+from .settings.instance_rules import Placers
+from .settings.properties import editable, is_editable, stored
+from .settings.resolve import Assignments
 
 _BITS = 20
 _ADDED = "added"

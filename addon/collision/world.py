@@ -9,22 +9,12 @@ import bpy
 from ..blender import files, lookup
 from ..core import arguments
 from ..core.errors import TussockError
-from . import (
-    assigning,
-    exporting,
-    importing,
-    outcomes,
-    presets,
-    preview,
-    projects,
-    reading,
-    regions,
-    regrouping,
-)
-from .assignments import Assignments
-from .exporting import Export
-from .formats.layouts import Words
-from .importing import Import
+from . import explain, preview
+from .formats.filter_data import Words
+from .gather import level
+from .io import export_json, import_json, import_project, presets
+from .io.export_json import Export
+from .io.import_json import Import
 from .model import checks, pairs
 from .model.collider import Collider
 from .model.explanation import Explanation
@@ -33,9 +23,11 @@ from .model.level import BROAD_PHASES, OUT_OF_BOUNDS, Problem
 from .model.pairs import PairReport
 from .model.rules import LAYOUTS
 from .preview import Preview
-from .properties import editable, stored
-from .queries import QueryFilter
-from .references import Directory
+from .query_filter import QueryFilter
+from .settings import assign, edit_groups, regions
+from .settings.group_refs import Directory
+from .settings.properties import editable, stored
+from .settings.resolve import Assignments
 
 # Stands for an argument that was not given, where None has a meaning.
 _UNCHANGED: Any = type("Unchanged", (), {"__repr__": lambda _: "unchanged"})()
@@ -70,31 +62,31 @@ class CollisionWorld:
 
     def add_group(self, name: str, color: Any = None) -> Group:
         table = self._table.with_group(name, None if color is None else checked_color(color))
-        regrouping.store(self.scene, table)
+        edit_groups.store(self.scene, table)
         return table.group(name)
 
     def rename_group(self, name: str, new_name: str) -> None:
-        regrouping.rename(self.scene, name, new_name)
+        edit_groups.rename(self.scene, name, new_name)
 
     def remove_group(self, name: str, move_to: str | None = None) -> None:
         """With no `move_to`, its members are flagged by the check until they get a group."""
-        regrouping.remove(self.scene, name, move_to)
+        edit_groups.remove(self.scene, name, move_to)
 
     def move_group(self, name: str, place: int) -> None:
         """Changes its place in the list, and not its bit."""
-        regrouping.store(self.scene, self._table.moved(name, place))
+        edit_groups.store(self.scene, self._table.moved(name, place))
 
     def set_group_color(self, name: str, color: Any) -> None:
-        regrouping.store(self.scene, self._table.recolored(name, color))
+        edit_groups.store(self.scene, self._table.recolored(name, color))
 
     def response(self, first: str, second: str) -> str:
         return self._table.response(first, second)
 
     def set_response(self, first: str, second: str, response: str) -> None:
-        regrouping.store(self.scene, self._table.with_response(first, second, response))
+        edit_groups.store(self.scene, self._table.with_response(first, second, response))
 
     def apply_preset(self, name: str) -> Import:
-        return importing.replace_groups(self.scene, presets.load(name))
+        return import_json.replace_groups(self.scene, presets.load(name))
 
     def save_preset(self, name: str) -> None:
         presets.save(name, self._table)
@@ -124,11 +116,11 @@ class CollisionWorld:
             "instances": instances,
         }
         changes = {name: value for name, value in given.items() if value is not _UNCHANGED}
-        assigning.assign(Directory(self.scene), assigning.objects_from(obj), changes)
+        assign.assign(Directory(self.scene), assign.objects_from(obj), changes)
 
     def unassign(self, obj: Any) -> None:
         """One object or several stop being colliders, whatever their collections say."""
-        assigning.write(assigning.objects_from(obj), {"group": "", "opts_out": True})
+        assign.write(assign.objects_from(obj), {"group": "", "opts_out": True})
 
     def collider(self, obj: Any) -> Collider | None:
         return Assignments(self.scene).of(lookup.checked_object(obj, "obj"))
@@ -145,18 +137,18 @@ class CollisionWorld:
     def words(self, obj: Any, layout: str = "mask") -> tuple[Words, Words]:
         """A collider's simulation and query words."""
         layout = arguments.choice(layout, "layout", LAYOUTS)
-        return outcomes.words(self.scene, lookup.checked_object(obj, "obj"), layout)
+        return explain.words(self.scene, lookup.checked_object(obj, "obj"), layout)
 
     def set_default_group(self, collection: Any, group: str | None) -> None:
         reference = "" if group is None else Directory(self.scene).reference(group)
-        assigning.write([_checked_collection(collection)], {"group": reference})
+        assign.write([_checked_collection(collection)], {"group": reference})
 
     def add_aggregate(self, collection: Any, self_collision: bool = True) -> None:
         values = {"self_collision": arguments.flag(self_collision, "self_collision")}
-        assigning.write([_checked_collection(collection)], values | {"is_aggregate": True})
+        assign.write([_checked_collection(collection)], values | {"is_aggregate": True})
 
     def remove_aggregate(self, collection: Any) -> None:
-        assigning.write([_checked_collection(collection)], {"is_aggregate": False})
+        assign.write([_checked_collection(collection)], {"is_aggregate": False})
 
     @property
     def broad_phase(self) -> str:
@@ -180,21 +172,21 @@ class CollisionWorld:
         return regions.add(self.scene, low, high)
 
     def make_region_grid(self, columns: int = 4, rows: int = 4) -> list[Any]:
-        return regions.make_grid(self.scene, reading.read(self.scene), columns, rows)
+        return regions.make_grid(self.scene, level.read(self.scene), columns, rows)
 
     def explain(self, a: Any, b: Any, layout: str = "mask") -> Explanation:
         a, b = lookup.checked_object(a, "a"), lookup.checked_object(b, "b")
-        return outcomes.explain(self.scene, a, b, arguments.choice(layout, "layout", LAYOUTS))
+        return explain.explain(self.scene, a, b, arguments.choice(layout, "layout", LAYOUTS))
 
     def check(self) -> list[Problem]:
-        return checks.check(reading.read(self.scene))
+        return checks.check(level.read(self.scene))
 
     def pair_report(self) -> PairReport:
-        return pairs.report(reading.read(self.scene))
+        return pairs.report(level.read(self.scene))
 
     def query_filter(self, groups: Any) -> QueryFilter:
         """For a picker's `include`, while the scene stays as it is."""
-        names = [self._table.group(name).name for name in assigning.names_from(groups, "groups")]
+        names = [self._table.group(name).name for name in assign.names_from(groups, "groups")]
         return QueryFilter(self.scene, names)
 
     def start_preview(self) -> Preview:
@@ -215,17 +207,17 @@ class CollisionWorld:
         detail: str = "render",
     ) -> Export:
         """JSON, with a C++ header at the path `header`. A `path` such as *.h gets only that."""
-        options = exporting.Options(layout, up, units, ignored_pairs, detail)
-        return exporting.export(self.scene, path, header, options)
+        options = export_json.Options(layout, up, units, ignored_pairs, detail)
+        return export_json.export(self.scene, path, header, options)
 
     def import_level(self, path: Any) -> Import:
-        return importing.import_level(self.scene, importing.read(path))
+        return import_json.import_level(self.scene, import_json.read(path))
 
     def import_groups(self, path: Any) -> Import:
         """Only the groups and the matrix: of an export, or of a game's project or its file."""
-        if projects.is_project(resolved := files.resolve(path)):
-            return projects.import_groups(self.scene, projects.read(resolved))
-        return importing.replace_groups(self.scene, importing.read(path).table)
+        if import_project.is_project(resolved := files.resolve(path)):
+            return import_project.import_groups(self.scene, import_project.read(resolved))
+        return import_json.replace_groups(self.scene, import_json.read(path).table)
 
 
 def _checked_collection(value: Any) -> Any:

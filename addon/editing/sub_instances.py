@@ -18,7 +18,7 @@ from ..scene import render_detail
 from ..scene.instances import hiding, reading, removal_list
 from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents
 from ..scene.instances.ids import encoded, matching
-from ..scene.instances.reach import Reach
+from ..scene.instances.sources import Reach
 from ..scene.meshes import MeshSource
 from ..scene.parts import Part, PartReader
 

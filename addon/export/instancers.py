@@ -15,7 +15,7 @@ from ..core.arrays import Bools, Floats, Ints
 from ..scene.instances import as_points, attributes, contents, hiding, reading
 from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents, Reading
 from ..scene.instances.ids import encoded
-from ..scene.instances.reach import Reach
+from ..scene.instances.sources import Reach
 from .prototypes import Model, Models
 
 

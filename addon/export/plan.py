@@ -17,7 +17,7 @@ from ..core.messages import quoted
 from ..scene import render_detail
 from ..scene.instances import reading, removal_list
 from ..scene.instances.contents import transposed
-from ..scene.instances.reach import Reach
+from ..scene.instances.sources import Reach
 from ..scene.meshes import mesh_of
 from ..scene.parts import SURFACE_TYPES
 from ..spatial.rotations import Y_UP

@@ -11,7 +11,7 @@ from ..blender import compat
 from ..blender.temporary import Changes
 from ..core.arrays import Bools, Ints
 from ..scene.instances import as_points
-from ..scene.instances.reach import Reach
+from ..scene.instances.sources import Reach
 from . import parts, probing, problems, stack, watching
 from .nodes.modifier import RECIPE
 from .nodes.probes import MARK

@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 
 from ..core.errors import TussockError
-from ..scene.instances.reach import Reach
 from ..scene.instances.reading import places_a_collection
+from ..scene.instances.sources import Reach
 from . import stack
 from .nodes.modifier import RECIPE
 

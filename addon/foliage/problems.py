@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..blender.nodes.groups import ROLE
 from ..blender.units import metres_per_unit
 from ..core.messages import quoted
-from ..scene.instances.reach import Reach
+from ..scene.instances.sources import Reach
 from . import baking, following, force_fields, force_playback, sources, stack, textures
 from .nodes.modifier import RECIPE
 

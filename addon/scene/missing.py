@@ -7,8 +7,8 @@ from typing import Any
 
 import bpy
 
-from .instances.reach import Reach
 from .instances.reading import may_place, places_a_collection
+from .instances.sources import Reach
 
 # Blender places nothing from a collection instance that is inside this many others.
 MOST_NESTED = 7

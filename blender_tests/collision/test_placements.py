@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
-from bl_ext.user_default.tussock.collision import building
+from bl_ext.user_default.tussock.collision.gather import builder
 
 from blender_tests.collision import levels
 from blender_tests.collision.levels import assert_same_points, by_id, collider, kinds, world_points
@@ -142,7 +142,7 @@ def test_a_swaying_plant_exports_at_rest(world, exported):
 
 
 def test_too_many_shapes_are_refused_with_the_scatters_name(world, monkeypatch):
-    monkeypatch.setattr(building, "MOST_SHAPES", 2)
+    monkeypatch.setattr(builder, "MOST_SHAPES", 2)
     scenery.scatter_at("Stones", np.eye(3), collider(world, "Stone", inside=scenery.kit("Kit")))
     with pytest.raises(api.TussockError, match='"Stones" brings the level to over 2'):
         world.check()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import bpy
 import pytest
-from bl_ext.user_default.tussock.collision import presets
+from bl_ext.user_default.tussock.collision.io import presets
 
 # From Microsoft's "Naming Files, Paths, and Namespaces". An extension makes no difference.
 DEVICES = {"CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"}

@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 import bpy
 import pytest
 from bl_ext.user_default.tussock import api
-from bl_ext.user_default.tussock.collision.formats.engines import godot, unity, unreal
+from bl_ext.user_default.tussock.collision.formats.projects import godot, unity, unreal
 from bl_ext.user_default.tussock.collision.model import layers
 from bl_ext.user_default.tussock.collision.model.groups import Table
 from hypothesis import given, settings

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..model.level import Level
-from .frames import AXES, UNITS_PER_METRE
+from .axes import AXES, UNITS_PER_METRE
 from .records import Records
 
 FORMAT, FORMAT_VERSION = "tussock-collision", 1

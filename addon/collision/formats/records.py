@@ -12,7 +12,7 @@ from ...spatial import rotations
 from ..model import fitting
 from ..model.collider import KINDS, Collider
 from ..model.level import Geometry, Level
-from . import layouts
+from . import filter_data
 
 
 class Records:
@@ -92,8 +92,8 @@ class Records:
             "ignores": existing(collider.ignores),
             "query_groups": None if queries is None else existing(queries),
             "user_word": collider.user_word,
-            "simulation": layouts.simulation_words(collider, table, self._layout),
-            "query": layouts.query_words(collider, table),
+            "simulation": filter_data.simulation_words(collider, table, self._layout),
+            "query": filter_data.query_words(collider, table),
         }
 
     def forms(self) -> Iterator[dict[str, Any]]:

@@ -9,7 +9,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...collision import exporting, reading
+from ...collision.gather import level
+from ...collision.io import export_json
 from ...collision.model.level import Level
 from ...core.messages import quoted
 from ...spatial.rotations import Y_UP
@@ -35,7 +36,7 @@ class GltfHook:
             # Reading evaluates the scene again, which the exporter's tree would not survive.
             with self._guarded():
                 # Blender's own exporter writes what the viewport has.
-                self._level = reading.read(self._scene, detail="viewport")
+                self._level = level.read(self._scene, detail="viewport")
 
     def gather_tree_filter_tag_hook(self, tree: Any, settings: dict[str, Any]) -> None:
         if self._level and bpy.context.scene == self._scene:
@@ -74,7 +75,7 @@ class GltfHook:
         )
         if settings["gltf_gpu_instances"]:
             notes.append("GPU Instances drops the extras of the colliders that it merges.")
-        return notes + exporting.losses(level, "mask")
+        return notes + export_json.losses(level, "mask")
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

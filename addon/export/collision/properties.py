@@ -8,12 +8,13 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...collision import exporting, reading
-from ...collision.assignments import Assignments
 from ...collision.formats.records import Records
+from ...collision.gather import level as gather_level
+from ...collision.io import export_json
 from ...collision.model.level import Level
 from ...collision.model.rules import LAYOUTS
-from ...collision.placers import Placers
+from ...collision.settings.instance_rules import Placers
+from ...collision.settings.resolve import Assignments
 from ...core import arguments
 from ...core.arrays import Floats
 from ..instancers import Node
@@ -67,7 +68,7 @@ class CollisionExport:
     def describe(self, stage: Stage) -> int:
         if not self._is_on:
             return 0
-        level = reading.read(stage.scene, detail=stage.options.detail)
+        level = gather_level.read(stage.scene, detail=stage.options.detail)
         objects = {obj.name_full: obj for obj in stage.nodes}
         properties = Properties(level, self._layout, stage.mesh_axes)
         shapes: dict[int, Node] = {}
@@ -89,7 +90,7 @@ class CollisionExport:
             actors[place].properties |= properties.of_actor(place)
 
         stage.properties |= properties.of_level()
-        stage.notes += exporting.losses(level, self._layout)
+        stage.notes += export_json.losses(level, self._layout)
         if level.regions:
             stage.notes.append(
                 "Broad phase regions are only in the collision JSON. Export that too."

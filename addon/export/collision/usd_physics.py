@@ -9,10 +9,10 @@ from typing import Any
 import bmesh
 import numpy as np
 
-from ...collision.assignments import ancestors
 from ...collision.formats import identifiers
 from ...collision.formats.records import Records
 from ...collision.model.level import Level
+from ...collision.settings.resolve import ancestors
 from ...core.arrays import Floats
 from ..instancers import Node
 from ..plan import Stage

@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 from bpy.props import StringProperty
 
-from ...collision.properties import is_editable
-from ...collision.references import Directory
+from ...collision.settings.group_refs import Directory
+from ...collision.settings.properties import is_editable
 from ...collision.world import CollisionWorld
 from ...core.errors import TussockError
 from ..reporting import run

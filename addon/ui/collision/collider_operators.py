@@ -4,10 +4,10 @@ from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty
 
-from ...collision import assigning
-from ...collision.assignments import can_collide
-from ...collision.properties import editable, is_editable, stored
-from ...collision.references import Directory, packed, unpacked
+from ...collision.settings import assign
+from ...collision.settings.group_refs import Directory, packed, unpacked
+from ...collision.settings.properties import editable, is_editable, stored
+from ...collision.settings.resolve import can_collide
 from ...collision.world import CollisionWorld
 from ...core.errors import TussockError
 from ..instances import highlight
@@ -130,7 +130,7 @@ class TUSSOCK_OT_toggle_listed_group(OnWorld):
         name, old = chosen_group(context, self.group), unpacked(getattr(stored(holder), field))
         rest = [each for each in old if directory.name(each) != name]
         new = rest if rest != old else [*old, directory.reference(name)]
-        assigning.write([holder], {field: packed(new)})
+        assign.write([holder], {field: packed(new)})
 
 
 class TUSSOCK_OT_set_default_group(OnWorld):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...collision.assignments import Assignments, can_collide
 from ...collision.model.collider import Collider
-from ...collision.properties import stored
-from ...collision.references import Directory
+from ...collision.settings.group_refs import Directory
+from ...collision.settings.properties import stored
+from ...collision.settings.resolve import Assignments, can_collide
 from ...collision.world import CollisionWorld
 from ...core.errors import TussockError
 from ...scene.instances.reading import may_place

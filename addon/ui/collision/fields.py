@@ -8,9 +8,9 @@ from typing import Any, cast
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ...collision import assigning, regrouping
-from ...collision.assignments import Assignments
-from ...collision.properties import TussockCollider, TussockCollisionGroup
+from ...collision.settings import assign, edit_groups
+from ...collision.settings.properties import TussockCollider, TussockCollisionGroup
+from ...collision.settings.resolve import Assignments
 from ...core.errors import TussockError
 
 
@@ -27,7 +27,7 @@ def _refuse(message: str) -> None:
 
 def _rename(entry: Any, name: str) -> None:
     try:
-        regrouping.rename(entry.id_data, entry.title, name)
+        edit_groups.rename(entry.id_data, entry.title, name)
     except TussockError as error:
         _refuse(str(error))
 
@@ -35,7 +35,7 @@ def _rename(entry: Any, name: str) -> None:
 def _set_user_word(settings: Any, text: str) -> None:
     digits = re.fullmatch(r"(?:0[xX])?([0-9a-fA-F]{1,8})", text.strip())
     if digits:
-        settings.user_word = assigning.signed(int(digits[1], 16))
+        settings.user_word = assign.signed(int(digits[1], 16))
     else:
         _refuse(f'"{text}" is no word. Type up to eight hexadecimal digits.')
 

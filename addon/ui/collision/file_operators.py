@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
-from ...collision import exporting, projects
+from ...collision.io import export_json, import_project
 from ...collision.world import CollisionWorld
 from .. import findings
 from ..browsing import DETAIL_SETTINGS, FileToRead, FileToWrite, FolderOrFileToRead
@@ -71,7 +71,7 @@ class TUSSOCK_OT_export_collision(FileToWrite, OnWorld):
 
     def act(self, context: Any, world: CollisionWorld) -> None:
         path = self.chosen_path()
-        header, notes = exporting.header_beside(path) if self.write_header else (None, [])
+        header, notes = export_json.header_beside(path) if self.write_header else (None, [])
         result = world.export(
             path,
             self.word_layout.lower(),
@@ -112,7 +112,7 @@ class TUSSOCK_OT_import_game_groups(FolderOrFileToRead, OnGroups):
     bl_label = "Import Groups"
 
     filter_glob: StringProperty(
-        default=";".join(f"*{suffix}" for suffix in projects.SUFFIXES), options={"HIDDEN"}
+        default=";".join(f"*{suffix}" for suffix in import_project.SUFFIXES), options={"HIDDEN"}
     )
 
     def draw(self, context: Any) -> None:

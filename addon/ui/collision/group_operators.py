@@ -5,8 +5,9 @@ from typing import Any
 
 from bpy.props import IntProperty, StringProperty
 
-from ...collision import presets, regrouping
-from ...collision.references import Directory
+from ...collision.io import presets
+from ...collision.settings import edit_groups
+from ...collision.settings.group_refs import Directory
 from ...collision.world import CollisionWorld
 from ..reporting import amount, tell
 from .base import OnGroups, chosen_group, group_property
@@ -49,7 +50,7 @@ class TUSSOCK_OT_remove_collision_group(OnGroups):
 
     def invoke(self, context: Any, _event: Any) -> Any:
         self.group = chosen_group(context, self.group)
-        if self.group not in regrouping.names_in_use(context.scene):
+        if self.group not in edit_groups.names_in_use(context.scene):
             return self.execute(context)
         return context.window_manager.invoke_props_dialog(self, width=340, confirm_text="Remove")
 

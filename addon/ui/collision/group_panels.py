@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 
 from ...collision.model.groups import MOST_GROUPS
-from ...collision.properties import stored
-from ...collision.references import Directory
+from ...collision.settings.group_refs import Directory
+from ...collision.settings.properties import stored
 from .. import findings
 from ..preferences import collision_settings
 from ..sidebar import notes

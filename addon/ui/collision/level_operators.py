@@ -7,7 +7,7 @@ from bpy.props import FloatProperty, IntProperty, StringProperty
 from mathutils import Vector
 
 from ...collision.model.level import MOST_REGIONS
-from ...collision.references import unpacked
+from ...collision.settings.group_refs import unpacked
 from ...collision.world import CollisionWorld
 from ...core.errors import TussockError
 from .. import findings

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...collision.properties import stored
-from ...collision.references import packed
+from ...collision.settings.group_refs import packed
+from ...collision.settings.properties import stored
 from .. import findings
 from ..sidebar import MOST_SHOWN, more, notes, paragraph, table
 from .base import CollisionPanel

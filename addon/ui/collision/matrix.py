@@ -5,9 +5,9 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty
 
-from ...collision import regrouping
 from ...collision.model.groups import Table
-from ...collision.references import Directory
+from ...collision.settings import edit_groups
+from ...collision.settings.group_refs import Directory
 from ...collision.world import CollisionWorld
 from .base import OnGroups, chosen_group, group_property
 
@@ -131,7 +131,7 @@ class TUSSOCK_OT_set_response(OnGroups):
         response = _NEXT[now] if self.response == "NEXT" else self.response.lower()
         for other in list(table.by_name) if self.whole_row else [second]:
             table = table.with_response(first, other, response)
-        regrouping.store(context.scene, table)
+        edit_groups.store(context.scene, table)
 
 
 class TUSSOCK_OT_open_matrix(bpy.types.Operator):

@@ -6,8 +6,8 @@ from typing import Any
 
 import bpy
 
-from ...collision import presets
-from ...collision.references import Directory
+from ...collision.io import presets
+from ...collision.settings.group_refs import Directory
 from ..registering import MenuEntries
 
 _SECTIONS = (

@@ -10,11 +10,11 @@ import bpy
 import gpu
 
 from ...blender.handlers import Handlers, is_scene_locked
-from ...collision import reading
+from ...collision.gather import level
 from ...collision.model.groups import Color, Group, Table
 from ...collision.model.level import Level
-from ...collision.properties import FORMAT_VERSION
-from ...collision.references import Directory
+from ...collision.settings.group_refs import Directory
+from ...collision.settings.properties import FORMAT_VERSION
 from ...core.errors import TussockError
 from .. import drawing, indexing
 from ..preferences import collision_settings
@@ -138,7 +138,7 @@ def _read() -> float | None:
 def _prepared(scene: Any) -> _Drawn:
     start = time.monotonic()
     try:
-        picture = figures.picture_of(reading.read(scene, visible_only=True))
+        picture = figures.picture_of(level.read(scene, visible_only=True))
     except TussockError as error:
         picture = figures.picture_of(Level(Table()))._replace(note=str(error))
     groups = [

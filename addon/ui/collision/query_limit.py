@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...collision.properties import FORMAT_VERSION
-from ...collision.references import Directory
+from ...collision.settings.group_refs import Directory
+from ...collision.settings.properties import FORMAT_VERSION
 from .base import group_toggles
 
 

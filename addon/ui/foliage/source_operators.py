@@ -8,7 +8,7 @@ from ...blender import lookup
 from ...core.errors import TussockError
 from ...foliage import handle, sources, stack
 from ...foliage.handle import Foliage
-from ...scene.instances.reach import Reach
+from ...scene.instances.sources import Reach
 from ..instances import highlight
 from ..object_mode import InObjectMode
 from ..reporting import amount

@@ -5,7 +5,7 @@ from typing import Any, cast
 import bpy
 from bpy.props import PointerProperty
 
-from ...collision import queries
+from ...collision import query_filter
 from ...picking.query import Options
 from ...picking.view import View
 from ...scene.alpha import solid
@@ -47,7 +47,7 @@ def collision_settings(context: Any) -> TussockCollisionSettings:
 
 def selecting_options(context: Any, view: View | None) -> Options:
     """`surface_options`, limited to the scene's chosen query groups if that is switched on."""
-    return surface_options(context, view)._replace(limit=queries.for_selecting(context.scene))
+    return surface_options(context, view)._replace(limit=query_filter.for_selecting(context.scene))
 
 
 def surface_options(context: Any, view: View | None) -> Options:

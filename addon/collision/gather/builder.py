@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Floats
-from ..core.errors import TussockError
-from .model.level import Actor, Aggregate, Level, Piece, Problem, Shape
-from .properties import stored
+from ...core.arrays import Floats
+from ...core.errors import TussockError
+from ..model.level import Actor, Aggregate, Level, Piece, Problem, Shape
+from ..settings.properties import stored
 
 MOST_SHAPES = 1_000_000
 

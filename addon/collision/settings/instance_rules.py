@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ..blender import lookup, mesh_arrays
-from ..scene.instances.reach import Reach
-from ..scene.instances.reading import may_place, places_a_collection
-from ..scene.meshes import CopiedMesh, MeshSource, mesh_of
-from ..scene.parts import SURFACE_TYPES
-from ..spatial.wires import Wire
-from .assignments import Assignments
-from .model.collider import Collider
+from ...blender import lookup, mesh_arrays
+from ...scene.instances.reading import may_place, places_a_collection
+from ...scene.instances.sources import Reach
+from ...scene.meshes import CopiedMesh, MeshSource, mesh_of
+from ...scene.parts import SURFACE_TYPES
+from ...spatial.wires import Wire
+from ..model.collider import Collider
 from .properties import stored
+from .resolve import Assignments
 
 
 class Placed(NamedTuple):

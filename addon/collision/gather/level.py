@@ -7,23 +7,24 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..blender.temporary import Changes, in_scene
-from ..blender.units import metres_per_unit
-from ..scene import render_detail
-from ..scene.instances import reading as instances
-from ..scene.instances import removal_list
-from ..scene.instances.contents import Contents
-from ..scene.instances.reading import is_instanced_on_parent
-from ..scene.parts import PartReader
-from . import omissions, regions
-from .assignments import Assignments
-from .bodies import Bodies, is_in_reach
-from .building import Builder
-from .model.level import Level
-from .placements import add_instances
-from .placers import Placed, Placers
-from .properties import stored
-from .revealing import reveal_at_rest
+from ...blender.temporary import Changes, in_scene
+from ...blender.units import metres_per_unit
+from ...scene import render_detail
+from ...scene.instances import reading as instances
+from ...scene.instances import removal_list
+from ...scene.instances.contents import Contents
+from ...scene.instances.reading import is_instanced_on_parent
+from ...scene.parts import PartReader
+from ..model.level import Level
+from ..settings import regions
+from ..settings.instance_rules import Placed, Placers
+from ..settings.properties import stored
+from ..settings.resolve import Assignments
+from . import skipped
+from .builder import Builder
+from .evaluate_at_rest import reveal_at_rest
+from .instances import add_instances
+from .shapes import Bodies, is_in_reach
 
 
 def read(scene: Any, visible_only: bool = False, detail: str = "render") -> Level:
@@ -61,7 +62,7 @@ def read(scene: Any, visible_only: bool = False, detail: str = "render") -> Leve
                 add_instances(bodies, placer, contents)
         if not visible_only:
             bodies.report_settings(needed)
-            omissions.report(bodies, scene, objects, placing, detail)
+            skipped.report(bodies, scene, objects, placing, detail)
         return builder.finish()
 
 

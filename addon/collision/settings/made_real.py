@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ..scene.parts import Part
-from . import assigning
-from .assignments import Assignments, can_collide
-from .model.collider import Collider
-from .placers import Placers
+from ...scene.parts import Part
+from ..model.collider import Collider
+from . import assign
+from .instance_rules import Placers
+from .resolve import Assignments, can_collide
 
 
 def colliders_of(scene: Any, placer: Any, parts: Sequence[Part]) -> list[Collider | None]:
@@ -29,6 +29,6 @@ def give(scene: Any, colliders: dict[Any, Collider | None]) -> None:
         if found[obj] == wanted or not can_collide(obj):
             continue
         if wanted is None:
-            assigning.write([obj], {"group": "", "opts_out": True})
+            assign.write([obj], {"group": "", "opts_out": True})
         elif set(wanted.group_names) <= directory.table.by_name.keys():
-            assigning.assign(directory, [obj], wanted._asdict())
+            assign.assign(directory, [obj], wanted._asdict())

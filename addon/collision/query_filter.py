@@ -9,10 +9,10 @@ import bpy
 
 from ..scene.meshes import MeshSource
 from ..spatial.wires import Wire
-from .assignments import Assignments
 from .model.collider import Collider
-from .placers import Placers
-from .references import Directory
+from .settings.group_refs import Directory
+from .settings.instance_rules import Placers
+from .settings.resolve import Assignments
 
 
 def for_selecting(scene: Any) -> Callable[[], QueryFilter] | None:

@@ -7,11 +7,11 @@ from typing import Any
 
 import bpy
 
-from ..core.messages import quoted
-from ..scene import missing, render_detail
-from ..scene.instances.reading import is_instanced_on_parent
-from .assignments import Assignments
-from .bodies import Bodies
+from ...core.messages import quoted
+from ...scene import missing, render_detail
+from ...scene.instances.reading import is_instanced_on_parent
+from ..settings.resolve import Assignments
+from .shapes import Bodies
 
 
 def report(bodies: Bodies, scene: Any, objects: list[Any], placing: list[Any], detail: str) -> None:

@@ -9,18 +9,19 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ..blender import files
-from ..core.messages import quoted
-from . import assigning, reading, regions, regrouping
-from .assignments import can_collide
-from .formats import json_reader
-from .formats.json_reader import Document
-from .model.collider import Collider
-from .model.groups import Table
-from .model.level import Level, Piece
-from .properties import editable, is_editable, stored
-from .references import Directory
-from .stand_ins import StandIns
+from ...blender import files
+from ...core.messages import quoted
+from ..formats import json_reader
+from ..formats.json_reader import Document
+from ..gather import level as gather_level
+from ..model.collider import Collider
+from ..model.groups import Table
+from ..model.level import Level, Piece
+from ..settings import assign, edit_groups, regions
+from ..settings.group_refs import Directory
+from ..settings.properties import editable, is_editable, stored
+from ..settings.resolve import can_collide
+from .placeholders import StandIns
 
 
 class Import(NamedTuple):
@@ -39,9 +40,9 @@ def read(path: Any) -> Document:
 
 def replace_groups(scene: Any, table: Table) -> Import:
     """Groups that the table lacks stay only if something uses them."""
-    old, used = Directory(scene).table, regrouping.names_in_use(scene)
+    old, used = Directory(scene).table, edit_groups.names_in_use(scene)
     new = table.keeping(old, [name for name in old.by_name if name in used])
-    regrouping.store(scene, new)
+    edit_groups.store(scene, new)
     staying = [name for name in old.by_name if name in new.by_name]
     found = {
         "Kept, as they are in use": [name for name in staying if name not in table.by_name],
@@ -57,12 +58,12 @@ def _notes(found: dict[str, list[str]]) -> list[str]:
 
 def import_level(scene: Any, document: Document) -> Import:
     # Reading can be refused, so it is tried before anything changes.
-    reading.read(scene)
+    gather_level.read(scene)
     result = replace_groups(scene, document.table)
     settings, content = editable(scene), document.content
     settings.broad_phase = content["broad_phase"]
     settings.out_of_bounds = content["out_of_bounds"].upper()
-    importer = _Importer(scene, document, reading.read(scene))
+    importer = _Importer(scene, document, gather_level.read(scene))
     importer.add_regions()
     shapes: list[list[Any]] = [[] for _ in content["actors"]]
     for shape in content["shapes"]:
@@ -87,7 +88,7 @@ def _by_name(blocks: Any) -> dict[str, Any]:
 
 def _differing(scene: Any, document: Document) -> list[str]:
     """The ids of the file's shapes that the scene lacks, or has otherwise."""
-    level, objects = reading.read(scene), _by_name(scene.objects)
+    level, objects = gather_level.read(scene), _by_name(scene.objects)
     present = {shape.id: shape for shape in level.shapes}
 
     def here(name: str) -> str:
@@ -182,7 +183,7 @@ class _Importer:
     def _adopt(self, obj: Any, name: str, collider: Collider, actor: dict[str, Any]) -> None:
         obj.display_type, obj.hide_render, stored(obj).imported_as = "WIRE", True, name
         self._home(actor["aggregate"]).objects.link(obj)
-        assigning.assign(self._directory, [obj], collider._asdict())
+        assign.assign(self._directory, [obj], collider._asdict())
         self.created += 1
 
     def _update(self, obj: Any, shape: dict[str, Any]) -> None:
@@ -207,7 +208,7 @@ class _Importer:
 
     def _write(self, obj: Any, changes: dict[str, Any]) -> None:
         if changes and is_editable(obj) and can_collide(obj):
-            assigning.assign(self._directory, [obj], changes)
+            assign.assign(self._directory, [obj], changes)
             self.updated.add(obj)
         elif changes:
             self.refused.append(obj.name_full)
@@ -238,7 +239,7 @@ class _Importer:
 
 def _mark(collection: Any, aggregate: dict[str, Any]) -> None:
     values = {"is_aggregate": True, "self_collision": aggregate["self_collision"]}
-    assigning.write([collection], values)
+    assign.write([collection], values)
 
 
 def _same(first: Any, second: Any) -> bool:

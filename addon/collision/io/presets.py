@@ -12,13 +12,13 @@ from urllib.parse import unquote
 
 import bpy
 
-from ..blender import files
-from ..core import arguments
-from ..core.errors import InvalidArgumentError, TussockError
-from . import importing
-from .formats import json_writer
-from .model.groups import Table
-from .model.level import Level
+from ...blender import files
+from ...core import arguments
+from ...core.errors import InvalidArgumentError, TussockError
+from ..formats import json_writer
+from ..model.groups import Table
+from ..model.level import Level
+from . import import_json
 
 _FOLDER = "presets/tussock_collision"
 _LONGEST_NAME = 60
@@ -70,7 +70,7 @@ def saved_names() -> list[str]:
 
 def load(name: Any) -> Table:
     arguments.choice(name, "The preset", (*BUILT_IN, *saved_names()))
-    return BUILT_IN[name]() if name in BUILT_IN else importing.read(_path(name)).table
+    return BUILT_IN[name]() if name in BUILT_IN else import_json.read(_path(name)).table
 
 
 def save(name: Any, table: Table) -> None:

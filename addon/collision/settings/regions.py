@@ -8,11 +8,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..core import arguments
-from ..core.arrays import Floats
-from ..core.errors import InvalidArgumentError, TussockError
-from ..spatial import affine, boxes
-from .model.level import MOST_REGIONS, Level, Region
+from ...core import arguments
+from ...core.arrays import Floats
+from ...core.errors import InvalidArgumentError, TussockError
+from ...spatial import affine, boxes
+from ..model.level import MOST_REGIONS, Level, Region
 from .properties import editable, stored
 
 _COLLECTION = "Collision Regions"

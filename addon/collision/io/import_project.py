@@ -5,17 +5,17 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from ..blender import files
-from ..core.errors import TussockError
-from ..core.messages import listed, quoted
-from . import regrouping
-from .formats.engines import godot, text, unity, unreal
-from .formats.json_writer import FORMAT
-from .importing import Import
-from .model import layers
-from .model.layers import Layers
-from .properties import editable
-from .references import Directory
+from ...blender import files
+from ...core.errors import TussockError
+from ...core.messages import listed, quoted
+from ..formats.json_writer import FORMAT
+from ..formats.projects import godot, text, unity, unreal
+from ..model import layers
+from ..model.layers import Layers
+from ..settings import edit_groups
+from ..settings.group_refs import Directory
+from ..settings.properties import editable
+from .import_json import Import
 
 SUFFIXES = (".asset", ".godot", ".ini", ".uproject")
 
@@ -57,10 +57,10 @@ def read(path: Path) -> Layers:
 def import_groups(scene: Any, found: Layers) -> Import:
     settings, old = editable(scene), Directory(scene).table
     earlier = {entry.title for entry in settings.groups if entry.engine == found.engine}
-    table, renamed = layers.merged(old, found, earlier, regrouping.names_in_use(scene))
+    table, renamed = layers.merged(old, found, earlier, edit_groups.names_in_use(scene))
     for name, new_name in renamed.items():
-        regrouping.rename(scene, name, new_name)
-    regrouping.store(scene, table)
+        edit_groups.rename(scene, name, new_name)
+    edit_groups.store(scene, table)
     for entry in settings.groups:
         entry.engine = found.engine if entry.title in found.bits else entry.engine
 

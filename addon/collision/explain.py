@@ -6,13 +6,13 @@ from itertools import product
 from typing import Any
 
 from ..core.errors import InvalidArgumentError
-from .assignments import Assignments
-from .formats import layouts
-from .formats.layouts import Words
+from .formats import filter_data
+from .formats.filter_data import Words
 from .model import explanation
 from .model.collider import Collider
 from .model.explanation import Explanation, Side
-from .placers import Placers
+from .settings.instance_rules import Placers
+from .settings.resolve import Assignments
 
 _WEAKEST_FIRST = ("ignore", "trigger", "collide", "notify")
 
@@ -29,7 +29,7 @@ def words(scene: Any, obj: Any, layout: str) -> tuple[Words, Words]:
     assignments = Assignments(scene)
     table = assignments.directory.table
     found = {
-        (layouts.simulation_words(each, table, layout), layouts.query_words(each, table))
+        (filter_data.simulation_words(each, table, layout), filter_data.query_words(each, table))
         for side in _sides(assignments, obj)
         if (each := side.collider)
     }

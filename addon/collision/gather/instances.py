@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
-from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents
-from ..scene.instances.reading import places_a_collection
-from .bodies import Bodies
-from .model.level import Actor, Piece
-from .placers import Placed
+from ...core.arrays import Floats, Ints
+from ...scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents
+from ...scene.instances.reading import places_a_collection
+from ..model.level import Actor, Piece
+from ..settings.instance_rules import Placed
+from .shapes import Bodies
 
 
 class _Run(NamedTuple):

@@ -8,13 +8,13 @@ from typing import Any
 
 import bpy
 
-from ..scene.instances.reading import is_instanced_on_parent, places_a_collection
-from ..scene.instances.removal_list import is_holder
-from ..scene.parts import SURFACE_TYPES
-from .model.collider import Collider
-from .model.explanation import Side
+from ...scene.instances.reading import is_instanced_on_parent, places_a_collection
+from ...scene.instances.removal_list import is_holder
+from ...scene.parts import SURFACE_TYPES
+from ..model.collider import Collider
+from ..model.explanation import Side
+from .group_refs import Directory
 from .properties import stored
-from .references import Directory
 
 _BODY_TYPES = SURFACE_TYPES | {"EMPTY", "ARMATURE"}
 # Past this many questions, listing the collections' objects is cheaper than searching them.

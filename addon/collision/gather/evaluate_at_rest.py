@@ -9,11 +9,11 @@ from typing import Any
 
 import bpy
 
-from ..blender.nodes.groups import ROLE
-from ..blender.temporary import Changes
-from ..scene.instances import removal_list
-from ..scene.instances.reading import may_place
-from .properties import stored
+from ...blender.nodes.groups import ROLE
+from ...blender.temporary import Changes
+from ...scene.instances import removal_list
+from ...scene.instances.reading import may_place
+from ..settings.properties import stored
 
 # Foliage, which this may not import, leaves this on a mesh whose vertices it moves.
 _FORCE = "tussock_force"

@@ -13,8 +13,8 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..core.errors import TussockError
-from .model.groups import ALL_COLLIDE
+from ...core.errors import TussockError
+from ..model.groups import ALL_COLLIDE
 
 FORMAT_VERSION = 1
 

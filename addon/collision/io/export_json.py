@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..blender import files
-from ..core import arguments
-from ..core.errors import InvalidArgumentError
-from ..scene.render_detail import DETAILS
-from . import reading
-from .formats import header, json_writer, layouts
-from .formats.frames import AXES, UNITS_PER_METRE
-from .model import checks
-from .model.level import Level
-from .model.rules import LAYOUTS
+from ...blender import files
+from ...core import arguments
+from ...core.errors import InvalidArgumentError
+from ...scene.render_detail import DETAILS
+from ..formats import filter_data, header, json_writer
+from ..formats.axes import AXES, UNITS_PER_METRE
+from ..gather import level as gather_level
+from ..model import checks
+from ..model.level import Level
+from ..model.rules import LAYOUTS
 
 _HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx")
 _MOST_NOTES = 100
@@ -49,7 +49,7 @@ def export(scene: Any, path: Any, header_path: Any, options: Options) -> Export:
     if any(each.suffix.lower() == ".blend" for each in paths):
         raise InvalidArgumentError("That would overwrite a .blend file. End the name in .json.")
 
-    level = reading.read(scene, detail=detail)
+    level = gather_level.read(scene, detail=detail)
     notes = losses(level, layout)
     contents: dict[Path, Iterable[bytes]] = {}
     header_notes: list[str] = []
@@ -85,4 +85,4 @@ def losses(level: Level, layout: str) -> list[str]:
     problems = list(dict.fromkeys(problem.message for problem in checks.of_export(level)))
     if len(problems) > _MOST_NOTES:
         problems[_MOST_NOTES:] = [f"The check lists {len(problems) - _MOST_NOTES:,} more."]
-    return layouts.losses(level, layout) + problems
+    return filter_data.losses(level, layout) + problems

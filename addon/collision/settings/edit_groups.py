@@ -8,11 +8,11 @@ from typing import Any
 
 import bpy
 
-from ..scene.instances.reach import Reach
-from ..scene.instances.reading import may_place
-from .model.groups import Table
+from ...scene.instances.reading import may_place
+from ...scene.instances.sources import Reach
+from ..model.groups import Table
+from .group_refs import Directory, packed, unpacked
 from .properties import editable, is_editable, stored
-from .references import Directory, packed, unpacked
 
 _LISTS = ("ignores", "query_groups", "selecting_groups")
 

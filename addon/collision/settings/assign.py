@@ -7,13 +7,13 @@ from typing import Any
 
 import bpy
 
-from ..blender import lookup
-from ..core import arguments
-from ..core.errors import InvalidArgumentError, TussockError
-from .assignments import can_collide
-from .model.collider import BODIES, SHAPES
+from ...blender import lookup
+from ...core import arguments
+from ...core.errors import InvalidArgumentError, TussockError
+from ..model.collider import BODIES, SHAPES
+from .group_refs import Directory
 from .properties import INSTANCE_ITEMS, editable
-from .references import Directory
+from .resolve import can_collide
 
 _CHOICES = {
     "body": BODIES,

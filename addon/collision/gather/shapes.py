@@ -7,18 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Floats
-from ..scene.instances.contents import transposed
-from ..scene.instances.reading import places_a_collection
-from ..scene.meshes import MeshSource
-from ..scene.parts import SURFACE_TYPES
-from ..spatial.wires import Wire
-from .assignments import Assignments, ancestors
-from .building import Builder
-from .geometries import Geometries
-from .model.level import Actor, Piece
-from .placers import Placed, Placers, has_surface
-from .properties import stored
+from ...blender import mesh_arrays
+from ...core.arrays import Floats, Ints
+from ...scene.instances.contents import transposed
+from ...scene.instances.reading import places_a_collection
+from ...scene.meshes import MeshSource, mesh_of
+from ...scene.parts import SURFACE_TYPES
+from ...spatial import boxes
+from ...spatial.wires import Wire
+from ..model.level import Actor, Geometry, Piece
+from ..settings.instance_rules import Placed, Placers, has_surface
+from ..settings.properties import stored
+from ..settings.resolve import Assignments, ancestors
+from .builder import Builder
 
 # Far past any level, and within what the schema allows.
 _FARTHEST = 1e12
@@ -139,3 +140,46 @@ class Bodies:
         if source in self._parents:
             return "none"
         return "sphere" if source.empty_display_type == "SPHERE" else "box"
+
+
+_NO_TRIANGLES = np.empty((0, 3), np.int32)
+
+
+class Geometries:
+    """Each method gives None where there is nothing to fit that kind of shape to."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[object, str], Geometry | None] = {}
+
+    def of_surface(self, evaluated: Any, kind: str) -> Geometry | None:
+        is_shared = evaluated.type == "MESH" and not evaluated.data.is_editmode
+        key = (evaluated.data if is_shared else evaluated).as_pointer(), kind
+        if key not in self._known:
+            with mesh_of(evaluated) as mesh:
+                if mesh is None:
+                    return None
+                has_triangles = kind == "mesh" and len(mesh.polygons)
+                triangles = mesh_arrays.faces(mesh).vertices if has_triangles else _NO_TRIANGLES
+                self._known[key] = _geometry(mesh_arrays.positions(mesh), triangles, kind)
+        return self._known[key]
+
+    def of_instance(self, mesh: MeshSource, kind: str) -> Geometry | None:
+        if (mesh, kind) not in self._known:
+            triangles = mesh.faces.vertices if kind == "mesh" and mesh.has_faces else _NO_TRIANGLES
+            self._known[mesh, kind] = _geometry(mesh.positions, triangles, kind)
+        return self._known[mesh, kind]
+
+    def of_empty(self, obj: Any) -> Geometry | None:
+        key = obj.empty_display_size, "empty"
+        if key not in self._known:
+            self._known[key] = Geometry(np.array([-1, -1, -1, 1, 1, 1]) * obj.empty_display_size)
+        return self._known[key]
+
+
+def _geometry(positions: Floats, triangles: Ints, kind: str) -> Geometry | None:
+    if not positions.size or np.isnan(positions).any() or (kind == "mesh" and not len(triangles)):
+        return None
+    bounds = boxes.around(positions)
+    return (
+        Geometry(bounds, positions.T, triangles) if kind in ("convex", "mesh") else Geometry(bounds)
+    )

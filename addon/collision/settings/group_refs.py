@@ -10,7 +10,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from .model.groups import ALL_COLLIDE, Group, Table
+from ..model.groups import ALL_COLLIDE, Group, Table
 from .properties import stored
 
 _FIRST_KEY = "default"

@@ -9,9 +9,9 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Quaternion
 
-from ..core.arrays import Floats
-from ..spatial import boxes
-from .formats.frames import AXES, UNITS_PER_METRE
+from ...core.arrays import Floats
+from ...spatial import boxes
+from ..formats.axes import AXES, UNITS_PER_METRE
 
 # Both have vertices on every axis, so that a shape fitted to them has the imported size.
 _SEGMENTS, _RINGS = 16, 8

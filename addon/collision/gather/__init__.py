@@ -1,0 +1,1 @@
+"""Reads a scene's colliders into a `Level`."""

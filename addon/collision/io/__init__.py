@@ -1,0 +1,1 @@
+"""Collision files in and out: the JSON export, game projects and presets."""
