@@ -7,9 +7,9 @@ from importlib import import_module
 
 # Each has `register` and `unregister`. They are imported late, so importing this needs no Blender.
 _PARTS = (
-    ".scene.registry",
+    ".scene.index.registry",
     ".picking.gpu.resources",
-    ".foliage.watching",
+    ".foliage.field_sync",
     ".collision.settings.properties",
     ".cli",
     ".ui",

@@ -27,18 +27,18 @@ from .export.collision.properties import CollisionExport
 from .export.foliage.plants import PlantExport
 from .export.level import LevelExport
 from .export.options import Options
-from .foliage import handle, parts
-from .foliage.force_bake import ForceBake
+from .foliage import handle, multi_object
+from .foliage.force_texture.bake import ForceBake
 from .foliage.handle import Foliage
 from .picking.hits import Hit, Hits
 from .picking.id_image import IdImage
+from .picking.index_io import LoadReport
 from .picking.marquee.elements import Elements
 from .picking.marquee.selection import Selection
 from .picking.picker import Picker
-from .picking.stored_index import LoadReport
 from .picking.summary import IndexSummary
 from .picking.view import View
-from .scene import registry
+from .scene.index import registry
 from .scene.instances.ids import Instance, Instances, codes_of, decoded, instances_of
 
 __all__ = [
@@ -127,13 +127,13 @@ def add_foliage(obj: Any) -> Foliage:
 def add_foliage_as_one(objects: Any) -> list[Foliage]:
     """For a plant of several meshes, such as a trunk and its leaves, which must bend together."""
     register()
-    return parts.join(objects)
+    return multi_object.join(objects)
 
 
 def override_plants(obj: Any) -> list[Foliage]:
     """Give linked plants, or those that `obj` places, library overrides that feel this level."""
     register()
-    return parts.override(obj)
+    return multi_object.override(obj)
 
 
 def foliage(obj: Any) -> Foliage | None:

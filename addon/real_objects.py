@@ -17,8 +17,8 @@ from .editing import make_real as editing_make_real
 from .editing import remove, sub_instances, thinning
 from .editing.sub_instances import Pieces
 from .editing.targets import Places
-from .foliage import inheriting as foliage
-from .scene import registry
+from .foliage import made_real as foliage
+from .scene.index import registry
 from .scene.instances.ids import matching
 
 

@@ -82,7 +82,7 @@ def building(api: Any) -> Results:
     )
     first_pick = Row("First pick on that mesh, reading included", ours, stock, levels.STOCK, 1)
 
-    (source,) = import_module(f"{session.EXTENSION}.scene.registry").current().surfaces()
+    (source,) = import_module(f"{session.EXTENSION}.scene.index.registry").current().surfaces()
     mesh = source.triangle_mesh()
     ours, stock = medians(
         lambda: type(mesh)(mesh.positions, mesh.triangles).build(),

@@ -90,7 +90,7 @@ def swaying(api: Any) -> Results:
     (picked,) = medians(advance, rounds=21)
     times = []
     for _ in range(3):
-        import_module(f"{session.EXTENSION}.scene.registry")._drop_all()
+        import_module(f"{session.EXTENSION}.scene.index.registry")._drop_all()
         times += medians(advance, rounds=7)
     yield Row(
         "A frame of those, once they have been picked",

@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
 from bl_ext.user_default.tussock.core import image_files
-from bl_ext.user_default.tussock.foliage.force_grid import Grid
-from bl_ext.user_default.tussock.spatial import box_pairs, overlap
+from bl_ext.user_default.tussock.foliage.force_texture.grid import Grid
+from bl_ext.user_default.tussock.spatial import sweep_and_prune
 from bl_ext.user_default.tussock.spatial.mesh import TriangleMesh
+from bl_ext.user_default.tussock.spatial.selection import overlap
 
 from blender_tests.spatial.test_frustum import HEIGHT, WIDTH, frustum_of, view_of
 from tools import session
@@ -72,7 +73,7 @@ def test_a_plant_far_outside_a_bakes_area_counts_at_the_nearest_edge(far):
 
 def test_millions_of_colliders_are_still_cut_into_even_columns():
     low = np.random.default_rng(0).random((2, 2_500_000))
-    first, _, side = box_pairs._columns(low, low)
+    first, _, side = sweep_and_prune._columns(low, low)
     assert np.bincount(first[0]).max() < 1.1 * low.shape[1] / side
 
 

@@ -12,7 +12,7 @@ from ..blender import compat, lookup
 from ..blender.nodes import groups
 from ..core.arrays import Ints, distinct_values
 from ..core.errors import TussockError
-from ..scene import registry
+from ..scene.index import registry
 from ..scene.instances import removal_list
 from ..scene.instances.ids import codes_of
 from ..scene.instances.removal_list import LIST_INPUT

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.arrays import Ints, grouped
 from ..core.errors import InvalidArgumentError, TussockError
-from ..scene.index import Index
+from ..scene.index.scene_index import Index
 from ..scene.instances.contents import NO_ID
 from ..scene.instances.ids import Instance, Instances, count_distinct, matching
 

@@ -11,7 +11,8 @@ import numpy as np
 from ..blender import mesh_arrays
 from ..blender.temporary import Changes
 from ..core.arrays import Floats, Ints
-from ..scene import registry, render_detail
+from ..scene import render_detail
+from ..scene.index import registry
 from ..scene.instances import as_points
 from ..scene.instances.ids import codes_of
 from .targets import Places

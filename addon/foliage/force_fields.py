@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from ..blender.nodes import groups
-from . import drivers, stack
+from . import drivers, modifier
 from .nodes import force_field, lists
 
 # On a group of fields: the only collection that they come from.
@@ -16,7 +16,7 @@ _FOLLOWED_TYPES = ("FORCE", "WIND", "VORTEX", "TURBULENCE")
 
 
 def collection_of(group: Any) -> Any:
-    return stack.list_of(group, lists.FIELDS).get(_COLLECTION)
+    return modifier.list_of(group, lists.FIELDS).get(_COLLECTION)
 
 
 def in_view_layer(view_layer: Any) -> list[Any]:
@@ -32,7 +32,7 @@ def in_view_layer(view_layer: Any) -> list[Any]:
 
 
 def listed(group: Any) -> list[Any]:
-    nodes = lists.members(stack.list_of(group, lists.FIELDS))
+    nodes = lists.members(modifier.list_of(group, lists.FIELDS))
     return list(filter(None, map(drivers.followed, nodes)))
 
 
@@ -41,12 +41,12 @@ def sync(objects: list[Any], fields: list[Any], collection: Any) -> None:
 
     Modifiers with the same fields share one list, so that each field is driven only once.
     """
-    group = stack.checked_modifier(objects[0]).node_group
-    if lists.baked_forces(stack.list_of(group, lists.SOURCES)):
+    group = modifier.checked_modifier(objects[0]).node_group
+    if lists.baked_forces(modifier.list_of(group, lists.SOURCES)):
         fields = []
-    if _fits(old := stack.list_of(group, lists.FIELDS), within(fields, collection), collection):
+    if _fits(old := modifier.list_of(group, lists.FIELDS), within(fields, collection), collection):
         return
-    node = stack.nodes_using(stack.own_group(*objects), lists.FIELDS)[0]
+    node = modifier.nodes_using(modifier.own_group(*objects), lists.FIELDS)[0]
     node.node_tree = list_for(fields, collection)
     groups.drop_if_unused(old)
 

@@ -13,20 +13,18 @@ from ..blender.units import metres_per_unit
 from ..core import arguments
 from ..core.errors import InvalidArgumentError, TussockError
 from . import (
-    baking,
-    following,
-    force_bake,
+    field_sync,
     force_fields,
-    force_playback,
     pin_color,
     problems,
+    scene_sync,
+    simulation_bake,
     sources,
-    stack,
-    textures,
-    updating,
-    watching,
+    upgrade,
 )
-from .force_bake import ForceBake
+from . import modifier as foliage_modifier
+from .force_texture import bake, images, playback
+from .force_texture.bake import ForceBake
 from .nodes.modifier import RECIPE
 from .settings import SETTINGS
 
@@ -45,13 +43,13 @@ class _Input:
     def __get__(self, foliage: Foliage | None, _owner: type) -> Any:
         if foliage is None:
             return self
-        value = stack.setting(foliage.modifier, self._key)
+        value = foliage_modifier.setting(foliage.modifier, self._key)
         if self._setting.kind == "Vector":
             return tuple(value)
         return {name: word for word, name in self._setting.choices}.get(value) or value
 
     def __set__(self, foliage: Foliage, value: Any) -> None:
-        modifier = stack.checked_modifier(foliage.object)
+        modifier = foliage_modifier.checked_modifier(foliage.object)
         if compat.modifier_input(modifier, self._setting.name) is None:
             raise TussockError(f"This foliage has no {self._setting.name} yet. Update it first.")
         compat.set_modifier_input(modifier, self._setting.name, self._checked(value))
@@ -103,7 +101,7 @@ class Foliage:
 
     @property
     def modifier(self) -> Any:
-        return RECIPE.modifier_of(self.object) or stack.checked_modifier(self.object)
+        return RECIPE.modifier_of(self.object) or foliage_modifier.checked_modifier(self.object)
 
     @property
     def fields(self) -> list[Any]:
@@ -131,23 +129,23 @@ class Foliage:
 
     @property
     def is_baked(self) -> bool:
-        return baking.is_baked(self.object)
+        return simulation_bake.is_baked(self.object)
 
     def sync(self) -> None:
         """Follow the scene as it is now: its fields, its sources and the bake that plays."""
         obj = self.object
         scene = scene_of(obj)
         with in_scene(scene) as layer:
-            following.sync([obj], scene, force_fields.in_view_layer(layer))
+            scene_sync.sync([obj], scene, force_fields.in_view_layer(layer))
 
     def update(self) -> None:
         """As `sync`, with what may change the motion: today's nodes, the scene's unit, and a place
         after every scatter."""
         obj = self.object
-        updating.check_movable(obj)
-        updating.upgrade(obj)
-        updating.set_unit(self.modifier, metres_per_unit(scene_of(obj)))
-        updating.move_after_scatters(obj)
+        upgrade.check_movable(obj)
+        upgrade.upgrade(obj)
+        upgrade.set_unit(self.modifier, metres_per_unit(scene_of(obj)))
+        upgrade.move_after_scatters(obj)
         self.sync()
 
     def add_pusher(self, obj: Any, shape: str = "auto", radius: float | None = None) -> None:
@@ -197,8 +195,8 @@ class Foliage:
 
         if not own(self.modifier.node_group):
             raise TussockError(f'"{obj.name}" does not act on "{self.object.name}".')
-        group = stack.own_group(self.object)
-        were_played = force_playback.nodes_of(group)
+        group = foliage_modifier.own_group(self.object)
+        were_played = playback.nodes_of(group)
         sources.remove(group, own(group))
         if were_played:
             self.sync()
@@ -208,11 +206,11 @@ class Foliage:
 
         With no projector, one is made that covers the plants. Returns the projector.
         """
-        modifier, projector = stack.checked_modifier(self.object), None
+        modifier, projector = foliage_modifier.checked_modifier(self.object), None
         if image is not None:
             projector = None if projector_object is None else self._other(projector_object)
-            textures.prepare(image)
-            projector = projector or textures.new_projector(self.object)
+            images.prepare(image)
+            projector = projector or images.new_projector(self.object)
         compat.set_modifier_input(modifier, SETTINGS["texture"].name, image)
         compat.set_modifier_input(modifier, SETTINGS["projector"].name, projector)
         return projector
@@ -220,8 +218,8 @@ class Foliage:
     def new_force_texture(self, size: int = 256) -> tuple[Any, Any]:
         """A blank image to paint, and its projector."""
         size = int(arguments.number(size, "size", 1, 16384))
-        stack.checked_modifier(self.object)
-        image = textures.blank(f"{self.object.name} Forces", size)
+        foliage_modifier.checked_modifier(self.object)
+        image = images.blank(f"{self.object.name} Forces", size)
         return image, self.set_force_texture(image, self.projector)
 
     @property
@@ -248,9 +246,9 @@ class Foliage:
         `frames` is the first and the last. `area` is an object or two (x, y) corners.
         `image` is "png8", "png16" or "exr". `progress` is called with the share that is done.
         """
-        obj, options = self.object, force_bake.Options(size, frames, area, image, flipbook)
+        obj, options = self.object, bake.Options(size, frames, area, image, flipbook)
         with in_scene(scene_of(obj)):
-            return finished(force_bake.steps(obj, path, options), progress)
+            return finished(bake.steps(obj, path, options), progress)
 
     def play_force_texture(self, path: Any) -> Any:
         """Play a bake's .json file in place of the fields and sources. None goes back to those.
@@ -259,9 +257,9 @@ class Foliage:
         """
         projector = None
         if path is None:
-            force_playback.stop(self.object)
+            playback.stop(self.object)
         else:
-            projector = force_playback.start(self.object, path)
+            projector = playback.start(self.object, path)
         self.sync()
         return projector
 
@@ -280,17 +278,17 @@ class Foliage:
     def bake(self) -> None:
         """Store the scene's frame range, so that each frame can be rendered by itself."""
         self.sync()
-        baking.bake(self.object)
+        simulation_bake.bake(self.object)
 
     def clear_bake(self) -> None:
-        baking.clear(self.object)
+        simulation_bake.clear(self.object)
 
     def remove(self) -> None:
         """The modifier, its bake and its node groups."""
-        stack.removable_modifier(self.object)
+        foliage_modifier.removable_modifier(self.object)
         if self.is_baked:
             self.clear_bake()
-        stack.remove(self.object)
+        foliage_modifier.remove(self.object)
 
     def _lengths(self, **values: Any) -> dict[str, Any]:
         unit = self.unit_scale
@@ -320,9 +318,9 @@ def add(obj: Any) -> Foliage:
     # First, so that the plants are evaluated only once, with their fields.
     with in_scene(scene_of(obj)) as layer:
         fields = force_fields.in_view_layer(layer)
-    updating.set_unit(stack.add(obj), metres_per_unit(scene_of(obj)))
+    upgrade.set_unit(foliage_modifier.add(obj), metres_per_unit(scene_of(obj)))
     force_fields.sync([obj], fields, None)
-    watching.look_soon()
+    field_sync.look_soon()
     return Foliage(obj)
 
 

@@ -10,14 +10,15 @@ from ..blender import compat
 from ..blender.temporary import Changes
 from ..core.arrays import Floats
 from ..core.errors import TussockError
-from . import probing, stack
+from . import modifier as foliage_modifier
+from . import readback
 from .nodes.probes import MARK
 from .settings import SETTINGS
 
 
 def write(obj: Any, name: str) -> None:
     """Gray, from black at each root to white at its plant's top."""
-    modifier = stack.checked_modifier(obj)
+    modifier = foliage_modifier.checked_modifier(obj)
     if (
         obj.type != "MESH"
         or not len(obj.data.vertices)
@@ -50,5 +51,5 @@ def _reaches(obj: Any, modifier: Any) -> Floats:
     with Changes() as changes:
         probe = changes.link(changes.new_object("Probe", obj.data))
         probe.matrix_world = obj.matrix_world
-        probing.add_marker(changes, probe, modifier, 0, pinning="Height")
-        return probing.column(probing.evaluated_mesh(probe), MARK + "reach")[:, None]
+        readback.add_marker(changes, probe, modifier, 0, pinning="Height")
+        return readback.column(readback.evaluated_mesh(probe), MARK + "reach")[:, None]

@@ -10,7 +10,9 @@ from ..blender.nodes.groups import ROLE
 from ..blender.units import metres_per_unit
 from ..core.messages import quoted
 from ..scene.instances.sources import Reach
-from . import baking, following, force_fields, force_playback, sources, stack, textures
+from . import force_fields, scene_sync, simulation_bake, sources
+from . import modifier as foliage_modifier
+from .force_texture import images, playback
 from .nodes.modifier import RECIPE
 
 
@@ -35,9 +37,9 @@ def of(obj: Any, scene: Any, fields: list[Any]) -> list[FoliageProblem]:
             for sentence in force_fields.problems(each)
         ),
         *_of_sources(obj, group, scene),
-        *force_playback.problems(group),
+        *playback.problems(group),
         *_of_texture(modifier),
-        *filter(None, [baking.problem(obj, scene)]),
+        *filter(None, [simulation_bake.problem(obj, scene)]),
         *_of_pinning(obj, modifier),
     ]
     if modifier.show_viewport and not modifier.show_render:
@@ -66,7 +68,7 @@ def _scatters(modifier: Any) -> bool:
 
 
 def _of_fields(obj: Any, group: Any, fields: list[Any]) -> Iterator[FoliageProblem]:
-    if force_playback.nodes_of(group):
+    if playback.nodes_of(group):
         return
     collection = force_fields.collection_of(group)
     if obj.library and set(force_fields.listed(group)) != set(fields):
@@ -80,7 +82,7 @@ def _of_fields(obj: Any, group: Any, fields: list[Any]) -> Iterator[FoliageProbl
 
 def _of_setup(obj: Any, modifier: Any, scene: Any) -> Iterator[FoliageProblem]:
     remedy = _OVERRIDE if obj.library else _UPDATE
-    unit, wanted = stack.setting(modifier, "unit_scale"), metres_per_unit(scene)
+    unit, wanted = foliage_modifier.setting(modifier, "unit_scale"), metres_per_unit(scene)
     if not math.isclose(unit, wanted, rel_tol=1e-3):
         message = (
             f"The foliage takes a unit to be {unit:g} m, and the scene's is {wanted:g} m, so the "
@@ -106,7 +108,7 @@ def _of_sources(obj: Any, group: Any, scene: Any) -> Iterator[str]:
         source, kind = sources.object_of(node), sources.kind_of(node)
         if sources.is_deleted(node):
             yield f'"{node.label}" has been deleted, but is still among the sources. Remove it.'
-        elif home := following.other_scene_of(source, scene, obj):
+        elif home := scene_sync.other_scene_of(source, scene, obj):
             yield f'"{source.name}" acts from the scene "{home.name}". Add one from this scene.'
         elif kind == "blower" and getattr(source.data, "type", "") != "SPOT":
             yield f'"{source.name}" is no longer a spot light, so it does not blow.'
@@ -120,11 +122,11 @@ def _is_bare(obj: Any) -> bool:
 
 
 def _of_texture(modifier: Any) -> Iterator[str]:
-    image, projector = (stack.setting(modifier, key) for key in ("texture", "projector"))
+    image, projector = (foliage_modifier.setting(modifier, key) for key in ("texture", "projector"))
     if image is None:
         return
-    yield from filter(None, [textures.problem(image)])
-    if textures.is_missing(image):
+    yield from filter(None, [images.problem(image)])
+    if images.is_missing(image):
         yield f'"{image.name}" cannot be read from {image.filepath}, so it does nothing.'
     if projector is None:
         yield f'"{image.name}" has no projector, so it does nothing.'
@@ -132,7 +134,10 @@ def _of_texture(modifier: Any) -> Iterator[str]:
 
 def _of_pinning(obj: Any, modifier: Any) -> Iterator[str]:
     if obj.type == "MESH" and obj.modifiers[0] == modifier:
-        name, known = stack.setting(modifier, "pin_attribute"), obj.data.attributes.keys()
+        name, known = (
+            foliage_modifier.setting(modifier, "pin_attribute"),
+            obj.data.attributes.keys(),
+        )
         is_there = name in known or name in obj.vertex_groups
-        if stack.setting(modifier, "pinning") != "Height" and not is_there:
+        if foliage_modifier.setting(modifier, "pinning") != "Height" and not is_there:
             yield f'There is no "{name}" to pin by, so height is used.'

@@ -12,7 +12,8 @@ from ..blender.nodes import groups
 from ..core.errors import InvalidArgumentError, TussockError
 from ..scene.meshes import mesh_of
 from ..scene.parts import SURFACE_TYPES
-from . import drivers, stack, textures
+from . import drivers, modifier
+from .force_texture import images
 from .nodes import blasts, lists
 
 SHAPES = ("auto", "sphere", "capsule", "surface")
@@ -22,7 +23,7 @@ _MOST_BODIES = 24
 
 
 def nodes_of(group: Any) -> list[Any]:
-    return lists.members(stack.list_of(group, lists.SOURCES))
+    return lists.members(modifier.list_of(group, lists.SOURCES))
 
 
 def kind_of(node: Any) -> str:
@@ -37,7 +38,7 @@ def object_of(node: Any) -> Any:
 
 def add(plants: Any, kind: str, obj: Any, values: dict[str, Any]) -> None:
     """An object is in the list once for each kind, except that it may send several shock waves."""
-    group = stack.list_of(stack.own_group(plants), lists.SOURCES)
+    group = modifier.list_of(modifier.own_group(plants), lists.SOURCES)
     same = [
         node for node in lists.members(group) if (kind_of(node), object_of(node)) == (kind, obj)
     ]
@@ -61,15 +62,15 @@ def point_at(node: Any, obj: Any) -> None:
 
 def remove(group: Any, nodes: list[Any]) -> None:
     kernels = {node.node_tree for node in nodes}
-    played = [textures.used_by(node) for node in nodes if kind_of(node) == "baked_forces"]
+    played = [images.used_by(node) for node in nodes if kind_of(node) == "baked_forces"]
     for node in nodes:
         drivers.remove_node(node)
     if nodes:
-        lists.connect(stack.list_of(group, lists.SOURCES))
+        lists.connect(modifier.list_of(group, lists.SOURCES))
     for kernel in kernels:
         groups.drop_if_unused(kernel)
     for used in played:
-        textures.drop_if_unused(*used)
+        images.drop_if_unused(*used)
 
 
 def is_deleted(node: Any) -> bool:

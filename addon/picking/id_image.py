@@ -17,8 +17,8 @@ from ..core.arrays import Floats, Ints, grouped
 from ..core.errors import InvalidArgumentError
 from ..scene.instances.ids import Instances
 from ..spatial.projection import Patch
-from . import methods
-from .many_hits import identities
+from . import backends
+from .hit_details import identities
 from .query import Query
 from .view import View
 
@@ -88,7 +88,7 @@ def patch_of(view: View, region: Any, step: Any) -> Patch:
 
 
 def render(query: Query, view: View, patch: Patch, method: str) -> IdImage:
-    layer = methods.front_layer(query, view, patch, method)
+    layer = backends.front_layer(query, view, patch, method)
     rows, index = layer.rows.ravel(), query.index
     face = np.full(len(rows), -1)
     covered = np.flatnonzero(rows >= 0)

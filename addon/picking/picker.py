@@ -10,21 +10,20 @@ from ..blender import files
 from ..blender.progress import Progress, on_cursor
 from ..core import arguments
 from ..core.errors import InvalidArgumentError
-from ..scene import registry
+from ..scene.index import registry
 from ..spatial.rays import checked_ray, checked_rays
-from . import id_image, methods, stored_index, summary
+from . import backends, id_image, index_io, summary
+from .backends import ordered_crossings
 from .gpu.resources import kept
+from .hit_details import batch_hits, surface_hit
 from .hits import Hit, Hits
 from .id_image import IdImage
-from .many_hits import batch_hits
+from .index_io import LoadReport
 from .marquee import cones
 from .marquee.elements import ElementMarquee, Elements
 from .marquee.search import Judging, Marquee, polygon_of
 from .marquee.selection import Selection
-from .methods import ordered_crossings
-from .one_hit import surface_hit
 from .query import Include, Options, Query
-from .stored_index import LoadReport
 from .summary import IndexSummary
 from .under_pixel import Found, Reach, under_pixel
 from .view import View
@@ -106,9 +105,9 @@ class Picker:
     ) -> Hits:
         """The nearest hit of each ray, for (n, 3) arrays."""
         rays = checked_rays(origins, directions, max_distance)
-        methods.prepare(method, against)
+        backends.prepare(method, against)
         query = Query(Options(alpha, include, skip_glass, against))
-        return batch_hits(query, rays, methods.nearest_crossings(query, rays, method))
+        return batch_hits(query, rays, backends.nearest_crossings(query, rays, method))
 
     def pick(
         self,
@@ -173,7 +172,7 @@ class Picker:
         `region` is (left, bottom, right, top). A `step` of 4 samples each 4 by 4 pixels once.
         """
         patch = id_image.patch_of(_checked_view(view), region, step)
-        methods.prepare(method, against)
+        backends.prepare(method, against)
         return id_image.render(
             Query(Options(alpha, include, skip_glass, against), view), view, patch, method
         )
@@ -263,7 +262,7 @@ class Picker:
         if progress is not None and not callable(progress):
             raise InvalidArgumentError(f"progress must be a function, not {progress!r}.")
         with on_cursor() as default:
-            return summary.summarize(stored_index.build_all(progress or default))
+            return summary.summarize(index_io.build_all(progress or default))
 
     def summary(self) -> IndexSummary:
         return summary.summarize(registry.current())
@@ -277,12 +276,12 @@ class Picker:
 
     def save_index(self, path: str | os.PathLike[str]) -> None:
         with on_cursor() as progress:
-            stored_index.save(files.resolve(path), progress)
+            index_io.save(files.resolve(path), progress)
 
     def load_index(self, path: str | os.PathLike[str]) -> LoadReport:
         """Trees that the file lacks or cannot serve are rebuilt, and the report says so."""
         with on_cursor() as progress:
-            return stored_index.load(files.resolve(path), progress)
+            return index_io.load(files.resolve(path), progress)
 
 
 def find(
@@ -302,7 +301,7 @@ def find(
         arguments.number(reach.surfaces, "radius", 0, 1000),
         arguments.flag(reach.prefer_thin, "prefer_thin"),
     )
-    methods.prepare(method, options.against)
+    backends.prepare(method, options.against)
     query = Query(options, _checked_view(view))
     return under_pixel(query, view, x, y, method, reach, nearest_only)
 

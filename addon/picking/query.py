@@ -12,18 +12,19 @@ from ..blender import lookup
 from ..core import arguments
 from ..core.arrays import Bools, Floats, Ints, distinct, grouped
 from ..core.errors import InvalidArgumentError
-from ..scene import markers, registry
+from ..scene import wire_shapes
 from ..scene.alpha import expression, solid
 from ..scene.alpha.description import OPAQUE, Description
 from ..scene.alpha.evaluate import Points
 from ..scene.alpha.expression import Value
-from ..scene.index import Index
+from ..scene.index import registry
+from ..scene.index.records import Prototype
+from ..scene.index.scene_index import Index
+from ..scene.index.visibility import Presence
 from ..scene.instances.contents import ID, NO_ID
-from ..scene.membership import Presence
 from ..scene.meshes import MeshSource
 from ..scene.parts import Display
-from ..scene.records import Prototype
-from ..spatial.crossings import Surface
+from ..spatial.intersections import Surface
 from ..spatial.wires import Wire
 from .view import View
 from .viewport import RENDERED_WIRES, Offer
@@ -174,9 +175,11 @@ class Query:
     def wire(self, prototype: Prototype) -> Wire | None:
         """The lines that stand for a prototype which shows as a wire, if they are drawn."""
         shape, viewport = prototype.shape, self._viewport
-        if isinstance(shape, markers.Gizmo):
-            return markers.ORIGIN if viewport is None else shape if viewport.shows_gizmos else None
-        if viewport and isinstance(shape, markers.Bones) and not viewport.shows_bones:
+        if isinstance(shape, wire_shapes.Gizmo):
+            return (
+                wire_shapes.ORIGIN if viewport is None else shape if viewport.shows_gizmos else None
+            )
+        if viewport and isinstance(shape, wire_shapes.Bones) and not viewport.shows_bones:
             return None
         if viewport and prototype.display is Display.BOUNDS:
             return prototype.box_wire

@@ -9,9 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..core.arrays import Bools, Floats, Ints
 from ..spatial.projection import Patch
-from . import methods
+from . import backends
 from .hits import Hit
-from .layer import Layer
+from .id_buffer import Layer
 from .query import Query
 from .view import View
 
@@ -33,7 +33,7 @@ def snap(
 ) -> Snap | None:
     """The nearest covered pixel or, if a surface was `clicked`, of a thin thing before it."""
     reach = int(radius) + (_BROAD if clicked else 0)
-    layer = methods.front_layer(query, view, Patch.around(x, y, reach), method)
+    layer = backends.front_layer(query, view, Patch.around(x, y, reach), method)
     up, across = np.mgrid[-reach : reach + 1, -reach : reach + 1]
     gaps, xs, ys = np.hypot(across, up), x + across, y + up
     on_screen = (xs >= 0) & (xs <= view.width) & (ys >= 0) & (ys <= view.height)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..blender import lookup
-from ..scene.index import SceneIndex
+from ..scene.index.scene_index import SceneIndex
 from .gpu.resources import kept
 
 

@@ -9,13 +9,13 @@ import numpy as np
 from mathutils import Vector
 
 from ..core.arrays import Floats, grouped
-from ..scene import markers
-from ..spatial.crossings import Crossing
+from ..scene import wire_shapes
+from ..spatial.intersections import Crossing
 from ..spatial.rays import Ray
 from ..spatial.wires import Wire
-from . import methods, soft_pick
+from . import backends, soft_pick
+from .hit_details import identify, surface_hit
 from .hits import Hit
-from .one_hit import identify, surface_hit
 from .query import Query
 from .view import View
 
@@ -67,7 +67,7 @@ def under_pixel(
     elif nearest_only and query.against == "surface":
         # That pixel is on an edge, where a second look might miss.
         ray = view.projection.ray(moved.x, moved.y)
-        crossing = methods.crossing_at(query, ray, moved.row, moved.triangle)
+        crossing = backends.crossing_at(query, ray, moved.row, moved.triangle)
         yield Found(surface_hit(query, ray, crossing), moved.row)
     else:
         yield from _exactly_at(query, view, moved.x, moved.y, method, 0, nearest_only)
@@ -78,7 +78,7 @@ def _exactly_at(
 ) -> Iterator[Found]:
     ray = view.projection.ray(x, y)
     for _ in query.in_drawing_order():
-        crossings = methods.under_pixel(query, view, x, y, method, nearest_only)
+        crossings = backends.under_pixel(query, view, x, y, method, nearest_only)
         limit = crossings[0].distance if crossings and nearest_only else np.inf
         touches = _touches(query, view, x, y, wires, limit) if wires else []
         if crossings:
@@ -88,7 +88,7 @@ def _exactly_at(
                 touch
                 for touch in touches
                 if owners[touch.row] != owners[crossings[0].row]
-                or not isinstance(touch.wire, markers.Gizmo)
+                or not isinstance(touch.wire, wire_shapes.Gizmo)
             ]
         everything: list[Crossing | _Touch] = [*crossings, *touches]
         for met in sorted(everything, key=lambda each: each[:2]):
@@ -105,7 +105,7 @@ def _touches(
     index, projection = query.index, view.projection
     ray = projection.ray(x, y)
     far = min(projection.far, limit + 2 * radius * projection.pixel_size(limit))
-    widest = radius * (markers.Light.first_reach if view.viewport else 1)
+    widest = radius * (wire_shapes.Light.first_reach if view.viewport else 1)
     planes = projection.planes(x - widest, y - widest, x + widest, y + widest, far)
     candidates = index.placements.within_planes(planes)
     clip_planes = view.clip_planes
@@ -134,6 +134,6 @@ def _touches(
 
 def _wire_hit(query: Query, ray: Ray, touch: _Touch) -> Hit:
     _, obj, source, instance = identify(query, touch.row)
-    bone = touch.wire.names[touch.segment] if isinstance(touch.wire, markers.Bones) else None
+    bone = touch.wire.names[touch.segment] if isinstance(touch.wire, wire_shapes.Bones) else None
     location, normal = Vector(touch.point.tolist()), -Vector(ray.direction)
     return Hit(obj, source, instance, location, normal, touch.distance, bone=bone)

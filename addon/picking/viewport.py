@@ -12,7 +12,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.errors import TussockError
-from ..scene.membership import Presence
+from ..scene.index.visibility import Presence
 
 # Where the name of an object type's switches is not simply that of the type.
 _SWITCH_NAMES = {"SURFACE": "surf", "GPENCIL": "grease_pencil", "GREASEPENCIL": "grease_pencil"}

@@ -16,9 +16,9 @@ from ..blender.mesh_arrays import Faces, Layer
 from ..core.arrays import Bools, Floats, Ints
 from ..core.errors import TussockError
 from ..spatial import boxes
-from ..spatial.layout import Layout
-from ..spatial.layout_file import fingerprint
 from ..spatial.mesh import TriangleMesh
+from ..spatial.octree.index_file import fingerprint
+from ..spatial.octree.topology import Layout
 from ..spatial.wires import Wire
 
 # Meshes of equal content share one tree, whoever uses them and however often they are read again.

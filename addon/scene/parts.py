@@ -9,7 +9,7 @@ import bpy
 
 from ..blender.lookup import uid_of
 from ..spatial.wires import Wire
-from . import markers
+from . import wire_shapes
 from .instances.attributes import Columns
 from .meshes import CopiedMesh, MeshSource, mesh_of
 
@@ -79,7 +79,7 @@ class PartReader:
         elif evaluated.type in CONVERTED_TYPES:
             shape = _bare_curve(evaluated)
         else:
-            shape = markers.of_object(evaluated)
+            shape = wire_shapes.of_object(evaluated)
         if shape is None:
             return None
         slots = tuple(uid_of(slot.material) for slot in evaluated.material_slots)
@@ -125,9 +125,9 @@ def generated_part(data: Any, maker: Any) -> Part | None:
             if slot.link == "OBJECT":
                 materials[place] = slot.material
     elif isinstance(data, bpy.types.Curves):
-        shape, kind = markers.of_curves(data), "CURVES"
+        shape, kind = wire_shapes.of_curves(data), "CURVES"
     elif isinstance(data, bpy.types.PointCloud):
-        shape, kind = markers.of_points(data), "POINTCLOUD"
+        shape, kind = wire_shapes.of_points(data), "POINTCLOUD"
     if shape is None:
         return None
     return Part(shape, tuple(map(uid_of, materials)), Display.of(maker), kind, uid_of(maker))
@@ -138,4 +138,4 @@ def _bare_curve(evaluated: Any) -> MeshSource | Wire | None:
         if mesh is not None and len(mesh.vertices):
             return None if len(mesh.polygons) else CopiedMesh(mesh)
     # All of a metaball family's surface belongs to its first member.
-    return markers.ORIGIN if evaluated.type == "META" else None
+    return wire_shapes.ORIGIN if evaluated.type == "META" else None

@@ -8,10 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from ..core.arrays import Floats, Ints
-from . import affine, triangles, walk
-from .crossings import Crossing, Crossings
-from .layout import Layout
-from .octree import Octree
+from . import affine, triangles
+from .intersections import Crossing, Crossings
+from .octree import traverse
+from .octree.topology import Layout
+from .octree.tree import Octree
 from .rays import Ray, Rays, frame_of
 
 LEAF_SIZE = 4
@@ -168,7 +169,7 @@ class TriangleMesh:
         eye = -shifted[0][3], -shifted[1][3], -shifted[2][3]
         dot, direction = affine.dot, ray.direction
         tree = self.build()
-        leaves, _ = walk.along_ray(
+        leaves, _ = traverse.along_ray(
             tree,
             (dot(first, eye), dot(second, eye), dot(third, eye)),
             (dot(first, direction), dot(second, direction), dot(third, direction)),
@@ -189,6 +190,6 @@ class TriangleMesh:
         inverses = affine.invert_many(matrices).transpose(1, 0, 2)
         origins, directions = -affine.dot(inverses, shifts), affine.dot(inverses, rays.directions)
         tree = self.build()
-        for pairs, leaves, _ in walk.along_rays(tree, origins, directions, rays.ends):
+        for pairs, leaves, _ in traverse.along_rays(tree, origins, directions, rays.ends):
             tested, counts = tree.items_in(leaves)
             yield np.repeat(pairs, counts), tested

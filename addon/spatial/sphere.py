@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints
 from . import affine, boxes
-from .crossings import Crossing, Crossings
+from .intersections import Crossing, Crossings
 from .rays import Ray, Rays
 
 

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.arrays import Floats, Ints
-from . import affine, boxes, walk
+from . import affine, boxes
 from .mesh import TriangleMesh
-from .octree import Octree
+from .octree import traverse
+from .octree.tree import Octree
 from .projection import Projection
 
 _LEAF_SIZE = 8
@@ -89,7 +90,7 @@ class Wire:
             return
         for placement, matrix in enumerate(matrices):
             local = affine.planes_into(matrix, planes)
-            segments, _ = self._tree.items_in(walk.within_planes(self._tree, local))
+            segments, _ = self._tree.items_in(traverse.within_planes(self._tree, local))
             yield np.full(len(segments), placement), segments
 
 

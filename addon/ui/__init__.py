@@ -6,10 +6,10 @@ from . import (
     collision,
     example,
     export,
-    findings,
     foliage,
-    indexing,
+    index_timer,
     instances,
+    last_results,
     marquee,
     pick,
     preferences,
@@ -17,8 +17,8 @@ from . import (
 
 _PARTS = (
     preferences,
-    findings,
-    indexing,
+    last_results,
+    index_timer,
     example,
     pick,
     marquee,

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
-from bl_ext.user_default.tussock.foliage import force_file
+from bl_ext.user_default.tussock.foliage.force_texture import file
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -174,7 +174,7 @@ def test_what_cannot_be_baked_or_played_is_refused(picker, tmp_path):
     assert snapshots.take() == before
 
 
-SHEET = force_file.Sheet("a_0001.png", "png8", (2, 2), 1, 1, 24, None, ((0, 0), (1, 1)), 1)
+SHEET = file.Sheet("a_0001.png", "png8", (2, 2), 1, 1, 24, None, ((0, 0), (1, 1)), 1)
 VALUES = st.recursive(
     st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=4),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["min"]), inner),
@@ -184,9 +184,9 @@ VALUES = st.recursive(
 @settings(max_examples=300)
 @given(st.sampled_from([*SHEET._fields, "format_version"]), VALUES)
 def test_any_json_gives_a_sheet_or_a_clear_error(key, value):
-    content = json.loads(force_file.text(SHEET, 1, 0)) | {key: value}
+    content = json.loads(file.text(SHEET, 1, 0)) | {key: value}
     try:
-        sheet = force_file.parse(json.dumps(content).encode(), "a.json")
+        sheet = file.parse(json.dumps(content).encode(), "a.json")
     except api.TussockError:
         return
     assert sheet._replace(**{key: getattr(SHEET, key)} if key in SHEET._fields else {}) == SHEET

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
 from bl_ext.user_default.tussock.blender import files
-from bl_ext.user_default.tussock.scene import registry
-from bl_ext.user_default.tussock.spatial import layout_file
-from bl_ext.user_default.tussock.spatial.layout import Layout
+from bl_ext.user_default.tussock.scene.index import registry
+from bl_ext.user_default.tussock.spatial.octree import index_file
+from bl_ext.user_default.tussock.spatial.octree.topology import Layout
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -54,9 +54,9 @@ def test_a_saved_index_serves_every_tree_and_saves_to_the_same_bytes(picker, sav
 
 
 def test_the_trees_in_use_are_the_ones_from_the_file(picker, saved):
-    stored = layout_file.decode(saved.read_bytes())
+    stored = index_file.decode(saved.read_bytes())
     backwards = {key: Layout(v.order[::-1], v.leaves, v.levels) for key, v in stored.items()}
-    files.write_atomically(saved, layout_file.encode(backwards))
+    files.write_atomically(saved, index_file.encode(backwards))
     assert picker.load_index(saved).rebuilt == 0
     index = registry.current()
     trees = [source.loaded.tree for source in index.surfaces()] + [
@@ -106,10 +106,10 @@ def test_a_damaged_file_is_rebuilt_with_a_message_and_left_alone(picker, saved, 
 
 
 def test_a_wrong_tree_with_a_right_checksum_is_rebuilt(picker, saved):
-    stored = layout_file.decode(saved.read_bytes())
+    stored = index_file.decode(saved.read_bytes())
     for layout in stored.values():
         layout.order[0] = 10**6
-    files.write_atomically(saved, layout_file.encode(stored))
+    files.write_atomically(saved, index_file.encode(stored))
     assert picker.load_index(saved).rebuilt == 3
     assert brute_force.assert_agrees(picker) > 25
 
@@ -119,7 +119,7 @@ def test_any_bytes_under_a_right_checksum_decode_or_are_refused(place, noise):
     body = bytearray(VERSION_1.read_bytes()[:-32])
     body[place : place + len(noise)] = noise
     try:
-        layouts = layout_file.decode(bytes(body) + hashlib.sha256(body).digest())
+        layouts = index_file.decode(bytes(body) + hashlib.sha256(body).digest())
     except api.TussockError:
         return
     for layout in layouts.values():

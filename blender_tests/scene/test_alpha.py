@@ -2,8 +2,8 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
-from bl_ext.user_default.tussock.scene import registry
 from bl_ext.user_default.tussock.scene.alpha.expression import OPERATIONS
+from bl_ext.user_default.tussock.scene.index import registry
 
 from blender_tests import cycles_truth
 from tools import scenery

@@ -4,8 +4,8 @@ import bmesh
 import bpy
 import numpy as np
 import pytest
-from bl_ext.user_default.tussock.scene import registry
-from bl_ext.user_default.tussock.scene.instances.direct import DirectReader
+from bl_ext.user_default.tussock.scene.index import registry
+from bl_ext.user_default.tussock.scene.instances.from_arrays import DirectReader
 from bl_ext.user_default.tussock.scene.parts import PartReader
 
 from tools import scenery

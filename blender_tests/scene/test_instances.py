@@ -2,8 +2,8 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock.scene.instances import repeated_ids
-from bl_ext.user_default.tussock.scene.instances.direct import DirectReader, NeedsListingError
-from bl_ext.user_default.tussock.scene.instances.listed import read_listed
+from bl_ext.user_default.tussock.scene.instances.from_arrays import DirectReader, NeedsListingError
+from bl_ext.user_default.tussock.scene.instances.from_depsgraph import read_listed
 from bl_ext.user_default.tussock.scene.parts import PartReader
 from hypothesis import given, settings
 from hypothesis import strategies as st

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-from bl_ext.user_default.tussock.spatial import box_pairs
+from bl_ext.user_default.tussock.spatial import sweep_and_prune
 from hypothesis import given
 from hypothesis import strategies as st
 
 
 def found(boxes):
-    batches = box_pairs.overlapping(boxes)
+    batches = sweep_and_prune.overlapping(boxes)
     return sorted((min(pair), max(pair)) for a, b in batches for pair in zip(a, b, strict=True))
 
 
@@ -24,7 +24,7 @@ def test_boxes_that_touch_coincide_or_are_flat_pair_once(rows):
 
 @pytest.mark.parametrize("spread", [(60, 60, 2), (1, 300, 1), (9, 9, 9), (0, 0, 200)])
 def test_a_level_with_floors_and_a_far_outlier_in_several_batches(monkeypatch, spread):
-    monkeypatch.setattr(box_pairs, "_CANDIDATES_AT_ONCE", 500)
+    monkeypatch.setattr(sweep_and_prune, "_CANDIDATES_AT_ONCE", 500)
     chance = np.random.default_rng(1)
     low = chance.uniform(-1, 1, (900, 3)) * spread
     boxes = np.hstack([low, low + chance.lognormal(0, 0.7, (900, 3))]).T

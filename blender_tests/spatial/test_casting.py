@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock.spatial import boxes, rays
-from bl_ext.user_default.tussock.spatial.cast_many import nearest_crossings
-from bl_ext.user_default.tussock.spatial.cast_one import crossings_along
-from bl_ext.user_default.tussock.spatial.crossings import Surface
+from bl_ext.user_default.tussock.spatial.intersections import Surface
 from bl_ext.user_default.tussock.spatial.mesh import TriangleMesh
-from bl_ext.user_default.tussock.spatial.placements import Block, Placements
+from bl_ext.user_default.tussock.spatial.raycast.batch import nearest_crossings
+from bl_ext.user_default.tussock.spatial.raycast.single import crossings_along
+from bl_ext.user_default.tussock.spatial.top_level import Block, Placements
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-from bl_ext.user_default.tussock.spatial import overlap, walk
-from bl_ext.user_default.tussock.spatial.frustum import Frustum
 from bl_ext.user_default.tussock.spatial.mesh import TriangleMesh
-from bl_ext.user_default.tussock.spatial.octree import Octree
-from bl_ext.user_default.tussock.spatial.polygon import BORDER, INSIDE, Polygon
+from bl_ext.user_default.tussock.spatial.octree import traverse
+from bl_ext.user_default.tussock.spatial.octree.tree import Octree
 from bl_ext.user_default.tussock.spatial.projection import Projection
+from bl_ext.user_default.tussock.spatial.selection import overlap
+from bl_ext.user_default.tussock.spatial.selection.frustum import Frustum
+from bl_ext.user_default.tussock.spatial.selection.polygon import BORDER, INSIDE, Polygon
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
@@ -80,7 +81,7 @@ def test_only_the_border_is_visited():
         visited.append(np.isfinite(boxes[0]).sum())
         return frustum.box_states(boxes)
 
-    firsts, ends, border = walk.split(tree, states_of)
+    firsts, ends, border = traverse.split(tree, states_of)
     states = np.zeros(100_000, int)
     for first, end in zip(firsts, ends, strict=True):
         states[tree.layout.order[first:end]] = INSIDE

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from bl_ext.user_default.tussock.spatial import walk
-from bl_ext.user_default.tussock.spatial.layout import Layout
-from bl_ext.user_default.tussock.spatial.octree import Octree
+from bl_ext.user_default.tussock.spatial.octree import traverse
+from bl_ext.user_default.tussock.spatial.octree.topology import Layout
+from bl_ext.user_default.tussock.spatial.octree.tree import Octree
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -65,11 +65,11 @@ def test_both_walks_find_every_box_that_a_ray_meets(case):
     corners = boxes[:3, random.integers(boxes.shape[1], size=12)].T.astype(float)
     origins = corners - directions * 30
     in_bulk = [set() for _ in origins]
-    for rays, leaves, _ in walk.along_rays(tree, origins.T, directions.T, np.full(12, np.inf)):
+    for rays, leaves, _ in traverse.along_rays(tree, origins.T, directions.T, np.full(12, np.inf)):
         for ray, item in zip(rays, tree.layout.order[leaves].tolist(), strict=True):
             in_bulk[ray].add(item)
     for origin, direction, bulk in zip(origins, directions, in_bulk, strict=True):
-        leaves, _ = walk.along_ray(tree, origin.tolist(), direction.tolist(), 0.0, np.inf)
+        leaves, _ = traverse.along_ray(tree, origin.tolist(), direction.tolist(), 0.0, np.inf)
         truth = slab_hits(boxes, origin, direction)
         assert truth <= set(tree.layout.order[leaves].tolist())
         assert truth <= bulk
@@ -83,7 +83,7 @@ def test_planes_keep_the_boxes_that_reach_them(case):
     corners = np.array([boxes[[x, y, z]] for x in (0, 3) for y in (1, 4) for z in (2, 5)])
     reach = (normals @ corners + planes[:, 3:]).max(axis=0).min(axis=0)
     tree = Octree(boxes, 1)
-    found = set(tree.layout.order[walk.within_planes(tree, planes)].tolist())
+    found = set(tree.layout.order[traverse.within_planes(tree, planes)].tolist())
     assert set(np.flatnonzero(reach >= 0).tolist()) <= found
     assert found <= set(np.flatnonzero(reach >= -1e-5 * np.abs(boxes).max(axis=0)).tolist())
 
@@ -103,7 +103,7 @@ def test_a_dense_prop_splits_as_well_beside_something_far_away(outlier):
     centres = np.random.default_rng(1).uniform(0, 1, (3, 50_000))
     centres[:, 0] = outlier
     tree = Octree(np.concatenate([centres, centres + 1e-3]).astype(np.float32), 4)
-    leaves, _ = walk.along_ray(tree, (0.5, 0.5, 9.0), (0.01, 0.02, -1.0), 0.0, np.inf)
+    leaves, _ = traverse.along_ray(tree, (0.5, 0.5, 9.0), (0.01, 0.02, -1.0), 0.0, np.inf)
     assert len(leaves) < 40
     assert len(tree.bounds) <= 9
 
@@ -112,7 +112,7 @@ def test_boxes_that_are_not_numbers_hide_nothing_else():
     boxes, _ = make_boxes("flat", 500, 0)
     boxes[:, ::2] = np.nan
     tree = Octree(boxes, 1)
-    found = tree.layout.order[walk.within_planes(tree, np.array([[0.0, 0, 1, 1]]))]
+    found = tree.layout.order[traverse.within_planes(tree, np.array([[0.0, 0, 1, 1]]))]
     assert sorted(found.tolist()) == list(range(1, 500, 2))
 
 

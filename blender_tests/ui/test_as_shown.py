@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
-from bl_ext.user_default.tussock.picking import id_image, methods
+from bl_ext.user_default.tussock.picking import backends, id_image
 from bl_ext.user_default.tussock.picking.query import Query
 from bl_ext.user_default.tussock.ui import preferences
 
@@ -69,7 +69,7 @@ def camera_view():
 
 def seen(method="octree"):
     view = camera_view()
-    methods.prepare(method, "surface")
+    backends.prepare(method, "surface")
     query = Query(preferences.surface_options(bpy.context, view), view)
     return id_image.render(query, view, id_image.patch_of(view, None, 1), method).object >= 0
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 from bl_ext.user_default.tussock import api
-from bl_ext.user_default.tussock.scene import registry
+from bl_ext.user_default.tussock.scene.index import registry
 from bl_ext.user_default.tussock.ui.instances import highlight
 from bl_ext.user_default.tussock.ui.pick import hover
 

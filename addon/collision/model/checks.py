@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...core.arrays import Bools, Ints, distinct_values
-from ...spatial import box_pairs
+from ...spatial import sweep_and_prune
 from .fitting import CONVEX
 from .level import MOST_REGIONS, Level, Piece, Problem
 from .rules import DYNAMIC, NO_AGGREGATE, Filter, Rule, decide
@@ -108,7 +108,9 @@ def _overlaps(names: tuple[str, ...], boxes: np.ndarray) -> Iterator[Problem]:
     margin = np.abs(boxes).max(axis=0, initial=0) * _ROUNDING
     low = boxes[:3] + margin
     first_partners: dict[int, int] = {}
-    for a, b in box_pairs.overlapping(np.concatenate([low, np.maximum(boxes[3:] - margin, low)])):
+    for a, b in sweep_and_prune.overlapping(
+        np.concatenate([low, np.maximum(boxes[3:] - margin, low)])
+    ):
         pairs = zip(np.maximum(a, b).tolist(), np.minimum(a, b).tolist(), strict=True)
         first_partners.update(sorted(pairs, reverse=True))
     for later, earlier in sorted(first_partners.items()):

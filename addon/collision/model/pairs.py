@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.errors import TussockError
-from ...spatial import box_pairs
+from ...spatial import sweep_and_prune
 from .level import Level
 from .rules import Rule, decide
 
@@ -39,7 +39,7 @@ class PairReport(NamedTuple):
 def report(level: Level) -> PairReport:
     filters = level.filters
     counts, by_actor = np.zeros(len(Rule), np.int64), np.zeros(len(level.actors), np.int64)
-    for a, b in box_pairs.overlapping(level.fit.bounds):
+    for a, b in sweep_and_prune.overlapping(level.fit.bounds):
         rules = decide(filters.at(a), filters.at(b))
         counts += np.bincount(rules, minlength=len(Rule))
         if counts.sum() > MOST_PAIRS:

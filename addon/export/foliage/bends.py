@@ -10,7 +10,7 @@ from ...blender import progress
 from ...blender.temporary import Changes
 from ...blender.units import frame_rate
 from ...core.errors import TussockError
-from ...foliage import probing
+from ...foliage import readback
 from ..plan import Stage
 
 LARGEST_FILE = 2**31
@@ -30,16 +30,16 @@ def write(stage: Stage, plants: dict[Any, range], frames: range) -> None:
     with Changes() as changes, path.open("wb") as file, progress.on_cursor() as report:
         changes.keep_frame(scene)
         scene.frame_set(played[0])
-        readers = {obj: probing.posed_plants(changes, obj) for obj in plants}
+        readers = {obj: readback.posed_plants(changes, obj) for obj in plants}
         for done, frame in enumerate(played):
             scene.frame_set(frame)
             report(done / len(played))
             bends = np.zeros((total, 4), _TYPE)
             for obj, indices in plants.items():
-                mesh = probing.evaluated_mesh(readers[obj])
+                mesh = readback.evaluated_mesh(readers[obj])
                 changing += [obj.name] * (len(mesh.vertices) < len(indices))
                 if len(mesh.vertices):
-                    found = probing.column(mesh, "bend")[: len(indices)] @ stage.world_axes.T
+                    found = readback.column(mesh, "bend")[: len(indices)] @ stage.world_axes.T
                     bends[indices.start : indices.start + len(found), :3] = found
             if frame in frames:
                 file.write(bends.tobytes())

@@ -8,7 +8,8 @@ import bpy
 
 from ...core import arguments
 from ...core.errors import TussockError
-from ...foliage import probing, problems, stack
+from ...foliage import modifier as foliage_modifier
+from ...foliage import problems, readback
 from ...foliage.frames import frames_of
 from ...foliage.handle import Foliage
 from ...foliage.nodes.modifier import RECIPE
@@ -47,7 +48,7 @@ class PlantExport:
         modifiers = [each for each in every if each.show_render and self._with_data]
         self._owners = [each.id_data for each in modifiers]
         for obj in self._owners:
-            stack.readable_modifier(obj)
+            foliage_modifier.readable_modifier(obj)
             if obj in stage.nodes:
                 stage.note(
                     f'These come after the foliage of "{obj.name}", so their plants get no data',
@@ -55,7 +56,7 @@ class PlantExport:
                 )
             if self._with_bends and not obj.library and stage.scene in obj.users_scene:
                 Foliage(obj).sync()
-        probing.switch_off(stage.changes)
+        readback.switch_off(stage.changes)
         sown = {each.instance_object for each in bpy.data.particles}
         for kit in filter(None, (each.instance_collection for each in bpy.data.particles)):
             sown.update(kit.all_objects)
@@ -64,7 +65,7 @@ class PlantExport:
             needs_a_copy = obj.library or obj.override_library or obj in sown
             marked = stage.changes.link(stage.changes.own(obj.copy())) if needs_a_copy else obj
             self._marked[obj] = marked
-            probing.mark_after_foliage(stage.changes, marked, number)
+            readback.mark_after_foliage(stage.changes, marked, number)
             if obj in stage.nodes:
                 self._readers[obj] = as_points.reader_of(stage.changes, marked)
 
@@ -95,7 +96,7 @@ class PlantExport:
         """Reading gives none for a linked or a skinned object, nor for one that particles place."""
         models = {model for each in stage.placers.values() for model in each.models if model}
         for obj, marked in self._marked.items():
-            if vertex_data.is_marked(mesh := probing.evaluated_mesh(marked)):
+            if vertex_data.is_marked(mesh := readback.evaluated_mesh(marked)):
                 for model in models:
                     if model.source == obj and not vertex_data.is_marked(model.data):
                         model.data = stage.copy(mesh, obj)
@@ -173,4 +174,4 @@ class PlantExport:
 
 def _shared(obj: Any) -> dict[str, Any]:
     modifier = RECIPE.modifier_of(obj)
-    return {"foliage": [round(stack.setting(modifier, k), 6) for k in _SETTINGS]}
+    return {"foliage": [round(foliage_modifier.setting(modifier, k), 6) for k in _SETTINGS]}

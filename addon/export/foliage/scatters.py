@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.arrays import Floats, Ints, grouped
 from ...core.errors import TussockError
-from ...foliage import probing
+from ...foliage import readback
 from ...foliage.nodes.probes import MARK
 from ...scene.instances import as_points
 from ...scene.instances.contents import transposed
@@ -35,12 +35,12 @@ class Tops(NamedTuple):
 
 def read(reader: Any, obj: Any) -> Tops | None:
     """None if its plants are no instances."""
-    mesh = probing.evaluated_mesh(reader)
+    mesh = readback.evaluated_mesh(reader)
     if not len(mesh.vertices) or MARK + "plant" not in mesh.attributes:
         return None
-    roots, axes = (probing.column(mesh, name) for name in ("position", MARK + "axis"))
+    roots, axes = (readback.column(mesh, name) for name in ("position", MARK + "axis"))
     matrix = transposed(obj.matrix_world).astype(np.float64)
-    marks = (probing.column(mesh, MARK + name) for name in ("plant", "luck", "pace", "freedom"))
+    marks = (readback.column(mesh, MARK + name) for name in ("plant", "luck", "pace", "freedom"))
     codes = as_points.codes_of(mesh)
     return Tops(codes, roots @ matrix[:3, :3] + matrix[3, :3], axes @ matrix[:3, :3], *marks)
 
@@ -88,7 +88,7 @@ def _variants(
     roots = np.einsum("ni,nij->nj", tops.roots[owners[rows]] - places, undo)
     axes = np.einsum("ni,nij->nj", tops.axes[owners[rows]], undo)
     axes /= np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-30)
-    size = float(np.ptp(probing.column(mesh, "position"), axis=0).max())
+    size = float(np.ptp(readback.column(mesh, "position"), axis=0).max())
     # Far from the origin, floats place a root only roughly.
     slack = 1e-3 * size + 1e-6 * np.abs(places).max(axis=1) * np.abs(undo).max(axis=(1, 2))
     waiting = slack.argsort()

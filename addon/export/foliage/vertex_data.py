@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.errors import TussockError
-from ...foliage import probing
+from ...foliage import readback
 from ...foliage.nodes import FORCE
 from ...foliage.nodes.probes import MARK
 from .. import vertex_layers
@@ -38,7 +38,7 @@ def is_marked(mesh: Any) -> bool:
 
 def owner_of(mesh: Any) -> int | None:
     """The number of the marker that marked it, or None if several did. They count from 1."""
-    numbers = set(np.unique(probing.column(mesh, MARK + "owner")).tolist()) - {0}
+    numbers = set(np.unique(readback.column(mesh, MARK + "owner")).tolist()) - {0}
     return numbers.pop() if len(numbers) == 1 else None
 
 
@@ -46,13 +46,13 @@ def has_moved(mesh: Any) -> bool:
     """Whether it was moved or joined after it was marked, which the marks do not follow."""
     if MARK + "rest" not in mesh.attributes:
         return False
-    rest, now, arms = (probing.column(mesh, n) for n in (MARK + "rest", "position", MARK + "arm"))
+    rest, now, arms = (readback.column(mesh, n) for n in (MARK + "rest", "position", MARK + "arm"))
     return bool(np.abs(rest - now).max() > 0.005 * np.abs(arms).max() + 1e-6 * np.abs(now).max())
 
 
 def from_marks(mesh: Any) -> VertexData:
     def mark(name: str) -> Floats:
-        return probing.column(mesh, MARK + name)
+        return readback.column(mesh, MARK + name)
 
     pin: Floats
     arm: Floats
@@ -60,7 +60,7 @@ def from_marks(mesh: Any) -> VertexData:
         pin, arm = mark("share") * mark("freedom"), mark("arm")
     else:
         # Instances that were realized, which turn whole.
-        pin, arm = mark("freedom"), probing.column(mesh, "position") - mark("root")
+        pin, arm = mark("freedom"), readback.column(mesh, "position") - mark("root")
     return VertexData(
         pin, mark("luck"), mark("pace"), mark("plant"), mark("root"), arm, mark("axis")
     )
@@ -68,7 +68,7 @@ def from_marks(mesh: Any) -> VertexData:
 
 def of_a_tilting_piece(mesh: Any, root: Floats, axis: Floats, pace: float) -> VertexData:
     """An instance turns whole. Its plant, luck and pace come with the instance."""
-    arm = probing.column(mesh, "position") - root
+    arm = readback.column(mesh, "position") - root
     ones = np.ones(len(arm))
     return VertexData(
         ones, ones * 0, ones * pace, ones * 0, np.outer(ones, root), arm, np.outer(ones, axis)

@@ -8,7 +8,8 @@ from ...blender.nodes import fields as f
 from ...blender.nodes.groups import Recipe
 from ...blender.nodes.tree import Node, Socket, Tree, Value
 from ..settings import MOTION, SETTINGS
-from . import VERSION, bending, blasts, finding, lists, motion
+from . import VERSION, bending, blasts, lists, motion
+from . import plants as nodes_plants
 from .grouping import Table
 
 # After a longer jump in time, the plants start afresh.
@@ -46,10 +47,11 @@ def _build(tree: Tree) -> None:
         return tree.node("Group", inputs | named("recovery", "push_height"), node_tree=sources)
 
     with tree.frame("Find the plants, and remember them"):
-        scale, to_world = finding.spaces(tree)
+        scale, to_world = nodes_plants.spaces(tree)
         found = _found(
             tree,
-            {"Geometry": geometry, "Scale": scale, "To World": to_world} | named(*finding.KEYS),
+            {"Geometry": geometry, "Scale": scale, "To World": to_world}
+            | named(*nodes_plants.KEYS),
         )
 
     with tree.frame("The force at each root"):
@@ -112,7 +114,7 @@ def _build(tree: Tree) -> None:
 
 def _found(tree: Tree, inputs: dict[str, Socket]) -> dict[str, Socket]:
     """Inside the zone for the frames to come, and after it for an edit made while paused."""
-    seen, fresh = finding.FINGERPRINT.use(tree, inputs), finding.RECIPE.use(tree, inputs)
+    seen, fresh = nodes_plants.FINGERPRINT.use(tree, inputs), nodes_plants.RECIPE.use(tree, inputs)
     names = "Plants", "Vertices"
 
     def current(known: Node) -> dict[str, Socket]:

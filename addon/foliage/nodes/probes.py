@@ -9,7 +9,8 @@ from ...blender.nodes import fields as f
 from ...blender.nodes.groups import Recipe
 from ...blender.nodes.tree import Node, Socket, Tree, Value
 from ..settings import SETTINGS
-from . import VERSION, finding
+from . import VERSION
+from . import plants as nodes_plants
 from .grouping import Table
 from .modifier import declare_inputs
 from .pusher import PRESS, remaining
@@ -22,10 +23,10 @@ MARK = "tussock_mark_"
 def _build_marker(tree: Tree) -> None:
     """It stands in for the modifier, and stores the plants on the geometry, in its own space."""
     geometry, given = tree.input("Geometry", "Geometry"), declare_inputs(tree)
-    scale, to_world = finding.spaces(tree)
-    inputs = {SETTINGS[key].name: given[key] for key in finding.KEYS}
+    scale, to_world = nodes_plants.spaces(tree)
+    inputs = {SETTINGS[key].name: given[key] for key in nodes_plants.KEYS}
     inputs[ALONG_Z] = tree.input(ALONG_Z, "Bool")
-    found = finding.RECIPE.use(
+    found = nodes_plants.RECIPE.use(
         tree, inputs | {"Geometry": geometry, "Scale": scale, "To World": to_world}
     )
     plants, vertices = Table(found["Plants"], **PLANT), Table(found["Vertices"], **VERTEX)

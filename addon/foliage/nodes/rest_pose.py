@@ -6,7 +6,7 @@ from ...blender.nodes import fields as f
 from ...blender.nodes.groups import Recipe
 from ...blender.nodes.tree import Socket, Tree
 from ..settings import number_of
-from . import VERSION, families, growth, pieces
+from . import VERSION, growth, island_groups, islands
 from .grouping import Table, is_first, mean, value_range
 
 # `give` scales a plant's bend and `pace` its frequency. `luck` is random, from -1 to 1.
@@ -60,11 +60,11 @@ def _build_for_mesh(tree: Tree) -> None:
         twin = f.switch(count.equals(f.count(welded, "MESH")), place, twin, "INT")
 
     with tree.frame("Pieces, and the plants that they make"):
-        split = pieces.RECIPE.use(tree, {"Mesh": welded, "Up": up})
-        joined = families.RECIPE.use(
+        split = islands.RECIPE.use(tree, {"Mesh": welded, "Up": up})
+        joined = island_groups.RECIPE.use(
             tree, {"Pieces": split["Pieces"], "Up": up, "Has Ids": has_ids} | choices
         )
-        parts = Table(joined["Pieces"], **pieces.PIECE, **families.FAMILY)
+        parts = Table(joined["Pieces"], **islands.PIECE, **island_groups.FAMILY)
     with tree.frame("Each plant's root, axis and height"):
         whole = Table(parts.geometry, **parts.types)
         _measure(parts, up)
@@ -80,7 +80,7 @@ def _build_for_mesh(tree: Tree) -> None:
         )
 
     with tree.frame("Each vertex pivots on the nearest point of its base"):
-        mesh = Table(split["Mesh"], **pieces.VERTEX)
+        mesh = Table(split["Mesh"], **islands.VERTEX)
         foot, along, rest, height, stands, is_tree, is_leaf, centre = (
             parts.at(name, mesh["piece"])
             for name in (

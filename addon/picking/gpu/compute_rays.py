@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import Ints
-from ...spatial import cast_many
-from ...spatial.cast_many import Nearest
 from ...spatial.mesh import TriangleMesh
+from ...spatial.raycast import batch
+from ...spatial.raycast.batch import Nearest
 from ...spatial.rays import Rays
 from ..query import Query
 from . import resources, shaders, tree_texels
@@ -28,9 +28,9 @@ def nearest_crossings(query: Query, rays: Rays) -> Nearest:
         for first in range(0, len(rays.ends), _RAYS_IN_A_DISPATCH):
             part = np.arange(first, min(first + _RAYS_IN_A_DISPATCH, len(rays.ends)))
             proposed[:, part[0] : part[-1] + 1] = _dispatch(rays.select(part), *tables)
-    nearest = cast_many.confirmed_crossings(placements, rays, query, *proposed)
+    nearest = batch.confirmed_crossings(placements, rays, query, *proposed)
     doubtful = np.flatnonzero((proposed[0] != tree_texels.MISSED) & (nearest.rows < 0))
-    settled = cast_many.nearest_crossings(placements, rays.select(doubtful), query)
+    settled = batch.nearest_crossings(placements, rays.select(doubtful), query)
     for column, values in zip(nearest, settled, strict=True):
         column[..., doubtful] = values
     return nearest

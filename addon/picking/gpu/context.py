@@ -13,7 +13,7 @@ import bpy
 import gpu as typed_gpu
 
 from ...core.errors import GpuError
-from ...scene import gpu_start
+from . import startup
 
 # Its stubs say that most functions return nothing.
 gpu: Any = typed_gpu
@@ -40,7 +40,7 @@ def require() -> None:
     if threading.current_thread() is not threading.main_thread():
         raise GpuError('The GPU works only on the main thread. Use method="octree".')
     if _starts_in_a_trial():
-        gpu_start.start()
+        startup.start()
     if not is_ready():
         raise GpuError(
             "Blender cannot start a GPU context here. Install a graphics driver (Mesa will do), "
@@ -63,7 +63,7 @@ def largest_texture() -> int:
 @cache
 def _starts_in_a_trial() -> bool:
     """With no driver, starting a context kills Blender. So another process tries it first."""
-    script = str(Path(gpu_start.__file__))
+    script = str(Path(startup.__file__))
     command = [sys.executable, "-P", script]
     if bpy.app.binary_path:
         command = [bpy.app.binary_path, "--factory-startup", "--background", "--python", script]
@@ -73,4 +73,4 @@ def _starts_in_a_trial() -> bool:
         trial = subprocess.run(command, capture_output=True, timeout=_TRIAL_SECONDS)
     except (OSError, subprocess.TimeoutExpired):
         return False
-    return gpu_start.STARTED.encode() in trial.stdout
+    return startup.STARTED.encode() in trial.stdout

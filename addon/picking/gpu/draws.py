@@ -11,14 +11,15 @@ import numpy as np
 from ...core.arrays import Floats, Ints, grouped
 from ...scene.alpha.evaluate import Points
 from ...scene.alpha.expression import Attribute
+from ...scene.index.records import Prototype
 from ...scene.meshes import MeshSource
-from ...scene.records import Prototype
-from ...spatial import affine, walk
-from ...spatial.layout_file import fingerprint
+from ...spatial import affine
+from ...spatial.octree import traverse
+from ...spatial.octree.index_file import fingerprint
 from ..query import Query
-from . import material_test, resources, shaders
+from . import alpha_glsl, resources, shaders
+from .alpha_glsl import MaterialTest
 from .context import gpu
-from .material_test import MaterialTest
 from .resources import kept
 
 # So no count of instances can pass a texture's limit.
@@ -112,7 +113,9 @@ def _triangles_within(mesh: MeshSource, matrices: Floats, planes: Floats) -> Int
     if mesh.size < _LARGE_MESH or len(matrices) > _FEW_PLACEMENTS:
         return None
     tree = mesh.triangle_mesh().build()
-    leaves = [walk.within_planes(tree, affine.planes_into(matrix, planes)) for matrix in matrices]
+    leaves = [
+        traverse.within_planes(tree, affine.planes_into(matrix, planes)) for matrix in matrices
+    ]
     triangles, _ = tree.items_in(np.unique(np.concatenate(leaves)))
     return np.sort(triangles) if len(triangles) * 8 < mesh.size else None
 
@@ -131,7 +134,7 @@ def _draws(
     images, sievings = query.index.materials.images, query.sievings(prototype)
     slot_count = max(len(prototype.materials), 1)
     tests: list[tuple[tuple[int, ...], MaterialTest]] = [
-        ((slot,), material_test.write(each, images)) for slot, each in sievings.items()
+        ((slot,), alpha_glsl.write(each, images)) for slot, each in sievings.items()
     ]
     if solid := tuple(slot for slot in range(slot_count) if slot not in sievings):
         tests.append((solid, MaterialTest()))

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...core.arrays import Floats, Ints
 from ...spatial.projection import Patch, Projection
-from ..layer import Layer
+from ..id_buffer import Layer
 from ..query import Query
 from ..view import View
 from . import draws as planning

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import GpuError
+from .alpha_glsl import MaterialTest
 from .context import gpu
-from .material_test import MaterialTest
 from .resources import ROW_LENGTH, kept
 
 GROUP_SIZE = 64

@@ -14,10 +14,10 @@ import numpy as np
 from ...core.arrays import Floats, Ints
 from ...core.errors import GpuError
 from ...spatial import affine
-from ...spatial.layout import BRANCHES
 from ...spatial.mesh import TriangleMesh
-from ...spatial.octree import Octree
-from ...spatial.placements import Placements
+from ...spatial.octree.topology import BRANCHES
+from ...spatial.octree.tree import Octree
+from ...spatial.top_level import Placements
 from .resources import ROW_LENGTH
 
 # A placement's kind is 0 or one of these, and so is an answer's row where it is not a row.

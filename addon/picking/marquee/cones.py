@@ -15,7 +15,7 @@ from ...core.arrays import Floats, Ints
 from ...core.errors import InvalidArgumentError, TussockError
 from ...spatial import affine
 from ...spatial.projection import Patch, Projection
-from .. import methods
+from .. import backends
 from ..query import Options, Query
 from ..view import View
 from . import outlines
@@ -120,7 +120,7 @@ class _Spot:
         found = []
         for turn, slopes in passes:
             view = self._view(turn, slopes)
-            layer = methods.front_layer(query, view, Patch(0, 0, self._size, self._size), method)
+            layer = backends.front_layer(query, view, Patch(0, 0, self._size, self._size), method)
             lines, columns = np.indices(layer.rows.shape) + 0.5
             ahead = np.array([*view.projection.sideways(columns, lines), -np.ones_like(lines)])
             x, y, z = np.tensordot(turn, ahead, 1)

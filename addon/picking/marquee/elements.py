@@ -11,14 +11,15 @@ from ...blender import lookup
 from ...core import arguments
 from ...core.arrays import Bools, Floats, Ints
 from ...core.errors import TussockError
-from ...scene import cages
-from ...scene.cages import EDGE, FACE, VERTEX, Cage
-from ...spatial import affine, overlap
-from ...spatial.frustum import Frustum
-from ...spatial.polygon import Polygon
+from ...spatial import affine
 from ...spatial.projection import Projection
+from ...spatial.selection import overlap
+from ...spatial.selection.frustum import Frustum
+from ...spatial.selection.polygon import Polygon
 from ..query import Options
 from ..view import View
+from . import edit_mesh
+from .edit_mesh import EDGE, FACE, VERTEX, Cage
 from .occlusion import Occlusion
 from .search import Judging
 
@@ -46,11 +47,11 @@ class ElementMarquee:
     ) -> None:
         self.view, self.judging = view, judging.checked()
         self._skips_back = arguments.flag(skip_back_faces, "skip_back_faces")
-        objects = cages.edited_objects()
+        objects = edit_mesh.edited_objects()
         if not objects:
             raise TussockError("No mesh is in Edit Mode. Enter it first.")
         objects = Occlusion.shown(objects, view)
-        self.cages = [cages.read(obj) for obj in objects]
+        self.cages = [edit_mesh.read(obj) for obj in objects]
         self._shapes = [_Shape(cage, view.projection) for cage in self.cages]
         self._occlusion = None
         if self.judging.visible_only:

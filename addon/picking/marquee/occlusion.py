@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import Bools, Floats, Ints
-from ...scene import cages
-from ...scene.cages import Cage
-from ...scene.membership import Presence
-from ...spatial.frustum import Frustum, pixels_of
-from ...spatial.polygon import Polygon
-from .. import methods
+from ...scene.index.visibility import Presence
+from ...spatial.selection.frustum import Frustum, pixels_of
+from ...spatial.selection.polygon import Polygon
+from .. import backends
 from ..query import Options, Query
 from ..view import View
 from ..viewport import Offer
+from . import edit_mesh
+from .edit_mesh import Cage
 from .search import with_locked
-from .sight import Sight
+from .visible_pixels import Sight
 
 # In pixel widths. A ray stops short of its point, and aims a little into the point's own faces, so
 # that a corner exactly behind another is hidden.
@@ -35,14 +35,14 @@ class Occlusion:
     def __init__(
         self, view: View, options: Options, method: str, edited: list[Cage], objects: list[Any]
     ) -> None:
-        methods.prepare(method, "surface")
+        backends.prepare(method, "surface")
         self._view = with_locked(view)
         self._options = options._replace(include=lambda obj: obj.mode != "EDIT", against="surface")
         viewport = view.viewport
         # A cage is solid whatever the shading.
         solid = viewport and replace(viewport, selectable_only=False, is_wireframe=False)
         self._cage_view = replace(view, viewport=solid)
-        self._index = cages.index_of(edited, objects)
+        self._index = edit_mesh.index_of(edited, objects)
         self._in_front = {obj.session_uid for obj in objects if viewport and obj.show_in_front}
         self._lift = viewport.retopology_offset if viewport else 0.0
         self._scene_sight = Sight(self._view, method)
@@ -87,7 +87,7 @@ class Occlusion:
         rays = projection.rays_through(
             x + columns.start + 0.5, y + lines.start + 0.5, projection.far, self._view.clip_planes
         )
-        nearest = methods.nearest_crossings(self._cage_query(), rays, "octree")
+        nearest = backends.nearest_crossings(self._cage_query(), rays, "octree")
         is_own = nearest.rows == self._index.placements.spans[owner].start
         return np.where(is_own, nearest.triangles, -1)
 
@@ -111,5 +111,5 @@ class Occlusion:
         if len(unsure) and query.index.placements.count:
             x, y = pixels_of(frustum.measure(points.take(unsure, 1)))
             rays = projection.rays_through(x, y, depths[unsure], self._view.clip_planes)
-            is_clear[unsure] = methods.nearest_crossings(query, rays, "octree").rows < 0
+            is_clear[unsure] = backends.nearest_crossings(query, rays, "octree").rows < 0
         return is_clear

@@ -12,18 +12,18 @@ import numpy as np
 from ...blender import mesh_arrays
 from ...core import arguments
 from ...core.arrays import Bools, Floats, Ints, distinct, grouped
-from ...scene import markers
-from ...scene.records import Prototype
-from ...spatial import overlap
-from ...spatial.frustum import Frustum
+from ...scene import wire_shapes
+from ...scene.index.records import Prototype
 from ...spatial.mesh import TriangleMesh
-from ...spatial.polygon import Polygon
-from .. import methods
+from ...spatial.selection import overlap
+from ...spatial.selection.frustum import Frustum
+from ...spatial.selection.polygon import Polygon
+from .. import backends
 from ..query import Options, Query
 from ..view import View
-from . import roster
-from .roster import Units
-from .sight import Sight
+from . import row_groups
+from .row_groups import Units
+from .visible_pixels import Sight
 
 RULES = ("touch", "enclose", "center", "origin")
 
@@ -84,11 +84,11 @@ class Marquee:
     def __init__(self, view: View, options: Options, judging: Judging, method: str) -> None:
         self.view, self.options, self.judging = view, options, judging.checked()
         arguments.choice(options.against, "against", ("surface", "box"))
-        arguments.choice(method, "method", methods.METHODS)
+        arguments.choice(method, "method", backends.METHODS)
         is_wireframe = view.viewport and view.viewport.is_wireframe
         self._method, self._sight = method, None
         if self.judging.visible_only and not is_wireframe:
-            methods.prepare(method, "surface")
+            backends.prepare(method, "surface")
             self._sight = Sight(view, method)
 
     def without_caches(self) -> Marquee:
@@ -120,7 +120,7 @@ class _Search:
     ) -> None:
         self._query, self._view, self._judging, self._by_boxes = query, view, judging, by_boxes
         self._frustum = frustum
-        self._placements, self._roster = query.index.placements, roster.of(query.index)
+        self._placements, self._roster = query.index.placements, row_groups.of(query.index)
         self._objects = self._roster.objects
         self._instances = self._roster.instances if judging.whole_instances else self._roster.pieces
         samples = [query.index.prototypes.by_serial[serial] for serial in self._roster.samples]
@@ -202,9 +202,9 @@ class _Search:
 
     def _geometry(self, prototype: Prototype) -> TriangleMesh | None:
         query = self._query
-        if isinstance(prototype.shape, markers.Gizmo):
+        if isinstance(prototype.shape, wire_shapes.Gizmo):
             # Otherwise a sun's long line would keep it from ever being enclosed.
-            wire = markers.ORIGIN if self._judging.rule == "enclose" else query.wire(prototype)
+            wire = wire_shapes.ORIGIN if self._judging.rule == "enclose" else query.wire(prototype)
         elif self._by_boxes:
             return prototype.box.tidied()
         elif prototype.surface and query.shows_surface(prototype):

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...blender import lookup
 from ...core.arrays import Ints
-from ...scene.index import Index
+from ...scene.index.scene_index import Index
 from ...scene.instances.ids import Instances, instances_of
 from .search import Catch
 

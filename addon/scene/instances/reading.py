@@ -7,8 +7,8 @@ from typing import Any
 from ...blender import progress
 from ..parts import PartReader
 from .contents import Reading
-from .direct import DirectReader, NeedsListingError
-from .listed import read_listed
+from .from_arrays import DirectReader, NeedsListingError
+from .from_depsgraph import read_listed
 
 
 def may_place(obj: Any) -> bool:

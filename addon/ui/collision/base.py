@@ -12,7 +12,7 @@ from ...collision.settings.group_refs import Directory
 from ...collision.settings.properties import is_editable
 from ...collision.world import CollisionWorld
 from ...core.errors import TussockError
-from ..reporting import run
+from ..operator_base import run
 from ..sidebar import Sidebar, paragraph
 from . import overlay
 

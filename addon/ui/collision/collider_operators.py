@@ -11,7 +11,7 @@ from ...collision.settings.resolve import can_collide
 from ...collision.world import CollisionWorld
 from ...core.errors import TussockError
 from ..instances import highlight
-from ..reporting import amount
+from ..operator_base import amount
 from .base import InObjectMode, OnWorld, chosen_group, group_property
 
 

@@ -6,11 +6,17 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ...collision.io import export_json, import_project
 from ...collision.world import CollisionWorld
-from .. import findings
-from ..browsing import DETAIL_SETTINGS, FileToRead, FileToWrite, FolderOrFileToRead
+from .. import last_results
+from ..operator_base import (
+    DETAIL_SETTINGS,
+    FileToRead,
+    FileToWrite,
+    FolderOrFileToRead,
+    amount,
+    tell,
+)
 from ..preferences import collision_settings
 from ..preferences.collision import LAYOUT_ITEMS
-from ..reporting import amount, tell
 from ..sidebar import paragraph
 from .base import InObjectMode, OnGroups, OnWorld
 
@@ -81,7 +87,7 @@ class TUSSOCK_OT_export_collision(FileToWrite, OnWorld):
             ignored_pairs=self.ignored_pairs.lower(),
             detail=self.detail.lower(),
         )
-        notes = findings.of(context.scene).export_notes = notes + result.notes
+        notes = last_results.of(context.scene).export_notes = notes + result.notes
         names = " and ".join(each.name for each in result.paths)
         tell(self, f"Wrote {amount(result.shapes, 'shape')} to {names}", notes)
 
@@ -121,7 +127,7 @@ class TUSSOCK_OT_import_game_groups(FolderOrFileToRead, OnGroups):
 
     def act(self, context: Any, world: CollisionWorld) -> None:
         result = world.import_groups(self.chosen_path())
-        findings.of(context.scene).import_notes = result.notes
+        last_results.of(context.scene).import_notes = result.notes
         tell(self, f"Imported {amount(result.groups, 'group')}", result.notes)
 
 

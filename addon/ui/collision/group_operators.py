@@ -9,7 +9,7 @@ from ...collision.io import presets
 from ...collision.settings import edit_groups
 from ...collision.settings.group_refs import Directory
 from ...collision.world import CollisionWorld
-from ..reporting import amount, tell
+from ..operator_base import amount, tell
 from .base import OnGroups, chosen_group, group_property
 
 

@@ -9,7 +9,7 @@ import bpy
 from ...collision.model.groups import MOST_GROUPS
 from ...collision.settings.group_refs import Directory
 from ...collision.settings.properties import stored
-from .. import findings
+from .. import last_results
 from ..preferences import collision_settings
 from ..sidebar import notes
 from . import matrix, overlay
@@ -58,7 +58,7 @@ class TUSSOCK_PT_collision_groups(CollisionPanel):
             row.prop(shown, "show_through")
             if note := overlay.note():
                 layout.label(text=note, icon="INFO")
-        if sentences := findings.of(context.scene).import_notes:
+        if sentences := last_results.of(context.scene).import_notes:
             header, body = layout.panel("tussock_import_notes")
             header.label(text="The last import noted", icon="INFO")
             if body:

@@ -10,9 +10,9 @@ from ...collision.model.level import MOST_REGIONS
 from ...collision.settings.group_refs import unpacked
 from ...collision.world import CollisionWorld
 from ...core.errors import TussockError
-from .. import findings
+from .. import last_results
+from ..operator_base import amount, tell
 from ..preferences import collision_settings
-from ..reporting import amount, tell
 from .base import InObjectMode, OnWorld
 from .collider_operators import select
 
@@ -82,7 +82,7 @@ class TUSSOCK_OT_check_collision(OnWorld):
     bl_options = set()
 
     def act(self, context: Any, world: CollisionWorld) -> None:
-        problems = findings.of(context.scene).problems = world.check()
+        problems = last_results.of(context.scene).problems = world.check()
         self.report({"WARNING"} if problems else {"INFO"}, problem_counts(problems))
 
 
@@ -94,7 +94,7 @@ class TUSSOCK_OT_report_pairs(OnWorld):
     bl_options = set()
 
     def act(self, context: Any, world: CollisionWorld) -> None:
-        pairs = findings.of(context.scene).pairs = world.pair_report()
+        pairs = last_results.of(context.scene).pairs = world.pair_report()
         self.report({"INFO"}, f"{pairs.remaining:,} of {amount(pairs.overlapping, 'pair')} remain")
 
 
@@ -112,7 +112,7 @@ class TUSSOCK_OT_select_culprits(InObjectMode):
     )
 
     def act(self, context: Any, world: CollisionWorld) -> None:
-        problems = findings.of(context.scene).problems or []
+        problems = last_results.of(context.scene).problems or []
         names = set(unpacked(self.names) or [n for each in problems for n in each.objects])
         objects = [obj for obj in context.view_layer.objects if obj.name_full in names]
         reachable = [obj for obj in objects if not obj.hide_viewport and not obj.hide_select]
@@ -134,7 +134,7 @@ class TUSSOCK_OT_start_collision_preview(InObjectMode):
 
     def act(self, context: Any, world: CollisionWorld) -> None:
         result = world.start_preview()
-        findings.of(context.scene).preview_notes = result.notes
+        last_results.of(context.scene).preview_notes = result.notes
         tell(self, f"Play to see {amount(result.bodies, 'body', 'bodies')}", result.notes)
 
 

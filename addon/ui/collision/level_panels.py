@@ -6,7 +6,7 @@ from typing import Any
 
 from ...collision.settings.group_refs import packed
 from ...collision.settings.properties import stored
-from .. import findings
+from .. import last_results
 from ..sidebar import MOST_SHOWN, more, notes, paragraph, table
 from .base import CollisionPanel
 from .level_operators import problem_counts
@@ -18,7 +18,7 @@ class TUSSOCK_PT_collision_level(CollisionPanel):
     bl_label = "Collision Level"
 
     def fill(self, layout: Any, context: Any) -> None:
-        row, found = layout.row(align=True), findings.of(context.scene)
+        row, found = layout.row(align=True), last_results.of(context.scene)
         row.scale_y = 1.3
         row.operator("tussock.check_collision", text="Check", icon="CHECKMARK")
         if found.problems is None:
@@ -60,7 +60,7 @@ class TUSSOCK_PT_pair_report(_UnderLevel):
 
     def fill(self, layout: Any, context: Any) -> None:
         layout.operator("tussock.report_pairs", text="Count Pairs", icon="FILE_REFRESH")
-        pairs = findings.of(context.scene).pairs
+        pairs = last_results.of(context.scene).pairs
         if pairs is None:
             return
         counts = {
@@ -91,7 +91,7 @@ class TUSSOCK_PT_collision_preview(_UnderLevel):
             return
         row.operator("tussock.start_collision_preview", text="Update", icon="FILE_REFRESH")
         row.operator("tussock.end_collision_preview", text="End", icon="X")
-        notes(layout, context, findings.of(context.scene).preview_notes)
+        notes(layout, context, last_results.of(context.scene).preview_notes)
 
 
 CLASSES = (

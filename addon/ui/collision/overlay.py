@@ -16,9 +16,9 @@ from ...collision.model.level import Level
 from ...collision.settings.group_refs import Directory
 from ...collision.settings.properties import FORMAT_VERSION
 from ...core.errors import TussockError
-from .. import drawing, indexing
+from .. import drawing, index_timer
 from ..preferences import collision_settings
-from . import figures
+from . import overlay_geometry
 
 _AGGREGATES, _REGIONS = (1.0, 1.0, 1.0, 0.9), (0.9, 0.85, 0.65, 0.7)
 _FILL = 0.35
@@ -126,7 +126,7 @@ def _read() -> float | None:
         if old and not old.is_stale:
             continue
         is_settling = old and time.monotonic() < _changed_at + min(2 * old.seconds, 1.0)
-        if old and old.seconds > _QUICK and (is_settling or indexing.is_busy(window)):
+        if old and old.seconds > _QUICK and (is_settling or index_timer.is_busy(window)):
             return 0.1
         with context.temp_override(window=window):
             _drawn[_key(window)] = _prepared(window.scene)
@@ -138,9 +138,9 @@ def _read() -> float | None:
 def _prepared(scene: Any) -> _Drawn:
     start = time.monotonic()
     try:
-        picture = figures.picture_of(level.read(scene, visible_only=True))
+        picture = overlay_geometry.picture_of(level.read(scene, visible_only=True))
     except TussockError as error:
-        picture = figures.picture_of(Level(Table()))._replace(note=str(error))
+        picture = overlay_geometry.picture_of(Level(Table()))._replace(note=str(error))
     groups = [
         (color, drawing.Shape(lines), drawing.Shape(triangles))
         for color, (lines, triangles) in picture.groups

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..object_mode import InObjectMode
+from ..operator_base import InObjectMode
 from ..registering import Feature, MenuEntries
 from ..sidebar import Sidebar
 from . import viewport

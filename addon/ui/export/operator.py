@@ -7,13 +7,11 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 
 from ...blender import lookup
 from ...export.options import FORMATS, MOST_UV_SETS
-from .. import findings
-from ..browsing import DETAIL_SETTINGS, FileToWrite
+from .. import last_results
 from ..instances import highlight
-from ..object_mode import InObjectMode
+from ..operator_base import DETAIL_SETTINGS, FileToWrite, InObjectMode, amount, tell
 from ..preferences import collision_settings
 from ..preferences.collision import LAYOUT_ITEMS
-from ..reporting import amount, tell
 from ..sidebar import paragraph
 
 
@@ -144,7 +142,7 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
             chunk_size=self.chunk_size or None,
             bends=self.bends and self.foliage,
         )
-        findings.of(context.scene).export_notes = result.notes
+        last_results.of(context.scene).export_notes = result.notes
         counts = (amount(result.objects, "object"), amount(result.shapes, "collider"))
         summary = f"Wrote {', '.join(counts)} and {amount(result.plants, 'plant')}"
         tell(self, f"{summary} to {result.paths[0].name}", result.notes)

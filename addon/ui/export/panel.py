@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import findings
+from .. import last_results
 from ..sidebar import Sidebar, notes
 
 
@@ -12,7 +12,7 @@ class TUSSOCK_PT_export(Sidebar):
     bl_label = "Export"
 
     def draw(self, context: Any) -> None:
-        layout, found = self.form(), findings.of(context.scene)
+        layout, found = self.form(), last_results.of(context.scene)
         row = layout.row()
         row.scale_y = 1.3
         row.operator("tussock.export_level", icon="EXPORT")

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...blender import compat, lookup, mesh_arrays
 from ...core.arrays import Floats
-from ...foliage import watching
+from ...foliage import field_sync
 from ...foliage.nodes import FORCE, IS_ARROW
 from ...foliage.nodes.modifier import RECIPE
 from ...foliage.settings import SETTINGS
@@ -52,7 +52,7 @@ def _draw() -> None:
     context: Any = bpy.context
     if not context.space_data.overlay.show_overlays:
         return
-    for obj in lookup.objects.many(watching.with_foliage).values():
+    for obj in lookup.objects.many(field_sync.with_foliage).values():
         modifier = RECIPE.modifier_of(obj)
         if (
             modifier

@@ -7,13 +7,12 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ...blender import progress
 from ...core.errors import TussockError, message_of
-from ...foliage import force_bake, force_playback
-from ...foliage.force_bake import ForceBake
-from ...foliage.force_file import LARGEST_SIDE
+from ...foliage.force_texture import bake, playback
+from ...foliage.force_texture.bake import ForceBake
+from ...foliage.force_texture.file import LARGEST_SIDE
 from ...foliage.handle import Foliage
-from .. import findings
-from ..browsing import FileToRead, FileToWrite
-from ..reporting import amount, run, tell
+from .. import last_results
+from ..operator_base import FileToRead, FileToWrite, amount, run, tell
 from .operators import OnFoliage
 
 # Seconds of work between looks at the keyboard.
@@ -115,8 +114,8 @@ class TUSSOCK_OT_bake_force_texture(FileToWrite, OnFoliage):
         if self.area and not area:
             raise TussockError(f'This scene has no object "{self.area}" to take the area from.')
         frames, self._foliage = self._frames(context.scene), Foliage(context.object)
-        options = force_bake.Options(self.size, frames, area, self.image.lower(), self.flipbook)
-        self._steps = force_bake.steps(context.object, self.chosen_path(), options)
+        options = bake.Options(self.size, frames, area, self.image.lower(), self.flipbook)
+        self._steps = bake.steps(context.object, self.chosen_path(), options)
         return self._steps
 
     def _work(self, context: Any) -> set[Any]:
@@ -141,9 +140,9 @@ class TUSSOCK_OT_bake_force_texture(FileToWrite, OnFoliage):
 
     def _finish(self, context: Any, bake: ForceBake) -> None:
         foliage = self._foliage
-        if self.play or force_playback.nodes_of(foliage.modifier.node_group):
+        if self.play or playback.nodes_of(foliage.modifier.node_group):
             foliage.play_force_texture(bake.paths[0])
-        findings.of(context.scene).export_notes = bake.notes
+        last_results.of(context.scene).export_notes = bake.notes
         written = f"Wrote {bake.paths[0].name} and {amount(len(bake.paths) - 1, 'image')}"
         tell(self, written, bake.notes)
 

@@ -8,10 +8,10 @@ from bpy.props import BoolProperty, IntProperty, StringProperty
 
 from ...blender import lookup
 from ...core.errors import TussockError
-from ...foliage import baking, handle, overriding, parts, stack, textures
+from ...foliage import handle, library_overrides, modifier, multi_object, simulation_bake
+from ...foliage.force_texture import images
 from ...foliage.handle import Foliage
-from ..object_mode import InObjectMode
-from ..reporting import amount, run
+from ..operator_base import InObjectMode, amount, run
 
 
 def active_foliage(context: Any) -> Foliage | None:
@@ -45,19 +45,19 @@ class TUSSOCK_OT_add_foliage(InObjectMode):
         objects = _chosen(context)
         if not objects:
             return "Select the plants, or their scatter"
-        return stack.obstacle(objects[0]) if all(map(stack.obstacle, objects)) else None
+        return modifier.obstacle(objects[0]) if all(map(modifier.obstacle, objects)) else None
 
     def act(self, context: Any) -> object:
-        objects = [obj for obj in _chosen(context) if not stack.obstacle(obj)]
-        for plant in [objects] if self.as_one else parts.sorted_into_plants(objects):
+        objects = [obj for obj in _chosen(context) if not modifier.obstacle(obj)]
+        for plant in [objects] if self.as_one else multi_object.sorted_into_plants(objects):
             if len(plant) > 1:
-                parts.join(plant)
+                multi_object.join(plant)
                 self.report({"INFO"}, f"{amount(len(plant), 'object')} bend as one plant")
             else:
                 handle.add(plant[0])
         # An imported plant comes with plain empties, which need no word.
         skipped = (o for o in _chosen(context) if o.type != "EMPTY" or o.instance_type != "NONE")
-        for reason in filter(None, map(stack.obstacle, skipped)):
+        for reason in filter(None, map(modifier.obstacle, skipped)):
             self.report({"WARNING"}, reason)
         return True
 
@@ -71,7 +71,7 @@ class TUSSOCK_OT_remove_foliage(OnFoliage):
     def act(self, context: Any) -> object:
         found = list(filter(None, map(handle.find, _chosen(context))))
         for foliage in found:
-            stack.removable_modifier(foliage.object)
+            modifier.removable_modifier(foliage.object)
         for foliage in found:
             foliage.remove()
         return True
@@ -97,13 +97,15 @@ class TUSSOCK_OT_override_plants(InObjectMode):
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
         is_linked = (
-            context.object and bpy.data.libraries and overriding.linked_plants(context.object)
+            context.object
+            and bpy.data.libraries
+            and library_overrides.linked_plants(context.object)
         )
         return None if is_linked else "Select a linked plant, or an object that places one"
 
     def act(self, context: Any) -> object:
         was_linked, name = context.object.library, context.object.name
-        found = parts.override(context.object)
+        found = multi_object.override(context.object)
         context.view_layer.update()
         for obj in (each.object for each in found if was_linked and each.object.name == name):
             if obj.visible_get():
@@ -121,7 +123,7 @@ class TUSSOCK_OT_add_wind(OnFoliage):
 
     def act(self, context: Any) -> object:
         foliage, selected = Foliage(context.object), context.selected_objects
-        stack.checked_modifier(foliage.object)
+        modifier.checked_modifier(foliage.object)
         operators: Any = bpy.ops.object
         operators.effector_add(type="WIND", rotation=(0, math.pi / 2, 0))
         wind, home = context.object, foliage.field_collection
@@ -184,8 +186,8 @@ class TUSSOCK_OT_open_force_texture(OnFoliage):
 
     def act(self, context: Any) -> object:
         foliage = Foliage(context.object)
-        stack.checked_modifier(foliage.object)
-        image, first = textures.load(self.filepath)
+        modifier.checked_modifier(foliage.object)
+        image, first = images.load(self.filepath)
         foliage.set_force_texture(image, foliage.projector)
         foliage.frame_offset = max(min(first - 1, 10**6), -1)
         return True
@@ -233,14 +235,14 @@ class TUSSOCK_OT_bake_foliage(OnFoliage):
     def invoke(self, context: Any, _event: Any) -> set[Any]:
         def start() -> None:
             Foliage(context.object).sync()
-            baking.bake(context.object, as_job=not bpy.app.background)
+            simulation_bake.bake(context.object, as_job=not bpy.app.background)
 
-        self._baked, self._coverage = context.object.session_uid, baking.Coverage()
+        self._baked, self._coverage = context.object.session_uid, simulation_bake.Coverage()
         self._coverage.handlers.add()
         try:
             result = run(self, start)
         finally:
-            is_job = not bpy.app.background and baking.is_running(context.window)
+            is_job = not bpy.app.background and simulation_bake.is_running(context.window)
             if not is_job:
                 self._coverage.handlers.remove()
         if not is_job:
@@ -251,14 +253,14 @@ class TUSSOCK_OT_bake_foliage(OnFoliage):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, _event: Any) -> set[Any]:
-        if baking.is_running(context.window):
+        if simulation_bake.is_running(context.window):
             return {"PASS_THROUGH"}
         self.cancel(context)
         obj = lookup.objects.one(self._baked)
         if self._coverage.is_whole(obj, context.scene):
             return {"FINISHED", "PASS_THROUGH"}
         # Past its last frame, part of a bake would hold the plants still.
-        baking.clear(obj)
+        simulation_bake.clear(obj)
         self.report({"WARNING"}, "The bake was cancelled, so the plants follow the scene live")
         return {"CANCELLED", "PASS_THROUGH"}
 

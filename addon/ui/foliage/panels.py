@@ -6,11 +6,12 @@ from typing import Any
 
 from ...blender import compat
 from ...core.errors import TussockError
-from ...foliage import problems, sources, stack, textures, watching
+from ...foliage import field_sync, modifier, problems, sources
+from ...foliage.force_texture import images
 from ...foliage.handle import Foliage
 from ...foliage.problems import FoliageProblem
 from ...foliage.settings import SETTINGS
-from ..reporting import amount
+from ..operator_base import amount
 from ..sidebar import Sidebar, paragraph
 from .operators import TUSSOCK_OT_override_plants, active_foliage
 
@@ -34,11 +35,11 @@ class TUSSOCK_PT_foliage(Sidebar):
             row.operator("tussock.add_foliage", icon="FORCE_WIND")
             if not TUSSOCK_OT_override_plants.obstacle(context):
                 layout.operator("tussock.override_plants", icon="LIBRARY_DATA_OVERRIDE")
-            if stack.is_in_use():
+            if modifier.is_in_use():
                 _source_buttons(layout)
             return
-        if context.object.session_uid not in watching.with_foliage:
-            watching.look_soon()
+        if context.object.session_uid not in field_sync.with_foliage:
+            field_sync.look_soon()
         found = _problems(context, foliage)
         for message, operator in found[:_MOST_PROBLEMS]:
             box = layout.box()
@@ -141,7 +142,7 @@ class TUSSOCK_PT_foliage_texture(_UnderFoliage):
         row.operator("tussock.play_force_texture", text="Play a Bake", icon="PLAY")
         if image is None:
             return
-        if textures.problem(image) or not projector:
+        if images.problem(image) or not projector:
             layout.operator("tussock.prepare_force_texture", icon="ERROR")
         compat.draw_id_input(layout, foliage.modifier, SETTINGS["projector"].name, "objects")
         timing = ("frame_offset", "loop_frames") if image.source == "SEQUENCE" else ()
@@ -180,7 +181,7 @@ def _damage(foliage: Foliage) -> str | None:
 def _problems(context: Any, foliage: Foliage) -> list[FoliageProblem]:
     if damage := _damage(foliage):
         return [FoliageProblem(damage)]
-    return problems.of(foliage.object, context.scene, watching.fields_in(context.view_layer))
+    return problems.of(foliage.object, context.scene, field_sync.fields_in(context.view_layer))
 
 
 CLASSES = (

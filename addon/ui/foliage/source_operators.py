@@ -6,12 +6,11 @@ from bpy.props import EnumProperty, IntProperty
 
 from ...blender import lookup
 from ...core.errors import TussockError
-from ...foliage import handle, sources, stack
+from ...foliage import handle, modifier, sources
 from ...foliage.handle import Foliage
 from ...scene.instances.sources import Reach
 from ..instances import highlight
-from ..object_mode import InObjectMode
-from ..reporting import amount
+from ..operator_base import InObjectMode, amount
 from .operators import OnFoliage
 
 
@@ -26,7 +25,7 @@ class _AddSource(InObjectMode):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        if not stack.is_in_use():
+        if not modifier.is_in_use():
             return "Add foliage to some plants first"
         return None if actors(context) else "Select the object that is to act on the plants"
 
@@ -41,7 +40,7 @@ class _AddSource(InObjectMode):
         if not targets:
             raise TussockError("Nothing in this view layer has foliage. Add it to some plants.")
         for foliage in targets:
-            stack.checked_modifier(foliage.object)
+            modifier.checked_modifier(foliage.object)
             for obj in actors(context):
                 self.vet(foliage, obj)
         for foliage in targets:
@@ -118,7 +117,7 @@ class TUSSOCK_OT_remove_foliage_source(OnFoliage):
     def act(self, context: Any) -> object:
         if self.index >= len(Foliage(context.object).sources):
             raise TussockError(f"There is no source number {self.index}.")
-        group = stack.own_group(context.object)
+        group = modifier.own_group(context.object)
         sources.remove(group, [sources.nodes_of(group)[self.index]])
         Foliage(context.object).sync()
         return True

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ..registering import Feature
-from . import highlight, operators, overlay, panel, showing
+from . import highlight, operators, overlay, panel, show_removed
 
 _CLASSES = (*operators.CLASSES, *panel.CLASSES)
-_FEATURE = Feature(_CLASSES, (highlight, overlay, panel, showing))
+_FEATURE = Feature(_CLASSES, (highlight, overlay, panel, show_removed))
 
 register, unregister = _FEATURE.register, _FEATURE.unregister

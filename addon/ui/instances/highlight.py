@@ -17,9 +17,9 @@ from ...blender import lookup
 from ...blender.handlers import Handlers
 from ...core.arrays import Ints
 from ...editing.targets import Places
-from ...scene import registry
+from ...scene.index import registry
 from ...scene.instances.ids import followed
-from ..modes import combined
+from ..select_modes import combined
 
 _KEY = "_tussock_highlight"
 # Blender keeps at most this many undo steps.

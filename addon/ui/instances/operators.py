@@ -11,11 +11,10 @@ from ...blender import lookup
 from ...core.errors import TussockError
 from ...editing import remove, targets, thinning
 from ...editing.nodes.removal import RECIPE
-from ...scene import registry
+from ...scene.index import registry
 from ...scene.instances.ids import codes_of, decoded, matching
-from ..object_mode import InObjectMode
-from ..reporting import amount
-from . import delete_keys, highlight, showing
+from ..operator_base import InObjectMode, amount
+from . import delete_keys, highlight, show_removed
 
 UNSTABLE = (
     "seems to count or share its ids, so other instances may go missing when it changes. "
@@ -195,7 +194,7 @@ class TUSSOCK_OT_show_removed(_OnScatters):
         shows = any(RECIPE.modifier_of(obj).show_viewport for obj in listed)
         for obj in listed:
             RECIPE.modifier_of(obj).show_viewport = not shows
-            showing.note(obj)
+            show_removed.note(obj)
         records, places = registry.current().records, {}
         for obj, codes in listed.items():
             if shows and (record := records.get(obj.session_uid)):

@@ -11,8 +11,8 @@ from ...blender.handlers import Handlers
 from ...picking.gpu.context import gpu
 from ...picking.query import Query
 from ...picking.view import View
-from ...scene import registry
-from .. import drawing, indexing
+from ...scene.index import registry
+from .. import drawing, index_timer
 from ..preferences import surface_options
 from ..tint import Tint
 from . import highlight
@@ -69,8 +69,8 @@ def _draw() -> None:
     pending = index and index.watch.pending
     options = surface_options(context, View.from_context(context))
     is_ready = index and _state == (token, index.revision) and options in _tints
-    if (pending or not is_ready) and not indexing.is_busy(context.window):
-        indexing.later(context, prepare)
+    if (pending or not is_ready) and not index_timer.is_busy(context.window):
+        index_timer.later(context, prepare)
     if not is_ready:
         return
     lens = gpu.matrix.get_projection_matrix()

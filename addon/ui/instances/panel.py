@@ -10,7 +10,7 @@ from ...blender import lookup
 from ...editing import remove
 from ...editing.nodes.removal import RECIPE
 from ...scene.instances import removal_list
-from ..reporting import amount
+from ..operator_base import amount
 from ..sidebar import Sidebar, paragraph
 from . import highlight, operators
 

@@ -9,11 +9,11 @@ from ...blender import lookup
 from ...core.errors import TussockError
 from ...picking.marquee import cones
 from ...picking.marquee.search import NOTHING, Catch, Judging
-from ..modes import mode_property
+from ..operator_base import run
 from ..preferences import marquee_settings, pick_settings, selecting_options
 from ..preferences.marquee import RULES, CatchProperties
-from ..reporting import run
-from . import hauls
+from ..select_modes import mode_property
+from . import pending_selection
 
 
 def source_of(context: Any) -> Any:
@@ -77,8 +77,10 @@ class TUSSOCK_OT_select_in_cone(CatchProperties, bpy.types.Operator):
             return cones.catch(cone, options, judging, method, resolution) if cone else NOTHING
 
         catch = take()
-        hauls.select(context, catch, self.mode, self.targets, take)
-        self.report({"INFO"}, f"From {source.name}: {hauls.summary_of(catch, self.targets)}")
+        pending_selection.select(context, catch, self.mode, self.targets, take)
+        self.report(
+            {"INFO"}, f"From {source.name}: {pending_selection.summary_of(catch, self.targets)}"
+        )
 
 
 CLASSES = (TUSSOCK_OT_select_in_cone,)

@@ -16,7 +16,7 @@ from ...core.arrays import Floats
 from .. import drawing
 from ..preferences import marquee_settings
 from .gestures import Gesture
-from .hauls import Haul
+from .pending_selection import Haul
 
 _DASH = 5.0
 _MODE_COLORS = {"SUB": (1.0, 0.25, 0.2, 0.35)}

@@ -6,11 +6,11 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, IntVectorProperty
 
 from ..instances import overlay
-from ..modes import mode_property
+from ..operator_base import run
 from ..preferences import marquee_settings
 from ..preferences.marquee import NAMES, MarqueeProperties
-from ..reporting import run
-from . import gestures, hauls
+from ..select_modes import mode_property
+from . import gestures, pending_selection
 from .drag import Drag, sweep
 from .gestures import Gesture, Pixel
 
@@ -66,7 +66,9 @@ class _Marquee(MarqueeProperties, bpy.types.Operator):
     def execute(self, context: Any) -> set[Any]:
         self._fill_in_settings(context)
         gesture = self.gesture(self.stored_path())
-        return run(self, lambda: self._select(context, hauls.start(context, self), gesture))
+        return run(
+            self, lambda: self._select(context, pending_selection.start(context, self), gesture)
+        )
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         self._drag: Drag | None = None
@@ -116,7 +118,7 @@ class _Marquee(MarqueeProperties, bpy.types.Operator):
         self._button = event.type if event.type.endswith("MOUSE") else "LEFTMOUSE"
         self._mouse = start[0] - context.region.x, start[1] - context.region.y
         self._is_moving = False
-        haul = hauls.start(context, self)
+        haul = pending_selection.start(context, self)
         self._drag = Drag(context, self.gesture([self._mouse]), haul, self.rule, self.mode)
         _drags.add(self._drag)
         context.workspace.status_text_set(self.hints)
@@ -149,7 +151,7 @@ class _Marquee(MarqueeProperties, bpy.types.Operator):
         self._mouse = x, y
         drag.moved()
 
-    def _select(self, context: Any, haul: hauls.Haul, gesture: Gesture) -> bool:
+    def _select(self, context: Any, haul: pending_selection.Haul, gesture: Gesture) -> bool:
         sweep(haul, gesture, self.rule)
         has_changed = haul.apply(context, self.mode)
         if context.mode == "OBJECT":

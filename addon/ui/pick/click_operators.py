@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, IntVectorProperty
 
-from ..reporting import run
+from ..operator_base import run
 from . import selection, targets
 
 _MOST_LISTED = 40

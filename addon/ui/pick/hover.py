@@ -16,11 +16,11 @@ from ...blender import lookup
 from ...core.arrays import Floats
 from ...core.errors import TussockError, message_of
 from ...editing.targets import is_scatter
-from ...picking import outline
+from ...picking import highlight_geometry
 from ...picking.under_pixel import Found
-from ...scene import registry
+from ...scene.index import registry
 from ...spatial import boxes
-from .. import drawing, indexing
+from .. import drawing, index_timer
 from ..preferences import pick_settings
 from . import last_hit, targets
 
@@ -71,7 +71,7 @@ class TUSSOCK_OT_hover(bpy.types.Operator):
             forget()
         elif index is None or (index.watch.pending and index.watch.pending.everything):
             _hovered = Hovered("Indexing the scene…", context.region.as_pointer())
-            indexing.later(context, _look)
+            index_timer.later(context, _look)
         else:
             _look(context)
         return {"PASS_THROUGH"}
@@ -100,10 +100,12 @@ def show(context: Any, found: Found) -> None:
     _hovered.owner, _hovered.view = hit.object.session_uid, last_hit.view_of(context)
     _hovered.outlines_selection = not targets.is_scattered(hit)
     if hit.face >= 0:
-        _hovered.face = kept(old.face, outline.of_face, hit.face)
+        _hovered.face = kept(old.face, highlight_geometry.of_face, hit.face)
     if mode != "FACE" or hit.face < 0:
         is_whole = mode == "OBJECT" or not is_scatter(hit.object)
-        _hovered.whole = kept(old.whole, outline.of_object if is_whole else outline.of_instance)
+        _hovered.whole = kept(
+            old.whole, highlight_geometry.of_object if is_whole else highlight_geometry.of_instance
+        )
     else:
         _hovered.title += f", face {hit.face}"
 

@@ -7,8 +7,7 @@ import bpy
 from bpy.props import StringProperty
 
 from ...picking.picker import Picker
-from ..browsing import FileToRead, FileToWrite
-from ..reporting import run
+from ..operator_base import FileToRead, FileToWrite, run
 
 _SUFFIX = ".tussock-index"
 

@@ -7,9 +7,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...picking import outline
-from ...scene import registry
-from .. import drawing, indexing
+from ...picking import highlight_geometry
+from ...scene.index import registry
+from .. import drawing, index_timer
 from ..preferences import pick_settings
 
 _COLOR = (1.0, 0.3, 0.9, 0.8)
@@ -42,7 +42,7 @@ def _draw() -> None:
     if is_stale and not any(
         "TRANSFORM" in each.bl_idname for each in context.window.modal_operators
     ):
-        indexing.later(context, _gather)
+        index_timer.later(context, _gather)
     if _drawn is not None:
         with drawing.blended("LESS_EQUAL"):
             _drawn[1].draw(_COLOR)
@@ -62,9 +62,9 @@ def _gather(context: Any) -> None:
         return
     _, depth, owner = subject
     if owner is None:
-        lines = outline.of_scene_tree(index, depth)
+        lines = highlight_geometry.of_scene_tree(index, depth)
     elif owner in index.placements.spans:
-        lines = outline.of_mesh_tree(index, index.placements.spans[owner].start, depth)
+        lines = highlight_geometry.of_mesh_tree(index, index.placements.spans[owner].start, depth)
     else:
         lines = np.empty((0, 2, 3))
     _drawn = subject, drawing.Shape(lines)

@@ -10,7 +10,7 @@ import bpy
 from ...picking import summary
 from ...picking.summary import IndexSummary
 from ...picking.view import View
-from ...scene import registry
+from ...scene.index import registry
 from .. import toolbar
 from ..collision import query_limit
 from ..preferences import pick_settings, surface_options

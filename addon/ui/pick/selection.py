@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ...core.errors import TussockError
-from ...picking.marquee import roster
+from ...picking.marquee import row_groups
 from ...picking.marquee.selection import by_owner
-from ...scene import registry
+from ...scene.index import registry
 from ..instances import highlight
 from ..preferences import pick_settings
 from . import hover, last_hit, targets
@@ -58,7 +58,7 @@ def pick(context: Any, x: int, y: int, depth: int, mode: str, select_scatter: bo
 def _highlight(context: Any, row: int, mode: str) -> bool:
     """Returns whether any of that scatter's instances is highlighted afterwards."""
     index = registry.current()
-    instances = roster.of(index).instances
+    instances = row_groups.of(index).instances
     clicked = by_owner(index, instances.rows(instances.of_row[row : row + 1]))
     highlight.change(context, "XOR" if mode == "TOGGLE" else mode, clicked)
     return not clicked.keys().isdisjoint(highlight.get(context))

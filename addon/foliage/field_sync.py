@@ -1,0 +1,97 @@
+"""Reads the scene's fields again when they come and go in the viewport."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+
+import bpy
+
+from ..blender import lookup
+from ..blender.handlers import Handlers, is_scene_locked
+from ..core.errors import TussockError
+from . import force_fields, scene_sync
+from .nodes.modifier import RECIPE
+
+# The fields that the last look found, so that moving one starts no new look.
+_known: set[int] = set()
+# The same, by the address of each view layer that a window shows.
+_fields: dict[int, list[int]] = {}
+# The objects that had foliage then, so that drawing need not search a whole level.
+with_foliage: set[int] = set()
+
+
+def fields_in(view_layer: Any) -> list[Any]:
+    """As of the last look, so that drawing need not search a whole level."""
+    uids = _fields.get(view_layer.as_pointer())
+    if uids is None or bpy.app.timers.is_registered(_look):
+        return force_fields.in_view_layer(view_layer)
+    return list(lookup.objects.many(uids).values())
+
+
+def register() -> None:
+    _HANDLERS.add()
+    look_soon()
+
+
+def unregister() -> None:
+    _HANDLERS.remove()
+    _UPDATES.remove()
+    if bpy.app.timers.is_registered(_look):
+        bpy.app.timers.unregister(_look)
+
+
+def _on_update(_scene: Any, depsgraph: Any) -> None:
+    if depsgraph.mode != "VIEWPORT":
+        return
+    if any(map(depsgraph.id_type_updated, ("SCENE", "COLLECTION", "NODETREE"))):
+        look_soon()
+        return
+    objects: Any = (u.id.original for u in depsgraph.updates if isinstance(u.id, bpy.types.Object))
+    if any(o.field and o.field.type != "NONE" and o.session_uid not in _known for o in objects):
+        look_soon()
+
+
+def look_soon(*_: Any) -> None:
+    """A handler must not change the scene that is being evaluated."""
+    if not bpy.app.background and not bpy.app.timers.is_registered(_look):
+        bpy.app.timers.register(_look, first_interval=0.05)
+
+
+def _look() -> float | None:
+    context: Any = bpy.context
+    if is_scene_locked():
+        return 0.5
+    seen: set[Any] = set()
+    _known.clear()
+    _fields.clear()
+    with_foliage.clear()
+    has_foliage = any(map(RECIPE.made, bpy.data.node_groups))
+    (_UPDATES.add if has_foliage else _UPDATES.remove)()
+    every = filter(None, map(RECIPE.modifier_of, bpy.data.objects if has_foliage else ()))
+    modifiers = {modifier.id_data: modifier for modifier in every}
+    # What is in no scene can still be placed in one.
+    homeless = set(modifiers).difference(*(s.objects for s in bpy.data.scenes if modifiers))
+    for window in context.window_manager.windows if has_foliage else ():
+        present = homeless.union(modifiers.keys() & set(window.scene.objects))
+        with_foliage.update(obj.session_uid for obj in present)
+        fields = force_fields.in_view_layer(window.view_layer)
+        _known.update(obj.session_uid for obj in fields)
+        _fields[window.view_layer.as_pointer()] = [obj.session_uid for obj in fields]
+        users: dict[Any, list[Any]] = defaultdict(list)
+        for obj in (each for each in present - seen if not each.library):
+            users[modifiers[obj].node_group].append(obj)
+        seen |= present
+        for objects in users.values():
+            # The panel reports a group that was taken apart, or is newer.
+            with suppress(TussockError):
+                scene_sync.sync(objects, window.scene, fields)
+    return None
+
+
+_EVENTS = ("undo_post", "redo_post", "load_post", "blend_import_post")
+# Blender 4.2 does not report appending, so the panel asks for a look too.
+_HANDLERS = Handlers(**{name: look_soon for name in _EVENTS if hasattr(bpy.app.handlers, name)})
+# Only while the file has foliage.
+_UPDATES = Handlers(depsgraph_update_post=_on_update)

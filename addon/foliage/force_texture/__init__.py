@@ -1,0 +1,1 @@
+"""Force textures: baking them, their files, and playing them."""

@@ -1,0 +1,172 @@
+"""Adds the modifier to an object, finds its parts, and removes it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+
+from ..blender import compat
+from ..blender.nodes import groups
+from ..blender.nodes.groups import Recipe
+from ..core.errors import TussockError
+from .force_texture import images
+from .nodes import lists
+from .nodes.modifier import RECIPE
+from .settings import SETTINGS
+
+# On the object: what its simulation cache setting was, and two summaries of what was baked.
+HAD_CACHE, IS_BAKED, BAKED_FROM = "_tussock_had_cache", "_tussock_baked", "_tussock_baked_from"
+
+_SCATTERING_TYPES = ("MESH", "CURVE", "CURVES", "POINTCLOUD", "EMPTY")
+
+
+def obstacle(obj: Any) -> str | None:
+    """Why it cannot have foliage, as a sentence."""
+    if obj.library:
+        return f'"{obj.name}" is linked from another file. Use Override Plants on it.'
+    return shape_obstacle(obj)
+
+
+def shape_obstacle(obj: Any) -> str | None:
+    name = f'"{obj.name}"'
+    has_nodes = any(each.type == "NODES" and each.node_group for each in obj.modifiers)
+    if obj.instance_type != "NONE" or any(
+        each.settings.render_type in {"OBJECT", "COLLECTION"} for each in obj.particle_systems
+    ):
+        return f"{name} places copies without Geometry Nodes. Add foliage to what it places."
+    if obj.type != "MESH" and not (has_nodes and obj.type in _SCATTERING_TYPES):
+        return f"{name} is neither a mesh nor a Geometry Nodes scatter. Select the plants' mesh."
+    if not has_nodes and not len(obj.data.vertices) and obj.mode != "EDIT":
+        return f"{name} has no vertices."
+    return None
+
+
+def add(obj: Any, group: Any = None) -> Any:
+    """With a new group, unless it is to share one."""
+    if reason := obstacle(obj):
+        raise TussockError(reason)
+    group, active = group or RECIPE.new(), obj.modifiers.active
+    modifier = obj.modifiers.new(RECIPE.name, "NODES")
+    modifier.node_group, modifier.show_group_selector = group, False
+    # Finding the plants again after every edit would make Edit Mode slow.
+    modifier.show_in_editmode = False
+    for setting in SETTINGS.values():
+        if setting.choices:
+            compat.set_modifier_input(modifier, setting.name, setting.choices[0][1])
+    if active:
+        obj.modifiers.active = active
+    # With the cache on, a drag is ignored on the frames that it holds.
+    obj[HAD_CACHE], obj.use_simulation_cache = obj.get(HAD_CACHE, obj.use_simulation_cache), False
+    forget_bake(obj)
+    return modifier
+
+
+def removable_modifier(obj: Any) -> Any:
+    modifier = checked_modifier(obj)
+    if obj.override_library and modifier.is_override_data:
+        raise TussockError(
+            f'The foliage of "{obj.name}" comes from its library, and would be back on reopening. '
+            "Remove it there, or turn the modifier off here."
+        )
+    return modifier
+
+
+def remove(obj: Any) -> None:
+    modifier = removable_modifier(obj)
+    group = modifier.node_group
+    names = [SETTINGS[key].name for key in ("texture", "projector")]
+    image, projector = (compat.modifier_input(modifier, name) for name in names)
+    for name in names:
+        compat.set_modifier_input(modifier, name, None)
+    images.drop_if_unused(image, projector)
+    played = [
+        images.used_by(node) for each in _source_lists(group) for node in lists.baked_forces(each)
+    ]
+    forget_bake(obj)
+    obj.modifiers.remove(modifier)
+    obj.use_simulation_cache = bool(obj.pop(HAD_CACHE, True))
+    groups.drop_if_unused(group)
+    for used in played:
+        images.drop_if_unused(*used)
+
+
+def bake_record(obj: Any) -> Any:
+    """The data-block that has `IS_BAKED`. An override's custom properties are not saved."""
+    group = RECIPE.modifier_of(obj).node_group
+    return group if obj.override_library and IS_BAKED in group else obj
+
+
+def forget_bake(obj: Any) -> None:
+    if not obj.override_library:
+        obj.pop(IS_BAKED, None)
+        obj.pop(BAKED_FROM, None)
+    elif bake_record(obj).get(IS_BAKED):
+        # Empty, and not absent, so that it hides the record of the library's own bake.
+        own_group(obj)[IS_BAKED] = ""
+
+
+def setting(modifier: Any, key: str) -> Any:
+    """An input's value, or its default where an older group has no such input."""
+    value = compat.modifier_input(modifier, SETTINGS[key].name)
+    return SETTINGS[key].default if value is None else value
+
+
+def _source_lists(group: Any) -> set[Any]:
+    return {
+        n.node_tree for n in group.nodes if n.type == "GROUP" and lists.SOURCES.made(n.node_tree)
+    }
+
+
+def readable_modifier(obj: Any) -> Any:
+    """One that this release understands."""
+    modifier = RECIPE.modifier_of(obj)
+    if modifier is None:
+        raise TussockError(f'"{obj.name}" has no foliage modifier. Add one first.')
+    if RECIPE.is_newer(modifier.node_group):
+        raise TussockError(f'The foliage of "{obj.name}" is from a newer Tussock. Update Tussock.')
+    return modifier
+
+
+def checked_modifier(obj: Any) -> Any:
+    """One that this release may change."""
+    if obj.library and RECIPE.modifier_of(obj):
+        raise TussockError(
+            f'"{obj.name}" is linked from another file. Change its foliage there, or use Override '
+            "Plants."
+        )
+    return readable_modifier(obj)
+
+
+def nodes_using(group: Any, recipe: Recipe) -> list[Any]:
+    found = [node for node in group.nodes if node.type == "GROUP" and recipe.made(node.node_tree)]
+    if not found:
+        raise TussockError(
+            f'Nodes were deleted from "{group.name}". Remove foliage and add it again.'
+        )
+    return found
+
+
+def list_of(group: Any, recipe: Recipe) -> Any:
+    """The group of fields or of sources that a modifier's group uses."""
+    return nodes_using(group, recipe)[0].node_tree
+
+
+def own_group(*objects: Any) -> Any:
+    """Copies share their group, and so their sources. This parts some of them from the rest."""
+    modifiers = list(map(checked_modifier, objects))
+    group = modifiers[0].node_group
+    if group.users > len(modifiers) or group.library:
+        group = group.copy()
+        nodes = nodes_using(group, lists.SOURCES)
+        sources = nodes[0].node_tree.copy()
+        for node in nodes:
+            node.node_tree = sources
+        for modifier in modifiers:
+            modifier.node_group = group
+    return group
+
+
+def is_in_use() -> bool:
+    """Whether anything in the file has foliage, without searching its objects."""
+    return any(RECIPE.made(group) and group.users for group in bpy.data.node_groups)

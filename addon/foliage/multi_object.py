@@ -1,0 +1,113 @@
+"""Plants that are made of several objects, as imported trees usually are."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Vector
+
+from ..blender import lookup, mesh_arrays
+from ..core.arrays import Floats
+from ..core.errors import InvalidArgumentError, TussockError
+from ..spatial import affine
+from . import handle, library_overrides, modifier
+from .handle import Foliage
+from .settings import MOTION, SETTINGS
+
+
+def join(objects: Any) -> list[Foliage]:
+    """Each gets the root and height of them all, and the first one's motion settings."""
+    try:
+        parts = [lookup.checked_object(obj, "Each part") for obj in objects]
+    except TypeError:
+        raise InvalidArgumentError(f"objects must be a list, not {objects!r:.80}.") from None
+    for obj in parts:
+        if reason := modifier.obstacle(obj):
+            raise TussockError(reason)
+        if not _is_plain_mesh(obj):
+            raise TussockError(f'"{obj.name}" has no mesh of its own, so it cannot be a part.')
+    _update()
+    found = list(map(handle.add, parts))
+    share_a_root(parts)
+    for key in (key for key, setting in SETTINGS.items() if setting.panel == MOTION):
+        for foliage in found:
+            setattr(foliage, key, getattr(found[0], key))
+    return found
+
+
+def share_a_root(parts: list[Any]) -> None:
+    """They have foliage, and `matrix_world` is up to date."""
+    if not parts:
+        return
+    points = np.concatenate(list(map(_in_world, parts)))
+    low, height = points[:, 2].min(), max(float(np.ptp(points[:, 2])), 1e-3)
+    root = Vector((*points[points[:, 2] <= low + 0.02 * height, :2].mean(axis=0), low))
+    for obj, foliage in ((obj, Foliage(obj)) for obj in parts):
+        foliage.plants, foliage.height = "part", min(height, SETTINGS["height"].limits[1])
+        foliage.root = obj.matrix_world.inverted_safe() @ root
+
+
+def override(obj: Any) -> list[Foliage]:
+    """For linked plants, or what places them. Those with no foliage get it."""
+    linked = library_overrides.linked_plants(obj := lookup.checked_object(obj, "obj"))
+    if not linked:
+        raise TussockError(f'"{obj.name}" is no linked plant, and places none that has foliage.')
+    for each in filter(handle.find, linked):
+        modifier.readable_modifier(each)
+    objects = library_overrides.override(linked)
+    for foliage in filter(None, map(handle.find, objects)):
+        # The library's collection of fields is not the level's.
+        foliage.field_collection = None
+        foliage.update()
+    for plant in sorted_into_plants([each for each in objects if not handle.find(each)]):
+        if len(plant) > 1:
+            join(plant)
+        else:
+            handle.add(plant[0])
+    return list(map(Foliage, objects))
+
+
+def sorted_into_plants(objects: list[Any]) -> list[list[Any]]:
+    """Meshes with one origin are one plant if one of them starts well above the others' foot."""
+    _update()
+    by_origin: dict[Any, list[Any]] = defaultdict(list)
+    for obj in objects:
+        origin = tuple(round(value, 4) for value in obj.matrix_world.translation)
+        by_origin[origin if _is_plain_mesh(obj) else obj].append(obj)
+    found: list[list[Any]] = []
+    for group in by_origin.values():
+        found += [group] if len(group) > 1 and _is_one_plant(group) else [[obj] for obj in group]
+    return found
+
+
+def _is_one_plant(objects: list[Any]) -> bool:
+    points = list(map(_in_world, objects))
+    every = np.concatenate(points)
+    lows, sizes = [each[:, 2].min() for each in points], np.ptp(every, axis=0)
+    foot = every[every[:, 2].argmin(), :2]
+    margin = 0.05 * sizes[2]
+    is_over_foot = all(
+        (each[:, :2].min(axis=0) - margin < foot).all()
+        and (foot < each[:, :2].max(axis=0) + margin).all()
+        for each in points
+    )
+    return bool(
+        is_over_foot and max(lows) - min(lows) > 0.1 * sizes[2] and sizes[:2].max() < 2.5 * sizes[2]
+    )
+
+
+def _update() -> None:
+    context: Any = bpy.context
+    context.view_layer.update()
+
+
+def _is_plain_mesh(obj: Any) -> bool:
+    return bool(obj.type == "MESH" and len(obj.data.vertices))
+
+
+def _in_world(obj: Any) -> Floats:
+    points = mesh_arrays.positions(obj.data).T
+    return affine.transform_points(np.array(obj.matrix_world), np.nan_to_num(points))

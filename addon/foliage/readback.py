@@ -1,0 +1,68 @@
+"""Reads a modifier's plants through temporary objects."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..blender import mesh_arrays
+from ..blender.temporary import Changes
+from ..scene.instances.as_points import reader_of
+from . import modifier as foliage_modifier
+from .nodes import motion, plants, probes, rest_pose
+from .nodes.modifier import RECIPE
+from .settings import SETTINGS
+
+
+def switch_off(changes: Changes) -> None:
+    """Every foliage modifier, so that a change of frame costs only what is being read."""
+    for modifier in filter(None, map(RECIPE.modifier_of, bpy.data.objects)):
+        changes.set(modifier, "show_viewport", False)
+        changes.set(modifier, "show_render", False)
+
+
+def add_marker(changes: Changes, target: Any, modifier: Any, owner: int, **others: Any) -> Any:
+    """A modifier that finds plants by those settings, and stores them and `owner` as attributes."""
+    given = {key: foliage_modifier.setting(modifier, key) for key in plants.KEYS}
+    inputs = {SETTINGS[key].name: value for key, value in (given | others).items()}
+    inputs[rest_pose.ALONG_Z] = RECIPE.is_older(modifier.node_group)
+    return changes.add_modifier(target, changes.group(probes.MARKER), inputs | {"Owner": owner})
+
+
+def mark_after_foliage(changes: Changes, obj: Any, owner: int) -> None:
+    """In its own stack, so that it sees what the foliage sees."""
+    modifier, modifiers = RECIPE.modifier_of(obj), obj.modifiers
+    marker = add_marker(changes, obj, modifier, owner)
+    modifiers.move(modifiers.find(marker.name), modifiers.find(modifier.name) + 1)
+
+
+def posed_plants(changes: Changes, obj: Any) -> Any:
+    """An object with a vertex at each plant's root, in world space, which has its measures."""
+    twin = changes.own(obj.copy())
+    modifier = RECIPE.modifier_of(twin)
+    for later in twin.modifiers[twin.modifiers.find(modifier.name) + 1 :]:
+        twin.modifiers.remove(later)
+    group = changes.own(modifier.node_group.copy())
+    result = next(node for node in group.nodes if node.type == "GROUP_OUTPUT")
+    group.links.new(
+        foliage_modifier.nodes_using(group, motion.POSE)[0].outputs[0], result.inputs[0]
+    )
+    modifier.node_group, modifier.show_viewport = group, True
+    return reader_of(changes, changes.link(twin))
+
+
+def evaluated_mesh(obj: Any) -> Any:
+    return obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+
+
+def column(mesh: Any, name: str) -> np.ndarray:
+    """A point attribute as (n,) or (n, 3), with zero in place of what is not finite."""
+    attribute = mesh.attributes[name]
+    if attribute.data_type == "FLOAT_VECTOR":
+        values = mesh_arrays.read(attribute.data, "vector", 3, np.float32)
+    else:
+        kind = np.int32 if attribute.data_type == "INT" else np.float32
+        values = mesh_arrays.read(attribute.data, "value", 1, kind)[:, 0]
+    return np.asarray(np.nan_to_num(values, copy=False, posinf=0, neginf=0))

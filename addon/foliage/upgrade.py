@@ -1,0 +1,73 @@
+"""The changes to a modifier that alter its motion, and so wait until the artist asks."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..blender import compat
+from ..blender.nodes import groups
+from ..blender.nodes.groups import ROLE, VERSION
+from ..core.errors import TussockError
+from . import modifier as foliage_modifier
+from . import problems
+from .nodes import force_field, lists
+from .nodes.modifier import RECIPE
+from .settings import IN_METERS, SETTINGS
+
+_KERNELS = {each.role: each for each in (force_field.RECIPE, *lists.SOURCE_RECIPES.values())}
+
+
+def upgrade(obj: Any) -> None:
+    """Builds an older group again, for this object alone. Its inputs, keys and bake stay."""
+    modifier = foliage_modifier.checked_modifier(obj)
+    if not RECIPE.is_older(modifier.node_group):
+        return
+    values = {key: compat.modifier_input(modifier, each.name) for key, each in SETTINGS.items()}
+    group = foliage_modifier.own_group(obj)
+    kept = {
+        recipe: foliage_modifier.list_of(group, recipe).copy()
+        for recipe in (lists.FIELDS, lists.SOURCES)
+    }
+    RECIPE.build_in(group)
+    for recipe, own in kept.items():
+        fresh = foliage_modifier.list_of(group, recipe)
+        for node in foliage_modifier.nodes_using(group, recipe):
+            node.node_tree = own
+        groups.drop_if_unused(fresh)
+        _upgrade_members(own)
+        own[VERSION] = recipe.version
+    for key, value in values.items():
+        value = SETTINGS[key].default if value is None else value
+        compat.set_modifier_input(modifier, SETTINGS[key].name, value)
+
+
+def _upgrade_members(group: Any) -> None:
+    for node in lists.members(group):
+        old, node.node_tree = node.node_tree, _KERNELS[node.node_tree[ROLE]].shared()
+        groups.drop_if_unused(old)
+    lists.connect(group)
+
+
+def set_unit(modifier: Any, unit: float) -> None:
+    """The gusts and the tallest pushed plant keep their sizes in meters."""
+    factor = foliage_modifier.setting(modifier, "unit_scale") / unit
+    compat.set_modifier_input(modifier, SETTINGS["unit_scale"].name, unit)
+    for key in IN_METERS:
+        compat.set_modifier_input(
+            modifier, SETTINGS[key].name, foliage_modifier.setting(modifier, key) * factor
+        )
+
+
+def check_movable(obj: Any) -> None:
+    modifier = foliage_modifier.checked_modifier(obj)
+    if obj.override_library and modifier.is_override_data and problems.later_scatters(obj):
+        raise TussockError(
+            f'The modifiers of "{obj.name}" keep the order that they have in its library. Add the '
+            "scatter there, or on another object."
+        )
+
+
+def move_after_scatters(obj: Any) -> None:
+    if later := problems.later_scatters(obj):
+        modifiers = obj.modifiers
+        modifiers.move(modifiers.find(RECIPE.modifier_of(obj).name), modifiers.find(later[-1].name))

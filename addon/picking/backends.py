@@ -1,0 +1,127 @@
+"""The three ways to find surfaces, behind one set of functions, and the choice between them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+
+from ..core import arguments
+from ..core.errors import GpuError
+from ..spatial.intersections import Crossing
+from ..spatial.projection import Patch
+from ..spatial.raycast import batch
+from ..spatial.raycast.batch import Nearest
+from ..spatial.raycast.single import crossing_of, crossings_along
+from ..spatial.rays import Ray, Rays
+from .gpu import compute_rays, context, id_pass, shaders
+from .id_buffer import Layer
+from .query import AGAINST, Query
+from .view import View
+
+METHODS = ("auto", "octree", "gpu", "hybrid")
+
+# From these sizes a GPU repays its set-up. For one pixel, the octree always wins.
+_MANY_PIXELS = 4096
+_MANY_RAYS = 500_000
+# With its margin, a tile fits the smallest texture limit that Blender supports.
+_GPU_TILE = 2048
+_OCTREE_TILE = 512
+
+Result = TypeVar("Result")
+
+
+def prepare(method: str, against: str) -> None:
+    """Check the method, and start the GPU if it names one."""
+    if arguments.choice(method, "method", METHODS) in {"gpu", "hybrid"}:
+        if arguments.choice(against, "against", AGAINST) != "surface":
+            raise GpuError(f'The GPU has no against={against!r}. Use method="octree".')
+        context.require()
+
+
+def ordered_crossings(query: Query, ray: Ray) -> Iterator[Crossing]:
+    crossings = crossings_along(query.index.placements, ray, query, query.against == "sphere")
+    return _first_of_each_row(crossings) if query.against == "box" else crossings
+
+
+def under_pixel(
+    query: Query, view: View, x: float, y: float, method: str, nearest_only: bool
+) -> list[Crossing]:
+    """The surfaces at a point of the view, nearest first."""
+    ray, most = view.clipped_ray(x, y), 1 if nearest_only else None
+    if method in {"auto", "octree"}:
+        return list(islice(ordered_crossings(query, ray), most))
+    layers = id_pass.layers(query, view, Patch.around(x, y, 0), culled=method == "hybrid")
+    met = [(layer.rows.item(), layer.triangles.item()) for layer in islice(layers, most)]
+    return sorted(crossing_at(query, ray, row, triangle) for row, triangle in met)
+
+
+def crossing_at(query: Query, ray: Ray, row: int, triangle: int) -> Crossing:
+    mesh = query.index.prototype_at(row).surface
+    assert mesh is not None
+    corners = mesh.positions[:, mesh.faces.vertices[triangle]]
+    return crossing_of(ray, query.index.placements.matrices[row], corners, row, triangle)
+
+
+def front_layer(query: Query, view: View, patch: Patch, method: str) -> Layer:
+    """What each pixel of a patch of any size shows."""
+
+    def by(chosen: str) -> Layer:
+        whole = Layer.empty(patch)
+        side = _OCTREE_TILE if chosen == "octree" else _GPU_TILE
+        for _ in query.in_drawing_order():
+            for place, tile in patch.tiles(side):
+                if chosen == "octree":
+                    found = _by_rays(query, view, tile)
+                else:
+                    drawn = id_pass.layers(query, view, tile, culled=chosen == "hybrid")
+                    found = next(drawn, Layer.empty(tile))
+                is_open = whole.rows[place] < 0
+                for target, values in zip(whole, found, strict=True):
+                    np.copyto(target[place], values, where=is_open)
+        return whole
+
+    suits_gpu = patch.width * patch.height >= _MANY_PIXELS and query.against == "surface"
+    can_draw = method == "auto" and suits_gpu and context.is_ready() and shaders.has_id_pass()
+    return _by_best(method, by, "hybrid" if can_draw else None)
+
+
+def nearest_crossings(query: Query, rays: Rays, method: str) -> Nearest:
+    def by(chosen: str) -> Nearest:
+        if chosen != "octree":
+            return compute_rays.nearest_crossings(query, rays)
+        placements = query.index.placements
+        return batch.nearest_crossings(placements, rays, query, query.against == "sphere")
+
+    suits_gpu = len(rays.ends) >= _MANY_RAYS and query.against == "surface"
+    return _by_best(method, by, "gpu" if suits_gpu and context.is_hardware() else None)
+
+
+def _by_best(method: str, by: Callable[[str], Result], faster: str | None) -> Result:
+    if method != "auto":
+        return by(method)
+    if faster:
+        with suppress(GpuError):
+            return by(faster)
+    return by("octree")
+
+
+def _by_rays(query: Query, view: View, patch: Patch) -> Layer:
+    rays = view.projection.rays(patch, view.clip_planes)
+    nearest = nearest_crossings(query, rays, "octree")
+    is_hit = nearest.rows >= 0
+    points = rays.origins + rays.directions * np.where(is_hit, nearest.distances, 0)
+    depths = np.where(is_hit, view.projection.depths(points), np.inf)
+    shape = patch.height, patch.width
+    return Layer._make(each.reshape(shape) for each in (nearest.rows, nearest.triangles, depths))
+
+
+def _first_of_each_row(crossings: Iterator[Crossing]) -> Iterator[Crossing]:
+    seen = set()
+    for crossing in crossings:
+        if crossing.row not in seen:
+            seen.add(crossing.row)
+            yield crossing

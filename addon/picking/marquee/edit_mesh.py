@@ -1,0 +1,154 @@
+"""Meshes in Edit Mode: their elements as arrays, and writing their selection."""
+
+from __future__ import annotations
+
+import re
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import bmesh
+import bpy
+import numpy as np
+
+from ...blender import compat, mesh_arrays
+from ...core.arrays import Bools, Floats, Ints
+from ...scene.index.records import make_record
+from ...scene.index.scene_index import Index
+from ...scene.index.visibility import Presence, member
+from ...scene.instances.contents import NO_ID, Reading, moved, single, transposed
+from ...scene.meshes import CopiedMesh, mesh_of
+from ...scene.parts import Display, Part
+
+# The kinds of element, as in `mesh_select_mode`.
+VERTEX, EDGE, FACE = range(3)
+
+# Modifiers that only move vertices, or that list the cage's own before those they add.
+_KEEP_VERTICES = re.compile(
+    "ARMATURE|CAST|CURVE|DISPLACE|HOOK|LATTICE|MESH_CACHE|MIRROR|SHRINKWRAP|SUBSURF|WARP|WAVE"
+    "|.*DEFORM|.*SMOOTH"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Cage:
+    """`matrix` is (3, 4). `mesh` has only the triangles of faces that show, or none.
+
+    Face i has the corners face_starts[i] : face_starts[i + 1]. `shown` is by kind of element.
+    """
+
+    uid: int
+    matrix: Floats
+    mesh: CopiedMesh
+    edges: Ints
+    face_starts: Ints
+    corner_vertices: Ints
+    corner_edges: Ints
+    shown: tuple[Bools, Bools, Bools]
+    selected: tuple[Bools, Bools, Bools]
+
+
+def edited_objects() -> list[Any]:
+    """One for each mesh: the active object, where it shares the mesh."""
+    layer: Any = bpy.context.view_layer
+    objects = [obj for obj in layer.objects if obj and obj.type == "MESH" and obj.mode == "EDIT"]
+    objects.sort(key=lambda obj: obj == layer.objects.active)
+    return list({obj.data: obj for obj in objects}.values())
+
+
+def read(obj: Any) -> Cage:
+    # A mesh outside the file, so that reading changes nothing and starts no update.
+    with compat.temp_data() as scratch:
+        copy = scratch.meshes.new("Cage")
+        bmesh.from_edit_mesh(obj.data).to_mesh(copy)
+        kinds = copy.vertices, copy.edges, copy.polygons
+        shown = [~_flags(copy, f".hide_{n}", len(k)) for n, k in zip(_NAMES, kinds, strict=True)]
+        chosen = [_flags(copy, f".select_{n}", len(k)) for n, k in zip(_NAMES, kinds, strict=True)]
+        mesh = CopiedMesh(copy)
+        mesh.reshape(_as_shown(obj, mesh.positions), shown[FACE])
+        starts = mesh_arrays.read(copy.polygons, "loop_start", 1, np.uint32)[:, 0]
+        return Cage(
+            obj.session_uid,
+            np.array(obj.matrix_world, np.float32)[:3],
+            mesh,
+            mesh_arrays.edges(copy),
+            np.append(starts, len(copy.loops)).astype(np.intp),
+            _numbers(copy, ".corner_vert"),
+            _numbers(copy, ".corner_edge"),
+            (shown[VERTEX], shown[EDGE], shown[FACE]),
+            (chosen[VERTEX], chosen[EDGE], chosen[FACE]),
+        )
+
+
+def index_of(cages: list[Cage], objects: list[Any]) -> Index:
+    """Their faces, as solid things to hide behind. Modifiers and materials play no part."""
+    index, blocks = Index(), {}
+    for cage, obj in zip(cages, objects, strict=True):
+        if cage.mesh.has_faces:
+            part = Part(cage.mesh, (), Display.SURFACE, "MESH", cage.uid)
+            placed = moved(single(part, NO_ID, 0), transposed(obj.matrix_world))
+            reading = Reading(placed, frozenset())
+            record, blocks[cage.uid] = make_record(reading, Display.SURFACE, index.prototypes, None)
+            index.records[cage.uid], index.members[cage.uid] = record, member(obj, Presence.SHOWN)
+    index.placements.update(blocks)
+    return index
+
+
+def select(obj: Any, cage: Cage, kind: int, wanted: Bools, only: bool) -> bool:
+    """Make these the selected elements of one kind. With `only`, drop all else that is selected.
+
+    Returns whether anything had to be written.
+    """
+    editable: Any = bmesh.from_edit_mesh(obj.data)
+    elements, current = (editable.verts, editable.edges, editable.faces), cage.selected[kind]
+    writes = [(kind, current & ~wanted, False), (kind, wanted & ~current, True)]
+    modes = bpy.context.scene.tool_settings.mesh_select_mode  # type: ignore[union-attr]
+    if only and any(modes[:kind]):
+        finest = list(modes).index(True)
+        writes = [(finest, cage.selected[finest], False), (kind, wanted, True)]
+    if not any(flags.any() for _, flags, _ in writes):
+        return False
+    for level, flags, value in writes:
+        sequence = elements[level]
+        sequence.ensure_lookup_table()
+        for number in np.flatnonzero(flags).tolist():
+            sequence[number].select = value
+    editable.select_flush_mode()
+    editable.select_history.validate()
+    if hasattr(editable, "uv_select_sync_valid"):
+        editable.uv_select_sync_valid = False
+    bmesh.update_edit_mesh(obj.data, loop_triangles=False, destructive=False)
+    return True
+
+
+_NAMES = ("vert", "edge", "poly")
+
+
+def _flags(mesh: Any, name: str, count: int) -> Bools:
+    attribute = mesh.attributes.get(name)
+    if attribute is None:
+        return np.zeros(count, bool)
+    return mesh_arrays.read(attribute.data, "value", 1, np.bool_)[:, 0]
+
+
+def _numbers(mesh: Any, name: str) -> Ints:
+    if not len(mesh.loops):
+        return np.empty(0, np.int32)
+    return mesh_arrays.read(mesh.attributes[name].data, "value", 1, np.int32)[:, 0]
+
+
+def _as_shown(obj: Any, positions: Floats) -> Floats:
+    """Where modifiers that are On Cage put the vertices, if that can be known."""
+    stack = [each for each in obj.modifiers if each.show_viewport and each.show_in_editmode]
+    on_cage = max((place + 1 for place, each in enumerate(stack) if each.show_on_cage), default=0)
+    if not on_cage or not all(_KEEP_VERTICES.fullmatch(each.type) for each in stack[:on_cage]):
+        return positions
+    # Python cannot reach the cage itself, so the modifiers after it are left out for a moment.
+    with ExitStack() as undo:
+        for each in stack[on_cage:]:
+            undo.callback(setattr, each, "show_in_editmode", True)
+            each.show_in_editmode = False
+        with mesh_of(obj.evaluated_get(bpy.context.evaluated_depsgraph_get())) as mesh:
+            moved_to = mesh_arrays.positions(mesh)
+    count = positions.shape[1]
+    return moved_to[:, :count].copy() if moved_to.shape[1] >= count else positions

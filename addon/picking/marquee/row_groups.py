@@ -1,0 +1,134 @@
+"""How the index's rows add up to objects and instances. It is kept until the rows change."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ...core.arrays import Bools, Floats, Ints, expand_runs
+from ...scene.index.scene_index import Index
+from ...scene.instances.contents import ID, NO_ID, OCCURRENCE
+from ...scene.wire_shapes import Gizmo
+
+# The look of a row that no marquee judges.
+IGNORED = 0
+
+
+class Units:
+    """Runs of rows that are judged as one. Unit i has the rows starts[i] : starts[i] + sizes[i]."""
+
+    def __init__(self, is_start: Bools, looks: Ints) -> None:
+        self.starts = np.flatnonzero(is_start).astype(np.int32)
+        self.sizes = np.diff(self.starts, append=np.int32(len(is_start)))
+        self.of_row = is_start.cumsum(dtype=np.int32) - 1
+        self.are_rows = len(self.starts) == len(is_start)
+        self._looks = looks
+        self._counts: dict[bytes, Ints] = {}
+
+    def tally(self, rows: Ints) -> tuple[Ints, Ints]:
+        """The units of rising rows, and how many of the rows each has."""
+        units = self.of_row.take(rows)
+        is_cut = np.ones(len(rows) + 1, bool)
+        np.not_equal(units[1:], units[:-1], out=is_cut[1:-1])
+        (cuts,) = is_cut.nonzero()
+        return units.take(cuts[:-1]), cuts[1:] - cuts[:-1]
+
+    def rows(self, units: Ints) -> Ints:
+        if self.are_rows:
+            return units
+        return expand_runs(self.starts.take(units), self.sizes.take(units))
+
+    def counts(self, is_shown: Bools) -> Ints:
+        """For each unit, how many of its rows have a look that is shown."""
+        key = is_shown.tobytes()
+        if key not in self._counts:
+            shown = is_shown.take(self._looks)
+            self._counts[key] = np.add.reduceat(shown, self.starts, dtype=np.int32)
+        return self._counts[key]
+
+    def middles(self, low: Floats, high: Floats) -> Floats:
+        """The centre (3, units) of each one's rows, which span from `low` to `high` (3, rows)."""
+        low, high = (np.where(self._looks == IGNORED, np.nan, each) for each in (low, high))
+        if not self.are_rows:
+            low = np.fmin.reduceat(low, self.starts, axis=1)
+            high = np.fmax.reduceat(high, self.starts, axis=1)
+        middles: Floats = (low.astype(np.float64) + high) / 2
+        return middles
+
+
+class Roster:
+    """Rows with one look are shown or hidden together. `samples` has a prototype for each look.
+
+    Dead rows are ignored, and so are the gizmos of an object or instance that shows something else.
+    """
+
+    def __init__(self, index: Index) -> None:
+        placements, count = index.placements, index.placements.row_count
+        self.revision = index.revision
+        self.looks, self.samples = _looks(index)
+        by_serial = index.prototypes.by_serial
+        self.is_gizmo = np.array(
+            [False, *(isinstance(by_serial[serial].shape, Gizmo) for serial in self.samples)]
+        )
+        self.is_instance = np.zeros(count, bool)
+        self._starts_instance = np.ones(count, bool)
+        starts_object = np.zeros(count, bool)
+        starts_object[[0, *(span.start for span in placements.spans.values())]] = True
+        for owner, span in placements.spans.items():
+            record, rows = index.records[owner], slice(span.start, span.stop)
+            if record.instance_count:
+                ids, occurrences = record.keys[:, ID], record.keys[:, OCCURRENCE]
+                self.is_instance[rows] = ids != NO_ID
+                # The pieces of one instance follow one another.
+                differs = (ids[1:] != ids[:-1]) | (occurrences[1:] != occurrences[:-1])
+                self._starts_instance[rows][1:] = differs
+        self.objects = Units(starts_object, self.looks)
+        if self.is_gizmo.any():
+            is_gizmo = self.is_gizmo.take(self.looks)
+            is_solid = ~self.is_gizmo
+            is_solid[IGNORED] = False
+            has_solid = np.where(
+                self.is_instance,
+                self.instances.counts(is_solid).take(self.instances.of_row),
+                self.objects.counts(is_solid).take(self.objects.of_row),
+            )
+            self.looks[is_gizmo & (has_solid > 0)] = IGNORED
+        self.points: dict[tuple[Units, str], Floats] = {}
+
+    @cached_property
+    def pieces(self) -> Units:
+        return Units(np.ones(len(self.looks), bool), self.looks)
+
+    @cached_property
+    def instances(self) -> Units:
+        if self._starts_instance.all():
+            return self.pieces
+        return Units(self._starts_instance, self.looks)
+
+
+_rosters: WeakKeyDictionary[Index, Roster] = WeakKeyDictionary()
+
+
+def of(index: Index) -> Roster:
+    """The index must have rows."""
+    if index not in _rosters or _rosters[index].revision != index.revision:
+        _rosters[index] = Roster(index)
+    return _rosters[index]
+
+
+def _looks(index: Index) -> tuple[Ints, list[int]]:
+    """Each row's look, and a prototype's serial for each look after IGNORED."""
+    placements, count = index.placements, index.placements.row_count
+    known: dict[tuple[Any, ...], tuple[int, int]] = {}
+    serials, looks = [], []
+    for serial, each in sorted(index.prototypes.by_serial.items()):
+        look = type(each.shape), each.surface is None, each.display, each.object_type
+        serials.append(serial)
+        looks.append(known.setdefault(look, (len(known) + 1, serial))[0])
+    places = np.array(serials, np.int32).searchsorted(placements.prototypes[:count])
+    found = np.array(looks, np.int16).take(places, mode="clip")
+    found[np.isnan(placements.boxes[0, :count])] = IGNORED
+    return found, [serial for _, serial in known.values()]

@@ -1,0 +1,152 @@
+"""One view layer's index, brought up to date by reading only what changed."""
+
+from __future__ import annotations
+
+from itertools import count
+from typing import Any
+
+from ...blender import limits, lookup
+from ...blender.progress import Progress, part_of
+from ...spatial.top_level import Block, Placements
+from ..instances import removal_list
+from ..instances.contents import Reading
+from ..instances.from_arrays import DirectReader, NeedsListingError
+from ..instances.from_depsgraph import read_listed
+from ..meshes import MeshSource
+from ..parts import Display, PartReader
+from . import tracking, visibility
+from .materials import MaterialLibrary
+from .records import Prototype, Prototypes, Record, make_record
+from .tracking import Changes
+from .visibility import Member, Presence
+
+_revisions = count()
+
+
+class Index:
+    """What queries search. Everything is keyed by the `session_uid` of an owner, an object.
+
+    `revision` changes whenever rows do, and no two indexes ever share one.
+    """
+
+    def __init__(self) -> None:
+        self.revision = next(_revisions)
+        self.members: dict[int, Member] = {}
+        self.in_front: set[int] = set()
+        self.records: dict[int, Record] = {}
+        self.placements = Placements()
+        self.prototypes = Prototypes()
+        self.materials = MaterialLibrary()
+
+    def prototype_at(self, row: int) -> Prototype:
+        return self.prototypes.by_serial[self.placements.prototypes.item(row)]
+
+
+class SceneIndex(Index):
+    """The owners are the objects of a view layer."""
+
+    def __init__(self, depsgraph: Any) -> None:
+        super().__init__()
+        self.scene: int = depsgraph.scene.session_uid
+        self.watch = tracking.watch(depsgraph.as_pointer())
+        self.instance_count = 0
+        # Why the scene, as it is, cannot be read.
+        self.refusal = ""
+        self._parts = PartReader()
+        self._depends_on: dict[int, frozenset[int]] = {}
+
+    def surfaces(self) -> list[MeshSource]:
+        """Each distinct mesh with faces."""
+        shared = (prototype.surface for prototype in self.prototypes.by_serial.values())
+        return list(dict.fromkeys(filter(None, shared)))
+
+    def used_materials(self) -> set[int]:
+        return {uid for each in self.prototypes.by_serial.values() for uid in each.materials} - {0}
+
+    def refresh(self, depsgraph: Any, changes: Changes, progress: Progress) -> None:
+        if changes.everything:
+            self._parts, self.materials = PartReader(), MaterialLibrary()
+        self.materials.apply(changes, depsgraph.scene.render.engine)
+        self._parts.start_pass()
+        for uid in changes.reshaped:
+            self._parts.forget(uid)
+
+        changed = lookup.objects.many(changes.objects)
+        changes.membership |= changes.everything or self._any_appeared(changed, depsgraph)
+        if changes.membership:
+            changed |= lookup.objects.many(self._update_members(depsgraph))
+        stale = set(self.members) if changes.everything else self._affected_by(changed, changes)
+        gone = self.records.keys() - self.members.keys() if changes.membership else set()
+        if stale or gone:
+            self._read(depsgraph, lookup.objects.many(stale), gone, progress)
+        if changes.membership:
+            self._parts.keep_only(set(self.members).union(*self._depends_on.values()))
+            self.materials.keep_only(self.used_materials())
+
+    def _any_appeared(self, changed: dict[int, Any], depsgraph: Any) -> bool:
+        """Whether a changed object came or went, as animated visibility does without notice."""
+        now = {
+            obj.session_uid for obj in visibility.visible(changed.values(), depsgraph.view_layer)
+        }
+        known = changed.keys() & self.members.keys()
+        return now != {uid for uid in known if self.members[uid].presence is Presence.SHOWN}
+
+    def _update_members(self, depsgraph: Any) -> set[int]:
+        """Returns those that came, went or differ."""
+        old, self.members = self.members, visibility.members(depsgraph)
+        return {uid for uid, _ in old.items() ^ self.members.items()}
+
+    def _affected_by(self, changed: dict[int, Any], changes: Changes) -> set[int]:
+        causes = set(changed) | changes.containers
+        # A child is instanced on its parent's vertices or faces, but the parent is not reported.
+        parents = (obj.parent for obj in changed.values())
+        causes.update(parent.session_uid for parent in parents if parent and parent.is_instancer)
+        if changes.membership:
+            causes |= self.records.keys() - self.members.keys()
+        dependents = {uid for uid, on in self._depends_on.items() if not on.isdisjoint(causes)}
+        return {uid for uid in causes | dependents if uid in self.members}
+
+    def _read(
+        self, depsgraph: Any, objects: dict[int, Any], gone: set[int], progress: Progress
+    ) -> None:
+        blocks: dict[int, Block | None] = dict.fromkeys(gone)
+        for uid in gone:
+            self.instance_count -= self.records.pop(uid).instance_count
+            self._depends_on.pop(uid, None)
+            self.in_front.discard(uid)
+
+        def keep(uid: int, reading: Reading) -> None:
+            obj, old = objects[uid], self.records.get(uid)
+            reading = removal_list.with_gaps_kept(obj, reading)
+            record, blocks[uid] = make_record(reading, Display.of(obj), self.prototypes, old)
+            self.records[uid] = record
+            self.instance_count += record.instance_count - (old.instance_count if old else 0)
+            limits.check_instances(self.instance_count + len(self.records))
+            self.members[uid] = visibility.member(obj, self.members[uid].presence)
+            (self.in_front.add if obj.show_in_front else self.in_front.discard)(uid)
+            data = {obj.data.session_uid} if obj.type in {"LIGHT", "CAMERA"} else set()
+            self._depends_on.pop(uid, None)
+            if reading.depends_on or data:
+                self._depends_on[uid] = reading.depends_on | data
+
+        direct, unread = DirectReader(depsgraph, self._parts), []
+        for done, (uid, obj) in enumerate(objects.items()):
+            progress(0.3 * done / len(objects))
+            evaluated = obj.evaluated_get(depsgraph)
+            try:
+                keep(uid, direct.read(evaluated))
+            except NeedsListingError:
+                unread.append(evaluated)
+        if unread:
+            listed = read_listed(depsgraph, unread, self._parts, part_of(progress, 0.3, 0.9))
+            for uid, reading in listed.items():
+                keep(uid, reading)
+        progress(0.9)
+        self.placements.update(blocks)
+        self.revision = next(_revisions)
+
+    def arrange_by_name(self) -> None:
+        """Put the rows in an order that does not depend on past edits."""
+        names = {uid: obj.name_full for uid, obj in lookup.objects.everything().items()}
+        self.placements.arrange(sorted(self.placements.spans, key=names.__getitem__))
+        self.revision = next(_revisions)

@@ -1,0 +1,1 @@
+"""The octree: building, storing and traversing it."""

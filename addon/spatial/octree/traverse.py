@@ -1,0 +1,169 @@
+"""Finds the leaves of an octree that a ray, many rays or a region may touch.
+
+Each query errs towards too many leaves, never too few.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ...core.arrays import Floats, Ints, Triple
+from ..selection.polygon import BORDER, INSIDE
+from .topology import BRANCHES
+from .tree import Octree
+
+# A ray may leave a box this much later than computed, which covers float32 rounding.
+_LATE = 1.0 + 2.0**-20
+# Stands for a zero in a direction: dividing by it overflows nothing and makes no NaN.
+_LEAST_SLOPE = 1e-36
+
+# Below these sizes, testing a whole level costs less than the calls that would descend to it.
+_WHOLE_LEVEL_NODES = 96
+_WHOLE_LEVEL_PAIRS = 768
+# Keeps a step's arrays in the processor's cache, and memory bounded whatever the rays meet.
+_STEP_PAIRS = 4096
+
+_SLOTS = np.arange(BRANCHES)
+# For each octant of directions: the rows of a box by which a ray enters, then those it leaves by.
+_SIDES = [
+    np.array([(axis + 3 * (octant >> axis & 1) + half) % 6 for half in (0, 3) for axis in range(3)])
+    for octant in range(8)
+]
+
+
+def along_ray(
+    tree: Octree, origin: Triple, direction: Triple, start: float, end: float
+) -> tuple[Ints, Floats]:
+    """The leaves on one ray, and where it enters each. `direction` may have any length."""
+    x, y, z = direction
+    sides = _SIDES[(x < 0) + 2 * (y < 0) + 4 * (z < 0)]
+    x = 1.0 / (x if abs(x) > _LEAST_SLOPE else -_LEAST_SLOPE if x < 0 else _LEAST_SLOPE)
+    y = 1.0 / (y if abs(y) > _LEAST_SLOPE else -_LEAST_SLOPE if y < 0 else _LEAST_SLOPE)
+    z = 1.0 / (z if abs(z) > _LEAST_SLOPE else -_LEAST_SLOPE if z < 0 else _LEAST_SLOPE)
+    # Exits are negated, so that one maximum finds both the last entry and the first exit.
+    values = (*origin, *origin, x, y, z, -x * _LATE, -y * _LATE, -z * _LATE, start, -end * _LATE)
+    column = np.array(values)[:, None]
+    offsets, slopes, limits = column[:6], column[6:12], column[12:]
+
+    first = _deepest_level(tree, _WHOLE_LEVEL_NODES)
+    nodes = None
+    for bounds, starts in zip(tree.bounds[first:], tree.layout.levels[first:], strict=True):
+        if nodes is None:
+            firsts = starts[:-1]
+        else:
+            firsts, bounds = starts.take(nodes), bounds.take(nodes, 1)
+        spans = bounds.take(sides, 0).reshape(6, -1) - offsets
+        spans *= slopes
+        spans = np.maximum(np.maximum.reduce(spans.reshape(2, 3, -1), 1), limits)
+        entries = spans[0]
+        met = entries <= -spans[1]
+        nodes = np.add.outer(firsts, _SLOTS).ravel()[met]
+        if not len(nodes):
+            break
+    assert nodes is not None
+    return nodes, entries[met]
+
+
+def along_rays(
+    tree: Octree, origins: Floats, directions: Floats, ends: Floats
+) -> Iterator[tuple[Ints, Ints, Floats]]:
+    """Yield arrays of (ray, leaf, entry) for (3, n) rays, a bounded piece at a time."""
+    for first in range(0, len(ends), _STEP_PAIRS):
+        part = slice(first, first + _STEP_PAIRS)
+        table = _ray_table(origins[:, part], directions[:, part], ends[part])
+        count = table.shape[1]
+        level = _deepest_level(tree, _WHOLE_LEVEL_PAIRS // count)
+        rays, nodes = np.divmod(
+            np.arange(count * tree.bounds[level].shape[1]), tree.bounds[level].shape[1]
+        )
+        pending: list[tuple[int, Ints, Ints]] = [(level, rays, nodes)]
+        while pending:
+            level, rays, nodes = pending.pop()
+            if len(rays) > _STEP_PAIRS * 2:
+                half = len(rays) // 2
+                pending += [(level, rays[half:], nodes[half:]), (level, rays[:half], nodes[:half])]
+                continue
+            met, entries = _meet_children(tree.bounds[level].take(nodes, 1), table.take(rays, 1))
+            if not len(met):
+                continue
+            parents = met >> 3
+            children = tree.layout.levels[level].take(nodes).take(parents) + (met & 7)
+            if level + 1 < len(tree.bounds):
+                pending.append((level + 1, rays.take(parents), children))
+            else:
+                yield rays.take(parents) + first, children, entries.take(met)
+
+
+def within_planes(tree: Octree, planes: Floats) -> Ints:
+    """The leaves that reach the side of all (k, 4) planes on which a·x + b·y + c·z + d >= 0."""
+    normals = planes[:, :3]
+    # Applied to a box, these weights measure the corner that lies farthest along each normal.
+    weights = np.concatenate([np.minimum(normals, 0), np.maximum(normals, 0)], axis=1)
+    first = _deepest_level(tree, _WHOLE_LEVEL_NODES)
+    nodes: Ints = np.arange(tree.bounds[first].shape[1])
+    for bounds, starts in zip(tree.bounds[first:], tree.layout.levels[first:], strict=True):
+        with np.errstate(invalid="ignore"):
+            reach = weights @ bounds.take(nodes, 1).reshape(6, -1) + planes[:, 3:]
+        nodes = np.add.outer(starts.take(nodes), _SLOTS).ravel()[(reach >= 0).all(axis=0)]
+    return nodes
+
+
+def split(tree: Octree, states_of: Callable[[Floats], Ints]) -> tuple[Ints, Ints, Ints]:
+    """The runs of leaves inside a region, as firsts and ends, and the leaves on its border.
+
+    `states_of` says how (6, n) boxes lie. Nothing below a node that is wholly inside is visited,
+    so a run may hold items that have no box.
+    """
+    first = _deepest_level(tree, _WHOLE_LEVEL_NODES)
+    nodes: Ints = np.arange(tree.bounds[first].shape[1])
+    firsts = ends = nodes[:0]
+    for bounds, starts in zip(tree.bounds[first:], tree.layout.levels[first:], strict=True):
+        if len(firsts):
+            firsts, ends = starts.take(firsts), starts.take(ends)
+        if not len(nodes):
+            continue
+        children = np.add.outer(starts.take(nodes), _SLOTS)
+        if len(nodes) * BRANCHES <= _WHOLE_LEVEL_NODES and bounds is not tree.bounds[-1]:
+            nodes = children[children < starts[1:].take(nodes)[:, None]]
+            continue
+        states = states_of(bounds.take(nodes, 1).reshape(6, -1)).reshape(children.shape)
+        inside, nodes = children[states == INSIDE], children[states == BORDER]
+        if len(inside):
+            firsts, ends = np.concatenate([firsts, inside]), np.concatenate([ends, inside + 1])
+    return firsts, ends, nodes
+
+
+def _deepest_level(tree: Octree, most_nodes: int) -> int:
+    level = len(tree.bounds) - 1
+    while level and tree.bounds[level].shape[1] > most_nodes:
+        level -= 1
+    return level
+
+
+def _ray_table(origins: Floats, directions: Floats, ends: Floats) -> Floats:
+    """(7, n, 8) float32: origins, slopes and ends, repeated so that a step needs no broadcast."""
+    slopes = 1.0 / np.where(np.abs(directions) > _LEAST_SLOPE, directions, _LEAST_SLOPE)
+    with np.errstate(over="ignore"):
+        table = np.concatenate([origins, slopes, ends[None]], dtype=np.float32)
+    return np.repeat(table, BRANCHES, axis=1).reshape(7, -1, BRANCHES)
+
+
+def _meet_children(boxes: Floats, table: Floats) -> tuple[Ints, Floats]:
+    """The flat places in (6, m, 8) boxes that their rays meet, and every place's entry."""
+    spans, table = boxes.reshape(2, 3, -1), table.reshape(7, -1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        spans -= table[:3]
+        spans *= table[3:6]
+        near = np.minimum(spans[0], spans[1], out=table[:3])
+        far = np.maximum(spans[0], spans[1], out=spans[0])
+        entries, exits = near[0], far[0]
+        for other in near[1], near[2]:
+            np.maximum(entries, other, out=entries)
+        for other in far[1], far[2], table[6]:
+            np.minimum(exits, other, out=exits)
+        exits *= np.float32(_LATE)
+    met = entries <= exits
+    met &= exits >= 0
+    return np.flatnonzero(met), entries

@@ -1,0 +1,1 @@
+"""Casts one ray, or a batch of rays."""

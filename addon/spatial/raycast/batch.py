@@ -1,0 +1,154 @@
+"""Finds the nearest crossing of many rays at once."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.arrays import Floats, Ints, distinct, grouped
+from ..affine import dot
+from ..intersections import Crossings, Rules, Surface
+from ..rays import Rays
+from ..top_level import Placements
+
+# Candidates are gathered in bulk, so that each mesh is visited seldom and with many rays.
+_GATHERED = 500_000
+_PAIRS_IN_A_CALL = 4096
+_PARTS_AT_ONCE = 12
+# NumPy holds the interpreter lock between its calls, which bounds what more threads could gain.
+_MOST_THREADS = 4
+# Entries are float32, so one may seem a little beyond a crossing that it really precedes.
+_EARLY = 1.0 - 2.0**-19
+
+
+class Nearest(NamedTuple):
+    """One entry a ray, shaped like `Crossings`. A miss has distance inf and row -1."""
+
+    distances: Floats
+    rows: Ints
+    triangles: Ints
+    weights: Floats
+    normals: Floats
+
+
+def nearest_crossings(
+    placements: Placements, rays: Rays, rules: Rules, round_spheres: bool = False
+) -> Nearest:
+    nearest = _all_misses(len(rays.ends))
+    for met, rows, entries in _gathered(placements.along_rays(rays, round_spheres)):
+        owners = placements.owners.take(rows)
+        refused = [owner for owner in distinct(owners) if not rules.admits(owner)]
+        if refused or rules.sifts_rows:
+            is_kept = rules.keeps(rows) if rules.sifts_rows else ~np.isin(owners, refused)
+            kept = np.flatnonzero(is_kept)
+            met, rows, entries = met.take(kept), rows.take(kept), entries.take(kept)
+        for wave in _nearest_first(met, entries):
+            wave = wave[entries.take(wave) * _EARLY <= nearest.distances.take(met.take(wave))]
+            for prototype, group in grouped(placements.prototypes.take(rows.take(wave))):
+                if surface := rules.surface(prototype):
+                    pairs = wave[group]
+                    _cross(surface, placements, rays, met.take(pairs), rows.take(pairs), nearest)
+    return nearest
+
+
+def confirmed_crossings(
+    placements: Placements, rays: Rays, rules: Rules, rows: Ints, triangles: Ints
+) -> Nearest:
+    """Test each ray against just the triangle proposed for it. A row below zero proposes none."""
+    nearest, proposed = _all_misses(len(rays.ends)), np.flatnonzero(rows >= 0)
+    for prototype, group in grouped(placements.prototypes.take(rows.take(proposed))):
+        if surface := rules.surface(prototype):
+            met = proposed.take(group)
+            _cross(surface, placements, rays, met, rows.take(met), nearest, triangles.take(met))
+    return nearest
+
+
+def _all_misses(count: int) -> Nearest:
+    return Nearest(
+        np.full(count, np.inf),
+        np.full(count, -1),
+        np.full(count, -1),
+        np.full((3, count), np.nan),
+        np.full((3, count), np.nan),
+    )
+
+
+def _gathered(pieces: Iterator[tuple[Ints, Ints, Floats]]) -> Iterator[list[np.ndarray]]:
+    held, size = [], 0
+    for piece in pieces:
+        held.append(piece)
+        size += len(piece[0])
+        if size >= _GATHERED:
+            yield [np.concatenate(column) for column in zip(*held, strict=True)]
+            held, size = [], 0
+    if held:
+        yield [np.concatenate(column) for column in zip(*held, strict=True)]
+
+
+def _nearest_first(rays: Ints, entries: Floats) -> Iterator[Ints]:
+    """Yield each ray's nearest two candidates, then its next six, and so on, as places."""
+    if (rays[2:] > rays[:-2]).all() and (rays[1:] >= rays[:-1]).all():
+        yield np.arange(len(rays))
+        return
+    # The bits of a float32 that is not negative sort as it does.
+    depths = np.abs(np.maximum(entries, 0)).view(np.int32)
+    order = (rays.astype(np.int64) << 32 | depths).argsort()
+    places = np.arange(len(order))
+    is_first = np.diff(rays.take(order), prepend=-1) != 0
+    turns = places - np.maximum.accumulate(places * is_first)
+    first, last, longest = 0, 2, turns.max()
+    while first <= longest:
+        yield order[(turns >= first) & (turns < last)]
+        first, last = last, last * 4
+
+
+def _cross(
+    surface: Surface,
+    placements: Placements,
+    rays: Rays,
+    met: Ints,
+    rows: Ints,
+    nearest: Nearest,
+    only: Ints | None = None,
+) -> None:
+    def cross_part(first: int) -> list[Crossings]:
+        part = slice(first, first + _PAIRS_IN_A_CALL)
+        chosen, placed = rays.select(met[part]), rows[part]
+        np.minimum(chosen.ends, nearest.distances.take(met[part]), out=chosen.ends)
+        matrices = placements.matrices.take(placed[:1] if np.ptp(placed) == 0 else placed, 0)
+        columns = np.array(matrices.transpose(1, 2, 0), np.float64, order="C")
+        pieces = surface.shape.cross_many(chosen, columns, None if only is None else only[part])
+        return [found._replace(pairs=found.pairs + first) for found in pieces]
+
+    # The sieve may read from Blender, so it stays on this thread.
+    for pieces in _on_threads(cross_part, range(0, len(met), _PAIRS_IN_A_CALL)):
+        for found in pieces:
+            if surface.sieve and len(found.pairs):
+                behind = dot(found.normals, rays.directions.take(met.take(found.pairs), 1)) > 0
+                kept = np.flatnonzero(surface.sieve(found.triangles, found.weights, behind))
+                found = Crossings._make(column.take(kept, -1) for column in found)
+            _keep_nearer(nearest, found, met.take(found.pairs), rows.take(found.pairs))
+
+
+def _on_threads(work: Callable[[int], list[Crossings]], parts: range) -> Iterator[list[Crossings]]:
+    """The first part runs alone, as it may build a tree. No thread is alive at any yield."""
+    yield work(parts[0])
+    for first in range(1, len(parts), _PARTS_AT_ONCE):
+        with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
+            results = list(pool.map(work, parts[first : first + _PARTS_AT_ONCE]))
+        yield from results
+
+
+def _keep_nearer(nearest: Nearest, found: Crossings, rays: Ints, rows: Ints) -> None:
+    np.minimum.at(nearest.distances, rays, found.distances)
+    won = np.flatnonzero(found.distances == nearest.distances.take(rays))
+    winners = rays.take(won)
+    nearest.rows[winners] = rows.take(won)
+    nearest.triangles[winners] = found.triangles.take(won)
+    for axis in range(3):
+        nearest.weights[axis][winners] = found.weights[axis].take(won)
+        nearest.normals[axis][winners] = found.normals[axis].take(won)

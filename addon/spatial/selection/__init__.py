@@ -1,0 +1,1 @@
+"""Tests geometry against a marquee's outline."""

@@ -1,0 +1,163 @@
+"""The space behind a marquee's outline, and how boxes, points and triangles lie to it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...core.arrays import Bools, Floats, Ints, expand_runs
+from .. import affine
+from ..projection import Projection
+from .polygon import BORDER, INSIDE, Polygon
+
+# The rows of a measured point. Its pixel is (X / W, Y / W), and it is within the planes where no
+# height is negative.
+X, Y, W, HEIGHTS = 0, 1, 2, slice(3, None)
+
+_SIDES = range(5, 9)
+_SAMPLE_SPACING = 3.0
+_MOST_SAMPLES = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Frustum:
+    """`gauge` (r, 4) measures a point. Its planes are the polygon's bounds and the clip range."""
+
+    polygon: Polygon
+    gauge: Floats
+
+    @classmethod
+    def behind(cls, polygon: Polygon, view: Projection, clip_planes: Floats | None) -> Frustum:
+        """The polygon must not be empty."""
+        x, y, _, w = view.lens @ view.to_view
+        to_pixels = [(x + w) * view.width / 2, (y + w) * view.height / 2, w]
+        # The near plane comes first, so that no later cut sees anything behind the eye.
+        planes = view.planes(*polygon.bounds, view.far)[[4, 5, 0, 1, 2, 3]]
+        extra = () if clip_planes is None else clip_planes
+        return cls(polygon, np.array([*to_pixels, *planes, *extra]))
+
+    def into(self, matrix: Floats) -> Frustum:
+        """The same, in the space that a (3, 4) matrix places."""
+        return Frustum(self.polygon, affine.planes_into(matrix, self.gauge))
+
+    def measure(self, points: Floats) -> Floats:
+        """(3, n) to (r, n)."""
+        measured: Floats = self.gauge[:, :3] @ points
+        measured += self.gauge[:, 3:]
+        return measured
+
+    def contains(self, measured: Floats) -> Bools:
+        inside: Bools = measured[HEIGHTS].min(axis=0) >= 0
+        if not self.polygon.is_rectangle:
+            places = np.flatnonzero(inside)
+            inside[places] = self.polygon.contains(*pixels_of(measured[:3].take(places, 1)))
+        return inside
+
+    def box_states(self, boxes: Floats) -> Ints:
+        """For (6, n) boxes. It errs only towards BORDER, and NaN is outside."""
+        weights, limits = self._box_weights
+        with np.errstate(invalid="ignore"):
+            holds = np.dot(weights, boxes) >= limits
+        reaches, stays = np.logical_and.reduce(holds.reshape(2, -1, boxes.shape[1]), 1)
+        states: Ints = np.add(reaches, stays, dtype=np.int8)
+        if self.polygon.is_rectangle:
+            return states
+        places = np.flatnonzero(states)
+        low, high = boxes.take(places, 1).astype(np.float64).reshape(2, 3, -1)
+        halves = (high - low) / 2
+        centres = self.measure(low + halves)
+        nearest = centres[W] - np.abs(self.gauge[W, :3]) @ halves
+        states[places[nearest <= 0]] = BORDER
+        places, halves, centres, nearest = (
+            each.compress(nearest > 0, -1) for each in (places, halves, centres[:3], nearest)
+        )
+        middle = pixels_of(centres)
+        # Measured from its centre's pixel, a box's reach is nearly tight, even in perspective.
+        slopes = self.gauge[:2, :3, None] - middle[:, None] * self.gauge[W, :3, None]
+        spread = (np.abs(slopes) * halves).sum(axis=1) / nearest
+        on_screen = self.polygon.rectangle_states(*(middle - spread), *(middle + spread))
+        states[places] = np.minimum(states.take(places), on_screen)
+        return states
+
+    def touches(self, corners: Floats) -> Bools:
+        """For measured triangles (r, 3, t)."""
+        touched = np.zeros(corners.shape[2], bool)
+        wholes: Ints = np.flatnonzero(corners[HEIGHTS].max(axis=1).min(axis=0) >= 0)
+        # A rectangle's own test makes cutting at its sides needless.
+        planes = [
+            p for p in range(3, len(corners)) if not (self.polygon.is_rectangle and p in _SIDES)
+        ]
+        pieces, wholes = _clipped(corners.take(wholes, 2), wholes, planes)
+        touched[wholes[self.polygon.touches(*pixels_of(pieces))]] = True
+        return touched
+
+    def encloses(self, corners: Floats) -> Bools:
+        """For measured triangles (r, 3, t)."""
+        enclosed: Bools = corners[HEIGHTS].min(axis=(0, 1)) >= 0
+        if not self.polygon.is_rectangle:
+            places = np.flatnonzero(enclosed)
+            pixels = pixels_of(corners[:3].take(places, 2))
+            enclosed[places] = self.polygon.triangle_states(*pixels) == INSIDE
+        return enclosed
+
+    def samples(self, starts: Floats, ends: Floats) -> tuple[Ints, Floats]:
+        """Points inside, a few pixels apart along (3, k) segments and never at an end.
+
+        Returns the segment of each (m,), and its share of the way along (m,).
+        """
+        first, last = self.measure(starts), self.measure(ends)
+        heights, rises = first[HEIGHTS], (last - first)[HEIGHTS]
+        crossings = -heights / np.where(rises == 0, 1e-30, rises)
+        low = np.where(rises >= 0, crossings, 0).max(axis=0).clip(0, None)
+        high = np.where(rises < 0, crossings, 1).min(axis=0).clip(None, 1)
+        kept = np.flatnonzero(low <= high)
+        low, high, first, last = low[kept], high[kept], first[:3, kept], last[:3, kept]
+        first, last = first + low * (last - first), first + high * (last - first)
+        lengths = np.hypot(*(pixels_of(last) - pixels_of(first)))
+        counts = (lengths / _SAMPLE_SPACING).clip(1, _MOST_SAMPLES).astype(np.intp)
+        which = np.arange(len(kept)).repeat(counts)
+        on_screen = (expand_runs(np.zeros_like(counts), counts) + 0.5) / counts.take(which)
+        first, last = first.take(which, 1), last.take(which, 1)
+        along = on_screen * first[W] / (on_screen * first[W] + (1 - on_screen) * last[W])
+        inside = self.polygon.contains(*pixels_of(first + along * (last - first)))
+        shares = low.take(which) + along * (high - low).take(which)
+        return kept.take(which)[inside], shares[inside]
+
+    @cached_property
+    def _box_weights(self) -> tuple[Floats, Floats]:
+        """They measure a box's farthest corner along each plane's normal, then its nearest."""
+        normals, offsets = self.gauge[HEIGHTS, :3], -self.gauge[HEIGHTS, 3:]
+        down, up = np.minimum(normals, 0), np.maximum(normals, 0)
+        weights = np.concatenate([down, up, up, down], axis=1).reshape(-1, 2, 6).swapaxes(0, 1)
+        return weights.reshape(-1, 6), np.concatenate([offsets, offsets])
+
+
+def pixels_of(measured: Floats) -> Floats:
+    """(r, ...) to (2, ...), for points in front of the eye."""
+    pixels: Floats = measured[:2] / measured[W]
+    return pixels
+
+
+def _clipped(corners: Floats, wholes: Ints, planes: list[int]) -> tuple[Floats, Ints]:
+    """What is within the planes, as triangles (r, 3, m), each with its entry of `wholes`."""
+    for plane in planes:
+        is_in = corners[plane] >= 0
+        if is_in.all():
+            continue
+        counts = is_in.sum(axis=0)
+        cut = np.flatnonzero((counts == 1) | (counts == 2))
+        is_tip = counts.take(cut) == 1
+        # The corner that is alone on its side comes first.
+        alone = (is_in.take(cut, 1) == is_tip).argmax(axis=0)
+        a, b, c = (corners[:, (alone + step) % 3, cut] for step in range(3))
+        ab, ac = (a + a[plane] / (a[plane] - end[plane]) * (end - a) for end in (b, c))
+        pieces = [
+            corners[:, :, counts == 3],
+            np.stack([np.where(is_tip, a, b), ab, ac], axis=1),
+            np.stack([b, c, ac], axis=1)[:, :, ~is_tip],
+        ]
+        corners = np.concatenate(pieces, axis=2)
+        wholes = np.concatenate([wholes[counts == 3], wholes[cut], wholes[cut[~is_tip]]])
+    return corners, wholes

@@ -1,0 +1,163 @@
+"""Decides exactly which placed meshes a frustum touches or encloses, cheapest test first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.arrays import Bools, Floats, Ints, grouped
+from ..mesh import TriangleMesh
+from ..octree import traverse
+from .frustum import HEIGHTS, Frustum, W, pixels_of
+from .polygon import BORDER, INSIDE, OUTSIDE
+
+# Many meshes go through each NumPy call, up to what stays in the processor's cache.
+_AT_ONCE = 16_384
+_WORTH_SAMPLING = 8192
+_WORTH_A_TREE = 20_000
+
+
+class Placed(NamedTuple):
+    """Placement i shows meshes[kinds[i]] under matrices[i]. Every vertex is finite and used."""
+
+    meshes: list[TriangleMesh]
+    kinds: Ints
+    matrices: Floats
+
+
+def judge(frustum: Frustum, placed: Placed, enclose: bool) -> Bools:
+    """Whether each is enclosed, or else touched."""
+    # INSIDE here means that the rule holds.
+    verdicts = np.full(len(placed.kinds), BORDER, np.int8)
+    sizes = np.array([len(mesh.triangles) for mesh in placed.meshes]).take(placed.kinds)
+    columns = placed.matrices.transpose(1, 0, 2).reshape(3, -1)
+    gauges = np.dot(frustum.gauge[:, :3], columns).reshape(len(frustum.gauge), -1, 4)
+    gauges[:, :, 3] += frustum.gauge[:, 3:]
+
+    def measured(
+        points_of: Callable[[TriangleMesh], Floats],
+    ) -> Iterator[tuple[Ints, Ints, Floats]]:
+        (places,) = (verdicts == BORDER).nonzero()
+        return _measured(gauges, placed, places, points_of) if len(places) else iter(())
+
+    if sizes.sum(dtype=np.int64) > _WORTH_SAMPLING:
+        for places, starts, points in measured(_sample):
+            verdicts[places] = _by_any_vertex(frustum, starts, points, enclose)
+        for place in np.flatnonzero((verdicts == BORDER) & (sizes > _WORTH_A_TREE)).tolist():
+            mesh, local = placed.meshes[placed.kinds[place]], frustum.into(placed.matrices[place])
+            verdicts[place] = _by_tree(local, mesh, enclose) * INSIDE
+    for places, starts, points in measured(lambda mesh: mesh.positions):
+        found = _by_any_vertex(frustum, starts, points, enclose)
+        verdicts[places] = np.where(found == BORDER, _by_extent(frustum, starts, points), found)
+    for places, starts, points in measured(_corners):
+        corners = points.reshape(len(points), -1, 3).transpose(0, 2, 1).copy()
+        if enclose:
+            holds = np.logical_and.reduceat(frustum.encloses(corners), starts // 3)
+        else:
+            holds = np.logical_or.reduceat(frustum.touches(corners), starts // 3)
+        verdicts[places] = holds * INSIDE
+    result: Bools = verdicts == INSIDE
+    return result
+
+
+def judge_each(frustum: Frustum, positions: Floats, triangles: Ints, enclose: bool) -> Bools:
+    """The same for each of the (t, 3) triangles of (3, v) positions."""
+    measured = frustum.measure(positions)
+    first, second, third = triangles.T
+    inside = frustum.contains(measured)
+    if enclose:
+        holds: Bools = inside.take(first) & inside.take(second) & inside.take(third)
+        unsure = np.flatnonzero(holds & (not frustum.polygon.is_rectangle))
+    else:
+        holds = inside.take(first) | inside.take(second) | inside.take(third)
+        # A bit for each plane that a vertex is beyond. A triangle beyond any one is outside.
+        kind = np.min_scalar_type(1 << len(measured[HEIGHTS])).type
+        beyond = np.zeros(len(inside), kind)
+        for bit, heights in enumerate(measured[HEIGHTS]):
+            beyond |= ~(heights >= 0) * kind(1 << bit)
+        is_beyond = beyond.take(first) & beyond.take(second) & beyond.take(third)
+        unsure = np.flatnonzero(~holds & (is_beyond == 0))
+    test = frustum.encloses if enclose else frustum.touches
+    for part in np.split(unsure, range(_AT_ONCE, len(unsure), _AT_ONCE)):
+        holds[part] = test(measured.take(triangles.take(part, 0).T, 1))
+    return holds
+
+
+def _sample(mesh: TriangleMesh) -> Floats:
+    count = mesh.positions.shape[1]
+    # An odd step, so that it does not take the same corner of every card.
+    return mesh.positions[:, :: max(count // 16, 8) | 1]
+
+
+def _corners(mesh: TriangleMesh) -> Floats:
+    return mesh.positions.take(mesh.triangles.ravel(), 1)
+
+
+def _measured(
+    gauges: Floats, placed: Placed, places: Ints, points_of: Callable[[TriangleMesh], Floats]
+) -> Iterator[tuple[Ints, Ints, Floats]]:
+    """Yield some places (n,), where the points of each start (n,), and those, measured (r, m).
+
+    `gauges` (r, placements, 4) measure each placement's own points.
+    """
+    held: list[tuple[Ints, Ints, Floats]] = []
+    size = 0
+    groups = grouped(placed.kinds.take(places)) if len(placed.meshes) > 1 else [(0, slice(None))]
+    for kind, group in groups:
+        points, chosen = points_of(placed.meshes[kind]), places[group]
+        local = np.ones((4, points.shape[1]))
+        local[:3], count = points, points.shape[1]
+        step = max(_AT_ONCE // count, 1)
+        for first in range(0, len(chosen), step):
+            part = chosen[first : first + step]
+            measured = np.dot(gauges.take(part, 1).reshape(-1, 4), local).reshape(len(gauges), -1)
+            held.append((part, np.arange(size, size + measured.shape[1], count), measured))
+            size += measured.shape[1]
+            if size >= _AT_ONCE // 2:
+                yield _joined(held)
+                held, size = [], 0
+    if held:
+        yield _joined(held)
+
+
+def _joined(held: list[tuple[Ints, Ints, Floats]]) -> tuple[Ints, Ints, Floats]:
+    if len(held) == 1:
+        return held[0]
+    places, starts, points = (np.concatenate(each, axis=-1) for each in zip(*held, strict=True))
+    return places, starts, points
+
+
+def _by_any_vertex(frustum: Frustum, starts: Ints, points: Floats, enclose: bool) -> Ints:
+    inside = frustum.contains(points)
+    if enclose:
+        return np.where(np.logical_and.reduceat(inside, starts), BORDER, OUTSIDE)
+    return np.where(np.logical_or.reduceat(inside, starts), INSIDE, BORDER)
+
+
+def _by_extent(frustum: Frustum, starts: Ints, points: Floats) -> Ints:
+    """How each lies, going by all its vertices together. It errs only towards BORDER."""
+    heights = points[HEIGHTS]
+    states: Ints = (np.maximum.reduceat(heights, starts, axis=1).min(axis=0) >= 0).astype(np.int8)
+    states += np.minimum.reduceat(heights.min(axis=0), starts) >= 0
+    if not frustum.polygon.is_rectangle:
+        is_ahead = np.minimum.reduceat(points[W], starts) > 0
+        pixels = pixels_of(np.where(points[W] > 0, points[:3], 1.0))
+        low, high = (each.reduceat(pixels, starts, axis=1) for each in (np.minimum, np.maximum))
+        on_screen = np.where(is_ahead, frustum.polygon.rectangle_states(*low, *high), BORDER)
+        np.minimum(states, on_screen, out=states)
+    return states
+
+
+def _by_tree(frustum: Frustum, mesh: TriangleMesh, enclose: bool) -> bool:
+    tree = mesh.build()
+    firsts, ends, border = traverse.split(tree, frustum.box_states)
+    if len(firsts) and not enclose:
+        return True
+    if enclose and (ends - firsts).sum() + len(border) < len(tree.layout.leaves) - 1:
+        return False
+    corners = mesh.triangles.take(tree.items_in(border)[0], 0).ravel()
+    triangles = np.arange(len(corners)).reshape(-1, 3)
+    holds = judge_each(frustum, mesh.positions.take(corners, 1), triangles, enclose)
+    return bool(holds.all() if enclose else holds.any())

@@ -1,0 +1,231 @@
+"""The upper level of the index: every placed object and instance, kept current piece by piece."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.arrays import Bools, Floats, Ints, expand_runs
+from . import affine
+from .octree import traverse
+from .octree.topology import Layout
+from .octree.tree import Octree
+from .rays import Ray, Rays
+from .sphere import boxes_round_spheres
+
+# Rows added since the last build wait in a second tree until they and dead rows pass this share.
+_UNSETTLED_SHARE = 0.25
+# Refitting cannot regroup, so the tree is rebuilt once this share of its lowest nodes has doubled.
+_STRETCHED_SHARE = 0.01
+_STRETCHED_ALLOWANCE = 64
+
+
+class Block(NamedTuple):
+    """One owner's rows: float32 matrices (n, 3, 4), prototypes (n,) and local boxes (n, 6)."""
+
+    matrices: Floats
+    prototypes: Ints
+    boxes: Floats
+
+
+class Branch(NamedTuple):
+    """A tree whose item 0 is row `first_row`. Each of its leaves holds one item."""
+
+    tree: Octree
+    first_row: int
+
+    def rows(self, leaves: Ints) -> Ints:
+        items = self.tree.layout.order.take(leaves)
+        return items + self.first_row if self.first_row else items
+
+
+class Placements:
+    """A table of rows, each owner's together, under an octree that is built when first needed.
+
+    Moving rows refits their ancestors. Removing rows clears their boxes. Row numbers hold until
+    the next `update`.
+    """
+
+    def __init__(self) -> None:
+        self.matrices: Floats = np.empty((0, 3, 4), np.float32)
+        self.prototypes: Ints = np.empty(0, np.int32)
+        self.owners: Ints = np.empty(0, np.int64)
+        self.boxes: Floats = np.empty((6, 0), np.float32)
+        self.spans: dict[int, range] = {}
+        self.count = 0
+        self._used = 0
+        self._settled: Octree | None = None
+        self._built_sizes: Floats = np.empty(0)
+        self._stretched: Bools = np.empty(0, bool)
+        self._branches: list[Branch] | None = None
+        self._sphere_branches: list[Branch] | None = None
+
+    @property
+    def nbytes(self) -> int:
+        columns = self.matrices, self.prototypes, self.owners, self.boxes
+        return sum(column.nbytes for column in columns)
+
+    def update(self, blocks: Mapping[int, Block | None]) -> None:
+        """Give owners new rows, or remove those whose block is None."""
+        self._branches = self._sphere_branches = None
+        written: dict[int, Block] = {}
+        dropped: list[range] = []
+        for owner, block in blocks.items():
+            size = len(block.prototypes) if block else 0
+            if owner in self.spans and len(self.spans[owner]) != size:
+                dropped.append(self.spans.pop(owner))
+                self.count -= len(dropped[-1])
+            if block and size:
+                written[owner] = block
+        added = {o: len(b.prototypes) for o, b in written.items() if o not in self.spans}
+        self._make_room(dropped, sum(added.values()))
+        for owner, size in added.items():
+            self.spans[owner] = range(self._used, self._used + size)
+            self.owners[self._used : self._used + size] = owner
+            self._used += size
+            self.count += size
+        if written:
+            rows = self.rows_of(list(written))
+            matrices, prototypes, boxes = (
+                np.concatenate(parts) if len(parts) > 1 else parts[0]
+                for parts in zip(*written.values(), strict=True)
+            )
+            self.matrices[rows], self.prototypes[rows] = matrices, prototypes
+            self._set_boxes(rows, affine.transform_boxes(matrices, boxes))
+
+    def branches(self, round_spheres: bool = False) -> list[Branch]:
+        """The trees that together hold every row. `round_spheres` bounds their spheres instead."""
+        if round_spheres:
+            if self._sphere_branches is None:
+                boxes = boxes_round_spheres(self.boxes[:, : self._used])
+                self._sphere_branches = [Branch(Octree(boxes, 1), 0)] if self._used else []
+            return self._sphere_branches
+        if self._branches is None:
+            if self._settled is None and self._used:
+                self.settle()
+            self._branches = [Branch(self._settled, 0)] if self._settled else []
+            if (first := self._settled_rows) < self._used:
+                self._branches.append(Branch(self._tree_over(first), first))
+        return self._branches
+
+    def built_branches(self) -> list[Branch]:
+        return self._branches or ([Branch(self._settled, 0)] if self._settled else [])
+
+    def arrange(self, owners: list[int], spare: int = 0) -> None:
+        """Pack the rows in this order of all the owners. The tree then has to be built again."""
+        self._settled = self._branches = self._sphere_branches = None
+        self._keep_only(self.rows_of(owners), self.count + spare)
+        self._used = 0
+        for owner in owners:
+            self.spans[owner] = range(self._used, self._used + len(self.spans[owner]))
+            self._used = self.spans[owner].stop
+
+    def settle(self, layout: Layout | None = None) -> Octree:
+        """Put every row in one new tree. There must be some."""
+        self._branches = None
+        self._settled = self._tree_over(0, layout)
+        nodes = np.arange(self._settled.bounds[-1].shape[1])
+        self._built_sizes = self._settled.lowest_sizes(nodes)
+        self._stretched = np.zeros(len(nodes), bool)
+        return self._settled
+
+    def rows_of(self, owners: list[int]) -> Ints:
+        return _rows_of([self.spans[owner] for owner in owners])
+
+    def along_ray(self, ray: Ray, round_spheres: bool = False) -> tuple[Ints, Floats]:
+        """The rows whose boxes the ray meets, and where it enters each, nearest first."""
+        rows, entries = _NO_ROWS, _NO_ENTRIES
+        for branch in self.branches(round_spheres):
+            leaves, found = traverse.along_ray(branch.tree, *ray)
+            if len(rows):
+                rows = np.concatenate([rows, branch.rows(leaves)])
+                entries = np.concatenate([entries, found])
+            else:
+                rows, entries = branch.rows(leaves), found
+        if len(rows) < 2:
+            return rows, entries
+        order = entries.argsort()
+        return rows.take(order), entries.take(order)
+
+    def along_rays(
+        self, rays: Rays, round_spheres: bool = False
+    ) -> Iterator[tuple[Ints, Ints, Floats]]:
+        """Yield arrays of (ray, row, entry)."""
+        for branch in self.branches(round_spheres):
+            for met, leaves, entries in traverse.along_rays(branch.tree, *rays):
+                yield met, branch.rows(leaves), entries
+
+    def within_planes(self, planes: Floats) -> Ints:
+        found = [b.rows(traverse.within_planes(b.tree, planes)) for b in self.branches()]
+        return np.concatenate([_NO_ROWS, *found])
+
+    def split(self, states_of: Callable[[Floats], Ints]) -> tuple[Ints, Ints]:
+        """The rows inside a region, with dead ones among them, and the rows on its border."""
+        inside, border = [_NO_ROWS], [_NO_ROWS]
+        for branch in self.branches():
+            firsts, ends, leaves = traverse.split(branch.tree, states_of)
+            inside.append(branch.rows(expand_runs(firsts, ends - firsts)))
+            border.append(branch.rows(leaves))
+        return np.concatenate(inside), np.concatenate(border)
+
+    @property
+    def row_count(self) -> int:
+        """Dead rows count too."""
+        return self._used
+
+    @property
+    def _settled_rows(self) -> int:
+        return len(self._settled.layout.order) if self._settled else 0
+
+    def _tree_over(self, first_row: int, layout: Layout | None = None) -> Octree:
+        return Octree(np.ascontiguousarray(self.boxes[:, first_row : self._used]), 1, layout)
+
+    def _make_room(self, dropped: list[range], extra: int) -> None:
+        unsettled = (self._used - self._settled_rows) + (self._used - self.count) + extra
+        if unsettled > _UNSETTLED_SHARE * self.count:
+            self.arrange(list(self.spans), extra)
+            return
+        if dropped:
+            rows = _rows_of(dropped)
+            self._set_boxes(rows, np.full((6, len(rows)), np.nan, np.float32))
+        if self._used + extra > len(self.owners):
+            self._keep_only(np.arange(self._used), self._used + extra)
+
+    def _keep_only(self, rows: Ints, needed: int) -> None:
+        """Move these rows to the front of new columns that have some room to spare."""
+        capacity = needed + needed // 32 + 16
+
+        def resized(column: np.ndarray) -> np.ndarray:
+            result = np.empty((capacity, *column.shape[1:]), column.dtype)
+            result[: len(rows)] = column.take(rows, 0)
+            return result
+
+        self.matrices, self.owners = resized(self.matrices), resized(self.owners)
+        self.prototypes = resized(self.prototypes)
+        kept = self.boxes.take(rows, 1)
+        self.boxes = np.full((6, capacity), np.nan, np.float32)
+        self.boxes[:, : len(rows)] = kept
+
+    def _set_boxes(self, rows: Ints, boxes: Floats) -> None:
+        for side in range(6):
+            self.boxes[side][rows] = boxes[side]
+        settled = np.flatnonzero(rows < self._settled_rows)
+        if self._settled and len(settled):
+            nodes = self._settled.refit(rows.take(settled), boxes.take(settled, 1))
+            # Written so that a node which had no box when built, and now has one, counts too.
+            sizes = self._settled.lowest_sizes(nodes)
+            self._stretched[nodes] = (sizes > 0) & ~(sizes <= 2 * self._built_sizes[nodes])
+            allowed = _STRETCHED_ALLOWANCE + _STRETCHED_SHARE * len(self._stretched)
+            if np.count_nonzero(self._stretched) > allowed:
+                self._settled = None
+
+
+_NO_ROWS: Ints = np.empty(0, np.int32)
+_NO_ENTRIES: Floats = np.empty(0)
+
+
+def _rows_of(spans: list[range]) -> Ints:
+    firsts = np.array([span.start for span in spans], np.intp)
+    return expand_runs(firsts, np.array([len(span) for span in spans], np.intp))

@@ -1,0 +1,201 @@
+"""What a marquee has taken so far, in Object or Edit Mode, and making that the selection."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+
+from ...blender import lookup
+from ...core.arrays import Bools, Floats, Ints, distinct_values
+from ...editing.targets import Places, is_scatter
+from ...picking.marquee import edit_mesh, row_groups
+from ...picking.marquee.elements import ElementMarquee
+from ...picking.marquee.search import NOTHING, Catch, Judging, Marquee, polygon_of
+from ...picking.marquee.selection import by_owner
+from ...picking.query import Query
+from ...picking.view import View
+from ...scene.index import registry
+from ...scene.instances.ids import followed
+from ..drawing import Color, Shape
+from ..instances import highlight
+from ..operator_base import amount
+from ..preferences import pick_settings, selecting_options, surface_options
+from ..select_modes import combined
+from ..tint import Tint
+
+_ELEMENT_NAMES = (("vertex", "vertices"), ("edge", "edges"), ("face", "faces"))
+_MOST_PREVIEWED = 500_000
+
+
+class Haul(Protocol):
+    is_visible_only: bool
+
+    def take(self, outline: Floats, rule: str, adds: bool) -> None: ...
+
+    def summary(self) -> str: ...
+
+    def preview(self) -> Callable[[Color], None]: ...
+
+    def apply(self, context: Any, mode: str) -> bool:
+        """Returns whether anything changed."""
+
+
+def start(context: Any, settings: Any) -> Haul:
+    view = View.from_context(context)
+    assert view.viewport is not None
+    is_through = settings.visibility == "THROUGH"
+    is_through |= settings.visibility == "XRAY" and view.viewport.shows_through
+    judging = Judging("touch", not is_through, settings.min_pixels, whole_instances=True)
+    options, method = surface_options(context, view), pick_settings(context).method.lower()
+    if context.mode == "EDIT_MESH":
+        marquee = ElementMarquee(view, options, judging, method, settings.skip_back_faces)
+        return _Elements(marquee, context.tool_settings.mesh_select_mode[:])
+    options = selecting_options(context, view)._replace(
+        against="box" if settings.use_bounds else "surface"
+    )
+    return _Objects(Marquee(view, options, judging, method), settings.targets)
+
+
+def select(context: Any, catch: Catch, mode: str, targets: str, again: Callable[[], Catch]) -> bool:
+    """Returns whether anything changed. `again` repeats the marquee, in the scene as it is then."""
+    has_changed = targets != "OBJECTS" and highlight.change(
+        context, mode, _scattered(catch), lambda: _scattered(again())
+    )
+    if targets != "INSTANCES":
+        old = {obj.session_uid for obj in context.selected_objects}
+        new = combined(mode, old, set(catch.owners.tolist()))
+        for uid, obj in lookup.objects.many(old ^ new).items():
+            # A background scene's objects can be seen but not selected.
+            if uid in old or obj.visible_get():
+                obj.select_set(uid in new)
+                has_changed = True
+    return has_changed
+
+
+def summary_of(catch: Catch, targets: str) -> str:
+    parts = [] if targets == "INSTANCES" else [amount(len(catch.owners), "object")]
+    count = 0 if targets == "OBJECTS" else highlight.whole_count(_scattered(catch))
+    return ", ".join(parts + ([amount(count, "instance")] if count or not parts else []))
+
+
+def _scattered(catch: Catch) -> Places:
+    places = by_owner(registry.current(), catch.rows)
+    return {uid: places[uid] for uid, obj in lookup.objects.many(places).items() if is_scatter(obj)}
+
+
+class _Objects:
+    def __init__(self, marquee: Marquee, targets: str) -> None:
+        self._marquee, self._targets, self._catch = marquee, targets, NOTHING
+        self._revision = registry.current().revision
+        self._chosen: dict[int, tuple[Ints, Ints]] = {}
+        self._outlines: list[tuple[Floats, Judging]] = []
+        self.is_visible_only = marquee.judging.visible_only
+
+    def take(self, outline: Floats, rule: str, adds: bool) -> None:
+        marquee = self._marquee
+        marquee.judging = marquee.judging._replace(rule=rule)
+        old, new = self._current(), marquee.catch(polygon_of(marquee.view, outline))
+        self._catch = Catch(*map(_union, old, new)) if adds else new
+        self._outlines = [*(self._outlines if adds else ()), (outline, marquee.judging)]
+        index = registry.current()
+        places = by_owner(index, self._catch.rows)
+        self._chosen = {uid: (index.records[uid].keys, places[uid]) for uid in places}
+
+    def summary(self) -> str:
+        return summary_of(self._current(), self._targets)
+
+    def preview(self) -> Callable[[Color], None]:
+        catch, query = self._current(), Query(self._marquee.options._replace(against="surface"))
+        placements, rows = query.index.placements, [NOTHING.rows]
+        if self._targets != "OBJECTS":
+            rows += [each + placements.spans[u].start for u, each in _scattered(catch).items()]
+        if self._targets != "INSTANCES" and len(catch.owners):
+            owners, listed = catch.owners.tolist(), row_groups.of(query.index)
+            # A scatter's instances are tinted only where they are taken themselves.
+            scatters = {
+                u
+                for u in owners
+                if query.index.records[u].instance_count and is_scatter(query.objects[u])
+            }
+            whole = placements.rows_of([uid for uid in owners if uid not in scatters])
+            own = placements.rows_of(list(scatters))
+            own = own[~listed.is_instance.take(own)] if self._targets == "BOTH" else own
+            rows += [each[listed.looks.take(each) != row_groups.IGNORED] for each in (whole, own)]
+        return Tint(query, np.concatenate(rows)).draw
+
+    def apply(self, context: Any, mode: str) -> bool:
+        again = partial(_catch_all, self._marquee.without_caches(), self._outlines)
+        return select(context, self._current(), mode, self._targets, again)
+
+    def _current(self) -> Catch:
+        """Rows are found again once the scene has changed, as it does while animation plays."""
+        index = registry.current()
+        if index.revision != self._revision:
+            owners, spans, rows = self._catch.owners, index.placements.spans, [NOTHING.rows]
+            for uid in self._chosen.keys() & spans.keys():
+                rows.append(
+                    followed(*self._chosen[uid], index.records[uid].keys) + spans[uid].start
+                )
+            self._catch = Catch(owners[np.isin(owners, list(spans))], np.sort(np.concatenate(rows)))
+            self._revision = index.revision
+        return self._catch
+
+
+class _Elements:
+    """Of several select modes, the finest that takes anything is the one used."""
+
+    def __init__(self, marquee: ElementMarquee, modes: tuple[bool, ...]) -> None:
+        self._marquee, self.is_visible_only = marquee, marquee.judging.visible_only
+        self._taken: dict[int, list[Bools]] = {
+            kind: [np.zeros_like(cage.shown[kind]) for cage in marquee.cages]
+            for kind in np.flatnonzero(modes).tolist()
+        }
+        self._kind = min(self._taken)
+
+    def take(self, outline: Floats, rule: str, adds: bool) -> None:
+        marquee = self._marquee
+        marquee.judging = marquee.judging._replace(rule=rule)
+        polygon, self._kind = polygon_of(marquee.view, outline), min(self._taken)
+        for kind, old in self._taken.items():
+            new = marquee.catch(polygon, kind)
+            self._taken[kind] = list(map(np.logical_or, old, new)) if adds else new
+            if any(each.any() for each in self._taken[kind]):
+                self._kind = kind
+                break
+
+    def summary(self) -> str:
+        count = sum(int(each.sum()) for each in self._taken[self._kind])
+        return amount(count, *_ELEMENT_NAMES[self._kind])
+
+    def preview(self) -> Callable[[Color], None]:
+        kind = self._kind
+        corners = [self._marquee.corners(i, kind, each) for i, each in enumerate(self._taken[kind])]
+        shapes = [Shape(each[:: len(each) // _MOST_PREVIEWED + 1]) for each in corners]
+
+        def draw(color: Color) -> None:
+            for shape in shapes:
+                shape.draw((*color[:3], (1.0, 1.0, color[3])[kind]), (6, 2, 1)[kind])
+
+        return draw
+
+    def apply(self, context: Any, mode: str) -> bool:
+        has_changed = False
+        for cage, taken in zip(self._marquee.cages, self._taken[self._kind], strict=True):
+            wanted = combined(mode, cage.selected[self._kind], taken)
+            obj = lookup.objects.one(cage.uid)
+            has_changed |= edit_mesh.select(obj, cage, self._kind, wanted, mode in {"SET", "AND"})
+        return has_changed
+
+
+def _catch_all(marquee: Marquee, outlines: list[tuple[Floats, Judging]]) -> Catch:
+    marquee, found = marquee.without_caches(), NOTHING
+    for outline, marquee.judging in outlines:
+        found = Catch(*map(_union, found, marquee.catch(polygon_of(marquee.view, outline))))
+    return found
+
+
+def _union(first: Any, second: Any) -> Any:
+    return distinct_values(np.concatenate([first, second]))
