@@ -26,7 +26,7 @@ from .export import level
 from .export.collision.properties import CollisionExport
 from .export.foliage.plants import PlantExport
 from .export.level import LevelExport
-from .export.options import Options
+from .export.options import ExportOptions
 from .foliage import handle, multi_object
 from .foliage.force_texture.bake import ForceBake
 from .foliage.handle import Foliage
@@ -90,7 +90,7 @@ def picker() -> Picker:
 def remove_instances(instances: Any) -> Removal:
     """Leave instances out of their Geometry Nodes scatters. Any piece takes its whole instance."""
     register()
-    return remove.remove(targets.places_of(registry.current(), instances))
+    return remove.remove(targets.rows_of(registry.current(), instances))
 
 
 def restore_instances(scatter_or_instances: Any) -> int:
@@ -99,7 +99,7 @@ def restore_instances(scatter_or_instances: Any) -> int:
     if isinstance(scatter_or_instances, bpy.types.Object):
         scatter = lookup.checked_object(scatter_or_instances, "scatter")
         return remove.restore({scatter: remove.removed(scatter)})
-    keys = targets.keys_by_placer(scatter_or_instances)
+    keys = targets.keys_by_instancer(scatter_or_instances)
     return remove.restore({placer: codes_of(each) for placer, each in keys.items()})
 
 
@@ -114,7 +114,7 @@ def make_real(instances: Any, remove: bool = True) -> list[Any]:
     """New objects that share the instances' data. With `remove`, they replace the instances."""
     register()
     remove = arguments.flag(remove, "remove")
-    places = targets.places_of(registry.current(), instances)
+    places = targets.rows_of(registry.current(), instances)
     return real_objects.make_real(places, set(places) if remove else set()).objects
 
 
@@ -168,6 +168,6 @@ def export_level(
     """Write glTF, FBX or USD, by the path's suffix, with collision and the plants' shader data."""
     register()
     scene = lookup.checked(bpy.context.scene if scene is None else scene, bpy.types.Scene, "scene")
-    options = Options(objects, animation, instances, first_uv, color_first, detail)
+    options = ExportOptions(objects, animation, instances, first_uv, color_first, detail)
     features = CollisionExport(collision, layout), PlantExport(foliage, bends, frames, chunk_size)
     return level.export(scene, path, options, *features)

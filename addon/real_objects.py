@@ -9,14 +9,14 @@ import bpy
 import numpy as np
 
 from .blender import lookup
-from .blender.temporary import Changes
+from .blender.temporary import TemporaryEdits
 from .collision.settings import made_real as collision
 from .core.arrays import grouped
 from .core.errors import TussockError
 from .editing import make_real as editing_make_real
 from .editing import remove, sub_instances, thinning
-from .editing.sub_instances import Pieces
-from .editing.targets import Places
+from .editing.sub_instances import SubInstances
+from .editing.targets import InstanceRows
 from .foliage import made_real as foliage
 from .scene.index import registry
 from .scene.instances.ids import matching
@@ -30,12 +30,12 @@ class MadeReal(NamedTuple):
     is_foliage_off: bool
 
 
-def make_real(places: Places, leaving: set[int]) -> MadeReal:
+def make_real(places: InstanceRows, leaving: set[int]) -> MadeReal:
     """The instances of the placers in `leaving` are taken whole, and leave their scatters."""
     context: Any = bpy.context
     records, placers = registry.current().records, lookup.objects.many(places)
     scatters = [placers[uid] for uid in leaving]
-    if reason := next(filter(None, map(remove.obstacle, scatters)), None):
+    if reason := next(filter(None, map(remove.why_unavailable, scatters)), None):
         raise TussockError(f"{reason} To keep the instances as well, turn removing off.")
     editing_make_real.check_count(sum(map(len, places.values())))
     keys = {uid: records[uid].keys[places[uid]] for uid in placers}
@@ -47,18 +47,18 @@ def make_real(places: Places, leaving: set[int]) -> MadeReal:
         # Linking an object changes the scene, so all reading comes first.
         plans = []
         for uid, placer in placers.items():
-            with Changes() as changes:
+            with TemporaryEdits() as changes:
                 foliage.put_at_rest(changes, [placer])
                 in_detail = placer not in render_only.renumbered
                 found = sub_instances.read(
                     changes, placer, keys[uid], uid in leaving, in_detail, meshes
                 )
                 colliders = collision.colliders_of(context.scene, placer, found.parts)
-                plans.append((found, colliders, foliage.are_bent(placer, found.wholes)))
+                plans.append((found, colliders, foliage.are_bent(placer, found.top_level_codes)))
         editing_make_real.check_count(count := sum(len(found.kinds) for found, _, _ in plans))
         objects = [editing_make_real.objects_for(found, made) for found, _, _ in plans]
         context.view_layer.update()
-        is_shown, has_foliage = count <= foliage.MOST_SHOWN, False
+        is_shown, has_foliage = count <= foliage.MAX_SHOWN, False
         for (found, colliders, are_bent), own in zip(plans, objects, strict=True):
             kinds = found.kinds.tolist()
             collision.give(
@@ -72,7 +72,7 @@ def make_real(places: Places, leaving: set[int]) -> MadeReal:
     return MadeReal(made, result, has_foliage and not is_shown)
 
 
-def _give_foliage(found: Pieces, objects: list[Any], are_bent: Any, is_shown: bool) -> bool:
+def _give_foliage(found: SubInstances, objects: list[Any], are_bent: Any, is_shown: bool) -> bool:
     """A source's own foliage counts before the scatter's. Returns whether any was given."""
     are_bent, has_own = are_bent.copy(), False
     for kind, indices in grouped(found.kinds):
@@ -81,6 +81,6 @@ def _give_foliage(found: Pieces, objects: list[Any], are_bent: Any, is_shown: bo
             for index in indices:
                 foliage.give_own(objects[index], donor, is_shown)
     bent = np.flatnonzero(are_bent)
-    for _, indices in grouped(np.unique(found.wholes[bent], return_inverse=True)[1]):
+    for _, indices in grouped(np.unique(found.top_level_codes[bent], return_inverse=True)[1]):
         foliage.give_scatters([objects[each] for each in bent[indices]], found.placer, is_shown)
     return has_own or bool(len(bent))

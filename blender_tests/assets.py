@@ -48,8 +48,8 @@ def fox_in_a_meadow(load):
     ground = scenery.quad("Meadow", size=9)
     scenery.scatter_over(ground, 40, tuft)
     load(FOX)
-    rig, carrier = bpy.data.objects["fox"].find_armature(), scenery.add("Carrier")
-    rig.parent, carrier.scale = carrier, [0.012] * 3
+    rig, parent_body = bpy.data.objects["fox"].find_armature(), scenery.add("Carrier")
+    rig.parent, parent_body.scale = parent_body, [0.012] * 3
     play_run(1)
-    plants.move(carrier, {1: (0, 3, 0), 49: (0, -3, 0)})
+    plants.move(parent_body, {1: (0, 3, 0), 49: (0, -3, 0)})
     return ground, rig

@@ -83,7 +83,7 @@ def test_a_marquee_over_billions_of_triangles_still_samples_them_first(monkeypat
     triangles = np.tile(np.arange(3, dtype=np.int32), (2**16, 1))
     mesh = TriangleMesh(np.eye(3, dtype=np.float32), triangles)
     matrices = np.tile(np.c_[np.eye(3), (0, 0, -6)], (2**15, 1, 1))
-    placed = overlap.Placed([mesh], np.zeros(len(matrices), np.intp), matrices)
+    placed = overlap.PlacedMeshes([mesh], np.zeros(len(matrices), np.intp), matrices)
     frustum = frustum_of([(0, 0), (WIDTH, 0), (WIDTH, HEIGHT), (0, HEIGHT)], view_of(True))
     assert overlap.judge(frustum, placed, enclose=False).all()
     assert sampled

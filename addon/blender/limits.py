@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from ..core.errors import TussockError
 
-MOST_INSTANCES = 20_000_000
-MOST_TRIANGLES = 50_000_000
-MOST_ALPHA_PIXELS = 16_384**2
+MAX_INSTANCES = 20_000_000
+MAX_TRIANGLES = 50_000_000
+MAX_ALPHA_PIXELS = 16_384**2
 
 
 def check_instances(count: int) -> None:
-    if count > MOST_INSTANCES:
+    if count > MAX_INSTANCES:
         raise TussockError(
-            f"The scene has over {MOST_INSTANCES:,} objects and instances, counting each piece of "
+            f"The scene has over {MAX_INSTANCES:,} objects and instances, counting each piece of "
             "a nested one. Exclude or disable some scatters, or thin them in the viewport."
         )
 
 
 def check_triangles(count: int) -> None:
-    if count > MOST_TRIANGLES:
+    if count > MAX_TRIANGLES:
         raise TussockError(
-            f"A mesh has {count:,} triangles, and the most is {MOST_TRIANGLES:,}. Hide it, split "
+            f"A mesh has {count:,} triangles, and the most is {MAX_TRIANGLES:,}. Hide it, split "
             "it, or lower its subdivision in the viewport."
         )

@@ -46,7 +46,7 @@ class Finder:
         return {block.session_uid: block for block in getattr(bpy.data, self._list_name)}
 
 
-class Found(dict[int, Any]):
+class ObjectsByUid(dict[int, Any]):
     """The objects that one query has needed. It must not outlive that query."""
 
     def __missing__(self, uid: int) -> Any:

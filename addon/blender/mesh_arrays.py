@@ -37,7 +37,7 @@ class Faces(NamedTuple):
     materials: Ints | None
 
 
-class Layer(NamedTuple):
+class AttributeValues(NamedTuple):
     """An attribute's (n, width) values."""
 
     domain: str
@@ -94,18 +94,18 @@ def edges(mesh: Any) -> Ints:
     return read(attribute.data, "value", 2, np.int32)
 
 
-def layer(mesh: Any, name: str) -> Layer | None:
+def layer(mesh: Any, name: str) -> AttributeValues | None:
     attribute = mesh.attributes.get(name)
     if attribute is None or attribute.data_type not in VALUES or attribute.domain not in _DOMAINS:
         return None
     values = read(attribute.data, *VALUES[attribute.data_type])
-    return Layer(attribute.domain, values.astype(np.float32, copy=False))
+    return AttributeValues(attribute.domain, values.astype(np.float32, copy=False))
 
 
-def weights(mesh: Any, group: int) -> Layer:
+def weights(mesh: Any, group: int) -> AttributeValues:
     """A vertex group, which Blender offers only one vertex at a time."""
     values = [sum(g.weight for g in vertex.groups if g.group == group) for vertex in mesh.vertices]
-    return Layer("POINT", np.array(values, np.float32)[:, None])
+    return AttributeValues("POINT", np.array(values, np.float32)[:, None])
 
 
 def default_names(mesh: Any) -> dict[str, str]:

@@ -10,10 +10,10 @@ import bpy
 
 from . import animation, compat
 from .nodes import groups
-from .nodes.groups import Recipe
+from .nodes.groups import NodeGroupSpec
 
 
-class Changes(ExitStack):
+class TemporaryEdits(ExitStack):
     """A context that undoes them in reverse, and last removes the data-blocks that it owns."""
 
     def __init__(self) -> None:
@@ -103,9 +103,9 @@ class Changes(ExitStack):
         obj.hide_viewport, obj.display_type = False, "BOUNDS"
         return obj
 
-    def group(self, recipe: Recipe) -> Any:
+    def group(self, spec: NodeGroupSpec) -> Any:
         """The shared group, which goes afterwards unless something else uses it."""
-        group = recipe.shared()
+        group = spec.shared()
         return group if group in self._groups else self.own(group)
 
     def add_modifier(self, obj: Any, group: Any, inputs: dict[str, Any]) -> Any:

@@ -11,7 +11,7 @@ from .formats.filter_data import Words
 from .model import explanation
 from .model.collider import Collider
 from .model.explanation import Explanation, Side
-from .settings.instance_rules import Placers
+from .settings.instance_rules import InstanceRules
 from .settings.resolve import Assignments
 
 _WEAKEST_FIRST = ("ignore", "trigger", "collide", "notify")
@@ -43,11 +43,11 @@ def words(scene: Any, obj: Any, layout: str) -> tuple[Words, Words]:
 def _sides(assignments: Assignments, obj: Any) -> list[Side]:
     """One for each different collider."""
     whole, sides = assignments.side(obj), dict[Collider, Side]()
-    placers = Placers(assignments)
+    placers = InstanceRules(assignments)
     for source, _, collider in placers.expected(obj):
         side = whole._replace(collider=collider)
         if source != obj:
-            is_joined = placers.carrier(obj) or placers.lends(obj)
+            is_joined = placers.parent_body(obj) or placers.overrides_settings(obj)
             root = whole.root if is_joined else f"{whole.name}/{assignments.root(source).name_full}"
             side = side._replace(name=f"{whole.name}/{source.name_full}", root=root)
         sides.setdefault(collider, side)

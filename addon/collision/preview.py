@@ -13,9 +13,9 @@ from ..blender.temporary import in_scene
 from ..core.messages import quoted
 from .model import shared_bits
 from .model.collider import Collider
-from .model.groups import Table
+from .model.groups import GroupMatrix
 from .model.rules import Filter, Rule, decide
-from .settings.instance_rules import Placers
+from .settings.instance_rules import InstanceRules
 from .settings.properties import editable, is_editable, stored
 from .settings.resolve import Assignments
 
@@ -36,7 +36,7 @@ def start(scene: Any) -> Preview:
     settings = editable(scene)
     with in_scene(scene) as view_layer:
         assignments = Assignments(scene)
-        table, placers = assignments.directory.table, Placers(assignments)
+        table, placers = assignments.directory.table, InstanceRules(assignments)
         shown, skipped = {}, []
         for obj in sorted(view_layer.objects, key=lambda obj: obj.name_full):
             collider = assignments.of(obj)
@@ -154,7 +154,9 @@ def _lend_bodies(scene: Any, colliders: dict[Any, Collider]) -> None:
         body.collision_shape = "MESH" if collider.surface_kind == "mesh" else "CONVEX_HULL"
 
 
-def _masks(colliders: list[Collider], table: Table) -> tuple[list[int], list[tuple[str, str, str]]]:
+def _masks(
+    colliders: list[Collider], table: GroupMatrix
+) -> tuple[list[int], list[tuple[str, str, str]]]:
     filters = [Filter.of(collider, table) for collider in colliders]
     sorts = list(dict.fromkeys(filters))
     if not sorts:

@@ -11,7 +11,7 @@ from ..scene.meshes import MeshSource
 from ..spatial.wires import Wire
 from .model.collider import Collider
 from .settings.group_refs import Directory
-from .settings.instance_rules import Placers
+from .settings.instance_rules import InstanceRules
 from .settings.resolve import Assignments
 
 
@@ -29,19 +29,28 @@ class QueryFilter:
 
     def __init__(self, scene: Any, names: Iterable[str]) -> None:
         self._assignments = Assignments(scene)
-        self._placers, self._table = Placers(self._assignments), self._assignments.directory.table
+        self._instance_rules, self._table = (
+            InstanceRules(self._assignments),
+            self._assignments.directory.table,
+        )
         self._mask = self._table.mask(names)
 
     def __call__(self, obj: Any) -> bool:
         """Whether it, or anything that it may place, would be hit."""
-        placed = self._placers.colliders(obj) if self._placers.may_collide(obj) else []
+        placed = (
+            self._instance_rules.colliders(obj) if self._instance_rules.may_collide(obj) else []
+        )
         return any(self._is_hit(self._assignments.own(each)) for each in (obj, *placed))
 
     def parts(
         self, obj: Any, parts: list[tuple[int, MeshSource | Wire]]
     ) -> tuple[bool, list[bool]]:
         """Whether its own surface would be hit, and each of these things that it places."""
-        settled = self._placers.settle(obj, parts) if self._placers.may_collide(obj) else None
+        settled = (
+            self._instance_rules.settle(obj, parts)
+            if self._instance_rules.may_collide(obj)
+            else None
+        )
         placed = [self._is_hit(each and each.collider) for each in settled or [None] * len(parts)]
         return self._is_hit(self._assignments.own(obj)), placed
 

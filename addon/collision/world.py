@@ -18,7 +18,7 @@ from .io.import_json import Import
 from .model import checks, pairs
 from .model.collider import Collider
 from .model.explanation import Explanation
-from .model.groups import Group, Table, checked_color
+from .model.groups import Group, GroupMatrix, checked_color
 from .model.level import BROAD_PHASES, OUT_OF_BOUNDS, Problem
 from .model.pairs import PairReport
 from .model.rules import LAYOUTS
@@ -51,7 +51,7 @@ class CollisionWorld:
         return scene
 
     @property
-    def _table(self) -> Table:
+    def _table(self) -> GroupMatrix:
         return Directory(self.scene).table
 
     def groups(self) -> list[Group]:
@@ -207,7 +207,7 @@ class CollisionWorld:
         detail: str = "render",
     ) -> Export:
         """JSON, with a C++ header at the path `header`. A `path` such as *.h gets only that."""
-        options = export_json.Options(layout, up, units, ignored_pairs, detail)
+        options = export_json.JsonOptions(layout, up, units, ignored_pairs, detail)
         return export_json.export(self.scene, path, header, options)
 
     def import_level(self, path: Any) -> Import:

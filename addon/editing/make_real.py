@@ -11,20 +11,20 @@ from mathutils import Matrix
 from ..core.arrays import Floats, grouped
 from ..core.errors import TussockError
 from ..scene.instances import parenting
-from .sub_instances import Model, Pieces
+from .sub_instances import CopySource, SubInstances
 
 # Blender slows down badly with far more objects than this.
-MOST_OBJECTS = 50_000
+MAX_OBJECTS = 50_000
 
 
 def check_count(count: int) -> None:
-    if count > MOST_OBJECTS:
+    if count > MAX_OBJECTS:
         raise TussockError(
-            f"That would make {count:,} objects, and the most is {MOST_OBJECTS:,}. Choose fewer."
+            f"That would make {count:,} objects, and the most is {MAX_OBJECTS:,}. Choose fewer."
         )
 
 
-def objects_for(pieces: Pieces, made: list[Any]) -> list[Any]:
+def objects_for(pieces: SubInstances, made: list[Any]) -> list[Any]:
     """One for each piece. Each is also added to `made` at once, in case a later one fails."""
     first = len(made)
     for kind, hide_viewport, hide_render in zip(
@@ -33,7 +33,7 @@ def objects_for(pieces: Pieces, made: list[Any]) -> list[Any]:
         made.append(_copy(pieces.models[kind]))
         made[-1].hide_viewport, made[-1].hide_render = bool(hide_viewport), bool(hide_render)
     objects, home = made[first:], _home(pieces.placer)
-    for _, indices in grouped(np.unique(pieces.wholes, return_inverse=True)[1]):
+    for _, indices in grouped(np.unique(pieces.top_level_codes, return_inverse=True)[1]):
         sources = [pieces.models[kind].source for kind in pieces.kinds[indices].tolist()]
         matrices = pieces.matrices[indices]
         parents = parenting.parents(sources, matrices)
@@ -48,7 +48,7 @@ def objects_for(pieces: Pieces, made: list[Any]) -> list[Any]:
     return objects
 
 
-def _copy(model: Model) -> Any:
+def _copy(model: CopySource) -> Any:
     if model.source is None:
         return bpy.data.objects.new(model.mesh.name, model.mesh)
     obj = model.source.copy()

@@ -17,12 +17,12 @@ from ..scene.instances import removal_list
 from ..scene.instances.ids import codes_of
 from ..scene.instances.removal_list import LIST_INPUT
 from . import thinning
-from .nodes.removal import MOST_POINTS, RECIPE
-from .targets import Places
+from .nodes.removal import MAX_POINTS, SPEC
+from .targets import InstanceRows
 from .thinning import RenderOnly
 
 # More species than this on one point is unlikely. Such ids are rather counted again and again.
-_MOST_REPEATS = 16
+_MAX_REPEATS = 16
 
 
 class Removal(NamedTuple):
@@ -33,7 +33,7 @@ class Removal(NamedTuple):
     unstable: list[str]
 
 
-def obstacle(placer: Any) -> str | None:
+def why_unavailable(placer: Any) -> str | None:
     """Why this object's instances cannot be removed, as a sentence."""
     name, kind = f'"{placer.name}"', placer.instance_type
     if placer.library or placer.override_library:
@@ -50,15 +50,15 @@ def obstacle(placer: Any) -> str | None:
     return None
 
 
-def removable(places: Places) -> list[Any]:
+def removable(places: InstanceRows) -> list[Any]:
     """Their scatters. Raises if any cannot have instances removed."""
     placers = list(lookup.objects.many(places).values())
-    if reason := next(filter(None, map(obstacle, placers)), None):
+    if reason := next(filter(None, map(why_unavailable, placers)), None):
         raise TussockError(reason)
     return placers
 
 
-def remove(places: Places, render_only: RenderOnly | None = None) -> Removal:
+def remove(places: InstanceRows, render_only: RenderOnly | None = None) -> Removal:
     """Any piece of an instance takes the whole of it."""
     placers = {obj.session_uid: obj for obj in removable(places)}
     extra, renumbered = render_only or thinning.compare(list(placers.values()), None)
@@ -68,9 +68,9 @@ def remove(places: Places, render_only: RenderOnly | None = None) -> Removal:
         for uid, placer in placers.items():
             shown, chosen = codes_of(records[uid].keys), codes_of(records[uid].keys[places[uid]])
             listed = distinct_values(np.concatenate([removed(placer), extra.get(uid, shown[:0])]))
-            if 2 * (len(shown) + len(listed)) > MOST_POINTS:
+            if 2 * (len(shown) + len(listed)) > MAX_POINTS:
                 raise TussockError(
-                    f'"{placer.name}" has over {MOST_POINTS // 2:,} instances. Split the scatter.'
+                    f'"{placer.name}" has over {MAX_POINTS // 2:,} instances. Split the scatter.'
                 )
             count += len(np.setdiff1d(chosen, listed, True))
             listed = distinct_values(np.concatenate([listed, chosen]))
@@ -96,7 +96,7 @@ def restore(chosen: dict[Any, Ints]) -> int:
         for placer, codes in chosen.items():
             listed = removed(placer)
             kept = np.setdiff1d(listed, codes)
-            modifier = RECIPE.modifier_of(placer)
+            modifier = SPEC.modifier_of(placer)
             if modifier is None or (len(kept) and len(kept) == len(listed)):
                 continue
             if placer.library or placer.override_library:
@@ -107,7 +107,7 @@ def restore(chosen: dict[Any, Ints]) -> int:
 
 
 def removed(placer: Any) -> Ints:
-    modifier = RECIPE.modifier_of(placer)
+    modifier = SPEC.modifier_of(placer)
     return removal_list.read(modifier) if modifier else removal_list.EMPTY
 
 
@@ -123,7 +123,7 @@ def _look_stable(listed: Ints, everyone: Ints) -> bool:
     limit, is_listed = 16 * len(everyone) + 1024, np.isin(ids, listed >> 32)
     for is_suspect, by_chance in (
         ((ids >= 0) & (ids < limit), len(ids) * limit / 2**32),
-        (repeats > min(repeats.min(), _MOST_REPEATS), len(ids) ** 2 / 2**33),
+        (repeats > min(repeats.min(), _MAX_REPEATS), len(ids) ** 2 / 2**33),
     ):
         is_rare = is_suspect.sum() <= by_chance + 6 * by_chance**0.5
         if (is_suspect & is_listed).any() and not (is_rare and repeats.max() <= 2 * repeats.min()):
@@ -138,15 +138,15 @@ def _all_or_nothing() -> Iterator[Callable[[Any, Ints, bool], Any]]:
     emptied: list[Any] = []
 
     def store(placer: Any, codes: Ints, is_stable: bool) -> Any:
-        modifier = RECIPE.modifier_of(placer)
+        modifier = SPEC.modifier_of(placer)
         if not len(codes):
             emptied.append(modifier)
             return modifier
         if modifier is None:
             modifier = _new_modifier(placer)
             undo.callback(_delete, modifier)
-        old = removal_list.holder_of(modifier)
-        new = removal_list.new_holder(f"{placer.name} Removed", codes, is_stable)
+        old = removal_list.storage_object_of(modifier)
+        new = removal_list.new_storage_object(f"{placer.name} Removed", codes, is_stable)
         holders.append((old, new, placer.name))
         undo.callback(removal_list.drop_if_unused, new)
         undo.callback(setattr, modifier, "show_viewport", modifier.show_viewport)
@@ -168,8 +168,8 @@ def _all_or_nothing() -> Iterator[Callable[[Any, Ints, bool], Any]]:
 
 def _new_modifier(placer: Any) -> Any:
     active = placer.modifiers.active
-    modifier = placer.modifiers.new(RECIPE.name, "NODES")
-    modifier.node_group = RECIPE.shared()
+    modifier = placer.modifiers.new(SPEC.name, "NODES")
+    modifier.node_group = SPEC.shared()
     modifier.show_group_selector = modifier.show_expanded = False
     # So the node editor goes on showing the artist's own nodes.
     placer.modifiers.active = active
@@ -184,7 +184,7 @@ def _move_last(modifier: Any) -> None:
 
 
 def _delete(modifier: Any) -> None:
-    group, holder = modifier.node_group, removal_list.holder_of(modifier)
+    group, holder = modifier.node_group, removal_list.storage_object_of(modifier)
     # Removing a modifier does not always release what its inputs hold.
     compat.set_modifier_input(modifier, LIST_INPUT, None)
     modifier.id_data.modifiers.remove(modifier)

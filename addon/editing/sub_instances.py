@@ -11,50 +11,55 @@ from mathutils import Vector
 
 from ..blender import compat, lookup, mesh_arrays
 from ..blender.nodes.groups import ROLE
-from ..blender.temporary import Changes
+from ..blender.temporary import TemporaryEdits
 from ..core.arrays import Floats, Ints
 from ..core.errors import TussockError
 from ..scene import render_detail
 from ..scene.instances import hiding, reading, removal_list
 from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents
 from ..scene.instances.ids import encoded, matching
-from ..scene.instances.sources import Reach
+from ..scene.instances.sources import InstanceSources
 from ..scene.meshes import MeshSource
 from ..scene.parts import Part, PartReader
 
 
-class Model(NamedTuple):
+class CopySource(NamedTuple):
     """An object to copy, a mesh, or both: then the mesh stands for the object's modifiers."""
 
     source: Any
     mesh: Any
 
 
-class Pieces(NamedTuple):
+class SubInstances(NamedTuple):
     """Piece i shows `parts[kinds[i]]`, as `models[kinds[i]]`, at `matrices[i]` (4, 4) in the world.
 
-    `parts` has all that the placer shows. The pieces of one instance share a number in `wholes`.
+    `parts` has all that the placer shows. The pieces of one instance share a number in `top_level_codes`.
     """
 
     placer: Any
     parts: list[Part]
-    models: dict[int, Model]
+    models: dict[int, CopySource]
     kinds: Ints
     matrices: Floats
-    wholes: Ints
+    top_level_codes: Ints
     hide_viewport: Any
     hide_render: Any
 
 
 def read(
-    changes: Changes, placer: Any, keys: Ints, is_whole: bool, in_detail: bool, meshes: list[Any]
-) -> Pieces:
+    changes: TemporaryEdits,
+    placer: Any,
+    keys: Ints,
+    is_whole: bool,
+    in_detail: bool,
+    meshes: list[Any],
+) -> SubInstances:
     """`changes` keeps the parts readable. Any new mesh is added to `meshes`.
 
     With `in_detail`, a whole instance is read as a render has it, and not as the viewport's proxy.
     """
     shown, kept_keys = _read(placer)
-    rows, blocks = matching(kept_keys, keys), Reach()(placer)
+    rows, blocks = matching(kept_keys, keys), InstanceSources()(placer)
     objects = [each for each in blocks if each.id_type == "OBJECT"]
     every, seen = shown, _hashes(shown)[rows]
     if is_whole:
@@ -68,7 +73,7 @@ def read(
         seen = _hashes(shown)
     hashes, hide_render = _hashes(every)[rows], np.zeros(len(rows), bool)
     if hidden := hiding.hidden_in_renders(blocks):
-        with Changes() as inner:
+        with TemporaryEdits() as inner:
             hiding.hide_as_in_renders(inner, hidden)
             hide_render = ~np.isin(hashes, _hashes(_read(placer)[0]))
         every, _ = _read(placer)
@@ -78,11 +83,13 @@ def read(
         int(kind): _model(placer, every.parts[kind], matrices[first], meshes)
         for kind, first in firsts.items()
     }
-    wholes = encoded(every.keys[rows, ID], every.keys[rows, OCCURRENCE])
-    if reading.places_a_collection(placer):
-        wholes[:] = NO_ID
+    top_level_codes = encoded(every.keys[rows, ID], every.keys[rows, OCCURRENCE])
+    if reading.is_collection_instance(placer):
+        top_level_codes[:] = NO_ID
     hide_viewport = hide_render & ~np.isin(hashes, seen)
-    return Pieces(placer, every.parts, models, kinds, matrices, wholes, hide_viewport, hide_render)
+    return SubInstances(
+        placer, every.parts, models, kinds, matrices, top_level_codes, hide_viewport, hide_render
+    )
 
 
 def _read(placer: Any) -> tuple[Contents, Ints]:
@@ -95,11 +102,11 @@ def _hashes(rows: Contents) -> Ints:
     return hiding.row_hashes(rows, [part.source for part in rows.parts])
 
 
-def _model(placer: Any, part: Part, matrix: Floats, new_meshes: list[Any]) -> Model:
+def _model(placer: Any, part: Part, matrix: Floats, new_meshes: list[Any]) -> CopySource:
     """`matrix` is that of any piece that shows the part."""
     shape, source = part.shape, lookup.objects.one(part.source)
     if source != placer and all(map(_is_self_contained, source.modifiers)):
-        return Model(source, None)
+        return CopySource(source, None)
     if not isinstance(shape, MeshSource):
         raise TussockError(
             f'The modifiers of "{source.name}" make points, hair or something else but a mesh. '
@@ -113,7 +120,7 @@ def _model(placer: Any, part: Part, matrix: Floats, new_meshes: list[Any]) -> Mo
             found == wanted for found, wanted in zip(materials, part.materials, strict=False)
         ):
             is_own = source != placer and source.type == "MESH"
-            return Model(source if is_own else None, _mesh_for(instance, source, new_meshes))
+            return CopySource(source if is_own else None, _mesh_for(instance, source, new_meshes))
     raise TussockError(f'Blender does not list that instance of "{placer.name}". Select it again.')
 
 

@@ -15,7 +15,7 @@ from ..scene.instances.contents import NO_ID
 from ..scene.instances.ids import Instance, Instances, count_distinct, matching
 
 # By the uid of a placer: rising places in its record.
-Places = dict[int, Ints]
+InstanceRows = dict[int, Ints]
 
 
 def is_scatter(placer: Any) -> bool:
@@ -23,7 +23,7 @@ def is_scatter(placer: Any) -> bool:
     return bool(placer.instance_type != "COLLECTION")
 
 
-def keys_by_placer(instances: Any) -> dict[Any, Ints]:
+def keys_by_instancer(instances: Any) -> dict[Any, Ints]:
     """Each placer object, with the (n, depth) keys of its instances."""
     if isinstance(instances, Instances):
         table = np.column_stack([instances.id, instances.occurrence, instances.path])
@@ -39,10 +39,10 @@ def keys_by_placer(instances: Any) -> dict[Any, Ints]:
     return {objects[name]: keys.astype(np.int32) for name, keys in named.items()}
 
 
-def places_of(index: Index, instances: Any) -> Places:
+def rows_of(index: Index, instances: Any) -> InstanceRows:
     """Every one must be in the scene now."""
     found = {}
-    for placer, keys in keys_by_placer(instances).items():
+    for placer, keys in keys_by_instancer(instances).items():
         record = index.records.get(placer.session_uid)
         places = matching(record.keys, keys) if record else keys[:0, 0]
         if missing := count_distinct(keys) - len(places):

@@ -9,13 +9,13 @@ import bpy
 import numpy as np
 
 from ..blender import mesh_arrays
-from ..blender.temporary import Changes
+from ..blender.temporary import TemporaryEdits
 from ..core.arrays import Floats, Ints
 from ..scene import render_detail
 from ..scene.index import registry
 from ..scene.instances import as_points
 from ..scene.instances.ids import codes_of
-from .targets import Places
+from .targets import InstanceRows
 
 # A render's finer ground lifts its plants a little, but hardly moves them along it.
 _SAME_PLACE = 0.05
@@ -31,7 +31,9 @@ class RenderOnly(NamedTuple):
     renumbered: set[Any]
 
 
-def compare(placers: Collection[Any], choose_again: Callable[[], Places] | None) -> RenderOnly:
+def compare(
+    placers: Collection[Any], choose_again: Callable[[], InstanceRows] | None
+) -> RenderOnly:
     """`choose_again` repeats the marquees that made the choice. It is called at render detail."""
     scene = bpy.context.scene
     thinned = [obj for obj, _ in render_detail.by_object(scene, placers)]
@@ -39,7 +41,7 @@ def compare(placers: Collection[Any], choose_again: Callable[[], Places] | None)
         return RenderOnly({}, set())
     records = registry.current().records
     shown = {obj.session_uid: codes_of(records[obj.session_uid].keys) for obj in thinned}
-    with Changes() as changes:
+    with TemporaryEdits() as changes:
         readers = {obj: as_points.reader_of(changes, obj) for obj in thinned}
         before = {obj: _origins(reader) for obj, reader in readers.items()}
         render_detail.apply(changes, scene, thinned)

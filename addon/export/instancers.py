@@ -10,17 +10,17 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..blender.temporary import Changes
+from ..blender.temporary import TemporaryEdits
 from ..core.arrays import Bools, Floats, Ints
 from ..scene.instances import as_points, attributes, contents, hiding, reading
 from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents, Reading
 from ..scene.instances.ids import encoded
-from ..scene.instances.sources import Reach
-from .prototypes import Model, Models
+from ..scene.instances.sources import InstanceSources
+from .prototypes import Prototype, Prototypes
 
 
 @dataclass(eq=False)
-class Node:
+class ExportNode:
     """One object in the file. `number` finds it there, once the stage has been assembled.
 
     `properties` are Tussock's own, and `attributes` the artist's, from an instance.
@@ -31,19 +31,19 @@ class Node:
     number: int = -1
 
 
-class Placer:
+class Instancer:
     """What one object places, a row for each piece. `kinds` index `models`, and -1 is left out.
 
     `columns` has Tussock's (n, 4) data for each row by name, which is NaN where a row has none.
     """
 
     def __init__(
-        self, obj: Any, found: Reading, shown: Bools, models: Models, is_written: bool
+        self, obj: Any, found: Reading, shown: Bools, models: Prototypes, is_written: bool
     ) -> None:
         self.object, self.depends_on, self.shown = obj, found.depends_on, shown
         self.is_listed = found.is_listed
         parts, kinds, self.matrices, self.keys, self.attributes = found.contents
-        self.models: list[Model | None] = list(map(models.of, parts))
+        self.models: list[Prototype | None] = list(map(models.of, parts))
         # The exporters write the object itself, unless it has a mesh that they cannot see.
         is_mesh = np.array([bool(model and model.is_mesh) for model in self.models], bool)[kinds]
         is_left_out = (self.keys[:, ID] == NO_ID) & (~is_mesh | is_written)
@@ -51,74 +51,80 @@ class Placer:
         self.has_own_strands = bool((is_strands[kinds] & is_left_out).any())
         self.kinds: Ints = np.where(is_left_out, -1, kinds)
         self.columns: dict[str, Floats] = {}
-        self.nodes: dict[int, Node] = {}
-        self.whole_nodes: dict[int, Node] = {}
+        self.nodes: dict[int, ExportNode] = {}
+        self.top_level_nodes: dict[int, ExportNode] = {}
 
     @property
-    def places_any(self) -> bool:
+    def has_instances(self) -> bool:
         return bool((self.kinds >= 0).any())
 
     @cached_property
-    def wholes(self) -> Ints:
+    def top_level_codes(self) -> Ints:
         """For each row, a number that it shares with the other pieces of its instance."""
-        if reading.places_a_collection(self.object):
+        if reading.is_collection_instance(self.object):
             return np.zeros(len(self.keys), np.int64)
         return encoded(self.keys[:, ID], self.keys[:, OCCURRENCE])
 
-    def node(self, row: int) -> Node:
+    def node(self, row: int) -> ExportNode:
         """It makes the row an object of its own, even if that is hidden from render."""
-        return self.nodes.setdefault(row, Node())
+        return self.nodes.setdefault(row, ExportNode())
 
-    def whole_node(self, row: int) -> Node:
+    def top_level_node(self, row: int) -> ExportNode:
         """The node that holds all the pieces of a row's instance."""
-        whole = int(self.wholes[row])
+        whole = int(self.top_level_codes[row])
         if self._sizes[whole] == 1:
             return self.node(row)
-        return self.whole_nodes.setdefault(whole, Node())
+        return self.top_level_nodes.setdefault(whole, ExportNode())
 
     @cached_property
     def _sizes(self) -> dict[int, int]:
-        wholes, counts = np.unique(self.wholes[self.kinds >= 0], return_counts=True)
-        return dict(zip(wholes.tolist(), counts.tolist(), strict=True))
+        top_level_codes, counts = np.unique(
+            self.top_level_codes[self.kinds >= 0], return_counts=True
+        )
+        return dict(zip(top_level_codes.tolist(), counts.tolist(), strict=True))
 
 
 def read(
-    placing: list[Any], rendered: set[Any], reach: Reach, models: Models, mesh_types: frozenset[str]
-) -> dict[Any, Placer]:
+    placing: list[Any],
+    rendered: set[Any],
+    sources: InstanceSources,
+    models: Prototypes,
+    mesh_types: frozenset[str],
+) -> dict[Any, Instancer]:
     """Hidden colliders are revealed by now, so the rows include some that do not render."""
     revealed = _read(placing, models)
-    hidden = {obj: hiding.hidden_in_renders(reach(obj)) for obj in placing if obj in rendered}
-    with Changes() as changes:
+    hidden = {obj: hiding.hidden_in_renders(sources(obj)) for obj in placing if obj in rendered}
+    with TemporaryEdits() as changes:
         hiding.hide_as_in_renders(changes, set().union(*hidden.values()))
         as_rendered = _read([obj for obj in hidden if hidden[obj]], models)
-    placers = {}
+    instancers = {}
     for obj, found in revealed.items():
         shown = np.full(len(found.contents.kinds), obj in rendered)
         if obj in as_rendered:
             merged, shown = _merged(found.contents, as_rendered[obj].contents, models)
             found = found._replace(contents=merged)
-        placers[obj] = Placer(obj, found, shown, models, obj.type in mesh_types)
-    return placers
+        instancers[obj] = Instancer(obj, found, shown, models, obj.type in mesh_types)
+    return instancers
 
 
-def add_missing_attributes(changes: Changes, placers: Iterable[Placer]) -> None:
+def add_missing_attributes(changes: TemporaryEdits, instancers: Iterable[Instancer]) -> None:
     """Blender's list has none, but nodes can show those of the top-level instances."""
     readers = {
         each: as_points.reader_of(changes, each.object)
-        for each in placers
+        for each in instancers
         if each.is_listed and any(modifier.type == "NODES" for modifier in each.object.modifiers)
     }
     for placer, reader in readers.items():
         mesh = reader.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
         if as_points.has_instances(mesh):
-            vertices, has_one = as_points.find(as_points.codes_of(mesh), placer.wholes)
+            vertices, has_one = as_points.find(as_points.codes_of(mesh), placer.top_level_codes)
             placer.attributes = {
                 attribute: np.where(has_one[:, None], values[vertices], np.nan)
                 for attribute, values in attributes.read(mesh).items()
             }
 
 
-def _read(placing: list[Any], models: Models) -> dict[Any, Reading]:
+def _read(placing: list[Any], models: Prototypes) -> dict[Any, Reading]:
     depsgraph = bpy.context.evaluated_depsgraph_get()
     models.start_pass()
     found = dict(zip(placing, reading.read(depsgraph, placing, models), strict=True))
@@ -129,9 +135,9 @@ def _read(placing: list[Any], models: Models) -> dict[Any, Reading]:
     return found
 
 
-def _merged(revealed: Contents, rendered: Contents, models: Models) -> tuple[Contents, Bools]:
+def _merged(revealed: Contents, rendered: Contents, models: Prototypes) -> tuple[Contents, Bools]:
     """All the revealed rows, then the rendered ones that those lack, and which of them render."""
-    numbers: dict[Model | None, int] = {}
+    numbers: dict[Prototype | None, int] = {}
 
     def hashes(rows: Contents) -> Ints:
         shown = [numbers.setdefault(models.of(part), len(numbers)) for part in rows.parts]

@@ -8,18 +8,18 @@ from typing import Any, NamedTuple, Protocol
 import bpy
 
 from ..blender import files, progress
-from ..blender.temporary import Changes, in_scene
+from ..blender.temporary import TemporaryEdits, in_scene
 from ..core.errors import InvalidArgumentError, TussockError
 from . import losses
-from .options import FORMATS, Options
-from .plan import Stage
+from .options import FORMATS, ExportOptions
+from .plan import ExportPlan
 from .side_files import SideFiles
-from .temporary_scene import Assembly
+from .temporary_scene import TemporaryScene
 from .writers import fbx, gltf, usd
 
 FORMAT_VERSION = 1
 
-# Each has `obstacle`, `properties_in` and `write`.
+# Each has `why_unavailable`, `properties_in` and `write`.
 _WRITERS: dict[str, Any] = {"gltf": gltf, "fbx": fbx, "usd": usd}
 
 
@@ -34,27 +34,27 @@ class LevelExport(NamedTuple):
     notes: list[str]
 
 
-class Feature(Protocol):
-    def prepare(self, stage: Stage) -> None:
+class ExportFeature(Protocol):
+    def prepare(self, plan: ExportPlan) -> None:
         """Change the scene, before it is read."""
 
-    def describe(self, stage: Stage) -> int:
+    def describe(self, plan: ExportPlan) -> int:
         """Add its data to what was read, and say for how many things."""
 
 
-def obstacle(kind: str) -> str | None:
+def why_unavailable(kind: str) -> str | None:
     """Why this Blender cannot write "gltf", "fbx" or "usd", as a sentence."""
-    reason: str | None = _WRITERS[kind].obstacle()
+    reason: str | None = _WRITERS[kind].why_unavailable()
     return reason
 
 
 def export(
-    scene: Any, path: Any, options: Options, collision: Feature, foliage: Feature
+    scene: Any, path: Any, options: ExportOptions, collision: ExportFeature, foliage: ExportFeature
 ) -> LevelExport:
     target, options = files.resolve(path), options.checked()
     if (kind := FORMATS.get(target.suffix.lower())) is None:
         raise InvalidArgumentError(f"{target.name} must end in one of {', '.join(FORMATS)}.")
-    if reason := obstacle(kind):
+    if reason := why_unavailable(kind):
         raise TussockError(reason)
     if bpy.context.mode != "OBJECT":
         raise TussockError("An export needs Object Mode. Switch to it first.")
@@ -62,26 +62,28 @@ def export(
         files.drafting(target) as (draft, paths),
         in_scene(scene),
         progress.on_cursor() as report,
-        Changes() as changes,
+        TemporaryEdits() as changes,
     ):
         side_files = SideFiles(target, draft.parent, _earlier_properties(kind, target))
         # The exporters add a suffix of their own to one in capitals.
-        stage = Stage(changes, draft.with_suffix(draft.suffix.lower()), kind, options, side_files)
-        stage.properties["format_version"] = FORMAT_VERSION
-        collision.prepare(stage)
-        foliage.prepare(stage)
-        stage.read()
+        plan = ExportPlan(
+            changes, draft.with_suffix(draft.suffix.lower()), kind, options, side_files
+        )
+        plan.properties["format_version"] = FORMAT_VERSION
+        collision.prepare(plan)
+        foliage.prepare(plan)
+        plan.read()
         report(0.2)
-        shapes, plants = collision.describe(stage), foliage.describe(stage)
+        shapes, plants = collision.describe(plan), foliage.describe(plan)
         report(0.4)
-        losses.of_the_scene(stage)
-        assembly = Assembly(stage)
-        counts = len(stage.nodes), assembly.instances
+        losses.of_the_scene(plan)
+        temporary = TemporaryScene(plan)
+        counts = len(plan.nodes), temporary.instances
         report(0.5)
-        _WRITERS[kind].write(assembly, options)
-        stage.path.replace(draft)
-        losses.of_the_written(stage, assembly.objects)
-    notes = stage.notes + side_files.notes
+        _WRITERS[kind].write(temporary, options)
+        plan.path.replace(draft)
+        losses.of_the_written(plan, temporary.objects)
+    notes = plan.notes + side_files.notes
     return LevelExport(paths, *counts, shapes, plants, list(dict.fromkeys(notes)))
 
 

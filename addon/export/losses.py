@@ -11,93 +11,89 @@ from ..core.arrays import Floats
 from ..scene import missing, render_detail
 from ..scene.instances import attributes
 from ..spatial import rotations
-from .instancers import Node, Placer
-from .instances import Plan
-from .plan import Stage
+from .instancers import ExportNode, Instancer
+from .instances import InstanceSplit
+from .plan import ExportPlan
 
 _UNWRITTEN_TYPES = ("CURVES", "POINTCLOUD", "VOLUME", "GPENCIL", "GREASEPENCIL")
 
 
-def of_the_scene(stage: Stage) -> None:
-    objects = [obj for obj in stage.nodes if obj in stage.rendered]
-    nesting, thinned = missing.Nesting(stage.reach), set[Any]()
-    if stage.options.detail == "viewport":
-        thinned = {obj for obj, _ in render_detail.by_object(stage.scene, stage.involved())}
+def of_the_scene(plan: ExportPlan) -> None:
+    objects = [obj for obj in plan.nodes if obj in plan.rendered]
+    nesting, thinned = missing.Nesting(plan.sources), set[Any]()
+    if plan.options.detail == "viewport":
+        thinned = {obj for obj, _ in render_detail.by_object(plan.scene, plan.involved())}
     tests: dict[str, Callable[[Any], object]] = {
         "Animation is off, so these are written as they stand now": (
-            lambda obj: not stage.options.animation and _is_animated(obj)
+            lambda obj: not plan.options.animation and _is_animated(obj)
         ),
         "glTF has only the motion that is keyed, so bake that of": (
-            lambda obj: stage.options.animation and stage.format == "gltf" and _is_led(obj)
+            lambda obj: plan.options.animation and plan.format == "gltf" and _is_led(obj)
         ),
         "A rigid body's simulation is not written, so these are where it starts": (
             lambda obj: obj.rigid_body and obj.matrix_world != obj.matrix_basis and not obj.parent
         ),
         "These are written as the viewport has them, which is not as they render": (
-            lambda obj: not thinned.isdisjoint((obj, *stage.reach(obj))) if thinned else False
+            lambda obj: not thinned.isdisjoint((obj, *plan.sources(obj))) if thinned else False
         ),
         "Blender places nothing from inside eight nested collection instances, as in": (
-            lambda obj: obj in stage.placers and nesting.too_deep(obj)
+            lambda obj: obj in plan.instancers and nesting.too_deep(obj)
         ),
         "Particles that render as strands or halos are not written": _has_strands,
         "Applying their modifiers loses the shape keys of": _loses_shape_keys,
         "These are written as they are posed, with no skin": (
-            lambda obj: obj in stage.meshes and obj.find_armature()
+            lambda obj: obj in plan.meshes and obj.find_armature()
         ),
         "Not meshes, so only their places are written": (
-            lambda obj: obj.type in _UNWRITTEN_TYPES and obj not in stage.placers
+            lambda obj: obj.type in _UNWRITTEN_TYPES and obj not in plan.instancers
         ),
     }
     for what, test in tests.items():
-        stage.note(what, (obj.name for obj in objects if test(obj)))
-    stage.notes += missing.libraries(stage.scene, stage.candidates, stage.reach)
-    if stage.format != "usd":
-        stage.note("The file holds no shear, so these lose theirs", _sheared(objects))
-    background = stage.scene.background_set
-    if background and stage.options.objects is None and background.objects:
-        stage.notes.append(f'The background scene "{background.name}" is left out. Export it too.')
+        plan.note(what, (obj.name for obj in objects if test(obj)))
+    plan.notes += missing.libraries(plan.scene, plan.candidates, plan.sources)
+    if plan.format != "usd":
+        plan.note("The file holds no shear, so these lose theirs", _sheared(objects))
+    background = plan.scene.background_set
+    if background and plan.options.objects is None and background.objects:
+        plan.notes.append(f'The background scene "{background.name}" is left out. Export it too.')
 
 
-def of_instances(stage: Stage, plans: dict[Any, Plan]) -> None:
+def of_instances(plan: ExportPlan, splits: dict[Any, InstanceSplit]) -> None:
     def is_sheared(matrices: Floats) -> bool:
         return bool(rotations.decomposed(matrices[:, :3, :3])[2].any())
 
-    stage.note(
+    plan.note(
         "Points, hair, loose edges or broken transforms among their instances are left out",
-        (obj.name for obj, plan in plans.items() if plan.has_lost),
+        (obj.name for obj, split in splits.items() if split.has_lost),
     )
-    stage.note(
+    plan.note(
         "The file holds no shear, so some instances of these lose theirs",
-        (obj.name for obj, plan in plans.items() if any(map(is_sheared, plan.matrices()))),
+        (obj.name for obj, split in splits.items() if any(map(is_sheared, split.matrices()))),
     )
 
-    for placer in stage.placers.values():
-        stage.note(
+    for placer in plan.instancers.values():
+        plan.note(
             f'These attributes of the instances of "{placer.object.name}" are not written',
-            _unwritten_attributes(stage, placer),
+            _unwritten_attributes(plan, placer),
         )
 
 
-def of_the_written(stage: Stage, objects: dict[Node, Any]) -> None:
+def of_the_written(plan: ExportPlan, objects: dict[ExportNode, Any]) -> None:
     def names(key: str, wanted: int) -> list[str]:
         return [o.name for node, o in objects.items() if node.properties.get(key, wanted) != wanted]
 
-    stage.note(
+    plan.note(
         "A driver or another object needs their names, so these get a number",
-        (
-            n
-            for node, n in stage.names.items()
-            if stage.format != "gltf" and objects[node].name != n
-        ),
+        (n for node, n in plan.names.items() if plan.format != "gltf" and objects[node].name != n),
     )
-    stage.note(
+    plan.note(
         "Most engines read one color set, and the plants' data is behind the mesh's own unless "
         "it is put first",
-        names("color_set", 0) if stage.format != "usd" else (),
+        names("color_set", 0) if plan.format != "usd" else (),
     )
-    stage.note(
-        f"Their own UV maps move the plants' data past set {stage.options.first_uv}",
-        names("uv_set", stage.options.first_uv),
+    plan.note(
+        f"Their own UV maps move the plants' data past set {plan.options.first_uv}",
+        names("uv_set", plan.options.first_uv),
     )
 
 
@@ -135,13 +131,13 @@ def _loses_shape_keys(obj: Any) -> bool:
     return bool(obj.type == "MESH" and obj.data.shape_keys and any(applied))
 
 
-def _unwritten_attributes(stage: Stage, placer: Placer) -> Iterator[str]:
+def _unwritten_attributes(plan: ExportPlan, placer: Instancer) -> Iterator[str]:
     yield from (each.name for each in placer.attributes if not attributes.is_exportable(each))
     if not placer.is_listed:
         return
     # Only the top-level instances' attributes could be read.
     known = {each.name for each in placer.attributes}
-    for tree in (each for each in stage.reach(placer.object) if each.id_type == "NODETREE"):
+    for tree in (each for each in plan.sources(placer.object) if each.id_type == "NODETREE"):
         for node in tree.nodes:
             if node.bl_idname == "GeometryNodeStoreNamedAttribute" and node.domain == "INSTANCE":
                 name = node.inputs["Name"].default_value

@@ -12,33 +12,33 @@ from typing import Any
 import bpy
 
 from ..blender import animation
-from ..blender.temporary import Changes
-from .instancers import Node
-from .plan import Stage
+from ..blender.temporary import TemporaryEdits
+from .instancers import ExportNode
+from .plan import ExportPlan
 
 # The exporters, and most importers, recurse once or more for each parent.
-MOST_PARENTS = 100
+MAX_PARENTS = 100
 
 _PRIVATE_KEYS = ("_tussock", "tussock_collision", "cycles")
 _PARTS = ("location", "rotation_euler", "rotation_quaternion", "scale")
 _TRANSFORM = ("rotation_mode", "rotation_axis_angle", *_PARTS, *(f"delta_{p}" for p in _PARTS))
 
 
-def gather(stage: Stage) -> dict[Node, Any]:
+def gather(plan: ExportPlan) -> dict[ExportNode, Any]:
     """With their ancestors, which show nothing unless they are exported themselves."""
-    changes, nodes = stage.changes, dict(stage.nodes)
-    for obj in stage.nodes:
+    changes, nodes = plan.changes, dict(plan.nodes)
+    for obj in plan.nodes:
         while (obj := obj.parent) and obj not in nodes:
-            nodes[obj] = stage.node_or_parent(obj)
+            nodes[obj] = plan.node_or_parent(obj)
     changes.reveal(nodes)
-    stage.names = {node: obj.name for obj, node in nodes.items()}
-    if not stage.options.animation:
+    plan.names = {node: obj.name for obj, node in nodes.items()}
+    if not plan.options.animation:
         _hold_still(changes)
     drivers = "\n".join(animation.driver_texts())
-    used = {obj: _object_for(stage, obj) for obj in nodes}
+    used = {obj: _object_for(plan, obj) for obj in nodes}
     parents = _nearer_parents(nodes)
-    stage.note(
-        f"These are under more than {MOST_PARENTS} parents, so they get a higher one",
+    plan.note(
+        f"These are under more than {MAX_PARENTS} parents, so they get a higher one",
         (obj.name for obj in parents),
     )
     for original, obj in used.items():
@@ -66,22 +66,22 @@ def own_properties(block: Any) -> dict[str, Any]:
     return {key: value for key, value in block.items() if not key.startswith(_PRIVATE_KEYS)}
 
 
-def _object_for(stage: Stage, obj: Any) -> Any:
-    placer = stage.placers.get(obj)
-    if obj not in stage.nodes:
+def _object_for(plan: ExportPlan, obj: Any) -> Any:
+    placer = plan.instancers.get(obj)
+    if obj not in plan.nodes:
         needs_a_double = obj.type != "ARMATURE" and bool(obj.data or obj.modifiers)
-    elif obj.type in stage.mesh_types or obj.type == "EMPTY":
-        needs_a_double = obj in stage.meshes or bool(obj.type == "EMPTY" and obj.modifiers)
+    elif obj.type in plan.mesh_types or obj.type == "EMPTY":
+        needs_a_double = obj in plan.meshes or bool(obj.type == "EMPTY" and obj.modifiers)
     else:
-        needs_a_double = bool(placer and placer.places_any)
+        needs_a_double = bool(placer and placer.has_instances)
     if needs_a_double:
-        mesh = None if obj in stage.pieces else stage.meshes.get(obj)
-        return _double(stage, obj, mesh if mesh and len(mesh.polygons) else None)
+        mesh = None if obj in plan.pieces else plan.meshes.get(obj)
+        return _double(plan, obj, mesh if mesh and len(mesh.polygons) else None)
     # A linked object cannot have a local parent.
-    return stage.changes.own(obj.copy()) if obj.library else obj
+    return plan.changes.own(obj.copy()) if obj.library else obj
 
 
-def _hold_still(changes: Changes) -> None:
+def _hold_still(changes: TemporaryEdits) -> None:
     """Or the exported scene would undo each edit that has no key yet."""
     for block in animation.blocks():
         for curve in animation.curves(block):
@@ -89,9 +89,9 @@ def _hold_still(changes: Changes) -> None:
         changes.set(block.animation_data, "use_nla", False)
 
 
-def _double(stage: Stage, obj: Any, mesh: Any) -> Any:
-    changes, animation = stage.changes, obj.animation_data
-    if obj.type == "MESH" and stage.options.animation and animation:
+def _double(plan: ExportPlan, obj: Any, mesh: Any) -> Any:
+    changes, animation = plan.changes, obj.animation_data
+    if obj.type == "MESH" and plan.options.animation and animation:
         # Only a copy has all of its animation.
         double = changes.own(obj.copy())
         double.modifiers.clear()
@@ -104,7 +104,7 @@ def _double(stage: Stage, obj: Any, mesh: Any) -> Any:
         setattr(double, setting, getattr(obj, setting))
     for key, value in own_properties(obj).items():
         double[key] = value
-    if stage.options.animation and animation and animation.action:
+    if plan.options.animation and animation and animation.action:
         double.animation_data_create().action = animation.action
         if hasattr(animation, "action_slot"):
             double.animation_data.action_slot = animation.action_slot
@@ -113,7 +113,7 @@ def _double(stage: Stage, obj: Any, mesh: Any) -> Any:
     return double
 
 
-def _lend_name(changes: Changes, original: Any, double: Any, drivers: str) -> None:
+def _lend_name(changes: TemporaryEdits, original: Any, double: Any, drivers: str) -> None:
     """A driver that finds it by name would break, and an override's name may be fixed."""
     name = original.name
     is_named = any(quote + name + quote in drivers for quote in "\"'")
@@ -134,7 +134,7 @@ def _nearer_parents(objects: Iterable[Any]) -> dict[Any, Any]:
             obj = obj.parent
         for each in reversed(chain):
             depths[each] = depths[each.parent] + 1
-            if depths[each] > MOST_PARENTS:
+            if depths[each] > MAX_PARENTS:
                 found[each] = found.get(each.parent, each.parent.parent)
     return found
 
@@ -157,7 +157,9 @@ def _parenting(original: Any, above: Any, parent: Any) -> dict[str, Any]:
     }
 
 
-def _keep_in_place(changes: Changes, obj: Any, parent: Any, settings: dict[str, Any]) -> None:
+def _keep_in_place(
+    changes: TemporaryEdits, obj: Any, parent: Any, settings: dict[str, Any]
+) -> None:
     # Each of these settings resets the inverse, and the kind depends on the parent.
     changes.callback(setattr, obj, "matrix_parent_inverse", obj.matrix_parent_inverse.copy())
     changes.callback(setattr, obj, "parent_type", obj.parent_type)

@@ -13,10 +13,10 @@ FORMATS = {".glb": "gltf", ".gltf": "gltf", ".fbx": "fbx"} | dict.fromkeys(
     (".usd", ".usda", ".usdc"), "usd"
 )
 INSTANCES = ("auto", "nodes", "gpu")
-MOST_UV_SETS = 8
+MAX_UV_SETS = 8
 
 
-class Options(NamedTuple):
+class ExportOptions(NamedTuple):
     objects: Any = None
     animation: bool = False
     instances: str = "auto"
@@ -24,17 +24,17 @@ class Options(NamedTuple):
     color_first: bool = False
     detail: str = "render"
 
-    def checked(self) -> Options:
+    def checked(self) -> ExportOptions:
         objects = self.objects
         try:
             chosen = objects and [lookup.checked_object(each, "Each object") for each in objects]
         except TypeError:
             raise InvalidArgumentError(f"objects must be a list, not {objects!r:.80}.") from None
-        return Options(
+        return ExportOptions(
             None if objects is None else chosen or [],
             arguments.flag(self.animation, "animation"),
             arguments.choice(self.instances, "instances", INSTANCES),
-            arguments.whole(self.first_uv, "first_uv", 0, MOST_UV_SETS // 2),
+            arguments.whole(self.first_uv, "first_uv", 0, MAX_UV_SETS // 2),
             arguments.flag(self.color_first, "color_first"),
             arguments.choice(self.detail, "detail", DETAILS),
         )

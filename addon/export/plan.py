@@ -10,21 +10,21 @@ import bpy
 import numpy as np
 
 from ..blender import animation
-from ..blender.temporary import Changes
+from ..blender.temporary import TemporaryEdits
 from ..core.arrays import Floats, Ints
 from ..core.errors import TussockError
 from ..core.messages import quoted
 from ..scene import render_detail
 from ..scene.instances import reading, removal_list
 from ..scene.instances.contents import transposed
-from ..scene.instances.sources import Reach
+from ..scene.instances.sources import InstanceSources
 from ..scene.meshes import mesh_of
 from ..scene.parts import SURFACE_TYPES
 from ..spatial.rotations import Y_UP
 from . import instancers
-from .instancers import Node, Placer
-from .options import Options
-from .prototypes import Models
+from .instancers import ExportNode, Instancer
+from .options import ExportOptions
+from .prototypes import Prototypes
 from .side_files import SideFiles
 
 # No float32 holds the square of a larger number.
@@ -38,26 +38,33 @@ _MESH_TYPES = {
 }
 
 
-class Pieces(NamedTuple):
+class Chunks(NamedTuple):
     """A mesh that is cut into objects: each face's piece, and each piece's node by its name."""
 
     numbers: Ints
-    nodes: dict[str, Node]
+    nodes: dict[str, ExportNode]
 
 
-class Stage:
+class ExportPlan:
     """Holds Blender references, and lasts as long as its `changes`.
 
     `path` is the file being drafted, and whatever is written beside it is delivered with it.
     """
 
     def __init__(
-        self, changes: Changes, path: Path, kind: str, options: Options, side_files: SideFiles
+        self,
+        changes: TemporaryEdits,
+        path: Path,
+        kind: str,
+        options: ExportOptions,
+        side_files: SideFiles,
     ) -> None:
         context: Any = bpy.context
         self.changes, self.path, self.format, self.scene = changes, path, kind, context.scene
-        self.side_files, self.reach = side_files, Reach()
-        self.candidates = {o for o in context.view_layer.objects if not removal_list.is_holder(o)}
+        self.side_files, self.sources = side_files, InstanceSources()
+        self.candidates = {
+            o for o in context.view_layer.objects if not removal_list.is_storage_object(o)
+        }
         if options.objects is not None:
             self.candidates &= set(options.objects)
         self.options, self.mesh_types = options, _MESH_TYPES[kind]
@@ -67,19 +74,19 @@ class Stage:
         self.mesh_axes: Floats = Y_UP if kind == "gltf" else np.eye(3)
         self.world_axes: Floats = np.eye(3) if kind == "usd" else Y_UP
         self.rendered = rendered_in(context.view_layer)
-        self.nodes = {obj: Node() for obj in self.candidates & self.rendered}
+        self.nodes = {obj: ExportNode() for obj in self.candidates & self.rendered}
         # Objects that are written, with no geometry, only because of their children.
-        self.parents: dict[Any, Node] = {}
-        self.placers: dict[Any, Placer] = {}
+        self.parents: dict[Any, ExportNode] = {}
+        self.instancers: dict[Any, Instancer] = {}
         # Instancers that render their instances, and not their own meshes.
         self.bare_instancers: set[Any] = set()
         # The names of the artist's objects, which a double cannot always have.
-        self.names: dict[Node, str] = {}
+        self.names: dict[ExportNode, str] = {}
         self.properties: dict[str, Any] = {}
         self.notes: list[str] = []
         # The meshes that stand for some objects' own, and the pieces that some are cut into.
         self.meshes: dict[Any, Any] = {}
-        self.pieces: dict[Any, Pieces] = {}
+        self.pieces: dict[Any, Chunks] = {}
         # Each is called with the USD layer, and the path of each node's prim by its number.
         self.usd_writers: list[Callable[[Any, dict[int, Any]], None]] = []
         changes.keep_unkeyed(animation.blocks())
@@ -93,17 +100,17 @@ class Stage:
     def keep(self, objects: set[Any]) -> None:
         """Even if they are hidden from render, wherever they stand or are placed."""
         self.changes.reveal(objects, with_collections=True)
-        self.nodes = {obj: Node() for obj in objects & self.candidates} | self.nodes
+        self.nodes = {obj: ExportNode() for obj in objects & self.candidates} | self.nodes
 
     def involved(self) -> set[Any]:
         """The objects that the view layer may evaluate: its own, and those of no other scene."""
         others = {o for scene in bpy.data.scenes if scene != self.scene for o in scene.objects}
-        placed = (self.reach.objects(o) for o in self.scene.objects if reading.may_place(o))
+        placed = (self.sources.objects(o) for o in self.scene.objects if reading.may_instance(o))
         return (set(bpy.data.objects) - others).union(self.scene.objects, *placed)
 
     def read(self) -> None:
         """After this, the features must change nothing that moves or adds instances."""
-        self.changes.open_eyes(filter(reading.may_place, self.nodes))
+        self.changes.open_eyes(filter(reading.may_instance, self.nodes))
         objects = {obj for obj in self.nodes if not reading.is_instanced_on_parent(obj)}
         broken = {o for o in objects if not np.abs(transposed(o.matrix_world)).max() < FARTHEST}
         self.note("Their transforms are broken or enormous, so these are left out", _names(broken))
@@ -112,18 +119,20 @@ class Stage:
             raise TussockError(f"There is nothing to export. {remedy}")
         self.nodes = {o: self.nodes[o] for o in sorted(objects - broken, key=lambda o: o.name_full)}
         unwritten = SURFACE_TYPES - self.mesh_types
-        placing = [obj for obj in self.nodes if reading.may_place(obj) or obj.type in unwritten]
-        models = Models(self.copy, bpy.context.evaluated_depsgraph_get())
-        self.placers = instancers.read(placing, self.rendered, self.reach, models, self.mesh_types)
-        for obj, placer in self.placers.items():
+        placing = [obj for obj in self.nodes if reading.may_instance(obj) or obj.type in unwritten]
+        models = Prototypes(self.copy, bpy.context.evaluated_depsgraph_get())
+        self.instancers = instancers.read(
+            placing, self.rendered, self.sources, models, self.mesh_types
+        )
+        for obj, placer in self.instancers.items():
             if obj.type not in self.mesh_types:
                 continue
-            is_instancer = placer.places_any or obj.is_instancer or obj.particle_systems
+            is_instancer = placer.has_instances or obj.is_instancer or obj.particle_systems
             if is_instancer and not obj.show_instancer_for_render:
                 self.bare_instancers.add(obj)
             if obj in self.bare_instancers or self._must_be_frozen(placer):
                 self.freeze(obj, obj)
-        instancers.add_missing_attributes(self.changes, self.placers.values())
+        instancers.add_missing_attributes(self.changes, self.instancers.values())
 
     def freeze(self, obj: Any, source: Any) -> None:
         """Has an object written with a copy of the mesh that `source` has now."""
@@ -144,19 +153,19 @@ class Stage:
                 copy.materials[place] = slot.material
         return copy
 
-    def node_or_parent(self, obj: Any) -> Node:
-        return self.nodes.get(obj) or self.parents.setdefault(obj, Node())
+    def node_or_parent(self, obj: Any) -> ExportNode:
+        return self.nodes.get(obj) or self.parents.setdefault(obj, ExportNode())
 
     def note(self, what: str, names: Iterable[str]) -> None:
         if listed := quoted(names):
             self.notes.append(f"{what}: {listed}.")
 
     @staticmethod
-    def _must_be_frozen(placer: Placer) -> bool:
+    def _must_be_frozen(placer: Instancer) -> bool:
         """Its modifiers could read something that the export changes. A skin must stay live."""
         kinds = {each.type for each in placer.object.modifiers if each.show_viewport}
         particles = {each.settings.render_type for each in placer.object.particle_systems}
-        if placer.places_any or particles & {"OBJECT", "COLLECTION"}:
+        if placer.has_instances or particles & {"OBJECT", "COLLECTION"}:
             return True
         return "NODES" in kinds and "ARMATURE" not in kinds
 

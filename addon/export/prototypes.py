@@ -13,7 +13,7 @@ from ..scene.parts import Part, PartReader
 
 
 @dataclass(eq=False)
-class Model:
+class Prototype:
     """`source` is the object that it came from, or None if nodes made it.
 
     `data` may be shared, so a feature that wants to change it makes a model of a copy.
@@ -29,15 +29,15 @@ class Model:
         return bool(self.data and self.data.id_type == "MESH" and len(self.data.polygons))
 
 
-class Models(PartReader):
+class Prototypes(PartReader):
     """Also keeps a copy of each generated mesh, which lasts only while it is being read."""
 
     def __init__(self, copy: Callable[[Any], Any], depsgraph: Any) -> None:
         super().__init__()
-        self._copied, self._depsgraph, self._objects = copy, depsgraph, lookup.Found()
+        self._copied, self._depsgraph, self._objects = copy, depsgraph, lookup.ObjectsByUid()
         self._generated: dict[MeshSource, tuple[Any, str]] = {}
         self._alike: dict[tuple[Any, ...], list[Any]] = {}
-        self._known: dict[tuple[Any, ...], Model] = {}
+        self._known: dict[tuple[Any, ...], Prototype] = {}
 
     def generated(self, data: Any, maker: Any) -> Part | None:
         part = super().generated(data, maker)
@@ -52,18 +52,18 @@ class Models(PartReader):
     def attributes_of(self, instances: Any) -> attributes.Columns:
         return attributes.read(instances)
 
-    def of(self, part: Part) -> Model | None:
+    def of(self, part: Part) -> Prototype | None:
         """None for points, hair and loose edges that nodes made."""
         source = self._objects[part.source]
         if isinstance(part.shape, MeshSource) and part.shape in self._generated:
             mesh, name = self._generated[part.shape]
             owner = None if source.type in ("MESH", "EMPTY") or source.modifiers else source
             name = owner.name if owner else name
-            return self._known.setdefault((mesh, owner), Model(name, owner, mesh))
+            return self._known.setdefault((mesh, owner), Prototype(name, owner, mesh))
         if isinstance(part.shape, CopiedMesh) or part.object_type in ("CURVES", "POINTCLOUD"):
             return None
         if (source,) not in self._known:
-            self._known[source,] = Model(source.name, source, self._data_of(source, part))
+            self._known[source,] = Prototype(source.name, source, self._data_of(source, part))
         return self._known[source,]
 
     def _data_of(self, source: Any, part: Part) -> Any:

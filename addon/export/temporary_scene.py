@@ -13,23 +13,23 @@ from mathutils import Matrix
 
 from ..blender import mesh_arrays
 from ..blender.nodes import fields as f
-from ..blender.nodes.groups import Recipe
+from ..blender.nodes.groups import NodeGroupSpec
 from ..blender.nodes.tree import Tree
 from ..blender.temporary import in_scene
 from ..core.errors import TussockError
 from ..scene import render_detail
 from . import instances, losses, objects
-from .instancers import Node
+from .instancers import ExportNode
 from .instances import Batch
 from .materials import copies
-from .plan import Pieces, Stage
-from .prototypes import Model
+from .plan import Chunks, ExportPlan
+from .prototypes import Prototype
 
 # Starts the name of each property in the file.
 PREFIX = "tussock_"
 # The property that holds a node's number, until the file has been finished.
 NUMBER = f"{PREFIX}node"
-MOST_OBJECTS = 100_000
+MAX_OBJECTS = 100_000
 
 _PIECE = "tussock_piece"
 
@@ -45,43 +45,43 @@ def _build_cut(tree: Tree) -> None:
     tree.output("Geometry", "Geometry", f.without(cut, _PIECE))
 
 
-_CUT = Recipe("export cut", 1, ".Tussock Cut", _build_cut)
+_CUT = NodeGroupSpec("export cut", 1, ".Tussock Cut", _build_cut)
 
 
-class Assembly:
+class TemporaryScene:
     """`objects` has each node's object. `batches` still need their copies, from the format."""
 
-    def __init__(self, stage: Stage) -> None:
-        self.stage, self._changes = stage, stage.changes
+    def __init__(self, plan: ExportPlan) -> None:
+        self.plan, self._changes = plan, plan.changes
         self.batches: list[Batch] = []
         self._unnamed: list[Any] = []
         # Not written, but their materials are, on their pieces.
         self._uncut: list[Any] = []
-        plans = {o: instances.plan(each) for o, each in stage.placers.items()}
-        refuse_past_the_limit(
-            len(stage.nodes) + sum(len(each.stand_ins) for each in plans.values())
-        )
-        losses.of_instances(stage, plans)
+        splits = {o: instances.split(each) for o, each in plan.instancers.items()}
+        refuse_past_the_limit(len(plan.nodes) + sum(len(each.proxies) for each in splits.values()))
+        losses.of_instances(plan, splits)
         self.instances = sum(
-            sum(bool(each.model) for each in plan.stand_ins)
-            + sum(len(each.matrices) for each in plan.batches)
-            for plan in plans.values()
+            sum(bool(each.model) for each in split.proxies)
+            + sum(len(each.matrices) for each in split.batches)
+            for split in splits.values()
         )
-        for obj, node in stage.nodes.items():
-            node.properties |= {} if obj in stage.rendered else {"hidden": True}
-        for obj in stage.bare_instancers:
-            if "shape" in stage.nodes[obj].properties:
-                stage.nodes[obj].properties["hidden"] = True
+        for obj, node in plan.nodes.items():
+            node.properties |= {} if obj in plan.rendered else {"hidden": True}
+        for obj in plan.bare_instancers:
+            if "shape" in plan.nodes[obj].properties:
+                plan.nodes[obj].properties["hidden"] = True
             else:
-                stage.meshes[obj] = None
-                stage.pieces.pop(obj, None)
-        self.objects = objects.gather(stage)
-        for obj, pieces in stage.pieces.items():
-            self._add_pieces(self.objects[stage.nodes[obj]], stage.meshes[obj], pieces)
-        for obj, plan in plans.items():
-            self._add_stand_ins(self.objects[stage.nodes[obj]], plan)
+                plan.meshes[obj] = None
+                plan.pieces.pop(obj, None)
+        self.objects = objects.gather(plan)
+        for obj, pieces in plan.pieces.items():
+            self._add_pieces(self.objects[plan.nodes[obj]], plan.meshes[obj], pieces)
+        for obj, split in splits.items():
+            self._add_proxies(self.objects[plan.nodes[obj]], split)
 
-    def add(self, name: str, model: Model | None, parent: Any, node: Node | None = None) -> Any:
+    def add(
+        self, name: str, model: Prototype | None, parent: Any, node: ExportNode | None = None
+    ) -> Any:
         obj = self._changes.new_unseen_object(name, model and model.data)
         obj.parent = parent
         if node:
@@ -107,8 +107,8 @@ class Assembly:
     @contextmanager
     def as_the_scene(self) -> Iterator[None]:
         context: Any = bpy.context
-        real, window = self.stage.scene, context.window
-        copies.prepare(self.stage, [*self.objects.values(), *self._unnamed, *self._uncut])
+        real, window = self.plan.scene, context.window
+        copies.prepare(self.plan, [*self.objects.values(), *self._unnamed, *self._uncut])
         scene = self._changes.own(bpy.data.scenes.new("Tussock Export"))
         for name in "frame_start", "frame_end", "frame_current", "camera":
             setattr(scene, name, getattr(real, name))
@@ -133,18 +133,18 @@ class Assembly:
                 obj.select_set(True, view_layer=view_layer)
             yield
 
-    def _add_stand_ins(self, placer: Any, plan: instances.Plan) -> None:
-        for each in sorted(plan.stand_ins, key=lambda each: each.name.lower()):
+    def _add_proxies(self, placer: Any, split: instances.InstanceSplit) -> None:
+        for each in sorted(split.proxies, key=lambda each: each.name.lower()):
             self.add(each.name, each.model, None, each.node)
-        for each in plan.stand_ins:
+        for each in split.proxies:
             obj = self.objects[each.node]
             obj.parent = placer if each.parent is None else self.objects[each.parent]
             obj.matrix_parent_inverse = Matrix(each.matrix.tolist())
-        for batch in plan.batches:
+        for batch in split.batches:
             self.add(batch.name, None, placer, batch.node)
-        self.batches += plan.batches
+        self.batches += split.batches
 
-    def _add_pieces(self, parent: Any, mesh: Any, pieces: Pieces) -> None:
+    def _add_pieces(self, parent: Any, mesh: Any, pieces: Chunks) -> None:
         changes = self._changes
         whole, group = changes.new_object("Tussock Whole", mesh), changes.group(_CUT)
         self._uncut.append(whole)
@@ -165,9 +165,9 @@ class Assembly:
 
 
 def refuse_past_the_limit(count: int) -> None:
-    if count > MOST_OBJECTS:
+    if count > MAX_OBJECTS:
         raise TussockError(
-            f"That would write {count:,} separate objects, and the most is {MOST_OBJECTS:,}. "
+            f"That would write {count:,} separate objects, and the most is {MAX_OBJECTS:,}. "
             "Export a part of the level. glTF and USD need no object for a scattered plant that "
             "is no collider."
         )

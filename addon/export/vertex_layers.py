@@ -8,7 +8,7 @@ import numpy as np
 
 from ..blender import mesh_arrays
 from ..core.arrays import Floats
-from .options import Options
+from .options import ExportOptions
 
 # Blender's glTF exporter decides for itself where colours go, so the data passes as a vector.
 COLOR_ATTRIBUTE = "_TUSSOCK"
@@ -16,7 +16,7 @@ COLOR_ATTRIBUTE = "_TUSSOCK"
 _NAME = "Tussock"
 
 
-def add(mesh: Any, kind: str, options: Options, color: Floats, uvs: Floats) -> dict[str, int]:
+def add(mesh: Any, kind: str, options: ExportOptions, color: Floats, uvs: Floats) -> dict[str, int]:
     """`color` is (v, 3) and `uvs` is (v, 2 * sets). Returns the sets that they start at."""
     corners = mesh_arrays.read(mesh.attributes[".corner_vert"].data, "value", 1, np.int32)[:, 0]
     for number in range(len(mesh.uv_layers), options.first_uv):

@@ -13,7 +13,7 @@ from ..blender import animation, compat, mesh_arrays
 from ..blender.units import frame_rate
 from . import force_fields, sources
 from .nodes import force_field
-from .nodes.modifier import RECIPE
+from .nodes.modifier import SPEC
 from .settings import DISPLAY, SETTINGS
 
 _TRANSFORM = ("location", "rotation_euler", "rotation_quaternion", "scale")
@@ -23,7 +23,7 @@ _LIVE = {each.name for key, each in SETTINGS.items() if each.panel == DISPLAY or
 
 def summary(obj: Any) -> str:
     """Files store this text, so its form must stay."""
-    group = RECIPE.modifier_of(obj).node_group
+    group = SPEC.modifier_of(obj).node_group
     is_still = not (obj.animation_data or obj.parent or obj.constraints)
     place = [round(value, 3) for row in obj.matrix_basis for value in row] if is_still else []
     size = len(obj.data.vertices) if obj.type == "MESH" else 0
@@ -32,7 +32,7 @@ def summary(obj: Any) -> str:
 
 def digest(obj: Any, scene: Any) -> str:
     """The same at every frame: a keyed value counts by its keys."""
-    modifier = RECIPE.modifier_of(obj)
+    modifier = SPEC.modifier_of(obj)
     group, nodes = modifier.node_group, sources.nodes_of(modifier.node_group)
     found = [_numbers([scene.frame_start, scene.frame_end, frame_rate(scene)])]
     found += _state(obj, _changed_inputs(obj.modifiers[: obj.modifiers.find(modifier.name) + 1]))

@@ -12,7 +12,7 @@ from ..blender import lookup
 from ..blender.handlers import Handlers, is_scene_locked
 from ..core.errors import TussockError
 from . import force_fields, scene_sync
-from .nodes.modifier import RECIPE
+from .nodes.modifier import SPEC
 
 # The fields that the last look found, so that moving one starts no new look.
 _known: set[int] = set()
@@ -67,9 +67,9 @@ def _look() -> float | None:
     _known.clear()
     _fields.clear()
     with_foliage.clear()
-    has_foliage = any(map(RECIPE.made, bpy.data.node_groups))
+    has_foliage = any(map(SPEC.made, bpy.data.node_groups))
     (_UPDATES.add if has_foliage else _UPDATES.remove)()
-    every = filter(None, map(RECIPE.modifier_of, bpy.data.objects if has_foliage else ()))
+    every = filter(None, map(SPEC.modifier_of, bpy.data.objects if has_foliage else ()))
     modifiers = {modifier.id_data: modifier for modifier in every}
     # What is in no scene can still be placed in one.
     homeless = set(modifiers).difference(*(s.objects for s in bpy.data.scenes if modifiers))

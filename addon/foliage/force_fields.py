@@ -98,7 +98,7 @@ def _new_list(fields: list[Any], collection: Any) -> Any:
     if collection:
         group[_COLLECTION] = collection
     for obj in sorted(fields, key=lambda obj: obj.name_full):
-        inputs = lists.add_member(group, force_field.RECIPE, obj.name).inputs
+        inputs = lists.add_member(group, force_field.SPEC, obj.name).inputs
         for name, path in force_field.DRIVEN.items():
             drivers.follow(inputs[name], obj, path)
         for name, column in force_field.DRIVEN_VECTORS.items():

@@ -25,7 +25,7 @@ from . import (
 from . import modifier as foliage_modifier
 from .force_texture import bake, images, playback
 from .force_texture.bake import ForceBake
-from .nodes.modifier import RECIPE
+from .nodes.modifier import SPEC
 from .settings import SETTINGS
 
 
@@ -101,7 +101,7 @@ class Foliage:
 
     @property
     def modifier(self) -> Any:
-        return RECIPE.modifier_of(self.object) or foliage_modifier.checked_modifier(self.object)
+        return SPEC.modifier_of(self.object) or foliage_modifier.checked_modifier(self.object)
 
     @property
     def fields(self) -> list[Any]:
@@ -246,7 +246,7 @@ class Foliage:
         `frames` is the first and the last. `area` is an object or two (x, y) corners.
         `image` is "png8", "png16" or "exr". `progress` is called with the share that is done.
         """
-        obj, options = self.object, bake.Options(size, frames, area, image, flipbook)
+        obj, options = self.object, bake.BakeOptions(size, frames, area, image, flipbook)
         with in_scene(scene_of(obj)):
             return finished(bake.steps(obj, path, options), progress)
 
@@ -308,7 +308,7 @@ class Foliage:
 
 def find(obj: Any) -> Foliage | None:
     obj = lookup.checked_object(obj, "obj")
-    return Foliage(obj) if RECIPE.modifier_of(obj) else None
+    return Foliage(obj) if SPEC.modifier_of(obj) else None
 
 
 def add(obj: Any) -> Foliage:

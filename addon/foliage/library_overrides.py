@@ -8,20 +8,24 @@ from typing import Any
 import bpy
 
 from ..core.errors import TussockError
-from ..scene.instances.reading import places_a_collection
-from ..scene.instances.sources import Reach
+from ..scene.instances.reading import is_collection_instance
+from ..scene.instances.sources import InstanceSources
 from . import modifier
-from .nodes.modifier import RECIPE
+from .nodes.modifier import SPEC
 
 
 def linked_plants(obj: Any) -> list[Any]:
     """The object itself, or those that it places. A kit with no foliage gives all its meshes."""
-    placed = sorted(Reach().objects(obj), key=lambda each: each.name_full)
-    found = [each for each in (obj, *placed) if each.library and RECIPE.modifier_of(each)]
-    if found or (not places_a_collection(obj) and not obj.library):
+    placed = sorted(InstanceSources().objects(obj), key=lambda each: each.name_full)
+    found = [each for each in (obj, *placed) if each.library and SPEC.modifier_of(each)]
+    if found or (not is_collection_instance(obj) and not obj.library):
         return found
-    meshes = placed if places_a_collection(obj) else [obj]
-    return [o for o in meshes if o.library and not o.hide_render and not modifier.shape_obstacle(o)]
+    meshes = placed if is_collection_instance(obj) else [obj]
+    return [
+        o
+        for o in meshes
+        if o.library and not o.hide_render and not modifier.why_shape_is_unavailable(o)
+    ]
 
 
 def override(objects: list[Any]) -> list[Any]:

@@ -8,37 +8,37 @@ from typing import Any
 import numpy as np
 
 from ..blender import compat
-from ..blender.temporary import Changes
+from ..blender.temporary import TemporaryEdits
 from ..core.arrays import Bools, Ints
 from ..scene.instances import as_points
-from ..scene.instances.sources import Reach
+from ..scene.instances.sources import InstanceSources
 from . import field_sync, multi_object, problems, readback
 from . import modifier as foliage_modifier
-from .nodes.modifier import RECIPE
+from .nodes.modifier import SPEC
 from .nodes.probes import MARK
 from .settings import SETTINGS
 
 # Each object with foliage costs several milliseconds a frame.
-MOST_SHOWN = 200
+MAX_SHOWN = 200
 
 
-def put_at_rest(changes: Changes, placers: Iterable[Any]) -> None:
-    reach = Reach()
+def put_at_rest(changes: TemporaryEdits, placers: Iterable[Any]) -> None:
+    reach = InstanceSources()
     for obj in {each for placer in placers for each in (placer, *reach.objects(placer))}:
-        if RECIPE.modifier_of(obj):
+        if SPEC.modifier_of(obj):
             changes.override(foliage_modifier.readable_modifier(obj), "show_viewport", False)
 
 
 def are_bent(placer: Any, codes: Ints) -> Bools:
     """Whether its foliage bends each of those instances. A pin or a later layer keeps one still."""
-    modifier = RECIPE.modifier_of(placer)
+    modifier = SPEC.modifier_of(placer)
     if modifier is None or foliage_modifier.setting(modifier, "plants") != "Automatic":
         return np.zeros(len(codes), bool)
     if foliage_modifier.setting(modifier, "pinning") == "Height" and not problems.later_scatters(
         placer
     ):
         return np.ones(len(codes), bool)
-    with Changes() as changes:
+    with TemporaryEdits() as changes:
         marked = changes.link(changes.own(placer.copy()))
         readback.mark_after_foliage(changes, marked, 1)
         mesh = readback.evaluated_mesh(as_points.reader_of(changes, marked))
@@ -49,14 +49,16 @@ def are_bent(placer: Any, codes: Ints) -> Bools:
 def donor_of(obj: Any, source: Any, placer: Any) -> Any:
     """The object whose own foliage bent this one's mesh, or None."""
     # Nodes that take an object's geometry leave no link to it, but the mesh is shared again.
-    sources = [source] if source else [o for o in Reach().objects(placer) if o.data == obj.data]
-    return next(filter(RECIPE.modifier_of, sources), None)
+    sources = (
+        [source] if source else [o for o in InstanceSources().objects(placer) if o.data == obj.data]
+    )
+    return next(filter(SPEC.modifier_of, sources), None)
 
 
 def give_own(obj: Any, donor: Any, is_shown: bool) -> None:
     """A copied modifier would share the donor's bake, so it gives way to a new one."""
     index = len(obj.modifiers)
-    if copied := RECIPE.modifier_of(obj):
+    if copied := SPEC.modifier_of(obj):
         index = obj.modifiers.find(copied.name)
         obj.modifiers.remove(copied)
     modifier = _add_like(obj, donor, is_shown)
@@ -65,7 +67,9 @@ def give_own(obj: Any, donor: Any, is_shown: bool) -> None:
 
 def give_scatters(objects: list[Any], placer: Any, is_shown: bool) -> None:
     """The objects are the pieces of one plant."""
-    meshes = [obj for obj in objects if not obj.hide_render and not foliage_modifier.obstacle(obj)]
+    meshes = [
+        obj for obj in objects if not obj.hide_render and not foliage_modifier.why_unavailable(obj)
+    ]
     for obj in meshes:
         modifier = _add_like(obj, placer, is_shown)
         # The scatter's pin attribute is on its instances.
@@ -77,7 +81,7 @@ def give_scatters(objects: list[Any], placer: Any, is_shown: bool) -> None:
 
 def _add_like(obj: Any, donor: Any, is_shown: bool) -> Any:
     """As a copy does, it shares the donor's group, and so its fields and pushers."""
-    given = RECIPE.modifier_of(donor)
+    given = SPEC.modifier_of(donor)
     modifier = foliage_modifier.add(obj, given.node_group)
     modifier.show_viewport = given.show_viewport and is_shown
     modifier.show_render = given.show_render

@@ -8,11 +8,11 @@ import bpy
 
 from ..blender import compat
 from ..blender.nodes import groups
-from ..blender.nodes.groups import Recipe
+from ..blender.nodes.groups import NodeGroupSpec
 from ..core.errors import TussockError
 from .force_texture import images
 from .nodes import lists
-from .nodes.modifier import RECIPE
+from .nodes.modifier import SPEC
 from .settings import SETTINGS
 
 # On the object: what its simulation cache setting was, and two summaries of what was baked.
@@ -21,14 +21,14 @@ HAD_CACHE, IS_BAKED, BAKED_FROM = "_tussock_had_cache", "_tussock_baked", "_tuss
 _SCATTERING_TYPES = ("MESH", "CURVE", "CURVES", "POINTCLOUD", "EMPTY")
 
 
-def obstacle(obj: Any) -> str | None:
+def why_unavailable(obj: Any) -> str | None:
     """Why it cannot have foliage, as a sentence."""
     if obj.library:
         return f'"{obj.name}" is linked from another file. Use Override Plants on it.'
-    return shape_obstacle(obj)
+    return why_shape_is_unavailable(obj)
 
 
-def shape_obstacle(obj: Any) -> str | None:
+def why_shape_is_unavailable(obj: Any) -> str | None:
     name = f'"{obj.name}"'
     has_nodes = any(each.type == "NODES" and each.node_group for each in obj.modifiers)
     if obj.instance_type != "NONE" or any(
@@ -44,10 +44,10 @@ def shape_obstacle(obj: Any) -> str | None:
 
 def add(obj: Any, group: Any = None) -> Any:
     """With a new group, unless it is to share one."""
-    if reason := obstacle(obj):
+    if reason := why_unavailable(obj):
         raise TussockError(reason)
-    group, active = group or RECIPE.new(), obj.modifiers.active
-    modifier = obj.modifiers.new(RECIPE.name, "NODES")
+    group, active = group or SPEC.new(), obj.modifiers.active
+    modifier = obj.modifiers.new(SPEC.name, "NODES")
     modifier.node_group, modifier.show_group_selector = group, False
     # Finding the plants again after every edit would make Edit Mode slow.
     modifier.show_in_editmode = False
@@ -93,7 +93,7 @@ def remove(obj: Any) -> None:
 
 def bake_record(obj: Any) -> Any:
     """The data-block that has `IS_BAKED`. An override's custom properties are not saved."""
-    group = RECIPE.modifier_of(obj).node_group
+    group = SPEC.modifier_of(obj).node_group
     return group if obj.override_library and IS_BAKED in group else obj
 
 
@@ -120,17 +120,17 @@ def _source_lists(group: Any) -> set[Any]:
 
 def readable_modifier(obj: Any) -> Any:
     """One that this release understands."""
-    modifier = RECIPE.modifier_of(obj)
+    modifier = SPEC.modifier_of(obj)
     if modifier is None:
         raise TussockError(f'"{obj.name}" has no foliage modifier. Add one first.')
-    if RECIPE.is_newer(modifier.node_group):
+    if SPEC.is_newer(modifier.node_group):
         raise TussockError(f'The foliage of "{obj.name}" is from a newer Tussock. Update Tussock.')
     return modifier
 
 
 def checked_modifier(obj: Any) -> Any:
     """One that this release may change."""
-    if obj.library and RECIPE.modifier_of(obj):
+    if obj.library and SPEC.modifier_of(obj):
         raise TussockError(
             f'"{obj.name}" is linked from another file. Change its foliage there, or use Override '
             "Plants."
@@ -138,8 +138,8 @@ def checked_modifier(obj: Any) -> Any:
     return readable_modifier(obj)
 
 
-def nodes_using(group: Any, recipe: Recipe) -> list[Any]:
-    found = [node for node in group.nodes if node.type == "GROUP" and recipe.made(node.node_tree)]
+def nodes_using(group: Any, spec: NodeGroupSpec) -> list[Any]:
+    found = [node for node in group.nodes if node.type == "GROUP" and spec.made(node.node_tree)]
     if not found:
         raise TussockError(
             f'Nodes were deleted from "{group.name}". Remove foliage and add it again.'
@@ -147,9 +147,9 @@ def nodes_using(group: Any, recipe: Recipe) -> list[Any]:
     return found
 
 
-def list_of(group: Any, recipe: Recipe) -> Any:
+def list_of(group: Any, spec: NodeGroupSpec) -> Any:
     """The group of fields or of sources that a modifier's group uses."""
-    return nodes_using(group, recipe)[0].node_tree
+    return nodes_using(group, spec)[0].node_tree
 
 
 def own_group(*objects: Any) -> Any:
@@ -169,4 +169,4 @@ def own_group(*objects: Any) -> Any:
 
 def is_in_use() -> bool:
     """Whether anything in the file has foliage, without searching its objects."""
-    return any(RECIPE.made(group) and group.users for group in bpy.data.node_groups)
+    return any(SPEC.made(group) and group.users for group in bpy.data.node_groups)

@@ -25,7 +25,7 @@ def join(objects: Any) -> list[Foliage]:
     except TypeError:
         raise InvalidArgumentError(f"objects must be a list, not {objects!r:.80}.") from None
     for obj in parts:
-        if reason := modifier.obstacle(obj):
+        if reason := modifier.why_unavailable(obj):
             raise TussockError(reason)
         if not _is_plain_mesh(obj):
             raise TussockError(f'"{obj.name}" has no mesh of its own, so it cannot be a part.')

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..blender import compat
-from ..blender.temporary import Changes
+from ..blender.temporary import TemporaryEdits
 from ..core.arrays import Floats
 from ..core.errors import TussockError
 from . import modifier as foliage_modifier
@@ -48,7 +48,7 @@ def write(obj: Any, name: str) -> None:
 
 def _reaches(obj: Any, modifier: Any) -> Floats:
     """(v, 1), from a stand-in that has the mesh and none of the modifiers."""
-    with Changes() as changes:
+    with TemporaryEdits() as changes:
         probe = changes.link(changes.new_object("Probe", obj.data))
         probe.matrix_world = obj.matrix_world
         readback.add_marker(changes, probe, modifier, 0, pinning="Height")

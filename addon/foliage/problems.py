@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from ..blender.nodes.groups import ROLE
 from ..blender.units import metres_per_unit
 from ..core.messages import quoted
-from ..scene.instances.sources import Reach
+from ..scene.instances.sources import InstanceSources
 from . import force_fields, scene_sync, simulation_bake, sources
 from . import modifier as foliage_modifier
 from .force_texture import images, playback
-from .nodes.modifier import RECIPE
+from .nodes.modifier import SPEC
 
 
 class FoliageProblem(NamedTuple):
@@ -28,7 +28,7 @@ _UPDATE, _OVERRIDE = "tussock.update_foliage", "tussock.override_plants"
 
 def of(obj: Any, scene: Any, fields: list[Any]) -> list[FoliageProblem]:
     """`fields` are those of the scene's view layer."""
-    modifier = RECIPE.modifier_of(obj)
+    modifier = SPEC.modifier_of(obj)
     group = modifier.node_group
     messages = [
         *(
@@ -52,7 +52,7 @@ def of(obj: Any, scene: Any, fields: list[Any]) -> list[FoliageProblem]:
 
 def later_scatters(obj: Any) -> list[Any]:
     """The modifiers after the foliage that add plants of their own."""
-    later = obj.modifiers[obj.modifiers.find(RECIPE.modifier_of(obj).name) + 1 :]
+    later = obj.modifiers[obj.modifiers.find(SPEC.modifier_of(obj).name) + 1 :]
     return [each for each in later if (each.show_viewport or each.show_render) and _scatters(each)]
 
 
@@ -92,9 +92,11 @@ def _of_setup(obj: Any, modifier: Any, scene: Any) -> Iterator[FoliageProblem]:
     if later := quoted(each.name for each in later_scatters(obj)):
         message = f"The plants of {later} come after the foliage, so they do not bend. Update it."
         yield FoliageProblem(message, remedy)
-    if RECIPE.is_older(modifier.node_group):
+    if SPEC.is_older(modifier.node_group):
         turned = (
-            o for o in Reach().objects(obj) if o.matrix_basis.to_3x3().normalized()[2][2] < 0.7
+            o
+            for o in InstanceSources().objects(obj)
+            if o.matrix_basis.to_3x3().normalized()[2][2] < 0.7
         )
         if names := quoted(sorted(each.name for each in turned)):
             message = (

@@ -8,40 +8,42 @@ import bpy
 import numpy as np
 
 from ..blender import mesh_arrays
-from ..blender.temporary import Changes
+from ..blender.temporary import TemporaryEdits
 from ..scene.instances.as_points import reader_of
 from . import modifier as foliage_modifier
 from .nodes import motion, plants, probes, rest_pose
-from .nodes.modifier import RECIPE
+from .nodes.modifier import SPEC
 from .settings import SETTINGS
 
 
-def switch_off(changes: Changes) -> None:
+def switch_off(changes: TemporaryEdits) -> None:
     """Every foliage modifier, so that a change of frame costs only what is being read."""
-    for modifier in filter(None, map(RECIPE.modifier_of, bpy.data.objects)):
+    for modifier in filter(None, map(SPEC.modifier_of, bpy.data.objects)):
         changes.set(modifier, "show_viewport", False)
         changes.set(modifier, "show_render", False)
 
 
-def add_marker(changes: Changes, target: Any, modifier: Any, owner: int, **others: Any) -> Any:
+def add_marker(
+    changes: TemporaryEdits, target: Any, modifier: Any, owner: int, **others: Any
+) -> Any:
     """A modifier that finds plants by those settings, and stores them and `owner` as attributes."""
     given = {key: foliage_modifier.setting(modifier, key) for key in plants.KEYS}
     inputs = {SETTINGS[key].name: value for key, value in (given | others).items()}
-    inputs[rest_pose.ALONG_Z] = RECIPE.is_older(modifier.node_group)
+    inputs[rest_pose.ALONG_Z] = SPEC.is_older(modifier.node_group)
     return changes.add_modifier(target, changes.group(probes.MARKER), inputs | {"Owner": owner})
 
 
-def mark_after_foliage(changes: Changes, obj: Any, owner: int) -> None:
+def mark_after_foliage(changes: TemporaryEdits, obj: Any, owner: int) -> None:
     """In its own stack, so that it sees what the foliage sees."""
-    modifier, modifiers = RECIPE.modifier_of(obj), obj.modifiers
+    modifier, modifiers = SPEC.modifier_of(obj), obj.modifiers
     marker = add_marker(changes, obj, modifier, owner)
     modifiers.move(modifiers.find(marker.name), modifiers.find(modifier.name) + 1)
 
 
-def posed_plants(changes: Changes, obj: Any) -> Any:
+def posed_plants(changes: TemporaryEdits, obj: Any) -> Any:
     """An object with a vertex at each plant's root, in world space, which has its measures."""
     twin = changes.own(obj.copy())
-    modifier = RECIPE.modifier_of(twin)
+    modifier = SPEC.modifier_of(twin)
     for later in twin.modifiers[twin.modifiers.find(modifier.name) + 1 :]:
         twin.modifiers.remove(later)
     group = changes.own(modifier.node_group.copy())

@@ -12,7 +12,7 @@ from ..blender.handlers import Handlers
 from ..core.errors import TussockError
 from . import bake_inputs
 from . import modifier as foliage_modifier
-from .nodes.modifier import RECIPE
+from .nodes.modifier import SPEC
 
 
 def bake(obj: Any, as_job: bool = False) -> None:
@@ -91,14 +91,14 @@ def clear(obj: Any) -> None:
 
 def is_baked(obj: Any) -> bool:
     return bool(
-        RECIPE.modifier_of(obj) and foliage_modifier.bake_record(obj).get(foliage_modifier.IS_BAKED)
+        SPEC.modifier_of(obj) and foliage_modifier.bake_record(obj).get(foliage_modifier.IS_BAKED)
     )
 
 
 def problem(obj: Any, scene: Any) -> str | None:
     if not is_baked(obj):
         return None
-    modifier, record = RECIPE.modifier_of(obj), foliage_modifier.bake_record(obj)
+    modifier, record = SPEC.modifier_of(obj), foliage_modifier.bake_record(obj)
     is_same = record[foliage_modifier.IS_BAKED] == bake_inputs.summary(obj)
     # A bake from 0.1.0 has no digest.
     if not is_same or record.get(foliage_modifier.BAKED_FROM) not in (

@@ -19,7 +19,7 @@ from .nodes import blasts, lists
 SHAPES = ("auto", "sphere", "capsule", "surface")
 
 # Anything of more meshes is too slow to push with face by face.
-_MOST_BODIES = 24
+_MAX_BODIES = 24
 
 
 def nodes_of(group: Any) -> list[Any]:
@@ -28,7 +28,7 @@ def nodes_of(group: Any) -> list[Any]:
 
 def kind_of(node: Any) -> str:
     return next(
-        (kind for kind, recipe in lists.SOURCE_RECIPES.items() if recipe.made(node.node_tree)), ""
+        (kind for kind, spec in lists.SOURCE_SPECS.items() if spec.made(node.node_tree)), ""
     )
 
 
@@ -45,7 +45,7 @@ def add(plants: Any, kind: str, obj: Any, values: dict[str, Any]) -> None:
     if same and kind != "shock_wave":
         node = same[0]
     else:
-        node = lists.add_member(group, lists.SOURCE_RECIPES[kind], obj.name)
+        node = lists.add_member(group, lists.SOURCE_SPECS[kind], obj.name)
     point_at(node, obj)
     for name, value in values.items():
         node.inputs[name].default_value = value
@@ -97,7 +97,7 @@ def pushers_for(plants: Any, obj: Any, shape: str) -> list[tuple[Any, dict[str, 
             f'"{obj.name}" cannot push its own plants. Choose another object.'
         )
     bodies = [each for each in bodies_of(obj) if each != plants]
-    if 0 < len(bodies) <= _MOST_BODIES and shape in {"auto", "surface"}:
+    if 0 < len(bodies) <= _MAX_BODIES and shape in {"auto", "surface"}:
         return [(each, _fitted(each, "surface")) for each in bodies]
     return [(obj, _fitted(obj, shape))]
 

@@ -11,31 +11,30 @@ from ..core.errors import TussockError
 from . import modifier as foliage_modifier
 from . import problems
 from .nodes import force_field, lists
-from .nodes.modifier import RECIPE
+from .nodes.modifier import SPEC
 from .settings import IN_METERS, SETTINGS
 
-_KERNELS = {each.role: each for each in (force_field.RECIPE, *lists.SOURCE_RECIPES.values())}
+_KERNELS = {each.role: each for each in (force_field.SPEC, *lists.SOURCE_SPECS.values())}
 
 
 def upgrade(obj: Any) -> None:
     """Builds an older group again, for this object alone. Its inputs, keys and bake stay."""
     modifier = foliage_modifier.checked_modifier(obj)
-    if not RECIPE.is_older(modifier.node_group):
+    if not SPEC.is_older(modifier.node_group):
         return
     values = {key: compat.modifier_input(modifier, each.name) for key, each in SETTINGS.items()}
     group = foliage_modifier.own_group(obj)
     kept = {
-        recipe: foliage_modifier.list_of(group, recipe).copy()
-        for recipe in (lists.FIELDS, lists.SOURCES)
+        spec: foliage_modifier.list_of(group, spec).copy() for spec in (lists.FIELDS, lists.SOURCES)
     }
-    RECIPE.build_in(group)
-    for recipe, own in kept.items():
-        fresh = foliage_modifier.list_of(group, recipe)
-        for node in foliage_modifier.nodes_using(group, recipe):
+    SPEC.build_in(group)
+    for spec, own in kept.items():
+        fresh = foliage_modifier.list_of(group, spec)
+        for node in foliage_modifier.nodes_using(group, spec):
             node.node_tree = own
         groups.drop_if_unused(fresh)
         _upgrade_members(own)
-        own[VERSION] = recipe.version
+        own[VERSION] = spec.version
     for key, value in values.items():
         value = SETTINGS[key].default if value is None else value
         compat.set_modifier_input(modifier, SETTINGS[key].name, value)
@@ -70,4 +69,4 @@ def check_movable(obj: Any) -> None:
 def move_after_scatters(obj: Any) -> None:
     if later := problems.later_scatters(obj):
         modifiers = obj.modifiers
-        modifiers.move(modifiers.find(RECIPE.modifier_of(obj).name), modifiers.find(later[-1].name))
+        modifiers.move(modifiers.find(SPEC.modifier_of(obj).name), modifiers.find(later[-1].name))

@@ -11,14 +11,14 @@ import numpy as np
 
 from ..core import arguments
 from ..core.errors import GpuError
-from ..spatial.intersections import Crossing
+from ..spatial.intersections import Intersection
 from ..spatial.projection import Patch
 from ..spatial.raycast import batch
 from ..spatial.raycast.batch import Nearest
-from ..spatial.raycast.single import crossing_of, crossings_along
+from ..spatial.raycast.single import intersection_of, intersections_along
 from ..spatial.rays import Ray, Rays
 from .gpu import compute_rays, context, id_pass, shaders
-from .id_buffer import Layer
+from .id_buffer import IdBuffer
 from .query import AGAINST, Query
 from .view import View
 
@@ -42,35 +42,37 @@ def prepare(method: str, against: str) -> None:
         context.require()
 
 
-def ordered_crossings(query: Query, ray: Ray) -> Iterator[Crossing]:
-    crossings = crossings_along(query.index.placements, ray, query, query.against == "sphere")
-    return _first_of_each_row(crossings) if query.against == "box" else crossings
+def ordered_intersections(query: Query, ray: Ray) -> Iterator[Intersection]:
+    intersections = intersections_along(
+        query.index.placements, ray, query, query.against == "sphere"
+    )
+    return _first_of_each_row(intersections) if query.against == "box" else intersections
 
 
 def under_pixel(
     query: Query, view: View, x: float, y: float, method: str, nearest_only: bool
-) -> list[Crossing]:
+) -> list[Intersection]:
     """The surfaces at a point of the view, nearest first."""
     ray, most = view.clipped_ray(x, y), 1 if nearest_only else None
     if method in {"auto", "octree"}:
-        return list(islice(ordered_crossings(query, ray), most))
+        return list(islice(ordered_intersections(query, ray), most))
     layers = id_pass.layers(query, view, Patch.around(x, y, 0), culled=method == "hybrid")
     met = [(layer.rows.item(), layer.triangles.item()) for layer in islice(layers, most)]
-    return sorted(crossing_at(query, ray, row, triangle) for row, triangle in met)
+    return sorted(intersection_at(query, ray, row, triangle) for row, triangle in met)
 
 
-def crossing_at(query: Query, ray: Ray, row: int, triangle: int) -> Crossing:
+def intersection_at(query: Query, ray: Ray, row: int, triangle: int) -> Intersection:
     mesh = query.index.prototype_at(row).surface
     assert mesh is not None
     corners = mesh.positions[:, mesh.faces.vertices[triangle]]
-    return crossing_of(ray, query.index.placements.matrices[row], corners, row, triangle)
+    return intersection_of(ray, query.index.placements.matrices[row], corners, row, triangle)
 
 
-def front_layer(query: Query, view: View, patch: Patch, method: str) -> Layer:
+def front_layer(query: Query, view: View, patch: Patch, method: str) -> IdBuffer:
     """What each pixel of a patch of any size shows."""
 
-    def by(chosen: str) -> Layer:
-        whole = Layer.empty(patch)
+    def by(chosen: str) -> IdBuffer:
+        whole = IdBuffer.empty(patch)
         side = _OCTREE_TILE if chosen == "octree" else _GPU_TILE
         for _ in query.in_drawing_order():
             for place, tile in patch.tiles(side):
@@ -78,7 +80,7 @@ def front_layer(query: Query, view: View, patch: Patch, method: str) -> Layer:
                     found = _by_rays(query, view, tile)
                 else:
                     drawn = id_pass.layers(query, view, tile, culled=chosen == "hybrid")
-                    found = next(drawn, Layer.empty(tile))
+                    found = next(drawn, IdBuffer.empty(tile))
                 is_open = whole.rows[place] < 0
                 for target, values in zip(whole, found, strict=True):
                     np.copyto(target[place], values, where=is_open)
@@ -89,12 +91,12 @@ def front_layer(query: Query, view: View, patch: Patch, method: str) -> Layer:
     return _by_best(method, by, "hybrid" if can_draw else None)
 
 
-def nearest_crossings(query: Query, rays: Rays, method: str) -> Nearest:
+def nearest_intersections(query: Query, rays: Rays, method: str) -> Nearest:
     def by(chosen: str) -> Nearest:
         if chosen != "octree":
-            return compute_rays.nearest_crossings(query, rays)
+            return compute_rays.nearest_intersections(query, rays)
         placements = query.index.placements
-        return batch.nearest_crossings(placements, rays, query, query.against == "sphere")
+        return batch.nearest_intersections(placements, rays, query, query.against == "sphere")
 
     suits_gpu = len(rays.ends) >= _MANY_RAYS and query.against == "surface"
     return _by_best(method, by, "gpu" if suits_gpu and context.is_hardware() else None)
@@ -109,19 +111,19 @@ def _by_best(method: str, by: Callable[[str], Result], faster: str | None) -> Re
     return by("octree")
 
 
-def _by_rays(query: Query, view: View, patch: Patch) -> Layer:
+def _by_rays(query: Query, view: View, patch: Patch) -> IdBuffer:
     rays = view.projection.rays(patch, view.clip_planes)
-    nearest = nearest_crossings(query, rays, "octree")
+    nearest = nearest_intersections(query, rays, "octree")
     is_hit = nearest.rows >= 0
     points = rays.origins + rays.directions * np.where(is_hit, nearest.distances, 0)
     depths = np.where(is_hit, view.projection.depths(points), np.inf)
     shape = patch.height, patch.width
-    return Layer._make(each.reshape(shape) for each in (nearest.rows, nearest.triangles, depths))
+    return IdBuffer._make(each.reshape(shape) for each in (nearest.rows, nearest.triangles, depths))
 
 
-def _first_of_each_row(crossings: Iterator[Crossing]) -> Iterator[Crossing]:
+def _first_of_each_row(intersections: Iterator[Intersection]) -> Iterator[Intersection]:
     seen = set()
-    for crossing in crossings:
-        if crossing.row not in seen:
-            seen.add(crossing.row)
-            yield crossing
+    for intersection in intersections:
+        if intersection.row not in seen:
+            seen.add(intersection.row)
+            yield intersection

@@ -15,10 +15,10 @@ from ..spatial import affine, boxes
 from ..spatial.octree.tree import Octree
 
 # Past these sizes, an outline drops its edges, and then is only a box.
-_MOST_EDGES = 1500
-_MOST_TRIANGLES = 100_000
-_MOST_ROWS = 256
-_MOST_BOXES = 20_000
+_MAX_EDGES = 1500
+_MAX_TRIANGLES = 100_000
+_MAX_ROWS = 256
+_MAX_BOXES = 20_000
 
 
 class Outline(NamedTuple):
@@ -66,9 +66,9 @@ def _of_rows(index: SceneIndex, rows: Ints) -> Outline:
     bounds = boxes.around(np.concatenate([each[:3], each[3:]], axis=1))
     triangles: list[Floats] = [np.empty((0, 3, 3))]
     lines: list[Floats] = [np.empty((0, 2, 3))]
-    if len(rows) > _MOST_ROWS:
+    if len(rows) > _MAX_ROWS:
         return Outline(triangles[0], boxes.edges(bounds), bounds)
-    budget = _MOST_TRIANGLES
+    budget = _MAX_TRIANGLES
     for row in rows.tolist():
         prototype = index.prototype_at(row)
         shape, matrix = prototype.shape, placements.matrices[row]
@@ -80,7 +80,7 @@ def _of_rows(index: SceneIndex, rows: Ints) -> Outline:
         if prototype.surface and prototype.display >= Display.SOLID:
             corners = prototype.surface.positions.T[prototype.surface.faces.vertices]
             triangles.append(affine.transform_points(matrix, corners))
-            if size > _MOST_EDGES:
+            if size > _MAX_EDGES:
                 continue
         wire = shape.wire if isinstance(shape, MeshSource) else shape
         lines.append(affine.transform_points(matrix, wire.segments))
@@ -103,5 +103,5 @@ def of_mesh_tree(index: SceneIndex, row: int, depth: int) -> Floats:
 
 
 def _tree_lines(tree: Octree, depth: int) -> Floats:
-    deepest_legible = sum(int(starts[-1]) <= _MOST_BOXES for starts in tree.layout.levels)
+    deepest_legible = sum(int(starts[-1]) <= _MAX_BOXES for starts in tree.layout.levels)
     return boxes.edges(tree.boxes_at(min(depth, deepest_legible))).reshape(-1, 2, 3)

@@ -16,7 +16,7 @@ from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, PATH
 from ..scene.instances.ids import Instance, Instances
 from ..scene.meshes import MeshSource, mesh_of
 from ..spatial.affine import dot
-from ..spatial.intersections import Crossing
+from ..spatial.intersections import Intersection
 from ..spatial.raycast.batch import Nearest
 from ..spatial.rays import Ray, Rays, unit
 from .hits import Hit, Hits
@@ -37,28 +37,28 @@ def identify(query: Query, row: int) -> tuple[Prototype, Any, Any, Instance | No
     return prototype, obj, None if source == owner else query.objects[source], instance
 
 
-def surface_hit(query: Query, ray: Ray, crossing: Crossing) -> Hit:
-    prototype, obj, source, instance = identify(query, crossing.row)
-    location, normal = Vector(ray.at(crossing.distance)), Vector(unit(crossing.normal))
+def surface_hit(query: Query, ray: Ray, intersection: Intersection) -> Hit:
+    prototype, obj, source, instance = identify(query, intersection.row)
+    location, normal = Vector(ray.at(intersection.distance)), Vector(unit(intersection.normal))
     mesh = prototype.surface
     if mesh is None or query.against != "surface":
-        return Hit(obj, source, instance, location, normal, crossing.distance)
+        return Hit(obj, source, instance, location, normal, intersection.distance)
     faces, materials = mesh.faces, prototype.materials
-    face = faces.polygons.item(crossing.triangle)
+    face = faces.polygons.item(intersection.triangle)
     slot = 0 if faces.materials is None else faces.materials.item(face)
     slot = max(min(slot, len(materials) - 1), 0)
     group = bone = None
     if source is not None and source.session_uid in mesh.users:
-        group, bone = _strongest_groups(source, mesh, crossing)
+        group, bone = _strongest_groups(source, mesh, intersection)
     return Hit(
         obj,
         source,
         instance,
         location,
         normal,
-        crossing.distance,
+        intersection.distance,
         face,
-        _uv(mesh, crossing.triangle, crossing.weights),
+        _uv(mesh, intersection.triangle, intersection.weights),
         slot,
         lookup.materials.one(materials[slot]) if materials and materials[slot] else None,
         group,
@@ -76,7 +76,7 @@ def _uv(mesh: MeshSource, triangle: int, weights: Triple) -> Vector | None:
 
 
 def _strongest_groups(
-    source: Any, mesh: MeshSource, crossing: Crossing
+    source: Any, mesh: MeshSource, intersection: Intersection
 ) -> tuple[str | None, str | None]:
     """The strongest vertex group, and the strongest that a deforming bone drives."""
     if not source.vertex_groups:
@@ -85,8 +85,8 @@ def _strongest_groups(
     names = evaluated.vertex_groups.keys()
     totals: Counter[int] = Counter()
     with mesh_of(evaluated) as data:
-        vertices = mesh.faces.vertices[crossing.triangle].tolist()
-        for vertex, share in zip(vertices, crossing.weights, strict=True):
+        vertices = mesh.faces.vertices[intersection.triangle].tolist()
+        for vertex, share in zip(vertices, intersection.weights, strict=True):
             totals.update(
                 {each.group: each.weight * share for each in data.vertices[vertex].groups}
             )

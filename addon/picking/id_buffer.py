@@ -10,7 +10,7 @@ from ..core.arrays import Floats, Ints
 from ..spatial.projection import Patch
 
 
-class Layer(NamedTuple):
+class IdBuffer(NamedTuple):
     """(height, width) arrays, bottom row first. Where nothing shows they hold -1, -1 and inf."""
 
     rows: Ints
@@ -18,6 +18,6 @@ class Layer(NamedTuple):
     depths: Floats
 
     @classmethod
-    def empty(cls, patch: Patch) -> Layer:
+    def empty(cls, patch: Patch) -> IdBuffer:
         shape = patch.height, patch.width
         return cls(np.full(shape, -1), np.full(shape, -1), np.full(shape, np.inf, np.float32))

@@ -22,7 +22,7 @@ from .hit_details import identities
 from .query import Query
 from .view import View
 
-_MOST_PIXELS = 2**26
+_MAX_PIXELS = 2**26
 _PICTURES = ("id", "face", "depth")
 
 
@@ -80,9 +80,9 @@ def patch_of(view: View, region: Any, step: Any) -> Patch:
     width, height = int(np.ceil((right - left) / step)), int(np.ceil((top - bottom) / step))
     if width < 1 or height < 1:
         raise InvalidArgumentError(f"region {region!r} is empty. Give left, bottom, right, top.")
-    if width * height > _MOST_PIXELS:
+    if width * height > _MAX_PIXELS:
         raise InvalidArgumentError(
-            f"{width} by {height} is over {_MOST_PIXELS:,} pixels. Use a region or a larger step."
+            f"{width} by {height} is over {_MAX_PIXELS:,} pixels. Use a region or a larger step."
         )
     return Patch(left, bottom, width, height, step)
 

@@ -16,7 +16,7 @@ from ..spatial.mesh import LEAF_SIZE
 from ..spatial.octree import index_file
 from ..spatial.octree.topology import Layout
 
-LARGEST_FILE = 2 * 2**30
+MAX_FILE_BYTES = 2 * 2**30
 
 _log = logging.getLogger("tussock")
 
@@ -50,8 +50,8 @@ def load(path: Path, progress: Progress) -> LoadReport:
     stored, fault = {}, ""
     try:
         with path.open("rb") as file:
-            if path.stat().st_size > LARGEST_FILE:
-                raise UnusableIndexError(f"it is over {LARGEST_FILE // 2**30} GiB")
+            if path.stat().st_size > MAX_FILE_BYTES:
+                raise UnusableIndexError(f"it is over {MAX_FILE_BYTES // 2**30} GiB")
             data = file.read(len(index_file.MAGIC))
             # Some other file may be huge.
             stored = index_file.decode(data + file.read() if data == index_file.MAGIC else data)

@@ -13,7 +13,7 @@ from ..core.errors import InvalidArgumentError
 from ..scene.index import registry
 from ..spatial.rays import checked_ray, checked_rays
 from . import backends, id_image, index_io, summary
-from .backends import ordered_crossings
+from .backends import ordered_intersections
 from .gpu.resources import kept
 from .hit_details import batch_hits, surface_hit
 from .hits import Hit, Hits
@@ -23,9 +23,9 @@ from .marquee import cones
 from .marquee.elements import ElementMarquee, Elements
 from .marquee.search import Judging, Marquee, polygon_of
 from .marquee.selection import Selection
-from .query import Include, Options, Query
+from .query import Include, Query, QueryOptions
 from .summary import IndexSummary
-from .under_pixel import Found, Reach, under_pixel
+from .under_pixel import IndexedHit, PickRadius, under_pixel
 from .view import View
 
 WIRE_RADIUS = 5.0
@@ -55,9 +55,9 @@ class Picker:
     ) -> Hit | None:
         """The nearest hit. The direction need not be a unit vector."""
         ray = checked_ray(origin, direction, max_distance)
-        query = Query(Options(alpha, include, skip_glass, against))
-        crossing = next(ordered_crossings(query, ray), None)
-        return crossing and surface_hit(query, ray, crossing)
+        query = Query(QueryOptions(alpha, include, skip_glass, against))
+        intersection = next(ordered_intersections(query, ray), None)
+        return intersection and surface_hit(query, ray, intersection)
 
     def ray_all(
         self,
@@ -72,8 +72,11 @@ class Picker:
     ) -> list[Hit]:
         """One hit for each surface crossed, nearest first."""
         ray = checked_ray(origin, direction, max_distance)
-        query = Query(Options(alpha, include, skip_glass, against))
-        return [surface_hit(query, ray, crossing) for crossing in ordered_crossings(query, ray)]
+        query = Query(QueryOptions(alpha, include, skip_glass, against))
+        return [
+            surface_hit(query, ray, intersection)
+            for intersection in ordered_intersections(query, ray)
+        ]
 
     def ray_any(
         self,
@@ -88,8 +91,8 @@ class Picker:
     ) -> bool:
         """Whether anything is in the way."""
         ray = checked_ray(origin, direction, max_distance)
-        query = Query(Options(alpha, include, skip_glass, against))
-        return next(ordered_crossings(query, ray), None) is not None
+        query = Query(QueryOptions(alpha, include, skip_glass, against))
+        return next(ordered_intersections(query, ray), None) is not None
 
     def rays(
         self,
@@ -106,8 +109,8 @@ class Picker:
         """The nearest hit of each ray, for (n, 3) arrays."""
         rays = checked_rays(origins, directions, max_distance)
         backends.prepare(method, against)
-        query = Query(Options(alpha, include, skip_glass, against))
-        return batch_hits(query, rays, backends.nearest_crossings(query, rays, method))
+        query = Query(QueryOptions(alpha, include, skip_glass, against))
+        return batch_hits(query, rays, backends.nearest_intersections(query, rays, method))
 
     def pick(
         self,
@@ -130,8 +133,8 @@ class Picker:
         nothing moves to the nearest covered pixel within `radius`. With `prefer_thin`, a click
         on something broad, such as the ground, also moves to a thin thing in front of it.
         """
-        options = Options(alpha, include, skip_glass, against)
-        reach = Reach(wire_radius, radius, prefer_thin)
+        options = QueryOptions(alpha, include, skip_glass, against)
+        reach = PickRadius(wire_radius, radius, prefer_thin)
         found = next(find(view, x, y, method, options, reach, nearest_only=True), None)
         return found and found.hit
 
@@ -151,8 +154,8 @@ class Picker:
         prefer_thin: bool = False,
     ) -> list[Hit]:
         """Everything under that pixel, nearest first."""
-        options = Options(alpha, include, skip_glass, against)
-        reach = Reach(wire_radius, radius, prefer_thin)
+        options = QueryOptions(alpha, include, skip_glass, against)
+        reach = PickRadius(wire_radius, radius, prefer_thin)
         return [found.hit for found in find(view, x, y, method, options, reach, nearest_only=False)]
 
     def id_image(
@@ -174,7 +177,7 @@ class Picker:
         patch = id_image.patch_of(_checked_view(view), region, step)
         backends.prepare(method, against)
         return id_image.render(
-            Query(Options(alpha, include, skip_glass, against), view), view, patch, method
+            Query(QueryOptions(alpha, include, skip_glass, against), view), view, patch, method
         )
 
     def marquee(
@@ -200,7 +203,7 @@ class Picker:
         inside. With `whole_instances`, the pieces of an instance are judged and taken together.
         `wires=False` leaves out whatever has no surface.
         """
-        options = Options(alpha, include, skip_glass, against)
+        options = QueryOptions(alpha, include, skip_glass, against)
         judging = Judging(rule, visible_only, min_pixels, whole_instances, wires)
         polygon = polygon_of(_checked_view(view), outline)
         catch = Marquee(view, options, judging, method).catch(polygon)
@@ -225,7 +228,7 @@ class Picker:
 
         `visible_only` keeps what it sees or lights, in a depth pass `resolution` pixels across.
         """
-        options = Options(alpha, include, skip_glass, against)
+        options = QueryOptions(alpha, include, skip_glass, against)
         judging = Judging(rule, visible_only, min_pixels, whole_instances)
         catch = cones.catch(camera_or_spot, options, judging, method, resolution)
         return Selection(registry.current(), catch)
@@ -244,7 +247,10 @@ class Picker:
         min_pixels: int = 2,
     ) -> list[Elements]:
         """`marquee` for the vertices, edges and faces of each mesh in Edit Mode."""
-        options, judging = Options(alpha, None, skip_glass), Judging(rule, visible_only, min_pixels)
+        options, judging = (
+            QueryOptions(alpha, None, skip_glass),
+            Judging(rule, visible_only, min_pixels),
+        )
         polygon = polygon_of(_checked_view(view), outline)
         return ElementMarquee(view, options, judging, method, skip_back_faces).elements(polygon)
 
@@ -289,14 +295,14 @@ def find(
     x: float,
     y: float,
     method: str,
-    options: Options,
-    reach: Reach,
+    options: QueryOptions,
+    reach: PickRadius,
     *,
     nearest_only: bool,
-) -> Iterator[Found]:
+) -> Iterator[IndexedHit]:
     """`Picker.pick_all` with each hit's row, by which the viewport highlights it."""
     x, y = arguments.number(x, "x"), arguments.number(y, "y")
-    reach = Reach(
+    reach = PickRadius(
         arguments.number(reach.wires, "wire_radius", 0, 1000),
         arguments.number(reach.surfaces, "radius", 0, 1000),
         arguments.flag(reach.prefer_thin, "prefer_thin"),

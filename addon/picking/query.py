@@ -44,7 +44,7 @@ class Limit(Protocol):
     ) -> tuple[bool, list[bool]]: ...
 
 
-class Options(NamedTuple):
+class QueryOptions(NamedTuple):
     """What every query takes. `Picker` describes them, but for the last two, which the tools give.
 
     With `as_solid`, alpha is what Solid shading draws, and not what the nodes say.
@@ -71,7 +71,7 @@ class Query:
     """Holds Blender references, so it must not outlive the call that made it."""
 
     def __init__(
-        self, options: Options, view: View | None = None, index: Index | None = None
+        self, options: QueryOptions, view: View | None = None, index: Index | None = None
     ) -> None:
         alpha, include, skip_glass, against, limit, self._as_solid = options
         # The margin keeps rounding from putting holes in a solid texel at threshold 1.
@@ -88,7 +88,7 @@ class Query:
         self._offer = Offer(self._viewport) if self._viewport else None
         self.culls_all = bool(self._viewport and self._viewport.culls_all)
         self.index = index or registry.current()
-        self.objects = lookup.Found()
+        self.objects = lookup.ObjectsByUid()
         # None for every object, or else whether to take those drawn In Front or the rest.
         self._in_front: bool | None = None
         self._admitted: dict[int, bool] = {view.camera: False} if view else {}
@@ -226,10 +226,10 @@ class Query:
         sievings = self.sievings(prototype)
         if not sievings and not self.culls_all:
             return Surface(mesh.triangle_mesh())
-        sieve = partial(self._sieve, mesh, len(prototype.materials), sievings)
-        return Surface(mesh.triangle_mesh(), sieve)
+        hit_filter = partial(self._hit_filter, mesh, len(prototype.materials), sievings)
+        return Surface(mesh.triangle_mesh(), hit_filter)
 
-    def _sieve(
+    def _hit_filter(
         self,
         mesh: MeshSource,
         slot_count: int,

@@ -11,7 +11,7 @@ from ..core.arrays import Bools, Floats, Ints
 from ..spatial.projection import Patch
 from . import backends
 from .hits import Hit
-from .id_buffer import Layer
+from .id_buffer import IdBuffer
 from .query import Query
 from .view import View
 
@@ -61,7 +61,7 @@ def _is_thin(rows: Ints) -> Bools:
     return ~over_squares(np.pad(shows_one_thing, _BROAD - 1), np.logical_or)
 
 
-def _stands_before(clicked: Hit, view: View, layer: Layer, xs: Floats, ys: Floats) -> Bools:
+def _stands_before(clicked: Hit, view: View, layer: IdBuffer, xs: Floats, ys: Floats) -> Bools:
     """Measured from the clicked face's plane, as the ground below a blade is nearer than it is."""
     projection = view.projection
     depths = np.where(layer.rows >= 0, layer.depths, 0).astype(np.float64)

@@ -10,7 +10,7 @@ from mathutils import Vector
 
 from ..core.arrays import Floats, grouped
 from ..scene import wire_shapes
-from ..spatial.intersections import Crossing
+from ..spatial.intersections import Intersection
 from ..spatial.rays import Ray
 from ..spatial.wires import Wire
 from . import backends, soft_pick
@@ -20,7 +20,7 @@ from .query import Query
 from .view import View
 
 
-class Found(NamedTuple):
+class IndexedHit(NamedTuple):
     """A hit with its place in the index, which lasts until the index's next revision."""
 
     hit: Hit
@@ -38,7 +38,7 @@ class _Touch(NamedTuple):
     segment: int
 
 
-class Reach(NamedTuple):
+class PickRadius(NamedTuple):
     """How far from the pixel wires and surfaces count, in pixels."""
 
     wires: float
@@ -47,8 +47,8 @@ class Reach(NamedTuple):
 
 
 def under_pixel(
-    query: Query, view: View, x: float, y: float, method: str, reach: Reach, nearest_only: bool
-) -> Iterator[Found]:
+    query: Query, view: View, x: float, y: float, method: str, reach: PickRadius, nearest_only: bool
+) -> Iterator[IndexedHit]:
     """Nearest first, except that in a viewport what is drawn In Front comes before the rest."""
     if not (0 <= x <= view.width and 0 <= y <= view.height):
         return
@@ -67,35 +67,35 @@ def under_pixel(
     elif nearest_only and query.against == "surface":
         # That pixel is on an edge, where a second look might miss.
         ray = view.projection.ray(moved.x, moved.y)
-        crossing = backends.crossing_at(query, ray, moved.row, moved.triangle)
-        yield Found(surface_hit(query, ray, crossing), moved.row)
+        intersection = backends.intersection_at(query, ray, moved.row, moved.triangle)
+        yield IndexedHit(surface_hit(query, ray, intersection), moved.row)
     else:
         yield from _exactly_at(query, view, moved.x, moved.y, method, 0, nearest_only)
 
 
 def _exactly_at(
     query: Query, view: View, x: float, y: float, method: str, wires: float, nearest_only: bool
-) -> Iterator[Found]:
+) -> Iterator[IndexedHit]:
     ray = view.projection.ray(x, y)
     for _ in query.in_drawing_order():
-        crossings = backends.under_pixel(query, view, x, y, method, nearest_only)
-        limit = crossings[0].distance if crossings and nearest_only else np.inf
+        intersections = backends.under_pixel(query, view, x, y, method, nearest_only)
+        limit = intersections[0].distance if intersections and nearest_only else np.inf
         touches = _touches(query, view, x, y, wires, limit) if wires else []
-        if crossings:
+        if intersections:
             # An empty's axes poke out of what it places, and that is the better answer.
             owners = query.index.placements.owners
             touches = [
                 touch
                 for touch in touches
-                if owners[touch.row] != owners[crossings[0].row]
+                if owners[touch.row] != owners[intersections[0].row]
                 or not isinstance(touch.wire, wire_shapes.Gizmo)
             ]
-        everything: list[Crossing | _Touch] = [*crossings, *touches]
+        everything: list[Intersection | _Touch] = [*intersections, *touches]
         for met in sorted(everything, key=lambda each: each[:2]):
-            if isinstance(met, Crossing):
-                yield Found(surface_hit(query, ray, met), met.row)
+            if isinstance(met, Intersection):
+                yield IndexedHit(surface_hit(query, ray, met), met.row)
             else:
-                yield Found(_wire_hit(query, ray, met), met.row)
+                yield IndexedHit(_wire_hit(query, ray, met), met.row)
 
 
 def _touches(

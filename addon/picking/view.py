@@ -17,7 +17,7 @@ from ..spatial.projection import Projection, clip_ray
 from ..spatial.rays import Ray
 from .viewport import Viewport
 
-_MOST_PIXELS = 2**20
+_MAX_PIXELS = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +144,7 @@ def _is_camera(value: Any) -> bool:
 def _size(value: Any, name: str, default: int) -> int:
     if value is None:
         return max(default, 1)
-    size = arguments.number(value, name, 1, _MOST_PIXELS)
+    size = arguments.number(value, name, 1, _MAX_PIXELS)
     if size != int(size):
         raise InvalidArgumentError(f"{name} must be a whole number of pixels, not {value!r}.")
     return int(size)

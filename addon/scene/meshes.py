@@ -12,7 +12,7 @@ import bpy
 import numpy as np
 
 from ..blender import compat, lookup, mesh_arrays, progress
-from ..blender.mesh_arrays import Faces, Layer
+from ..blender.mesh_arrays import AttributeValues, Faces
 from ..core.arrays import Bools, Floats, Ints
 from ..core.errors import TussockError
 from ..spatial import boxes
@@ -37,7 +37,7 @@ class MeshSource:
         # In triangles, or in vertices where there are none.
         self.size = len(mesh.loops) - 2 * len(mesh.polygons) or len(mesh.vertices)
         self.loaded: TriangleMesh | None = None
-        self._layers: dict[str, Layer | None] = {}
+        self._layers: dict[str, AttributeValues | None] = {}
 
     @cached_property
     def positions(self) -> Floats:
@@ -83,14 +83,14 @@ class MeshSource:
         user = next(filter(None, map(lookup.objects.one, self.users)), None)
         return user and user.evaluated_get(bpy.context.evaluated_depsgraph_get())
 
-    def layer(self, name: str, default: str) -> Layer | None:
+    def layer(self, name: str, default: str) -> AttributeValues | None:
         """An attribute. With no name, `default` ("UV", "ACTIVE_UV" or "COLOR") says which."""
         name = name or self._default_names.get(default, "")
         if name not in self._layers:
             self._layers[name] = self._read_layer(name)
         return self._layers[name]
 
-    def interpolate(self, layer: Layer, triangles: Ints, weights: Floats) -> Floats:
+    def interpolate(self, layer: AttributeValues, triangles: Ints, weights: Floats) -> Floats:
         """(width, n) values at points given by triangles (n,) and corner weights (3, n)."""
         if layer.domain == "FACE":
             return layer.values.take(self.faces.polygons.take(triangles), 0).T.astype(np.float64)
@@ -116,7 +116,7 @@ class MeshSource:
         with self._open() as mesh:
             return mesh_arrays.default_names(mesh)
 
-    def _read_layer(self, name: str) -> Layer | None:
+    def _read_layer(self, name: str) -> AttributeValues | None:
         with self._open() as mesh:
             group = self.evaluated_user().vertex_groups.find(name)
             found = mesh_arrays.layer(mesh, name)
@@ -153,7 +153,7 @@ class CopiedMesh(MeshSource):
             self.faces = Faces(vertices, corners, polygons, self.faces.materials)
             self.size, self.has_faces = len(polygons), bool(len(polygons))
 
-    def _read_layer(self, name: str) -> Layer | None:
+    def _read_layer(self, name: str) -> AttributeValues | None:
         return None
 
 

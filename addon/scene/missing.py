@@ -7,19 +7,19 @@ from typing import Any
 
 import bpy
 
-from .instances.reading import may_place, places_a_collection
-from .instances.sources import Reach
+from .instances.reading import is_collection_instance, may_instance
+from .instances.sources import InstanceSources
 
 # Blender places nothing from a collection instance that is inside this many others.
-MOST_NESTED = 7
+MAX_NESTED = 7
 
 
-def libraries(scene: Any, objects: Iterable[Any], reach: Reach) -> dict[str, list[Any]]:
+def libraries(scene: Any, objects: Iterable[Any], reach: InstanceSources) -> dict[str, list[Any]]:
     """For each library that lacks something of the scene's: a sentence, and the objects it hits."""
     users: dict[Any, list[Any]] = {}
     for obj in objects if bpy.data.libraries else ():
         materials = (slot.material for slot in obj.material_slots)
-        placed = reach(obj) if may_place(obj) else ()
+        placed = reach(obj) if may_instance(obj) else ()
         groups = (getattr(modifier, "node_group", None) for modifier in obj.modifiers)
         meshes = (getattr(block, "data", None) for block in placed)
         for block in obj, obj.data, *materials, *groups, *placed, *meshes:
@@ -38,16 +38,16 @@ def libraries(scene: Any, objects: Iterable[Any], reach: Reach) -> dict[str, lis
 class Nesting:
     """Holds Blender references, so it must not outlive the call that made it."""
 
-    def __init__(self, reach: Reach) -> None:
+    def __init__(self, reach: InstanceSources) -> None:
         self._reach = reach
         self._known: dict[tuple[Any, int], frozenset[Any]] = {}
 
     def too_deep(self, placer: Any) -> frozenset[Any]:
         """The objects in its nested collection instances that Blender does not reach."""
-        if places_a_collection(placer):
+        if is_collection_instance(placer):
             return self._below(placer.instance_collection, 1, frozenset())
         # Nodes and particles take a level themselves.
-        kits = filter(places_a_collection, self._reach.objects(placer))
+        kits = filter(is_collection_instance, self._reach.objects(placer))
         found = (self._below(each.instance_collection, 2, frozenset()) for each in kits)
         return frozenset().union(*found)
 
@@ -56,10 +56,10 @@ class Nesting:
             return frozenset()
         if (collection, level) not in self._known:
             members = collection.all_objects
-            inner = {each.instance_collection for each in filter(places_a_collection, members)}
+            inner = {each.instance_collection for each in filter(is_collection_instance, members)}
             found = [
-                self._below(c, min(level, MOST_NESTED) + 1, above | {collection}) for c in inner
+                self._below(c, min(level, MAX_NESTED) + 1, above | {collection}) for c in inner
             ]
-            own = members if level > MOST_NESTED else ()
+            own = members if level > MAX_NESTED else ()
             self._known[collection, level] = frozenset(own).union(*found)
         return self._known[collection, level]

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ..blender import animation
 from ..blender.nodes.groups import ROLE
-from ..blender.temporary import Changes
+from ..blender.temporary import TemporaryEdits
 from .parts import SURFACE_TYPES
 
 DETAILS = ("render", "viewport")
@@ -38,7 +38,7 @@ class Difference(NamedTuple):
     value: Any
 
 
-def apply(changes: Changes, scene: Any, objects: Iterable[Any]) -> None:
+def apply(changes: TemporaryEdits, scene: Any, objects: Iterable[Any]) -> None:
     found = {each for _, differences in by_object(scene, objects) for each in differences}
     # Whatever is evaluated again has its keys evaluated too.
     changes.keep_unkeyed(animation.blocks() if found else [])

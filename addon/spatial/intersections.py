@@ -9,7 +9,7 @@ from ..core.arrays import Bools, Floats, Ints, Triple
 from .rays import Ray, Rays
 
 
-class Crossing(NamedTuple):
+class Intersection(NamedTuple):
     """`row` says which placement. `normal` is in world space, outwards, of any length."""
 
     distance: float
@@ -19,8 +19,8 @@ class Crossing(NamedTuple):
     normal: Triple
 
 
-class Crossings(NamedTuple):
-    """`Crossing` as arrays: (n,), with weights and normals (3, n). `pairs` indexes the input."""
+class Intersections(NamedTuple):
+    """`Intersection` as arrays: (n,), with weights and normals (3, n). `pairs` indexes the input."""
 
     distances: Floats
     pairs: Ints
@@ -29,15 +29,17 @@ class Crossings(NamedTuple):
     normals: Floats
 
 
-class Shape(Protocol):
+class Intersectable(Protocol):
     @property
     def batch_size(self) -> int:
         """How many placements `cross_one` takes in a call."""
 
-    def cross_one(self, ray: Ray, matrices: Floats, rows: list[int]) -> list[Crossing]:
+    def cross_one(self, ray: Ray, matrices: Floats, rows: list[int]) -> list[Intersection]:
         """Where one ray crosses the placements with (k, 3, 4) matrices, in any order."""
 
-    def cross_many(self, rays: Rays, matrices: Floats, only: Ints | None) -> Iterator[Crossings]:
+    def cross_many(
+        self, rays: Rays, matrices: Floats, only: Ints | None
+    ) -> Iterator[Intersections]:
         """Where ray i crosses the placement with matrix i. Matrices are (3, 4, n) or (3, 4, 1).
 
         `only` names the one triangle to test for each ray.
@@ -47,12 +49,12 @@ class Shape(Protocol):
 
 
 # Triangles (n,), their corner weights (3, n) and whether each is seen from behind: which count?
-Sieve = Callable[[Ints, Floats, Bools], Bools]
+HitFilter = Callable[[Ints, Floats, Bools], Bools]
 
 
 class Surface(NamedTuple):
-    shape: Shape
-    sieve: Sieve | None = None
+    shape: Intersectable
+    hit_filter: HitFilter | None = None
 
 
 class Rules(Protocol):

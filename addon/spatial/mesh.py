@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints
 from . import affine, triangles
-from .intersections import Crossing, Crossings
+from .intersections import Intersection, Intersections
 from .octree import traverse
 from .octree.topology import Layout
 from .octree.tree import Octree
@@ -71,7 +71,7 @@ class TriangleMesh:
     def share_a_vertex(self, first: int, second: int) -> bool:
         return not set(self.triangles[first].tolist()).isdisjoint(self.triangles[second].tolist())
 
-    def cross_one(self, ray: Ray, matrices: Floats, rows: list[int]) -> list[Crossing]:
+    def cross_one(self, ray: Ray, matrices: Floats, rows: list[int]) -> list[Intersection]:
         shifted = matrices.astype(np.float64)
         shifted[:, :, 3] -= ray.origin
         listed = shifted.tolist()
@@ -112,10 +112,12 @@ class TriangleMesh:
                     handedness = affine.handedness(listed[placement])
                     normal = triangles.world_normal(points, frame, handedness)
                     distance = max(distance, ray.start)
-                    found.append(Crossing(distance, rows[placement], triangle, weights, normal))
+                    found.append(Intersection(distance, rows[placement], triangle, weights, normal))
         return found
 
-    def cross_many(self, rays: Rays, matrices: Floats, only: Ints | None) -> Iterator[Crossings]:
+    def cross_many(
+        self, rays: Rays, matrices: Floats, only: Ints | None
+    ) -> Iterator[Intersections]:
         count = len(rays.ends)
         shifts = matrices[:, 3] - rays.origins
         frames: Floats = np.array(frame_of(rays.directions))
@@ -148,7 +150,7 @@ class TriangleMesh:
             distances, weights = triangles.locate(moved, np.array(unscaled).take(kept, 1))
             normals = triangles.world_normal(moved, frames.take(pairs, 2), handedness[pairs])
             kept = np.flatnonzero((distances >= -slack) & (distances <= rays.ends[pairs] + slack))
-            yield Crossings(
+            yield Intersections(
                 np.maximum(distances.take(kept), 0.0),
                 pairs.take(kept),
                 tested.take(kept),

@@ -106,9 +106,9 @@ class Projection:
         near, far = zeros + self.near, zeros + depth
         for plane in () if clip_planes is None else clip_planes:
             heights, rises = plane[:3] @ starts + plane[3], plane[:3] @ steps
-            crossing = -heights / np.where(rises == 0, 1e-30, rises)
-            near = np.where(rises >= 0, np.maximum(near, crossing), near)
-            far = np.where(rises < 0, np.minimum(far, crossing), far)
+            intersection = -heights / np.where(rises == 0, 1e-30, rises)
+            near = np.where(rises >= 0, np.maximum(near, intersection), near)
+            far = np.where(rises < 0, np.minimum(far, intersection), far)
         lengths = np.linalg.norm(steps, axis=0)
         origins = starts + steps * np.minimum(near, self.far)
         return Rays(origins, steps / lengths, np.where(near <= far, (far - near) * lengths, -1.0))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints
 from . import affine, boxes
-from .intersections import Crossing, Crossings
+from .intersections import Intersection, Intersections
 from .rays import Ray, Rays
 
 
@@ -26,7 +26,7 @@ class BoundingSphere:
     def share_a_vertex(self, first: int, second: int) -> bool:
         return False
 
-    def cross_one(self, ray: Ray, matrices: Floats, rows: list[int]) -> list[Crossing]:
+    def cross_one(self, ray: Ray, matrices: Floats, rows: list[int]) -> list[Intersection]:
         ones = np.ones(len(rows))
         rays = Rays(
             np.outer(ray.at(ray.start), ones),
@@ -35,13 +35,15 @@ class BoundingSphere:
         )
         found = next(self.cross_many(rays, matrices.transpose(1, 2, 0).astype(np.float64), None))
         return [
-            Crossing(ray.start + float(distance), rows[pair], -1, (1, 1, 1), tuple(normal))
+            Intersection(ray.start + float(distance), rows[pair], -1, (1, 1, 1), tuple(normal))
             for distance, pair, normal in zip(
                 found.distances, found.pairs, found.normals.T.tolist(), strict=True
             )
         ]
 
-    def cross_many(self, rays: Rays, matrices: Floats, only: Ints | None) -> Iterator[Crossings]:
+    def cross_many(
+        self, rays: Rays, matrices: Floats, only: Ints | None
+    ) -> Iterator[Intersections]:
         """Only the first crossing: the way in, or the way out for a ray that starts inside."""
         linear = matrices[:, :3].transpose(2, 0, 1)
         # Either bound holds every point. The second is tighter under uneven scales.
@@ -58,7 +60,7 @@ class BoundingSphere:
         pairs = np.flatnonzero((depth_squared > 0) & (distances >= 0) & (distances <= rays.ends))
         normals = (distances * rays.directions - to_centre).take(pairs, 1)
         none = np.full(len(pairs), -1)
-        yield Crossings(distances[pairs], pairs, none, np.ones_like(normals), normals)
+        yield Intersections(distances[pairs], pairs, none, np.ones_like(normals), normals)
 
 
 def boxes_round_spheres(world_boxes: Floats) -> Floats:

@@ -13,7 +13,7 @@ from ..core.arrays import Floats, Ints, expand_runs
 
 _CANDIDATES_AT_ONCE = 1_000_000
 # A floor lies in every column, so columns are widened until boxes average no more than this.
-_MOST_COLUMNS_EACH = 4
+_MAX_COLUMNS_EACH = 4
 
 
 def overlapping(boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
@@ -66,6 +66,6 @@ def _columns(low: Floats, high: Floats) -> tuple[Ints, Ints, int]:
             first[axis] = walls.searchsorted(low[axis], "right")
             last[axis] = walls.searchsorted(high[axis], "right")
         spans = last - first + 1
-        if (spans[0] * spans[1]).sum() <= _MOST_COLUMNS_EACH * count:
+        if (spans[0] * spans[1]).sum() <= _MAX_COLUMNS_EACH * count:
             return first, spans, side
         side //= 2

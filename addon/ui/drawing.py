@@ -29,7 +29,7 @@ _KINDS = {
 }
 
 
-class Shape:
+class OverlayBatch:
     """Points (n, 1, 3), lines (k, 2, 3) or triangles (t, 3, 3). It is uploaded on first drawing."""
 
     def __init__(self, points: Floats) -> None:
@@ -100,7 +100,7 @@ def label(text: str, x: float, y: float) -> None:
     right, top = left + font.dimensions(0, text)[0] + 12 * scale, bottom + 20 * scale
     corners = np.array([(left, bottom, 0), (right, bottom, 0), (right, top, 0), (left, top, 0)])
     with blended():
-        Shape(corners[[(0, 1, 2), (0, 2, 3)],]).draw((0.05, 0.05, 0.05, 0.8))
+        OverlayBatch(corners[[(0, 1, 2), (0, 2, 3)],]).draw((0.05, 0.05, 0.05, 0.8))
     blf.color(0, 1, 1, 1, 1)
     blf.position(0, left + 6 * scale, bottom + 6 * scale, 0)
     blf.draw(0, text)

@@ -17,12 +17,14 @@ class InObjectMode(bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_unavailable(cls, context: Any) -> str | None:
         return None
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        reason = "Switch to Object Mode" if context.mode != "OBJECT" else cls.obstacle(context)
+        reason = (
+            "Switch to Object Mode" if context.mode != "OBJECT" else cls.why_unavailable(context)
+        )
         if reason:
             cls.poll_message_set(reason.rstrip("."))
         return not reason

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import bpy
 
 
-class Feature(NamedTuple):
+class UiFeature(NamedTuple):
     """Each part has `register` and `unregister`."""
 
     classes: Sequence[Any]

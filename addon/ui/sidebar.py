@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 
-MOST_SHOWN = 12
+MAX_SHOWN = 12
 
 
 class Sidebar(bpy.types.Panel):
@@ -43,11 +43,11 @@ def paragraph(layout: Any, context: Any, text: str, indent: int = 0) -> None:
 
 
 def notes(layout: Any, context: Any, sentences: list[str]) -> None:
-    for sentence in sentences[:MOST_SHOWN]:
+    for sentence in sentences[:MAX_SHOWN]:
         paragraph(layout.box(), context, sentence)
     more(layout, sentences)
 
 
 def more(layout: Any, items: list[Any]) -> None:
-    if len(items) > MOST_SHOWN:
-        layout.label(text=f"and {len(items) - MOST_SHOWN:,} more")
+    if len(items) > MAX_SHOWN:
+        layout.label(text=f"and {len(items) - MAX_SHOWN:,} more")

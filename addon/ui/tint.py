@@ -12,14 +12,14 @@ from ..picking.gpu import context, draws
 from ..picking.gpu.context import gpu
 from ..picking.query import Query
 from ..spatial import boxes
-from .drawing import Color, Shape
+from .drawing import Color, OverlayBatch
 
-_MOST_TRIANGLES = {True: 5_000_000, False: 300_000}
+_MAX_TRIANGLES = {True: 5_000_000, False: 300_000}
 # A larger mesh would take too long to upload for a preview.
-_LARGEST_MESH = 200_000
-_MOST_MESHES = 500
-_MOST_BOXES = 2000
-_MOST_POINTS = 100_000
+_MAX_MESH = 200_000
+_MAX_MESHES = 500
+_MAX_BOXES = 2000
+_MAX_POINTS = 100_000
 
 
 class Tint:
@@ -33,10 +33,10 @@ class Tint:
         except GpuError:
             self._draws, is_drawn[:] = [], False
         marked = rows[~is_drawn]
-        bounds = placements.boxes.take(marked[:: len(marked) // _MOST_POINTS + 1], 1).T
-        boxed = bounds if len(bounds) <= _MOST_BOXES else bounds[:0]
-        self._boxes = Shape(boxes.edges(boxed).reshape(-1, 2, 3))
-        self._points = Shape((bounds[:, None, :3] + bounds[:, None, 3:]) / 2)
+        bounds = placements.boxes.take(marked[:: len(marked) // _MAX_POINTS + 1], 1).T
+        boxed = bounds if len(bounds) <= _MAX_BOXES else bounds[:0]
+        self._boxes = OverlayBatch(boxes.edges(boxed).reshape(-1, 2, 3))
+        self._points = OverlayBatch((bounds[:, None, :3] + bounds[:, None, 3:]) / 2)
 
     def draw(self, color: Color) -> None:
         to_clip: Any = gpu.matrix.get_projection_matrix() @ gpu.matrix.get_model_view_matrix()
@@ -56,10 +56,10 @@ def _within_budget(query: Query, rows: Ints) -> Any:
     kinds = known.searchsorted(serials)
     surfaces = (query.index.prototypes.by_serial[serial].surface for serial in known.tolist())
     sizes = np.array(
-        [each.size if each and each.size <= _LARGEST_MESH else np.inf for each in surfaces]
+        [each.size if each and each.size <= _MAX_MESH else np.inf for each in surfaces]
     )
     costs = sizes * np.bincount(kinds, minlength=len(known))
-    order = costs.argsort()[:_MOST_MESHES]
+    order = costs.argsort()[:_MAX_MESHES]
     fits = np.zeros(len(known), bool)
-    fits[order] = costs[order].cumsum() <= _MOST_TRIANGLES[context.is_hardware()]
+    fits[order] = costs[order].cumsum() <= _MAX_TRIANGLES[context.is_hardware()]
     return fits.take(kinds)

@@ -8,7 +8,7 @@ import pytest
 from bl_ext.user_default.tussock import api
 from bl_ext.user_default.tussock.collision.formats.projects import godot, unity, unreal
 from bl_ext.user_default.tussock.collision.model import layers
-from bl_ext.user_default.tussock.collision.model.groups import Table
+from bl_ext.user_default.tussock.collision.model.groups import GroupMatrix
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -281,7 +281,7 @@ def test_any_damage_gives_groups_or_a_clear_error(parse, edits):
         data[start : start + length] = piece
     try:
         found = parse(bytes(data))
-        table = layers.merged(Table(), found, (), ()).table
+        table = layers.merged(GroupMatrix(), found, (), ()).table
     except api.TussockError:
         return
     assert all(bit in (None, table.group(name).bit) for name, bit in found.bits.items())

@@ -3,8 +3,8 @@ import pytest
 from bl_ext.user_default.tussock.spatial import boxes, rays
 from bl_ext.user_default.tussock.spatial.intersections import Surface
 from bl_ext.user_default.tussock.spatial.mesh import TriangleMesh
-from bl_ext.user_default.tussock.spatial.raycast.batch import nearest_crossings
-from bl_ext.user_default.tussock.spatial.raycast.single import crossings_along
+from bl_ext.user_default.tussock.spatial.raycast.batch import nearest_intersections
+from bl_ext.user_default.tussock.spatial.raycast.single import intersections_along
 from bl_ext.user_default.tussock.spatial.top_level import Block, Placements
 from hypothesis import given
 from hypothesis import strategies as st
@@ -50,11 +50,11 @@ class World:
         lists = [
             [
                 c.distance
-                for c in crossings_along(self.placements, rays.checked_ray(*ray, None), self)
+                for c in intersections_along(self.placements, rays.checked_ray(*ray, None), self)
             ]
             for ray in zip(origins, directions, strict=True)
         ]
-        batch = nearest_crossings(
+        batch = nearest_intersections(
             self.placements, rays.checked_rays(origins, directions, None), self
         )
         np.testing.assert_allclose(batch.distances, [min(d, default=np.inf) for d in lists], 1e-7)

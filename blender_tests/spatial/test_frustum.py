@@ -65,7 +65,7 @@ def test_a_large_mesh_is_judged_through_its_tree_as_triangle_by_triangle(enclose
             continue
         matrix = np.c_[np.eye(3) * random.choice([0.1, 0.5, 5]), (*random.normal(size=2) / 2, -6)]
         each = overlap.judge_each(frustum.into(matrix), mesh.positions, mesh.triangles, enclose)
-        placed = overlap.Placed([mesh], np.zeros(1, int), matrix[None])
+        placed = overlap.PlacedMeshes([mesh], np.zeros(1, int), matrix[None])
         answers.append(each.all() if enclose else each.any())
         assert overlap.judge(frustum, placed, enclose)[0] == answers[-1]
     assert mesh.tree is not None

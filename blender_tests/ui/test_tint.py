@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
 from bl_ext.user_default.tussock.picking.gpu import resources
-from bl_ext.user_default.tussock.picking.query import Options, Query
+from bl_ext.user_default.tussock.picking.query import Query, QueryOptions
 from bl_ext.user_default.tussock.ui import tint
 from mathutils import Matrix
 
@@ -21,7 +21,7 @@ def test_a_tint_covers_the_leaves_or_else_marks_each_plant(picker, monkeypatch, 
     leaves = picker.id_image(view, "gpu").object >= 0
     if not fits_budget:
         monkeypatch.setattr(tint, "_LARGEST_MESH", 0)
-    query = Query(Options())
+    query = Query(QueryOptions())
     drawn = tint.Tint(query, query.index.placements.rows_of([scatter.session_uid]))
     target = gpu.types.GPUFrameBuffer(
         color_slots=[texture := resources.blank((SIZE, SIZE), "RGBA8")]

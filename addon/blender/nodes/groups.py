@@ -15,7 +15,7 @@ ROLE, VERSION = "tussock_role", "tussock_version"
 
 
 @dataclass(frozen=True)
-class GroupKind:
+class NodeGroupRole:
     """Recognizes the groups of one role. `version` is the newest that this release knows."""
 
     role: str
@@ -42,7 +42,7 @@ class GroupKind:
 
 
 @dataclass(frozen=True)
-class Recipe(GroupKind):
+class NodeGroupSpec(NodeGroupRole):
     """Also builds the groups."""
 
     name: str

@@ -6,14 +6,14 @@ from itertools import combinations_with_replacement
 
 from ...core.messages import listed
 from ..model.collider import Collider
-from ..model.groups import Table
+from ..model.groups import GroupMatrix
 from ..model.level import Level
 from ..model.rules import Filter
 
 Words = tuple[int, int, int, int]
 
 
-def simulation_words(collider: Collider, table: Table, layout: str) -> Words:
+def simulation_words(collider: Collider, table: GroupMatrix, layout: str) -> Words:
     own = Filter.of(collider, table)
     return {
         "mask": (1 << own.bit, own.collide_mask, own.notify_mask, collider.user_word),
@@ -22,7 +22,7 @@ def simulation_words(collider: Collider, table: Table, layout: str) -> Words:
     }[layout]
 
 
-def query_words(collider: Collider, table: Table) -> Words:
+def query_words(collider: Collider, table: GroupMatrix) -> Words:
     return collider.query_mask(table), 0, 0, 0
 
 

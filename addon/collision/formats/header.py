@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from string import Template
 
-from ..model.groups import MOST_GROUPS, Table
+from ..model.groups import MAX_GROUPS, GroupMatrix
 from . import identifiers
 
 FORMAT_VERSION = 1
@@ -112,7 +112,7 @@ inline void setUpGroups() {
 }
 
 
-def text(table: Table, layout: str, ignored_pairs: str) -> str:
+def text(table: GroupMatrix, layout: str, ignored_pairs: str) -> str:
     names = {group.bit: identifiers.literal(group.name) for group in table.groups}
     enumerators = sorted(identifiers.of_groups(table).items())
     gate = _GATE.substitute(flag=f"e{ignored_pairs.upper()}")
@@ -140,5 +140,5 @@ def losses(layout: str, ignored_pairs: str) -> list[str]:
 
 
 def _words(masks: dict[int, int]) -> str:
-    words = [f"0x{masks.get(bit, 0):08X}u," for bit in range(MOST_GROUPS)]
-    return "\n".join("  " + " ".join(words[at : at + 4]) for at in range(0, MOST_GROUPS, 4))
+    words = [f"0x{masks.get(bit, 0):08X}u," for bit in range(MAX_GROUPS)]
+    return "\n".join("  " + " ".join(words[at : at + 4]) for at in range(0, MAX_GROUPS, 4))

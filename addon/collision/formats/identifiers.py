@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from ..model.groups import Table
+from ..model.groups import GroupMatrix
 
 
-def of_groups(table: Table) -> dict[int, str]:
+def of_groups(table: GroupMatrix) -> dict[int, str]:
     """By bit. They start with "e" and no small letter, as PhysX's do, so none is a keyword."""
     stems = {group.bit: _stem(group.name) for group in table.groups}
     counts = Counter(stems.values())

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 from ...core import arguments
 from ...core.errors import TussockError
 from ..model.collider import Collider
-from ..model.groups import Table, checked_color
+from ..model.groups import GroupMatrix, checked_color
 from . import schema
 from .json_writer import FORMAT, FORMAT_VERSION
 
-LARGEST_FILE = 2**30
+MAX_FILE_BYTES = 2**30
 
 _NAMES = {
     "regions": ("name",),
@@ -33,7 +33,7 @@ _ROTATIONS = {"actors": "rotation", "shapes": "local_rotation"}
 class Document(NamedTuple):
     """`content` is the parsed file, which fits the schema and refers to nothing that is missing."""
 
-    table: Table
+    table: GroupMatrix
     content: dict[str, Any]
 
     def collider(self, shape: dict[str, Any]) -> Collider:
@@ -76,8 +76,8 @@ def parse(data: bytes, file_name: str) -> Document:
     return document
 
 
-def _table(groups: list[Any], matrix: list[list[str]]) -> Table:
-    table = Table(())
+def _table(groups: list[Any], matrix: list[list[str]]) -> GroupMatrix:
+    table = GroupMatrix(())
     for group in groups:
         table = table.with_group(group["name"], checked_color(group["color"]), group["bit"])
         if table.groups[-1].bit != group["bit"]:

@@ -9,10 +9,10 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.errors import TussockError
-from ..model.level import Actor, Aggregate, Level, Piece, Problem, Shape
+from ..model.level import Actor, Aggregate, Level, Problem, Shape, ShapeTemplate
 from ..settings.properties import stored
 
-MOST_SHAPES = 1_000_000
+MAX_SHAPES = 1_000_000
 
 
 class _Ids:
@@ -43,9 +43,9 @@ class Builder:
         self.level.problems.append(Problem(severity, kind, message, names))
 
     def make_room(self, count: int, placer: Any) -> None:
-        if len(self.level.shapes) + count > MOST_SHAPES:
+        if len(self.level.shapes) + count > MAX_SHAPES:
             raise TussockError(
-                f'"{placer.name}" brings the level to over {MOST_SHAPES:,} collision shapes. Set '
+                f'"{placer.name}" brings the level to over {MAX_SHAPES:,} collision shapes. Set '
                 "its Instances to No Collision, or scatter fewer colliders."
             )
 
@@ -78,7 +78,7 @@ class Builder:
 
     def add_shapes(
         self,
-        piece: Piece,
+        piece: ShapeTemplate,
         ids: list[str],
         actors: Any,
         matrices: Floats,

@@ -10,16 +10,18 @@ from typing import Any
 import bpy
 
 from ...blender.nodes.groups import ROLE
-from ...blender.temporary import Changes
+from ...blender.temporary import TemporaryEdits
 from ...scene.instances import removal_list
-from ...scene.instances.reading import may_place
+from ...scene.instances.reading import may_instance
 from ..settings.properties import stored
 
 # Foliage, which this may not import, leaves this on a mesh whose vertices it moves.
 _FORCE = "tussock_force"
 
 
-def reveal_at_rest(changes: Changes, scene: Any, objects: set[Any], placing: set[Any]) -> None:
+def reveal_at_rest(
+    changes: TemporaryEdits, scene: Any, objects: set[Any], placing: set[Any]
+) -> None:
     """`placing` has those whose instances are needed too."""
     swaying = [(obj, each) for obj in objects for each in obj.modifiers if _sways(each)]
     # Stopping the grass on a terrain would cost two evaluations of it, and move no shape.
@@ -27,7 +29,7 @@ def reveal_at_rest(changes: Changes, scene: Any, objects: set[Any], placing: set
         changes.set(modifier, "show_viewport", False)
     removal_list.stop_showing(changes, placing)
     changes.reveal(objects, with_collections=True)
-    changes.open_eyes(filter(may_place, placing))
+    changes.open_eyes(filter(may_instance, placing))
     simulation = scene.rigidbody_world
     if stored(scene).is_previewing and simulation and simulation.enabled:
         simulated = [obj for obj in objects if obj.rigid_body]

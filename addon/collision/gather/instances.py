@@ -8,17 +8,17 @@ import numpy as np
 
 from ...core.arrays import Floats, Ints
 from ...scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents
-from ...scene.instances.reading import places_a_collection
-from ..model.level import Actor, Piece
-from ..settings.instance_rules import Placed
+from ...scene.instances.reading import is_collection_instance
+from ..model.level import Actor, ShapeTemplate
+from ..settings.instance_rules import PlacedCollider
 from .shapes import Bodies
 
 
 class _Run(NamedTuple):
     """Every placement of one source, in the order of their keys. A bare body has no piece."""
 
-    placed: Placed
-    piece: Piece | None
+    placed: PlacedCollider
+    piece: ShapeTemplate | None
     labels: list[str]
     matrices: Floats
     rows: list[int]
@@ -30,20 +30,22 @@ class _Run(NamedTuple):
 
 def add_instances(bodies: Bodies, placer: Any, contents: Contents) -> None:
     runs = _runs(bodies, placer, contents)
-    if bodies.placers.carrier(placer):
+    if bodies.placers.parent_body(placer):
         for run in runs:
             if run.piece:
-                carriers = [bodies.actor(placer)] * len(run.labels)
-                bodies.builder.add_shapes(run.piece, run.ids(), carriers, run.matrices, run.rows)
+                parent_bodies = [bodies.actor(placer)] * len(run.labels)
+                bodies.builder.add_shapes(
+                    run.piece, run.ids(), parent_bodies, run.matrices, run.rows
+                )
         return
-    if bodies.placers.lends(placer):
-        _add_as_the_placers(bodies, placer, runs)
+    if bodies.placers.overrides_settings(placer):
+        _add_as_the_instancers(bodies, placer, runs)
         return
-    _report_rival_lenders(bodies, placer)
+    _report_rival_overriders(bodies, placer)
     families: dict[Any, list[_Run]] = {}
     for run in runs:
-        is_lent = run.placed.owner != run.placed.source
-        root = run.placed.source if is_lent else bodies.assignments.root(run.placed.source)
+        is_overridden = run.placed.owner != run.placed.source
+        root = run.placed.source if is_overridden else bodies.assignments.root(run.placed.source)
         families.setdefault(root, []).append(run)
     for root, family in families.items():
         head = next((run for run in family if run.placed.source == root), None)
@@ -62,10 +64,12 @@ def _runs(bodies: Bodies, placer: Any, contents: Contents) -> list[_Run]:
     parts, kinds, matrices, keys, _ = contents
     settled = bodies.placers.settle(placer, [(part.source, part.shape) for part in parts])
     # One source can come as several parts, such as through two branches of a node tree.
-    places: dict[tuple[Placed, object], list[int]] = {}
+    places: dict[tuple[PlacedCollider, object], list[int]] = {}
     for place, placed in enumerate(settled):
         if placed:
-            is_generated = placed.source == placed.owner and bodies.placers.lends(placed.source)
+            is_generated = placed.source == placed.owner and bodies.placers.overrides_settings(
+                placed.source
+            )
             places.setdefault((placed, place if is_generated else None), []).append(place)
     order = np.lexsort(keys.T[::-1])
     order = order[keys[order, ID] != NO_ID]
@@ -86,19 +90,19 @@ def _runs(bodies: Bodies, placer: Any, contents: Contents) -> list[_Run]:
 def _labels(placer: Any, keys: Ints) -> list[str]:
     """A collection is placed once. A scatter's instances go by their ids."""
     name = placer.name_full
-    if places_a_collection(placer):
+    if is_collection_instance(placer):
         return [name] * len(keys)
     numbers = keys[:, [ID, OCCURRENCE]].tolist()
     return [f"{name}/{id}.{repeat}" if repeat else f"{name}/{id}" for id, repeat in numbers]
 
 
-def _add_as_the_placers(bodies: Bodies, placer: Any, runs: list[_Run]) -> None:
+def _add_as_the_instancers(bodies: Bodies, placer: Any, runs: list[_Run]) -> None:
     """Each whole instance is one body."""
     builder, actors = bodies.builder, {}
     for run in runs:
         if run.piece is None:
             continue
-        if places_a_collection(placer):
+        if is_collection_instance(placer):
             actors[placer.name_full] = bodies.actor(placer)
         new = {label: row for row, label in enumerate(run.labels) if label not in actors}
         aggregate = builder.aggregate(bodies.assignments.aggregate(placer)) if new else None
@@ -139,16 +143,16 @@ def _follows(bodies: Bodies, child: _Run, parent: _Run) -> bool:
     return bool(np.allclose(child.matrices, expected, rtol=1e-4, atol=1e-2))
 
 
-def _report_rival_lenders(bodies: Bodies, placer: Any) -> None:
+def _report_rival_overriders(bodies: Bodies, placer: Any) -> None:
     """Blender says what a nested instance shows, but not which inner placer it came through."""
     first: dict[Any, Any] = {}
-    for lender in bodies.placers.lenders(placer):
-        for source in bodies.placers.lent_to(lender):
-            rival = first.setdefault(source, lender)
-            if bodies.assignments.of(rival) != bodies.assignments.of(lender):
+    for overrider in bodies.placers.overriders(placer):
+        for source in bodies.placers.overridden_by(overrider):
+            rival = first.setdefault(source, overrider)
+            if bodies.assignments.of(rival) != bodies.assignments.of(overrider):
                 message = (
-                    f'Inside "{placer.name_full}", "{rival.name_full}" and "{lender.name_full}" '
+                    f'Inside "{placer.name_full}", "{rival.name_full}" and "{overrider.name_full}" '
                     "place the same things with different settings, and only the second's are "
                     "used. Make one of them real."
                 )
-                bodies.builder.report("error", "rival_placers", message, placer, rival, lender)
+                bodies.builder.report("error", "rival_placers", message, placer, rival, overrider)

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...blender.temporary import Changes, in_scene
+from ...blender.temporary import TemporaryEdits, in_scene
 from ...blender.units import metres_per_unit
 from ...scene import render_detail
 from ...scene.instances import reading as instances
@@ -17,7 +17,7 @@ from ...scene.instances.reading import is_instanced_on_parent
 from ...scene.parts import PartReader
 from ..model.level import Level
 from ..settings import regions
-from ..settings.instance_rules import Placed, Placers
+from ..settings.instance_rules import InstanceRules, PlacedCollider
 from ..settings.properties import stored
 from ..settings.resolve import Assignments
 from . import skipped
@@ -40,7 +40,7 @@ def read(scene: Any, visible_only: bool = False, detail: str = "render") -> Leve
         )
         objects = sorted(view_layer.objects, key=lambda obj: obj.name_full)
         objects = [obj for obj in objects if obj.visible_get()] if visible_only else objects
-        placers, builder = Placers(assignments), Builder(level)
+        placers, builder = InstanceRules(assignments), Builder(level)
         colliders = [o for o in objects if assignments.own(o) and not is_instanced_on_parent(o)]
         placing = list(filter(placers.may_collide, objects))
         everything = objects if visible_only else scene.objects
@@ -49,7 +49,7 @@ def read(scene: Any, visible_only: bool = False, detail: str = "render") -> Leve
         moving = set(_with_colliding_instances(placing, placers))
         moving = moving.union(*map(placers.colliders, moving))
         involved = needed.union(*map(placers.reach.objects, moving))
-        with Changes() as changes:
+        with TemporaryEdits() as changes:
             if not visible_only:
                 reveal_at_rest(changes, scene, needed, moving)
             if not visible_only and detail == "render":
@@ -72,17 +72,19 @@ def _add_own_shapes(bodies: Bodies, objects: list[Any]) -> None:
     for obj, matrix in zip(objects, matrices, strict=True):
         collider = bodies.assignments.of(obj)
         assert collider is not None
-        piece = bodies.piece(obj, Placed(obj, obj, collider), None)
+        piece = bodies.piece(obj, PlacedCollider(obj, obj, collider), None)
         if piece and (are_finite or bodies.is_finite(obj, matrix)):
             bodies.builder.add_shapes(piece, [piece.object], [bodies.actor(obj, matrix)], matrix)
 
 
-def _with_colliding_instances(placing: list[Any], placers: Placers) -> list[Any]:
+def _with_colliding_instances(placing: list[Any], placers: InstanceRules) -> list[Any]:
     """A terrain that keeps its settings to itself may scatter a million plants."""
-    return [each for each in placing if placers.colliders(each) or placers.lends(each)]
+    return [each for each in placing if placers.colliders(each) or placers.overrides_settings(each)]
 
 
-def _instances(depsgraph: Any, placing: list[Any], placers: Placers) -> list[tuple[Any, Contents]]:
+def _instances(
+    depsgraph: Any, placing: list[Any], placers: InstanceRules
+) -> list[tuple[Any, Contents]]:
     placing = _with_colliding_instances(placing, placers)
     found = zip(placing, instances.read(depsgraph, placing, PartReader()), strict=True)
     return [(placer, removal_list.with_gaps_kept(placer, each).contents) for placer, each in found]

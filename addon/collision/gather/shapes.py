@@ -10,13 +10,13 @@ import numpy as np
 from ...blender import mesh_arrays
 from ...core.arrays import Floats, Ints
 from ...scene.instances.contents import transposed
-from ...scene.instances.reading import places_a_collection
+from ...scene.instances.reading import is_collection_instance
 from ...scene.meshes import MeshSource, mesh_of
 from ...scene.parts import SURFACE_TYPES
 from ...spatial import boxes
 from ...spatial.wires import Wire
-from ..model.level import Actor, Geometry, Piece
-from ..settings.instance_rules import Placed, Placers, has_surface
+from ..model.level import Actor, Geometry, ShapeTemplate
+from ..settings.instance_rules import InstanceRules, PlacedCollider, has_surface
 from ..settings.properties import stored
 from ..settings.resolve import Assignments, ancestors
 from .builder import Builder
@@ -38,7 +38,7 @@ class Bodies:
     def __init__(
         self,
         assignments: Assignments,
-        placers: Placers,
+        placers: InstanceRules,
         builder: Builder,
         depsgraph: Any,
         involved: set[Any],
@@ -51,7 +51,9 @@ class Bodies:
         children = placing.union(filter(assignments.own, involved))
         self._parents = {each for child in children for each in ancestors(child)}
 
-    def piece(self, obj: Any, placed: Placed, instanced: MeshSource | Wire | None) -> Piece | None:
+    def piece(
+        self, obj: Any, placed: PlacedCollider, instanced: MeshSource | Wire | None
+    ) -> ShapeTemplate | None:
         """`instanced` is an instance's shape, or None for the object's own."""
         source, owner, collider = placed
         kind = self._kind(placed)
@@ -71,7 +73,9 @@ class Bodies:
             )
             self.builder.report("warning", "no_geometry", message, obj, source)
             return None
-        return Piece(obj.name_full, source.name_full, owner.name_full, collider, kind, geometry)
+        return ShapeTemplate(
+            obj.name_full, source.name_full, owner.name_full, collider, kind, geometry
+        )
 
     def is_finite(self, obj: Any, matrices: Floats) -> bool:
         if is_in_reach(matrices):
@@ -129,11 +133,11 @@ class Bodies:
                 )
                 self.builder.report("warning", "rival_collections", message, obj)
 
-    def _kind(self, placed: Placed) -> str:
+    def _kind(self, placed: PlacedCollider) -> str:
         source, _, collider = placed
         if source.type in SURFACE_TYPES:
             return collider.surface_kind
-        if source.type != "EMPTY" or places_a_collection(source):
+        if source.type != "EMPTY" or is_collection_instance(source):
             return "none"
         if collider.shape != "auto":
             return "box" if collider.shape in ("convex", "mesh") else collider.shape

@@ -22,7 +22,11 @@ def report(bodies: Bodies, scene: Any, objects: list[Any], placing: list[Any], d
     nesting = missing.Nesting(placers.reach)
     for placer in placing:
         deep = nesting.too_deep(placer)
-        lost = deep if placers.lends(placer) else list(filter(bodies.assignments.own, deep))
+        lost = (
+            deep
+            if placers.overrides_settings(placer)
+            else list(filter(bodies.assignments.own, deep))
+        )
         if lost:
             message = (
                 f'"{placer.name_full}" nests eight collection instances, and Blender places '
@@ -45,7 +49,7 @@ def report(bodies: Bodies, scene: Any, objects: list[Any], placing: list[Any], d
         builder.report("error", "twin_sources", message, placer, *twins)
     with_shapes = {piece.object for piece in builder.level.pieces if piece.source != piece.object}
     for placer in placing:
-        if not placers.colliders(placer) and not placers.lends(placer):
+        if not placers.colliders(placer) and not placers.overrides_settings(placer):
             continue
         reasons = []
         if detail == "viewport" and any(render_detail.by_object(scene, [placer])):

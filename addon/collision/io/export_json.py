@@ -18,7 +18,7 @@ from ..model.level import Level
 from ..model.rules import LAYOUTS
 
 _HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx")
-_MOST_NOTES = 100
+_MAX_NOTES = 100
 
 
 class Export(NamedTuple):
@@ -29,7 +29,7 @@ class Export(NamedTuple):
     notes: list[str]
 
 
-class Options(NamedTuple):
+class JsonOptions(NamedTuple):
     layout: str = "mask"
     up: str = "Z"
     units: str = "m"
@@ -37,7 +37,7 @@ class Options(NamedTuple):
     detail: str = "render"
 
 
-def export(scene: Any, path: Any, header_path: Any, options: Options) -> Export:
+def export(scene: Any, path: Any, header_path: Any, options: JsonOptions) -> Export:
     layout = arguments.choice(options.layout, "layout", LAYOUTS)
     up = arguments.choice(options.up, "up", tuple(AXES))
     units = arguments.choice(options.units, "units", tuple(UNITS_PER_METRE))
@@ -83,6 +83,6 @@ def _is_free_for_a_header(path: Path) -> bool:
 
 def losses(level: Level, layout: str) -> list[str]:
     problems = list(dict.fromkeys(problem.message for problem in checks.of_export(level)))
-    if len(problems) > _MOST_NOTES:
-        problems[_MOST_NOTES:] = [f"The check lists {len(problems) - _MOST_NOTES:,} more."]
+    if len(problems) > _MAX_NOTES:
+        problems[_MAX_NOTES:] = [f"The check lists {len(problems) - _MAX_NOTES:,} more."]
     return filter_data.losses(level, layout) + problems

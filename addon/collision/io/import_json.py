@@ -15,13 +15,13 @@ from ..formats import json_reader
 from ..formats.json_reader import Document
 from ..gather import level as gather_level
 from ..model.collider import Collider
-from ..model.groups import Table
-from ..model.level import Level, Piece
+from ..model.groups import GroupMatrix
+from ..model.level import Level, ShapeTemplate
 from ..settings import assign, edit_groups, regions
 from ..settings.group_refs import Directory
 from ..settings.properties import editable, is_editable, stored
 from ..settings.resolve import can_collide
-from .placeholders import StandIns
+from .placeholders import Placeholders
 
 
 class Import(NamedTuple):
@@ -35,10 +35,10 @@ class Import(NamedTuple):
 
 def read(path: Any) -> Document:
     resolved = files.resolve(path)
-    return json_reader.parse(files.read(resolved, json_reader.LARGEST_FILE), resolved.name)
+    return json_reader.parse(files.read(resolved, json_reader.MAX_FILE_BYTES), resolved.name)
 
 
-def replace_groups(scene: Any, table: Table) -> Import:
+def replace_groups(scene: Any, table: GroupMatrix) -> Import:
     """Groups that the table lacks stay only if something uses them."""
     old, used = Directory(scene).table, edit_groups.names_in_use(scene)
     new = table.keeping(old, [name for name in old.by_name if name in used])
@@ -103,7 +103,7 @@ def _differing(scene: Any, document: Document) -> list[str]:
     return [shape["id"] for shape in document.content["shapes"] if not is_same(shape)]
 
 
-def _changes(wanted: Collider, piece: Piece | None) -> dict[str, Any]:
+def _changes(wanted: Collider, piece: ShapeTemplate | None) -> dict[str, Any]:
     if piece is None:
         return wanted._asdict()
     present = piece.collider._replace(shape=piece.kind)
@@ -115,7 +115,7 @@ class _Importer:
 
     def __init__(self, scene: Any, document: Document, level: Level) -> None:
         self._scene, self._document, self._directory = scene, document, Directory(scene)
-        self._stand_ins = StandIns(document.content, level.metres_per_unit)
+        self._stand_ins = Placeholders(document.content, level.metres_per_unit)
         self._anywhere = {obj.name_full: obj for obj in bpy.data.objects}
         self._objects = _by_name(scene.objects)
         forms = {

@@ -47,7 +47,7 @@ def read(path: Path) -> Layers:
         path = path.parent
     if path.is_dir():
         path = _file_in(path)
-    data = files.read(path, text.LARGEST_FILE)
+    data = files.read(path, text.MAX_FILE_BYTES)
     if path.suffix.lower() == ".asset":
         return _read_unity(path, unity.lines(data, path.name))
     parse = godot.parse if path.suffix.lower() == ".godot" else unreal.parse
@@ -91,7 +91,7 @@ def _file_in(folder: Path) -> Path:
 def _read_unity(path: Path, given: list[str]) -> Layers:
     def beside(name: str) -> list[str] | None:
         other = files.find(path.parent, name)
-        return unity.lines(files.read(other, text.LARGEST_FILE), name) if other else None
+        return unity.lines(files.read(other, text.MAX_FILE_BYTES), name) if other else None
 
     if unity.holds_names(given):
         return unity.parse(given, beside(unity.MATRIX_FILE))

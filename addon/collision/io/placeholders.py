@@ -17,7 +17,7 @@ from ..formats.axes import AXES, UNITS_PER_METRE
 _SEGMENTS, _RINGS = 16, 8
 
 
-class StandIns:
+class Placeholders:
     def __init__(self, content: dict[str, Any], metres_per_unit: float) -> None:
         self._content, self._axes = content, AXES[content["up_axis"]]
         self._factor = 1 / (UNITS_PER_METRE[content["units"]] * metres_per_unit)

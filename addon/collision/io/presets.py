@@ -16,7 +16,7 @@ from ...blender import files
 from ...core import arguments
 from ...core.errors import InvalidArgumentError, TussockError
 from ..formats import json_writer
-from ..model.groups import Table
+from ..model.groups import GroupMatrix
 from ..model.level import Level
 from . import import_json
 
@@ -28,8 +28,8 @@ _DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *
 _NUMBER = re.compile(r"%~\d+$")
 
 
-def _table(names: Iterable[str], **responses: dict[str, str]) -> Table:
-    table = Table(())
+def _table(names: Iterable[str], **responses: dict[str, str]) -> GroupMatrix:
+    table = GroupMatrix(())
     for name in names:
         table = table.with_group(name)
     for response, rows in responses.items():
@@ -39,7 +39,7 @@ def _table(names: Iterable[str], **responses: dict[str, str]) -> Table:
     return table
 
 
-def _starter() -> Table:
+def _starter() -> GroupMatrix:
     table = _table(
         ["Default", "World", "Player", "Enemy", "Prop", "Debris", "Projectile", "Zone", "Blocker"],
         ignore={
@@ -54,7 +54,7 @@ def _starter() -> Table:
     return table.recolored("World", (0.45, 0.55, 0.6)).recolored("Enemy", (0.95, 0.15, 0.2))
 
 
-def _submarine() -> Table:
+def _submarine() -> GroupMatrix:
     return _table(
         ["Submarine", "MineHead", "MineLink", "Crab", "Heightfield"],
         notify={"Submarine": "MineHead MineLink", "Crab": "Heightfield"},
@@ -68,12 +68,12 @@ def saved_names() -> list[str]:
     return sorted(_saved())
 
 
-def load(name: Any) -> Table:
+def load(name: Any) -> GroupMatrix:
     arguments.choice(name, "The preset", (*BUILT_IN, *saved_names()))
     return BUILT_IN[name]() if name in BUILT_IN else import_json.read(_path(name)).table
 
 
-def save(name: Any, table: Table) -> None:
+def save(name: Any, table: GroupMatrix) -> None:
     if not arguments.is_text(name) or not name.strip() or len(name) > _LONGEST_NAME:
         raise InvalidArgumentError(
             f"A preset's name must be text of 1 to {_LONGEST_NAME} characters, not {name!r:.80}."

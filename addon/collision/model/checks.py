@@ -9,7 +9,7 @@ import numpy as np
 from ...core.arrays import Bools, Ints, distinct_values
 from ...spatial import sweep_and_prune
 from .fitting import CONVEX
-from .level import MOST_REGIONS, Level, Piece, Problem
+from .level import MAX_REGIONS, Level, Problem, ShapeTemplate
 from .rules import DYNAMIC, NO_AGGREGATE, Filter, Rule, decide
 
 _PAIRS_AT_ONCE = 1_000_000
@@ -90,9 +90,9 @@ def _of_regions(level: Level) -> Iterator[Problem]:
     if level.broad_phase != "MBP":
         return
     names = tuple(region.name for region in level.regions)
-    if len(names) > MOST_REGIONS:
-        words = f"There are {len(names)} regions, and PhysX allows {MOST_REGIONS}. Use fewer."
-        yield Problem("error", "too_many_regions", words, names[MOST_REGIONS:])
+    if len(names) > MAX_REGIONS:
+        words = f"There are {len(names)} regions, and PhysX allows {MAX_REGIONS}. Use fewer."
+        yield Problem("error", "too_many_regions", words, names[MAX_REGIONS:])
     boxes = np.array([region.box for region in level.regions]).reshape(-1, 6).T
     yield from _overlaps(names, boxes)
     bounds, outside = level.fit.bounds, np.arange(len(level.shapes))
@@ -119,11 +119,11 @@ def _overlaps(names: tuple[str, ...], boxes: np.ndarray) -> Iterator[Problem]:
         yield Problem("warning", "overlapping_regions", words, culprits)
 
 
-def _pieces(level: Level, shapes: Bools | Ints) -> list[Piece]:
+def _pieces(level: Level, shapes: Bools | Ints) -> list[ShapeTemplate]:
     return [level.pieces[each] for each in distinct_values(level.shape_pieces[shapes]).tolist()]
 
 
-def _problem(severity: str, kind: str, piece: Piece, words: str) -> Problem:
+def _problem(severity: str, kind: str, piece: ShapeTemplate, words: str) -> Problem:
     if piece.source == piece.object:
         return Problem(severity, kind, f'"{piece.object}" {words}.', (piece.object,))
     culprits = piece.object, piece.source

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .groups import Table
+from .groups import GroupMatrix
 
 BODIES = ("static", "kinematic", "dynamic")
 KINDS = ("box", "sphere", "capsule", "convex", "mesh")
@@ -26,7 +26,7 @@ class Collider(NamedTuple):
     def group_names(self) -> tuple[str, ...]:
         return self.group, *self.ignores, *(self.query_groups or ())
 
-    def query_mask(self, table: Table) -> int:
+    def query_mask(self, table: GroupMatrix) -> int:
         return table.mask((self.group,) if self.query_groups is None else self.query_groups)
 
     @property

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .collider import Collider
-from .groups import Table
+from .groups import GroupMatrix
 from .rules import NO_AGGREGATE, Filter, Rule, decide
 
 
@@ -45,7 +45,7 @@ _OUTCOMES = {
 }
 
 
-def explain(a: Side, b: Side, table: Table, layout: str) -> Explanation:
+def explain(a: Side, b: Side, table: GroupMatrix, layout: str) -> Explanation:
     for side in a, b:
         if side.collider is None:
             return _ignored(a, b, f'"{side.name}" is no collider')

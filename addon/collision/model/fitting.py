@@ -15,7 +15,7 @@ BOX, SPHERE, CAPSULE, CONVEX, MESH = range(len(KINDS))
 # The least half-size: PhysX refuses a flat box, and cannot cook a flat hull.
 THINNEST_METRES = 0.001
 # PhysX's cooking drops points past 255 polygons, and n points can make 2n - 4.
-MOST_HULL_POINTS = 128
+MAX_HULL_POINTS = 128
 
 # Cooking merges planes nearer than 0.00035 of a hull's three sides, and bodies then fall through.
 _THINNEST_SHARE = 0.0003
@@ -94,7 +94,7 @@ def hull_points(vertices: Floats, thinnest: float) -> Floats:
     axes = np.linalg.eigh(centred.T @ centred)[1].T
     thinnest = max(thinnest, _THINNEST_SHARE * np.ptp(points, axis=0).sum())
     is_flat = np.ptp(points @ axes.T, axis=0) < 1.5 * thinnest
-    most = MOST_HULL_POINTS >> int(is_flat.sum())
+    most = MAX_HULL_POINTS >> int(is_flat.sum())
     if len(points) > most:
         # In a unit cube, so that a long thin prop keeps its cross-section.
         cubed = centred / np.maximum(np.ptp(points, axis=0), thinnest)

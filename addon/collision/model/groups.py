@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 from ...core import arguments
 from ...core.errors import InvalidArgumentError, TussockError
 
-MOST_GROUPS = 32
+MAX_GROUPS = 32
 LONGEST_NAME = 128
 RESPONSES = ("ignore", "collide", "notify")
 
 # One digit for each pair of bits, so that the matrix cannot be asymmetric.
-ALL_COLLIDE = "1" * (MOST_GROUPS * (MOST_GROUPS + 1) // 2)
+ALL_COLLIDE = "1" * (MAX_GROUPS * (MAX_GROUPS + 1) // 2)
 
 Color = tuple[float, float, float]
 
@@ -35,7 +35,7 @@ def color_for(bit: int) -> Color:
 
 
 @dataclass(frozen=True)
-class Table:
+class GroupMatrix:
     """The groups in the artist's order. Each change gives a new table, or raises."""
 
     groups: tuple[Group, ...] = (Group("Default", 0, color_for(0)),)
@@ -69,56 +69,60 @@ class Table:
     def notify_masks(self) -> dict[int, int]:
         return self._masks("notify")
 
-    def with_response(self, first: Any, second: Any, response: Any) -> Table:
+    def with_response(self, first: Any, second: Any, response: Any) -> GroupMatrix:
         digit = str(RESPONSES.index(arguments.choice(response, "response", RESPONSES)))
         cell = _cell(self.group(first).bit, self.group(second).bit)
         return replace(self, cells=self.cells[:cell] + digit + self.cells[cell + 1 :])
 
-    def with_group(self, name: Any, color: Color | None = None, bit: int | None = None) -> Table:
+    def with_group(
+        self, name: Any, color: Color | None = None, bit: int | None = None
+    ) -> GroupMatrix:
         """It collides with everything, and takes the lowest free bit unless `bit` is free."""
         self._check_new(name)
-        free = sorted(set(range(MOST_GROUPS)) - {group.bit for group in self.groups})
+        free = sorted(set(range(MAX_GROUPS)) - {group.bit for group in self.groups})
         if not free:
             raise TussockError(
-                f'Cannot add "{name}": a filter word has only {MOST_GROUPS} bits, and each is '
+                f'Cannot add "{name}": a filter word has only {MAX_GROUPS} bits, and each is '
                 "a group's. Remove a group first."
             )
         bit = bit if bit is not None and bit in free else free[0]
         cells = list(self.cells)
-        for other in range(MOST_GROUPS):
+        for other in range(MAX_GROUPS):
             cells[_cell(bit, other)] = "1"
-        return Table((*self.groups, Group(name, bit, color or color_for(bit))), "".join(cells))
+        return GroupMatrix(
+            (*self.groups, Group(name, bit, color or color_for(bit))), "".join(cells)
+        )
 
-    def without(self, name: Any) -> Table:
+    def without(self, name: Any) -> GroupMatrix:
         gone = self.group(name)
         if len(self.groups) == 1:
             raise TussockError(f'"{name}" is the only group. Rename it, or add another first.')
         return replace(self, groups=tuple(group for group in self.groups if group != gone))
 
-    def renamed(self, name: Any, new_name: Any) -> Table:
+    def renamed(self, name: Any, new_name: Any) -> GroupMatrix:
         group = self.group(name)
         if new_name != name:
             self._check_new(new_name)
         return self._with_changed(group._replace(name=new_name))
 
-    def recolored(self, name: Any, color: Any) -> Table:
+    def recolored(self, name: Any, color: Any) -> GroupMatrix:
         return self._with_changed(self.group(name)._replace(color=checked_color(color)))
 
-    def moved(self, name: Any, place: Any) -> Table:
+    def moved(self, name: Any, place: Any) -> GroupMatrix:
         group = self.group(name)
         rest = [each for each in self.groups if each != group]
         rest.insert(arguments.whole(place, "place", 0, len(rest)), group)
         return replace(self, groups=tuple(rest))
 
-    def keeping(self, old: Table, names: Iterable[str]) -> Table:
+    def keeping(self, old: GroupMatrix, names: Iterable[str]) -> GroupMatrix:
         """With those groups of another table added, each on its bit if that is free."""
         taken = {group.bit for group in self.groups}
         kept = [old.group(name) for name in names if name not in self.by_name]
-        if len(self.groups) + len(kept) > MOST_GROUPS:
+        if len(self.groups) + len(kept) > MAX_GROUPS:
             listed = ", ".join(f'"{group.name}"' for group in kept)
             raise TussockError(
                 f"These {len(self.groups)} groups and those in use ({listed}) make more than "
-                f"{MOST_GROUPS}. Remove some of those first."
+                f"{MAX_GROUPS}. Remove some of those first."
             )
         table = self
         for group in sorted(kept, key=lambda group: group.bit in taken):
@@ -127,7 +131,7 @@ class Table:
                 table = table.with_response(group.name, other, old.response(group.name, other))
         return table
 
-    def _with_changed(self, group: Group) -> Table:
+    def _with_changed(self, group: Group) -> GroupMatrix:
         return replace(self, groups=tuple(group if g.bit == group.bit else g for g in self.groups))
 
     def _masks(self, *responses: str) -> dict[int, int]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ...core import arguments
 from ...core.errors import TussockError
 from ...core.messages import quoted
-from .groups import LONGEST_NAME, MOST_GROUPS, Table
+from .groups import LONGEST_NAME, MAX_GROUPS, GroupMatrix
 
 
 class Layers(NamedTuple):
@@ -30,7 +30,7 @@ class Layers(NamedTuple):
 class Merged(NamedTuple):
     """`renamed` maps old names to new ones."""
 
-    table: Table
+    table: GroupMatrix
     renamed: dict[str, str]
 
 
@@ -47,22 +47,24 @@ def numbered(names: Mapping[int, str], first_number: int) -> tuple[dict[str, int
     return bits, notes
 
 
-def merged(old: Table, layers: Layers, earlier: Collection[str], used: Collection[str]) -> Merged:
+def merged(
+    old: GroupMatrix, layers: Layers, earlier: Collection[str], used: Collection[str]
+) -> Merged:
     """`earlier` has the groups that this engine gave before, which follow its changes."""
     _check(layers)
     renamed = _renames(old, layers, earlier)
     was = {renamed.get(group.name, group.name): group for group in old.groups}
     kept = [n for n in was if n not in layers.bits and (n not in earlier or n in used)]
-    if len(layers.bits) + len(kept) > MOST_GROUPS:
+    if len(layers.bits) + len(kept) > MAX_GROUPS:
         raise TussockError(
             f"{layers.engine}'s {len(layers.bits)} groups and this scene's {quoted(kept)} make "
-            f"more than {MOST_GROUPS}. Remove some of the scene's first."
+            f"more than {MAX_GROUPS}. Remove some of the scene's first."
         )
     wanted = {name: was[name].bit for name in was if name in kept or name in layers.bits}
     wanted |= {name: bit for name, bit in layers.bits.items() if bit is not None}
     _refuse_clashes(layers, {name: wanted[name] for name in kept})
 
-    table = Table(())
+    table = GroupMatrix(())
     for name in [*wanted, *(name for name in layers.bits if name not in wanted)]:
         table = table.with_group(name, was[name].color if name in was else None, wanted.get(name))
     for first, second in combinations_with_replacement(table.by_name, 2):
@@ -75,7 +77,7 @@ def merged(old: Table, layers: Layers, earlier: Collection[str], used: Collectio
             response = "ignore" if is_off else "notify" if response == "notify" else "collide"
         table = table.with_response(first, second, response)
     in_order = tuple(sorted(table.groups, key=lambda group: group.bit))
-    return Merged(Table(in_order, table.cells), renamed)
+    return Merged(GroupMatrix(in_order, table.cells), renamed)
 
 
 def _check(layers: Layers) -> None:
@@ -92,7 +94,7 @@ def _check(layers: Layers) -> None:
             )
 
 
-def _renames(old: Table, layers: Layers, earlier: Collection[str]) -> dict[str, str]:
+def _renames(old: GroupMatrix, layers: Layers, earlier: Collection[str]) -> dict[str, str]:
     """A name is matched first, so that layers which swap places keep their members."""
     newcomers = {name: bit for name, bit in layers.bits.items() if name not in old.by_name}
     by_bit, renamed = {bit: name for name, bit in newcomers.items()}, dict[str, str]()

@@ -11,12 +11,12 @@ import numpy as np
 from ...core.arrays import Floats, Ints
 from . import fitting
 from .collider import KINDS, Collider
-from .groups import Table
+from .groups import GroupMatrix
 from .rules import NO_AGGREGATE, Filter
 
 BROAD_PHASES = ("SAP", "MBP", "ABP", "PABP", "GPU")
 OUT_OF_BOUNDS = ("delete", "disable", "move_back")
-MOST_REGIONS = 256
+MAX_REGIONS = 256
 
 
 class Problem(NamedTuple):
@@ -40,7 +40,7 @@ class Geometry:
     triangles: Ints | None = None
 
 
-class Piece(NamedTuple):
+class ShapeTemplate(NamedTuple):
     """What all placements of one thing share. The collider has the body of its actor.
 
     `object` is the one to select, `source` has the geometry, and `owner` has the settings.
@@ -91,7 +91,7 @@ class Level:
     object itself. An actor's comes with whether it is all of that row's instance.
     """
 
-    table: Table
+    table: GroupMatrix
     broad_phase: str = "PABP"
     out_of_bounds: str = "disable"
     metres_per_unit: float = 1.0
@@ -99,7 +99,7 @@ class Level:
     aggregates: list[Aggregate] = field(default_factory=list)
     actors: list[Actor] = field(default_factory=list)
     actor_matrices: Floats = field(default_factory=_no_matrices)
-    pieces: list[Piece] = field(default_factory=list)
+    pieces: list[ShapeTemplate] = field(default_factory=list)
     shapes: list[Shape] = field(default_factory=list)
     shape_matrices: Floats = field(default_factory=_no_matrices)
     problems: list[Problem] = field(default_factory=list)

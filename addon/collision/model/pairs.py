@@ -11,7 +11,7 @@ from ...spatial import sweep_and_prune
 from .level import Level
 from .rules import Rule, decide
 
-MOST_PAIRS = 50_000_000
+MAX_PAIRS = 50_000_000
 _BUSIEST = 10
 
 
@@ -42,9 +42,9 @@ def report(level: Level) -> PairReport:
     for a, b in sweep_and_prune.overlapping(level.fit.bounds):
         rules = decide(filters.at(a), filters.at(b))
         counts += np.bincount(rules, minlength=len(Rule))
-        if counts.sum() > MOST_PAIRS:
+        if counts.sum() > MAX_PAIRS:
             raise TussockError(
-                f"Over {MOST_PAIRS:,} pairs of colliders overlap. Look for copies in one place."
+                f"Over {MAX_PAIRS:,} pairs of colliders overlap. Look for copies in one place."
             )
         kept = rules >= Rule.TRIGGER
         actors = filters.actor.take(np.concatenate([a[kept], b[kept]]))

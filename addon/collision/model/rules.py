@@ -14,7 +14,7 @@ import numpy as np
 
 from ...core.arrays import Ints, Number
 from .collider import BODIES, Collider
-from .groups import Table
+from .groups import GroupMatrix
 
 LAYOUTS = ("mask", "sdk", "notify")
 
@@ -59,7 +59,7 @@ class Filter(NamedTuple):
     aggregate: Number = NO_AGGREGATE
 
     @classmethod
-    def of(cls, collider: Collider, table: Table) -> Filter:
+    def of(cls, collider: Collider, table: GroupMatrix) -> Filter:
         bit = table.group(collider.group).bit
         masks = table.collide_masks[bit], table.notify_masks[bit], table.mask(collider.ignores)
         return cls(bit, *masks, int(collider.trigger), BODIES.index(collider.body))

@@ -8,16 +8,16 @@ from typing import Any
 
 import bpy
 
-from ...scene.instances.reading import may_place
-from ...scene.instances.sources import Reach
-from ..model.groups import Table
+from ...scene.instances.reading import may_instance
+from ...scene.instances.sources import InstanceSources
+from ..model.groups import GroupMatrix
 from .group_refs import Directory, packed, unpacked
 from .properties import editable, is_editable, stored
 
 _LISTS = ("ignores", "query_groups", "selecting_groups")
 
 
-def store(scene: Any, table: Table, renamed: Mapping[str, str] | None = None) -> None:
+def store(scene: Any, table: GroupMatrix, renamed: Mapping[str, str] | None = None) -> None:
     settings, old = editable(scene), Directory(scene)
     keys = {(renamed or {}).get(name, name): key for name, key in old.keys.items()}
     histories = {each.key: (each.aliases, each.engine) for each in settings.groups}
@@ -107,8 +107,8 @@ def _blocks(scene: Any) -> list[Any]:
 
 
 def _contents(scene: Any) -> list[Any]:
-    reach = Reach()
-    placed = frozenset().union(*map(reach, filter(may_place, scene.objects)))
+    reach = InstanceSources()
+    placed = frozenset().union(*map(reach, filter(may_instance, scene.objects)))
     return [*scene.collection.children_recursive, *scene.objects, *placed]
 
 

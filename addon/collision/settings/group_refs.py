@@ -10,7 +10,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from ..model.groups import ALL_COLLIDE, Group, Table
+from ..model.groups import ALL_COLLIDE, Group, GroupMatrix
 from .properties import stored
 
 _FIRST_KEY = "default"
@@ -25,7 +25,7 @@ class Directory:
         cells = settings.matrix
         is_sound = len(cells) == len(ALL_COLLIDE) and not cells.strip("012")
         groups = tuple(Group(each.title, each.bit, each.color[:]) for each in entries)
-        self.table = Table(groups or Table().groups, cells if is_sound else ALL_COLLIDE)
+        self.table = GroupMatrix(groups or GroupMatrix().groups, cells if is_sound else ALL_COLLIDE)
         self.keys = {each.title: each.key for each in entries} or {"Default": _FIRST_KEY}
         self.aliases = {alias: each.title for each in entries for alias in unpacked(each.aliases)}
         self._names = self.aliases | {self.reference(name): name for name in self.keys}

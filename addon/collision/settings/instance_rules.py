@@ -9,8 +9,8 @@ import bpy
 import numpy as np
 
 from ...blender import lookup, mesh_arrays
-from ...scene.instances.reading import may_place, places_a_collection
-from ...scene.instances.sources import Reach
+from ...scene.instances.reading import is_collection_instance, may_instance
+from ...scene.instances.sources import InstanceSources
 from ...scene.meshes import CopiedMesh, MeshSource, mesh_of
 from ...scene.parts import SURFACE_TYPES
 from ...spatial.wires import Wire
@@ -19,7 +19,7 @@ from .properties import stored
 from .resolve import Assignments
 
 
-class Placed(NamedTuple):
+class PlacedCollider(NamedTuple):
     """`source` has the geometry, and `owner` gives the settings."""
 
     source: Any
@@ -27,13 +27,13 @@ class Placed(NamedTuple):
     collider: Collider
 
 
-class Placers:
+class InstanceRules:
     """Holds Blender references, so it must not outlive the call that made it."""
 
     def __init__(self, assignments: Assignments) -> None:
         self._assignments = assignments
-        self._objects = lookup.Found()
-        self.reach = Reach()
+        self._objects = lookup.ObjectsByUid()
+        self.reach = InstanceSources()
         # For each placer, objects with different settings that `settle` could not tell apart.
         self.twins: dict[Any, list[Any]] = {}
         self._sources: dict[frozenset[Any], list[Any]] = {}
@@ -49,14 +49,14 @@ class Placers:
     def may_collide(self, placer: Any) -> bool:
         """False if its instances need not be read."""
         settings = stored(placer)
-        if not may_place(placer) or settings.instances == "NONE" or settings.opts_out:
+        if not may_instance(placer) or settings.instances == "NONE" or settings.opts_out:
             return False
         return bool(self._assignments.own(placer) or self.colliders(placer))
 
-    def lends(self, placer: Any) -> bool:
+    def overrides_settings(self, placer: Any) -> bool:
         """Whether its own settings go to its instances."""
         settings = stored(placer)
-        if not self._assignments.own(placer) or not may_place(placer):
+        if not self._assignments.own(placer) or not may_instance(placer):
             return False
         if settings.instances != "AUTO":
             return bool(settings.instances == "THESE")
@@ -64,10 +64,14 @@ class Placers:
 
     def settle(
         self, placer: Any, parts: Iterable[tuple[int, MeshSource | Wire]]
-    ) -> list[Placed | None]:
+    ) -> list[PlacedCollider | None]:
         """For each of its parts, given as a source's uid and a shape. None does not collide."""
         own = self._assignments.own
-        lenders = {each: lender for lender in self.lenders(placer) for each in self.lent_to(lender)}
+        overriders = {
+            each: overrider
+            for overrider in self.overriders(placer)
+            for each in self.overridden_by(overrider)
+        }
         sources, found = [], []
         for uid, shape in parts:
             source = self._objects[uid]
@@ -76,60 +80,66 @@ class Placers:
                 is_collider = original is not None
                 source = original or source
             else:
-                is_collider = own(source) is not None and not places_a_collection(source)
+                is_collider = own(source) is not None and not is_collection_instance(source)
             is_usable = isinstance(shape, MeshSource) or source.type not in SURFACE_TYPES
             sources.append(source if is_usable and (is_collider or _has_faces(shape)) else None)
             collider = self._assignments.of(source) if is_collider else None
-            found.append(Placed(source, source, collider) if collider else None)
+            found.append(PlacedCollider(source, source, collider) if collider else None)
         found = [
-            self._lent(lenders[source], source, placed) if source in lenders else placed
+            self._overridden(overriders[source], source, placed) if source in overriders else placed
             for source, placed in zip(sources, found, strict=True)
         ]
-        if self.lends(placer):
+        if self.overrides_settings(placer):
             takes_all = not any(found)
             found = [
-                self._lent(placer, source, placed) if placed or takes_all else None
+                self._overridden(placer, source, placed) if placed or takes_all else None
                 for source, placed in zip(sources, found, strict=True)
             ]
         found = [each if source else None for source, each in zip(sources, found, strict=True)]
-        return self._carried(placer, found)
+        return self._with_parent_body(placer, found)
 
-    def expected(self, obj: Any) -> list[Placed]:
+    def expected(self, obj: Any) -> list[PlacedCollider]:
         """An object's own shape, or else what it may place, without reading its instances."""
         of = self._assignments.of
         collider = of(obj)
-        itself = [Placed(obj, obj, collider)] if collider else []
-        if not may_place(obj) or (itself and has_surface(obj)):
+        itself = [PlacedCollider(obj, obj, collider)] if collider else []
+        if not may_instance(obj) or (itself and has_surface(obj)):
             return itself
         if not self.may_collide(obj):
             return []
-        sources = [each for each in self.colliders(obj) if not places_a_collection(each)]
-        found: list[Placed | None] = [Placed(o, o, own) for o in sources if (own := of(o))]
-        for lender in *self.lenders(obj), *[obj] * self.lends(obj):
-            if not self.colliders(lender):
-                found.append(self._lent(lender, lender, None))
-            lent = self.lent_to(lender)
+        sources = [each for each in self.colliders(obj) if not is_collection_instance(each)]
+        found: list[PlacedCollider | None] = [
+            PlacedCollider(o, o, own) for o in sources if (own := of(o))
+        ]
+        for overrider in *self.overriders(obj), *[obj] * self.overrides_settings(obj):
+            if not self.colliders(overrider):
+                found.append(self._overridden(overrider, overrider, None))
+            lent = self.overridden_by(overrider)
             found = [
-                self._lent(lender, each.source, each) if each and each.source in lent else each
+                self._overridden(overrider, each.source, each)
+                if each and each.source in lent
+                else each
                 for each in found
             ]
-        return [p for p in self._carried(obj, found) if p and p.collider.shape != "none"]
+        return [p for p in self._with_parent_body(obj, found) if p and p.collider.shape != "none"]
 
-    def carrier(self, placer: Any) -> Any:
+    def parent_body(self, placer: Any) -> Any:
         """The object of the moving body that its instances are shapes of, or None."""
         root = self._assignments.root(placer)
         collider = self._assignments.own(root)
         if collider is None or collider.body == "static":
             return None
-        stand_alone = root == placer and (self.lends(root) or stored(root).instances == "OWN")
+        stand_alone = root == placer and (
+            self.overrides_settings(root) or stored(root).instances == "OWN"
+        )
         return None if stand_alone else root
 
-    def lenders(self, placer: Any) -> list[Any]:
+    def overriders(self, placer: Any) -> list[Any]:
         """The placers inside its instances that lend their settings."""
-        return [each for each in self.colliders(placer) if self.lends(each)]
+        return [each for each in self.colliders(placer) if self.overrides_settings(each)]
 
-    def lent_to(self, lender: Any) -> list[Any]:
-        return self.colliders(lender) or [lender, *self.reach.objects(lender)]
+    def overridden_by(self, overrider: Any) -> list[Any]:
+        return self.colliders(overrider) or [overrider, *self.reach.objects(overrider)]
 
     def _copied_collider(self, placer: Any, shape: CopiedMesh) -> Any:
         """Nodes that take an object's geometry, not the object, leave no link to it."""
@@ -140,16 +150,20 @@ class Placers:
             self.twins[placer] = found
         return next(filter(self._assignments.own, found), None)
 
-    def _carried(self, placer: Any, found: list[Placed | None]) -> list[Placed | None]:
-        if (carrier := self.carrier(placer)) is None:
+    def _with_parent_body(
+        self, placer: Any, found: list[PlacedCollider | None]
+    ) -> list[PlacedCollider | None]:
+        if (parent_body := self.parent_body(placer)) is None:
             return found
-        body = stored(carrier).body.lower()
+        body = stored(parent_body).body.lower()
         return [
             each and each._replace(collider=each.collider._replace(body=body)) for each in found
         ]
 
-    def _lent(self, lender: Any, source: Any, placed: Placed | None) -> Placed:
-        collider = self._assignments.of(lender)
+    def _overridden(
+        self, overrider: Any, source: Any, placed: PlacedCollider | None
+    ) -> PlacedCollider:
+        collider = self._assignments.of(overrider)
         assert collider is not None
         # A kit's own shapes and triggers are part of how it was modelled.
         if placed and (collider.shape in ("auto", "none") or placed.collider.shape == "none"):
@@ -157,7 +171,7 @@ class Placers:
         elif collider.shape == "none":
             collider = collider._replace(shape="auto")
         is_trigger = collider.trigger or bool(placed and placed.collider.trigger)
-        return Placed(source, lender, collider._replace(trigger=is_trigger))
+        return PlacedCollider(source, overrider, collider._replace(trigger=is_trigger))
 
 
 def _has_faces(shape: MeshSource | Wire) -> bool:

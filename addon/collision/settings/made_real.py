@@ -8,13 +8,13 @@ from typing import Any
 from ...scene.parts import Part
 from ..model.collider import Collider
 from . import assign
-from .instance_rules import Placers
+from .instance_rules import InstanceRules
 from .resolve import Assignments, can_collide
 
 
 def colliders_of(scene: Any, placer: Any, parts: Sequence[Part]) -> list[Collider | None]:
     """For each of all that the placer shows."""
-    placers = Placers(Assignments(scene))
+    placers = InstanceRules(Assignments(scene))
     if not placers.may_collide(placer):
         return [None] * len(parts)
     settled = placers.settle(placer, [(part.source, part.shape) for part in parts])

@@ -12,7 +12,7 @@ from ...core import arguments
 from ...core.arrays import Floats
 from ...core.errors import InvalidArgumentError, TussockError
 from ...spatial import affine, boxes
-from ..model.level import MOST_REGIONS, Level, Region
+from ..model.level import MAX_REGIONS, Level, Region
 from .properties import editable, stored
 
 _COLLECTION = "Collision Regions"
@@ -56,11 +56,11 @@ def place(obj: Any, box: Floats) -> None:
 
 def make_grid(scene: Any, level: Level, columns: Any, rows: Any) -> list[Any]:
     """It replaces the last grid, and leaves regions that were added one at a time."""
-    columns = arguments.whole(columns, "columns", 1, MOST_REGIONS)
-    rows = arguments.whole(rows, "rows", 1, MOST_REGIONS)
-    if columns * rows > MOST_REGIONS:
+    columns = arguments.whole(columns, "columns", 1, MAX_REGIONS)
+    rows = arguments.whole(rows, "rows", 1, MAX_REGIONS)
+    if columns * rows > MAX_REGIONS:
         raise InvalidArgumentError(
-            f"{columns} by {rows} makes {columns * rows} regions, and PhysX allows {MOST_REGIONS}."
+            f"{columns} by {rows} makes {columns * rows} regions, and PhysX allows {MAX_REGIONS}."
         )
     if not level.shapes:
         raise TussockError("There are no colliders to cover. Assign some to a group first.")

@@ -8,8 +8,8 @@ from typing import Any
 
 import bpy
 
-from ...scene.instances.reading import is_instanced_on_parent, places_a_collection
-from ...scene.instances.removal_list import is_holder
+from ...scene.instances.reading import is_collection_instance, is_instanced_on_parent
+from ...scene.instances.removal_list import is_storage_object
 from ...scene.parts import SURFACE_TYPES
 from ..model.collider import Collider
 from ..model.explanation import Side
@@ -22,7 +22,7 @@ _FEW = 100
 
 
 def can_collide(obj: Any) -> bool:
-    return obj.type in _BODY_TYPES and not (stored(obj).is_region or is_holder(obj))
+    return obj.type in _BODY_TYPES and not (stored(obj).is_region or is_storage_object(obj))
 
 
 class _Marked:
@@ -91,7 +91,7 @@ class Assignments:
         settings = stored(obj)
         if settings.group or settings.opts_out:
             return []
-        takes_one = obj.type in SURFACE_TYPES or places_a_collection(obj)
+        takes_one = obj.type in SURFACE_TYPES or is_collection_instance(obj)
         return self._defaults.holding(obj) if takes_one else []
 
     def aggregate(self, root: Any) -> Any:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ...blender.nodes import fields
-from ...blender.nodes.groups import Recipe
+from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Tree
 from ...scene.instances.removal_list import GROUP, IS_REMOVED, LIST_INPUT, LISTED_ID
 
 # The group counts in 32-bit floats, as Blender 4.2 has no integer arithmetic.
-MOST_POINTS = 2**24
+MAX_POINTS = 2**24
 
 
 def _build(tree: Tree) -> None:
@@ -51,4 +51,4 @@ def _build(tree: Tree) -> None:
     tree.output("Geometry", "Geometry", rest)
 
 
-RECIPE = Recipe(GROUP.role, GROUP.version, "Tussock Removal", _build)
+SPEC = NodeGroupSpec(GROUP.role, GROUP.version, "Tussock Removal", _build)

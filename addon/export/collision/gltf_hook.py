@@ -95,7 +95,7 @@ def _matched(level: Level, tree: Any) -> Iterator[tuple[Any, int | None, int]]:
     actors = {actor.id: place for place, actor in enumerate(level.actors)}
     for node in tree.nodes.values():
         if isinstance(node.blender_object, bpy.types.Object) and node.blender_bone is None:
-            name, placer = node.blender_object.name_full, _placer_of(tree, node)
+            name, placer = node.blender_object.name_full, _instancer_of(tree, node)
             if places := shapes.get((placer or name, name)):
                 gaps = level.shape_matrices[places, :, 3] - node.matrix_world.translation[:]
                 place = places[np.abs(gaps).sum(axis=1).argmin()]
@@ -104,7 +104,7 @@ def _matched(level: Level, tree: Any) -> Iterator[tuple[Any, int | None, int]]:
                 yield node, None, actor
 
 
-def _placer_of(tree: Any, node: Any) -> str | None:
+def _instancer_of(tree: Any, node: Any) -> str | None:
     """The outermost object that places it, if any does."""
     placer, member = None, node.blender_object
     while node.parent_uuid:

@@ -13,12 +13,12 @@ from ...collision.gather import level as gather_level
 from ...collision.io import export_json
 from ...collision.model.level import Level
 from ...collision.model.rules import LAYOUTS
-from ...collision.settings.instance_rules import Placers
+from ...collision.settings.instance_rules import InstanceRules
 from ...collision.settings.resolve import Assignments
 from ...core import arguments
 from ...core.arrays import Floats
-from ..instancers import Node
-from ..plan import Stage
+from ..instancers import ExportNode
+from ..plan import ExportPlan
 from . import usd_physics
 
 
@@ -59,44 +59,44 @@ class CollisionExport:
         self._is_on = arguments.flag(is_on, "collision")
         self._layout = arguments.choice(layout, "layout", LAYOUTS)
 
-    def prepare(self, stage: Stage) -> None:
+    def prepare(self, plan: ExportPlan) -> None:
         if self._is_on:
-            assignments = Assignments(stage.scene)
-            placing = filter(Placers(assignments).may_collide, stage.scene.objects)
-            stage.keep({*filter(assignments.own, bpy.data.objects), *placing})
+            assignments = Assignments(plan.scene)
+            placing = filter(InstanceRules(assignments).may_collide, plan.scene.objects)
+            plan.keep({*filter(assignments.own, bpy.data.objects), *placing})
 
-    def describe(self, stage: Stage) -> int:
+    def describe(self, plan: ExportPlan) -> int:
         if not self._is_on:
             return 0
-        level = gather_level.read(stage.scene, detail=stage.options.detail)
-        objects = {obj.name_full: obj for obj in stage.nodes}
-        properties = Properties(level, self._layout, stage.mesh_axes)
-        shapes: dict[int, Node] = {}
+        level = gather_level.read(plan.scene, detail=plan.options.detail)
+        objects = {obj.name_full: obj for obj in plan.nodes}
+        properties = Properties(level, self._layout, plan.mesh_axes)
+        shapes: dict[int, ExportNode] = {}
         for place, (shape, row) in enumerate(zip(level.shapes, level.shape_rows, strict=True)):
             if obj := objects.get(level.pieces[shape.piece].object):
-                shapes[place] = stage.nodes[obj] if row < 0 else stage.placers[obj].node(row)
+                shapes[place] = plan.nodes[obj] if row < 0 else plan.instancers[obj].node(row)
                 shapes[place].properties |= properties.of_shape(place)
         # A body can be a parent that is in no scene.
         every = {obj.name_full: obj for obj in bpy.data.objects}
-        actors: dict[int, Node] = {}
+        actors: dict[int, ExportNode] = {}
         for place in sorted({level.shapes[each].actor for each in shapes}):
             obj, (row, is_whole) = every[level.actors[place].object], level.actor_rows[place]
-            if row < 0 or obj not in stage.placers:
-                actors[place] = stage.node_or_parent(obj)
+            if row < 0 or obj not in plan.instancers:
+                actors[place] = plan.node_or_parent(obj)
             else:
                 actors[place] = (
-                    stage.placers[obj].whole_node if is_whole else stage.placers[obj].node
+                    plan.instancers[obj].top_level_node if is_whole else plan.instancers[obj].node
                 )(row)
             actors[place].properties |= properties.of_actor(place)
 
-        stage.properties |= properties.of_level()
-        stage.notes += export_json.losses(level, self._layout)
+        plan.properties |= properties.of_level()
+        plan.notes += export_json.losses(level, self._layout)
         if level.regions:
-            stage.notes.append(
+            plan.notes.append(
                 "Broad phase regions are only in the collision JSON. Export that too."
             )
-        if stage.format == "usd" and shapes:
-            stage.usd_writers.append(partial(usd_physics.write, stage, level, shapes, actors))
+        if plan.format == "usd" and shapes:
+            plan.usd_writers.append(partial(usd_physics.write, plan, level, shapes, actors))
         return len(shapes)
 
 

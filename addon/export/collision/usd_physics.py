@@ -14,34 +14,34 @@ from ...collision.formats.records import Records
 from ...collision.model.level import Level
 from ...collision.settings.resolve import ancestors
 from ...core.arrays import Floats
-from ..instancers import Node
-from ..plan import Stage
+from ..instancers import ExportNode
+from ..plan import ExportPlan
 from ..writers import usd
 from ..writers.usd import put, pxr
 
 _HOME = "TussockPhysics"
-_MOST_FILTERED_PAIRS = 20_000
+_MAX_FILTERED_PAIRS = 20_000
 
 
 def write(
-    stage: Stage,
+    plan: ExportPlan,
     level: Level,
-    shapes: dict[int, Node],
-    actors: dict[int, Node],
+    shapes: dict[int, ExportNode],
+    actors: dict[int, ExportNode],
     layer: Any,
     paths: dict[int, Any],
 ) -> None:
     """`shapes` and `actors` have the exported ones, by their places in the level."""
     bodies = {place: layer.GetPrimAtPath(paths[node.number]) for place, node in actors.items()}
     # USD's own view of each body's place, as it loses any shear on the way.
-    cache, opened = pxr("UsdGeom").XformCache(), pxr("Usd").Stage.Open(layer)
+    cache, opened = pxr("UsdGeom").XformCache(), pxr("Usd").ExportPlan.Open(layer)
     placed = {
         place: np.array(cache.GetLocalToWorldTransform(opened.GetPrimAtPath(prim.path))).T
         for place, prim in bodies.items()
     }
     del cache, opened
     # The file has a rigid body at its start, and the level has it where it has fallen to.
-    fallen = {o.name_full for o in stage.nodes if any(e.rigid_body for e in (o, *ancestors(o)))}
+    fallen = {o.name_full for o in plan.nodes if any(e.rigid_body for e in (o, *ancestors(o)))}
     for place in bodies:
         if level.actors[place].id in fallen:
             placed[place] = np.vstack([level.actor_matrices[place], (0, 0, 0, 1)])
@@ -57,10 +57,10 @@ def write(
         put(made[place], "tussock:id", "string", level.shapes[place].id)
         for name in "simulation", "query":
             put(made[place], f"tussock:{name}", "uint[]", node.properties[name])
-    _add_scene(stage, home, level)
-    _add_bodies(stage, level, bodies, shapes)
+    _add_scene(plan, home, level)
+    _add_bodies(plan, level, bodies, shapes)
     _add_groups(home, level, made)
-    _close_aggregates(stage, level, made)
+    _close_aggregates(plan, level, made)
 
 
 class _Meshes:
@@ -97,8 +97,8 @@ def _add_shape(
         )
     else:
         radius, half = form.get("radius", 1.0), form.get("half_height", 0.0)
-        reach = np.array([radius + half, radius, radius])
-        put(prim, "extent", "float3[]", usd.vectors([-reach, reach]))
+        sources = np.array([radius + half, radius, radius])
+        put(prim, "extent", "float3[]", usd.vectors([-sources, sources]))
         put(prim, "size" if kind == "box" else "radius", "double", radius * (1 + (kind == "box")))
     if kind == "capsule":
         put(prim, "height", "double", 2 * form["half_height"])
@@ -118,16 +118,18 @@ def _add_shape(
     return prim
 
 
-def _add_scene(stage: Stage, home: Any, level: Level) -> None:
+def _add_scene(plan: ExportPlan, home: Any, level: Level) -> None:
     scene = _define(home, "Scene", "PhysicsScene")
     if level.broad_phase in ("SAP", "MBP", "GPU"):
         _apply(scene, "PhysxSceneAPI")
         put(scene, "physxScene:broadphaseType", "token", level.broad_phase, True)
     if level.broad_phase in ("MBP", "ABP"):
-        stage.notes.append(f"NVIDIA's USD runtime uses PABP in place of {level.broad_phase}.")
+        plan.notes.append(f"NVIDIA's USD runtime uses PABP in place of {level.broad_phase}.")
 
 
-def _add_bodies(stage: Stage, level: Level, bodies: dict[int, Any], shapes: Iterable[int]) -> None:
+def _add_bodies(
+    plan: ExportPlan, level: Level, bodies: dict[int, Any], shapes: Iterable[int]
+) -> None:
     masks = level.filters.notify_mask
     notifying = {level.shapes[place].actor for place in shapes if np.take(masks, place)}
     reporting = []
@@ -140,7 +142,7 @@ def _add_bodies(stage: Stage, level: Level, bodies: dict[int, Any], shapes: Iter
             _apply(prim, "PhysxContactReportAPI")
             put(prim, "physxContactReport:threshold", "float", 0.0)
             reporting.append(actor.id)
-    stage.note(
+    plan.note(
         "USD reports all of a body's contacts, not only the pairs that notify, for", reporting
     )
 
@@ -167,7 +169,7 @@ def _add_groups(home: Any, level: Level, shapes: dict[int, Any]) -> None:
         _relate(prim, "collection:colliders:includes", members[bit, ignored])
 
 
-def _close_aggregates(stage: Stage, level: Level, shapes: dict[int, Any]) -> None:
+def _close_aggregates(plan: ExportPlan, level: Level, shapes: dict[int, Any]) -> None:
     """USD has no aggregates, so their members list one another."""
     closed: dict[int, list[int]] = {}
     for place in shapes:
@@ -175,7 +177,7 @@ def _close_aggregates(stage: Stage, level: Level, shapes: dict[int, Any]) -> Non
             closed.setdefault(aggregate, []).append(place)
     too_large = []
     for aggregate, places in closed.items():
-        if len(places) * (len(places) - 1) // 2 > _MOST_FILTERED_PAIRS:
+        if len(places) * (len(places) - 1) // 2 > _MAX_FILTERED_PAIRS:
             too_large.append(level.aggregates[aggregate].id)
             continue
         others: dict[int, list[Any]] = {}
@@ -185,7 +187,7 @@ def _close_aggregates(stage: Stage, level: Level, shapes: dict[int, Any]) -> Non
         for place, paths in others.items():
             _apply(shapes[place], "PhysicsFilteredPairsAPI")
             _relate(shapes[place], "physics:filteredPairs", paths)
-    stage.note("Too large to list their pairs in USD, so these collide with themselves", too_large)
+    plan.note("Too large to list their pairs in USD, so these collide with themselves", too_large)
 
 
 def _hull(points: Floats) -> list[int]:

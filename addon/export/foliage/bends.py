@@ -7,27 +7,27 @@ from typing import Any
 import numpy as np
 
 from ...blender import progress
-from ...blender.temporary import Changes
+from ...blender.temporary import TemporaryEdits
 from ...blender.units import frame_rate
 from ...core.errors import TussockError
 from ...foliage import readback
-from ..plan import Stage
+from ..plan import ExportPlan
 
-LARGEST_FILE = 2**31
+MAX_FILE_BYTES = 2**31
 _TYPE = np.dtype("<f2")
 
 
-def write(stage: Stage, plants: dict[Any, range], frames: range) -> None:
+def write(plan: ExportPlan, plants: dict[Any, range], frames: range) -> None:
     """`plants` has the indices of each object's plants."""
-    scene, total = stage.scene, max(each.stop for each in plants.values())
-    if (size := total * len(frames) * 4 * _TYPE.itemsize) > LARGEST_FILE:
+    scene, total = plan.scene, max(each.stop for each in plants.values())
+    if (size := total * len(frames) * 4 * _TYPE.itemsize) > MAX_FILE_BYTES:
         raise TussockError(
             f"The bends of {total:,} plants over {len(frames):,} frames take {size / 2**30:.1f} "
-            f"GiB, and the most is {LARGEST_FILE // 2**30}. Use fewer frames, or a force texture."
+            f"GiB, and the most is {MAX_FILE_BYTES // 2**30}. Use fewer frames, or a force texture."
         )
-    path, changing = stage.path.with_suffix(".bends.bin"), []
+    path, changing = plan.path.with_suffix(".bends.bin"), []
     played = range(min(scene.frame_start, frames[0]), frames.stop)
-    with Changes() as changes, path.open("wb") as file, progress.on_cursor() as report:
+    with TemporaryEdits() as changes, path.open("wb") as file, progress.on_cursor() as report:
         changes.keep_frame(scene)
         scene.frame_set(played[0])
         readers = {obj: readback.posed_plants(changes, obj) for obj in plants}
@@ -39,13 +39,13 @@ def write(stage: Stage, plants: dict[Any, range], frames: range) -> None:
                 mesh = readback.evaluated_mesh(readers[obj])
                 changing += [obj.name] * (len(mesh.vertices) < len(indices))
                 if len(mesh.vertices):
-                    found = readback.column(mesh, "bend")[: len(indices)] @ stage.world_axes.T
+                    found = readback.column(mesh, "bend")[: len(indices)] @ plan.world_axes.T
                     bends[indices.start : indices.start + len(found), :3] = found
             if frame in frames:
                 file.write(bends.tobytes())
-    stage.note("Their plants change over time, so the bends may be another plant's", changing)
-    stage.properties["bends"] = {
-        "file": stage.side_files.place(path, ".bends.bin"),
+    plan.note("Their plants change over time, so the bends may be another plant's", changing)
+    plan.properties["bends"] = {
+        "file": plan.side_files.place(path, ".bends.bin"),
         "plants": total,
         "frames": len(frames),
         "first_frame": frames[0],

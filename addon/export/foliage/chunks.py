@@ -10,26 +10,26 @@ from ...blender import mesh_arrays
 from ...core.arrays import Floats
 from ...core.errors import TussockError
 from ...spatial import affine
-from ..instancers import Node
-from ..plan import Pieces, Stage
+from ..instancers import ExportNode
+from ..plan import Chunks, ExportPlan
 
-MOST_CHUNKS = 4096
+MAX_CHUNKS = 4096
 
 
-def cut(stage: Stage, obj: Any, roots: Floats, size: float, shared: dict[str, Any]) -> None:
+def cut(plan: ExportPlan, obj: Any, roots: Floats, size: float, shared: dict[str, Any]) -> None:
     """`roots` (v, 3) are in the mesh's space. The grid is the world's, so neighbours line up."""
-    mesh = stage.meshes[obj]
+    mesh = plan.meshes[obj]
     corners = mesh_arrays.read(mesh.attributes[".corner_vert"].data, "value", 1, np.int32)[:, 0]
     firsts = corners[mesh_arrays.read(mesh.polygons, "loop_start", 1, np.uint32)[:, 0]]
     places = affine.transform_points(np.array(obj.matrix_world), roots[firsts])[:, :2]
     cells, numbers = np.unique(np.floor(places / size), axis=0, return_inverse=True)
-    if len(cells) > MOST_CHUNKS:
+    if len(cells) > MAX_CHUNKS:
         raise TussockError(
             f'That would cut "{obj.name}" into {len(cells):,} chunks, and the most is '
-            f"{MOST_CHUNKS:,}. Use a larger chunk size."
+            f"{MAX_CHUNKS:,}. Use a larger chunk size."
         )
     pieces = {
-        f"{obj.name}_{x}_{y}": Node(shared | {"chunk": [x, y]})
+        f"{obj.name}_{x}_{y}": ExportNode(shared | {"chunk": [x, y]})
         for x, y in (map(int, cell) for cell in cells)
     }
-    stage.pieces[obj] = Pieces(numbers.ravel().astype(np.int32), pieces)
+    plan.pieces[obj] = Chunks(numbers.ravel().astype(np.int32), pieces)

@@ -12,14 +12,14 @@ from ...foliage import modifier as foliage_modifier
 from ...foliage import problems, readback
 from ...foliage.frames import frames_of
 from ...foliage.handle import Foliage
-from ...foliage.nodes.modifier import RECIPE
+from ...foliage.nodes.modifier import SPEC
 from ...scene.instances import as_points
-from ..plan import Stage
-from ..prototypes import Model
+from ..plan import ExportPlan
+from ..prototypes import Prototype
 from . import bends, chunks, scatters, vertex_data
 
 # A float holds every whole number up to here.
-MOST_PLANTS = 2**24
+MAX_PLANTS = 2**24
 
 _SETTINGS = ("stiffness", "variation", "max_bend", "flutter")
 
@@ -42,81 +42,81 @@ class PlantExport:
         # How many of a scatter's are in the file. A removed plant keeps its index.
         self._written: dict[Any, int] = {}
 
-    def prepare(self, stage: Stage) -> None:
-        frames_of(stage.scene, self._frames)
-        every = filter(None, map(RECIPE.modifier_of, bpy.data.objects))
+    def prepare(self, plan: ExportPlan) -> None:
+        frames_of(plan.scene, self._frames)
+        every = filter(None, map(SPEC.modifier_of, bpy.data.objects))
         modifiers = [each for each in every if each.show_render and self._with_data]
         self._owners = [each.id_data for each in modifiers]
         for obj in self._owners:
             foliage_modifier.readable_modifier(obj)
-            if obj in stage.nodes:
-                stage.note(
+            if obj in plan.nodes:
+                plan.note(
                     f'These come after the foliage of "{obj.name}", so their plants get no data',
                     (each.name for each in problems.later_scatters(obj)),
                 )
-            if self._with_bends and not obj.library and stage.scene in obj.users_scene:
+            if self._with_bends and not obj.library and plan.scene in obj.users_scene:
                 Foliage(obj).sync()
-        readback.switch_off(stage.changes)
+        readback.switch_off(plan.changes)
         sown = {each.instance_object for each in bpy.data.particles}
         for kit in filter(None, (each.instance_collection for each in bpy.data.particles)):
             sown.update(kit.all_objects)
         for number, obj in enumerate(self._owners, 1):
             # Blender may skip the modifiers of an object that only particles place.
             needs_a_copy = obj.library or obj.override_library or obj in sown
-            marked = stage.changes.link(stage.changes.own(obj.copy())) if needs_a_copy else obj
+            marked = plan.changes.link(plan.changes.own(obj.copy())) if needs_a_copy else obj
             self._marked[obj] = marked
-            readback.mark_after_foliage(stage.changes, marked, number)
-            if obj in stage.nodes:
-                self._readers[obj] = as_points.reader_of(stage.changes, marked)
+            readback.mark_after_foliage(plan.changes, marked, number)
+            if obj in plan.nodes:
+                self._readers[obj] = as_points.reader_of(plan.changes, marked)
 
-    def describe(self, stage: Stage) -> int:
+    def describe(self, plan: ExportPlan) -> int:
         tops = {obj: scatters.read(reader, obj) for obj, reader in self._readers.items()}
-        self._take_marked_meshes(stage)
-        for obj, mesh in stage.meshes.items():
+        self._take_marked_meshes(plan)
+        for obj, mesh in plan.meshes.items():
             if vertex_data.is_marked(mesh):
-                self._describe_own_mesh(stage, obj, mesh)
-        self._describe_placed_meshes(stage)
+                self._describe_own_mesh(plan, obj, mesh)
+        self._describe_placed_meshes(plan)
         for obj, found in tops.items():
-            if found and obj in stage.placers:
-                placer, shared = stage.placers[obj], _shared(obj)
+            if found and obj in plan.instancers:
+                placer, shared = plan.instancers[obj], _shared(obj)
                 if any(model and model.properties for model in placer.models):
-                    stage.note(
+                    plan.note(
                         "Its plants bend by their own foliage, not by the scatter's", [obj.name]
                     )
                 first = self._number(obj, int(found.plants.max()) + 1)
-                self._written[obj] = scatters.describe(stage, placer, found, first, shared)
-        self._note_nested_scatters(stage)
+                self._written[obj] = scatters.describe(plan, placer, found, first, shared)
+        self._note_nested_scatters(plan)
         if self._with_bends and self._plants:
-            bends.write(stage, self._plants, frames_of(stage.scene, self._frames))
+            bends.write(plan, self._plants, frames_of(plan.scene, self._frames))
         elif self._with_bends:
-            stage.notes.append("No plants with foliage data are exported, so there are no bends.")
+            plan.notes.append("No plants with foliage data are exported, so there are no bends.")
         return sum(self._written.get(obj, len(each)) for obj, each in self._plants.items())
 
-    def _take_marked_meshes(self, stage: Stage) -> None:
+    def _take_marked_meshes(self, plan: ExportPlan) -> None:
         """Reading gives none for a linked or a skinned object, nor for one that particles place."""
-        models = {model for each in stage.placers.values() for model in each.models if model}
+        models = {model for each in plan.instancers.values() for model in each.models if model}
         for obj, marked in self._marked.items():
             if vertex_data.is_marked(mesh := readback.evaluated_mesh(marked)):
                 for model in models:
                     if model.source == obj and not vertex_data.is_marked(model.data):
-                        model.data = stage.copy(mesh, obj)
-                if obj in stage.nodes and not vertex_data.is_marked(stage.meshes.get(obj)):
-                    stage.freeze(obj, marked)
+                        model.data = plan.copy(mesh, obj)
+                if obj in plan.nodes and not vertex_data.is_marked(plan.meshes.get(obj)):
+                    plan.freeze(obj, marked)
 
-    def _describe_own_mesh(self, stage: Stage, obj: Any, mesh: Any) -> None:
-        if (found := self._from_marks(stage, obj.name, mesh, obj)) is None:
+    def _describe_own_mesh(self, plan: ExportPlan, obj: Any, mesh: Any) -> None:
+        if (found := self._from_marks(plan, obj.name, mesh, obj)) is None:
             return
-        node = stage.nodes[obj]
+        node = plan.nodes[obj]
         if self._chunk_size and node.properties:
-            stage.note("A collider needs its whole mesh, so these have no chunks", [obj.name])
+            plan.note("A collider needs its whole mesh, so these have no chunks", [obj.name])
         elif self._chunk_size:
-            chunks.cut(stage, obj, found[1].root, self._chunk_size, found[0])
-        node.properties |= {} if obj in stage.pieces else found[0]
+            chunks.cut(plan, obj, found[1].root, self._chunk_size, found[0])
+        node.properties |= {} if obj in plan.pieces else found[0]
 
-    def _describe_placed_meshes(self, stage: Stage) -> None:
+    def _describe_placed_meshes(self, plan: ExportPlan) -> None:
         """Those that have foliage themselves, such as a tree that is scattered."""
-        done: dict[Model, Model] = {}
-        for placer in stage.placers.values():
+        done: dict[Prototype, Prototype] = {}
+        for placer in plan.instancers.values():
             for kind, model in enumerate(placer.models):
                 is_used = (
                     (placer.kinds == kind).any()
@@ -125,17 +125,17 @@ class PlantExport:
                 )
                 if model and is_used:
                     if model not in done:
-                        mesh = stage.copy(model.data)
+                        mesh = plan.copy(model.data)
                         found = self._from_marks(
-                            stage, model.name, mesh, model.source or placer.object
+                            plan, model.name, mesh, model.source or placer.object
                         )
-                        done[model] = Model(
+                        done[model] = Prototype(
                             model.name, model.source, mesh, found[0] if found else {}
                         )
                     placer.models[kind] = done[model]
 
     def _from_marks(
-        self, stage: Stage, name: str, mesh: Any, holder: Any
+        self, plan: ExportPlan, name: str, mesh: Any, holder: Any
     ) -> tuple[dict[str, Any], vertex_data.VertexData] | None:
         """Writes the data, and gives it with the node's properties."""
         number, has_moved = vertex_data.owner_of(mesh), vertex_data.has_moved(mesh)
@@ -143,26 +143,26 @@ class PlantExport:
         if not len(mesh.polygons) or not owner or (has_moved and owner != holder):
             vertex_data.unmark(mesh)
             what = "Nodes join or move plants here, which loses their data. Add foliage to"
-            stage.note(what, [holder.name] * bool(len(mesh.polygons)))
+            plan.note(what, [holder.name] * bool(len(mesh.polygons)))
             return None
         what = "The shader cannot follow the modifiers after the foliage. Move it last on"
-        stage.note(what, [holder.name] * has_moved)
+        plan.note(what, [holder.name] * has_moved)
         data = vertex_data.from_marks(mesh)
         data = data._replace(plant=data.plant + self._number(owner, int(data.plant.max()) + 1))
-        properties = _shared(owner) | vertex_data.write(stage, name, mesh, data)
+        properties = _shared(owner) | vertex_data.write(plan, name, mesh, data)
         return properties, data
 
     def _number(self, obj: Any, count: int) -> int:
         """The index of the object's first plant."""
         first = sum(map(len, self._plants.values()))
-        if obj not in self._plants and first + count > MOST_PLANTS:
-            raise TussockError(f"A file holds at most {MOST_PLANTS:,} plants. Export fewer.")
+        if obj not in self._plants and first + count > MAX_PLANTS:
+            raise TussockError(f"A file holds at most {MAX_PLANTS:,} plants. Export fewer.")
         return self._plants.setdefault(obj, range(first, first + count)).start
 
-    def _note_nested_scatters(self, stage: Stage) -> None:
-        placed = frozenset().union(*(each.depends_on for each in stage.placers.values()))
-        own = {obj.session_uid for obj in stage.nodes}
-        stage.note(
+    def _note_nested_scatters(self, plan: ExportPlan) -> None:
+        placed = frozenset().union(*(each.depends_on for each in plan.instancers.values()))
+        own = {obj.session_uid for obj in plan.nodes}
+        plan.note(
             "Another object places these, so the plants that they scatter get no data",
             (
                 o.name
@@ -173,5 +173,5 @@ class PlantExport:
 
 
 def _shared(obj: Any) -> dict[str, Any]:
-    modifier = RECIPE.modifier_of(obj)
+    modifier = SPEC.modifier_of(obj)
     return {"foliage": [round(foliage_modifier.setting(modifier, k), 6) for k in _SETTINGS]}

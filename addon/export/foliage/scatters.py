@@ -13,16 +13,16 @@ from ...foliage import readback
 from ...foliage.nodes.probes import MARK
 from ...scene.instances import as_points
 from ...scene.instances.contents import transposed
-from ..instancers import Placer
-from ..plan import Stage
-from ..prototypes import Model
+from ..instancers import Instancer
+from ..plan import ExportPlan
+from ..prototypes import Prototype
 from . import vertex_data
 
-_MOST_VARIANTS = 2000
+_MAX_VARIANTS = 2000
 
 
 class Tops(NamedTuple):
-    """A scatter's top-level instances, in the world. `codes` are as a placer's `wholes`."""
+    """A scatter's top-level instances, in the world. `codes` are as a placer's `top_level_codes`."""
 
     codes: Ints
     roots: Floats
@@ -45,12 +45,14 @@ def read(reader: Any, obj: Any) -> Tops | None:
     return Tops(codes, roots @ matrix[:3, :3] + matrix[3, :3], axes @ matrix[:3, :3], *marks)
 
 
-def describe(stage: Stage, placer: Placer, tops: Tops, first: int, shared: dict[str, Any]) -> int:
+def describe(
+    plan: ExportPlan, placer: Instancer, tops: Tops, first: int, shared: dict[str, Any]
+) -> int:
     """`first` is the index of its first plant, and `shared` goes on each of its meshes' nodes.
 
     Returns how many plants are written.
     """
-    owners, has_owner = as_points.find(tops.codes, placer.wholes)
+    owners, has_owner = as_points.find(tops.codes, placer.top_level_codes)
     is_plain = [bool(m and m.is_mesh and not m.properties) for m in placer.models]
     is_plant = np.array([*is_plain, False])[placer.kinds] & has_owner
     is_plant &= np.isfinite(placer.matrices).all(axis=(1, 2))
@@ -62,22 +64,22 @@ def describe(stage: Stage, placer: Placer, tops: Tops, first: int, shared: dict[
         model = placer.models[kind]
         assert model is not None
         for members, root, axis in _variants(placer, rows[places], owners, tops, model.data):
-            if (made := made + 1) > _MOST_VARIANTS:
+            if (made := made + 1) > _MAX_VARIANTS:
                 raise TussockError(
                     f'The plants of "{placer.object.name}" hold their pieces in over '
-                    f"{_MOST_VARIANTS:,} different ways. Realize the pieces of each kind of plant."
+                    f"{_MAX_VARIANTS:,} different ways. Realize the pieces of each kind of plant."
                 )
-            mesh, pace = stage.copy(model.data), np.median(tops.pace[owners[members]])
+            mesh, pace = plan.copy(model.data), np.median(tops.pace[owners[members]])
             data = vertex_data.of_a_tilting_piece(mesh, root, axis, float(pace))
-            properties = shared | vertex_data.write(stage, model.name, mesh, data)
+            properties = shared | vertex_data.write(plan, model.name, mesh, data)
             placer.kinds[members] = len(placer.models)
-            placer.models.append(Model(model.name, model.source, mesh, properties))
+            placer.models.append(Prototype(model.name, model.source, mesh, properties))
     is_mesh = np.array([*(bool(m and m.is_mesh) for m in placer.models), False])[placer.kinds]
     return len(np.unique(owners[is_mesh & has_owner & placer.shown]))
 
 
 def _variants(
-    placer: Placer, rows: Ints, owners: Ints, tops: Tops, mesh: Any
+    placer: Instancer, rows: Ints, owners: Ints, tops: Tops, mesh: Any
 ) -> Iterator[tuple[Ints, Floats, Floats]]:
     """The rows that have the same root and axis in the mesh's own space, with those."""
     matrices = placer.matrices[rows].astype(np.float64)

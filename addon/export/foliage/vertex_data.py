@@ -12,8 +12,8 @@ from ...foliage import readback
 from ...foliage.nodes import FORCE
 from ...foliage.nodes.probes import MARK
 from .. import vertex_layers
-from ..options import MOST_UV_SETS
-from ..plan import Stage
+from ..options import MAX_UV_SETS
+from ..plan import ExportPlan
 
 _UV_SETS = 4
 # A colour holds 0 to 1, and no plant's pace is above this.
@@ -85,18 +85,18 @@ def phase_and_pace(luck: Floats, pace: Floats) -> Floats:
     return np.column_stack([luck * 0.5 + 0.5, pace / _FASTEST])
 
 
-def write(stage: Stage, name: str, mesh: Any, data: VertexData) -> dict[str, int]:
+def write(plan: ExportPlan, name: str, mesh: Any, data: VertexData) -> dict[str, int]:
     """Returns the properties that say where it went."""
-    if len(mesh.uv_layers) + _UV_SETS > MOST_UV_SETS:
+    if len(mesh.uv_layers) + _UV_SETS > MAX_UV_SETS:
         raise TussockError(
             f'"{name}" has {len(mesh.uv_layers)} UV maps, the plants\' data needs {_UV_SETS} more, '
-            f"and a mesh holds {MOST_UV_SETS}. Remove some, or export without foliage."
+            f"and a mesh holds {MAX_UV_SETS}. Remove some, or export without foliage."
         )
     unmark(mesh)
-    root, arm, axis = (each @ stage.mesh_axes.T for each in (data.root, data.arm, data.axis))
+    root, arm, axis = (each @ plan.mesh_axes.T for each in (data.root, data.arm, data.axis))
     color = np.column_stack([data.pin, phase_and_pace(data.luck, data.pace)]).clip(0, 1)
     uvs = np.column_stack([root, data.plant, arm, _folded(axis)])
-    return vertex_layers.add(mesh, stage.format, stage.options, color, uvs)
+    return vertex_layers.add(mesh, plan.format, plan.options, color, uvs)
 
 
 def _folded(directions: Floats) -> Floats:

@@ -8,14 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...blender.temporary import Changes
-from ..plan import Stage
+from ...blender.temporary import TemporaryEdits
+from ..plan import ExportPlan
 from . import cutouts, images
 
 
-def prepare(stage: Stage, objects: Collection[Any]) -> None:
+def prepare(plan: ExportPlan, objects: Collection[Any]) -> None:
     """`objects` are all that will be written."""
-    changes, copies = stage.changes, dict[Any, Any]()
+    changes, copies = plan.changes, dict[Any, Any]()
     slots = (slot for obj in objects for slot in obj.material_slots)
     used = sorted({slot.material for slot in slots} - {None}, key=lambda each: each.name_full)
 
@@ -27,24 +27,24 @@ def prepare(stage: Stage, objects: Collection[Any]) -> None:
     def written_images() -> list[Any]:
         return images.used_by(copies.get(each, each) for each in used)
 
-    stage.note(
+    plan.note(
         "These images cannot be found",
         (image.name for image in written_images() if images.is_missing(image)),
     )
     for material in used:
-        cutouts.rewire(stage, material, copy_of)
+        cutouts.rewire(plan, material, copy_of)
     # A .glb file holds its images by number.
-    if stage.path.suffix != ".glb" and written_images():
+    if plan.path.suffix != ".glb" and written_images():
         folder = Path(changes.enter_context(tempfile.TemporaryDirectory(prefix="tussock-")))
         saved, groups = images.on_disk(changes, written_images(), folder), dict[Any, Any]()
         for material in used:
             if not saved.keys().isdisjoint(images.used_by([copies.get(material, material)])):
                 _swap_images(changes, copy_of(material).node_tree, saved, groups)
-    _wear(stage, objects, copies)
+    _wear(plan, objects, copies)
 
 
 def _swap_images(
-    changes: Changes, tree: Any, saved: dict[Any, Any], groups: dict[Any, Any]
+    changes: TemporaryEdits, tree: Any, saved: dict[Any, Any], groups: dict[Any, Any]
 ) -> None:
     """In a copy of a tree. `groups` has the copies that have been made of its node groups."""
     for node in tree.nodes:
@@ -58,8 +58,8 @@ def _swap_images(
             node.node_tree = groups[inner]
 
 
-def _wear(stage: Stage, objects: Collection[Any], copies: dict[Any, Any]) -> None:
-    changes, local = stage.changes, dict[Any, Any]()
+def _wear(plan: ExportPlan, objects: Collection[Any], copies: dict[Any, Any]) -> None:
+    changes, local = plan.changes, dict[Any, Any]()
     for material, copy in copies.items():
         name = material.name
         if not material.library:

@@ -15,8 +15,8 @@ from ...core.arrays import Floats
 from ...scene.alpha import expression as ex
 from ...scene.alpha.description import describe
 from ...scene.alpha.images import Images
-from ...scene.alpha.sockets import Links, Socket, UnreadableError
-from ..plan import Stage
+from ...scene.alpha.sockets import Links, NestedSocket, UnreadableError
+from ..plan import ExportPlan
 from . import images, masks
 
 # For a Principled BSDF's inputs, those of another shader that mean the same.
@@ -24,15 +24,15 @@ _KEPT_INPUTS = {"Base Color": "Color", "Normal": "Normal"}
 _PRINCIPLED_INPUTS = ("Base Color", "Roughness", "Metallic", "Normal")
 _MIXERS = ("MIX_SHADER", "ADD_SHADER")
 # With fewer half-covered texels than this, an image is a cut-out, which an engine need not sort.
-_MOST_SOFT_TEXELS = 0.2
+_MAX_SOFT_TEXELS = 0.2
 
 
-def rewire(stage: Stage, material: Any, copy_of: Callable[[Any], Any]) -> None:
+def rewire(plan: ExportPlan, material: Any, copy_of: Callable[[Any], Any]) -> None:
     """`copy_of` gives the material that is exported in its place, and is called only at need."""
-    output, pixels = _output(material, stage), Images()
+    output, pixels = _output(material, plan), Images()
     if output is None or _is_plain(output):
         return
-    description = describe(material, pixels, stage.scene.render.engine == "CYCLES")
+    description = describe(material, pixels, plan.scene.render.engine == "CYCLES")
     try:
         if description.problem:
             raise UnreadableError(description.problem)
@@ -40,20 +40,20 @@ def rewire(stage: Stage, material: Any, copy_of: Callable[[Any], Any]) -> None:
         if alpha == 1.0:
             return
         if isinstance(alpha, float):
-            _principled(_output(copy_of(material), stage)).inputs["Alpha"].default_value = alpha
-        elif not (stage.format == "gltf" and _has_vertex_alpha(output, alpha)):
+            _principled(_output(copy_of(material), plan)).inputs["Alpha"].default_value = alpha
+        elif not (plan.format == "gltf" and _has_vertex_alpha(output, alpha)):
             mask = masks.of(alpha, pixels)
             _check_mapping(material, mask)
-            _link_mask(stage, _output(copy_of(material), stage), mask, material.name)
+            _link_mask(plan, _output(copy_of(material), plan), mask, material.name)
     except UnreadableError as error:
-        stage.notes.append(
+        plan.notes.append(
             f'The alpha of "{material.name}" is not written, as {error}. Bake it to an image.'
         )
 
 
-def _output(material: Any, stage: Stage) -> Any:
+def _output(material: Any, plan: ExportPlan) -> Any:
     tree = compat.shader_tree(material)
-    targets = ("CYCLES", "EEVEE") if stage.scene.render.engine == "CYCLES" else ("EEVEE", "CYCLES")
+    targets = ("CYCLES", "EEVEE") if plan.scene.render.engine == "CYCLES" else ("EEVEE", "CYCLES")
     return tree and next(filter(None, map(tree.get_output_node, targets)), None)
 
 
@@ -93,19 +93,19 @@ def _check_mapping(material: Any, mask: masks.Mask) -> None:
         raise UnreadableError("a node group maps its image")
 
 
-def _link_mask(stage: Stage, output: Any, mask: masks.Mask, name: str) -> None:
+def _link_mask(plan: ExportPlan, output: Any, mask: masks.Mask, name: str) -> None:
     tree, texel, cutoff = output.id_data, mask.texel, mask.cutoff
     source, principled = _image_node(tree, texel), _principled(output)
     target, color = principled.inputs["Alpha"], _feeding(principled.inputs["Base Color"])
     # FBX has no cut-off.
-    is_as_it_is = mask.is_images_own and (cutoff is None or stage.format != "fbx")
+    is_as_it_is = mask.is_images_own and (cutoff is None or plan.format != "fbx")
     if not is_as_it_is:
         cutoff = None
     if _is_mapped_alike(color, source, texel):
         # Most engines look for the alpha in the color's image.
         node = color.node
         if not (is_as_it_is and lookup.uid_of(node.image) == texel.image):
-            node.image = _with_alpha(stage, node.image, mask.pixels, name)
+            node.image = _with_alpha(plan, node.image, mask.pixels, name)
     elif is_as_it_is and source:
         node = source
     else:
@@ -114,7 +114,7 @@ def _link_mask(stage: Stage, output: Any, mask: masks.Mask, name: str) -> None:
         if not is_as_it_is:
             # In every channel, as some engines take opacity from red and others from alpha.
             pixels = mask.pixels[:, :, None].repeat(4, 2)
-            node.image = images.new(stage.changes, f"{name[:50]} Alpha", pixels)
+            node.image = images.new(plan.changes, f"{name[:50]} Alpha", pixels)
         node.extension, node.interpolation = texel.wrap, "Linear" if texel.smooth else "Closest"
         if source and (vector := _feeding(source.inputs["Vector"])):
             tree.links.new(vector, node.inputs["Vector"])
@@ -125,7 +125,7 @@ def _link_mask(stage: Stage, output: Any, mask: masks.Mask, name: str) -> None:
     alpha = node.outputs["Alpha"]
     if cutoff is None and _is_hard_edged(mask.pixels):
         cutoff = 0.5
-    if cutoff is not None and stage.format != "fbx":
+    if cutoff is not None and plan.format != "fbx":
         # The glTF and USD exporters know 1 - (alpha < cutoff) as a cut-out.
         below, alpha = alpha, (kept := tree.nodes.new("ShaderNodeMath")).outputs[0]
         cut = tree.nodes.new("ShaderNodeMath")
@@ -138,7 +138,7 @@ def _link_mask(stage: Stage, output: Any, mask: masks.Mask, name: str) -> None:
 
 def _is_hard_edged(pixels: Floats) -> bool:
     soft, covered = ((pixels > 0.1) & (pixels < 0.9)).sum(), (pixels > 0.1).sum()
-    return bool(soft <= _MOST_SOFT_TEXELS * covered)
+    return bool(soft <= _MAX_SOFT_TEXELS * covered)
 
 
 def _is_mapped_alike(color: Any, source: Any, texel: ex.Texel) -> bool:
@@ -153,7 +153,7 @@ def _is_mapped_alike(color: Any, source: Any, texel: ex.Texel) -> bool:
     return vector is None and texel.u == ex.Attribute("", "UV", 0)
 
 
-def _with_alpha(stage: Stage, image: Any, alpha: Floats, name: str) -> Any:
+def _with_alpha(plan: ExportPlan, image: Any, alpha: Floats, name: str) -> Any:
     """As large as the larger of the two."""
     colors = images.pixels_of(image)
     height, width = np.maximum(colors.shape[:2], alpha.shape)
@@ -164,13 +164,13 @@ def _with_alpha(stage: Stage, image: Any, alpha: Floats, name: str) -> Any:
 
     merged = stretched(colors)
     merged[:, :, ex.ALPHA] = stretched(alpha)
-    return images.new(stage.changes, f"{name[:50]} Cutout", merged, image)
+    return images.new(plan.changes, f"{name[:50]} Cutout", merged, image)
 
 
 def _principled(output: Any) -> Any:
     """Makes one the whole surface, with the look of the material's main shader, and no alpha."""
     tree, links = output.id_data, Links()
-    main = _main_shader(links, Socket(output.inputs["Surface"]))
+    main = _main_shader(links, NestedSocket(output.inputs["Surface"]))
     if main and main.node.type == "BSDF_PRINCIPLED" and not main.groups:
         principled = main.node
     else:
@@ -193,13 +193,13 @@ def _principled(output: Any) -> Any:
     return principled
 
 
-def _main_shader(links: Links, surface: Socket) -> Socket | None:
+def _main_shader(links: Links, surface: NestedSocket) -> NestedSocket | None:
     """A Principled BSDF if there is one, or else the first shader that is not transparent."""
     shaders = [links.source(surface)]
     for shader in shaders:
         if shader.socket.is_output and shader.node.type in _MIXERS:
             inputs = (each for each in shader.node.inputs if each.type == "SHADER")
-            found = [links.source(Socket(each, shader.groups)) for each in inputs]
+            found = [links.source(NestedSocket(each, shader.groups)) for each in inputs]
             shaders += [each for each in found if each not in shaders]
     solid = [
         each
@@ -210,7 +210,7 @@ def _main_shader(links: Links, surface: Socket) -> Socket | None:
     return min(solid, key=lambda each: ranks.get(each.node.type, 1), default=None)
 
 
-def _copy_input(source: Socket, target: Any) -> None:
+def _copy_input(source: NestedSocket, target: Any) -> None:
     tree = target.id_data
     if not source.socket.is_output:
         if source.socket.type == target.type:

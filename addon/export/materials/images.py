@@ -16,7 +16,7 @@ import bpy
 import numpy as np
 
 from ...blender import compat, files
-from ...blender.temporary import Changes
+from ...blender.temporary import TemporaryEdits
 
 _TILE = "<UDIM>"
 
@@ -50,7 +50,7 @@ def pixels_of(image: Any) -> np.ndarray:
     return np.dstack([np.broadcast_to(pixels, (height, width, 3)), np.ones_like(pixels[:, :, 0])])
 
 
-def new(changes: Changes, name: str, pixels: np.ndarray, like: Any = None) -> Any:
+def new(changes: TemporaryEdits, name: str, pixels: np.ndarray, like: Any = None) -> Any:
     """From (height, width, 4) pixels, in the color space of the image `like`, or else as data."""
     height, width, _ = pixels.shape
     is_float = bool(like and like.is_float)
@@ -64,7 +64,7 @@ def new(changes: Changes, name: str, pixels: np.ndarray, like: Any = None) -> An
     return made
 
 
-def on_disk(changes: Changes, images: list[Any], folder: Path) -> dict[Any, Any]:
+def on_disk(changes: TemporaryEdits, images: list[Any], folder: Path) -> dict[Any, Any]:
     """For each that lacks such a file, an image that reads one in `folder`."""
     by_content: dict[object, list[Any]] = {}
     for image in images:
@@ -95,7 +95,7 @@ def _is_painted(image: Any) -> bool:
     return bool(image.is_dirty and image.source != "TILED")
 
 
-def _write(changes: Changes, image: Any, folder: Path, stem: str) -> Path:
+def _write(changes: TemporaryEdits, image: Any, folder: Path, stem: str) -> Path:
     if _is_painted(image) or image.source == "GENERATED":
         # Saving the image itself would mark its paint as saved.
         copy = new(changes, "Tussock Pixels", pixels_of(image), image)
@@ -116,7 +116,7 @@ def _write(changes: Changes, image: Any, folder: Path, stem: str) -> Path:
     return folder / name
 
 
-def _loaded(changes: Changes, path: Path, like: Any) -> Any:
+def _loaded(changes: TemporaryEdits, path: Path, like: Any) -> Any:
     image = changes.own(bpy.data.images.new(path.name, 1, 1, tiled=like.source == "TILED"))
     image.source, image.filepath = "TILED" if like.source == "TILED" else "FILE", str(path)
     for tile in like.tiles[1:] if like.source == "TILED" else ():

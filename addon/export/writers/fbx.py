@@ -10,9 +10,9 @@ from typing import Any
 
 from mathutils import Matrix
 
-from ..instancers import Node
-from ..options import Options
-from ..temporary_scene import PREFIX, Assembly, flat, refuse_past_the_limit
+from ..instancers import ExportNode
+from ..options import ExportOptions
+from ..temporary_scene import PREFIX, TemporaryScene, flat, refuse_past_the_limit
 from . import operators
 
 _OPERATOR = "export_scene.fbx"
@@ -20,7 +20,7 @@ _OPERATOR = "export_scene.fbx"
 _PROPERTY = re.compile(rb"tussock_(files|bends)S.{4}KStringS.{4}S.{4}[A+]*US(.{4})", re.DOTALL)
 
 
-def obstacle() -> str | None:
+def why_unavailable() -> str | None:
     return None if operators.exists(_OPERATOR) else "Enable the FBX add-on in Preferences."
 
 
@@ -31,27 +31,27 @@ def properties_in(path: Path) -> dict[str, Any]:
         return {key.decode(): json.loads(data[at : at + length]) for key, at, length in found}
 
 
-def write(assembly: Assembly, options: Options) -> None:
+def write(temporary: TemporaryScene, options: ExportOptions) -> None:
     refuse_past_the_limit(
-        len(assembly.objects) + sum(len(batch.matrices) for batch in assembly.batches)
+        len(temporary.objects) + sum(len(batch.matrices) for batch in temporary.batches)
     )
-    for batch in assembly.batches:
-        holder, digits = assembly.objects[batch.node], len(str(len(batch.matrices)))
+    for batch in temporary.batches:
+        holder, digits = temporary.objects[batch.node], len(str(len(batch.matrices)))
         attributes = batch.listed_attributes()
         for row, matrix in enumerate(batch.matrices.tolist()):
-            copy = assembly.add(f"{holder.name[:50]}_{row:0{digits}}", batch.model, holder)
+            copy = temporary.add(f"{holder.name[:50]}_{row:0{digits}}", batch.model, holder)
             copy.matrix_parent_inverse = Matrix(matrix)
             for name, values in batch.columns.items():
                 copy[PREFIX + name] = flat(values[row].tolist())
             for name, listed in attributes.items():
                 copy[name] = listed[row]
-    stage = assembly.stage
-    assembly.add("Tussock", None, None, Node(stage.properties | stage.side_files.properties()))
-    assembly.write_properties()
-    with assembly.as_the_scene():
+    plan = temporary.plan
+    temporary.add("Tussock", None, None, ExportNode(plan.properties | plan.side_files.properties()))
+    temporary.write_properties()
+    with temporary.as_the_scene():
         operators.run(
             _OPERATOR,
-            stage.path,
+            plan.path,
             use_custom_props=True,
             # The default leaves a scale of 100 on every root.
             apply_scale_options="FBX_SCALE_ALL",

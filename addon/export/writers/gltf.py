@@ -13,18 +13,18 @@ from ...scene.instances.attributes import WHOLE_TYPES
 from ...spatial import rotations
 from ...spatial.rotations import Y_UP
 from ..instances import Batch, by_name
-from ..options import Options
-from ..temporary_scene import NUMBER, PREFIX, Assembly
+from ..options import ExportOptions
+from ..temporary_scene import NUMBER, PREFIX, TemporaryScene
 from ..vertex_layers import COLOR_ATTRIBUTE
 from . import operators
 from .gltf_file import IMAGE_FOLDER, GltfFile, json_in
 
 _OPERATOR, _INSTANCING = "export_scene.gltf", "EXT_mesh_gpu_instancing"
-_USUAL_NODES, _MOST_NODES = 50_000, 1_000_000
+_USUAL_NODES, _MAX_NODES = 50_000, 1_000_000
 _UNSIGNED_BYTE = 5121
 
 
-def obstacle() -> str | None:
+def why_unavailable() -> str | None:
     return None if operators.exists(_OPERATOR) else "Enable the glTF 2.0 add-on in Preferences."
 
 
@@ -33,32 +33,32 @@ def properties_in(path: Path) -> dict[str, Any]:
     return {key.removeprefix(PREFIX): extras[key] for key in extras if key.startswith(PREFIX)}
 
 
-def write(assembly: Assembly, options: Options) -> None:
-    stage, copies = assembly.stage, sum(len(batch.matrices) for batch in assembly.batches)
-    if options.instances == "nodes" and copies > _MOST_NODES:
+def write(temporary: TemporaryScene, options: ExportOptions) -> None:
+    plan, copies = temporary.plan, sum(len(batch.matrices) for batch in temporary.batches)
+    if options.instances == "nodes" and copies > _MAX_NODES:
         raise TussockError(
-            f"That would write {copies:,} nodes for instances, and the most is {_MOST_NODES:,}. "
+            f"That would write {copies:,} nodes for instances, and the most is {_MAX_NODES:,}. "
             "Write them for the GPU instead."
         )
     is_packed = options.instances == "gpu" or (
         options.instances == "auto" and copies > _USUAL_NODES
     )
     if is_packed and options.instances == "auto":
-        stage.notes.append(
+        plan.notes.append(
             f"The {copies:,} instances use {_INSTANCING}, which the engine must read."
         )
-    if metres_per_unit(stage.scene) != 1:
-        stage.notes.append("glTF takes a unit to be a metre, so the scene's Unit Scale is lost.")
+    if metres_per_unit(plan.scene) != 1:
+        plan.notes.append("glTF takes a unit to be a metre, so the scene's Unit Scale is lost.")
     if is_packed:
-        stage.note("GPU instancing holds floats, which round the large numbers in", _huge(assembly))
-    for batch in assembly.batches:
-        assembly.add(batch.model.name, batch.model, assembly.objects[batch.node])
-    assembly.number_nodes()
-    with assembly.as_the_scene():
+        plan.note("GPU instancing holds floats, which round the large numbers in", _huge(temporary))
+    for batch in temporary.batches:
+        temporary.add(batch.model.name, batch.model, temporary.objects[batch.node])
+    temporary.number_nodes()
+    with temporary.as_the_scene():
         operators.run(
             _OPERATOR,
-            stage.path,
-            export_format="GLB" if stage.path.suffix == ".glb" else "GLTF_SEPARATE",
+            plan.path,
+            export_format="GLB" if plan.path.suffix == ".glb" else "GLTF_SEPARATE",
             use_active_scene=True,
             # Without this, it follows children into other scenes.
             use_selection=True,
@@ -72,26 +72,26 @@ def write(assembly: Assembly, options: Options) -> None:
             export_rest_position_armature=options.animation,
             export_animations=options.animation,
         )
-    file = GltfFile(stage.path)
-    _finish(file, assembly, options.color_first, is_packed)
+    file = GltfFile(plan.path)
+    _finish(file, temporary, options.color_first, is_packed)
     file.save()
 
 
-def _finish(file: GltfFile, assembly: Assembly, color_first: bool, is_packed: bool) -> None:
-    content, stage = file.content, assembly.stage
+def _finish(file: GltfFile, temporary: TemporaryScene, color_first: bool, is_packed: bool) -> None:
+    content, plan = file.content, temporary.plan
     nodes, numbered = content.get("nodes", []), {}
     for entry in *nodes, *content["scenes"]:
         extras = entry.get("extras", {})
         extras.pop("tussock_collision", None)
         numbered[extras.pop(NUMBER, -1)] = entry
     colors = [_name_color(content, mesh, color_first) for mesh in content.get("meshes", ())]
-    batches = {batch.node: batch for batch in assembly.batches}
-    for node, obj in assembly.objects.items():
+    batches = {batch.node: batch for batch in temporary.batches}
+    for node, obj in temporary.objects.items():
         if (entry := numbered.get(node.number)) is None:
             if node.properties.keys() - {"hidden"}:
                 raise TussockError(f'Blender\'s exporter left out "{obj.name}". Check its parent.')
             continue
-        entry["name"] = stage.names.get(node, entry["name"])
+        entry["name"] = plan.names.get(node, entry["name"])
         drawn = nodes[entry["children"][0]] if node in batches else entry
         if "mesh" in drawn and (color := colors[drawn["mesh"]]) is not None:
             node.properties["color_set"] = color
@@ -102,14 +102,14 @@ def _finish(file: GltfFile, assembly: Assembly, color_first: bool, is_packed: bo
         if entry.get("extras") == {}:
             del entry["extras"]
     for mesh in content.get("meshes", ()):
-        mesh["name"] = stage.mesh_names.get(mesh["name"], mesh["name"])
-    file.place_side_files(stage.side_files)
-    scene, own = content["scenes"][0], _prefixed(stage.properties | stage.side_files.properties())
-    scene.update(name=stage.scene.name, extras=scene.get("extras", {}) | own)
+        mesh["name"] = plan.mesh_names.get(mesh["name"], mesh["name"])
+    file.place_side_files(plan.side_files)
+    scene, own = content["scenes"][0], _prefixed(plan.properties | plan.side_files.properties())
+    scene.update(name=plan.scene.name, extras=scene.get("extras", {}) | own)
 
 
-def _huge(assembly: Assembly) -> Iterator[str]:
-    for batch in assembly.batches:
+def _huge(temporary: TemporaryScene) -> Iterator[str]:
+    for batch in temporary.batches:
         for attribute, values in batch.attributes.items():
             if attribute.data_type in WHOLE_TYPES and abs(values).max() > 2**24:
                 yield attribute.name

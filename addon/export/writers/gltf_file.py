@@ -14,7 +14,7 @@ from ..side_files import SideFiles
 IMAGE_FOLDER = "textures"
 
 _FLOAT = 5126
-_LARGEST_GLB = 2**32 - 1
+_MAX_GLB = 2**32 - 1
 
 
 def json_in(path: Path) -> Any:
@@ -67,7 +67,7 @@ class GltfFile:
         self._data += bytes(-len(self._data) % 4)
         chunks: dict[bytes, Any] = {b"JSON": text + b" " * (-len(text) % 4), b"BIN\0": self._data}
         size = 12 + sum(8 + len(each) for each in chunks.values() if each)
-        if size > _LARGEST_GLB:
+        if size > _MAX_GLB:
             raise OSError(0, "a .glb file cannot be over 4 GiB")
         with self._path.open("wb") as file:
             file.write(struct.pack("<4s2I", b"glTF", 2, size))

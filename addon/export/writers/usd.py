@@ -15,9 +15,9 @@ from ...blender.units import metres_per_unit
 from ...core.errors import TussockError
 from ...spatial import rotations
 from ..instances import Batch, by_name
-from ..options import Options
-from ..plan import Stage
-from ..temporary_scene import NUMBER, PREFIX, Assembly, flat
+from ..options import ExportOptions
+from ..plan import ExportPlan
+from ..temporary_scene import NUMBER, PREFIX, TemporaryScene, flat
 from . import operators
 
 ROOT = "/root"
@@ -51,7 +51,7 @@ def pxr(module: str) -> Any:
         return import_module(f"pxr.{module}")
 
 
-def obstacle() -> str | None:
+def why_unavailable() -> str | None:
     try:
         if operators.exists(_OPERATOR) and pxr("Sdf"):
             return None
@@ -84,16 +84,16 @@ def properties_in(path: Path) -> dict[str, Any]:
     return {key: json.loads(each.default) for key, each in found.items() if each}
 
 
-def write(assembly: Assembly, options: Options) -> None:
-    stage = assembly.stage
-    for batch in assembly.batches:
-        assembly.add(batch.model.name, batch.model, assembly.objects[batch.node])
-    _part_from_parents(assembly)
-    assembly.number_nodes()
-    assembly.write_properties()
+def write(temporary: TemporaryScene, options: ExportOptions) -> None:
+    plan = temporary.plan
+    for batch in temporary.batches:
+        temporary.add(batch.model.name, batch.model, temporary.objects[batch.node])
+    _part_from_parents(temporary)
+    temporary.number_nodes()
+    temporary.write_properties()
     # An open binary layer keeps its file mapped, and Windows cannot replace such a file.
-    unfinished = stage.path.with_stem(f"{stage.path.stem}.unfinished")
-    with assembly.as_the_scene():
+    unfinished = plan.path.with_stem(f"{plan.path.stem}.unfinished")
+    with temporary.as_the_scene():
         operators.run(
             _OPERATOR,
             unfinished,
@@ -113,28 +113,28 @@ def write(assembly: Assembly, options: Options) -> None:
             allow_unicode=True,
         )
     try:
-        _finish(assembly, unfinished)
+        _finish(temporary, unfinished)
     except pxr("Tf").ErrorException as error:
         raise TussockError(f"USD could not finish the file: {str(error).strip()}") from error
     unfinished.unlink()
 
 
-def _part_from_parents(assembly: Assembly) -> None:
+def _part_from_parents(temporary: TemporaryScene) -> None:
     """Blender would write a child and its parent's data as one prim, if USD spells them alike."""
-    for obj in assembly.objects.values():
+    for obj in temporary.objects.values():
         data = obj.parent and obj.parent.data
         if data and _letters(data.name) == _letters(obj.name):
             block, prefix = (obj, "Object") if data.library else (data, "Data")
-            assembly.stage.changes.set(block, "name", f"{prefix} {block.name}")
+            temporary.plan.changes.set(block, "name", f"{prefix} {block.name}")
 
 
 def _letters(name: str) -> str:
     return re.sub(r"^\d|[\W_]", "", name)
 
 
-def _finish(assembly: Assembly, unfinished: Path) -> None:
+def _finish(temporary: TemporaryScene, unfinished: Path) -> None:
     # An anonymous layer is never cached under the file's name, so it closes as this returns.
-    stage, sdf = assembly.stage, pxr("Sdf")
+    plan, sdf = temporary.plan, pxr("Sdf")
     layer = sdf.Layer.OpenAsAnonymous(str(unfinished))
     prims, paths = list(layer.rootPrims), {}
     for prim in prims:
@@ -143,8 +143,8 @@ def _finish(assembly: Assembly, unfinished: Path) -> None:
             paths[marker.default] = prim.path
             prim.RemoveProperty(marker)
     objects = set(paths.values())
-    for node, obj in assembly.objects.items():
-        if node.number in paths and not stage.options.animation:
+    for node, obj in temporary.objects.items():
+        if node.number in paths and not plan.options.animation:
             _hold_pose(layer.GetPrimAtPath(paths[node.number]), obj)
         if node.number not in paths and node.properties.keys() - {"hidden"}:
             raise TussockError(f'Blender\'s exporter left out "{obj.name}". Rename it.')
@@ -152,15 +152,15 @@ def _finish(assembly: Assembly, unfinished: Path) -> None:
             for child in layer.GetPrimAtPath(paths[node.number]).nameChildren:
                 if child.path not in objects:
                     put(child, "visibility", "token", "invisible")
-    for batch in assembly.batches:
+    for batch in temporary.batches:
         _make_instancer(layer.GetPrimAtPath(paths[batch.node.number]), batch)
-    _place_images(stage, [prim for prim in prims if prim.typeName == "Shader"])
-    for key, value in (stage.properties | stage.side_files.properties()).items():
+    _place_images(plan, [prim for prim in prims if prim.typeName == "Shader"])
+    for key, value in (plan.properties | plan.side_files.properties()).items():
         put(layer.GetPrimAtPath(ROOT), _USERS + PREFIX + key, "string", flat(value))
-    layer.pseudoRoot.SetInfo("metersPerUnit", metres_per_unit(stage.scene))
-    for writer in stage.usd_writers:
+    layer.pseudoRoot.SetInfo("metersPerUnit", metres_per_unit(plan.scene))
+    for writer in plan.usd_writers:
         writer(layer, paths)
-    if not layer.Export(str(stage.path)):
+    if not layer.Export(str(plan.path)):
         raise OSError(0, "USD could not save it")
 
 
@@ -182,9 +182,9 @@ def _hold_pose(prim: Any, obj: Any) -> None:
                 put(animation, "blendShapeWeights", "float[]", values)
 
 
-def _place_images(stage: Stage, shaders: list[Any]) -> None:
-    drafted = stage.path.with_name(_IMAGE_FOLDER)
-    folder = stage.side_files.place_images(drafted) if drafted.is_dir() else _IMAGE_FOLDER
+def _place_images(plan: ExportPlan, shaders: list[Any]) -> None:
+    drafted = plan.path.with_name(_IMAGE_FOLDER)
+    folder = plan.side_files.place_images(drafted) if drafted.is_dir() else _IMAGE_FOLDER
     for shader in shaders:
         if (file := shader.attributes.get("inputs:file")) and file.default:
             name = PureWindowsPath(file.default.path).name

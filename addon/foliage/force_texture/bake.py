@@ -13,7 +13,7 @@ import bpy
 import numpy as np
 
 from ...blender import compat, files, lookup, progress
-from ...blender.temporary import Changes
+from ...blender.temporary import TemporaryEdits
 from ...blender.units import frame_rate, metres_per_unit
 from ...core import arguments
 from ...core.arrays import Floats
@@ -28,9 +28,9 @@ from .file import Sheet
 from .grid import Grid
 from .sampling import Plants, Sampler
 
-MOST_TEXELS = 2**30
+MAX_TEXELS = 2**30
 
-_MOST_CHECKED = 4096
+_MAX_CHECKED = 4096
 # Of the strongest force, or else the texture is too coarse or too faint to trust.
 _NOTICEABLE_ERROR = 0.25
 
@@ -49,7 +49,7 @@ class ForceBake(NamedTuple):
     notes: list[str]
 
 
-class Options(NamedTuple):
+class BakeOptions(NamedTuple):
     size: Any = 256
     frames: Any = None
     area: Any = None
@@ -57,7 +57,7 @@ class Options(NamedTuple):
     flipbook: bool = False
 
 
-def steps(obj: Any, path: Any, options: Options) -> Generator[float, None, ForceBake]:
+def steps(obj: Any, path: Any, options: BakeOptions) -> Generator[float, None, ForceBake]:
     """Yields the share that is done after each frame. Closing it early writes nothing."""
     context: Any = bpy.context
     scene = context.scene
@@ -66,9 +66,9 @@ def steps(obj: Any, path: Any, options: Options) -> Generator[float, None, Force
         raise TussockError(f'"{obj.name}" is in Edit Mode. Leave it to bake.')
     size, frames = _size(options.size), frames_of(scene, options.frames)
     kind = arguments.choice(options.image, "image", tuple(file.PRECISIONS))
-    if len(frames) > file.MOST_FRAMES or len(frames) * math.prod(size) > MOST_TEXELS:
+    if len(frames) > file.MAX_FRAMES or len(frames) * math.prod(size) > MAX_TEXELS:
         raise TussockError(
-            f"A bake holds at most {file.MOST_FRAMES:,} frames and {MOST_TEXELS:,} texels "
+            f"A bake holds at most {file.MAX_FRAMES:,} frames and {MAX_TEXELS:,} texels "
             "in all. Bake fewer frames, or a smaller size."
         )
     is_flipbook = arguments.flag(options.flipbook, "flipbook")
@@ -109,7 +109,7 @@ def _sample(
     """Returns the strongest force and the largest error. The first is needed to encode any."""
     scene: Any = bpy.context.scene
     inside = plants.roots[grid.holds(plants.roots)]
-    checked = inside[:: math.ceil(len(inside) / _MOST_CHECKED) or 1]
+    checked = inside[:: math.ceil(len(inside) / _MAX_CHECKED) or 1]
     centres = grid.centres(inside if len(inside) else plants.roots)
     recovery = compat.modifier_input(
         foliage_modifier.readable_modifier(obj), SETTINGS["recovery"].name
@@ -118,7 +118,7 @@ def _sample(
     lead = math.ceil(recovery * frame_rate(scene))
     played = range(min(frames[0], max(scene.frame_start, frames[0] - lead)), frames.stop)
     scale = error = 0.0
-    with Changes() as changes:
+    with TemporaryEdits() as changes:
         changes.keep_frame(scene)
         readback.switch_off(changes)
         scene.frame_set(played[0])
@@ -141,7 +141,7 @@ def _sample(
 def _earlier_images(target: Path) -> set[str]:
     """Those of the bake that this one replaces."""
     try:
-        return set(file.parse(files.read(target, file.LARGEST_FILE), "").files())
+        return set(file.parse(files.read(target, file.MAX_FILE_BYTES), "").files())
     except TussockError:
         return set()
 
@@ -210,7 +210,7 @@ def _json_path(path: Any) -> Path:
 
 def _size(size: Any) -> tuple[int, int]:
     sides = size if isinstance(size, tuple | list) and len(size) == 2 else (size, size)
-    width, height = (arguments.whole(side, "size", 2, file.LARGEST_SIDE) for side in sides)
+    width, height = (arguments.whole(side, "size", 2, file.MAX_SIDE) for side in sides)
     return width, height
 
 

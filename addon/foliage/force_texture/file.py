@@ -15,7 +15,7 @@ from ...core.arrays import Floats
 from ...core.errors import TussockError
 
 FORMAT, FORMAT_VERSION = "tussock-forces", 1
-LARGEST_FILE, LARGEST_SIDE, LARGEST_FLIPBOOK, MOST_FRAMES = 2**20, 4096, 16384, 9999
+MAX_FILE_BYTES, MAX_SIDE, MAX_FLIPBOOK, MAX_FRAMES = 2**20, 4096, 16384, 9999
 
 # The most that rounding adds to a force, as a share of the scale: in three directions and alpha.
 PRECISIONS = {"png8": (3**0.5 + 0.51) / 255, "png16": (3**0.5 + 0.51) / 65535, "exr": 1e-6}
@@ -47,10 +47,10 @@ def grid_for(frames: int, size: tuple[int, int]) -> tuple[int, int]:
     """Columns and rows, for a flipbook that is about square."""
     columns = min(frames, math.ceil(math.sqrt(frames * size[1] / size[0])))
     rows = math.ceil(frames / columns)
-    if max(columns * size[0], rows * size[1]) > LARGEST_FLIPBOOK:
+    if max(columns * size[0], rows * size[1]) > MAX_FLIPBOOK:
         raise TussockError(
             f"The flipbook would be {columns * size[0]:,} by {rows * size[1]:,} pixels, and the "
-            f"most is {LARGEST_FLIPBOOK:,}. Bake a sequence, fewer frames or a smaller size."
+            f"most is {MAX_FLIPBOOK:,}. Bake a sequence, fewer frames or a smaller size."
         )
     return columns, rows
 
@@ -133,11 +133,11 @@ def _sheet(content: dict[str, Any]) -> Sheet:
     return Sheet(
         file,
         arguments.choice(content["image"], "image", tuple(PRECISIONS)),
-        pair(content["size"], "size", arguments.whole, 1, LARGEST_SIDE),
-        arguments.whole(content["frames"], "frames", 1, MOST_FRAMES),
+        pair(content["size"], "size", arguments.whole, 1, MAX_SIDE),
+        arguments.whole(content["frames"], "frames", 1, MAX_FRAMES),
         arguments.whole(content["first_frame"], "first_frame", -(2**20), 2**20),
         arguments.number(content["frame_rate"], "frame_rate"),
-        None if grid is None else pair(grid, "flipbook", arguments.whole, 1, MOST_FRAMES),
+        None if grid is None else pair(grid, "flipbook", arguments.whole, 1, MAX_FRAMES),
         (low, high),
         arguments.number(content["scale"], "scale"),
     )

@@ -104,7 +104,7 @@ def _has_changed(node: Any) -> bool:
 
 
 def _read(path: Path, ends_only: bool = False) -> Sheet:
-    sheet = file.parse(files.read(path, file.LARGEST_FILE), path.name)
+    sheet = file.parse(files.read(path, file.MAX_FILE_BYTES), path.name)
     names = sheet.files()
     for name in (names[0], names[-1]) if ends_only else names:
         if not files.find(path.parent, name):

@@ -9,17 +9,17 @@ import numpy as np
 
 from ...blender import compat
 from ...blender.nodes.tree import Socket, Tree
-from ...blender.temporary import Changes
+from ...blender.temporary import TemporaryEdits
 from ...core.arrays import Floats
 from ...core.errors import TussockError
 from ...scene import render_detail
 from .. import drivers, force_fields, modifier, readback, sources
 from ..nodes import lists, motion, playback, probes
-from ..nodes.modifier import RECIPE
+from ..nodes.modifier import SPEC
 from ..settings import SETTINGS
 
 # No finite force gives the whole of the largest bend.
-_MOST_OF_A_BEND = 0.95
+_MAX_BEND_SHARE = 0.95
 _STRONGEST = 1e15
 
 
@@ -33,7 +33,7 @@ class Plants(NamedTuple):
 
 
 def read_plants(obj: Any) -> Plants:
-    with Changes() as changes:
+    with TemporaryEdits() as changes:
         # The game has the plants that a thinned viewport leaves out.
         render_detail.apply(changes, bpy.context.scene, [obj])
         mesh = readback.evaluated_mesh(readback.posed_plants(changes, obj))
@@ -48,15 +48,15 @@ def read_plants(obj: Any) -> Plants:
 class Sampler:
     """Its pushers leave trails, so it must see the frames in order."""
 
-    def __init__(self, changes: Changes, obj: Any, points: Floats, plants: Plants) -> None:
-        self._modifier, self._give = RECIPE.modifier_of(obj), plants.give
+    def __init__(self, changes: TemporaryEdits, obj: Any, points: Floats, plants: Plants) -> None:
+        self._modifier, self._give = SPEC.modifier_of(obj), plants.give
         mesh = changes.own(bpy.data.meshes.new("Samples"))
         mesh.vertices.add(len(points))
         mesh.attributes["position"].data.foreach_set("vector", points.astype(np.float32).ravel())
         self._probe = changes.link(changes.new_object("Samples", mesh))
         self._probe.use_simulation_cache = False
-        recipe = probes.sampler(self._lists(changes), self._follow, plants.height, plants.girth)
-        changes.add_modifier(self._probe, changes.own(recipe.new()), {})
+        spec = probes.sampler(self._lists(changes), self._follow, plants.height, plants.girth)
+        changes.add_modifier(self._probe, changes.own(spec.new()), {})
 
     def read(self) -> Floats:
         """(n, 3). A press counts as the force that would bend the median plant as far."""
@@ -70,19 +70,19 @@ class Sampler:
         rows = np.flatnonzero(depths > 1e-6)
         if len(rows):
             shares = (depths[rows] / most).clip(0, 1)
-            needed = np.arctanh(shares.clip(0, _MOST_OF_A_BEND)) * most
+            needed = np.arctanh(shares.clip(0, _MAX_BEND_SHARE)) * most
             needed /= self._give * motion.give_at(stiffness)
             forces[rows] = forces[rows] * (1 - shares) + presses[rows] * (needed / depths[rows])
         return forces.clip(-_STRONGEST, _STRONGEST)
 
-    def _lists(self, changes: Changes) -> tuple[Any, Any]:
+    def _lists(self, changes: TemporaryEdits) -> tuple[Any, Any]:
         """The live ones, even while an earlier bake is being played in their place."""
         group = self._modifier.node_group
         fields = force_fields.in_view_layer(bpy.context.view_layer)
         blowing = force_fields.list_for(fields, force_fields.collection_of(group))
         own = changes.own(modifier.list_of(group, lists.SOURCES).copy())
         for node in lists.members(own):
-            if playback.RECIPE.made(node.node_tree) or sources.is_deleted(node):
+            if playback.SPEC.made(node.node_tree) or sources.is_deleted(node):
                 drivers.remove_node(node)
         lists.connect(own)
         return changes.own(blowing), own

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from ...blender.nodes import fields as f
-from ...blender.nodes.groups import Recipe
+from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Socket, Tree
 from . import FORCE, IS_ARROW, VERSION
-from .grouping import Table
+from .grouping import PointTable
 from .motion import FORCED, TURN, unrest
 from .rest_pose import VERTEX
 
-_MOST_SAMPLES, _ARROWS_ACROSS = 20_000, 30.0
+_MAX_SAMPLES, _ARROWS_ACROSS = 20_000, 30.0
 
 
 def _build(tree: Tree) -> None:
     geometry, is_scatter = tree.input("Geometry", "Geometry"), tree.input("Is Scatter", "Bool")
-    plants = Table(tree.input("Plants", "Geometry"), **TURN, **FORCED)
-    vertices = Table(tree.input("Vertices", "Geometry"), **VERTEX)
+    plants = PointTable(tree.input("Plants", "Geometry"), **TURN, **FORCED)
+    vertices = PointTable(tree.input("Vertices", "Geometry"), **VERTEX)
     scale, flutter = tree.input("Scale", "Vector"), tree.input("Flutter", "Float")
     with tree.frame("A mesh: each vertex turns by its share"):
         mesh = _bent_mesh(geometry, plants, vertices, scale, flutter)
@@ -26,7 +26,7 @@ def _build(tree: Tree) -> None:
 
 
 def _bent_mesh(
-    geometry: Socket, plants: Table, vertices: Table, scale: Socket, flutter: Socket
+    geometry: Socket, plants: PointTable, vertices: PointTable, scale: Socket, flutter: Socket
 ) -> Socket:
     tree, place = geometry.tree, f.index(geometry.tree)
     plant, share, leaf, phase = (
@@ -52,7 +52,7 @@ def _bent_mesh(
     return f.store(moved, FORCE, plants.at("force", plant))
 
 
-def _tilted_instances(geometry: Socket, plants: Table, scale: Socket) -> Socket:
+def _tilted_instances(geometry: Socket, plants: PointTable, scale: Socket) -> Socket:
     tree, place, root = geometry.tree, f.index(geometry.tree), f.position(geometry.tree)
     x, y, z = f.parts(plants.at("turn", place))
     turn = tree.node("FunctionNodeQuaternionToRotation", {"W": 1.0, "X": x, "Y": y, "Z": z})[0]
@@ -79,13 +79,13 @@ def _build_arrows(tree: Tree) -> None:
     """The overlay reads loose vertices, as before 4.5 Python cannot read an instance's force."""
     geometry, plants = (
         tree.input("Geometry", "Geometry"),
-        Table(tree.input("Plants", "Geometry"), **FORCED),
+        PointTable(tree.input("Plants", "Geometry"), **FORCED),
     )
     to_object, shows = tree.input("To Object", "Matrix"), tree.input("Show Forces", "Bool")
     count = f.count(plants.geometry, "POINTCLOUD")
-    chosen = f.index(tree) * (count / _MOST_SAMPLES).at_least(1.0)
+    chosen = f.index(tree) * (count / _MAX_SAMPLES).at_least(1.0)
     roots = f.sample(plants.geometry, f.moved(f.position(tree), to_object), chosen)
-    marks = Table(f.points(tree, count.at_most(_MOST_SAMPLES), roots))
+    marks = PointTable(f.points(tree, count.at_most(_MAX_SAMPLES), roots))
     marks[FORCE] = plants.at("force", chosen)
     marks[IS_ARROW] = f.sample(plants.geometry, f.named(tree, "height", "FLOAT"), chosen)
     # Neighbours are averaged, so that the arrows are evenly spaced and can be told apart.
@@ -102,5 +102,5 @@ def _build_arrows(tree: Tree) -> None:
     )
 
 
-BEND = Recipe("foliage bend", VERSION, ".Tussock Bend", _build)
-ARROWS = Recipe("foliage arrows", VERSION, ".Tussock Arrows", _build_arrows)
+BEND = NodeGroupSpec("foliage bend", VERSION, ".Tussock Bend", _build)
+ARROWS = NodeGroupSpec("foliage arrows", VERSION, ".Tussock Arrows", _build_arrows)

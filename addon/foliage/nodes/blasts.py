@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...blender.nodes import fields as f
-from ...blender.nodes.groups import Recipe
+from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Node, Socket, Tree
 from ..settings import SETTINGS
 from . import VERSION
@@ -114,6 +114,6 @@ def _build_texture(tree: Tree) -> None:
     tree.output("Force", "Vector", projector.force(image, projector.place, number, strength))
 
 
-SHOCK_WAVE = Recipe("foliage shock wave", VERSION, ".Tussock Shock Wave", _build_shock_wave)
-BLOWER = Recipe("foliage blower", VERSION, ".Tussock Blower", _build_blower)
-TEXTURE = Recipe("foliage texture", VERSION, ".Tussock Force Texture", _build_texture)
+SHOCK_WAVE = NodeGroupSpec("foliage shock wave", VERSION, ".Tussock Shock Wave", _build_shock_wave)
+BLOWER = NodeGroupSpec("foliage blower", VERSION, ".Tussock Blower", _build_blower)
+TEXTURE = NodeGroupSpec("foliage texture", VERSION, ".Tussock Force Texture", _build_texture)

@@ -7,7 +7,7 @@ import math
 from collections.abc import Mapping
 
 from ...blender.nodes import fields as f
-from ...blender.nodes.groups import Recipe
+from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Socket, Tree, Value
 from . import VERSION
 
@@ -148,4 +148,4 @@ def _gust(given: Mapping[str, Socket], normal: Socket) -> Socket:
     return surge * waves.dot((0.7, 0.3, 0.0)) + side * waves.dot((0.0, 0.1, 0.3) * (1.0 + upright))
 
 
-RECIPE = Recipe("foliage field", VERSION, ".Tussock Force Field", _build)
+SPEC = NodeGroupSpec("foliage field", VERSION, ".Tussock Force Field", _build)

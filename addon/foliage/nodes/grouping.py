@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...blender.nodes import fields as f
-from ...blender.nodes.groups import Recipe
+from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Socket, Tree, Value
 from . import VERSION
 
@@ -22,7 +22,7 @@ def _build_range(tree: Tree) -> None:
         tree.output(name, "Float", f.sample(curves, f.sample(curves, own, end), group, "CURVE"))
 
 
-_RANGE = Recipe("foliage range", VERSION, ".Tussock Range in Group", _build_range)
+_RANGE = NodeGroupSpec("foliage range", VERSION, ".Tussock Range in Group", _build_range)
 
 
 def value_range(
@@ -50,7 +50,7 @@ def mean(value: Socket, group: Socket, weight: Value = 1.0) -> Socket:
     return f.accumulate(value.tree, weighted, group) / f.accumulate(value.tree, weight, group)
 
 
-class Table:
+class PointTable:
     """A geometry whose points gain named columns, each of which is worked out once."""
 
     def __init__(self, geometry: Socket, **types: str) -> None:

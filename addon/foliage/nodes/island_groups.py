@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ...blender.nodes import fields as f
-from ...blender.nodes.groups import Recipe
+from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Socket, Tree, Value
 from ..settings import number_of
 from . import VERSION
-from .grouping import Table, renumbered
+from .grouping import PointTable, renumbered
 from .islands import PIECE
 
 FAMILY = {"plant": "INT", "floats": "BOOLEAN", "is_ground": "BOOLEAN"}
@@ -22,7 +22,7 @@ _CROWN = 6
 
 
 def _build(tree: Tree) -> None:
-    pieces = Table(tree.input("Pieces", "Geometry"), **PIECE)
+    pieces = PointTable(tree.input("Pieces", "Geometry"), **PIECE)
     up, mode = tree.input("Up", "Vector"), tree.input("Plants", "Int")
     has_ids, clump_size = tree.input("Has Ids", "Bool"), tree.input("Clump Size", "Float")
     place, height = f.index(tree), pieces["high"] - pieces["low"]
@@ -71,7 +71,7 @@ def _build(tree: Tree) -> None:
     tree.output("Pieces", "Geometry", pieces.geometry)
 
 
-def _is_lone_tree(pieces: Table, up: Socket, count: Socket) -> Socket:
+def _is_lone_tree(pieces: PointTable, up: Socket, count: Socket) -> Socket:
     """Much of it floats, it is not much wider than tall, and it stands only in its middle."""
 
     def over_all(value: Socket, which: str, where: Value = True) -> Socket:
@@ -88,11 +88,11 @@ def _is_lone_tree(pieces: Table, up: Socket, count: Socket) -> Socket:
     return floats & (radius < 1.25 * height) & (stance < 0.45 * radius)
 
 
-def _hang(pieces: Table, up: Socket, least: Socket, depth: Socket) -> None:
+def _hang(pieces: PointTable, up: Socket, least: Socket, depth: Socket) -> None:
     """Seen from far below, the nearest stem is the one that reaches lowest nearby."""
     tree, height = up.tree, pieces["high"] - pieces["low"]
     is_free = pieces["parent"].equals(f.index(tree)) & ~pieces["is_ground"]
-    stems = Table(f.only(pieces.geometry, is_free & (height >= least)), **pieces.types)
+    stems = PointTable(f.only(pieces.geometry, is_free & (height >= least)), **pieces.types)
     pieces["stem"] = stems.at("own", f.nearest(stems.geometry, pieces["foot"] - up * depth))
     stem = pieces["stem"]
     offset, tall = pieces["foot"] - f.at_index(pieces["foot"], stem), f.at_index(height, stem)
@@ -105,4 +105,4 @@ def _hang(pieces: Table, up: Socket, least: Socket, depth: Socket) -> None:
     pieces.put("parent", stem, is_above | (is_within & (is_beside | is_low)))
 
 
-RECIPE = Recipe("foliage families", VERSION, ".Tussock Pieces to Plants", _build)
+SPEC = NodeGroupSpec("foliage families", VERSION, ".Tussock Pieces to Plants", _build)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ...blender.nodes import fields as f
-from ...blender.nodes.groups import Recipe
+from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Socket, Tree
 from . import VERSION
-from .grouping import Table, is_first, mean, value_range
+from .grouping import PointTable, is_first, mean, value_range
 
 _VECTORS = ("foot", "along", "rest", "centre")
 _FLOATS = ("low", "high", "count", "spread", "is_pinned")
@@ -21,7 +21,7 @@ _SKEW = (0.8, 0.53, 0.28)
 
 
 def _build(tree: Tree) -> None:
-    mesh = Table(tree.input("Mesh", "Geometry"), weight="FLOAT", plant_id="INT")
+    mesh = PointTable(tree.input("Mesh", "Geometry"), weight="FLOAT", plant_id="INT")
     up, count, here = tree.input("Up", "Vector"), f.count(mesh.geometry, "MESH"), f.position(tree)
 
     with tree.frame("Each piece's height"):
@@ -67,7 +67,7 @@ def _build(tree: Tree) -> None:
     tree.output("Pieces", "Geometry", pieces)
 
 
-def _is_on_lower_rim(mesh: Table, up: Socket) -> Socket:
+def _is_on_lower_rim(mesh: PointTable, up: Socket) -> Socket:
     """On a slope the rim is not level. It is then the chain of vertices, joined to the lowest,
     whose steep edges all lead upwards."""
     rise, height = f.position(up.tree).dot(up) - mesh["low"], mesh["high"] - mesh["low"]
@@ -78,12 +78,12 @@ def _is_on_lower_rim(mesh: Table, up: Socket) -> Socket:
     return is_lowest | (up.tree.node("BlurAttribute", inputs)[0] > 0.0)
 
 
-def _is_shared_end(mesh: Table, up: Socket) -> Socket:
+def _is_shared_end(mesh: PointTable, up: Socket) -> Socket:
     """For a piece that dips in just two places: the one at which many other pieces dip too."""
     tree, piece, height = up.tree, mesh["piece"], mesh["high"] - mesh["low"]
     rise = f.position(tree).dot(up) - mesh["low"]
     mesh["dips"] = (_climbs(rise, up, -1.0)[1] <= 0.004 * height) & (rise < 0.9 * height)
-    dips = Table(f.only(mesh.geometry, mesh["dips"]))
+    dips = PointTable(f.only(mesh.geometry, mesh["dips"]))
     dips["end"] = tree.node("InputMeshIsland")[0]
     inputs = {
         0: dips.geometry,
@@ -117,4 +117,4 @@ def _climbs(rise: Socket, up: Socket, steeper_than: float) -> tuple[Socket, Sock
     return half_climb + net, half_climb - net
 
 
-RECIPE = Recipe("foliage pieces", VERSION, ".Tussock Mesh Pieces", _build)
+SPEC = NodeGroupSpec("foliage pieces", VERSION, ".Tussock Mesh Pieces", _build)

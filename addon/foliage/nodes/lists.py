@@ -5,15 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 from ...blender.nodes import arrange
-from ...blender.nodes.groups import ROLE, Recipe
+from ...blender.nodes.groups import ROLE, NodeGroupSpec
 from ...blender.nodes.tree import Tree
 from . import VERSION, blasts, force_field, playback, pusher
 
-SOURCE_RECIPES = {
-    "pusher": pusher.RECIPE,
+SOURCE_SPECS = {
+    "pusher": pusher.SPEC,
     "shock_wave": blasts.SHOCK_WAVE,
     "blower": blasts.BLOWER,
-    "baked_forces": playback.RECIPE,
+    "baked_forces": playback.SPEC,
 }
 
 
@@ -33,8 +33,8 @@ def _build_sources(tree: Tree) -> None:
     tree.output("Force", "Vector", 0.0)
 
 
-FIELDS = Recipe("foliage fields", VERSION, ".Tussock Fields", _build_fields)
-SOURCES = Recipe("foliage sources", VERSION, ".Tussock Sources", _build_sources)
+FIELDS = NodeGroupSpec("foliage fields", VERSION, ".Tussock Fields", _build_fields)
+SOURCES = NodeGroupSpec("foliage sources", VERSION, ".Tussock Sources", _build_sources)
 
 
 def members(group: Any) -> list[Any]:
@@ -49,14 +49,14 @@ def members(group: Any) -> list[Any]:
 
 def baked_forces(group: Any) -> list[Any]:
     """While a list of sources has one of these, it plays in place of all else."""
-    return [node for node in members(group) if playback.RECIPE.made(node.node_tree)]
+    return [node for node in members(group) if playback.SPEC.made(node.node_tree)]
 
 
-def add_member(group: Any, recipe: Recipe, label: str) -> Any:
+def add_member(group: Any, spec: NodeGroupSpec, label: str) -> Any:
     """Call `connect` once the list is complete."""
     numbers = [int(node.name) for node in members(group) if node.name.isdigit()]
     node = group.nodes.new("GeometryNodeGroup")
-    node.node_tree, node.name, node.label = recipe.shared(), str(max(numbers, default=0) + 1), label
+    node.node_tree, node.name, node.label = spec.shared(), str(max(numbers, default=0) + 1), label
     node.select = False
     return node
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from ...blender.nodes import fields as f
-from ...blender.nodes.groups import Recipe
+from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Node, Socket, Tree, Value
 from ..settings import MOTION, SETTINGS
 from . import VERSION, bending, blasts, lists, motion
 from . import plants as nodes_plants
-from .grouping import Table
+from .grouping import PointTable
 
 # After a longer jump in time, the plants start afresh.
 _LONGEST_STEP = 1.0
@@ -59,7 +59,7 @@ def _build(tree: Tree) -> None:
             0: found["Plants"],
             "Position": f.moved(f.position(tree), to_world),
         }
-        plants = Table(tree.node("SetPosition", inputs)[0], axis="FLOAT_VECTOR")
+        plants = PointTable(tree.node("SetPosition", inputs)[0], axis="FLOAT_VECTOR")
         plants["axis"] = f.turned(plants["axis"], to_world).unit()
         blown = tree.node("Group", named("gusts", "gust_size", "gust_speed"), node_tree=fields)
         force = blown["Force"] + tree.node("Group", node_tree=sources)["Force"]
@@ -114,7 +114,7 @@ def _build(tree: Tree) -> None:
 
 def _found(tree: Tree, inputs: dict[str, Socket]) -> dict[str, Socket]:
     """Inside the zone for the frames to come, and after it for an edit made while paused."""
-    seen, fresh = nodes_plants.FINGERPRINT.use(tree, inputs), nodes_plants.RECIPE.use(tree, inputs)
+    seen, fresh = nodes_plants.FINGERPRINT.use(tree, inputs), nodes_plants.SPEC.use(tree, inputs)
     names = "Plants", "Vertices"
 
     def current(known: Node) -> dict[str, Socket]:
@@ -126,4 +126,4 @@ def _found(tree: Tree, inputs: dict[str, Socket]) -> dict[str, Socket]:
     return current(known) | {"Is Scatter": seen["Is Scatter"]}
 
 
-RECIPE = Recipe("foliage", VERSION, "Tussock Foliage", _build)
+SPEC = NodeGroupSpec("foliage", VERSION, "Tussock Foliage", _build)

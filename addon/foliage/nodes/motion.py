@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 
 from ...blender.nodes import fields as f
-from ...blender.nodes.groups import Recipe
+from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Socket, Tree
 from . import VERSION
-from .grouping import Table
+from .grouping import PointTable
 from .pusher import PRESS, remaining
 from .rest_pose import PLANT
 
@@ -39,7 +39,7 @@ def _softness(stiffness: Socket) -> Socket:
 
 
 def _build_aim(tree: Tree) -> None:
-    plants = Table(tree.input("Plants", "Geometry"), **PLANT)
+    plants = PointTable(tree.input("Plants", "Geometry"), **PLANT)
     force, gust = tree.input("Force", "Vector"), tree.input("Gust", "Vector")
     stiffness, most, variation = (
         tree.input(name, "Float") for name in ("Stiffness", "Largest Bend", "Variation")
@@ -65,8 +65,8 @@ def _build_aim(tree: Tree) -> None:
 
 def _build_spring(tree: Tree) -> None:
     """A damped spring's exact motion towards a fixed aim, so the frame rate does not matter."""
-    plants = Table(tree.input("Plants", "Geometry"), **PLANT, aim="FLOAT_VECTOR")
-    last = Table(tree.input("Last", "Geometry"), **SPRING)
+    plants = PointTable(tree.input("Plants", "Geometry"), **PLANT, aim="FLOAT_VECTOR")
+    last = PointTable(tree.input("Last", "Geometry"), **SPRING)
     goes_on, settled = tree.input("Goes On", "Bool"), plants.geometry
     step, stiffness, damping, variation = (
         tree.input(name, "Float") for name in ("Step", "Stiffness", "Damping", "Variation")
@@ -101,9 +101,9 @@ def _build_spring(tree: Tree) -> None:
 
 
 def _build_pose(tree: Tree) -> None:
-    plants = Table(tree.input("Plants", "Geometry"), **PLANT, **SPRING, **FORCED)
-    springs = Table(tree.input("Springs", "Geometry"), **SPRING)
-    trails, place = Table(tree.input("Trails", "Geometry"), **PRESS), f.index(tree)
+    plants = PointTable(tree.input("Plants", "Geometry"), **PLANT, **SPRING, **FORCED)
+    springs = PointTable(tree.input("Springs", "Geometry"), **SPRING)
+    trails, place = PointTable(tree.input("Trails", "Geometry"), **PRESS), f.index(tree)
     to_rest = tree.input("To Rest Space", "Matrix")
     most, flutter, recovery = (
         tree.input(name, "Float") for name in ("Largest Bend", "Flutter", "Recovery")
@@ -134,6 +134,6 @@ def _build_pose(tree: Tree) -> None:
     tree.output("Plants", "Geometry", plants.geometry)
 
 
-AIM = Recipe("foliage aim", VERSION, ".Tussock Aim", _build_aim)
-STEP = Recipe("foliage spring", VERSION, ".Tussock Spring", _build_spring)
-POSE = Recipe("foliage pose", VERSION, ".Tussock Pose", _build_pose)
+AIM = NodeGroupSpec("foliage aim", VERSION, ".Tussock Aim", _build_aim)
+STEP = NodeGroupSpec("foliage spring", VERSION, ".Tussock Spring", _build_spring)
+POSE = NodeGroupSpec("foliage pose", VERSION, ".Tussock Pose", _build_pose)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...blender.nodes import fields as f
-from ...blender.nodes.groups import Recipe
+from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Socket, Tree
 from ..settings import SETTINGS, number_of
 from . import VERSION, growth, rest_pose
@@ -141,5 +141,7 @@ def spaces(tree: Tree) -> tuple[Socket, Socket]:
     return scale, f.product(own["Transform"], f.matrix(tree, Scale=1.0 / scale))
 
 
-RECIPE = Recipe("foliage finding", VERSION, ".Tussock Find Plants", _build)
-FINGERPRINT = Recipe("foliage fingerprint", VERSION, ".Tussock Fingerprint", _build_fingerprint)
+SPEC = NodeGroupSpec("foliage finding", VERSION, ".Tussock Find Plants", _build)
+FINGERPRINT = NodeGroupSpec(
+    "foliage fingerprint", VERSION, ".Tussock Fingerprint", _build_fingerprint
+)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...blender.nodes import fields as f
-from ...blender.nodes.groups import Recipe
+from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Tree
 from . import VERSION
 from .blasts import Projector
@@ -31,4 +31,4 @@ def _build(tree: Tree) -> None:
     tree.output("Force", "Vector", projector.force(image, place, number + 1.0, strength))
 
 
-RECIPE = Recipe("foliage baked forces", VERSION, ".Tussock Baked Forces", _build)
+SPEC = NodeGroupSpec("foliage baked forces", VERSION, ".Tussock Baked Forces", _build)

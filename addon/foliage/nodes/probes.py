@@ -6,12 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from ...blender.nodes import fields as f
-from ...blender.nodes.groups import Recipe
+from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Node, Socket, Tree, Value
 from ..settings import SETTINGS
 from . import VERSION
 from . import plants as nodes_plants
-from .grouping import Table
+from .grouping import PointTable
 from .modifier import declare_inputs
 from .pusher import PRESS, remaining
 from .rest_pose import ALONG_Z, PLANT, VERTEX
@@ -26,10 +26,10 @@ def _build_marker(tree: Tree) -> None:
     scale, to_world = nodes_plants.spaces(tree)
     inputs = {SETTINGS[key].name: given[key] for key in nodes_plants.KEYS}
     inputs[ALONG_Z] = tree.input(ALONG_Z, "Bool")
-    found = nodes_plants.RECIPE.use(
+    found = nodes_plants.SPEC.use(
         tree, inputs | {"Geometry": geometry, "Scale": scale, "To World": to_world}
     )
-    plants, vertices = Table(found["Plants"], **PLANT), Table(found["Vertices"], **VERTEX)
+    plants, vertices = PointTable(found["Plants"], **PLANT), PointTable(found["Vertices"], **VERTEX)
     owner, place, here = tree.input("Owner", "Int"), f.index(tree), f.position(tree)
 
     def marked(target: Socket, plant: Socket, domain: str, /, **more: Socket) -> Socket:
@@ -59,12 +59,12 @@ def _build_marker(tree: Tree) -> None:
     tree.output("Geometry", "Geometry", f.switch(is_mesh, joined, scatter, "GEOMETRY"))
 
 
-MARKER = Recipe("foliage probe", VERSION, ".Tussock Probe", _build_marker)
+MARKER = NodeGroupSpec("foliage probe", VERSION, ".Tussock Probe", _build_marker)
 
 
 def sampler(
     lists: tuple[Any, Any], setting: Callable[[Tree, str], Socket], height: float, girth: float
-) -> Recipe:
+) -> NodeGroupSpec:
     """Stores `force` and `press` at each vertex, where an upright plant of that size would stand.
 
     `lists` are the groups of fields and of sources, and `setting` gives a setting by its key.
@@ -73,7 +73,7 @@ def sampler(
     def build(tree: Tree) -> None:
         mesh, place = tree.input("Geometry", "Geometry"), f.index(tree)
         count, now = f.count(mesh, "MESH"), f.seconds(tree)
-        plants = Table(f.points(tree, count, f.sample(mesh, f.position(tree), place)))
+        plants = PointTable(f.points(tree, count, f.sample(mesh, f.position(tree), place)))
         plants["axis"] = f.vector(tree, 0.0, 0.0, 1.0)
         plants["height"], plants["girth"] = (tree.math("ADD", n, 0.0) for n in (height, girth))
 
@@ -94,7 +94,7 @@ def sampler(
             return {"Trails": pushed["Trails"], "Places": pushed["Places"], "Time": now}
 
         state = tree.simulate({"Trails": "GEOMETRY", "Places": "GEOMETRY", "Time": "FLOAT"}, step)
-        trails = Table(state["Trails"], **PRESS)
+        trails = PointTable(state["Trails"], **PRESS)
         press = trails.at("press", place)
         left = remaining(trails.at("pressed_at", place), now, setting(tree, "recovery"))
         pressed = press.unit() * (press.length().at_most(setting(tree, "max_bend")) * left)
@@ -104,4 +104,4 @@ def sampler(
             "Geometry", "Geometry", f.store(f.store(mesh, "force", force), "press", pressed)
         )
 
-    return Recipe("foliage sampler", VERSION, ".Tussock Sampler", build)
+    return NodeGroupSpec("foliage sampler", VERSION, ".Tussock Sampler", build)

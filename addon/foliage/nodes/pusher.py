@@ -9,10 +9,10 @@ from __future__ import annotations
 import math
 
 from ...blender.nodes import fields as f
-from ...blender.nodes.groups import Recipe
+from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Socket, Tree
 from . import VERSION
-from .grouping import Table
+from .grouping import PointTable
 from .rest_pose import PLANT
 
 PRESS = {"press": "FLOAT_VECTOR", "pressed_at": "FLOAT"}
@@ -37,7 +37,7 @@ def remaining(pressed_at: Socket, now: Socket, recovery: Socket) -> Socket:
 
 
 def _build(tree: Tree) -> None:
-    trails = Table(tree.input("Trails", "Geometry"), **PRESS)
+    trails = PointTable(tree.input("Trails", "Geometry"), **PRESS)
     places, slot = tree.input("Places", "Geometry"), tree.input("Slot", "Int")
     plants, last_places, step, recovery, tallest = (tree.input(*each) for each in SHARED.items())
     info = tree.node("ObjectInfo", {"Object": tree.input("Object", "Object")})
@@ -53,7 +53,7 @@ def _build(tree: Tree) -> None:
         subtype="TRANSLATION",
         description="From a capsule's center to that of one end. Zero makes a sphere",
     )
-    here, measures = f.position(tree), Table(plants, **PLANT)
+    here, measures = f.position(tree), PointTable(plants, **PLANT)
     root = f.sample(plants, here, f.index(tree))
     axis, height, girth = (measures.at(name, f.index(tree)) for name in ("axis", "height", "girth"))
 
@@ -167,4 +167,4 @@ def _clearing_angle(offset: Socket, radius: Socket, axis: Socket, height: Socket
     )
 
 
-RECIPE = Recipe("foliage pusher", VERSION, ".Tussock Pusher", _build)
+SPEC = NodeGroupSpec("foliage pusher", VERSION, ".Tussock Pusher", _build)

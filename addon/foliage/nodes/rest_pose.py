@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ...blender.nodes import fields as f
-from ...blender.nodes.groups import Recipe
+from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Socket, Tree
 from ..settings import number_of
 from . import VERSION, growth, island_groups, islands
-from .grouping import Table, is_first, mean, value_range
+from .grouping import PointTable, is_first, mean, value_range
 
 # `give` scales a plant's bend and `pace` its frequency. `luck` is random, from -1 to 1.
 # `girth` is about half of its radius: a pusher may brush through the rest.
@@ -34,7 +34,7 @@ _AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 
 def _build_for_mesh(tree: Tree) -> None:
-    source = Table(tree.input("Mesh", "Geometry"))
+    source = PointTable(tree.input("Mesh", "Geometry"))
     scale, up = tree.input("Scale", "Vector"), tree.input("Up", "Vector")
     weight, ids = tree.input("Weight", "Float"), tree.input("Id", "Int")
     has_ids, curve = tree.input("Has Ids", "Bool"), tree.input("Curve", "Float")
@@ -60,27 +60,27 @@ def _build_for_mesh(tree: Tree) -> None:
         twin = f.switch(count.equals(f.count(welded, "MESH")), place, twin, "INT")
 
     with tree.frame("Pieces, and the plants that they make"):
-        split = islands.RECIPE.use(tree, {"Mesh": welded, "Up": up})
-        joined = island_groups.RECIPE.use(
+        split = islands.SPEC.use(tree, {"Mesh": welded, "Up": up})
+        joined = island_groups.SPEC.use(
             tree, {"Pieces": split["Pieces"], "Up": up, "Has Ids": has_ids} | choices
         )
-        parts = Table(joined["Pieces"], **islands.PIECE, **island_groups.FAMILY)
+        parts = PointTable(joined["Pieces"], **islands.PIECE, **island_groups.FAMILY)
     with tree.frame("Each plant's root, axis and height"):
-        whole = Table(parts.geometry, **parts.types)
+        whole = PointTable(parts.geometry, **parts.types)
         _measure(parts, up)
     with tree.frame("Or those of the plant that this object is a part of"):
         _take_measures(whole, up, whole_root * scale, whole_height)
         is_part = choices["Plants"].equals(number_of("plants", "part"))
         parts.geometry = f.switch(is_part, whole.geometry, parts.geometry, "GEOMETRY")
     with tree.frame("A point for each plant"):
-        roots = Table(f.only(parts.geometry, is_first(parts["plant"])), **parts.types)
+        roots = PointTable(f.only(parts.geometry, is_first(parts["plant"])), **parts.types)
         measures = {name: roots.at(name, place) for name in ("axis", "height", "girth", "freedom")}
         plants = _plants(
             f.count(roots.geometry, "POINTCLOUD"), roots.at("root", place), place, measures, unit
         )
 
     with tree.frame("Each vertex pivots on the nearest point of its base"):
-        mesh = Table(split["Mesh"], **islands.VERTEX)
+        mesh = PointTable(split["Mesh"], **islands.VERTEX)
         foot, along, rest, height, stands, is_tree, is_leaf, centre = (
             parts.at(name, mesh["piece"])
             for name in (
@@ -102,7 +102,7 @@ def _build_for_mesh(tree: Tree) -> None:
         mesh["share"] = (1.0 - bow + bow * reach) * (mesh["weight"] / reach).clamped()
 
     with tree.frame("A point for each vertex"):
-        vertices = Table(f.points(tree, count, mesh.at("arm", twin)))
+        vertices = PointTable(f.points(tree, count, mesh.at("arm", twin)))
         for name, value in (
             ("share", mesh["share"]),
             ("reach", reach),
@@ -119,7 +119,7 @@ def _build_for_mesh(tree: Tree) -> None:
     tree.output("Vertices", "Geometry", f.switch(has_leaves, vertices.geometry, plain, "GEOMETRY"))
 
 
-def _measure(parts: Table, up: Socket) -> None:
+def _measure(parts: PointTable, up: Socket) -> None:
     """Give each piece its plant's measures, and one that floats the base of those that stand."""
     tree, plant = up.tree, parts["plant"]
     count = f.count(parts.geometry, "POINTCLOUD")
@@ -141,7 +141,7 @@ def _measure(parts: Table, up: Socket) -> None:
     parts["freedom"], parts["girth"] = ~parts["is_ground"] * 1.0, mean(parts["spread"], plant) * 0.6
 
 
-def _take_measures(parts: Table, up: Socket, root: Socket, height: Socket) -> None:
+def _take_measures(parts: PointTable, up: Socket, root: Socket, height: Socket) -> None:
     """Nothing here depends on the mesh, so that all the parts of a plant bend alike."""
     parts["root"], parts["foot"], parts["axis"], parts["height"] = root, root, up, height
     parts["along"] = parts["rest"] = root * 0.0
@@ -150,7 +150,7 @@ def _take_measures(parts: Table, up: Socket, root: Socket, height: Socket) -> No
     _mark_leaves(parts)
 
 
-def _mark_leaves(parts: Table) -> None:
+def _mark_leaves(parts: PointTable) -> None:
     is_small = parts["high"] - parts["low"] + parts["spread"] < 0.5 * parts["height"]
     parts["is_leaf"] = ~parts["stands"] & (parts["count"] <= _LEAF_VERTICES) & is_small
 
@@ -168,7 +168,7 @@ def _build_for_instances(tree: Tree) -> None:
     axes = [(f.turned(each, transform) * scale).unit() for each in _AXES]
     with tree.frame("The corners of each instance's bounds, in its own axes"):
         numbered = f.store(scatter, "owner", place, domain="INSTANCE")
-        corners = Table(
+        corners = PointTable(
             tree.node("RealizeInstances", {0: tree.node("BoundBox", {0: numbered})[0]})[0],
             owner="INT",
         )
@@ -186,7 +186,7 @@ def _build_for_instances(tree: Tree) -> None:
             tree, count + corner_count, f.sample(corners.geometry, local, place - count)
         )
         group = f.switch(is_corner, corners.at("owner", place - count), place, "INT")
-        bounds = Table(f.points(tree, count, 0.0))
+        bounds = PointTable(f.points(tree, count, 0.0))
         for name, value in (
             ("center", f.position(tree)),
             ("extent", f.position(tree).then("ABSOLUTE")),
@@ -217,7 +217,7 @@ def _build_for_instances(tree: Tree) -> None:
 def _plants(
     count: Socket, root: Socket, identity: Socket, measures: dict[str, Socket], unit: Socket
 ) -> Socket:
-    plants = Table(f.points(count.tree, count, root))
+    plants = PointTable(f.points(count.tree, count, root))
     for name, value in measures.items():
         plants[name] = value.at_least(1e-4) if name == "height" else value
     plants["pace"] = (_USUAL_HEIGHT / (plants["height"] * unit).clamped(0.25, 15.0)).then("SQRT")
@@ -226,7 +226,9 @@ def _plants(
     return plants.geometry
 
 
-OF_MESH = Recipe("foliage mesh plants", VERSION, ".Tussock Plants of a Mesh", _build_for_mesh)
-OF_INSTANCES = Recipe(
+OF_MESH = NodeGroupSpec(
+    "foliage mesh plants", VERSION, ".Tussock Plants of a Mesh", _build_for_mesh
+)
+OF_INSTANCES = NodeGroupSpec(
     "foliage instance plants", VERSION, ".Tussock Plants of a Scatter", _build_for_instances
 )

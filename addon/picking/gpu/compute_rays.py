@@ -21,16 +21,16 @@ from .resources import ROW_LENGTH, kept
 _RAYS_IN_A_DISPATCH = 65_536
 
 
-def nearest_crossings(query: Query, rays: Rays) -> Nearest:
+def nearest_intersections(query: Query, rays: Rays) -> Nearest:
     placements = query.index.placements
     proposed = np.full((2, len(rays.ends)), tree_texels.MISSED)
     if tables := _tables(query):
         for first in range(0, len(rays.ends), _RAYS_IN_A_DISPATCH):
             part = np.arange(first, min(first + _RAYS_IN_A_DISPATCH, len(rays.ends)))
             proposed[:, part[0] : part[-1] + 1] = _dispatch(rays.select(part), *tables)
-    nearest = batch.confirmed_crossings(placements, rays, query, *proposed)
+    nearest = batch.confirmed_intersections(placements, rays, query, *proposed)
     doubtful = np.flatnonzero((proposed[0] != tree_texels.MISSED) & (nearest.rows < 0))
-    settled = batch.nearest_crossings(placements, rays.select(doubtful), query)
+    settled = batch.nearest_intersections(placements, rays.select(doubtful), query)
     for column, values in zip(nearest, settled, strict=True):
         column[..., doubtful] = values
     return nearest

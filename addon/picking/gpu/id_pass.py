@@ -12,7 +12,7 @@ import numpy as np
 
 from ...core.arrays import Floats, Ints
 from ...spatial.projection import Patch, Projection
-from ..id_buffer import Layer
+from ..id_buffer import IdBuffer
 from ..query import Query
 from ..view import View
 from . import draws as planning
@@ -27,7 +27,7 @@ _MARGIN = 16
 _DEEPEST = 1e20
 
 
-def layers(query: Query, view: View, patch: Patch, culled: bool) -> Iterator[Layer]:
+def layers(query: Query, view: View, patch: Patch, culled: bool) -> Iterator[IdBuffer]:
     """What each pixel shows, then what is behind that, until a layer is empty."""
     projection = view.projection
     if culled:
@@ -51,7 +51,7 @@ def layers(query: Query, view: View, patch: Patch, culled: bool) -> Iterator[Lay
         # Only the ids were cleared, so the other targets hold anything where nothing was drawn.
         levels = np.where(ids, levels.view(np.float32), np.inf)
         found_depths = levels / _depth_scale(projection) + projection.near
-        yield Layer(row_of_id.take(ids), np.where(ids, triangles, -1), found_depths)
+        yield IdBuffer(row_of_id.take(ids), np.where(ids, triangles, -1), found_depths)
         targets, peeled = peeled if turn else _targets(size), targets
 
 

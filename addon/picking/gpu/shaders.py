@@ -16,8 +16,8 @@ GROUP_SIZE = 64
 TARGETS = ("id", "triangle", "level")
 
 # What every GPU offers, less what the id pass itself takes.
-_MOST_PLANES = 12
-_MOST_ATTRIBUTES = 32
+_MAX_PLANES = 12
+_MAX_ATTRIBUTES = 32
 # A guess, which lets the budget bound their number too.
 _SHADER_BYTES = 2**20
 
@@ -80,10 +80,10 @@ def _tint_info(test: MaterialTest) -> Any:
 
 def _instanced_info(name: str, settings: str, between: Any, test: MaterialTest) -> Any:
     """What every shader needs that draws a mesh's instances through a material's test."""
-    if len(test.planes) > _MOST_PLANES or len(test.attributes) > _MOST_ATTRIBUTES:
+    if len(test.planes) > _MAX_PLANES or len(test.attributes) > _MAX_ATTRIBUTES:
         raise GpuError(
-            f"A material's alpha uses over {_MOST_PLANES} image channels and ramps, or over "
-            f'{_MOST_ATTRIBUTES} attribute channels. Simplify it, or use method="octree".'
+            f"A material's alpha uses over {_MAX_PLANES} image channels and ramps, or over "
+            f'{_MAX_ATTRIBUTES} attribute channels. Simplify it, or use method="octree".'
         )
     info = gpu.types.GPUShaderCreateInfo()
     info.typedef_source(_read(f"{name}_types"))

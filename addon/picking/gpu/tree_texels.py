@@ -24,9 +24,9 @@ from .resources import ROW_LENGTH
 MISSED, UNSETTLED = -1, -2
 
 # Past this, a float no longer holds every whole number.
-_MOST_ITEMS = 2**24
+_MAX_ITEMS = 2**24
 # Past this ratio of scales, float32 cannot carry a ray into the mesh's space.
-_MOST_STRETCH = 1e4
+_MAX_STRETCH = 1e4
 _NOWHERE = 1e38
 
 
@@ -56,7 +56,7 @@ def of_scene(placements: Placements, rows: Ints, starts: Ints) -> tuple[Floats, 
     records[rows, :3, :3] = inverses.transpose(2, 0, 1).clip(-_NOWHERE, _NOWHERE)
     records[rows, :3, 3] = matrices[:, :, 3]
     records[rows, 3] = np.stack(np.divmod(starts, ROW_LENGTH), axis=2).reshape(-1, 4)
-    records[rows, 4, 0] = np.where((stretch < _MOST_STRETCH) & (stretch > 0), 0, UNSETTLED)
+    records[rows, 4, 0] = np.where((stretch < _MAX_STRETCH) & (stretch > 0), 0, UNSETTLED)
     return nodes, records.reshape(-1, 4)
 
 
@@ -81,5 +81,5 @@ def _nodes(trees: list[tuple[Octree, Ints]]) -> Floats:
 
 
 def _check_count(count: int, what: str) -> None:
-    if count > _MOST_ITEMS:
-        raise GpuError(f'GPU rays take up to {_MOST_ITEMS:,} {what}. Use method="octree".')
+    if count > _MAX_ITEMS:
+        raise GpuError(f'GPU rays take up to {_MAX_ITEMS:,} {what}. Use method="octree".')

@@ -16,10 +16,10 @@ from ...core.errors import InvalidArgumentError, TussockError
 from ...spatial import affine
 from ...spatial.projection import Patch, Projection
 from .. import backends
-from ..query import Options, Query
+from ..query import Query, QueryOptions
 from ..view import View
 from . import outlines
-from .search import Catch, Judging, Marquee, polygon_of
+from .search import Judging, Marquee, MarqueeResult, polygon_of
 
 _NEAREST = 1e-3
 _UNLIMITED = 1e9
@@ -46,7 +46,9 @@ def has_a_cone(obj: Any) -> bool:
         return False
 
 
-def catch(obj: Any, options: Options, judging: Judging, method: str, resolution: int) -> Catch:
+def catch(
+    obj: Any, options: QueryOptions, judging: Judging, method: str, resolution: int
+) -> MarqueeResult:
     if not has_a_cone(obj):
         raise InvalidArgumentError(f"This needs a camera or a spot light, not {obj!r:.80}.")
     size = int(arguments.number(resolution, "resolution", 16, 8192))
@@ -82,7 +84,7 @@ class _Spot:
         self._reach = light.cutoff_distance if light.use_custom_distance else _UNLIMITED
         self._uid, self._size, self._casts_shadows = uid_of(obj), size, light.use_shadow
 
-    def catch(self, options: Options, judging: Judging, method: str) -> Catch:
+    def catch(self, options: QueryOptions, judging: Judging, method: str) -> MarqueeResult:
         view, half = self._view(np.eye(3), self._slopes), self._size / 2
         polygon = polygon_of(view, outlines.stroke((half, half), (half, half), half, sides=256))
         if not self._casts_shadows:
@@ -155,7 +157,7 @@ def _kind(obj: Any) -> Any:
     return getattr(obj.data, "type", None)
 
 
-def _also(options: Options, test: Callable[[Any], bool]) -> Options:
+def _also(options: QueryOptions, test: Callable[[Any], bool]) -> QueryOptions:
     include = options.include
     if include is not None and not callable(include):
         return options

@@ -31,7 +31,7 @@ _KEEP_VERTICES = re.compile(
 
 
 @dataclass(frozen=True, eq=False)
-class Cage:
+class EditMesh:
     """`matrix` is (3, 4). `mesh` has only the triangles of faces that show, or none.
 
     Face i has the corners face_starts[i] : face_starts[i + 1]. `shown` is by kind of element.
@@ -56,7 +56,7 @@ def edited_objects() -> list[Any]:
     return list({obj.data: obj for obj in objects}.values())
 
 
-def read(obj: Any) -> Cage:
+def read(obj: Any) -> EditMesh:
     # A mesh outside the file, so that reading changes nothing and starts no update.
     with compat.temp_data() as scratch:
         copy = scratch.meshes.new("Cage")
@@ -67,7 +67,7 @@ def read(obj: Any) -> Cage:
         mesh = CopiedMesh(copy)
         mesh.reshape(_as_shown(obj, mesh.positions), shown[FACE])
         starts = mesh_arrays.read(copy.polygons, "loop_start", 1, np.uint32)[:, 0]
-        return Cage(
+        return EditMesh(
             obj.session_uid,
             np.array(obj.matrix_world, np.float32)[:3],
             mesh,
@@ -80,7 +80,7 @@ def read(obj: Any) -> Cage:
         )
 
 
-def index_of(cages: list[Cage], objects: list[Any]) -> Index:
+def index_of(cages: list[EditMesh], objects: list[Any]) -> Index:
     """Their faces, as solid things to hide behind. Modifiers and materials play no part."""
     index, blocks = Index(), {}
     for cage, obj in zip(cages, objects, strict=True):
@@ -94,7 +94,7 @@ def index_of(cages: list[Cage], objects: list[Any]) -> Index:
     return index
 
 
-def select(obj: Any, cage: Cage, kind: int, wanted: Bools, only: bool) -> bool:
+def select(obj: Any, cage: EditMesh, kind: int, wanted: Bools, only: bool) -> bool:
     """Make these the selected elements of one kind. With `only`, drop all else that is selected.
 
     Returns whether anything had to be written.

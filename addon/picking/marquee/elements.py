@@ -16,10 +16,10 @@ from ...spatial.projection import Projection
 from ...spatial.selection import overlap
 from ...spatial.selection.frustum import Frustum
 from ...spatial.selection.polygon import Polygon
-from ..query import Options
+from ..query import QueryOptions
 from ..view import View
 from . import edit_mesh
-from .edit_mesh import EDGE, FACE, VERTEX, Cage
+from .edit_mesh import EDGE, FACE, VERTEX, EditMesh
 from .occlusion import Occlusion
 from .search import Judging
 
@@ -43,7 +43,12 @@ class ElementMarquee:
     """The meshes are read once, for any number of outlines. It holds no Blender reference."""
 
     def __init__(
-        self, view: View, options: Options, judging: Judging, method: str, skip_back_faces: bool
+        self,
+        view: View,
+        options: QueryOptions,
+        judging: Judging,
+        method: str,
+        skip_back_faces: bool,
     ) -> None:
         self.view, self.judging = view, judging.checked()
         self._skips_back = arguments.flag(skip_back_faces, "skip_back_faces")
@@ -94,7 +99,7 @@ class ElementMarquee:
 class _Shape:
     """One cage in the world, as one view sees it."""
 
-    def __init__(self, cage: Cage, view: Projection) -> None:
+    def __init__(self, cage: EditMesh, view: Projection) -> None:
         self.cage, self._view = cage, view
         self.points = affine.transform_points(cage.matrix, cage.mesh.positions.T).T.copy()
         self.triangles: Ints = np.empty((0, 3), np.int32)

@@ -12,11 +12,11 @@ from ...scene.index.visibility import Presence
 from ...spatial.selection.frustum import Frustum, pixels_of
 from ...spatial.selection.polygon import Polygon
 from .. import backends
-from ..query import Options, Query
+from ..query import Query, QueryOptions
 from ..view import View
 from ..viewport import Offer
 from . import edit_mesh
-from .edit_mesh import Cage
+from .edit_mesh import EditMesh
 from .search import with_locked
 from .visible_pixels import Sight
 
@@ -25,7 +25,7 @@ from .visible_pixels import Sight
 _SHORT, _NUDGE = 0.25, 0.01
 # Past this many points, the depth buffer settles those that it can. Past the second, it also
 # settles those on a smooth stretch, and so cannot tell apart layers under `_SMOOTH` pixels thick.
-_FEW_RAYS, _MOST_RAYS = 4000, 100_000
+_FEW_RAYS, _MAX_RAYS = 4000, 100_000
 _SMOOTH = 4.0
 
 
@@ -33,7 +33,12 @@ class Occlusion:
     """The cages hide one another, and the rest of the scene hides them."""
 
     def __init__(
-        self, view: View, options: Options, method: str, edited: list[Cage], objects: list[Any]
+        self,
+        view: View,
+        options: QueryOptions,
+        method: str,
+        edited: list[EditMesh],
+        objects: list[Any],
     ) -> None:
         backends.prepare(method, "surface")
         self._view = with_locked(view)
@@ -87,12 +92,12 @@ class Occlusion:
         rays = projection.rays_through(
             x + columns.start + 0.5, y + lines.start + 0.5, projection.far, self._view.clip_planes
         )
-        nearest = backends.nearest_crossings(self._cage_query(), rays, "octree")
+        nearest = backends.nearest_intersections(self._cage_query(), rays, "octree")
         is_own = nearest.rows == self._index.placements.spans[owner].start
         return np.where(is_own, nearest.triangles, -1)
 
     def _cage_query(self) -> Query:
-        return Query(Options(None), self._cage_view, self._index)
+        return Query(QueryOptions(None), self._cage_view, self._index)
 
     def _unhidden(
         self, query: Query, sight: Sight, frustum: Frustum, points: Floats, lift: float
@@ -106,10 +111,10 @@ class Occlusion:
             nearest, farthest = sight.depths_around(query, frustum.measure(points))
             is_clear = depths <= farthest + _SMOOTH * sizes
             unsure = np.flatnonzero(is_clear & (depths > nearest))
-            if len(unsure) > _MOST_RAYS:
+            if len(unsure) > _MAX_RAYS:
                 unsure = unsure[farthest[unsure] - nearest[unsure] > _SMOOTH * sizes[unsure]]
         if len(unsure) and query.index.placements.count:
             x, y = pixels_of(frustum.measure(points.take(unsure, 1)))
             rays = projection.rays_through(x, y, depths[unsure], self._view.clip_planes)
-            is_clear[unsure] = backends.nearest_crossings(query, rays, "octree").rows < 0
+            is_clear[unsure] = backends.nearest_intersections(query, rays, "octree").rows < 0
         return is_clear

@@ -59,7 +59,7 @@ class Units:
         return middles
 
 
-class Roster:
+class RowGroups:
     """Rows with one look are shown or hidden together. `samples` has a prototype for each look.
 
     Dead rows are ignored, and so are the gizmos of an object or instance that shows something else.
@@ -109,14 +109,14 @@ class Roster:
         return Units(self._starts_instance, self.looks)
 
 
-_rosters: WeakKeyDictionary[Index, Roster] = WeakKeyDictionary()
+_row_groups_cache: WeakKeyDictionary[Index, RowGroups] = WeakKeyDictionary()
 
 
-def of(index: Index) -> Roster:
+def of(index: Index) -> RowGroups:
     """The index must have rows."""
-    if index not in _rosters or _rosters[index].revision != index.revision:
-        _rosters[index] = Roster(index)
-    return _rosters[index]
+    if index not in _row_groups_cache or _row_groups_cache[index].revision != index.revision:
+        _row_groups_cache[index] = RowGroups(index)
+    return _row_groups_cache[index]
 
 
 def _looks(index: Index) -> tuple[Ints, list[int]]:

@@ -19,7 +19,7 @@ from ...spatial.selection import overlap
 from ...spatial.selection.frustum import Frustum
 from ...spatial.selection.polygon import Polygon
 from .. import backends
-from ..query import Options, Query
+from ..query import Query, QueryOptions
 from ..view import View
 from . import row_groups
 from .row_groups import Units
@@ -54,14 +54,14 @@ class Judging(NamedTuple):
         )
 
 
-class Catch(NamedTuple):
+class MarqueeResult(NamedTuple):
     """The uids of the objects taken, and the rising rows of the instances taken."""
 
     owners: Ints
     rows: Ints
 
 
-NOTHING = Catch(np.empty(0, np.int64), np.empty(0, np.int32))
+NOTHING = MarqueeResult(np.empty(0, np.int64), np.empty(0, np.int32))
 
 # Gives the row that each counted pixel shows, or -1.
 Pixels = Callable[[Query], Ints]
@@ -81,7 +81,7 @@ def with_locked(view: View) -> View:
 class Marquee:
     """One view and one set of rules, for any number of outlines. It holds no Blender reference."""
 
-    def __init__(self, view: View, options: Options, judging: Judging, method: str) -> None:
+    def __init__(self, view: View, options: QueryOptions, judging: Judging, method: str) -> None:
         self.view, self.options, self.judging = view, options, judging.checked()
         arguments.choice(options.against, "against", ("surface", "box"))
         arguments.choice(method, "method", backends.METHODS)
@@ -96,7 +96,7 @@ class Marquee:
 
     def catch(
         self, polygon: Polygon, pixels: Pixels | None = None, planes: Floats | None = None
-    ) -> Catch:
+    ) -> MarqueeResult:
         """`pixels` replaces the view's own count of what shows, and `planes` its clipping."""
         query = Query(self.options._replace(against="surface"), self.view)
         if polygon.is_empty or not query.index.placements.count:
@@ -120,10 +120,12 @@ class _Search:
     ) -> None:
         self._query, self._view, self._judging, self._by_boxes = query, view, judging, by_boxes
         self._frustum = frustum
-        self._placements, self._roster = query.index.placements, row_groups.of(query.index)
-        self._objects = self._roster.objects
-        self._instances = self._roster.instances if judging.whole_instances else self._roster.pieces
-        samples = [query.index.prototypes.by_serial[serial] for serial in self._roster.samples]
+        self._placements, self._row_groups = query.index.placements, row_groups.of(query.index)
+        self._objects = self._row_groups.objects
+        self._instances = (
+            self._row_groups.instances if judging.whole_instances else self._row_groups.pieces
+        )
+        samples = [query.index.prototypes.by_serial[serial] for serial in self._row_groups.samples]
         self._is_wire = np.array([False, *(judging.wires and self._is_lined(p) for p in samples)])
         self._is_shown = self._is_wire | [False, *map(query.shows_surface, samples)]
 
@@ -134,7 +136,9 @@ class _Search:
         else:
             rows = self._matching_rows()
             objects, instances = (self._by_rows(u, rows) for u in (self._objects, self._instances))
-        return objects, instances[self._roster.is_instance[self._instances.starts.take(instances)]]
+        return objects, instances[
+            self._row_groups.is_instance[self._instances.starts.take(instances)]
+        ]
 
     def visible(
         self, objects: Ints, instances: Ints, shown: Ints, sight: Sight, seeing: Query
@@ -144,7 +148,7 @@ class _Search:
         shown = shown[shown >= 0]
         if self._is_wire.any():
             rows = np.concatenate([self._objects.rows(objects), self._instances.rows(instances)])
-            wires = np.unique(rows[self._is_wire.take(self._roster.looks.take(rows))])
+            wires = np.unique(rows[self._is_wire.take(self._row_groups.looks.take(rows))])
             shown = np.concatenate([shown, self._showing(wires, sight, seeing).repeat(least)])
 
         def enough(units: Units, chosen: Ints) -> Ints:
@@ -153,11 +157,11 @@ class _Search:
 
         return enough(self._objects, objects), enough(self._instances, instances)
 
-    def finish(self, objects: Ints, instances: Ints) -> Catch:
+    def finish(self, objects: Ints, instances: Ints) -> MarqueeResult:
         rows = self._instances.rows(instances)
         if not self._instances.are_rows:
             rows = rows[np.isfinite(self._placements.boxes[0].take(rows))]
-        return Catch(self._placements.owners.take(self._objects.starts.take(objects)), rows)
+        return MarqueeResult(self._placements.owners.take(self._objects.starts.take(objects)), rows)
 
     def _is_lined(self, prototype: Prototype) -> bool:
         return self._query.shows_wire(prototype) and self._query.wire(prototype) is not None
@@ -173,14 +177,14 @@ class _Search:
 
     def _matching_rows(self) -> Ints:
         inside, border = (
-            rows[self._is_shown.take(self._roster.looks.take(rows))]
+            rows[self._is_shown.take(self._row_groups.looks.take(rows))]
             for rows in self._placements.split(self._frustum.box_states)
         )
         border = self._admitted(np.sort(border))
         rows = np.concatenate([inside, border[self._exactly(border)]])
-        if len(rows) * 32 < len(self._roster.looks):
+        if len(rows) * 32 < len(self._row_groups.looks):
             return self._admitted(np.sort(rows))
-        flags = np.zeros(len(self._roster.looks), bool)
+        flags = np.zeros(len(self._row_groups.looks), bool)
         flags[rows] = True
         return self._admitted(np.flatnonzero(flags))
 
@@ -192,7 +196,7 @@ class _Search:
         exists = np.array([mesh is not None for mesh in meshes], bool)
         holds = exists.take(kinds)
         if holds.any():
-            placed = overlap.Placed(
+            placed = overlap.PlacedMeshes(
                 list(filter(None, meshes)),
                 (exists.cumsum() - 1).take(kinds[holds]),
                 self._placements.matrices.take(rows[holds], 0),
@@ -225,13 +229,13 @@ class _Search:
 
     def _rows_in_limit(self, units: Units, chosen: Ints) -> Ints:
         rows = units.rows(chosen)
-        return self._query.admitted(rows[self._is_shown.take(self._roster.looks.take(rows))])
+        return self._query.admitted(rows[self._is_shown.take(self._row_groups.looks.take(rows))])
 
     def _by_point(self, units: Units) -> Ints:
         key = units, self._judging.rule
-        if key not in self._roster.points:
-            self._roster.points[key] = self._points(units)
-        points, frustum = self._roster.points[key], self._frustum
+        if key not in self._row_groups.points:
+            self._row_groups.points[key] = self._points(units)
+        points, frustum = self._row_groups.points[key], self._frustum
         parts = np.split(points, range(_POINTS_AT_ONCE, points.shape[1], _POINTS_AT_ONCE), axis=1)
         inside = np.concatenate([frustum.contains(frustum.measure(part)) for part in parts])
         found = np.flatnonzero(inside & (units.counts(self._is_shown) > 0))
@@ -241,10 +245,13 @@ class _Search:
         return admitted
 
     def _points(self, units: Units) -> Floats:
-        placements, looks = self._placements, self._roster.looks
+        placements, looks = self._placements, self._row_groups.looks
         origins = placements.matrices[: len(looks), :, 3].T
         if self._judging.rule == "center":
-            boxes, is_gizmo = placements.boxes[:, : len(looks)], self._roster.is_gizmo.take(looks)
+            boxes, is_gizmo = (
+                placements.boxes[:, : len(looks)],
+                self._row_groups.is_gizmo.take(looks),
+            )
             return units.middles(*(np.where(is_gizmo, origins, s) for s in (boxes[:3], boxes[3:])))
         if units is self._objects:
             return _origins(placements.owners.take(units.starts))

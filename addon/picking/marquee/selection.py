@@ -9,13 +9,13 @@ from ...blender import lookup
 from ...core.arrays import Ints
 from ...scene.index.scene_index import Index
 from ...scene.instances.ids import Instances, instances_of
-from .search import Catch
+from .search import MarqueeResult
 
 
 class Selection:
     """It stays as arrays until it is asked, and describes the scene as it was when it was made."""
 
-    def __init__(self, index: Index, catch: Catch) -> None:
+    def __init__(self, index: Index, catch: MarqueeResult) -> None:
         self._owners = catch.owners
         # By placer: the keys of all its rows, which are never changed, and the places taken.
         self._taken = {

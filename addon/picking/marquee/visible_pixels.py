@@ -12,14 +12,14 @@ from ...spatial.projection import Patch
 from ...spatial.selection.frustum import pixels_of
 from ...spatial.selection.polygon import Polygon
 from .. import backends
-from ..id_buffer import Layer
+from ..id_buffer import IdBuffer
 from ..query import Query
 from ..view import View
 
 Window = tuple[slice, slice]
 
 _TILE = 16
-_MOST_PIXELS = 2**26
+_MAX_PIXELS = 2**26
 
 
 class Sight:
@@ -29,13 +29,13 @@ class Sight:
         self._view, self._method = view, method
         self._revision = -1
         self._tiles = np.zeros((-(-view.height // _TILE), -(-view.width // _TILE)), bool)
-        self._layer = Layer.empty(Patch(0, 0, 0, 0))
+        self._layer = IdBuffer.empty(Patch(0, 0, 0, 0))
 
-    def within(self, query: Query, polygon: Polygon) -> Layer:
+    def within(self, query: Query, polygon: Polygon) -> IdBuffer:
         """What shows at each pixel inside, as flat arrays."""
         self._check_size()
         window, inside = polygon.pixels()
-        return Layer._make(each[window][inside] for each in self._drawn(query, window))
+        return IdBuffer._make(each[window][inside] for each in self._drawn(query, window))
 
     def depths_around(self, query: Query, measured: Floats) -> tuple[Floats, Floats]:
         """The least and greatest depth in the four pixels round each of some points in view."""
@@ -49,19 +49,21 @@ class Sight:
         return around.min(axis=0), around.max(axis=0)
 
     def _check_size(self) -> None:
-        if self._view.width * self._view.height > _MOST_PIXELS:
+        if self._view.width * self._view.height > _MAX_PIXELS:
             raise InvalidArgumentError(
-                f"visible_only takes a view of at most {_MOST_PIXELS:,} pixels. Use a smaller one."
+                f"visible_only takes a view of at most {_MAX_PIXELS:,} pixels. Use a smaller one."
             )
 
-    def _drawn(self, query: Query, window: Window) -> Layer:
+    def _drawn(self, query: Query, window: Window) -> IdBuffer:
         """The whole view's layer, which is filled in at least within the window."""
         view = self._view
         if self._revision != query.index.revision:
             self._revision, self._tiles[:] = query.index.revision, False
             # Memory that is never written costs nothing, so a small outline stays cheap.
             kinds = np.int32, np.int32, np.float32
-            self._layer = Layer._make(np.empty((view.height, view.width), each) for each in kinds)
+            self._layer = IdBuffer._make(
+                np.empty((view.height, view.width), each) for each in kinds
+            )
         missing = np.zeros_like(self._tiles)
         missing[tuple(slice(s.start // _TILE, -(-s.stop // _TILE)) for s in window)] = True
         for line, end_line, column, end_column in _rectangles(missing & ~self._tiles):

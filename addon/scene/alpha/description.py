@@ -10,7 +10,7 @@ from ...blender import compat
 from . import expression as ex
 from .expression import Value
 from .images import Images
-from .sockets import Socket, UnreadableError
+from .sockets import NestedSocket, UnreadableError
 from .values import ValueReader
 
 
@@ -39,7 +39,7 @@ def describe(material: Any, images: Images, prefers_cycles: bool) -> Description
     if not output:
         return Description(culls_backfaces=culls)
     shaders = _ShaderReader(ValueReader(images))
-    surface = Socket(output.inputs["Surface"])
+    surface = NestedSocket(output.inputs["Surface"])
     is_fog = output.inputs["Volume"].is_linked and not surface.socket.is_linked
     alpha, problem = _or_else(1.0, lambda: 0.0 if is_fog else shaders.alpha(surface))
     glass, _ = _or_else(0.0, lambda: shaders.glass(surface))
@@ -60,13 +60,15 @@ class _ShaderReader:
         self.values = values
         self._known: dict[tuple[Any, ...], Value] = {}
 
-    def alpha(self, target: Socket) -> Value:
+    def alpha(self, target: NestedSocket) -> Value:
         return self._share(target, self._alpha_of, 1.0)
 
-    def glass(self, target: Socket) -> Value:
+    def glass(self, target: NestedSocket) -> Value:
         return self._share(target, self._glass_of, 0.0)
 
-    def _share(self, target: Socket, of_node: Callable[[Socket], Value], unlinked: float) -> Value:
+    def _share(
+        self, target: NestedSocket, of_node: Callable[[NestedSocket], Value], unlinked: float
+    ) -> Value:
         out = self.values.links.source(target)
         if not out.socket.is_output:
             return unlinked
@@ -80,7 +82,7 @@ class _ShaderReader:
                 self._known[key] = of_node(out)
         return self._known[key]
 
-    def _alpha_of(self, out: Socket) -> Value:
+    def _alpha_of(self, out: NestedSocket) -> Value:
         match out.node.type:
             case "BSDF_PRINCIPLED":
                 return self._factor(out, "Alpha")
@@ -95,7 +97,7 @@ class _ShaderReader:
                 raise UnreadableError("it uses a Script")
         return 1.0
 
-    def _glass_of(self, out: Socket) -> Value:
+    def _glass_of(self, out: NestedSocket) -> Value:
         match out.node.type:
             case "BSDF_PRINCIPLED":
                 share = self._factor(out, "Transmission Weight")
@@ -106,5 +108,5 @@ class _ShaderReader:
                 return ex.operate("MAXIMUM", self.glass(out.input(0)), self.glass(out.input(1)))
         return 0.0
 
-    def _factor(self, out: Socket, name: str | int) -> Value:
+    def _factor(self, out: NestedSocket, name: str | int) -> Value:
         return ex.clamp(self.values.number(out.input(name)))

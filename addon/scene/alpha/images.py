@@ -49,7 +49,7 @@ class Images:
             raise UnreadableError(f'the image "{image.name}" is {_UNREAD_SOURCES[image.source]}')
         if not all(image.size):
             raise UnreadableError(f'the image "{image.name}" is missing')
-        if image.size[0] * image.size[1] > (most := limits.MOST_ALPHA_PIXELS):
+        if image.size[0] * image.size[1] > (most := limits.MAX_ALPHA_PIXELS):
             raise UnreadableError(f'the image "{image.name}" has over {most:,} pixels')
 
     def is_current(self, uid: int) -> bool:

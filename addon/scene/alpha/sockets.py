@@ -9,7 +9,7 @@ class UnreadableError(Exception):
     """The material's alpha is beyond the description. The message says why, for the panel."""
 
 
-class Socket(NamedTuple):
+class NestedSocket(NamedTuple):
     """A socket, with the group nodes that lead to its tree, outermost first."""
 
     socket: Any
@@ -23,12 +23,12 @@ class Socket(NamedTuple):
     def key(self) -> tuple[int, ...]:
         return tuple(each.as_pointer() for each in (self.socket, *self.groups))
 
-    def input(self, name: str | int) -> Socket:
+    def input(self, name: str | int) -> NestedSocket:
         """An input of the same node, by its place or by its name among those that are enabled."""
         inputs = self.node.inputs
         if isinstance(name, int):
-            return Socket(inputs[name], self.groups)
-        return Socket(next(s for s in inputs if s.name == name and s.enabled), self.groups)
+            return NestedSocket(inputs[name], self.groups)
+        return NestedSocket(next(s for s in inputs if s.name == name and s.enabled), self.groups)
 
 
 class Links:
@@ -37,14 +37,14 @@ class Links:
     def __init__(self) -> None:
         self._into: dict[int, dict[int, Any]] = {}
 
-    def source(self, target: Socket) -> Socket:
+    def source(self, target: NestedSocket) -> NestedSocket:
         """The output that feeds an input, or else the unlinked input whose value it takes."""
         last_value = target
         while True:
             feeding = self._feeding(target.socket)
             if feeding is None:
                 return last_value
-            passed = self._through(Socket(feeding, target.groups))
+            passed = self._through(NestedSocket(feeding, target.groups))
             if passed is None:
                 return last_value
             if passed.socket.is_output:
@@ -64,13 +64,13 @@ class Links:
         return self._into[tree.as_pointer()].get(socket.as_pointer())
 
     @staticmethod
-    def _through(output: Socket) -> Socket | None:
+    def _through(output: NestedSocket) -> NestedSocket | None:
         """The input that an output only passes on, None if nothing, or else the output itself."""
         socket, groups = output
         node = socket.node
         if node.mute:
             passed = [link.from_socket for link in node.internal_links if link.to_socket == socket]
-            return Socket(passed[0], groups) if passed else None
+            return NestedSocket(passed[0], groups) if passed else None
         if node.type == "REROUTE":
             return output.input(0)
         if node.type == "GROUP_INPUT" and groups:
@@ -85,5 +85,7 @@ class Links:
         return output
 
 
-def _matching(inputs: Any, socket: Any, groups: tuple[Any, ...]) -> Socket | None:
-    return next((Socket(s, groups) for s in inputs if s.identifier == socket.identifier), None)
+def _matching(inputs: Any, socket: Any, groups: tuple[Any, ...]) -> NestedSocket | None:
+    return next(
+        (NestedSocket(s, groups) for s in inputs if s.identifier == socket.identifier), None
+    )

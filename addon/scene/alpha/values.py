@@ -12,7 +12,7 @@ from ...blender.lookup import uid_of
 from . import expression as ex
 from .expression import ALPHA, Attribute, Backfacing, Ramp, Texel, Value
 from .images import Images
-from .sockets import Links, Socket, UnreadableError
+from .sockets import Links, NestedSocket, UnreadableError
 
 Triple = tuple[Value, Value, Value]
 
@@ -32,7 +32,7 @@ class ValueReader:
         self._images = images
         self._known: dict[tuple[int, ...], Value | Triple] = {}
 
-    def number(self, target: Socket) -> Value:
+    def number(self, target: NestedSocket) -> Value:
         source = self.links.source(target)
         value = self._value(source)
         if not isinstance(value, tuple):
@@ -41,15 +41,15 @@ class ValueReader:
             return value[0]
         return ex.weighted_sum(value, _LUMINANCE if source.socket.type == "RGBA" else _AVERAGE)
 
-    def triple(self, target: Socket) -> Triple:
+    def triple(self, target: NestedSocket) -> Triple:
         value = self._value(self.links.source(target))
         return value if isinstance(value, tuple) else (value, value, value)
 
-    def average(self, target: Socket) -> Value:
+    def average(self, target: NestedSocket) -> Value:
         value = self.triple(target)
         return value[0] if value[0] == value[1] == value[2] else ex.weighted_sum(value, _AVERAGE)
 
-    def _value(self, source: Socket) -> Value | Triple:
+    def _value(self, source: NestedSocket) -> Value | Triple:
         if source.key not in self._known:
             is_constant = not source.socket.is_output or source.node.type in {"VALUE", "RGB"}
             read = ValueReader._constant if is_constant else _READERS.get(source.node.type)
@@ -58,14 +58,14 @@ class ValueReader:
             self._known[source.key] = read(self, source)
         return self._known[source.key]
 
-    def _constant(self, source: Socket) -> Value | Triple:
+    def _constant(self, source: NestedSocket) -> Value | Triple:
         value = getattr(source.socket, "default_value", 0.0)
         if isinstance(value, int | float):
             return float(value)
         x, y, z = (*value, 0.0)[:3]
         return float(x), float(y), float(z)
 
-    def _math(self, out: Socket) -> Value:
+    def _math(self, out: NestedSocket) -> Value:
         name = out.node.operation
         if name not in ex.OPERATIONS:
             raise _unreadable(out, name)
@@ -74,7 +74,7 @@ class ValueReader:
         )
         return ex.clamp(value) if out.node.use_clamp else value
 
-    def _vector_math(self, out: Socket) -> Triple:
+    def _vector_math(self, out: NestedSocket) -> Triple:
         name = out.node.operation
         if name == "SCALE":
             scale = self.number(out.input(3))
@@ -84,13 +84,13 @@ class ValueReader:
         inputs = [self.triple(out.input(i)) for i in range(ex.OPERATIONS[name][0])]
         return _each(lambda *values: ex.operate(name, *values), *inputs)
 
-    def _clamp(self, out: Socket) -> Value:
+    def _clamp(self, out: NestedSocket) -> Value:
         value, low, high = (self.number(out.input(i)) for i in range(3))
         if out.node.clamp_type == "RANGE":
             return _clamp_between(value, low, high)
         return ex.clamp(value, low, high)
 
-    def _map_range(self, out: Socket) -> Value:
+    def _map_range(self, out: NestedSocket) -> Value:
         if (out.node.data_type, out.node.interpolation_type) != ("FLOAT", "LINEAR"):
             raise _unreadable(out, out.node.interpolation_type)
         value, low, high, new_low, new_high = (self.number(out.input(i)) for i in range(5))
@@ -98,16 +98,16 @@ class ValueReader:
         value = ex.mix(new_low, new_high, share)
         return _clamp_between(value, new_low, new_high) if out.node.clamp else value
 
-    def _invert(self, out: Socket) -> Triple:
+    def _invert(self, out: NestedSocket) -> Triple:
         share = self.number(out.input(0))
         return _each(lambda c: ex.mix(c, ex.subtract(1.0, c), share), self.triple(out.input(1)))
 
-    def _mix(self, out: Socket) -> Value | Triple:
+    def _mix(self, out: NestedSocket) -> Value | Triple:
         node = out.node
         kind = getattr(node, "data_type", "RGBA")
         if kind == "VECTOR" and node.factor_mode != "UNIFORM":
             raise _unreadable(out, node.factor_mode)
-        factor, first, second = (Socket(s, out.groups) for s in node.inputs if s.enabled)
+        factor, first, second = (NestedSocket(s, out.groups) for s in node.inputs if s.enabled)
         share = self.number(factor)
         if getattr(node, "clamp_factor", True):
             share = ex.clamp(share)
@@ -124,7 +124,7 @@ class ValueReader:
 
         return _each(channel, self.triple(first), self.triple(second))
 
-    def _ramp(self, out: Socket) -> Value | Triple:
+    def _ramp(self, out: NestedSocket) -> Value | Triple:
         ramp, position = out.node.color_ramp, self.number(out.input(0))
         table = np.array([ramp.evaluate(step / _RAMP_STEPS)[:] for step in range(_RAMP_STEPS + 1)])
         smooth = ramp.interpolation != "CONSTANT"
@@ -134,20 +134,20 @@ class ValueReader:
             return Ramp(table[:, 0], position, smooth)
         return _each(lambda channel: Ramp(table[:, channel], position, smooth), (0, 1, 2))
 
-    def _separate(self, out: Socket) -> Value:
+    def _separate(self, out: NestedSocket) -> Value:
         if getattr(out.node, "mode", "RGB") != "RGB":
             raise _unreadable(out, out.node.mode)
         return self.triple(out.input(0))[list(out.node.outputs).index(out.socket)]
 
-    def _combine(self, out: Socket) -> Triple:
+    def _combine(self, out: NestedSocket) -> Triple:
         if getattr(out.node, "mode", "RGB") != "RGB":
             raise _unreadable(out, out.node.mode)
         return _each(lambda place: self.number(out.input(place)), (0, 1, 2))
 
-    def _to_grey(self, out: Socket) -> Value:
+    def _to_grey(self, out: NestedSocket) -> Value:
         return ex.weighted_sum(self.triple(out.input(0)), _LUMINANCE)
 
-    def _mapping(self, out: Socket) -> Triple:
+    def _mapping(self, out: NestedSocket) -> Triple:
         settings = [self.triple(out.input(place)) for place in (1, 2, 3)]
         if not all(isinstance(value, float) for triple in settings for value in triple):
             raise _unreadable(out, "varying inputs")
@@ -155,14 +155,14 @@ class ValueReader:
             raise _unreadable(out, "NORMAL")
         return _mapped(self.triple(out.input(0)), out.node.vector_type, *settings)
 
-    def _coordinates(self, out: Socket) -> Value | Triple:
+    def _coordinates(self, out: NestedSocket) -> Value | Triple:
         if out.socket.identifier == "Backfacing":
             return Backfacing()
         if out.socket.identifier != "UV" or out.node.from_instancer:
             raise _unreadable(out, out.socket.name)
         return _uv(getattr(out.node, "uv_map", ""))
 
-    def _attribute(self, out: Socket) -> Value | Triple:
+    def _attribute(self, out: NestedSocket) -> Value | Triple:
         node = out.node
         if getattr(node, "attribute_type", "GEOMETRY") != "GEOMETRY":
             raise _unreadable(out, node.attribute_type)
@@ -174,12 +174,12 @@ class ValueReader:
         channels = _each(lambda channel: Attribute(name, default, channel), (0, 1, 2))
         return ex.weighted_sum(channels, _AVERAGE) if out.socket.type == "VALUE" else channels
 
-    def _light_path(self, out: Socket) -> Value:
+    def _light_path(self, out: NestedSocket) -> Value:
         if out.socket.identifier == "Ray Length":
             raise _unreadable(out, out.socket.name)
         return float(out.socket.identifier == "Is Camera Ray")
 
-    def _image(self, out: Socket) -> Value | Triple:
+    def _image(self, out: NestedSocket) -> Value | Triple:
         node, image = out.node, out.node.image
         if image is None:
             raise UnreadableError(f'"{node.name}" has no image')
@@ -215,7 +215,7 @@ class ValueReader:
         return _each(lambda channel: ex.multiply(texel(channel), coverage), (0, 1, 2))
 
 
-_READERS: dict[str, Callable[[ValueReader, Socket], Value | Triple]] = {
+_READERS: dict[str, Callable[[ValueReader, NestedSocket], Value | Triple]] = {
     "MATH": ValueReader._math,
     "VECT_MATH": ValueReader._vector_math,
     "CLAMP": ValueReader._clamp,
@@ -264,6 +264,6 @@ def _mapped(vector: Triple, kind: str, location: Any, rotation: Any, scale: Any)
     return _each(lambda row, last: ex.add(ex.weighted_sum(vector, row[:]), last), matrix, shift)
 
 
-def _unreadable(out: Socket, setting: str = "") -> UnreadableError:
+def _unreadable(out: NestedSocket, setting: str = "") -> UnreadableError:
     detail = f" ({setting.replace('_', ' ').title()})" if setting else ""
     return UnreadableError(f"it uses {out.node.bl_label}{detail}")

@@ -11,7 +11,7 @@ from ..alpha import solid
 from ..alpha.description import OPAQUE, Description, describe
 from ..alpha.expression import Texel, in_order
 from ..alpha.images import Images
-from .tracking import Changes
+from .tracking import DirtySet
 
 
 class MaterialLibrary:
@@ -63,7 +63,7 @@ class MaterialLibrary:
             if isinstance(step, Texel):
                 self.images.plane(step)
 
-    def apply(self, changes: Changes, engine: str) -> None:
+    def apply(self, changes: DirtySet, engine: str) -> None:
         if (engine == "CYCLES") != self._is_cycles:
             self._is_cycles, self._known = engine == "CYCLES", {0: OPAQUE}
         stale = set(changes.images)

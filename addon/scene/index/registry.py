@@ -12,7 +12,7 @@ from ...core.errors import TussockError, message_of
 from . import tracking
 from .scene_index import SceneIndex
 
-_MOST_KEPT = 3
+_MAX_KEPT = 3
 
 # By the address of the view layer's dependency graph, oldest first.
 _indexes: dict[int, SceneIndex] = {}
@@ -27,7 +27,7 @@ def current(report: progress.Progress | None = None) -> SceneIndex:
     graph = depsgraph.as_pointer()
     index = _indexes.get(graph)
     if index is None or index.scene != depsgraph.scene.session_uid:
-        for old in [graph, *list(_indexes)[: 1 - _MOST_KEPT]]:
+        for old in [graph, *list(_indexes)[: 1 - _MAX_KEPT]]:
             _drop(old)
         index = _indexes[graph] = SceneIndex(depsgraph)
     tracking.keep_listening()

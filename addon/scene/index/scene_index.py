@@ -17,7 +17,7 @@ from ..parts import Display, PartReader
 from . import tracking, visibility
 from .materials import MaterialLibrary
 from .records import Prototype, Prototypes, Record, make_record
-from .tracking import Changes
+from .tracking import DirtySet
 from .visibility import Member, Presence
 
 _revisions = count()
@@ -63,7 +63,7 @@ class SceneIndex(Index):
     def used_materials(self) -> set[int]:
         return {uid for each in self.prototypes.by_serial.values() for uid in each.materials} - {0}
 
-    def refresh(self, depsgraph: Any, changes: Changes, progress: Progress) -> None:
+    def refresh(self, depsgraph: Any, changes: DirtySet, progress: Progress) -> None:
         if changes.everything:
             self._parts, self.materials = PartReader(), MaterialLibrary()
         self.materials.apply(changes, depsgraph.scene.render.engine)
@@ -96,7 +96,7 @@ class SceneIndex(Index):
         old, self.members = self.members, visibility.members(depsgraph)
         return {uid for uid, _ in old.items() ^ self.members.items()}
 
-    def _affected_by(self, changed: dict[int, Any], changes: Changes) -> set[int]:
+    def _affected_by(self, changed: dict[int, Any], changes: DirtySet) -> set[int]:
         causes = set(changed) | changes.containers
         # A child is instanced on its parent's vertices or faces, but the parent is not reported.
         parents = (obj.parent for obj in changed.values())

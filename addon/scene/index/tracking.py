@@ -10,7 +10,7 @@ from bpy.app.handlers import persistent
 
 
 @dataclass
-class Changes:
+class DirtySet:
     """Sets hold `session_uid`s.
 
     `objects` changed in some way that may matter, and `reshaped` is those whose geometry did.
@@ -33,14 +33,14 @@ class Watch:
     """The changes to one dependency graph since they were last taken."""
 
     def __init__(self) -> None:
-        self.pending: Changes | None = Changes(everything=True)
+        self.pending: DirtySet | None = DirtySet(everything=True)
 
-    def mark(self) -> Changes:
+    def mark(self) -> DirtySet:
         if self.pending is None:
-            self.pending = Changes()
+            self.pending = DirtySet()
         return self.pending
 
-    def take(self) -> Changes | None:
+    def take(self) -> DirtySet | None:
         changes, self.pending = self.pending, None
         return changes
 

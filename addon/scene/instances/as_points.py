@@ -9,9 +9,9 @@ import numpy as np
 
 from ...blender import mesh_arrays
 from ...blender.nodes import fields as f
-from ...blender.nodes.groups import Recipe
+from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Tree
-from ...blender.temporary import Changes
+from ...blender.temporary import TemporaryEdits
 from ...core.arrays import Bools, Ints
 from ...scene.instances.ids import encoded
 from . import repeated_ids
@@ -29,13 +29,13 @@ def _build(tree: Tree) -> None:
     tree.output("Geometry", "Geometry", tree.node("PointsToVertices", {0: points})[0])
 
 
-_RECIPE = Recipe("instances as points", 1, ".Tussock Reader", _build)
+_SPEC = NodeGroupSpec("instances as points", 1, ".Tussock Reader", _build)
 
 
-def reader_of(changes: Changes, obj: Any) -> Any:
+def reader_of(changes: TemporaryEdits, obj: Any) -> Any:
     """An object with a vertex for each of that one's top-level instances, or else its points."""
     reader = changes.link(changes.new_object("Reader", changes.own(bpy.data.meshes.new("Reader"))))
-    changes.add_modifier(reader, changes.group(_RECIPE), {"Object": obj})
+    changes.add_modifier(reader, changes.group(_SPEC), {"Object": obj})
     return reader
 
 

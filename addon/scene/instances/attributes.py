@@ -25,21 +25,21 @@ _LONGEST_KEY = 63
 WHOLE_TYPES = ("BOOLEAN", "INT8", "INT", "INT32_2D")
 
 
-class Attribute(NamedTuple):
+class InstanceAttribute(NamedTuple):
     name: str
     data_type: str
 
 
 # (n, width) values for each row, which are NaN where a row lacks the attribute.
 # The width is 0 for a type that has no numbers to export, such as a matrix.
-Columns = Mapping[Attribute, Floats]
+Columns = Mapping[InstanceAttribute, Floats]
 
 
 def is_artists(name: str) -> bool:
     return name not in _BUILT_IN and not name.startswith((".", "tussock_"))
 
 
-def is_exportable(attribute: Attribute) -> bool:
+def is_exportable(attribute: InstanceAttribute) -> bool:
     return attribute.data_type in _VALUES and len(attribute.name.encode()) <= _LONGEST_KEY
 
 
@@ -53,7 +53,7 @@ def read(geometry: Any) -> Columns:
                 values = mesh_arrays.read(each.data, *_VALUES[each.data_type])
             # A float32 cannot hold every int32.
             kind = np.float64 if each.data_type in WHOLE_TYPES else np.float32
-            found[Attribute(each.name, each.data_type)] = np.nan_to_num(values.astype(kind))
+            found[InstanceAttribute(each.name, each.data_type)] = np.nan_to_num(values.astype(kind))
     return found
 
 

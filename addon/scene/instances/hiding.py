@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ...blender.temporary import Changes
+from ...blender.temporary import TemporaryEdits
 from ...core.arrays import Ints
 from ..parts import SURFACE_TYPES
 from .contents import Contents
@@ -25,7 +25,7 @@ def hidden_in_renders(blocks: Iterable[Any]) -> set[Any]:
     return {block for block in hideable if block.hide_render or _hides_its_own_surface(block)}
 
 
-def hide_as_in_renders(changes: Changes, blocks: Collection[Any]) -> None:
+def hide_as_in_renders(changes: TemporaryEdits, blocks: Collection[Any]) -> None:
     changes.hide([block for block in blocks if block.hide_render])
     for obj in filter(_hides_its_own_surface, blocks):
         changes.override(obj, "show_instancer_for_viewport", False)

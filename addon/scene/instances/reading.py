@@ -11,13 +11,13 @@ from .from_arrays import DirectReader, NeedsListingError
 from .from_depsgraph import read_listed
 
 
-def may_place(obj: Any) -> bool:
+def may_instance(obj: Any) -> bool:
     return obj.instance_type != "NONE" or any(
         each.type in ("NODES", "PARTICLE_SYSTEM") for each in obj.modifiers
     )
 
 
-def places_a_collection(obj: Any) -> bool:
+def is_collection_instance(obj: Any) -> bool:
     return bool(obj.instance_type == "COLLECTION" and obj.instance_collection)
 
 

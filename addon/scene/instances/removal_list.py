@@ -12,8 +12,8 @@ import bpy
 import numpy as np
 
 from ...blender import compat, mesh_arrays
-from ...blender.nodes.groups import ROLE, VERSION, GroupKind
-from ...blender.temporary import Changes
+from ...blender.nodes.groups import ROLE, VERSION, NodeGroupRole
+from ...blender.temporary import TemporaryEdits
 from ...core.arrays import Ints, expand_runs
 from ...core.errors import TussockError
 from . import repeated_ids
@@ -22,7 +22,7 @@ from .ids import decoded, encoded
 
 FORMAT_VERSION = 1
 # The modifier's node group, its input, and the attributes of the list's mesh.
-GROUP = GroupKind("removal", 1)
+GROUP = NodeGroupRole("removal", 1)
 LIST_INPUT = "List"
 LISTED_ID, IS_REMOVED = "instance_id", "removed"
 EMPTY: Ints = np.empty(0, np.int64)
@@ -31,27 +31,27 @@ _ROLE = "removal list"
 _COUNT, _HAS_STABLE_IDS = "count", "has_stable_ids"
 
 
-def holder_of(modifier: Any) -> Any:
+def storage_object_of(modifier: Any) -> Any:
     """The object that holds a removal modifier's list, or None."""
     holder = compat.modifier_input(modifier, LIST_INPUT)
-    return holder if holder and is_holder(holder) else None
+    return holder if holder and is_storage_object(holder) else None
 
 
-def is_holder(obj: Any) -> bool:
+def is_storage_object(obj: Any) -> bool:
     """Appending a scatter puts its holder in the scene, where it must count for nothing."""
     return bool(obj.type == "MESH" and obj.data.get(ROLE) == _ROLE)
 
 
 def summary(modifier: Any) -> tuple[int, bool]:
     """How many it lists, and whether their ids looked stable. This reads no array."""
-    holder = holder_of(modifier)
+    holder = storage_object_of(modifier)
     if holder is None:
         return 0, True
     return int(holder.data.get(_COUNT, 0)), bool(holder.data.get(_HAS_STABLE_IDS, True))
 
 
 def read(modifier: Any) -> Ints:
-    holder = holder_of(modifier)
+    holder = storage_object_of(modifier)
     if holder is None:
         return EMPTY
     if holder.data.get(VERSION, 0) > FORMAT_VERSION or GROUP.is_newer(modifier.node_group):
@@ -66,7 +66,7 @@ def read(modifier: Any) -> Ints:
     return np.unique(encoded(listed, repeated_ids.occurrences(listed))[is_removed])
 
 
-def new_holder(name: str, codes: Ints, has_stable_ids: bool) -> Any:
+def new_storage_object(name: str, codes: Ints, has_stable_ids: bool) -> Any:
     """An object in no scene. Copies of a scatter share it, so it is replaced and never edited."""
     ids, occurrences = decoded(codes)
     lasts = np.flatnonzero(np.append(ids[1:] != ids[:-1], True))
@@ -92,7 +92,7 @@ def drop_if_unused(holder: Any) -> None:
             bpy.data.meshes.remove(mesh)
 
 
-def stop_showing(changes: Changes, objects: Iterable[Any]) -> None:
+def stop_showing(changes: TemporaryEdits, objects: Iterable[Any]) -> None:
     """Show Removed turns the modifier off in the viewport, which an export must not follow."""
     for modifier in filter(None, map(GROUP.modifier_of, objects)):
         changes.set(modifier, "show_viewport", modifier.show_render)

@@ -10,10 +10,10 @@ import bpy
 
 from ...blender import compat
 from ...blender.nodes.groups import ROLE
-from .reading import is_instanced_on_parent, places_a_collection
+from .reading import is_collection_instance, is_instanced_on_parent
 
 
-class Reach:
+class InstanceSources:
     """Holds Blender references, so it must not outlive the call that made it."""
 
     def __init__(self) -> None:
@@ -50,7 +50,7 @@ class Reach:
                     s.default_value for s in node.inputs if s.type in ("OBJECT", "COLLECTION")
                 ]
         elif kind == "OBJECT":
-            named += [block.instance_collection] * places_a_collection(block)
+            named += [block.instance_collection] * is_collection_instance(block)
             if block.instance_type in ("VERTS", "FACES"):
                 named += self._on_parents.get(block, ())
             for settings in (each.settings for each in block.particle_systems):

@@ -6,15 +6,15 @@ import numpy as np
 
 from ...core.arrays import Floats, Ints, expand_runs
 
-_MOST_BITS = 14
+_MAX_BITS = 14
 _KEY_BITS = 63
 _CHUNK = 32_768
 
 
 def _spread_table() -> Ints:
-    cells = np.arange(1 << _MOST_BITS, dtype=np.int64)
+    cells = np.arange(1 << _MAX_BITS, dtype=np.int64)
     table = np.zeros_like(cells)
-    for bit in range(_MOST_BITS):
+    for bit in range(_MAX_BITS):
         table |= (cells >> bit & 1) << 3 * bit
     return table
 
@@ -69,7 +69,7 @@ def _sort_runs(points: Floats, lengths: Ints) -> tuple[Ints, Ints]:
     firsts = np.cumsum(lengths) - lengths
     place_bits = int(lengths.max() - 1).bit_length()
     run_bits = (len(lengths) - 1).bit_length()
-    bits = min(_MOST_BITS, (_KEY_BITS - place_bits - run_bits) // 3)
+    bits = min(_MAX_BITS, (_KEY_BITS - place_bits - run_bits) // 3)
 
     def for_each_point(values: np.ndarray) -> np.ndarray:
         return values if len(lengths) == 1 else np.repeat(values, lengths)

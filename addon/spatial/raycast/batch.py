@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.arrays import Floats, Ints, distinct, grouped
 from ..affine import dot
-from ..intersections import Crossings, Rules, Surface
+from ..intersections import Intersections, Rules, Surface
 from ..rays import Rays
 from ..top_level import Placements
 
@@ -20,13 +20,13 @@ _GATHERED = 500_000
 _PAIRS_IN_A_CALL = 4096
 _PARTS_AT_ONCE = 12
 # NumPy holds the interpreter lock between its calls, which bounds what more threads could gain.
-_MOST_THREADS = 4
+_MAX_THREADS = 4
 # Entries are float32, so one may seem a little beyond a crossing that it really precedes.
 _EARLY = 1.0 - 2.0**-19
 
 
 class Nearest(NamedTuple):
-    """One entry a ray, shaped like `Crossings`. A miss has distance inf and row -1."""
+    """One entry a ray, shaped like `Intersections`. A miss has distance inf and row -1."""
 
     distances: Floats
     rows: Ints
@@ -35,7 +35,7 @@ class Nearest(NamedTuple):
     normals: Floats
 
 
-def nearest_crossings(
+def nearest_intersections(
     placements: Placements, rays: Rays, rules: Rules, round_spheres: bool = False
 ) -> Nearest:
     nearest = _all_misses(len(rays.ends))
@@ -55,7 +55,7 @@ def nearest_crossings(
     return nearest
 
 
-def confirmed_crossings(
+def confirmed_intersections(
     placements: Placements, rays: Rays, rules: Rules, rows: Ints, triangles: Ints
 ) -> Nearest:
     """Test each ray against just the triangle proposed for it. A row below zero proposes none."""
@@ -115,7 +115,7 @@ def _cross(
     nearest: Nearest,
     only: Ints | None = None,
 ) -> None:
-    def cross_part(first: int) -> list[Crossings]:
+    def cross_part(first: int) -> list[Intersections]:
         part = slice(first, first + _PAIRS_IN_A_CALL)
         chosen, placed = rays.select(met[part]), rows[part]
         np.minimum(chosen.ends, nearest.distances.take(met[part]), out=chosen.ends)
@@ -127,23 +127,25 @@ def _cross(
     # The sieve may read from Blender, so it stays on this thread.
     for pieces in _on_threads(cross_part, range(0, len(met), _PAIRS_IN_A_CALL)):
         for found in pieces:
-            if surface.sieve and len(found.pairs):
+            if surface.hit_filter and len(found.pairs):
                 behind = dot(found.normals, rays.directions.take(met.take(found.pairs), 1)) > 0
-                kept = np.flatnonzero(surface.sieve(found.triangles, found.weights, behind))
-                found = Crossings._make(column.take(kept, -1) for column in found)
+                kept = np.flatnonzero(surface.hit_filter(found.triangles, found.weights, behind))
+                found = Intersections._make(column.take(kept, -1) for column in found)
             _keep_nearer(nearest, found, met.take(found.pairs), rows.take(found.pairs))
 
 
-def _on_threads(work: Callable[[int], list[Crossings]], parts: range) -> Iterator[list[Crossings]]:
+def _on_threads(
+    work: Callable[[int], list[Intersections]], parts: range
+) -> Iterator[list[Intersections]]:
     """The first part runs alone, as it may build a tree. No thread is alive at any yield."""
     yield work(parts[0])
     for first in range(1, len(parts), _PARTS_AT_ONCE):
-        with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
+        with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as pool:
             results = list(pool.map(work, parts[first : first + _PARTS_AT_ONCE]))
         yield from results
 
 
-def _keep_nearer(nearest: Nearest, found: Crossings, rays: Ints, rows: Ints) -> None:
+def _keep_nearer(nearest: Nearest, found: Intersections, rays: Ints, rows: Ints) -> None:
     np.minimum.at(nearest.distances, rays, found.distances)
     won = np.flatnonzero(found.distances == nearest.distances.take(rays))
     winners = rays.take(won)

@@ -13,7 +13,7 @@ import numpy as np
 from ...core.arrays import Floats
 from .. import triangles
 from ..affine import dot, handedness
-from ..intersections import Crossing, Rules, Shape, Surface
+from ..intersections import Intersectable, Intersection, Rules, Surface
 from ..rays import Ray, frame_of
 from ..top_level import Placements
 
@@ -23,9 +23,9 @@ _ON_EDGE = 1e-6
 _SAME_DISTANCE = 1e-9
 
 
-def crossings_along(
+def intersections_along(
     placements: Placements, ray: Ray, rules: Rules, round_spheres: bool = False
-) -> Iterator[Crossing]:
+) -> Iterator[Intersection]:
     """Yield every crossing, nearest first, testing only as far as the caller reads."""
     found, entries = placements.along_ray(ray, round_spheres)
     if rules.sifts_rows:
@@ -34,7 +34,7 @@ def crossings_along(
     rows: list[int] = found.tolist()
     prototypes: list[int | None] = placements.prototypes.take(found).tolist()
     owners: list[int] = placements.owners.take(found).tolist()
-    waiting: list[Crossing] = []
+    waiting: list[Intersection] = []
 
     for place, entry in enumerate(entries.tolist()):
         while waiting and waiting[-1].distance < entry:
@@ -57,7 +57,9 @@ def crossings_along(
     yield from reversed(waiting)
 
 
-def crossing_of(ray: Ray, matrix: Floats, corners: Floats, row: int, triangle: int) -> Crossing:
+def intersection_of(
+    ray: Ray, matrix: Floats, corners: Floats, row: int, triangle: int
+) -> Intersection:
     """Where a ray crosses, or only just misses, a triangle with local corners (3, 3)."""
     frame, placed = frame_of(ray.direction), matrix.astype(np.float64)
     points = (
@@ -67,50 +69,60 @@ def crossing_of(ray: Ray, matrix: Floats, corners: Floats, row: int, triangle: i
     distance, weights = triangles.locate(points, unscaled if max(unscaled) > 0 else (1.0, 1.0, 1.0))
     normal = triangles.world_normal(points, frame, handedness(placed.tolist()))
     # Rounding can let a GPU draw a triangle that has no area.
-    return Crossing(distance, row, triangle, weights, normal if any(normal) else frame[0])
+    return Intersection(distance, row, triangle, weights, normal if any(normal) else frame[0])
 
 
-def _cross(surface: Surface, ray: Ray, placements: Placements, rows: list[int]) -> list[Crossing]:
-    crossings = surface.shape.cross_one(ray, placements.matrices.take(rows, 0), rows)
-    if crossings and surface.sieve:
-        counted = surface.sieve(
-            np.array([crossing.triangle for crossing in crossings]),
-            np.array([crossing.weights for crossing in crossings]).T,
-            np.array([dot(crossing.normal, ray.direction) > 0 for crossing in crossings]),
+def _cross(
+    surface: Surface, ray: Ray, placements: Placements, rows: list[int]
+) -> list[Intersection]:
+    intersections = surface.shape.cross_one(ray, placements.matrices.take(rows, 0), rows)
+    if intersections and surface.hit_filter:
+        counted = surface.hit_filter(
+            np.array([intersection.triangle for intersection in intersections]),
+            np.array([intersection.weights for intersection in intersections]).T,
+            np.array(
+                [dot(intersection.normal, ray.direction) > 0 for intersection in intersections]
+            ),
         )
-        crossings = [crossing for crossing, kept in zip(crossings, counted, strict=True) if kept]
-    if len(crossings) > 1:
-        return _once_for_each_seam(crossings, surface.shape, ray)
-    return crossings
+        intersections = [
+            intersection for intersection, kept in zip(intersections, counted, strict=True) if kept
+        ]
+    if len(intersections) > 1:
+        return _once_for_each_seam(intersections, surface.shape, ray)
+    return intersections
 
 
-def _once_for_each_seam(crossings: list[Crossing], shape: Shape, ray: Ray) -> list[Crossing]:
+def _once_for_each_seam(
+    intersections: list[Intersection], shape: Intersectable, ray: Ray
+) -> list[Intersection]:
     """Of the triangles that meet where the ray crosses an edge or a vertex, keep one.
 
     Faces that only touch back to back, sharing no vertex, are two surfaces and both stay.
     """
-    kept = [crossing for crossing in crossings if min(crossing.weights) > _ON_EDGE]
-    if len(kept) == len(crossings):
+    kept = [intersection for intersection in intersections if min(intersection.weights) > _ON_EDGE]
+    if len(kept) == len(intersections):
         return kept
-    on_edges = sorted(crossing for crossing in crossings if min(crossing.weights) <= _ON_EDGE)
-    seams: dict[int, list[list[Crossing]]] = {}
-    for crossing in on_edges:
+    on_edges = sorted(
+        intersection for intersection in intersections if min(intersection.weights) <= _ON_EDGE
+    )
+    seams: dict[int, list[list[Intersection]]] = {}
+    for intersection in on_edges:
         here = [
             seam
-            for seam in seams.get(crossing.row, ())
-            if math.isclose(seam[0].distance, crossing.distance, rel_tol=_SAME_DISTANCE)
+            for seam in seams.get(intersection.row, ())
+            if math.isclose(seam[0].distance, intersection.distance, rel_tol=_SAME_DISTANCE)
         ]
-        facing = dot(crossing.normal, ray.direction) > 0
+        facing = dot(intersection.normal, ray.direction) > 0
         for seam in here:
             if any(
                 (dot(other.normal, ray.direction) > 0) == facing
-                or shape.share_a_vertex(other.triangle, crossing.triangle)
+                or shape.share_a_vertex(other.triangle, intersection.triangle)
                 for other in seam
             ):
-                seam.append(crossing)
+                seam.append(intersection)
                 break
         else:
-            here.append([crossing])
-            kept.append(crossing)
-        seams[crossing.row] = here
+            here.append([intersection])
+            kept.append(intersection)
+        seams[intersection.row] = here
     return kept

@@ -18,7 +18,7 @@ X, Y, W, HEIGHTS = 0, 1, 2, slice(3, None)
 
 _SIDES = range(5, 9)
 _SAMPLE_SPACING = 3.0
-_MOST_SAMPLES = 128
+_MAX_SAMPLES = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,13 +84,15 @@ class Frustum:
     def touches(self, corners: Floats) -> Bools:
         """For measured triangles (r, 3, t)."""
         touched = np.zeros(corners.shape[2], bool)
-        wholes: Ints = np.flatnonzero(corners[HEIGHTS].max(axis=1).min(axis=0) >= 0)
+        top_level_codes: Ints = np.flatnonzero(corners[HEIGHTS].max(axis=1).min(axis=0) >= 0)
         # A rectangle's own test makes cutting at its sides needless.
         planes = [
             p for p in range(3, len(corners)) if not (self.polygon.is_rectangle and p in _SIDES)
         ]
-        pieces, wholes = _clipped(corners.take(wholes, 2), wholes, planes)
-        touched[wholes[self.polygon.touches(*pixels_of(pieces))]] = True
+        pieces, top_level_codes = _clipped(
+            corners.take(top_level_codes, 2), top_level_codes, planes
+        )
+        touched[top_level_codes[self.polygon.touches(*pixels_of(pieces))]] = True
         return touched
 
     def encloses(self, corners: Floats) -> Bools:
@@ -109,14 +111,14 @@ class Frustum:
         """
         first, last = self.measure(starts), self.measure(ends)
         heights, rises = first[HEIGHTS], (last - first)[HEIGHTS]
-        crossings = -heights / np.where(rises == 0, 1e-30, rises)
-        low = np.where(rises >= 0, crossings, 0).max(axis=0).clip(0, None)
-        high = np.where(rises < 0, crossings, 1).min(axis=0).clip(None, 1)
+        intersections = -heights / np.where(rises == 0, 1e-30, rises)
+        low = np.where(rises >= 0, intersections, 0).max(axis=0).clip(0, None)
+        high = np.where(rises < 0, intersections, 1).min(axis=0).clip(None, 1)
         kept = np.flatnonzero(low <= high)
         low, high, first, last = low[kept], high[kept], first[:3, kept], last[:3, kept]
         first, last = first + low * (last - first), first + high * (last - first)
         lengths = np.hypot(*(pixels_of(last) - pixels_of(first)))
-        counts = (lengths / _SAMPLE_SPACING).clip(1, _MOST_SAMPLES).astype(np.intp)
+        counts = (lengths / _SAMPLE_SPACING).clip(1, _MAX_SAMPLES).astype(np.intp)
         which = np.arange(len(kept)).repeat(counts)
         on_screen = (expand_runs(np.zeros_like(counts), counts) + 0.5) / counts.take(which)
         first, last = first.take(which, 1), last.take(which, 1)
@@ -140,8 +142,8 @@ def pixels_of(measured: Floats) -> Floats:
     return pixels
 
 
-def _clipped(corners: Floats, wholes: Ints, planes: list[int]) -> tuple[Floats, Ints]:
-    """What is within the planes, as triangles (r, 3, m), each with its entry of `wholes`."""
+def _clipped(corners: Floats, top_level_codes: Ints, planes: list[int]) -> tuple[Floats, Ints]:
+    """What is within the planes, as triangles (r, 3, m), each with its entry of `top_level_codes`."""
     for plane in planes:
         is_in = corners[plane] >= 0
         if is_in.all():
@@ -159,5 +161,7 @@ def _clipped(corners: Floats, wholes: Ints, planes: list[int]) -> tuple[Floats, 
             np.stack([b, c, ac], axis=1)[:, :, ~is_tip],
         ]
         corners = np.concatenate(pieces, axis=2)
-        wholes = np.concatenate([wholes[counts == 3], wholes[cut], wholes[cut[~is_tip]]])
-    return corners, wholes
+        top_level_codes = np.concatenate(
+            [top_level_codes[counts == 3], top_level_codes[cut], top_level_codes[cut[~is_tip]]]
+        )
+    return corners, top_level_codes

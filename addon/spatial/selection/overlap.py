@@ -19,7 +19,7 @@ _WORTH_SAMPLING = 8192
 _WORTH_A_TREE = 20_000
 
 
-class Placed(NamedTuple):
+class PlacedMeshes(NamedTuple):
     """Placement i shows meshes[kinds[i]] under matrices[i]. Every vertex is finite and used."""
 
     meshes: list[TriangleMesh]
@@ -27,7 +27,7 @@ class Placed(NamedTuple):
     matrices: Floats
 
 
-def judge(frustum: Frustum, placed: Placed, enclose: bool) -> Bools:
+def judge(frustum: Frustum, placed: PlacedMeshes, enclose: bool) -> Bools:
     """Whether each is enclosed, or else touched."""
     # INSIDE here means that the rule holds.
     verdicts = np.full(len(placed.kinds), BORDER, np.int8)
@@ -96,7 +96,7 @@ def _corners(mesh: TriangleMesh) -> Floats:
 
 
 def _measured(
-    gauges: Floats, placed: Placed, places: Ints, points_of: Callable[[TriangleMesh], Floats]
+    gauges: Floats, placed: PlacedMeshes, places: Ints, points_of: Callable[[TriangleMesh], Floats]
 ) -> Iterator[tuple[Ints, Ints, Floats]]:
     """Yield some places (n,), where the points of each start (n,), and those, measured (r, m).
 

@@ -14,7 +14,7 @@ from ...core.arrays import Bools, Floats, Ints, expand_runs
 OUTSIDE, BORDER, INSIDE = 0, 1, 2
 
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
-_MOST_CELLS = 512
+_MAX_CELLS = 512
 _PAIRS_AT_ONCE = 2**17
 # In pixels: lines nearer than this are one line.
 _HAIR = 1e-6
@@ -53,13 +53,13 @@ class Polygon:
         inside[places] = states == INSIDE
         unsure = np.flatnonzero(states == BORDER)
         x, y, lines = x.take(unsure), y.take(unsure), lines.take(unsure)
-        crossings = np.zeros(len(unsure), np.intp)
+        intersections = np.zeros(len(unsure), np.intp)
         for points, (x0, y0, x1, y1) in self._edges_near(lines, lines):
             at_x, at_y = x.take(points), y.take(points)
             is_left = ((x1 - x0) * (at_y - y0) < (y1 - y0) * (at_x - x0)) == (y1 > y0)
             crossed = is_left & ((y0 > at_y) != (y1 > at_y))
-            crossings += np.bincount(points[crossed], minlength=len(unsure))
-        inside[places.take(unsure)] = crossings & 1
+            intersections += np.bincount(points[crossed], minlength=len(unsure))
+        inside[places.take(unsure)] = intersections & 1
         return inside
 
     def rectangle_states(self, left: Floats, bottom: Floats, right: Floats, top: Floats) -> Ints:
@@ -130,7 +130,7 @@ class Polygon:
     @cached_property
     def _grid(self) -> tuple[int, int]:
         left, bottom, right, top = self.bounds
-        return min(math.ceil(right - left), _MOST_CELLS), min(math.ceil(top - bottom), _MOST_CELLS)
+        return min(math.ceil(right - left), _MAX_CELLS), min(math.ceil(top - bottom), _MAX_CELLS)
 
     def _column(self, x: Floats) -> Ints:
         return _cell(x, *self.bounds[::2], self._grid[0])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..registering import Feature
+from ..registering import UiFeature
 from . import (
     collider_operators,
     collider_panels,
@@ -28,6 +28,6 @@ _CLASSES = (
     *collider_panels.CLASSES,
     *level_panels.CLASSES,
 )
-_FEATURE = Feature(_CLASSES, (fields, menus.ENTRIES, overlay))
+_FEATURE = UiFeature(_CLASSES, (fields, menus.ENTRIES, overlay))
 
 register, unregister = _FEATURE.register, _FEATURE.unregister

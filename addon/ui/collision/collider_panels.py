@@ -10,7 +10,7 @@ from ...collision.settings.properties import stored
 from ...collision.settings.resolve import Assignments, can_collide
 from ...collision.world import CollisionWorld
 from ...core.errors import TussockError
-from ...scene.instances.reading import may_place
+from ...scene.instances.reading import may_instance
 from ..preferences import collision_settings
 from ..sidebar import paragraph
 from .base import CollisionPanel, group_toggles
@@ -34,7 +34,7 @@ class TUSSOCK_PT_collider(CollisionPanel):
         _menu(layout, "Group", "TUSSOCK_MT_assign_group", collider and collider.group)
         if collider:
             _settings(layout, context, assignments, collider)
-        if may_place(obj):
+        if may_instance(obj):
             layout.prop(settings, "instances")
         if collider and collider.group in assignments.directory.table.by_name:
             _lists(layout, assignments.directory, collider, settings)

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ...collision.model.groups import MOST_GROUPS
+from ...collision.model.groups import MAX_GROUPS
 from ...collision.settings.group_refs import Directory
 from ...collision.settings.properties import stored
 from .. import last_results
@@ -95,8 +95,8 @@ def _list(layout: Any, settings: Any) -> None:
     buttons.separator()
     buttons.operator("tussock.move_collision_group", text="", icon="TRIA_UP").steps = -1
     buttons.operator("tussock.move_collision_group", text="", icon="TRIA_DOWN").steps = 1
-    if len(settings.groups) == MOST_GROUPS:
-        layout.label(text=f"All {MOST_GROUPS} bits are in use", icon="INFO")
+    if len(settings.groups) == MAX_GROUPS:
+        layout.label(text=f"All {MAX_GROUPS} bits are in use", icon="INFO")
     row = layout.row(align=True)
     row.operator("tussock.assign_group", text="Assign")
     row.operator("tussock.select_group", text="Select")

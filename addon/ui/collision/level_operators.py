@@ -6,7 +6,7 @@ from typing import Any
 from bpy.props import FloatProperty, IntProperty, StringProperty
 from mathutils import Vector
 
-from ...collision.model.level import MOST_REGIONS
+from ...collision.model.level import MAX_REGIONS
 from ...collision.settings.group_refs import unpacked
 from ...collision.world import CollisionWorld
 from ...core.errors import TussockError
@@ -46,10 +46,10 @@ class TUSSOCK_OT_make_region_grid(InObjectMode):
     bl_label = "Make Region Grid"
 
     columns: IntProperty(
-        name="Columns", description="Along X", default=4, min=1, max=MOST_REGIONS, soft_max=16
+        name="Columns", description="Along X", default=4, min=1, max=MAX_REGIONS, soft_max=16
     )
     rows: IntProperty(
-        name="Rows", description="Along Y", default=4, min=1, max=MOST_REGIONS, soft_max=16
+        name="Rows", description="Along Y", default=4, min=1, max=MAX_REGIONS, soft_max=16
     )
 
     def act(self, context: Any, world: CollisionWorld) -> None:

@@ -7,11 +7,11 @@ from typing import Any
 from ...collision.settings.group_refs import packed
 from ...collision.settings.properties import stored
 from .. import last_results
-from ..sidebar import MOST_SHOWN, more, notes, paragraph, table
+from ..sidebar import MAX_SHOWN, more, notes, paragraph, table
 from .base import CollisionPanel
 from .level_operators import problem_counts
 
-_MOST_CULPRITS = 1000
+_MAX_CULPRITS = 1000
 
 
 class TUSSOCK_PT_collision_level(CollisionPanel):
@@ -27,13 +27,13 @@ class TUSSOCK_PT_collision_level(CollisionPanel):
         row.label(text=problem_counts(found.problems))
         if found.problems:
             row.operator("tussock.select_culprits", text="", icon="RESTRICT_SELECT_OFF")
-        for problem in found.problems[:MOST_SHOWN]:
+        for problem in found.problems[:MAX_SHOWN]:
             row = layout.box().row(align=True)
             paragraph(row, context, problem.message, indent=4)
             side = row.column(align=True)
             side.label(text="", icon="CANCEL" if problem.severity == "error" else "ERROR")
             button = side.operator("tussock.select_culprits", text="", icon="RESTRICT_SELECT_OFF")
-            button.names = packed(problem.objects[:_MOST_CULPRITS])
+            button.names = packed(problem.objects[:_MAX_CULPRITS])
         more(layout, found.problems)
 
 

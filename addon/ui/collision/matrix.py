@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty
 
-from ...collision.model.groups import Table
+from ...collision.model.groups import GroupMatrix
 from ...collision.settings import edit_groups
 from ...collision.settings.group_refs import Directory
 from ...collision.world import CollisionWorld
@@ -21,7 +21,7 @@ _NAME_UNITS = 5
 _BLOCK, _GAP = 4, 0.25
 
 
-def fits(table: Table, context: Any) -> bool:
+def fits(table: GroupMatrix, context: Any) -> bool:
     width = context.region.width / context.preferences.system.ui_scale / _UNIT
     return bool(_width(len(table.groups)) + 1 <= width)
 

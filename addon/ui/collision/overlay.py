@@ -11,7 +11,7 @@ import gpu
 
 from ...blender.handlers import Handlers, is_scene_locked
 from ...collision.gather import level
-from ...collision.model.groups import Color, Group, Table
+from ...collision.model.groups import Color, Group, GroupMatrix
 from ...collision.model.level import Level
 from ...collision.settings.group_refs import Directory
 from ...collision.settings.properties import FORMAT_VERSION
@@ -31,9 +31,9 @@ _NEARER = 0.002
 @dataclass
 class _Drawn:
     listed: tuple[Group, ...]
-    groups: list[tuple[Color, drawing.Shape, drawing.Shape]]
-    aggregates: drawing.Shape
-    regions: drawing.Shape
+    groups: list[tuple[Color, drawing.OverlayBatch, drawing.OverlayBatch]]
+    aggregates: drawing.OverlayBatch
+    regions: drawing.OverlayBatch
     note: str
     seconds: float
     is_stale: bool = False
@@ -140,12 +140,12 @@ def _prepared(scene: Any) -> _Drawn:
     try:
         picture = overlay_geometry.picture_of(level.read(scene, visible_only=True))
     except TussockError as error:
-        picture = overlay_geometry.picture_of(Level(Table()))._replace(note=str(error))
+        picture = overlay_geometry.picture_of(Level(GroupMatrix()))._replace(note=str(error))
     groups = [
-        (color, drawing.Shape(lines), drawing.Shape(triangles))
+        (color, drawing.OverlayBatch(lines), drawing.OverlayBatch(triangles))
         for color, (lines, triangles) in picture.groups
     ]
-    others = drawing.Shape(picture.aggregates), drawing.Shape(picture.regions)
+    others = drawing.OverlayBatch(picture.aggregates), drawing.OverlayBatch(picture.regions)
     known = Directory(scene).table.groups
     return _Drawn(known, groups, *others, picture.note, time.monotonic() - start)
 

@@ -13,10 +13,10 @@ from ...collision.model.level import Geometry, Level
 from ...core.arrays import Floats, Ints, grouped
 from ...spatial import boxes
 
-MOST_SHAPES = 50_000
-_MOST_TRIANGLES = 1_000_000
+MAX_SHAPES = 50_000
+_MAX_TRIANGLES = 1_000_000
 # The edges of a denser mesh would cover it.
-_MOST_OUTLINED = 300
+_MAX_OUTLINED = 300
 _DASHES = 5
 
 _UNIT_BOX = np.array([-1.0, -1, -1, 1, 1, 1])
@@ -42,7 +42,7 @@ _BOX = Figure(boxes.edges(_UNIT_BOX), boxes.corners(_UNIT_BOX)[boxes.TRIANGLES])
 
 def picture_of(level: Level) -> Picture:
     by_bit: dict[int, list[Figure]] = {}
-    pieces, shown = level.pieces, min(len(level.shapes), MOST_SHAPES)
+    pieces, shown = level.pieces, min(len(level.shapes), MAX_SHAPES)
     note = f"Showing {shown:,} of {len(level.shapes):,} shapes" * (shown < len(level.shapes))
     sorts: dict[tuple[Any, ...], int] = {}
     looks = [
@@ -55,7 +55,7 @@ def picture_of(level: Level) -> Picture:
         for p in pieces
     ]
     numbers = np.array([sorts.setdefault(look, len(sorts)) for look in looks], np.int64)
-    budget = _MOST_TRIANGLES
+    budget = _MAX_TRIANGLES
     for _, rows in grouped(numbers.take(level.shape_pieces[:shown])):
         piece = pieces[level.shapes[rows[0]].piece]
         local = _local_figure(piece.kind, piece.geometry)
@@ -85,7 +85,7 @@ def _local_figure(kind: str, geometry: Geometry) -> Figure:
     if kind == "convex":
         return _hull(fitting.hull_points(geometry.vertices, fitting.THINNEST_METRES))
     triangles = geometry.vertices[geometry.triangles]
-    return Figure(_creases(triangles) if len(triangles) <= _MOST_OUTLINED else _NO_LINES, triangles)
+    return Figure(_creases(triangles) if len(triangles) <= _MAX_OUTLINED else _NO_LINES, triangles)
 
 
 def _placed(level: Level, rows: Ints, local: Figure) -> Figure:

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from ..operator_base import InObjectMode
-from ..registering import Feature, MenuEntries
+from ..registering import MenuEntries, UiFeature
 from ..sidebar import Sidebar
 from . import viewport
 
@@ -53,6 +53,6 @@ def _add_entry(menu: Any, _context: Any) -> None:
 
 
 _CLASSES = (TUSSOCK_OT_add_example_level, TUSSOCK_PT_example)
-_FEATURE = Feature(_CLASSES, (MenuEntries(VIEW3D_MT_add=_add_entry), viewport))
+_FEATURE = UiFeature(_CLASSES, (MenuEntries(VIEW3D_MT_add=_add_entry), viewport))
 
 register, unregister = _FEATURE.register, _FEATURE.unregister

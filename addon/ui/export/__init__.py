@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..registering import Feature
+from ..registering import UiFeature
 from . import entries, operator, panel
 
-_FEATURE = Feature((operator.TUSSOCK_OT_export_level, panel.TUSSOCK_PT_export), (entries,))
+_FEATURE = UiFeature((operator.TUSSOCK_OT_export_level, panel.TUSSOCK_PT_export), (entries,))
 
 register, unregister = _FEATURE.register, _FEATURE.unregister

@@ -6,7 +6,7 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from ...blender import lookup
-from ...export.options import FORMATS, MOST_UV_SETS
+from ...export.options import FORMATS, MAX_UV_SETS
 from .. import last_results
 from ..instances import highlight
 from ..operator_base import DETAIL_SETTINGS, FileToWrite, InObjectMode, amount, tell
@@ -69,7 +69,7 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
         description="Where the plants' data starts, from 0. Set 1 is often the engine's light map",
         default=2,
         min=0,
-        max=MOST_UV_SETS // 2,
+        max=MAX_UV_SETS // 2,
     )
     color_first: BoolProperty(
         name="Before Own Colors",
@@ -102,7 +102,7 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
         layout: Any = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
         layout.prop(self, "file_format")
-        if reason := level.obstacle(FORMATS[self.suffix]):
+        if reason := level.why_unavailable(FORMATS[self.suffix]):
             box = layout.box()
             box.alert = True
             paragraph(box, context, reason)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..registering import Feature
+from ..registering import UiFeature
 from . import arrows, bake_operators, menu, operators, panels, source_operators
 
 _CLASSES = (
@@ -12,6 +12,6 @@ _CLASSES = (
     *menu.CLASSES,
     *panels.CLASSES,
 )
-_FEATURE = Feature(_CLASSES, (menu.ENTRIES, arrows))
+_FEATURE = UiFeature(_CLASSES, (menu.ENTRIES, arrows))
 
 register, unregister = _FEATURE.register, _FEATURE.unregister

@@ -11,7 +11,7 @@ from ...blender import compat, lookup, mesh_arrays
 from ...core.arrays import Floats
 from ...foliage import field_sync
 from ...foliage.nodes import FORCE, IS_ARROW
-from ...foliage.nodes.modifier import RECIPE
+from ...foliage.nodes.modifier import SPEC
 from ...foliage.settings import SETTINGS
 from ...spatial import affine
 from .. import drawing
@@ -53,7 +53,7 @@ def _draw() -> None:
     if not context.space_data.overlay.show_overlays:
         return
     for obj in lookup.objects.many(field_sync.with_foliage).values():
-        modifier = RECIPE.modifier_of(obj)
+        modifier = SPEC.modifier_of(obj)
         if (
             modifier
             and compat.modifier_input(modifier, SETTINGS["show_forces"].name)
@@ -61,7 +61,7 @@ def _draw() -> None:
         ):
             with drawing.blended():
                 lines = lines_of(obj.evaluated_get(context.view_layer.depsgraph))
-                shape = drawing.Shape(lines)
+                shape = drawing.OverlayBatch(lines)
                 shape.draw(_EDGE, 4.5)
                 shape.draw(_COLOR, 2.0)
 

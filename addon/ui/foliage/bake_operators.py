@@ -9,7 +9,7 @@ from ...blender import progress
 from ...core.errors import TussockError, message_of
 from ...foliage.force_texture import bake, playback
 from ...foliage.force_texture.bake import ForceBake
-from ...foliage.force_texture.file import LARGEST_SIDE
+from ...foliage.force_texture.file import MAX_SIDE
 from ...foliage.handle import Foliage
 from .. import last_results
 from ..operator_base import FileToRead, FileToWrite, amount, run, tell
@@ -33,7 +33,7 @@ class TUSSOCK_OT_bake_force_texture(FileToWrite, OnFoliage):
         description="The width and height of each frame",
         default=256,
         min=2,
-        max=LARGEST_SIDE,
+        max=MAX_SIDE,
         subtype="PIXEL",
     )
     image: EnumProperty(
@@ -114,7 +114,7 @@ class TUSSOCK_OT_bake_force_texture(FileToWrite, OnFoliage):
         if self.area and not area:
             raise TussockError(f'This scene has no object "{self.area}" to take the area from.')
         frames, self._foliage = self._frames(context.scene), Foliage(context.object)
-        options = bake.Options(self.size, frames, area, self.image.lower(), self.flipbook)
+        options = bake.BakeOptions(self.size, frames, area, self.image.lower(), self.flipbook)
         self._steps = bake.steps(context.object, self.chosen_path(), options)
         return self._steps
 

@@ -20,7 +20,7 @@ def active_foliage(context: Any) -> Foliage | None:
 
 class OnFoliage(InObjectMode):
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_unavailable(cls, context: Any) -> str | None:
         if not active_foliage(context):
             return "The active object has no foliage"
         return (
@@ -41,14 +41,18 @@ class TUSSOCK_OT_add_foliage(InObjectMode):
     )
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_unavailable(cls, context: Any) -> str | None:
         objects = _chosen(context)
         if not objects:
             return "Select the plants, or their scatter"
-        return modifier.obstacle(objects[0]) if all(map(modifier.obstacle, objects)) else None
+        return (
+            modifier.why_unavailable(objects[0])
+            if all(map(modifier.why_unavailable, objects))
+            else None
+        )
 
     def act(self, context: Any) -> object:
-        objects = [obj for obj in _chosen(context) if not modifier.obstacle(obj)]
+        objects = [obj for obj in _chosen(context) if not modifier.why_unavailable(obj)]
         for plant in [objects] if self.as_one else multi_object.sorted_into_plants(objects):
             if len(plant) > 1:
                 multi_object.join(plant)
@@ -57,7 +61,7 @@ class TUSSOCK_OT_add_foliage(InObjectMode):
                 handle.add(plant[0])
         # An imported plant comes with plain empties, which need no word.
         skipped = (o for o in _chosen(context) if o.type != "EMPTY" or o.instance_type != "NONE")
-        for reason in filter(None, map(modifier.obstacle, skipped)):
+        for reason in filter(None, map(modifier.why_unavailable, skipped)):
             self.report({"WARNING"}, reason)
         return True
 
@@ -95,7 +99,7 @@ class TUSSOCK_OT_override_plants(InObjectMode):
     bl_label = "Override Plants"
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_unavailable(cls, context: Any) -> str | None:
         is_linked = (
             context.object
             and bpy.data.libraries

@@ -15,7 +15,7 @@ from ..operator_base import amount
 from ..sidebar import Sidebar, paragraph
 from .operators import TUSSOCK_OT_override_plants, active_foliage
 
-_MOST_PROBLEMS = 6
+_MAX_PROBLEMS = 6
 _SOURCES = {
     "pusher": ("MESH_CAPSULE", ("Surface", "Radius", "Center", "Half Length")),
     "shock_wave": ("FORCE_FORCE", ("Frame", "Strength", "Speed", "Width", "Reach")),
@@ -33,7 +33,7 @@ class TUSSOCK_PT_foliage(Sidebar):
             row = layout.row()
             row.scale_y = 1.3
             row.operator("tussock.add_foliage", icon="FORCE_WIND")
-            if not TUSSOCK_OT_override_plants.obstacle(context):
+            if not TUSSOCK_OT_override_plants.why_unavailable(context):
                 layout.operator("tussock.override_plants", icon="LIBRARY_DATA_OVERRIDE")
             if modifier.is_in_use():
                 _source_buttons(layout)
@@ -41,13 +41,13 @@ class TUSSOCK_PT_foliage(Sidebar):
         if context.object.session_uid not in field_sync.with_foliage:
             field_sync.look_soon()
         found = _problems(context, foliage)
-        for message, operator in found[:_MOST_PROBLEMS]:
+        for message, operator in found[:_MAX_PROBLEMS]:
             box = layout.box()
             paragraph(box, context, message)
             if operator:
                 box.operator(operator)
-        if len(found) > _MOST_PROBLEMS:
-            layout.label(text=f"and {len(found) - _MOST_PROBLEMS} more")
+        if len(found) > _MAX_PROBLEMS:
+            layout.label(text=f"and {len(found) - _MAX_PROBLEMS} more")
         if not _damage(foliage):
             _playback(layout, context, foliage)
         _inputs(layout, foliage, "stiffness", "damping", "max_bend", "variation", "flutter")

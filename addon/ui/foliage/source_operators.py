@@ -8,7 +8,7 @@ from ...blender import lookup
 from ...core.errors import TussockError
 from ...foliage import handle, modifier, sources
 from ...foliage.handle import Foliage
-from ...scene.instances.sources import Reach
+from ...scene.instances.sources import InstanceSources
 from ..instances import highlight
 from ..operator_base import InObjectMode, amount
 from .operators import OnFoliage
@@ -24,7 +24,7 @@ class _AddSource(InObjectMode):
     """It acts on the selected foliage or, if none is selected, on all."""
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_unavailable(cls, context: Any) -> str | None:
         if not modifier.is_in_use():
             return "Add foliage to some plants first"
         return None if actors(context) else "Select the object that is to act on the plants"
@@ -33,7 +33,10 @@ class _AddSource(InObjectMode):
         def among(objects: Any) -> list[Foliage]:
             return [f for obj in objects if obj and not obj.library and (f := handle.find(obj))]
 
-        reach, highlighted = Reach(), lookup.objects.many(highlight.placers(context.scene)).values()
+        reach, highlighted = (
+            InstanceSources(),
+            lookup.objects.many(highlight.placers(context.scene)).values(),
+        )
         placed = (each for obj in context.view_layer.objects if obj for each in reach.objects(obj))
         every = dict.fromkeys([*context.view_layer.objects, *placed])
         targets = among({*context.selected_objects, *highlighted}) or among(every)
@@ -97,9 +100,9 @@ class TUSSOCK_OT_add_blower(_AddSource):
     bl_label = "Add Blower"
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_unavailable(cls, context: Any) -> str | None:
         are_spots = all(obj.type == "LIGHT" and obj.data.type == "SPOT" for obj in actors(context))
-        return super().obstacle(context) or (None if are_spots else "Select a spot light")
+        return super().why_unavailable(context) or (None if are_spots else "Select a spot light")
 
     def add(self, context: Any, foliage: Foliage, obj: Any) -> None:
         foliage.add_blower(obj)

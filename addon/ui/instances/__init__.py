@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..registering import Feature
+from ..registering import UiFeature
 from . import highlight, operators, overlay, panel, show_removed
 
 _CLASSES = (*operators.CLASSES, *panel.CLASSES)
-_FEATURE = Feature(_CLASSES, (highlight, overlay, panel, show_removed))
+_FEATURE = UiFeature(_CLASSES, (highlight, overlay, panel, show_removed))
 
 register, unregister = _FEATURE.register, _FEATURE.unregister

@@ -16,15 +16,15 @@ import numpy as np
 from ...blender import lookup
 from ...blender.handlers import Handlers
 from ...core.arrays import Ints
-from ...editing.targets import Places
+from ...editing.targets import InstanceRows
 from ...scene.index import registry
 from ...scene.instances.ids import followed
 from ..select_modes import combined
 
 _KEY = "_tussock_highlight"
 # Blender keeps at most this many undo steps.
-_MOST_SETS = 256
-_MOST_BYTES = 256 * 2**20
+_MAX_SETS = 256
+_MAX_BYTES = 256 * 2**20
 
 
 class _Chosen(NamedTuple):
@@ -38,7 +38,7 @@ class _Step(NamedTuple):
     """One change to a set. A marquee's `again` gives what it would take now. A click has none."""
 
     mode: str
-    again: Callable[[], Places] | None
+    again: Callable[[], InstanceRows] | None
 
 
 _sets: dict[int, dict[int, _Chosen]] = {}
@@ -74,7 +74,7 @@ def active_scatter(context: Any) -> Any:
     return active if active and active.session_uid in placers(context.scene) else None
 
 
-def get(context: Any) -> Places:
+def get(context: Any) -> InstanceRows:
     """Those that the scene still has."""
     number = token(context.scene)
     if not number:
@@ -92,7 +92,7 @@ def get(context: Any) -> Places:
     return found
 
 
-def put(context: Any, places: Places) -> bool:
+def put(context: Any, places: InstanceRows) -> bool:
     """Returns whether that changed anything."""
     old, scene = get(context), context.scene
     places = {uid: each for uid, each in places.items() if len(each)}
@@ -113,7 +113,7 @@ def put(context: Any, places: Places) -> bool:
 
 
 def change(
-    context: Any, mode: str, taken: Places, again: Callable[[], Places] | None = None
+    context: Any, mode: str, taken: InstanceRows, again: Callable[[], InstanceRows] | None = None
 ) -> bool:
     earlier = () if mode == "SET" else _steps.get(token(context.scene), ())
     has_changed = put(context, _combined(mode, get(context), taken))
@@ -122,12 +122,12 @@ def change(
     return has_changed
 
 
-def marquees_again(scene: Any) -> Callable[[], Places] | None:
+def marquees_again(scene: Any) -> Callable[[], InstanceRows] | None:
     """A function that repeats the marquees behind the set, for a scene with more instances."""
     steps = _steps.get(token(scene), ())
 
-    def again() -> Places:
-        places: Places = {}
+    def again() -> InstanceRows:
+        places: InstanceRows = {}
         for step in steps:
             places = _combined(step.mode, places, step.again() if step.again else {})
         return places
@@ -135,9 +135,9 @@ def marquees_again(scene: Any) -> Callable[[], Places] | None:
     return again if any(step.again for step in steps) else None
 
 
-def _combined(mode: str, old: Places, taken: Places) -> Places:
+def _combined(mode: str, old: InstanceRows, taken: InstanceRows) -> InstanceRows:
     records = registry.current().records
-    new: Places = {}
+    new: InstanceRows = {}
     for uid in old.keys() | taken.keys():
         flags = np.zeros((2, len(records[uid].keys)), bool)
         flags[0, old.get(uid, [])] = flags[1, taken.get(uid, [])] = True
@@ -145,7 +145,7 @@ def _combined(mode: str, old: Places, taken: Places) -> Places:
     return new
 
 
-def whole_count(places: Places) -> int:
+def whole_count(places: InstanceRows) -> int:
     """The pieces of one instance follow one another, and count once."""
     records, total = registry.current().records, 0
     for uid, each in places.items():
@@ -170,7 +170,7 @@ def _trim() -> None:
         arrays = {id(a): a.nbytes for each in _sets.values() for c in each.values() for a in c}
         return sum(arrays.values())
 
-    while len(_sets) > _MOST_SETS or (len(_sets) > 2 and size() > _MOST_BYTES):
+    while len(_sets) > _MAX_SETS or (len(_sets) > 2 and size() > _MAX_BYTES):
         oldest = next(iter(_sets))
         del _sets[oldest], _counts[oldest]
         _steps.pop(oldest, None)

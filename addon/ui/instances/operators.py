@@ -10,7 +10,7 @@ from ... import real_objects
 from ...blender import lookup
 from ...core.errors import TussockError
 from ...editing import remove, targets, thinning
-from ...editing.nodes.removal import RECIPE
+from ...editing.nodes.removal import SPEC
 from ...scene.index import registry
 from ...scene.instances.ids import codes_of, decoded, matching
 from ..operator_base import InObjectMode, amount
@@ -27,9 +27,9 @@ _RENUMBERED = (
 
 
 def with_removals(context: Any) -> list[Any]:
-    if not any(map(RECIPE.made, bpy.data.node_groups)):
+    if not any(map(SPEC.made, bpy.data.node_groups)):
         return []
-    found = (obj for obj in context.view_layer.objects if obj and RECIPE.modifier_of(obj))
+    found = (obj for obj in context.view_layer.objects if obj and SPEC.modifier_of(obj))
     return [obj for obj in found if not (obj.library or obj.override_library)]
 
 
@@ -37,7 +37,7 @@ class _OnInstances(InObjectMode):
     needs_highlight = True
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_unavailable(cls, context: Any) -> str | None:
         if cls.needs_highlight and not highlight.count(context.scene):
             return "Highlight some instances with a marquee or the Pick tool"
         return None
@@ -107,8 +107,10 @@ class TUSSOCK_OT_make_real(_OnInstances):
     def act(self, context: Any) -> object:
         places = _highlighted(context)
         placers = lookup.objects.many(places).values()
-        reasons = list(filter(None, map(remove.obstacle, placers))) if self.remove else []
-        leaving = {obj.session_uid for obj in placers if self.remove and not remove.obstacle(obj)}
+        reasons = list(filter(None, map(remove.why_unavailable, placers))) if self.remove else []
+        leaving = {
+            obj.session_uid for obj in placers if self.remove and not remove.why_unavailable(obj)
+        }
         made, result, is_foliage_off = real_objects.make_real(places, leaving)
         highlight.put(context, {})
         context.view_layer.update()
@@ -177,7 +179,7 @@ class TUSSOCK_OT_restore_instances(_OnScatters):
             elif (uid := obj.session_uid) in places:
                 wanted[obj] = codes_of(records[uid].keys[places[uid]])
         count = remove.restore(wanted)
-        for modifier in filter(None, map(RECIPE.modifier_of, scatters)):
+        for modifier in filter(None, map(SPEC.modifier_of, scatters)):
             modifier.show_viewport = True
         self.report({"INFO"}, f"Restored {amount(count, 'instance')}")
         return True
@@ -191,9 +193,9 @@ class TUSSOCK_OT_show_removed(_OnScatters):
 
     def act(self, context: Any) -> object:
         listed = {obj: remove.removed(obj) for obj in self.scatters(context)}
-        shows = any(RECIPE.modifier_of(obj).show_viewport for obj in listed)
+        shows = any(SPEC.modifier_of(obj).show_viewport for obj in listed)
         for obj in listed:
-            RECIPE.modifier_of(obj).show_viewport = not shows
+            SPEC.modifier_of(obj).show_viewport = not shows
             show_removed.note(obj)
         records, places = registry.current().records, {}
         for obj, codes in listed.items():
@@ -212,9 +214,9 @@ class TUSSOCK_OT_clear_highlight(_OnInstances):
     bl_options = {"UNDO"}
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def why_unavailable(cls, context: Any) -> str | None:
         # Instances that are gone count as none, but still hold the Delete key.
-        return None if highlight.exists(context.scene) else super().obstacle(context)
+        return None if highlight.exists(context.scene) else super().why_unavailable(context)
 
     def act(self, context: Any) -> object:
         highlight.put(context, {})
@@ -225,7 +227,7 @@ class TUSSOCK_OT_clear_highlight(_OnInstances):
         return self.execute(context) | ({"PASS_THROUGH"} if event.type == "A" else set())
 
 
-def _highlighted(context: Any) -> targets.Places:
+def _highlighted(context: Any) -> targets.InstanceRows:
     """Those that this viewport shows."""
     places = highlight.get(context)
     places = {u: places[u] for u, obj in lookup.objects.many(places).items() if obj.visible_get()}

@@ -8,13 +8,13 @@ import bpy
 
 from ...blender import lookup
 from ...editing import remove
-from ...editing.nodes.removal import RECIPE
+from ...editing.nodes.removal import SPEC
 from ...scene.instances import removal_list
 from ..operator_base import amount
 from ..sidebar import Sidebar, paragraph
 from . import highlight, operators
 
-_MOST_LISTED = 20
+_MAX_LISTED = 20
 
 
 class TUSSOCK_PT_instances(Sidebar):
@@ -30,13 +30,13 @@ class TUSSOCK_PT_instances(Sidebar):
         row.operator("tussock.remove_instances", text="Remove", icon="REMOVE")
         row.operator("tussock.make_real", text="Make Real", icon="OBJECT_DATA")
         placers = lookup.objects.many(highlight.placers(context.scene)).values()
-        if reason := next(filter(None, map(remove.obstacle, placers)), None):
+        if reason := next(filter(None, map(remove.why_unavailable, placers)), None):
             paragraph(layout.box(), context, reason)
         scatters = operators.with_removals(context)
-        for scatter in scatters[:_MOST_LISTED]:
+        for scatter in scatters[:_MAX_LISTED]:
             _draw_scatter(layout.box(), context, scatter)
-        if len(scatters) > _MOST_LISTED:
-            layout.label(text=f"and {len(scatters) - _MOST_LISTED} more")
+        if len(scatters) > _MAX_LISTED:
+            layout.label(text=f"and {len(scatters) - _MAX_LISTED} more")
 
 
 class TUSSOCK_MT_instances(bpy.types.Menu):
@@ -65,7 +65,7 @@ def unregister() -> None:
 
 
 def _draw_scatter(layout: Any, context: Any, scatter: Any) -> None:
-    modifier = RECIPE.modifier_of(scatter)
+    modifier = SPEC.modifier_of(scatter)
     (count, is_stable), is_shown = removal_list.summary(modifier), not modifier.show_viewport
     layout.label(text=f"{scatter.name}: {count:,} removed", translate=False)
     row = layout.row(align=True)

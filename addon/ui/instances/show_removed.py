@@ -6,7 +6,7 @@ from typing import Any
 
 from ...blender import lookup
 from ...blender.handlers import Handlers
-from ...editing.nodes.removal import RECIPE
+from ...editing.nodes.removal import SPEC
 
 _shown: set[int] = set()
 _while_saving: list[Any] = []
@@ -25,7 +25,7 @@ def unregister() -> None:
 
 
 def _hide(*_: Any) -> None:
-    modifiers = filter(None, map(RECIPE.modifier_of, lookup.objects.many(_shown).values()))
+    modifiers = filter(None, map(SPEC.modifier_of, lookup.objects.many(_shown).values()))
     _while_saving[:] = [each for each in modifiers if not each.show_viewport]
     for modifier in _while_saving:
         modifier.show_viewport = True

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..registering import Feature
+from ..registering import UiFeature
 from . import cone_operator, operators, panel, tools
 
 _CLASSES = (*operators.CLASSES, *cone_operator.CLASSES, *panel.CLASSES)
-_FEATURE = Feature(_CLASSES, (tools, panel))
+_FEATURE = UiFeature(_CLASSES, (tools, panel))
 
 register = _FEATURE.register
 

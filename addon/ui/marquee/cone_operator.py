@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from ...blender import lookup
 from ...core.errors import TussockError
 from ...picking.marquee import cones
-from ...picking.marquee.search import NOTHING, Catch, Judging
+from ...picking.marquee.search import NOTHING, Judging, MarqueeResult
 from ..operator_base import run
 from ..preferences import marquee_settings, pick_settings, selecting_options
 from ..preferences.marquee import RULES, CatchProperties
@@ -72,7 +72,7 @@ class TUSSOCK_OT_select_in_cone(CatchProperties, bpy.types.Operator):
         options, method = selecting_options(context, None), pick_settings(context).method.lower()
         uid, resolution = source.session_uid, self.resolution
 
-        def take() -> Catch:
+        def take() -> MarqueeResult:
             cone = lookup.objects.one(uid)
             return cones.catch(cone, options, judging, method, resolution) if cone else NOTHING
 

@@ -16,7 +16,7 @@ from ...core.arrays import Floats
 from .. import drawing
 from ..preferences import marquee_settings
 from .gestures import Gesture
-from .pending_selection import Haul
+from .pending_selection import PendingSelection
 
 _DASH = 5.0
 _MODE_COLORS = {"SUB": (1.0, 0.25, 0.2, 0.35)}
@@ -29,13 +29,15 @@ def rule_for(setting: str, gesture: Gesture) -> str:
     return setting.lower()
 
 
-def sweep(haul: Haul, gesture: Gesture, setting: str) -> None:
+def sweep(haul: PendingSelection, gesture: Gesture, setting: str) -> None:
     for outline in gesture.take_outlines():
         haul.take(outline, rule_for(setting, gesture), gesture.paints)
 
 
 class Drag:
-    def __init__(self, context: Any, gesture: Gesture, haul: Haul, rule: str, mode: str) -> None:
+    def __init__(
+        self, context: Any, gesture: Gesture, haul: PendingSelection, rule: str, mode: str
+    ) -> None:
         self.gesture, self.haul, self._rule, self._mode = gesture, haul, rule, mode
         self._region, self._to_clip = context.region, context.region_data.perspective_matrix.copy()
         self._area, self._manager = context.area, context.window_manager
@@ -88,5 +90,5 @@ def draw_border(region: Any, corners: Floats, is_dashed: bool) -> None:
         stops = np.arange(along[-1] // (2 * _DASH) * 2) * _DASH
         light = np.stack([np.interp(stops, along, axis) for axis in loop.T], 1).reshape(-1, 2, 3)
     with drawing.over_region(region):
-        drawing.Shape(whole).draw((0, 0, 0, 0.6), 3)
-        drawing.Shape(light).draw((1, 1, 1, 1), 1.5)
+        drawing.OverlayBatch(whole).draw((0, 0, 0, 0.6), 3)
+        drawing.OverlayBatch(light).draw((1, 1, 1, 1), 1.5)

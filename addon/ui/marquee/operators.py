@@ -151,7 +151,9 @@ class _Marquee(MarqueeProperties, bpy.types.Operator):
         self._mouse = x, y
         drag.moved()
 
-    def _select(self, context: Any, haul: pending_selection.Haul, gesture: Gesture) -> bool:
+    def _select(
+        self, context: Any, haul: pending_selection.PendingSelection, gesture: Gesture
+    ) -> bool:
         sweep(haul, gesture, self.rule)
         has_changed = haul.apply(context, self.mode)
         if context.mode == "OBJECT":

@@ -10,16 +10,16 @@ import numpy as np
 
 from ...blender import lookup
 from ...core.arrays import Bools, Floats, Ints, distinct_values
-from ...editing.targets import Places, is_scatter
+from ...editing.targets import InstanceRows, is_scatter
 from ...picking.marquee import edit_mesh, row_groups
 from ...picking.marquee.elements import ElementMarquee
-from ...picking.marquee.search import NOTHING, Catch, Judging, Marquee, polygon_of
+from ...picking.marquee.search import NOTHING, Judging, Marquee, MarqueeResult, polygon_of
 from ...picking.marquee.selection import by_owner
 from ...picking.query import Query
 from ...picking.view import View
 from ...scene.index import registry
 from ...scene.instances.ids import followed
-from ..drawing import Color, Shape
+from ..drawing import Color, OverlayBatch
 from ..instances import highlight
 from ..operator_base import amount
 from ..preferences import pick_settings, selecting_options, surface_options
@@ -27,10 +27,10 @@ from ..select_modes import combined
 from ..tint import Tint
 
 _ELEMENT_NAMES = (("vertex", "vertices"), ("edge", "edges"), ("face", "faces"))
-_MOST_PREVIEWED = 500_000
+_MAX_PREVIEWED = 500_000
 
 
-class Haul(Protocol):
+class PendingSelection(Protocol):
     is_visible_only: bool
 
     def take(self, outline: Floats, rule: str, adds: bool) -> None: ...
@@ -43,7 +43,7 @@ class Haul(Protocol):
         """Returns whether anything changed."""
 
 
-def start(context: Any, settings: Any) -> Haul:
+def start(context: Any, settings: Any) -> PendingSelection:
     view = View.from_context(context)
     assert view.viewport is not None
     is_through = settings.visibility == "THROUGH"
@@ -59,7 +59,9 @@ def start(context: Any, settings: Any) -> Haul:
     return _Objects(Marquee(view, options, judging, method), settings.targets)
 
 
-def select(context: Any, catch: Catch, mode: str, targets: str, again: Callable[[], Catch]) -> bool:
+def select(
+    context: Any, catch: MarqueeResult, mode: str, targets: str, again: Callable[[], MarqueeResult]
+) -> bool:
     """Returns whether anything changed. `again` repeats the marquee, in the scene as it is then."""
     has_changed = targets != "OBJECTS" and highlight.change(
         context, mode, _scattered(catch), lambda: _scattered(again())
@@ -75,13 +77,13 @@ def select(context: Any, catch: Catch, mode: str, targets: str, again: Callable[
     return has_changed
 
 
-def summary_of(catch: Catch, targets: str) -> str:
+def summary_of(catch: MarqueeResult, targets: str) -> str:
     parts = [] if targets == "INSTANCES" else [amount(len(catch.owners), "object")]
     count = 0 if targets == "OBJECTS" else highlight.whole_count(_scattered(catch))
     return ", ".join(parts + ([amount(count, "instance")] if count or not parts else []))
 
 
-def _scattered(catch: Catch) -> Places:
+def _scattered(catch: MarqueeResult) -> InstanceRows:
     places = by_owner(registry.current(), catch.rows)
     return {uid: places[uid] for uid, obj in lookup.objects.many(places).items() if is_scatter(obj)}
 
@@ -98,7 +100,7 @@ class _Objects:
         marquee = self._marquee
         marquee.judging = marquee.judging._replace(rule=rule)
         old, new = self._current(), marquee.catch(polygon_of(marquee.view, outline))
-        self._catch = Catch(*map(_union, old, new)) if adds else new
+        self._catch = MarqueeResult(*map(_union, old, new)) if adds else new
         self._outlines = [*(self._outlines if adds else ()), (outline, marquee.judging)]
         index = registry.current()
         places = by_owner(index, self._catch.rows)
@@ -130,7 +132,7 @@ class _Objects:
         again = partial(_catch_all, self._marquee.without_caches(), self._outlines)
         return select(context, self._current(), mode, self._targets, again)
 
-    def _current(self) -> Catch:
+    def _current(self) -> MarqueeResult:
         """Rows are found again once the scene has changed, as it does while animation plays."""
         index = registry.current()
         if index.revision != self._revision:
@@ -139,7 +141,9 @@ class _Objects:
                 rows.append(
                     followed(*self._chosen[uid], index.records[uid].keys) + spans[uid].start
                 )
-            self._catch = Catch(owners[np.isin(owners, list(spans))], np.sort(np.concatenate(rows)))
+            self._catch = MarqueeResult(
+                owners[np.isin(owners, list(spans))], np.sort(np.concatenate(rows))
+            )
             self._revision = index.revision
         return self._catch
 
@@ -173,7 +177,7 @@ class _Elements:
     def preview(self) -> Callable[[Color], None]:
         kind = self._kind
         corners = [self._marquee.corners(i, kind, each) for i, each in enumerate(self._taken[kind])]
-        shapes = [Shape(each[:: len(each) // _MOST_PREVIEWED + 1]) for each in corners]
+        shapes = [OverlayBatch(each[:: len(each) // _MAX_PREVIEWED + 1]) for each in corners]
 
         def draw(color: Color) -> None:
             for shape in shapes:
@@ -190,10 +194,10 @@ class _Elements:
         return has_changed
 
 
-def _catch_all(marquee: Marquee, outlines: list[tuple[Floats, Judging]]) -> Catch:
+def _catch_all(marquee: Marquee, outlines: list[tuple[Floats, Judging]]) -> MarqueeResult:
     marquee, found = marquee.without_caches(), NOTHING
     for outline, marquee.judging in outlines:
-        found = Catch(*map(_union, found, marquee.catch(polygon_of(marquee.view, outline))))
+        found = MarqueeResult(*map(_union, found, marquee.catch(polygon_of(marquee.view, outline))))
     return found
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...blender.handlers import Handlers
-from ..registering import Feature
+from ..registering import UiFeature
 from . import (
     click_operators,
     hover,
@@ -24,7 +24,7 @@ _CLASSES = (
     *panels.CLASSES,
     *menu.CLASSES,
 )
-_FEATURE = Feature(_CLASSES, (tool, menu.ENTRIES, octree_overlay))
+_FEATURE = UiFeature(_CLASSES, (tool, menu.ENTRIES, octree_overlay))
 
 
 def register() -> None:

@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, IntVectorProperty
 from ..operator_base import run
 from . import selection, targets
 
-_MOST_LISTED = 40
+_MAX_LISTED = 40
 
 
 def _mode_property() -> Any:
@@ -141,9 +141,9 @@ class TUSSOCK_OT_pick_list(_AtPixel):
             self.report({"INFO"}, ", ".join(text for text, _ in entries) or "Nothing is here")
             return bool(entries)
         # In a meadow, keep the nearest plants and whatever else lies behind them.
-        nearest = len(hits) if len(hits) <= _MOST_LISTED else _MOST_LISTED // 2
+        nearest = len(hits) if len(hits) <= _MAX_LISTED else _MAX_LISTED // 2
         shown = [d for d, hit in enumerate(hits) if d < nearest or not targets.is_scattered(hit)]
-        del shown[_MOST_LISTED:]
+        del shown[_MAX_LISTED:]
 
         def draw(menu: Any, _context: Any) -> None:
             menu.layout.operator_context = "EXEC_DEFAULT"

@@ -17,7 +17,7 @@ from ...core.arrays import Floats
 from ...core.errors import TussockError, message_of
 from ...editing.targets import is_scatter
 from ...picking import highlight_geometry
-from ...picking.under_pixel import Found
+from ...picking.under_pixel import IndexedHit
 from ...scene.index import registry
 from ...spatial import boxes
 from .. import drawing, index_timer
@@ -26,15 +26,15 @@ from . import last_hit, targets
 
 _COLOR = drawing.HOVERED
 # With no depth test, a highlight that spans more of the view than this would hide what is in front.
-_LARGEST_SHARE = 0.75
+_MAX_SHARE = 0.75
 _FEW_LINES = 100
 
 
 @dataclass
 class _Highlight:
     key: tuple[Any, ...]
-    fill: drawing.Shape
-    lines: drawing.Shape
+    fill: drawing.OverlayBatch
+    lines: drawing.OverlayBatch
     bounds: Floats
 
 
@@ -81,7 +81,7 @@ def current() -> Hovered | None:
     return _hovered
 
 
-def show(context: Any, found: Found) -> None:
+def show(context: Any, found: IndexedHit) -> None:
     global _hovered
     mode, index = pick_settings(context).highlight, registry.current()
     if mode == "NONE" or context.region is None:
@@ -93,7 +93,7 @@ def show(context: Any, found: Found) -> None:
         if old and old.key == key:
             return old
         triangles, lines, bounds = make(index, row, *arguments)
-        return _Highlight(key, drawing.Shape(triangles), drawing.Shape(lines), bounds)
+        return _Highlight(key, drawing.OverlayBatch(triangles), drawing.OverlayBatch(lines), bounds)
 
     old = _hovered or Hovered("", 0)
     _hovered = Hovered(targets.title(hit), context.region.as_pointer(), index.revision)
@@ -159,7 +159,7 @@ def _look(context: Any) -> None:
 def _draw_highlight(context: Any, hovered: Hovered) -> None:
     whole, face, to_clip = hovered.whole, hovered.face, context.region_data.perspective_matrix
     with drawing.over_region(context.region, to_clip):
-        if whole and (face is None or _share_of_view(whole.bounds, to_clip) < _LARGEST_SHARE):
+        if whole and (face is None or _share_of_view(whole.bounds, to_clip) < _MAX_SHARE):
             whole.fill.draw((*_COLOR, 0.12))
             # Edges would hide a dense mesh, and the outline that shows an object to be selected.
             is_faint = len(whole.lines) > _FEW_LINES or (
@@ -168,9 +168,9 @@ def _draw_highlight(context: Any, hovered: Hovered) -> None:
             whole.lines.draw((*_COLOR, 0.25 if is_faint else 0.9), 1.5)
         else:
             if whole:
-                drawing.Shape(boxes.edges(whole.bounds)).draw((*_COLOR, 0.5))
+                drawing.OverlayBatch(boxes.edges(whole.bounds)).draw((*_COLOR, 0.5))
             if face:
-                is_large = _share_of_view(face.bounds, to_clip) >= _LARGEST_SHARE
+                is_large = _share_of_view(face.bounds, to_clip) >= _MAX_SHARE
                 face.fill.draw((*_COLOR, 0.0 if is_large else 0.3))
                 face.lines.draw((*_COLOR, 1.0), 2.0)
 

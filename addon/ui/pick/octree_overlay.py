@@ -14,7 +14,7 @@ from ..preferences import pick_settings
 
 _COLOR = (1.0, 0.3, 0.9, 0.8)
 
-_drawn: tuple[Any, drawing.Shape] | None = None
+_drawn: tuple[Any, drawing.OverlayBatch] | None = None
 
 
 def register() -> None:
@@ -67,7 +67,7 @@ def _gather(context: Any) -> None:
         lines = highlight_geometry.of_mesh_tree(index, index.placements.spans[owner].start, depth)
     else:
         lines = np.empty((0, 2, 3))
-    _drawn = subject, drawing.Shape(lines)
+    _drawn = subject, drawing.OverlayBatch(lines)
 
 
 _OVERLAY = drawing.Overlay(_draw)

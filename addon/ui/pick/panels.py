@@ -17,7 +17,7 @@ from ..preferences import pick_settings, surface_options
 from ..sidebar import Sidebar, paragraph, table
 from . import last_hit, tool
 
-_MOST_MATERIALS = 8
+_MAX_MATERIALS = 8
 
 
 class _UnderPick(Sidebar):
@@ -67,12 +67,12 @@ class TUSSOCK_PT_unreadable(_UnderPick):
     def draw(self, context: Any) -> None:
         index = registry.existing(context.view_layer)
         problems = list(summary.unreadable_materials(index).items()) if index else []
-        for name, reason in problems[:_MOST_MATERIALS]:
+        for name, reason in problems[:_MAX_MATERIALS]:
             column = self.form().column(align=True)
             column.label(text=name, icon="MATERIAL", translate=False)
             paragraph(column, context, f"{reason[0].upper()}{reason[1:]}.")
-        if len(problems) > _MOST_MATERIALS:
-            self.form().label(text=f"and {len(problems) - _MOST_MATERIALS} more")
+        if len(problems) > _MAX_MATERIALS:
+            self.form().label(text=f"and {len(problems) - _MAX_MATERIALS} more")
 
 
 class TUSSOCK_PT_last_hit(_UnderPick):

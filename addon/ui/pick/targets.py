@@ -7,27 +7,29 @@ from typing import Any
 from ...editing.targets import is_scatter
 from ...picking import picker
 from ...picking.hits import Hit
-from ...picking.under_pixel import Found, Reach
+from ...picking.under_pixel import IndexedHit, PickRadius
 from ...picking.view import View
 from ..preferences import pick_settings, selecting_options
 
 Key = tuple[int, ...]
 
 
-def find(context: Any, x: int, y: int, *, deep: bool, selectable_only: bool = True) -> list[Found]:
+def find(
+    context: Any, x: int, y: int, *, deep: bool, selectable_only: bool = True
+) -> list[IndexedHit]:
     """The first hit on each target, nearest first. Without `deep`, only the nearest."""
     settings = pick_settings(context)
     view = View.from_context(context, selectable_only=selectable_only)
     options = selecting_options(context, view)
     # The 3D cursor, which is all that ignores locks, belongs on the very surface.
-    reach = Reach(wires=0)
+    reach = PickRadius(wires=0)
     if selectable_only:
         scale = context.preferences.system.ui_scale or 1.0
         radius = settings.radius * scale
-        reach = Reach(max(picker.WIRE_RADIUS * scale, radius), radius, prefer_thin=True)
+        reach = PickRadius(max(picker.WIRE_RADIUS * scale, radius), radius, prefer_thin=True)
         options = options._replace(against=settings.against.lower())
     method = settings.method.lower() if options.against == "surface" else "auto"
-    targets: dict[Key, Found] = {}
+    targets: dict[Key, IndexedHit] = {}
     for found in picker.find(view, x + 0.5, y + 0.5, method, options, reach, nearest_only=not deep):
         targets.setdefault(key(found.hit), found)
         if not deep:

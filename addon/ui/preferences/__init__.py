@@ -6,7 +6,7 @@ import bpy
 from bpy.props import PointerProperty
 
 from ...collision import query_filter
-from ...picking.query import Options
+from ...picking.query import QueryOptions
 from ...picking.view import View
 from ...scene.alpha import solid
 from .collision import TussockCollisionSettings
@@ -45,15 +45,15 @@ def collision_settings(context: Any) -> TussockCollisionSettings:
     return cast(TussockCollisionSettings, _group(context, "collision"))
 
 
-def selecting_options(context: Any, view: View | None) -> Options:
+def selecting_options(context: Any, view: View | None) -> QueryOptions:
     """`surface_options`, limited to the scene's chosen query groups if that is switched on."""
     return surface_options(context, view)._replace(limit=query_filter.for_selecting(context.scene))
 
 
-def surface_options(context: Any, view: View | None) -> Options:
+def surface_options(context: Any, view: View | None) -> QueryOptions:
     """What can be seen through in a viewport, or with no view, in a render."""
     settings, viewport = pick_settings(context), view.viewport if view else None
-    options = Options(settings.alpha_threshold, skip_glass=settings.skip_glass)
+    options = QueryOptions(settings.alpha_threshold, skip_glass=settings.skip_glass)
     if settings.alpha_mode == "AUTO" and viewport:
         if not viewport.shows_alpha:
             return options._replace(alpha=None)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from bl_ext.user_default.tussock.collision.formats import identifiers
 from bl_ext.user_default.tussock.collision.model import fitting, shared_bits
-from bl_ext.user_default.tussock.collision.model.groups import RESPONSES, Table
+from bl_ext.user_default.tussock.collision.model.groups import RESPONSES, GroupMatrix
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -21,7 +21,7 @@ names = st.text(st.characters(min_codepoint=1, codec="utf-8"), min_size=1, max_s
 
 @given(st.lists(edits, min_size=20, max_size=60))
 def test_bits_and_responses_outlast_any_edits(steps):
-    table, bits, truth = Table(), {"Default": 0}, {}
+    table, bits, truth = GroupMatrix(), {"Default": 0}, {}
     for number, (edit, i, j) in enumerate(steps):
         a, b = (list(bits)[each % len(bits)] for each in (i, j))
         new = f"G{number}"
@@ -47,7 +47,7 @@ def test_bits_and_responses_outlast_any_edits(steps):
 
 @given(st.lists(names | st.sampled_from(AWKWARD_NAMES), min_size=1, max_size=32, unique=True))
 def test_any_names_give_distinct_identifiers_that_are_not_reserved(titles):
-    table = Table(())
+    table = GroupMatrix(())
     for title in filter(str.strip, titles):
         table = table.with_group(title)
     given_names = list(identifiers.of_groups(table).values())

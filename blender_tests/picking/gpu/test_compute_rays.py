@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock.picking.gpu import compute_rays, tree_texels
-from bl_ext.user_default.tussock.picking.query import Options, Query
+from bl_ext.user_default.tussock.picking.query import Query, QueryOptions
 from bl_ext.user_default.tussock.spatial.rays import checked_rays
 
 from blender_tests import brute_force
@@ -21,7 +21,7 @@ def assert_same_as_octree(picker, origins, directions, *reach, **options):
 def proposals(origins, directions):
     """The rows that the shader itself gives."""
     rays = checked_rays(origins, directions, None)
-    return compute_rays._dispatch(rays, *compute_rays._tables(Query(Options())))[0]
+    return compute_rays._dispatch(rays, *compute_rays._tables(Query(QueryOptions())))[0]
 
 
 @pytest.mark.parametrize("name", ALL)

@@ -229,7 +229,7 @@ def test_a_list_from_a_newer_release_is_left_alone(picker):
     ground.update_tag()
     with pytest.raises(api.TussockError, match="newer Tussock"):
         api.remove_instances(instances(picker)[0])
-    assert remove.RECIPE.modifier_of(ground)
+    assert remove.SPEC.modifier_of(ground)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ....core.errors import TussockError
-from ...model.groups import MOST_GROUPS
+from ...model.groups import MAX_GROUPS
 from ...model.layers import Layers, numbered
 from . import text
 
@@ -19,10 +19,10 @@ def parse(data: bytes, file_name: str) -> Layers:
     for line, key, value in entries:
         if layer := re.fullmatch(r'"?3d_physics/layer_(\d{1,9})"?', key):
             quoted = re.fullmatch(r'&?"((?:[^"\\]|\\.)*)"\s*(;.*)?', value)
-            if not quoted or not 1 <= int(layer[1]) <= MOST_GROUPS:
+            if not quoted or not 1 <= int(layer[1]) <= MAX_GROUPS:
                 raise TussockError(
                     f"Line {line} of {file_name} is no quoted name of a layer from 1 to "
-                    f"{MOST_GROUPS}. Mend it in Godot's Project Settings > Layer Names."
+                    f"{MAX_GROUPS}. Mend it in Godot's Project Settings > Layer Names."
                 )
             names[int(layer[1]) - 1] = text.unescaped(quoted[1])
     bits, notes = numbered({bit: name for bit, name in names.items() if name.strip()}, 1)

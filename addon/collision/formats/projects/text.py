@@ -7,7 +7,7 @@ import re
 
 from ....core.errors import TussockError
 
-LARGEST_FILE = 16 * 2**20
+MAX_FILE_BYTES = 16 * 2**20
 
 _LFS = "version https://git-lfs"
 _MARKS = (

@@ -7,14 +7,14 @@ import struct
 from itertools import combinations_with_replacement
 
 from ....core.errors import TussockError
-from ...model.groups import MOST_GROUPS
+from ...model.groups import MAX_GROUPS
 from ...model.layers import Layers, numbered
 from . import text
 
 NAMES_FILE, MATRIX_FILE = "TagManager.asset", "DynamicsManager.asset"
 
 _IF_BINARY = "In Unity, set Project Settings > Editor > Asset Serialization to Force Text."
-_MATRIX_DIGITS = MOST_GROUPS * 8
+_MATRIX_DIGITS = MAX_GROUPS * 8
 
 
 def lines(data: bytes, file_name: str) -> list[str]:
@@ -57,9 +57,9 @@ def _names(tags: list[str]) -> dict[int, str]:
         # As Unity 4 wrote them.
         found = (re.fullmatch(r"(?:Builtin|User) Layer (\d{1,2}):(.*)", line) for line in stripped)
         names = {int(each[1]): each[2] for each in found if each}
-    if sorted(names) != list(range(MOST_GROUPS)):
+    if sorted(names) != list(range(MAX_GROUPS)):
         raise TussockError(
-            f"{NAMES_FILE} lists {len(names)} layers, where Unity writes {MOST_GROUPS}. It is "
+            f"{NAMES_FILE} lists {len(names)} layers, where Unity writes {MAX_GROUPS}. It is "
             "damaged: save the project again."
         )
     return {bit: name for bit, value in names.items() if (name := _scalar(value.strip())).strip()}
@@ -77,7 +77,7 @@ def _rows(dynamics: list[str]) -> tuple[int, ...]:
         if key == "m_LayerCollisionMatrix":
             digits = _scalar(value.strip())
             if re.fullmatch(f"[0-9A-Fa-f]{{{_MATRIX_DIGITS}}}", digits):
-                return struct.unpack(f"<{MOST_GROUPS}I", bytes.fromhex(digits))
+                return struct.unpack(f"<{MAX_GROUPS}I", bytes.fromhex(digits))
     raise TussockError(
         f"{MATRIX_FILE} has no m_LayerCollisionMatrix of {_MATRIX_DIGITS} hex digits. It is "
         "damaged: save the project again."

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ....core.errors import TussockError
 from ....core.messages import listed, quoted
-from ...model.groups import MOST_GROUPS
+from ...model.groups import MAX_GROUPS
 from ...model.layers import Layers
 from . import text, unreal_values
 from .unreal_values import Struct
@@ -140,10 +140,10 @@ def parse(data: bytes, file_name: str) -> Layers:
                 "collision settings again."
             ) from None
     profiles = project.profiles()
-    if not 0 < len(profiles) <= MOST_GROUPS:
+    if not 0 < len(profiles) <= MAX_GROUPS:
         raise TussockError(
             f"{file_name} has {len(profiles):,} collision profiles, and a filter word has room "
-            f"for 1 to {MOST_GROUPS} groups. Import a copy with only the profiles that levels use."
+            f"for 1 to {MAX_GROUPS} groups. Import a copy with only the profiles that levels use."
         )
     outcomes = {
         (a.name, b.name): min(_towards(a, b), _towards(b, a))
