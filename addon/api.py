@@ -100,7 +100,7 @@ def restore_instances(scatter_or_instances: Any) -> int:
         scatter = lookup.checked_object(scatter_or_instances, "scatter")
         return remove.restore({scatter: remove.removed(scatter)})
     keys = targets.keys_by_instancer(scatter_or_instances)
-    return remove.restore({placer: codes_of(each) for placer, each in keys.items()})
+    return remove.restore({instancer: codes_of(each) for instancer, each in keys.items()})
 
 
 def removed_instances(scatter: Any) -> Instances:

@@ -13,8 +13,8 @@ from .blender.temporary import TemporaryEdits
 from .collision.settings import made_real as collision
 from .core.arrays import grouped
 from .core.errors import TussockError
-from .editing import make_real as editing_make_real
 from .editing import remove, sub_instances, thinning
+from .editing.make_real import check_count, objects_for
 from .editing.sub_instances import SubInstances
 from .editing.targets import InstanceRows
 from .foliage import made_real as foliage
@@ -26,19 +26,19 @@ class MadeReal(NamedTuple):
     """`is_foliage_off` says that there are too many objects to bend in the viewport."""
 
     objects: list[Any]
-    remove: remove.Removal
+    removal: remove.Removal
     is_foliage_off: bool
 
 
 def make_real(places: InstanceRows, leaving: set[int]) -> MadeReal:
     """The instances of the placers in `leaving` are taken whole, and leave their scatters."""
     context: Any = bpy.context
-    records, placers = registry.current().records, lookup.objects.many(places)
-    scatters = [placers[uid] for uid in leaving]
+    records, instancers = registry.current().records, lookup.objects.many(places)
+    scatters = [instancers[uid] for uid in leaving]
     if reason := next(filter(None, map(remove.why_unavailable, scatters)), None):
         raise TussockError(f"{reason} To keep the instances as well, turn removing off.")
-    editing_make_real.check_count(sum(map(len, places.values())))
-    keys = {uid: records[uid].keys[places[uid]] for uid in placers}
+    check_count(sum(map(len, places.values())))
+    keys = {uid: records[uid].keys[places[uid]] for uid in instancers}
     render_only = thinning.compare(scatters, None)
     made: list[Any] = []
     meshes: list[Any] = []
@@ -46,17 +46,17 @@ def make_real(places: InstanceRows, leaving: set[int]) -> MadeReal:
         undo.callback(lambda: bpy.data.batch_remove([*made, *meshes]))
         # Linking an object changes the scene, so all reading comes first.
         plans = []
-        for uid, placer in placers.items():
+        for uid, instancer in instancers.items():
             with TemporaryEdits() as changes:
-                foliage.put_at_rest(changes, [placer])
-                in_detail = placer not in render_only.renumbered
+                foliage.put_at_rest(changes, [instancer])
+                in_detail = instancer not in render_only.renumbered
                 found = sub_instances.read(
-                    changes, placer, keys[uid], uid in leaving, in_detail, meshes
+                    changes, instancer, keys[uid], uid in leaving, in_detail, meshes
                 )
-                colliders = collision.colliders_of(context.scene, placer, found.parts)
-                plans.append((found, colliders, foliage.are_bent(placer, found.top_level_codes)))
-        editing_make_real.check_count(count := sum(len(found.kinds) for found, _, _ in plans))
-        objects = [editing_make_real.objects_for(found, made) for found, _, _ in plans]
+                colliders = collision.colliders_of(context.scene, instancer, found.parts)
+                plans.append((found, colliders, foliage.are_bent(instancer, found.top_level_codes)))
+        check_count(count := sum(len(found.kinds) for found, _, _ in plans))
+        objects = [objects_for(found, made) for found, _, _ in plans]
         context.view_layer.update()
         is_shown, has_foliage = count <= foliage.MAX_SHOWN, False
         for (found, colliders, are_bent), own in zip(plans, objects, strict=True):
@@ -76,11 +76,13 @@ def _give_foliage(found: SubInstances, objects: list[Any], are_bent: Any, is_sho
     """A source's own foliage counts before the scatter's. Returns whether any was given."""
     are_bent, has_own = are_bent.copy(), False
     for kind, indices in grouped(found.kinds):
-        if donor := foliage.donor_of(objects[indices[0]], found.models[kind].source, found.placer):
+        if donor := foliage.donor_of(
+            objects[indices[0]], found.models[kind].source, found.instancer
+        ):
             are_bent[indices], has_own = False, True
             for index in indices:
                 foliage.give_own(objects[index], donor, is_shown)
     bent = np.flatnonzero(are_bent)
     for _, indices in grouped(np.unique(found.top_level_codes[bent], return_inverse=True)[1]):
-        foliage.give_scatters([objects[each] for each in bent[indices]], found.placer, is_shown)
+        foliage.give_scatters([objects[each] for each in bent[indices]], found.instancer, is_shown)
     return has_own or bool(len(bent))

@@ -14,7 +14,7 @@ def test_disabling_leaves_nothing_behind_and_enabling_works_again(picker):
     assert {
         "tussock_pick",
         "TUSSOCK_OT_pick",
-        f"{session.EXTENSION}.scene.changes._on_update",
+        f"{session.EXTENSION}.scene.index.tracking._on_update",
     } < set(enabled)
     addon_utils.disable(session.EXTENSION, default_set=True)
     try:

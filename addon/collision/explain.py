@@ -43,11 +43,11 @@ def words(scene: Any, obj: Any, layout: str) -> tuple[Words, Words]:
 def _sides(assignments: Assignments, obj: Any) -> list[Side]:
     """One for each different collider."""
     whole, sides = assignments.side(obj), dict[Collider, Side]()
-    placers = InstanceRules(assignments)
-    for source, _, collider in placers.expected(obj):
+    rules = InstanceRules(assignments)
+    for source, _, collider in rules.expected(obj):
         side = whole._replace(collider=collider)
         if source != obj:
-            is_joined = placers.parent_body(obj) or placers.overrides_settings(obj)
+            is_joined = rules.parent_body(obj) or rules.overrides_settings(obj)
             root = whole.root if is_joined else f"{whole.name}/{assignments.root(source).name_full}"
             side = side._replace(name=f"{whole.name}/{source.name_full}", root=root)
         sides.setdefault(collider, side)

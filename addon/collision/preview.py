@@ -36,13 +36,13 @@ def start(scene: Any) -> Preview:
     settings = editable(scene)
     with in_scene(scene) as view_layer:
         assignments = Assignments(scene)
-        table, placers = assignments.directory.table, InstanceRules(assignments)
+        table, rules = assignments.directory.table, InstanceRules(assignments)
         shown, skipped = {}, []
         for obj in sorted(view_layer.objects, key=lambda obj: obj.name_full):
             collider = assignments.of(obj)
             if collider and collider.group in table.by_name and _can_show(obj, assignments):
                 shown[obj] = collider
-            elif (collider and not collider.trigger) or placers.colliders(obj):
+            elif (collider and not collider.trigger) or rules.colliders(obj):
                 skipped.append(obj.name_full)
         masks, wrong = _masks(list(shown.values()), table)
         _restore(scene, [obj for obj in _touched(scene) if obj not in shown])

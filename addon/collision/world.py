@@ -11,7 +11,7 @@ from ..core import arguments
 from ..core.errors import TussockError
 from . import explain, preview
 from .formats.filter_data import Words
-from .gather import level
+from .gather.level import read_level
 from .io import export_json, import_json, import_project, presets
 from .io.export_json import Export
 from .io.import_json import Import
@@ -172,17 +172,17 @@ class CollisionWorld:
         return regions.add(self.scene, low, high)
 
     def make_region_grid(self, columns: int = 4, rows: int = 4) -> list[Any]:
-        return regions.make_grid(self.scene, level.read(self.scene), columns, rows)
+        return regions.make_grid(self.scene, read_level(self.scene), columns, rows)
 
     def explain(self, a: Any, b: Any, layout: str = "mask") -> Explanation:
         a, b = lookup.checked_object(a, "a"), lookup.checked_object(b, "b")
         return explain.explain(self.scene, a, b, arguments.choice(layout, "layout", LAYOUTS))
 
     def check(self) -> list[Problem]:
-        return checks.check(level.read(self.scene))
+        return checks.check(read_level(self.scene))
 
     def pair_report(self) -> PairReport:
-        return pairs.report(level.read(self.scene))
+        return pairs.report(read_level(self.scene))
 
     def query_filter(self, groups: Any) -> QueryFilter:
         """For a picker's `include`, while the scene stays as it is."""

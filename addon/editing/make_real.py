@@ -32,7 +32,7 @@ def objects_for(pieces: SubInstances, made: list[Any]) -> list[Any]:
     ):
         made.append(_copy(pieces.models[kind]))
         made[-1].hide_viewport, made[-1].hide_render = bool(hide_viewport), bool(hide_render)
-    objects, home = made[first:], _home(pieces.placer)
+    objects, home = made[first:], _home(pieces.instancer)
     for _, indices in grouped(np.unique(pieces.top_level_codes, return_inverse=True)[1]):
         sources = [pieces.models[kind].source for kind in pieces.kinds[indices].tolist()]
         matrices = pieces.matrices[indices]
@@ -40,7 +40,7 @@ def objects_for(pieces: SubInstances, made: list[Any]) -> list[Any]:
         for number, matrix in enumerate(matrices):
             obj = objects[indices[number]]
             if (parent := parents.get(number)) is None:
-                _place(obj, matrix, pieces.placer)
+                _place(obj, matrix, pieces.instancer)
             else:
                 _place_under(obj, matrix, objects[indices[parent]], matrices[parent])
     for obj in objects:
@@ -65,9 +65,9 @@ def _copy(model: CopySource) -> Any:
     return obj
 
 
-def _place(obj: Any, matrix: Floats, placer: Any) -> None:
+def _place(obj: Any, matrix: Floats, instancer: Any) -> None:
     if not _holds(obj, matrix):
-        _place_under(obj, matrix, placer, np.array(placer.matrix_world))
+        _place_under(obj, matrix, instancer, np.array(instancer.matrix_world))
 
 
 def _place_under(obj: Any, matrix: Floats, parent: Any, parent_matrix: Floats) -> None:
@@ -84,10 +84,10 @@ def _holds(obj: Any, matrix: Floats) -> bool:
     return np.allclose(np.array(obj.matrix_basis)[:3, :3], linear, 0, 1e-4 * abs(linear).max())
 
 
-def _home(placer: Any) -> Any:
+def _home(instancer: Any) -> Any:
     """One of the placer's collections, if any shows and can take new objects."""
     context: Any = bpy.context
-    layers, own = [context.view_layer.layer_collection], placer.users_collection
+    layers, own = [context.view_layer.layer_collection], instancer.users_collection
     for layer in layers:
         collection = layer.collection
         if collection in own and not (collection.library or collection.override_library):

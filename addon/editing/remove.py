@@ -33,58 +33,60 @@ class Removal(NamedTuple):
     unstable: list[str]
 
 
-def why_unavailable(placer: Any) -> str | None:
+def why_unavailable(instancer: Any) -> str | None:
     """Why this object's instances cannot be removed, as a sentence."""
-    name, kind = f'"{placer.name}"', placer.instance_type
-    if placer.library or placer.override_library:
+    name, kind = f'"{instancer.name}"', instancer.instance_type
+    if instancer.library or instancer.override_library:
         return f"{name} is linked from another file. Remove its instances there."
     if kind == "COLLECTION":
         return f"{name} places a collection. Delete it, or edit the collection."
     if kind != "NONE":
         return f"{name} places its children on its {kind.lower()}. Delete those in Edit Mode."
-    systems = placer.particle_systems
+    systems = instancer.particle_systems
     if any(each.settings.render_type in {"OBJECT", "COLLECTION"} for each in systems):
         return f"{name} scatters with particles. Only Geometry Nodes instances can be removed."
-    if not any(modifier.type == "NODES" for modifier in placer.modifiers):
+    if not any(modifier.type == "NODES" for modifier in instancer.modifiers):
         return f"{name} is no Geometry Nodes scatter. Only those can have instances removed."
     return None
 
 
 def removable(places: InstanceRows) -> list[Any]:
     """Their scatters. Raises if any cannot have instances removed."""
-    placers = list(lookup.objects.many(places).values())
-    if reason := next(filter(None, map(why_unavailable, placers)), None):
+    instancers = list(lookup.objects.many(places).values())
+    if reason := next(filter(None, map(why_unavailable, instancers)), None):
         raise TussockError(reason)
-    return placers
+    return instancers
 
 
 def remove(places: InstanceRows, render_only: RenderOnly | None = None) -> Removal:
     """Any piece of an instance takes the whole of it."""
-    placers = {obj.session_uid: obj for obj in removable(places)}
-    extra, renumbered = render_only or thinning.compare(list(placers.values()), None)
+    instancers = {obj.session_uid: obj for obj in removable(places)}
+    extra, renumbered = render_only or thinning.compare(list(instancers.values()), None)
     records = registry.current().records
     count, unstable, expected = 0, [], {}
     with _all_or_nothing() as store:
-        for uid, placer in placers.items():
+        for uid, instancer in instancers.items():
             shown, chosen = codes_of(records[uid].keys), codes_of(records[uid].keys[places[uid]])
-            listed = distinct_values(np.concatenate([removed(placer), extra.get(uid, shown[:0])]))
+            listed = distinct_values(
+                np.concatenate([removed(instancer), extra.get(uid, shown[:0])])
+            )
             if 2 * (len(shown) + len(listed)) > MAX_POINTS:
                 raise TussockError(
-                    f'"{placer.name}" has over {MAX_POINTS // 2:,} instances. Split the scatter.'
+                    f'"{instancer.name}" has over {MAX_POINTS // 2:,} instances. Split the scatter.'
                 )
             count += len(np.setdiff1d(chosen, listed, True))
             listed = distinct_values(np.concatenate([listed, chosen]))
             is_stable = _look_stable(listed, distinct_values(np.concatenate([shown, listed])))
-            is_stable &= placer not in renumbered
-            unstable += [] if is_stable else [placer.name]
+            is_stable &= instancer not in renumbered
+            unstable += [] if is_stable else [instancer.name]
             expected[uid] = np.setdiff1d(shown, listed, True)
-            store(placer, listed, is_stable).show_viewport = True
+            store(instancer, listed, is_stable).show_viewport = True
         records = registry.current().records
-        for uid, placer in placers.items():
+        for uid, instancer in instancers.items():
             if not np.array_equal(codes_of(records[uid].keys), expected[uid]):
                 raise TussockError(
-                    f'The instances of "{placer.name}" cannot be told apart by their ids, so none '
-                    "was removed. Give each its own with a Set ID node."
+                    f'The instances of "{instancer.name}" cannot be told apart by their ids, so '
+                    "none was removed. Give each its own with a Set ID node."
                 )
     return Removal(count, unstable)
 
@@ -93,21 +95,23 @@ def restore(chosen: dict[Any, Ints]) -> int:
     """By placer, the codes to put back. Returns how many were listed."""
     count = 0
     with _all_or_nothing() as store:
-        for placer, codes in chosen.items():
-            listed = removed(placer)
+        for instancer, codes in chosen.items():
+            listed = removed(instancer)
             kept = np.setdiff1d(listed, codes)
-            modifier = SPEC.modifier_of(placer)
+            modifier = SPEC.modifier_of(instancer)
             if modifier is None or (len(kept) and len(kept) == len(listed)):
                 continue
-            if placer.library or placer.override_library:
-                raise TussockError(f'"{placer.name}" is linked. Restore its instances in its file.')
+            if instancer.library or instancer.override_library:
+                raise TussockError(
+                    f'"{instancer.name}" is linked. Restore its instances in its file.'
+                )
             count += len(listed) - len(kept)
-            store(placer, kept, removal_list.summary(modifier)[1])
+            store(instancer, kept, removal_list.summary(modifier)[1])
     return count
 
 
-def removed(placer: Any) -> Ints:
-    modifier = SPEC.modifier_of(placer)
+def removed(instancer: Any) -> Ints:
+    modifier = SPEC.modifier_of(instancer)
     return removal_list.read(modifier) if modifier else removal_list.EMPTY
 
 
@@ -134,45 +138,51 @@ def _look_stable(listed: Ints, everyone: Ints) -> bool:
 @contextmanager
 def _all_or_nothing() -> Iterator[Callable[[Any, Ints, bool], Any]]:
     """Yields a function that gives a placer a new list. What it replaces goes only on success."""
-    holders: list[Any] = []
+    replaced: list[Any] = []
     emptied: list[Any] = []
+    edited: list[Any] = []
 
-    def store(placer: Any, codes: Ints, is_stable: bool) -> Any:
-        modifier = SPEC.modifier_of(placer)
+    def store(instancer: Any, codes: Ints, is_stable: bool) -> Any:
+        modifier = SPEC.modifier_of(instancer)
         if not len(codes):
             emptied.append(modifier)
             return modifier
         if modifier is None:
-            modifier = _new_modifier(placer)
+            modifier = _new_modifier(instancer)
             undo.callback(_delete, modifier)
         old = removal_list.storage_object_of(modifier)
-        new = removal_list.new_storage_object(f"{placer.name} Removed", codes, is_stable)
-        holders.append((old, new, placer.name))
+        new = removal_list.new_storage_object(f"{instancer.name} Removed", codes, is_stable)
+        replaced.append((old, new, instancer.name))
         undo.callback(removal_list.drop_if_unused, new)
         undo.callback(setattr, modifier, "show_viewport", modifier.show_viewport)
         undo.callback(compat.set_modifier_input, modifier, LIST_INPUT, old)
         compat.set_modifier_input(modifier, LIST_INPUT, new)
         _move_last(modifier)
+        edited.append(modifier)
         return modifier
 
     with ExitStack() as undo:
         yield store
         undo.pop_all()
-    for old in {old for old, _, _ in holders}:
+    for old in {old for old, _, _ in replaced}:
         removal_list.drop_if_unused(old)
-    for _, new, name in holders:
+    for _, new, name in replaced:
         new.name = new.data.name = f"{name} Removed"
     for modifier in emptied:
         _delete(modifier)
+    for modifier in edited:
+        # A linked group cannot be rebuilt, and goes on working as it is.
+        if SPEC.is_older(modifier.node_group) and not modifier.node_group.library:
+            SPEC.build_in(modifier.node_group)
 
 
-def _new_modifier(placer: Any) -> Any:
-    active = placer.modifiers.active
-    modifier = placer.modifiers.new(SPEC.name, "NODES")
+def _new_modifier(instancer: Any) -> Any:
+    active = instancer.modifiers.active
+    modifier = instancer.modifiers.new(SPEC.name, "NODES")
     modifier.node_group = SPEC.shared()
     modifier.show_group_selector = modifier.show_expanded = False
     # So the node editor goes on showing the artist's own nodes.
-    placer.modifiers.active = active
+    instancer.modifiers.active = active
     return modifier
 
 
@@ -184,9 +194,9 @@ def _move_last(modifier: Any) -> None:
 
 
 def _delete(modifier: Any) -> None:
-    group, holder = modifier.node_group, removal_list.storage_object_of(modifier)
+    group, storage = modifier.node_group, removal_list.storage_object_of(modifier)
     # Removing a modifier does not always release what its inputs hold.
     compat.set_modifier_input(modifier, LIST_INPUT, None)
     modifier.id_data.modifiers.remove(modifier)
-    removal_list.drop_if_unused(holder)
+    removal_list.drop_if_unused(storage)
     groups.drop_if_unused(group)

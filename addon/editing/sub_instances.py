@@ -10,11 +10,11 @@ import numpy as np
 from mathutils import Vector
 
 from ..blender import compat, lookup, mesh_arrays
-from ..blender.nodes.groups import ROLE
 from ..blender.temporary import TemporaryEdits
 from ..core.arrays import Floats, Ints
 from ..core.errors import TussockError
 from ..scene import render_detail
+from ..scene.foliage_marks import is_foliage
 from ..scene.instances import hiding, reading, removal_list
 from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents
 from ..scene.instances.ids import encoded, matching
@@ -33,10 +33,11 @@ class CopySource(NamedTuple):
 class SubInstances(NamedTuple):
     """Piece i shows `parts[kinds[i]]`, as `models[kinds[i]]`, at `matrices[i]` (4, 4) in the world.
 
-    `parts` has all that the placer shows. The pieces of one instance share a number in `top_level_codes`.
+    `parts` has all that the instancer shows. The sub-instances of one top-level instance share a
+    number in `top_level_codes`.
     """
 
-    placer: Any
+    instancer: Any
     parts: list[Part]
     models: dict[int, CopySource]
     kinds: Ints
@@ -48,7 +49,7 @@ class SubInstances(NamedTuple):
 
 def read(
     changes: TemporaryEdits,
-    placer: Any,
+    instancer: Any,
     keys: Ints,
     is_whole: bool,
     in_detail: bool,
@@ -58,54 +59,54 @@ def read(
 
     With `in_detail`, a whole instance is read as a render has it, and not as the viewport's proxy.
     """
-    shown, kept_keys = _read(placer)
-    rows, blocks = matching(kept_keys, keys), InstanceSources()(placer)
+    shown, kept_keys = _read(instancer)
+    rows, blocks = matching(kept_keys, keys), InstanceSources()(instancer)
     objects = [each for each in blocks if each.id_type == "OBJECT"]
     every, seen = shown, _hashes(shown)[rows]
     if is_whole:
         closed = any(getattr(block, "hide_viewport", False) for block in blocks)
-        thinned = in_detail and any(render_detail.by_object(bpy.context.scene, [placer]))
+        thinned = in_detail and any(render_detail.by_object(bpy.context.scene, [instancer]))
         if closed or thinned:
             changes.reveal(objects, with_collections=True)
-            render_detail.apply(changes, bpy.context.scene, [placer] if thinned else [])
-            every, kept_keys = _read(placer)
+            render_detail.apply(changes, bpy.context.scene, [instancer] if thinned else [])
+            every, kept_keys = _read(instancer)
         rows = matching(kept_keys[:, :2], keys[:, :2])
         seen = _hashes(shown)
     hashes, hide_render = _hashes(every)[rows], np.zeros(len(rows), bool)
     if hidden := hiding.hidden_in_renders(blocks):
         with TemporaryEdits() as inner:
             hiding.hide_as_in_renders(inner, hidden)
-            hide_render = ~np.isin(hashes, _hashes(_read(placer)[0]))
-        every, _ = _read(placer)
+            hide_render = ~np.isin(hashes, _hashes(_read(instancer)[0]))
+        every, _ = _read(instancer)
     kinds, matrices = every.kinds[rows], every.matrices[rows].transpose(0, 2, 1)
     firsts = dict(zip(*np.unique(kinds, return_index=True), strict=True))
     models = {
-        int(kind): _model(placer, every.parts[kind], matrices[first], meshes)
+        int(kind): _model(instancer, every.parts[kind], matrices[first], meshes)
         for kind, first in firsts.items()
     }
     top_level_codes = encoded(every.keys[rows, ID], every.keys[rows, OCCURRENCE])
-    if reading.is_collection_instance(placer):
+    if reading.is_collection_instance(instancer):
         top_level_codes[:] = NO_ID
     hide_viewport = hide_render & ~np.isin(hashes, seen)
     return SubInstances(
-        placer, every.parts, models, kinds, matrices, top_level_codes, hide_viewport, hide_render
+        instancer, every.parts, models, kinds, matrices, top_level_codes, hide_viewport, hide_render
     )
 
 
-def _read(placer: Any) -> tuple[Contents, Ints]:
+def _read(instancer: Any) -> tuple[Contents, Ints]:
     """Its rows, and their keys as picking has them, which count the removed instances too."""
-    (found,) = reading.read(bpy.context.evaluated_depsgraph_get(), [placer], PartReader())
-    return found.contents, removal_list.with_gaps_kept(placer, found).contents.keys
+    (found,) = reading.read(bpy.context.evaluated_depsgraph_get(), [instancer], PartReader())
+    return found.contents, removal_list.with_gaps_kept(instancer, found).contents.keys
 
 
 def _hashes(rows: Contents) -> Ints:
     return hiding.row_hashes(rows, [part.source for part in rows.parts])
 
 
-def _model(placer: Any, part: Part, matrix: Floats, new_meshes: list[Any]) -> CopySource:
+def _model(instancer: Any, part: Part, matrix: Floats, new_meshes: list[Any]) -> CopySource:
     """`matrix` is that of any piece that shows the part."""
     shape, source = part.shape, lookup.objects.one(part.source)
-    if source != placer and all(map(_is_self_contained, source.modifiers)):
+    if source != instancer and all(map(_is_self_contained, source.modifiers)):
         return CopySource(source, None)
     if not isinstance(shape, MeshSource):
         raise TussockError(
@@ -113,21 +114,23 @@ def _model(placer: Any, part: Part, matrix: Floats, new_meshes: list[Any]) -> Co
             "Only meshes and objects can be made real."
         )
     positions = shape.positions
-    for instance in _listed_at(placer, matrix):
+    for instance in _listed_at(instancer, matrix):
         # Several kinds may stand on one point.
         materials = (lookup.uid_of(slot.material) for slot in instance.material_slots)
         if np.array_equal(mesh_arrays.positions(instance.data), positions, True) and all(
             found == wanted for found, wanted in zip(materials, part.materials, strict=False)
         ):
-            is_own = source != placer and source.type == "MESH"
+            is_own = source != instancer and source.type == "MESH"
             return CopySource(source if is_own else None, _mesh_for(instance, source, new_meshes))
-    raise TussockError(f'Blender does not list that instance of "{placer.name}". Select it again.')
+    raise TussockError(
+        f'Blender does not list that instance of "{instancer.name}". Select it again.'
+    )
 
 
-def _listed_at(placer: Any, matrix: Floats) -> Iterator[Any]:
+def _listed_at(instancer: Any, matrix: Floats) -> Iterator[Any]:
     """The meshes that it places there. Each is valid only until the next."""
     depsgraph: Any = bpy.context.evaluated_depsgraph_get()
-    evaluated, location = placer.evaluated_get(depsgraph), Vector(matrix[:3, 3].tolist())
+    evaluated, location = instancer.evaluated_get(depsgraph), Vector(matrix[:3, 3].tolist())
     slack = 1e-4 * (1 + location.length)
     for entry in depsgraph.object_instances:
         if entry.parent == evaluated and (entry.matrix_world.translation - location).length < slack:
@@ -137,8 +140,7 @@ def _listed_at(placer: Any, matrix: Floats) -> Iterator[Any]:
 def _is_self_contained(modifier: Any) -> bool:
     """Whether it gives a copy the same shape, wherever that stands, and places nothing more."""
     if modifier.type == "NODES":
-        group = modifier.node_group
-        return (group and group.get(ROLE) == "foliage") or not compat.may_add_geometry(group)
+        return is_foliage(modifier) or not compat.may_add_geometry(modifier.node_group)
     settings = (getattr(modifier, each.identifier) for each in modifier.bl_rna.properties)
     return not any(
         isinstance(value, bpy.types.Object | bpy.types.Collection | bpy.types.PointCache)

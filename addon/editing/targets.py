@@ -18,9 +18,9 @@ from ..scene.instances.ids import Instance, Instances, count_distinct, matching
 InstanceRows = dict[int, Ints]
 
 
-def is_scatter(placer: Any) -> bool:
+def is_scatter(instancer: Any) -> bool:
     """Whether its instances are things in themselves. An empty and its collection are one thing."""
-    return bool(placer.instance_type != "COLLECTION")
+    return bool(instancer.instance_type != "COLLECTION")
 
 
 def keys_by_instancer(instances: Any) -> dict[Any, Ints]:
@@ -42,14 +42,15 @@ def keys_by_instancer(instances: Any) -> dict[Any, Ints]:
 def rows_of(index: Index, instances: Any) -> InstanceRows:
     """Every one must be in the scene now."""
     found = {}
-    for placer, keys in keys_by_instancer(instances).items():
-        record = index.records.get(placer.session_uid)
+    for instancer, keys in keys_by_instancer(instances).items():
+        record = index.records.get(instancer.session_uid)
         places = matching(record.keys, keys) if record else keys[:0, 0]
         if missing := count_distinct(keys) - len(places):
             raise TussockError(
-                f'"{placer.name}" does not show {missing:,} of those instances. Select them again.'
+                f'"{instancer.name}" does not show {missing:,} of those instances. '
+                "Select them again."
             )
-        found[placer.session_uid] = places
+        found[instancer.session_uid] = places
     return found
 
 

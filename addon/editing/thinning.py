@@ -32,11 +32,11 @@ class RenderOnly(NamedTuple):
 
 
 def compare(
-    placers: Collection[Any], choose_again: Callable[[], InstanceRows] | None
+    instancers: Collection[Any], choose_again: Callable[[], InstanceRows] | None
 ) -> RenderOnly:
     """`choose_again` repeats the marquees that made the choice. It is called at render detail."""
     scene = bpy.context.scene
-    thinned = [obj for obj, _ in render_detail.by_object(scene, placers)]
+    thinned = [obj for obj, _ in render_detail.by_object(scene, instancers)]
     if not thinned:
         return RenderOnly({}, set())
     records = registry.current().records

@@ -1,5 +1,5 @@
-"""Hands a scene to Blender's glTF, FBX and USD exporters, with the features' data on it.
+"""Export Level: hands a scene to Blender's glTF, FBX and USD exporters, with the features' data.
 
-A `Stage` holds what is to be written. The features describe it, `assembly` makes it a scene of
-plain objects, and one module for each format runs its exporter.
+`level` runs the steps. `plan` reads the scene, `collision` and `foliage` give their data,
+`temporary_scene` builds plain objects, and one of the `writers` saves those.
 """

@@ -32,20 +32,22 @@ class ExportNode:
 
 
 class Instancer:
-    """What one object places, a row for each piece. `kinds` index `models`, and -1 is left out.
+    """What one object places, a row for each piece. `kinds` index `prototypes`, and -1 is left out.
 
     `columns` has Tussock's (n, 4) data for each row by name, which is NaN where a row has none.
     """
 
     def __init__(
-        self, obj: Any, found: Reading, shown: Bools, models: Prototypes, is_written: bool
+        self, obj: Any, found: Reading, shown: Bools, prototypes: Prototypes, is_written: bool
     ) -> None:
         self.object, self.depends_on, self.shown = obj, found.depends_on, shown
         self.is_listed = found.is_listed
         parts, kinds, self.matrices, self.keys, self.attributes = found.contents
-        self.models: list[Prototype | None] = list(map(models.of, parts))
+        self.prototypes: list[Prototype | None] = list(map(prototypes.of, parts))
         # The exporters write the object itself, unless it has a mesh that they cannot see.
-        is_mesh = np.array([bool(model and model.is_mesh) for model in self.models], bool)[kinds]
+        is_mesh = np.array(
+            [bool(prototype and prototype.is_mesh) for prototype in self.prototypes], bool
+        )[kinds]
         is_left_out = (self.keys[:, ID] == NO_ID) & (~is_mesh | is_written)
         is_strands = np.array([p.object_type in ("CURVES", "POINTCLOUD") for p in parts], bool)
         self.has_own_strands = bool((is_strands[kinds] & is_left_out).any())
@@ -88,22 +90,22 @@ def read(
     placing: list[Any],
     rendered: set[Any],
     sources: InstanceSources,
-    models: Prototypes,
+    prototypes: Prototypes,
     mesh_types: frozenset[str],
 ) -> dict[Any, Instancer]:
     """Hidden colliders are revealed by now, so the rows include some that do not render."""
-    revealed = _read(placing, models)
+    revealed = _read(placing, prototypes)
     hidden = {obj: hiding.hidden_in_renders(sources(obj)) for obj in placing if obj in rendered}
     with TemporaryEdits() as changes:
         hiding.hide_as_in_renders(changes, set().union(*hidden.values()))
-        as_rendered = _read([obj for obj in hidden if hidden[obj]], models)
+        as_rendered = _read([obj for obj in hidden if hidden[obj]], prototypes)
     instancers = {}
     for obj, found in revealed.items():
         shown = np.full(len(found.contents.kinds), obj in rendered)
         if obj in as_rendered:
-            merged, shown = _merged(found.contents, as_rendered[obj].contents, models)
+            merged, shown = _merged(found.contents, as_rendered[obj].contents, prototypes)
             found = found._replace(contents=merged)
-        instancers[obj] = Instancer(obj, found, shown, models, obj.type in mesh_types)
+        instancers[obj] = Instancer(obj, found, shown, prototypes, obj.type in mesh_types)
     return instancers
 
 
@@ -114,33 +116,35 @@ def add_missing_attributes(changes: TemporaryEdits, instancers: Iterable[Instanc
         for each in instancers
         if each.is_listed and any(modifier.type == "NODES" for modifier in each.object.modifiers)
     }
-    for placer, reader in readers.items():
+    for instancer, reader in readers.items():
         mesh = reader.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
         if as_points.has_instances(mesh):
-            vertices, has_one = as_points.find(as_points.codes_of(mesh), placer.top_level_codes)
-            placer.attributes = {
+            vertices, has_one = as_points.find(as_points.codes_of(mesh), instancer.top_level_codes)
+            instancer.attributes = {
                 attribute: np.where(has_one[:, None], values[vertices], np.nan)
                 for attribute, values in attributes.read(mesh).items()
             }
 
 
-def _read(placing: list[Any], models: Prototypes) -> dict[Any, Reading]:
+def _read(placing: list[Any], prototypes: Prototypes) -> dict[Any, Reading]:
     depsgraph = bpy.context.evaluated_depsgraph_get()
-    models.start_pass()
-    found = dict(zip(placing, reading.read(depsgraph, placing, models), strict=True))
+    prototypes.start_pass()
+    found = dict(zip(placing, reading.read(depsgraph, placing, prototypes), strict=True))
     for each in found.values():
         # A source's mesh must be copied while the source is evaluated.
         for part in each.contents.parts:
-            models.of(part)
+            prototypes.of(part)
     return found
 
 
-def _merged(revealed: Contents, rendered: Contents, models: Prototypes) -> tuple[Contents, Bools]:
+def _merged(
+    revealed: Contents, rendered: Contents, prototypes: Prototypes
+) -> tuple[Contents, Bools]:
     """All the revealed rows, then the rendered ones that those lack, and which of them render."""
     numbers: dict[Prototype | None, int] = {}
 
     def hashes(rows: Contents) -> Ints:
-        shown = [numbers.setdefault(models.of(part), len(numbers)) for part in rows.parts]
+        shown = [numbers.setdefault(prototypes.of(part), len(numbers)) for part in rows.parts]
         return hiding.row_hashes(rows, shown)
 
     old, new = hashes(revealed), hashes(rendered)

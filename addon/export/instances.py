@@ -25,7 +25,7 @@ class ProxyObject(NamedTuple):
 
     name: str
     node: ExportNode
-    model: Prototype | None
+    prototype: Prototype | None
     parent: ExportNode | None
     matrix: Floats
 
@@ -35,7 +35,7 @@ class Batch(NamedTuple):
 
     name: str
     node: ExportNode
-    model: Prototype
+    prototype: Prototype
     matrices: Floats
     columns: dict[str, Floats]
     attributes: Columns
@@ -54,39 +54,48 @@ class InstanceSplit(NamedTuple):
         return own + [batch.matrices for batch in self.batches]
 
 
-def split(placer: Instancer) -> InstanceSplit:
-    world = placer.matrices.transpose(0, 2, 1)
-    rows = np.flatnonzero(placer.kinds >= 0)
-    has_model = np.array([model is not None for model in placer.models], bool)
-    is_sound = has_model[placer.kinds[rows]] & (np.abs(world[rows]) < FARTHEST).all(axis=(1, 2))
-    has_lost = bool(placer.shown[rows[~is_sound]].any()) or placer.has_own_strands
-    rows, shown = rows[is_sound], placer.shown
-    is_asked = np.isin(rows, list(placer.nodes))
+def split(instancer: Instancer) -> InstanceSplit:
+    world = instancer.matrices.transpose(0, 2, 1)
+    rows = np.flatnonzero(instancer.kinds >= 0)
+    has_prototype = np.array([prototype is not None for prototype in instancer.prototypes], bool)
+    is_sound = has_prototype[instancer.kinds[rows]] & (np.abs(world[rows]) < FARTHEST).all(
+        axis=(1, 2)
+    )
+    has_lost = bool(instancer.shown[rows[~is_sound]].any()) or instancer.has_own_strands
+    rows, shown = rows[is_sound], instancer.shown
+    is_asked = np.isin(rows, list(instancer.nodes))
     rows, is_asked = (each[shown[rows] | is_asked] for each in (rows, is_asked))
 
-    kinds, is_kit = placer.kinds[rows], reading.is_collection_instance(placer.object)
-    is_mesh = np.array([bool(model and model.is_mesh) for model in placer.models], bool)
-    is_light = np.array(
-        [bool(m and m.data and m.data.id_type != "MESH") for m in placer.models], bool
+    kinds, is_collection = instancer.kinds[rows], reading.is_collection_instance(instancer.object)
+    is_mesh = np.array(
+        [bool(prototype and prototype.is_mesh) for prototype in instancer.prototypes], bool
     )
-    if is_kit:
+    is_light = np.array(
+        [bool(m and m.data and m.data.id_type != "MESH") for m in instancer.prototypes], bool
+    )
+    if is_collection:
         is_single = is_asked | (np.bincount(kinds)[kinds] <= _MAX_IN_A_COLLECTION)
     else:
         # A collider's visible pieces must move with it.
-        is_single = np.isin(placer.top_level_codes[rows], placer.top_level_codes[rows[is_asked]])
-    is_single |= is_light[kinds] | (placer.keys[rows, ID] == NO_ID)
-    undo = np.linalg.pinv(np.nan_to_num(transposed(placer.object.matrix_world).T.astype(float)))
-    singles = _singles(placer, rows[is_single], undo @ world[rows[is_single]])
+        is_single = np.isin(
+            instancer.top_level_codes[rows], instancer.top_level_codes[rows[is_asked]]
+        )
+    is_single |= is_light[kinds] | (instancer.keys[rows, ID] == NO_ID)
+    undo = np.linalg.pinv(np.nan_to_num(transposed(instancer.object.matrix_world).T.astype(float)))
+    singles = _singles(instancer, rows[is_single], undo @ world[rows[is_single]])
     rest, batches = rows[~is_single & is_mesh[kinds]], []
-    for kind, places in grouped(placer.kinds[rest]):
-        model, members = placer.models[kind], np.sort(rest[places])
-        assert model is not None
+    for kind, places in grouped(instancer.kinds[rest]):
+        prototype, members = instancer.prototypes[kind], np.sort(rest[places])
+        assert prototype is not None
         columns = {
-            k: v[members] for k, v in placer.columns.items() if np.isfinite(v[members]).all()
+            k: v[members] for k, v in instancer.columns.items() if np.isfinite(v[members]).all()
         }
-        name, node = f"{placer.object.name}_{model.name}", ExportNode(dict(model.properties))
-        own = _attributes(placer, members)
-        batches.append(Batch(name, node, model, undo @ world[members], columns, own))
+        name, node = (
+            f"{instancer.object.name}_{prototype.name}",
+            ExportNode(dict(prototype.properties)),
+        )
+        own = _attributes(instancer, members)
+        batches.append(Batch(name, node, prototype, undo @ world[members], columns, own))
     return InstanceSplit(singles, batches, has_lost)
 
 
@@ -111,11 +120,11 @@ def by_name(
     return found
 
 
-def _attributes(placer: Instancer, rows: Ints) -> Columns:
+def _attributes(instancer: Instancer, rows: Ints) -> Columns:
     """Those that any of the rows has. As in a material, the other rows get zero."""
     every = (
         (attribute, values[rows])
-        for attribute, values in placer.attributes.items()
+        for attribute, values in instancer.attributes.items()
         if is_exportable(attribute)
     )
     return {
@@ -125,41 +134,50 @@ def _attributes(placer: Instancer, rows: Ints) -> Columns:
     }
 
 
-def _singles(placer: Instancer, rows: Ints, matrices: Floats) -> list[ProxyObject]:
-    found, is_kit = [], reading.is_collection_instance(placer.object)
-    top_level_codes = list(grouped(np.unique(placer.top_level_codes[rows], return_inverse=True)[1]))
+def _singles(instancer: Instancer, rows: Ints, matrices: Floats) -> list[ProxyObject]:
+    found, is_collection = [], reading.is_collection_instance(instancer.object)
+    top_level_codes = list(
+        grouped(np.unique(instancer.top_level_codes[rows], return_inverse=True)[1])
+    )
     for number, places in top_level_codes:
         members, name = (
             dict(zip(rows[places].tolist(), matrices[places], strict=True)),
-            placer.object.name,
+            instancer.object.name,
         )
-        name += "" if is_kit else f"_{number:0{len(str(len(top_level_codes)))}}"
+        name += "" if is_collection else f"_{number:0{len(str(len(top_level_codes)))}}"
         first, top, top_matrix = next(iter(members)), None, np.eye(4)
-        if not is_kit and (
-            len(members) > 1 or int(placer.top_level_codes[first]) in placer.top_level_nodes
+        if not is_collection and (
+            len(members) > 1 or int(instancer.top_level_codes[first]) in instancer.top_level_nodes
         ):
-            top, top_matrix[:3, 3] = placer.top_level_node(first), members[first][:3, 3]
+            top, top_matrix[:3, 3] = instancer.top_level_node(first), members[first][:3, 3]
             found.append(ProxyObject(name, top, None, None, top_matrix))
-        parents = _parents(placer, members)
+        parents = _parents(instancer, members)
         for row, matrix in members.items():
-            model, node = placer.models[placer.kinds[row]], placer.node(row)
-            assert model is not None
-            data = {k: v[row].tolist() for k, v in placer.columns.items() if np.isfinite(v[row, 0])}
+            prototype, node = instancer.prototypes[instancer.kinds[row]], instancer.node(row)
+            assert prototype is not None
+            data = {
+                k: v[row].tolist() for k, v in instancer.columns.items() if np.isfinite(v[row, 0])
+            }
             node.properties |= (
-                model.properties | data | ({} if placer.shown[row] else {"hidden": True})
+                prototype.properties | data | ({} if instancer.shown[row] else {"hidden": True})
             )
-            for attribute, values in _attributes(placer, np.array([row])).items():
+            for attribute, values in _attributes(instancer, np.array([row])).items():
                 (node.attributes[attribute.name],) = listed(attribute, values)
             parent = parents.get(row)
             above = top_matrix if parent is None else members[parent]
-            holder = top if parent is None else placer.node(parent)
+            holder = top if parent is None else instancer.node(parent)
             local = matrix if holder is None else np.linalg.pinv(above) @ matrix
-            found.append(ProxyObject(f"{name}_{model.name}", node, model, holder, local))
+            found.append(ProxyObject(f"{name}_{prototype.name}", node, prototype, holder, local))
     return found
 
 
-def _parents(placer: Instancer, members: dict[int, Floats]) -> dict[int, int]:
+def _parents(instancer: Instancer, members: dict[int, Floats]) -> dict[int, int]:
     """By row."""
-    rows, models = list(members), (placer.models[placer.kinds[row]] for row in members)
-    found = parenting.parents([m and m.source for m in models], np.array(list(members.values())))
+    rows, prototypes = (
+        list(members),
+        (instancer.prototypes[instancer.kinds[row]] for row in members),
+    )
+    found = parenting.parents(
+        [m and m.source for m in prototypes], np.array(list(members.values()))
+    )
     return {rows[child]: rows[parent] for child, parent in found.items()}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import bpy
 
@@ -11,6 +11,8 @@ from ..blender import files, progress
 from ..blender.temporary import TemporaryEdits, in_scene
 from ..core.errors import InvalidArgumentError, TussockError
 from . import losses
+from .collision.properties import CollisionExport
+from .foliage.plants import PlantExport
 from .options import FORMATS, ExportOptions
 from .plan import ExportPlan
 from .side_files import SideFiles
@@ -34,14 +36,6 @@ class LevelExport(NamedTuple):
     notes: list[str]
 
 
-class ExportFeature(Protocol):
-    def prepare(self, plan: ExportPlan) -> None:
-        """Change the scene, before it is read."""
-
-    def describe(self, plan: ExportPlan) -> int:
-        """Add its data to what was read, and say for how many things."""
-
-
 def why_unavailable(kind: str) -> str | None:
     """Why this Blender cannot write "gltf", "fbx" or "usd", as a sentence."""
     reason: str | None = _WRITERS[kind].why_unavailable()
@@ -49,7 +43,7 @@ def why_unavailable(kind: str) -> str | None:
 
 
 def export(
-    scene: Any, path: Any, options: ExportOptions, collision: ExportFeature, foliage: ExportFeature
+    scene: Any, path: Any, options: ExportOptions, collision: CollisionExport, foliage: PlantExport
 ) -> LevelExport:
     target, options = files.resolve(path), options.checked()
     if (kind := FORMATS.get(target.suffix.lower())) is None:
@@ -70,11 +64,14 @@ def export(
             changes, draft.with_suffix(draft.suffix.lower()), kind, options, side_files
         )
         plan.properties["format_version"] = FORMAT_VERSION
-        collision.prepare(plan)
-        foliage.prepare(plan)
+        plan.keep(collision.objects_in(scene))
+        foliage.mark_plants(plan)
         plan.read()
         report(0.2)
-        shapes, plants = collision.describe(plan), foliage.describe(plan)
+        shapes = collision.data_for(plan)
+        plants = foliage.data_for(plan, shapes.colliders)
+        plan.add(shapes)
+        plan.add(plants)
         report(0.4)
         losses.of_the_scene(plan)
         temporary = TemporaryScene(plan)
@@ -84,7 +81,7 @@ def export(
         plan.path.replace(draft)
         losses.of_the_written(plan, temporary.objects)
     notes = plan.notes + side_files.notes
-    return LevelExport(paths, *counts, shapes, plants, list(dict.fromkeys(notes)))
+    return LevelExport(paths, *counts, shapes.count, plants.count, list(dict.fromkeys(notes)))
 
 
 def _earlier_properties(kind: str, target: Path) -> dict[str, Any]:

@@ -71,10 +71,10 @@ def of_instances(plan: ExportPlan, splits: dict[Any, InstanceSplit]) -> None:
         (obj.name for obj, split in splits.items() if any(map(is_sheared, split.matrices()))),
     )
 
-    for placer in plan.instancers.values():
+    for instancer in plan.instancers.values():
         plan.note(
-            f'These attributes of the instances of "{placer.object.name}" are not written',
-            _unwritten_attributes(plan, placer),
+            f'These attributes of the instances of "{instancer.object.name}" are not written',
+            _unwritten_attributes(plan, instancer),
         )
 
 
@@ -131,13 +131,13 @@ def _loses_shape_keys(obj: Any) -> bool:
     return bool(obj.type == "MESH" and obj.data.shape_keys and any(applied))
 
 
-def _unwritten_attributes(plan: ExportPlan, placer: Instancer) -> Iterator[str]:
-    yield from (each.name for each in placer.attributes if not attributes.is_exportable(each))
-    if not placer.is_listed:
+def _unwritten_attributes(plan: ExportPlan, instancer: Instancer) -> Iterator[str]:
+    yield from (each.name for each in instancer.attributes if not attributes.is_exportable(each))
+    if not instancer.is_listed:
         return
     # Only the top-level instances' attributes could be read.
-    known = {each.name for each in placer.attributes}
-    for tree in (each for each in plan.sources(placer.object) if each.id_type == "NODETREE"):
+    known = {each.name for each in instancer.attributes}
+    for tree in (each for each in plan.sources(instancer.object) if each.id_type == "NODETREE"):
         for node in tree.nodes:
             if node.bl_idname == "GeometryNodeStoreNamedAttribute" and node.domain == "INSTANCE":
                 name = node.inputs["Name"].default_value

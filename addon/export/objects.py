@@ -67,13 +67,13 @@ def own_properties(block: Any) -> dict[str, Any]:
 
 
 def _object_for(plan: ExportPlan, obj: Any) -> Any:
-    placer = plan.instancers.get(obj)
+    instancer = plan.instancers.get(obj)
     if obj not in plan.nodes:
         needs_a_double = obj.type != "ARMATURE" and bool(obj.data or obj.modifiers)
     elif obj.type in plan.mesh_types or obj.type == "EMPTY":
         needs_a_double = obj in plan.meshes or bool(obj.type == "EMPTY" and obj.modifiers)
     else:
-        needs_a_double = bool(placer and placer.has_instances)
+        needs_a_double = bool(instancer and instancer.has_instances)
     if needs_a_double:
         mesh = None if obj in plan.pieces else plan.meshes.get(obj)
         return _double(plan, obj, mesh if mesh and len(mesh.polygons) else None)

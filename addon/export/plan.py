@@ -1,8 +1,8 @@
-"""What an export is to hold. The features add their data to it."""
+"""The objects, instances and meshes that an export is to hold."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ from ..scene.meshes import mesh_of
 from ..scene.parts import SURFACE_TYPES
 from ..spatial.rotations import Y_UP
 from . import instancers
+from .feature_data import FeatureData, UsdWriter
 from .instancers import ExportNode, Instancer
 from .options import ExportOptions
 from .prototypes import Prototypes
@@ -87,8 +88,8 @@ class ExportPlan:
         # The meshes that stand for some objects' own, and the pieces that some are cut into.
         self.meshes: dict[Any, Any] = {}
         self.pieces: dict[Any, Chunks] = {}
-        # Each is called with the USD layer, and the path of each node's prim by its number.
-        self.usd_writers: list[Callable[[Any, dict[int, Any]], None]] = []
+        self.colliders: set[ExportNode] = set()
+        self.usd_writers: list[UsdWriter] = []
         changes.keep_unkeyed(animation.blocks())
         changes.reveal([obj for obj in bpy.data.objects if not obj.hide_render])
         removal_list.stop_showing(changes, bpy.data.objects)
@@ -120,19 +121,26 @@ class ExportPlan:
         self.nodes = {o: self.nodes[o] for o in sorted(objects - broken, key=lambda o: o.name_full)}
         unwritten = SURFACE_TYPES - self.mesh_types
         placing = [obj for obj in self.nodes if reading.may_instance(obj) or obj.type in unwritten]
-        models = Prototypes(self.copy, bpy.context.evaluated_depsgraph_get())
+        prototypes = Prototypes(self.copy, bpy.context.evaluated_depsgraph_get())
         self.instancers = instancers.read(
-            placing, self.rendered, self.sources, models, self.mesh_types
+            placing, self.rendered, self.sources, prototypes, self.mesh_types
         )
-        for obj, placer in self.instancers.items():
+        for obj, instancer in self.instancers.items():
             if obj.type not in self.mesh_types:
                 continue
-            is_instancer = placer.has_instances or obj.is_instancer or obj.particle_systems
+            is_instancer = instancer.has_instances or obj.is_instancer or obj.particle_systems
             if is_instancer and not obj.show_instancer_for_render:
                 self.bare_instancers.add(obj)
-            if obj in self.bare_instancers or self._must_be_frozen(placer):
+            if obj in self.bare_instancers or self._must_be_frozen(instancer):
                 self.freeze(obj, obj)
         instancers.add_missing_attributes(self.changes, self.instancers.values())
+
+    def add(self, data: FeatureData) -> None:
+        self.properties |= data.scene_properties
+        for node, properties in data.node_properties.items():
+            node.properties |= properties
+        self.colliders |= data.colliders
+        self.usd_writers += data.usd_writers
 
     def freeze(self, obj: Any, source: Any) -> None:
         """Has an object written with a copy of the mesh that `source` has now."""
@@ -161,11 +169,11 @@ class ExportPlan:
             self.notes.append(f"{what}: {listed}.")
 
     @staticmethod
-    def _must_be_frozen(placer: Instancer) -> bool:
+    def _must_be_frozen(instancer: Instancer) -> bool:
         """Its modifiers could read something that the export changes. A skin must stay live."""
-        kinds = {each.type for each in placer.object.modifiers if each.show_viewport}
-        particles = {each.settings.render_type for each in placer.object.particle_systems}
-        if placer.has_instances or particles & {"OBJECT", "COLLECTION"}:
+        kinds = {each.type for each in instancer.object.modifiers if each.show_viewport}
+        particles = {each.settings.render_type for each in instancer.object.particle_systems}
+        if instancer.has_instances or particles & {"OBJECT", "COLLECTION"}:
             return True
         return "NODES" in kinds and "ARMATURE" not in kinds
 

@@ -61,14 +61,15 @@ class TemporaryScene:
         refuse_past_the_limit(len(plan.nodes) + sum(len(each.proxies) for each in splits.values()))
         losses.of_instances(plan, splits)
         self.instances = sum(
-            sum(bool(each.model) for each in split.proxies)
+            sum(bool(each.prototype) for each in split.proxies)
             + sum(len(each.matrices) for each in split.batches)
             for split in splits.values()
         )
         for obj, node in plan.nodes.items():
-            node.properties |= {} if obj in plan.rendered else {"hidden": True}
+            if obj not in plan.rendered:
+                node.properties["hidden"] = True
         for obj in plan.bare_instancers:
-            if "shape" in plan.nodes[obj].properties:
+            if plan.nodes[obj] in plan.colliders:
                 plan.nodes[obj].properties["hidden"] = True
             else:
                 plan.meshes[obj] = None
@@ -80,15 +81,17 @@ class TemporaryScene:
             self._add_proxies(self.objects[plan.nodes[obj]], split)
 
     def add(
-        self, name: str, model: Prototype | None, parent: Any, node: ExportNode | None = None
+        self, name: str, prototype: Prototype | None, parent: Any, node: ExportNode | None = None
     ) -> Any:
-        obj = self._changes.new_unseen_object(name, model and model.data)
+        obj = self._changes.new_unseen_object(name, prototype and prototype.data)
         obj.parent = parent
         if node:
             self.objects[node] = obj
         else:
             self._unnamed.append(obj)
-        inherited = objects.own_properties(model.source) if model and model.source else {}
+        inherited = (
+            objects.own_properties(prototype.source) if prototype and prototype.source else {}
+        )
         for key, value in (inherited | (node.attributes if node else {})).items():
             obj[key] = value
         return obj
@@ -133,15 +136,15 @@ class TemporaryScene:
                 obj.select_set(True, view_layer=view_layer)
             yield
 
-    def _add_proxies(self, placer: Any, split: instances.InstanceSplit) -> None:
+    def _add_proxies(self, instancer: Any, split: instances.InstanceSplit) -> None:
         for each in sorted(split.proxies, key=lambda each: each.name.lower()):
-            self.add(each.name, each.model, None, each.node)
+            self.add(each.name, each.prototype, None, each.node)
         for each in split.proxies:
             obj = self.objects[each.node]
-            obj.parent = placer if each.parent is None else self.objects[each.parent]
+            obj.parent = instancer if each.parent is None else self.objects[each.parent]
             obj.matrix_parent_inverse = Matrix(each.matrix.tolist())
         for batch in split.batches:
-            self.add(batch.name, None, placer, batch.node)
+            self.add(batch.name, None, instancer, batch.node)
         self.batches += split.batches
 
     def _add_pieces(self, parent: Any, mesh: Any, pieces: Chunks) -> None:

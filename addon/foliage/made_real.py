@@ -22,35 +22,39 @@ from .settings import SETTINGS
 MAX_SHOWN = 200
 
 
-def put_at_rest(changes: TemporaryEdits, placers: Iterable[Any]) -> None:
+def put_at_rest(changes: TemporaryEdits, instancers: Iterable[Any]) -> None:
     reach = InstanceSources()
-    for obj in {each for placer in placers for each in (placer, *reach.objects(placer))}:
+    for obj in {
+        each for instancer in instancers for each in (instancer, *reach.objects(instancer))
+    }:
         if SPEC.modifier_of(obj):
             changes.override(foliage_modifier.readable_modifier(obj), "show_viewport", False)
 
 
-def are_bent(placer: Any, codes: Ints) -> Bools:
+def are_bent(instancer: Any, codes: Ints) -> Bools:
     """Whether its foliage bends each of those instances. A pin or a later layer keeps one still."""
-    modifier = SPEC.modifier_of(placer)
+    modifier = SPEC.modifier_of(instancer)
     if modifier is None or foliage_modifier.setting(modifier, "plants") != "Automatic":
         return np.zeros(len(codes), bool)
     if foliage_modifier.setting(modifier, "pinning") == "Height" and not problems.later_scatters(
-        placer
+        instancer
     ):
         return np.ones(len(codes), bool)
     with TemporaryEdits() as changes:
-        marked = changes.link(changes.own(placer.copy()))
+        marked = changes.link(changes.own(instancer.copy()))
         readback.mark_after_foliage(changes, marked, 1)
         mesh = readback.evaluated_mesh(as_points.reader_of(changes, marked))
         indices, is_there = as_points.find(as_points.codes_of(mesh), codes)
         return is_there & (readback.column(mesh, MARK + "freedom")[indices] > 0)
 
 
-def donor_of(obj: Any, source: Any, placer: Any) -> Any:
+def donor_of(obj: Any, source: Any, instancer: Any) -> Any:
     """The object whose own foliage bent this one's mesh, or None."""
     # Nodes that take an object's geometry leave no link to it, but the mesh is shared again.
     sources = (
-        [source] if source else [o for o in InstanceSources().objects(placer) if o.data == obj.data]
+        [source]
+        if source
+        else [o for o in InstanceSources().objects(instancer) if o.data == obj.data]
     )
     return next(filter(SPEC.modifier_of, sources), None)
 
@@ -65,13 +69,13 @@ def give_own(obj: Any, donor: Any, is_shown: bool) -> None:
     obj.modifiers.move(obj.modifiers.find(modifier.name), index)
 
 
-def give_scatters(objects: list[Any], placer: Any, is_shown: bool) -> None:
+def give_scatters(objects: list[Any], instancer: Any, is_shown: bool) -> None:
     """The objects are the pieces of one plant."""
     meshes = [
         obj for obj in objects if not obj.hide_render and not foliage_modifier.why_unavailable(obj)
     ]
     for obj in meshes:
-        modifier = _add_like(obj, placer, is_shown)
+        modifier = _add_like(obj, instancer, is_shown)
         # The scatter's pin attribute is on its instances.
         for key, value in ("plants", "One Plant"), ("pinning", "Height"):
             compat.set_modifier_input(modifier, SETTINGS[key].name, value)

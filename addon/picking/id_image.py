@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import os
-import struct
-import zlib
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ..blender import files
-from ..core import arguments
+from ..core import arguments, image_files
 from ..core.arrays import Floats, Ints, grouped
 from ..core.errors import InvalidArgumentError
 from ..scene.instances.ids import Instances
@@ -64,7 +61,8 @@ class IdImage:
         target = files.resolve(path)
         if target.suffix.lower() != ".png":
             raise InvalidArgumentError(f"The picture is a PNG, so {target.name} must end in .png.")
-        files.write_atomically(target, _png(self.picture(of)))
+        height, width = self.object.shape
+        files.write_atomically(target, image_files.png([self.picture(of)[::-1]], width, height, 8))
 
 
 def patch_of(view: View, region: Any, step: Any) -> Patch:
@@ -107,14 +105,3 @@ def _colors(numbers: Ints) -> Floats:
     """Steps by irrational shares of the colour cube, so that neighbours differ."""
     shares: Floats = np.outer(numbers + 1, (0.8191725134, 0.6710436067, 0.5497004779)) % 1
     return 0.15 + 0.85 * shares
-
-
-def _png(pixels: Floats) -> Iterator[bytes]:
-    """Written here because saving through Blender would add an image to the user's file."""
-    height, width, _ = pixels.shape
-    lines = np.zeros((height, 1 + 4 * width), np.uint8)
-    lines[:, 1:] = (pixels[::-1] * 255 + 0.5).reshape(height, -1)
-    yield b"\x89PNG\r\n\x1a\n"
-    header = struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, 0)
-    for chunk in b"IHDR" + header, b"IDAT" + zlib.compress(lines.tobytes()), b"IEND":
-        yield struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))

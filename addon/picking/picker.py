@@ -206,8 +206,8 @@ class Picker:
         options = QueryOptions(alpha, include, skip_glass, against)
         judging = Judging(rule, visible_only, min_pixels, whole_instances, wires)
         polygon = polygon_of(_checked_view(view), outline)
-        catch = Marquee(view, options, judging, method).catch(polygon)
-        return Selection(registry.current(), catch)
+        result = Marquee(view, options, judging, method).find(polygon)
+        return Selection(registry.current(), result)
 
     def in_cone(
         self,
@@ -230,8 +230,8 @@ class Picker:
         """
         options = QueryOptions(alpha, include, skip_glass, against)
         judging = Judging(rule, visible_only, min_pixels, whole_instances)
-        catch = cones.catch(camera_or_spot, options, judging, method, resolution)
-        return Selection(registry.current(), catch)
+        result = cones.find(camera_or_spot, options, judging, method, resolution)
+        return Selection(registry.current(), result)
 
     def marquee_elements(
         self,

@@ -42,12 +42,12 @@ class Nesting:
         self._reach = reach
         self._known: dict[tuple[Any, int], frozenset[Any]] = {}
 
-    def too_deep(self, placer: Any) -> frozenset[Any]:
+    def too_deep(self, instancer: Any) -> frozenset[Any]:
         """The objects in its nested collection instances that Blender does not reach."""
-        if is_collection_instance(placer):
-            return self._below(placer.instance_collection, 1, frozenset())
+        if is_collection_instance(instancer):
+            return self._below(instancer.instance_collection, 1, frozenset())
         # Nodes and particles take a level themselves.
-        kits = filter(is_collection_instance, self._reach.objects(placer))
+        kits = filter(is_collection_instance, self._reach.objects(instancer))
         found = (self._below(each.instance_collection, 2, frozenset()) for each in kits)
         return frozenset().union(*found)
 

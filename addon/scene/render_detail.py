@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ..blender import animation
-from ..blender.nodes.groups import ROLE
 from ..blender.temporary import TemporaryEdits
+from .foliage_marks import is_foliage
 from .parts import SURFACE_TYPES
 
 DETAILS = ("render", "viewport")
@@ -80,7 +80,7 @@ def _of_modifiers(
 ) -> Iterator[Difference]:
     for modifier in obj.modifiers:
         group = modifier.node_group if modifier.type == "NODES" else None
-        if group and group.get(ROLE) == "foliage":
+        if is_foliage(modifier):
             # Its callers put plants at rest.
             continue
         yield Difference(modifier, "show_viewport", modifier.show_render)

@@ -20,7 +20,7 @@ class Intersection(NamedTuple):
 
 
 class Intersections(NamedTuple):
-    """`Intersection` as arrays: (n,), with weights and normals (3, n). `pairs` indexes the input."""
+    """Many intersections: (n,), with weights and normals (3, n). `pairs` indexes the input."""
 
     distances: Floats
     pairs: Ints

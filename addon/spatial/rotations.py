@@ -9,7 +9,9 @@ from ..core.arrays import Bools, Floats
 # From Blender's axes to glTF's. Both are right-handed.
 Y_UP: Floats = np.array([(1.0, 0.0, 0.0), (0.0, 0.0, 1.0), (0.0, -1.0, 0.0)])
 
-_ROUNDING, _SHEAR = 1e-5, 1e-3
+_ROUNDING = 1e-5
+# As a share of the largest scale. Less than this is taken for rounding.
+_SHEAR = 1e-4
 
 
 def nearest(linear: Floats) -> Floats:
@@ -33,9 +35,15 @@ def decomposed(linear: Floats) -> tuple[Floats, Floats, Bools]:
     """Each matrix's rotation, its scales (n, 3), and whether those two leave out a shear."""
     frames = nearest(linear)
     stretches = frames.transpose(0, 2, 1) @ linear
-    scales = stretches.diagonal(axis1=1, axis2=2)
+    return frames, stretches.diagonal(axis1=1, axis2=2), has_shear(stretches)
+
+
+def has_shear(stretches: Floats) -> Bools:
+    """`stretches` (n, 3, 3) are matrices with their `nearest` rotations taken out."""
+    scales = np.abs(stretches.diagonal(axis1=1, axis2=2)).max(axis=1, initial=0)
     skews = np.abs(stretches * (1 - np.eye(3))).max(axis=(1, 2), initial=0)
-    return frames, scales, skews > _SHEAR * np.abs(scales).max(axis=1, initial=0)
+    is_sheared: Bools = skews > _SHEAR * scales
+    return is_sheared
 
 
 def quaternions(rotations: Floats) -> Floats:

@@ -1,6 +1,4 @@
-"""A base for operators that need Object Mode, and say why they are disabled."""
-
-from __future__ import annotations
+"""What operators share: polling for Object Mode, reporting, and the file browser."""
 
 import os
 from collections.abc import Callable

@@ -142,7 +142,7 @@ def test_a_swaying_plant_exports_at_rest(world, exported):
 
 
 def test_too_many_shapes_are_refused_with_the_scatters_name(world, monkeypatch):
-    monkeypatch.setattr(builder, "MOST_SHAPES", 2)
+    monkeypatch.setattr(builder, "MAX_SHAPES", 2)
     scenery.scatter_at("Stones", np.eye(3), collider(world, "Stone", inside=scenery.kit("Kit")))
     with pytest.raises(api.TussockError, match='"Stones" brings the level to over 2'):
         world.check()

@@ -6,11 +6,12 @@ from pathlib import Path
 import bpy
 import gpu
 import numpy as np
-from bl_ext.user_default.tussock.export import foliage
+from bl_ext.user_default.tussock.export import engines
 from bl_ext.user_default.tussock.picking.gpu import context
 
 from blender_tests.export.gltf_reader import TO_BLENDER
 
+_SHADER = Path(engines.__file__).with_name("shaders") / "tussock_bend.glsl"
 _WIDTH = 256
 _MAIN = """
 void main()
@@ -89,7 +90,7 @@ def _shader(inputs):
     info.sampler(0, "FLOAT_2D", "forces")
     info.vertex_out(between)
     info.fragment_out(0, "VEC4", "result")
-    info.vertex_source(Path(foliage.__file__).with_name("tussock_bend.glsl").read_text() + _MAIN)
+    info.vertex_source(_SHADER.read_text() + _MAIN)
     info.fragment_source("void main() { result = vec4(moved, 1.0); }")
     return gpu.shader.create_from_info(info)
 

@@ -101,13 +101,17 @@ def test_combed_hair_outlasts_an_export_at_render_detail(export):
     settings.type, settings.count, settings.render_type = "HAIR", 10, "OBJECT"
     settings.instance_object = scenery.cube("Rock", collection=scenery.kit("Kit"))
     settings.display_percentage = 50
-    bpy.ops.particle.particle_edit_toggle()
-    bpy.ops.particle.select_all(action="SELECT")
-    bpy.ops.particle.rekey(keys_number=9)
-    area = next(each for each in bpy.context.screen.areas if each.type == "VIEW_3D")
-    with bpy.context.temp_override(area=area, region=area.regions[-1]):
-        bpy.ops.transform.translate(value=(1, 0, 0))
-    bpy.ops.particle.particle_edit_toggle()
+    # Combing needs a window. Hair that comes from curves counts as combed too.
+    curves = bpy.data.hair_curves.new("Hair")
+    curves.add_curves([9] * 10)
+    points = [(i / 20 + k / 9, 0, k / 9) for i in range(10) for k in range(9)]
+    curves.position_data.foreach_set("vector", np.ravel(points))
+    curves.surface = ground
+    combed = bpy.data.objects.new("Hair", curves)
+    bpy.context.scene.collection.objects.link(combed)
+    bpy.context.view_layer.objects.active = combed
+    bpy.ops.curves.convert_to_particle_system()
+    bpy.data.objects.remove(combed)
     assert system.is_edited
     wanted = render_truth.triangles()
     assert_same_triangles(drawn.triangles(export().paths[0]), wanted, "glb")

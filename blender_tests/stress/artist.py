@@ -13,7 +13,7 @@ from blender_tests.export.gltf_reader import Gltf
 from blender_tests.export.test_usd import HAS_USD
 from tools import plants, scenery, session
 
-_MOST_OBJECTS, _MOST_UNDOS = 24, 8
+_MAX_OBJECTS, _MAX_UNDOS = 24, 8
 
 
 class Artist:
@@ -42,7 +42,7 @@ class Artist:
             self.done[name] += 1
             if name.startswith("edit_") and bpy.context.mode == "OBJECT":
                 bpy.ops.ed.undo_push()
-                self.undos, self.redos = min(self.undos + 1, _MOST_UNDOS), 0
+                self.undos, self.redos = min(self.undos + 1, _MAX_UNDOS), 0
         # Changes must also add up unseen.
         if self.random.random() < 0.6:
             self.check()
@@ -85,7 +85,7 @@ class Artist:
 
     def edit_add(self):
         kit, piece = bpy.data.collections["Kit"], self.some("Piece")
-        if len(bpy.data.objects) >= _MOST_OBJECTS:
+        if len(bpy.data.objects) >= _MAX_OBJECTS:
             return False
         match self.random.integers(5):
             case 0:

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.memory import resident
 from tools import session
 
-_MOST_GROWTH, _DEFAULTS = 0.05, (10_000, 2)
+_MAX_GROWTH, _DEFAULTS = 0.05, (10_000, 2)
 
 
 def main(arguments):
@@ -31,4 +31,4 @@ def main(arguments):
     print(
         "Since the third reading, memory grew {:.1%} and Python's blocks {:.1%}.".format(*growths)
     )
-    return int(max(growths) > _MOST_GROWTH)
+    return int(max(growths) > _MAX_GROWTH)

@@ -136,8 +136,8 @@ def test_an_export_that_is_interrupted_midway_gives_every_name_back(picker, tmp_
 
 
 def test_a_mesh_or_an_image_past_its_limit_is_named(picker, monkeypatch):  # noqa: F811
-    monkeypatch.setattr(limits, "MOST_TRIANGLES", 11)
-    monkeypatch.setattr(limits, "MOST_ALPHA_PIXELS", 100)
+    monkeypatch.setattr(limits, "MAX_TRIANGLES", 11)
+    monkeypatch.setattr(limits, "MAX_ALPHA_PIXELS", 100)
     scenery.cube("Cube", (5, 0, 0))
     scenery.quad("Card", material=scenery.material("Leaf", texture=scenery.grass_image()))
     with pytest.raises(api.TussockError, match="A mesh has 12 triangles"):

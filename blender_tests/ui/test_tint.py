@@ -20,7 +20,7 @@ def test_a_tint_covers_the_leaves_or_else_marks_each_plant(picker, monkeypatch, 
     view = api.View.from_camera(scenery.camera((0, -3.5, 1), (0, 0, 0.5)), SIZE, SIZE)
     leaves = picker.id_image(view, "gpu").object >= 0
     if not fits_budget:
-        monkeypatch.setattr(tint, "_LARGEST_MESH", 0)
+        monkeypatch.setattr(tint, "_MAX_MESH", 0)
     query = Query(QueryOptions())
     drawn = tint.Tint(query, query.index.placements.rows_of([scatter.session_uid]))
     target = gpu.types.GPUFrameBuffer(

@@ -53,7 +53,7 @@ def test_the_example_level_can_be_picked_cleared_played_exported_and_reopened(ui
         assert api.collision().check() == []
         result = api.export_level(Path(folder, "level.glb"))
         assert (result.shapes, result.plants > 3000) == (11, True)
-        assert result.instances == result.plants - chosen + 6
+        assert result.instances == result.plants + 6
         bpy.ops.screen.animation_cancel()
         bpy.ops.wm.save_as_mainfile(filepath=str(Path(folder, "level.blend")))
         bpy.ops.wm.open_mainfile(filepath=str(Path(folder, "level.blend")))

@@ -42,10 +42,10 @@ class Builder:
         names = tuple(dict.fromkeys(obj.name_full for obj in objects))
         self.level.problems.append(Problem(severity, kind, message, names))
 
-    def make_room(self, count: int, placer: Any) -> None:
+    def make_room(self, count: int, instancer: Any) -> None:
         if len(self.level.shapes) + count > MAX_SHAPES:
             raise TussockError(
-                f'"{placer.name}" brings the level to over {MAX_SHAPES:,} collision shapes. Set '
+                f'"{instancer.name}" brings the level to over {MAX_SHAPES:,} collision shapes. Set '
                 "its Instances to No Collision, or scatter fewer colliders."
             )
 

@@ -9,14 +9,11 @@ from typing import Any
 
 import bpy
 
-from ...blender.nodes.groups import ROLE
 from ...blender.temporary import TemporaryEdits
+from ...scene.foliage_marks import FORCE, is_foliage
 from ...scene.instances import removal_list
 from ...scene.instances.reading import may_instance
 from ..settings.properties import stored
-
-# Foliage, which this may not import, leaves this on a mesh whose vertices it moves.
-_FORCE = "tussock_force"
 
 
 def reveal_at_rest(
@@ -44,11 +41,10 @@ def _move_again(objects: list[Any]) -> None:
 
 
 def _sways(modifier: Any) -> bool:
-    group = modifier.node_group if modifier.type == "NODES" else None
-    return bool(group and modifier.show_viewport and group.get(ROLE) == "foliage")
+    return is_foliage(modifier) and bool(modifier.show_viewport)
 
 
 def _is_still_ground(obj: Any) -> bool:
     evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
     is_plain = obj.type == "MESH" and obj.mode == "OBJECT" and obj.visible_get()
-    return bool(is_plain and _FORCE not in evaluated.data.attributes)
+    return bool(is_plain and FORCE not in evaluated.data.attributes)

@@ -28,20 +28,20 @@ class _Run(NamedTuple):
         return [f"{label}/{name}" for label in self.labels]
 
 
-def add_instances(bodies: Bodies, placer: Any, contents: Contents) -> None:
-    runs = _runs(bodies, placer, contents)
-    if bodies.placers.parent_body(placer):
+def add_instances(bodies: Bodies, instancer: Any, contents: Contents) -> None:
+    runs = _runs(bodies, instancer, contents)
+    if bodies.rules.parent_body(instancer):
         for run in runs:
             if run.piece:
-                parent_bodies = [bodies.actor(placer)] * len(run.labels)
+                parent_bodies = [bodies.actor(instancer)] * len(run.labels)
                 bodies.builder.add_shapes(
                     run.piece, run.ids(), parent_bodies, run.matrices, run.rows
                 )
         return
-    if bodies.placers.overrides_settings(placer):
-        _add_as_the_instancers(bodies, placer, runs)
+    if bodies.rules.overrides_settings(instancer):
+        _add_as_the_instancers(bodies, instancer, runs)
         return
-    _report_rival_overriders(bodies, placer)
+    _report_rival_overriders(bodies, instancer)
     families: dict[Any, list[_Run]] = {}
     for run in runs:
         is_overridden = run.placed.owner != run.placed.source
@@ -52,7 +52,7 @@ def add_instances(bodies: Bodies, placer: Any, contents: Contents) -> None:
         is_whole = head and all(_follows(bodies, run, head) for run in family if run is not head)
         for lead, members in [(head, family)] if head and is_whole else [(r, [r]) for r in family]:
             if any(run.piece for run in members):
-                actors = _add_actors(bodies, placer, lead)
+                actors = _add_actors(bodies, instancer, lead)
                 for run in members:
                     if run.piece:
                         bodies.builder.add_shapes(
@@ -60,14 +60,14 @@ def add_instances(bodies: Bodies, placer: Any, contents: Contents) -> None:
                         )
 
 
-def _runs(bodies: Bodies, placer: Any, contents: Contents) -> list[_Run]:
+def _runs(bodies: Bodies, instancer: Any, contents: Contents) -> list[_Run]:
     parts, kinds, matrices, keys, _ = contents
-    settled = bodies.placers.settle(placer, [(part.source, part.shape) for part in parts])
+    settled = bodies.rules.settle(instancer, [(part.source, part.shape) for part in parts])
     # One source can come as several parts, such as through two branches of a node tree.
     places: dict[tuple[PlacedCollider, object], list[int]] = {}
     for place, placed in enumerate(settled):
         if placed:
-            is_generated = placed.source == placed.owner and bodies.placers.overrides_settings(
+            is_generated = placed.source == placed.owner and bodies.rules.overrides_settings(
                 placed.source
             )
             places.setdefault((placed, place if is_generated else None), []).append(place)
@@ -78,36 +78,38 @@ def _runs(bodies: Bodies, placer: Any, contents: Contents) -> list[_Run]:
         is_wanted = np.zeros(len(parts), bool)
         is_wanted[found] = True
         rows = order[is_wanted.take(ordered_kinds)]
-        bodies.builder.make_room(total := total + len(rows), placer)
-        if len(rows) and bodies.is_finite(placer, placements := matrices.take(rows, 0)):
-            piece = bodies.piece(placer, placed, parts[found[0]].shape)
+        bodies.builder.make_room(total := total + len(rows), instancer)
+        if len(rows) and bodies.is_finite(instancer, placements := matrices.take(rows, 0)):
+            piece = bodies.piece(instancer, placed, parts[found[0]].shape)
             runs.append(
-                _Run(placed, piece, _labels(placer, keys.take(rows, 0)), placements, rows.tolist())
+                _Run(
+                    placed, piece, _labels(instancer, keys.take(rows, 0)), placements, rows.tolist()
+                )
             )
     return runs
 
 
-def _labels(placer: Any, keys: Ints) -> list[str]:
+def _labels(instancer: Any, keys: Ints) -> list[str]:
     """A collection is placed once. A scatter's instances go by their ids."""
-    name = placer.name_full
-    if is_collection_instance(placer):
+    name = instancer.name_full
+    if is_collection_instance(instancer):
         return [name] * len(keys)
     numbers = keys[:, [ID, OCCURRENCE]].tolist()
     return [f"{name}/{id}.{repeat}" if repeat else f"{name}/{id}" for id, repeat in numbers]
 
 
-def _add_as_the_instancers(bodies: Bodies, placer: Any, runs: list[_Run]) -> None:
+def _add_as_the_instancers(bodies: Bodies, instancer: Any, runs: list[_Run]) -> None:
     """Each whole instance is one body."""
     builder, actors = bodies.builder, {}
     for run in runs:
         if run.piece is None:
             continue
-        if is_collection_instance(placer):
-            actors[placer.name_full] = bodies.actor(placer)
+        if is_collection_instance(instancer):
+            actors[instancer.name_full] = bodies.actor(instancer)
         new = {label: row for row, label in enumerate(run.labels) if label not in actors}
-        aggregate = builder.aggregate(bodies.assignments.aggregate(placer)) if new else None
+        aggregate = builder.aggregate(bodies.assignments.aggregate(instancer)) if new else None
         body = run.placed.collider.body
-        added = [Actor(label, placer.name_full, body, aggregate) for label in new]
+        added = [Actor(label, instancer.name_full, body, aggregate) for label in new]
         rows = [run.rows[place] for place in new.values()]
         numbers = builder.add_actors(added, run.matrices[list(new.values())], rows, is_whole=True)
         actors.update(zip(new, numbers, strict=True))
@@ -116,10 +118,10 @@ def _add_as_the_instancers(bodies: Bodies, placer: Any, runs: list[_Run]) -> Non
         )
 
 
-def _add_actors(bodies: Bodies, placer: Any, run: _Run) -> range:
+def _add_actors(bodies: Bodies, instancer: Any, run: _Run) -> range:
     assignments, builder = bodies.assignments, bodies.builder
-    outer, inner = assignments.aggregate(placer), assignments.aggregate(run.placed.source)
-    if outer is None and inner in bodies.placers.reach(placer):
+    outer, inner = assignments.aggregate(instancer), assignments.aggregate(run.placed.source)
+    if outer is None and inner in bodies.rules.reach(instancer):
         aggregates, seen = [], dict.fromkeys(run.labels, 0)
         for label in run.labels:
             seen[label] += 1
@@ -128,7 +130,7 @@ def _add_actors(bodies: Bodies, placer: Any, run: _Run) -> range:
     else:
         aggregates = [builder.aggregate(outer)] * len(run.labels)
     actors = [
-        Actor(wanted, placer.name_full, run.placed.collider.body, aggregate)
+        Actor(wanted, instancer.name_full, run.placed.collider.body, aggregate)
         for wanted, aggregate in zip(run.ids(), aggregates, strict=True)
     ]
     return builder.add_actors(actors, run.matrices, run.rows)
@@ -143,16 +145,18 @@ def _follows(bodies: Bodies, child: _Run, parent: _Run) -> bool:
     return bool(np.allclose(child.matrices, expected, rtol=1e-4, atol=1e-2))
 
 
-def _report_rival_overriders(bodies: Bodies, placer: Any) -> None:
+def _report_rival_overriders(bodies: Bodies, instancer: Any) -> None:
     """Blender says what a nested instance shows, but not which inner placer it came through."""
     first: dict[Any, Any] = {}
-    for overrider in bodies.placers.overriders(placer):
-        for source in bodies.placers.overridden_by(overrider):
+    for overrider in bodies.rules.overriders(instancer):
+        for source in bodies.rules.overridden_by(overrider):
             rival = first.setdefault(source, overrider)
             if bodies.assignments.of(rival) != bodies.assignments.of(overrider):
                 message = (
-                    f'Inside "{placer.name_full}", "{rival.name_full}" and "{overrider.name_full}" '
-                    "place the same things with different settings, and only the second's are "
-                    "used. Make one of them real."
+                    f'Inside "{instancer.name_full}", "{rival.name_full}" and '
+                    f'"{overrider.name_full}" place the same things with different settings, and '
+                    "only the second's are used. Make one of them real."
                 )
-                bodies.builder.report("error", "rival_placers", message, placer, rival, overrider)
+                bodies.builder.report(
+                    "error", "rival_placers", message, instancer, rival, overrider
+                )

@@ -27,7 +27,7 @@ from .instances import add_instances
 from .shapes import Bodies, is_in_reach
 
 
-def read(scene: Any, visible_only: bool = False, detail: str = "render") -> Level:
+def read_level(scene: Any, visible_only: bool = False, detail: str = "render") -> Level:
     """Hidden colliders count and excluded ones do not. `visible_only` changes nothing to read."""
     with in_scene(scene) as view_layer:
         assignments = Assignments(scene)
@@ -40,15 +40,15 @@ def read(scene: Any, visible_only: bool = False, detail: str = "render") -> Leve
         )
         objects = sorted(view_layer.objects, key=lambda obj: obj.name_full)
         objects = [obj for obj in objects if obj.visible_get()] if visible_only else objects
-        placers, builder = InstanceRules(assignments), Builder(level)
+        rules, builder = InstanceRules(assignments), Builder(level)
         colliders = [o for o in objects if assignments.own(o) and not is_instanced_on_parent(o)]
-        placing = list(filter(placers.may_collide, objects))
+        placing = list(filter(rules.may_collide, objects))
         everything = objects if visible_only else scene.objects
         boxes = sorted((o for o in everything if stored(o).is_region), key=lambda o: o.name_full)
-        needed = {*colliders, *placing, *boxes}.union(*map(placers.colliders, placing))
-        moving = set(_with_colliding_instances(placing, placers))
-        moving = moving.union(*map(placers.colliders, moving))
-        involved = needed.union(*map(placers.reach.objects, moving))
+        needed = {*colliders, *placing, *boxes}.union(*map(rules.colliders, placing))
+        moving = set(_with_colliding_instances(placing, rules))
+        moving = moving.union(*map(rules.colliders, moving))
+        involved = needed.union(*map(rules.reach.objects, moving))
         with TemporaryEdits() as changes:
             if not visible_only:
                 reveal_at_rest(changes, scene, needed, moving)
@@ -56,10 +56,10 @@ def read(scene: Any, visible_only: bool = False, detail: str = "render") -> Leve
                 render_detail.apply(changes, scene, involved)
             depsgraph = bpy.context.evaluated_depsgraph_get()
             level.regions = regions.read(boxes, depsgraph)
-            bodies = Bodies(assignments, placers, builder, depsgraph, needed, set(placing))
+            bodies = Bodies(assignments, rules, builder, depsgraph, needed, set(placing))
             _add_own_shapes(bodies, colliders)
-            for placer, contents in _instances(depsgraph, placing, placers):
-                add_instances(bodies, placer, contents)
+            for instancer, contents in _instances(depsgraph, placing, rules):
+                add_instances(bodies, instancer, contents)
         if not visible_only:
             bodies.report_settings(needed)
             skipped.report(bodies, scene, objects, placing, detail)
@@ -77,14 +77,17 @@ def _add_own_shapes(bodies: Bodies, objects: list[Any]) -> None:
             bodies.builder.add_shapes(piece, [piece.object], [bodies.actor(obj, matrix)], matrix)
 
 
-def _with_colliding_instances(placing: list[Any], placers: InstanceRules) -> list[Any]:
+def _with_colliding_instances(placing: list[Any], rules: InstanceRules) -> list[Any]:
     """A terrain that keeps its settings to itself may scatter a million plants."""
-    return [each for each in placing if placers.colliders(each) or placers.overrides_settings(each)]
+    return [each for each in placing if rules.colliders(each) or rules.overrides_settings(each)]
 
 
 def _instances(
-    depsgraph: Any, placing: list[Any], placers: InstanceRules
+    depsgraph: Any, placing: list[Any], rules: InstanceRules
 ) -> list[tuple[Any, Contents]]:
-    placing = _with_colliding_instances(placing, placers)
+    placing = _with_colliding_instances(placing, rules)
     found = zip(placing, instances.read(depsgraph, placing, PartReader()), strict=True)
-    return [(placer, removal_list.with_gaps_kept(placer, each).contents) for placer, each in found]
+    return [
+        (instancer, removal_list.with_gaps_kept(instancer, each).contents)
+        for instancer, each in found
+    ]

@@ -38,13 +38,13 @@ class Bodies:
     def __init__(
         self,
         assignments: Assignments,
-        placers: InstanceRules,
+        rules: InstanceRules,
         builder: Builder,
         depsgraph: Any,
         involved: set[Any],
         placing: set[Any],
     ) -> None:
-        self.assignments, self.placers, self.builder = assignments, placers, builder
+        self.assignments, self.rules, self.builder = assignments, rules, builder
         self.depsgraph, self._placing = depsgraph, placing
         self._geometries = Geometries()
         self._actors: dict[Any, int] = {}

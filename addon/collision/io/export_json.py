@@ -12,7 +12,7 @@ from ...core.errors import InvalidArgumentError
 from ...scene.render_detail import DETAILS
 from ..formats import filter_data, header, json_writer
 from ..formats.axes import AXES, UNITS_PER_METRE
-from ..gather import level as gather_level
+from ..gather.level import read_level
 from ..model import checks
 from ..model.level import Level
 from ..model.rules import LAYOUTS
@@ -49,7 +49,7 @@ def export(scene: Any, path: Any, header_path: Any, options: JsonOptions) -> Exp
     if any(each.suffix.lower() == ".blend" for each in paths):
         raise InvalidArgumentError("That would overwrite a .blend file. End the name in .json.")
 
-    level = gather_level.read(scene, detail=detail)
+    level = read_level(scene, detail=detail)
     notes = losses(level, layout)
     contents: dict[Path, Iterable[bytes]] = {}
     header_notes: list[str] = []

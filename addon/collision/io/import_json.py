@@ -13,7 +13,7 @@ from ...blender import files
 from ...core.messages import quoted
 from ..formats import json_reader
 from ..formats.json_reader import Document
-from ..gather import level as gather_level
+from ..gather.level import read_level
 from ..model.collider import Collider
 from ..model.groups import GroupMatrix
 from ..model.level import Level, ShapeTemplate
@@ -58,12 +58,12 @@ def _notes(found: dict[str, list[str]]) -> list[str]:
 
 def import_level(scene: Any, document: Document) -> Import:
     # Reading can be refused, so it is tried before anything changes.
-    gather_level.read(scene)
+    read_level(scene)
     result = replace_groups(scene, document.table)
     settings, content = editable(scene), document.content
     settings.broad_phase = content["broad_phase"]
     settings.out_of_bounds = content["out_of_bounds"].upper()
-    importer = _Importer(scene, document, gather_level.read(scene))
+    importer = _Importer(scene, document, read_level(scene))
     importer.add_regions()
     shapes: list[list[Any]] = [[] for _ in content["actors"]]
     for shape in content["shapes"]:
@@ -88,7 +88,7 @@ def _by_name(blocks: Any) -> dict[str, Any]:
 
 def _differing(scene: Any, document: Document) -> list[str]:
     """The ids of the file's shapes that the scene lacks, or has otherwise."""
-    level, objects = gather_level.read(scene), _by_name(scene.objects)
+    level, objects = read_level(scene), _by_name(scene.objects)
     present = {shape.id: shape for shape in level.shapes}
 
     def here(name: str) -> str:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-import bmesh
 import bpy
 import numpy as np
 from mathutils import Matrix, Quaternion
 
+from ...blender import convex_hull
 from ...core.arrays import Floats
 from ...spatial import boxes
 from ..formats.axes import AXES, UNITS_PER_METRE
@@ -79,13 +79,9 @@ def _mesh(name: str, points: Floats, triangles: Any, matrix: Floats) -> Any:
     """With no triangles, it gets the faces of its hull."""
     mesh: Any = bpy.data.meshes.new(name)
     moved = points @ matrix[:3, :3].T + matrix[:3, 3]
+    if not len(triangles):
+        triangles = convex_hull.triangles(moved)
     mesh.from_pydata(moved.tolist(), [], np.asarray(triangles).tolist())
     # A file may list a triangle that uses a vertex twice, which Blender cannot hold.
     mesh.validate()
-    if not len(triangles):
-        editing: Any = bmesh.new()
-        editing.from_mesh(mesh)
-        bmesh.ops.convex_hull(editing, input=editing.verts)
-        editing.to_mesh(mesh)
-        editing.free()
     return mesh

@@ -19,7 +19,6 @@ MAX_HULL_POINTS = 128
 
 # Cooking merges planes nearer than 0.00035 of a hull's three sides, and bodies then fall through.
 _THINNEST_SHARE = 0.0003
-_SHEAR = 1e-4
 _PROBES = 1024
 _HEIGHTS_AT_ONCE = 2**20
 _LEAST_SCALE = 1e-4
@@ -54,7 +53,6 @@ def fit(kinds: Ints, local_bounds: Floats, matrices: Floats, thinnest: float) ->
     frames = rotations.nearest(linear)
     stretches = frames.transpose(0, 2, 1) @ linear
     scales = np.abs(stretches.diagonal(axis1=1, axis2=2))
-    skew = np.abs(stretches * (1 - np.eye(3))).max(axis=(1, 2))
     local_centres = (local_bounds[:, :3] + local_bounds[:, 3:]) / 2
     local_halves = local_bounds[:, 3:] - local_centres
     centres = _applied(linear, local_centres) + origins
@@ -82,7 +80,7 @@ def fit(kinds: Ints, local_bounds: Floats, matrices: Floats, thinnest: float) ->
         frames,
         sizes,
         stretches,
-        skew > _SHEAR * scales.max(axis=1),
+        rotations.has_shear(stretches),
         np.concatenate([(centres - reaches).T, (centres + reaches).T]),
     )
 

@@ -38,45 +38,40 @@ class InstanceRules:
         self.twins: dict[Any, list[Any]] = {}
         self._sources: dict[frozenset[Any], list[Any]] = {}
 
-    def colliders(self, placer: Any) -> list[Any]:
+    def colliders(self, instancer: Any) -> list[Any]:
         """Those within its reach, by name."""
-        reach = self.reach(placer)
+        reach = self.reach(instancer)
         if reach not in self._sources:
-            found = filter(self._assignments.own, self.reach.objects(placer))
+            found = filter(self._assignments.own, self.reach.objects(instancer))
             self._sources[reach] = sorted(found, key=lambda obj: obj.name_full)
-        return [each for each in self._sources[reach] if each != placer]
+        return [each for each in self._sources[reach] if each != instancer]
 
-    def may_collide(self, placer: Any) -> bool:
+    def may_collide(self, instancer: Any) -> bool:
         """False if its instances need not be read."""
-        settings = stored(placer)
-        if not may_instance(placer) or settings.instances == "NONE" or settings.opts_out:
+        settings = stored(instancer)
+        if not may_instance(instancer) or settings.instances == "NONE" or settings.opts_out:
             return False
-        return bool(self._assignments.own(placer) or self.colliders(placer))
+        return bool(self._assignments.own(instancer) or self.colliders(instancer))
 
-    def overrides_settings(self, placer: Any) -> bool:
+    def overrides_settings(self, instancer: Any) -> bool:
         """Whether its own settings go to its instances."""
-        settings = stored(placer)
-        if not self._assignments.own(placer) or not may_instance(placer):
+        settings = stored(instancer)
+        if not self._assignments.own(instancer) or not may_instance(instancer):
             return False
         if settings.instances != "AUTO":
             return bool(settings.instances == "THESE")
-        return bool(settings.group or not self.colliders(placer)) and not has_surface(placer)
+        return bool(settings.group or not self.colliders(instancer)) and not has_surface(instancer)
 
     def settle(
-        self, placer: Any, parts: Iterable[tuple[int, MeshSource | Wire]]
+        self, instancer: Any, parts: Iterable[tuple[int, MeshSource | Wire]]
     ) -> list[PlacedCollider | None]:
         """For each of its parts, given as a source's uid and a shape. None does not collide."""
         own = self._assignments.own
-        overriders = {
-            each: overrider
-            for overrider in self.overriders(placer)
-            for each in self.overridden_by(overrider)
-        }
         sources, found = [], []
         for uid, shape in parts:
             source = self._objects[uid]
-            if isinstance(shape, CopiedMesh) and (source == placer or source.type == "MESH"):
-                original = self._copied_collider(placer, shape)
+            if isinstance(shape, CopiedMesh) and (source == instancer or source.type == "MESH"):
+                original = self._copied_collider(instancer, shape)
                 is_collider = original is not None
                 source = original or source
             else:
@@ -85,18 +80,7 @@ class InstanceRules:
             sources.append(source if is_usable and (is_collider or _has_faces(shape)) else None)
             collider = self._assignments.of(source) if is_collider else None
             found.append(PlacedCollider(source, source, collider) if collider else None)
-        found = [
-            self._overridden(overriders[source], source, placed) if source in overriders else placed
-            for source, placed in zip(sources, found, strict=True)
-        ]
-        if self.overrides_settings(placer):
-            takes_all = not any(found)
-            found = [
-                self._overridden(placer, source, placed) if placed or takes_all else None
-                for source, placed in zip(sources, found, strict=True)
-            ]
-        found = [each if source else None for source, each in zip(sources, found, strict=True)]
-        return self._with_parent_body(placer, found)
+        return self._apply_overrides(instancer, sources, found)
 
     def expected(self, obj: Any) -> list[PlacedCollider]:
         """An object's own shape, or else what it may place, without reading its instances."""
@@ -108,52 +92,69 @@ class InstanceRules:
         if not self.may_collide(obj):
             return []
         sources = [each for each in self.colliders(obj) if not is_collection_instance(each)]
-        found: list[PlacedCollider | None] = [
-            PlacedCollider(o, o, own) for o in sources if (own := of(o))
-        ]
-        for overrider in *self.overriders(obj), *[obj] * self.overrides_settings(obj):
-            if not self.colliders(overrider):
-                found.append(self._overridden(overrider, overrider, None))
-            lent = self.overridden_by(overrider)
-            found = [
-                self._overridden(overrider, each.source, each)
-                if each and each.source in lent
-                else each
-                for each in found
-            ]
-        return [p for p in self._with_parent_body(obj, found) if p and p.collider.shape != "none"]
+        found = [PlacedCollider(o, o, own) if (own := of(o)) else None for o in sources]
+        overriders = self.overriders(obj) + ([obj] if self.overrides_settings(obj) else [])
+        # An overrider that places no colliders stands here for the plain meshes that it places.
+        plain = [each for each in overriders if not self.colliders(each)]
+        found = self._apply_overrides(obj, sources + plain, found + [None] * len(plain))
+        return [each for each in found if each and each.collider.shape != "none"]
 
-    def parent_body(self, placer: Any) -> Any:
+    def parent_body(self, instancer: Any) -> Any:
         """The object of the moving body that its instances are shapes of, or None."""
-        root = self._assignments.root(placer)
+        root = self._assignments.root(instancer)
         collider = self._assignments.own(root)
         if collider is None or collider.body == "static":
             return None
-        stand_alone = root == placer and (
+        stand_alone = root == instancer and (
             self.overrides_settings(root) or stored(root).instances == "OWN"
         )
         return None if stand_alone else root
 
-    def overriders(self, placer: Any) -> list[Any]:
+    def overriders(self, instancer: Any) -> list[Any]:
         """The placers inside its instances that lend their settings."""
-        return [each for each in self.colliders(placer) if self.overrides_settings(each)]
+        return [each for each in self.colliders(instancer) if self.overrides_settings(each)]
 
     def overridden_by(self, overrider: Any) -> list[Any]:
         return self.colliders(overrider) or [overrider, *self.reach.objects(overrider)]
 
-    def _copied_collider(self, placer: Any, shape: CopiedMesh) -> Any:
+    def _apply_overrides(
+        self, instancer: Any, sources: list[Any], found: list[PlacedCollider | None]
+    ) -> list[PlacedCollider | None]:
+        """Applies nested instancers' overrides, then this instancer's, then its parent body.
+
+        `found` has each source's own collider. A source of None never collides.
+        """
+        overriders = {
+            each: overrider
+            for overrider in self.overriders(instancer)
+            for each in self.overridden_by(overrider)
+        }
+        found = [
+            self._overridden(overriders[source], source, placed) if source in overriders else placed
+            for source, placed in zip(sources, found, strict=True)
+        ]
+        if self.overrides_settings(instancer):
+            takes_all = not any(found)
+            found = [
+                self._overridden(instancer, source, placed) if placed or takes_all else None
+                for source, placed in zip(sources, found, strict=True)
+            ]
+        found = [each if source else None for source, each in zip(sources, found, strict=True)]
+        return self._with_parent_body(instancer, found)
+
+    def _copied_collider(self, instancer: Any, shape: CopiedMesh) -> Any:
         """Nodes that take an object's geometry, not the object, leave no link to it."""
-        if not self.colliders(placer):
+        if not self.colliders(instancer):
             return None
-        found = _originals(shape, [o for o in self.reach.objects(placer) if o != placer])
+        found = _originals(shape, [o for o in self.reach.objects(instancer) if o != instancer])
         if len(set(map(self._assignments.own, found))) > 1:
-            self.twins[placer] = found
+            self.twins[instancer] = found
         return next(filter(self._assignments.own, found), None)
 
     def _with_parent_body(
-        self, placer: Any, found: list[PlacedCollider | None]
+        self, instancer: Any, found: list[PlacedCollider | None]
     ) -> list[PlacedCollider | None]:
-        if (parent_body := self.parent_body(placer)) is None:
+        if (parent_body := self.parent_body(instancer)) is None:
             return found
         body = stored(parent_body).body.lower()
         return [

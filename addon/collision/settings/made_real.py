@@ -12,12 +12,12 @@ from .instance_rules import InstanceRules
 from .resolve import Assignments, can_collide
 
 
-def colliders_of(scene: Any, placer: Any, parts: Sequence[Part]) -> list[Collider | None]:
+def colliders_of(scene: Any, instancer: Any, parts: Sequence[Part]) -> list[Collider | None]:
     """For each of all that the placer shows."""
-    placers = InstanceRules(Assignments(scene))
-    if not placers.may_collide(placer):
+    rules = InstanceRules(Assignments(scene))
+    if not rules.may_collide(instancer):
         return [None] * len(parts)
-    settled = placers.settle(placer, [(part.source, part.shape) for part in parts])
+    settled = rules.settle(instancer, [(part.source, part.shape) for part in parts])
     return [placed.collider if placed else None for placed in settled]
 
 

@@ -15,10 +15,10 @@ def _build(tree: Tree) -> None:
     tree.group.is_modifier = True
     tree.group.description = "Leaves out the instances that were removed with Tussock"
     geometry = tree.input("Geometry", "Geometry")
-    holder = tree.input(LIST_INPUT, "Object", description="Lists the removed instances by id")
+    storage = tree.input(LIST_INPUT, "Object", description="Lists the removed instances by id")
 
     with tree.frame("A point for each entry of the list, then one for each instance"):
-        entries = tree.node("ObjectInfo", {"Object": holder})["Geometry"]
+        entries = tree.node("ObjectInfo", {"Object": storage})["Geometry"]
         entry_count = fields.count(entries, "MESH")
         total = entry_count + fields.count(geometry, "INSTANCES", "Instance Count")
         points = tree.node("Points", {"Count": total})[0]

@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...collision.gather import level
+from ...collision.gather.level import read_level
 from ...collision.io import export_json
 from ...collision.model.level import Level
 from ...core.messages import quoted
@@ -36,7 +36,7 @@ class GltfHook:
             # Reading evaluates the scene again, which the exporter's tree would not survive.
             with self._guarded():
                 # Blender's own exporter writes what the viewport has.
-                self._level = level.read(self._scene, detail="viewport")
+                self._level = read_level(self._scene, detail="viewport")
 
     def gather_tree_filter_tag_hook(self, tree: Any, settings: dict[str, Any]) -> None:
         if self._level and bpy.context.scene == self._scene:
@@ -95,25 +95,25 @@ def _matched(level: Level, tree: Any) -> Iterator[tuple[Any, int | None, int]]:
     actors = {actor.id: place for place, actor in enumerate(level.actors)}
     for node in tree.nodes.values():
         if isinstance(node.blender_object, bpy.types.Object) and node.blender_bone is None:
-            name, placer = node.blender_object.name_full, _instancer_of(tree, node)
-            if places := shapes.get((placer or name, name)):
+            name, instancer = node.blender_object.name_full, _instancer_of(tree, node)
+            if places := shapes.get((instancer or name, name)):
                 gaps = level.shape_matrices[places, :, 3] - node.matrix_world.translation[:]
                 place = places[np.abs(gaps).sum(axis=1).argmin()]
                 yield node, place, level.shapes[place].actor
-            elif (actor := actors.get(f"{placer}/{name}" if placer else name)) is not None:
+            elif (actor := actors.get(f"{instancer}/{name}" if instancer else name)) is not None:
                 yield node, None, actor
 
 
 def _instancer_of(tree: Any, node: Any) -> str | None:
     """The outermost object that places it, if any does."""
-    placer, member = None, node.blender_object
+    instancer, member = None, node.blender_object
     while node.parent_uuid:
         node = tree.nodes[node.parent_uuid]
         above = node.blender_object
         if isinstance(above, bpy.types.Object) and above != member:
             is_placed = above.instance_type in ("VERTS", "FACES") or member.parent != above
-            placer, member = above.name_full if is_placed else placer, above
-    return placer
+            instancer, member = above.name_full if is_placed else instancer, above
+    return instancer
 
 
 def _keep_hidden(tree: Any, settings: dict[str, Any], colliders: set[str]) -> None:

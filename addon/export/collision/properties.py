@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ...collision.formats.records import Records
-from ...collision.gather import level as gather_level
+from ...collision.gather.level import read_level
 from ...collision.io import export_json
 from ...collision.model.level import Level
 from ...collision.model.rules import LAYOUTS
@@ -17,6 +17,7 @@ from ...collision.settings.instance_rules import InstanceRules
 from ...collision.settings.resolve import Assignments
 from ...core import arguments
 from ...core.arrays import Floats
+from ..feature_data import FeatureData
 from ..instancers import ExportNode
 from ..plan import ExportPlan
 from . import usd_physics
@@ -59,45 +60,61 @@ class CollisionExport:
         self._is_on = arguments.flag(is_on, "collision")
         self._layout = arguments.choice(layout, "layout", LAYOUTS)
 
-    def prepare(self, plan: ExportPlan) -> None:
-        if self._is_on:
-            assignments = Assignments(plan.scene)
-            placing = filter(InstanceRules(assignments).may_collide, plan.scene.objects)
-            plan.keep({*filter(assignments.own, bpy.data.objects), *placing})
-
-    def describe(self, plan: ExportPlan) -> int:
+    def objects_in(self, scene: Any) -> set[Any]:
+        """The colliders and their instancers, which are written even if hidden from render."""
         if not self._is_on:
-            return 0
-        level = gather_level.read(plan.scene, detail=plan.options.detail)
-        objects = {obj.name_full: obj for obj in plan.nodes}
-        properties = Properties(level, self._layout, plan.mesh_axes)
-        shapes: dict[int, ExportNode] = {}
-        for place, (shape, row) in enumerate(zip(level.shapes, level.shape_rows, strict=True)):
-            if obj := objects.get(level.pieces[shape.piece].object):
-                shapes[place] = plan.nodes[obj] if row < 0 else plan.instancers[obj].node(row)
-                shapes[place].properties |= properties.of_shape(place)
-        # A body can be a parent that is in no scene.
-        every = {obj.name_full: obj for obj in bpy.data.objects}
-        actors: dict[int, ExportNode] = {}
-        for place in sorted({level.shapes[each].actor for each in shapes}):
-            obj, (row, is_whole) = every[level.actors[place].object], level.actor_rows[place]
-            if row < 0 or obj not in plan.instancers:
-                actors[place] = plan.node_or_parent(obj)
-            else:
-                actors[place] = (
-                    plan.instancers[obj].top_level_node if is_whole else plan.instancers[obj].node
-                )(row)
-            actors[place].properties |= properties.of_actor(place)
+            return set()
+        assignments = Assignments(scene)
+        instancers = filter(InstanceRules(assignments).may_collide, scene.objects)
+        return {*filter(assignments.own, bpy.data.objects), *instancers}
 
-        plan.properties |= properties.of_level()
+    def data_for(self, plan: ExportPlan) -> FeatureData:
+        if not self._is_on:
+            return FeatureData()
+        level = read_level(plan.scene, detail=plan.options.detail)
+        properties = Properties(level, self._layout, plan.mesh_axes)
+        shapes = _shape_nodes(plan, level)
+        actors = _actor_nodes(plan, level, {level.shapes[each].actor for each in shapes})
+        data = FeatureData(
+            count=len(shapes),
+            scene_properties=properties.of_level(),
+            node_properties={node: properties.of_shape(index) for index, node in shapes.items()},
+            colliders=set(shapes.values()),
+        )
+        for index, node in actors.items():
+            data.node_properties.setdefault(node, {}).update(properties.of_actor(index))
         plan.notes += export_json.losses(level, self._layout)
         if level.regions:
             plan.notes.append(
                 "Broad phase regions are only in the collision JSON. Export that too."
             )
         if plan.format == "usd" and shapes:
-            plan.usd_writers.append(partial(usd_physics.write, plan, level, shapes, actors))
-        return len(shapes)
+            write = partial(usd_physics.write, plan, level, shapes, actors, data.node_properties)
+            data.usd_writers.append(write)
+        return data
+
+
+def _shape_nodes(plan: ExportPlan, level: Level) -> dict[int, ExportNode]:
+    """The node of each exported shape, by the shape's index."""
+    objects, nodes = {obj.name_full: obj for obj in plan.nodes}, {}
+    for index, (shape, row) in enumerate(zip(level.shapes, level.shape_rows, strict=True)):
+        if obj := objects.get(level.pieces[shape.piece].object):
+            nodes[index] = plan.nodes[obj] if row < 0 else plan.instancers[obj].node(row)
+    return nodes
+
+
+def _actor_nodes(plan: ExportPlan, level: Level, indices: set[int]) -> dict[int, ExportNode]:
+    # A body can be a parent that is in no scene.
+    objects, nodes = {obj.name_full: obj for obj in bpy.data.objects}, {}
+    for index in sorted(indices):
+        obj, (row, is_top_level) = objects[level.actors[index].object], level.actor_rows[index]
+        if row < 0 or obj not in plan.instancers:
+            nodes[index] = plan.node_or_parent(obj)
+        elif is_top_level:
+            nodes[index] = plan.instancers[obj].top_level_node(row)
+        else:
+            nodes[index] = plan.instancers[obj].node(row)
+    return nodes
 
 
 def _bounds(bounds: Floats, axes: Floats) -> list[float]:

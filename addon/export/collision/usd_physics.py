@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from itertools import combinations
 from typing import Any
 
-import bmesh
 import numpy as np
 
+from ...blender import convex_hull
 from ...collision.formats import identifiers
 from ...collision.formats.records import Records
 from ...collision.model.level import Level
@@ -28,13 +28,14 @@ def write(
     level: Level,
     shapes: dict[int, ExportNode],
     actors: dict[int, ExportNode],
+    properties: dict[ExportNode, dict[str, Any]],
     layer: Any,
     paths: dict[int, Any],
 ) -> None:
     """`shapes` and `actors` have the exported ones, by their places in the level."""
     bodies = {place: layer.GetPrimAtPath(paths[node.number]) for place, node in actors.items()}
     # USD's own view of each body's place, as it loses any shear on the way.
-    cache, opened = pxr("UsdGeom").XformCache(), pxr("Usd").ExportPlan.Open(layer)
+    cache, opened = pxr("UsdGeom").XformCache(), pxr("Usd").Stage.Open(layer)
     placed = {
         place: np.array(cache.GetLocalToWorldTransform(opened.GetPrimAtPath(prim.path))).T
         for place, prim in bodies.items()
@@ -53,10 +54,10 @@ def write(
         actor, pose = level.shapes[place].actor, np.eye(4)
         pose[:3, :3], pose[:3, 3] = level.fit.rotations[place], level.fit.positions[place]
         made[place] = _add_shape(bodies[actor], forms[place], pose, placed[actor], meshes)
-        _apply(made[place], *["PhysxTriggerAPI"] * node.properties["trigger"])
+        _apply(made[place], *(["PhysxTriggerAPI"] if properties[node]["trigger"] else []))
         put(made[place], "tussock:id", "string", level.shapes[place].id)
         for name in "simulation", "query":
-            put(made[place], f"tussock:{name}", "uint[]", node.properties[name])
+            put(made[place], f"tussock:{name}", "uint[]", properties[node][name])
     _add_scene(plan, home, level)
     _add_bodies(plan, level, bodies, shapes)
     _add_groups(home, level, made)
@@ -72,7 +73,9 @@ class _Meshes:
     def path(self, number: int) -> Any:
         if number not in self._paths:
             points = np.reshape(self._meshes[number]["vertices"], (-1, 3))
-            corners = self._meshes[number]["triangles"] or _hull(points)
+            corners = (
+                self._meshes[number]["triangles"] or convex_hull.triangles(points).ravel().tolist()
+            )
             prim = _define(self._home, f"Mesh{number}", "Mesh")
             prim.specifier, self._paths[number] = pxr("Sdf").SpecifierClass, prim.path
             put(prim, "points", "point3f[]", usd.vectors(points))
@@ -188,16 +191,6 @@ def _close_aggregates(plan: ExportPlan, level: Level, shapes: dict[int, Any]) ->
             _apply(shapes[place], "PhysicsFilteredPairsAPI")
             _relate(shapes[place], "physics:filteredPairs", paths)
     plan.note("Too large to list their pairs in USD, so these collide with themselves", too_large)
-
-
-def _hull(points: Floats) -> list[int]:
-    shape: Any = bmesh.new()
-    try:
-        places = {shape.verts.new(point): place for place, point in enumerate(points)}
-        bmesh.ops.convex_hull(shape, input=list(places))
-        return [places[loop.vert] for corners in shape.calc_loop_triangles() for loop in corners]
-    finally:
-        shape.free()
 
 
 def _define(parent: Any, name: str, kind: str) -> Any:

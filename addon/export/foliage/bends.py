@@ -17,8 +17,8 @@ MAX_FILE_BYTES = 2**31
 _TYPE = np.dtype("<f2")
 
 
-def write(plan: ExportPlan, plants: dict[Any, range], frames: range) -> None:
-    """`plants` has the indices of each object's plants."""
+def write(plan: ExportPlan, plants: dict[Any, range], frames: range) -> dict[str, Any]:
+    """`plants` has the indices of each object's plants. Returns the file's description."""
     scene, total = plan.scene, max(each.stop for each in plants.values())
     if (size := total * len(frames) * 4 * _TYPE.itemsize) > MAX_FILE_BYTES:
         raise TussockError(
@@ -44,7 +44,7 @@ def write(plan: ExportPlan, plants: dict[Any, range], frames: range) -> None:
             if frame in frames:
                 file.write(bends.tobytes())
     plan.note("Their plants change over time, so the bends may be another plant's", changing)
-    plan.properties["bends"] = {
+    return {
         "file": plan.side_files.place(path, ".bends.bin"),
         "plants": total,
         "frames": len(frames),

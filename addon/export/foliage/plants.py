@@ -14,6 +14,8 @@ from ...foliage.frames import frames_of
 from ...foliage.handle import Foliage
 from ...foliage.nodes.modifier import SPEC
 from ...scene.instances import as_points
+from ..feature_data import FeatureData
+from ..instancers import ExportNode
 from ..plan import ExportPlan
 from ..prototypes import Prototype
 from . import bends, chunks, scatters, vertex_data
@@ -42,7 +44,8 @@ class PlantExport:
         # How many of a scatter's are in the file. A removed plant keeps its index.
         self._written: dict[Any, int] = {}
 
-    def prepare(self, plan: ExportPlan) -> None:
+    def mark_plants(self, plan: ExportPlan) -> None:
+        """Puts plants at rest, and has their data left on their meshes for the plan to read."""
         frames_of(plan.scene, self._frames)
         every = filter(None, map(SPEC.modifier_of, bpy.data.objects))
         modifiers = [each for each in every if each.show_render and self._with_data]
@@ -58,8 +61,8 @@ class PlantExport:
                 Foliage(obj).sync()
         readback.switch_off(plan.changes)
         sown = {each.instance_object for each in bpy.data.particles}
-        for kit in filter(None, (each.instance_collection for each in bpy.data.particles)):
-            sown.update(kit.all_objects)
+        for collection in filter(None, (each.instance_collection for each in bpy.data.particles)):
+            sown.update(collection.all_objects)
         for number, obj in enumerate(self._owners, 1):
             # Blender may skip the modifiers of an object that only particles place.
             needs_a_copy = obj.library or obj.override_library or obj in sown
@@ -69,70 +72,86 @@ class PlantExport:
             if obj in plan.nodes:
                 self._readers[obj] = as_points.reader_of(plan.changes, marked)
 
-    def describe(self, plan: ExportPlan) -> int:
+    def data_for(self, plan: ExportPlan, colliders: set[ExportNode]) -> FeatureData:
+        """Also writes the vertex data into the plan's meshes. `colliders` get no chunks."""
+        data = FeatureData()
         tops = {obj: scatters.read(reader, obj) for obj, reader in self._readers.items()}
         self._take_marked_meshes(plan)
         for obj, mesh in plan.meshes.items():
             if vertex_data.is_marked(mesh):
-                self._describe_own_mesh(plan, obj, mesh)
+                node = plan.nodes[obj]
+                data.node_properties[node] = self._describe_own_mesh(
+                    plan, obj, mesh, node in colliders
+                )
         self._describe_placed_meshes(plan)
         for obj, found in tops.items():
             if found and obj in plan.instancers:
-                placer, shared = plan.instancers[obj], _shared(obj)
-                if any(model and model.properties for model in placer.models):
+                instancer, shared = plan.instancers[obj], _shared(obj)
+                if any(prototype and prototype.properties for prototype in instancer.prototypes):
                     plan.note(
                         "Its plants bend by their own foliage, not by the scatter's", [obj.name]
                     )
                 first = self._number(obj, int(found.plants.max()) + 1)
-                self._written[obj] = scatters.describe(plan, placer, found, first, shared)
+                self._written[obj] = scatters.describe(plan, instancer, found, first, shared)
         self._note_nested_scatters(plan)
         if self._with_bends and self._plants:
-            bends.write(plan, self._plants, frames_of(plan.scene, self._frames))
+            frames = frames_of(plan.scene, self._frames)
+            data.scene_properties["bends"] = bends.write(plan, self._plants, frames)
         elif self._with_bends:
             plan.notes.append("No plants with foliage data are exported, so there are no bends.")
-        return sum(self._written.get(obj, len(each)) for obj, each in self._plants.items())
+        data.count = sum(self._written.get(obj, len(each)) for obj, each in self._plants.items())
+        return data
 
     def _take_marked_meshes(self, plan: ExportPlan) -> None:
         """Reading gives none for a linked or a skinned object, nor for one that particles place."""
-        models = {model for each in plan.instancers.values() for model in each.models if model}
+        prototypes = {
+            prototype
+            for each in plan.instancers.values()
+            for prototype in each.prototypes
+            if prototype
+        }
         for obj, marked in self._marked.items():
             if vertex_data.is_marked(mesh := readback.evaluated_mesh(marked)):
-                for model in models:
-                    if model.source == obj and not vertex_data.is_marked(model.data):
-                        model.data = plan.copy(mesh, obj)
+                for prototype in prototypes:
+                    if prototype.source == obj and not vertex_data.is_marked(prototype.data):
+                        prototype.data = plan.copy(mesh, obj)
                 if obj in plan.nodes and not vertex_data.is_marked(plan.meshes.get(obj)):
                     plan.freeze(obj, marked)
 
-    def _describe_own_mesh(self, plan: ExportPlan, obj: Any, mesh: Any) -> None:
+    def _describe_own_mesh(
+        self, plan: ExportPlan, obj: Any, mesh: Any, is_collider: bool
+    ) -> dict[str, Any]:
+        """Returns the properties of the object's node. Chunks carry those in its place."""
         if (found := self._from_marks(plan, obj.name, mesh, obj)) is None:
-            return
-        node = plan.nodes[obj]
-        if self._chunk_size and node.properties:
+            return {}
+        properties, vertices = found
+        if self._chunk_size and is_collider:
             plan.note("A collider needs its whole mesh, so these have no chunks", [obj.name])
         elif self._chunk_size:
-            chunks.cut(plan, obj, found[1].root, self._chunk_size, found[0])
-        node.properties |= {} if obj in plan.pieces else found[0]
+            chunks.cut(plan, obj, vertices.root, self._chunk_size, properties)
+            return {}
+        return properties
 
     def _describe_placed_meshes(self, plan: ExportPlan) -> None:
         """Those that have foliage themselves, such as a tree that is scattered."""
         done: dict[Prototype, Prototype] = {}
-        for placer in plan.instancers.values():
-            for kind, model in enumerate(placer.models):
+        for instancer in plan.instancers.values():
+            for kind, prototype in enumerate(instancer.prototypes):
                 is_used = (
-                    (placer.kinds == kind).any()
-                    if model and vertex_data.is_marked(model.data)
+                    (instancer.kinds == kind).any()
+                    if prototype and vertex_data.is_marked(prototype.data)
                     else False
                 )
-                if model and is_used:
-                    if model not in done:
-                        mesh = plan.copy(model.data)
+                if prototype and is_used:
+                    if prototype not in done:
+                        mesh = plan.copy(prototype.data)
                         found = self._from_marks(
-                            plan, model.name, mesh, model.source or placer.object
+                            plan, prototype.name, mesh, prototype.source or instancer.object
                         )
-                        done[model] = Prototype(
-                            model.name, model.source, mesh, found[0] if found else {}
+                        done[prototype] = Prototype(
+                            prototype.name, prototype.source, mesh, found[0] if found else {}
                         )
-                    placer.models[kind] = done[model]
+                    instancer.prototypes[kind] = done[prototype]
 
     def _from_marks(
         self, plan: ExportPlan, name: str, mesh: Any, holder: Any

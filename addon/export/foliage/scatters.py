@@ -22,7 +22,7 @@ _MAX_VARIANTS = 2000
 
 
 class Tops(NamedTuple):
-    """A scatter's top-level instances, in the world. `codes` are as a placer's `top_level_codes`."""
+    """A scatter's top-level instances, in the world. `codes` match `top_level_codes`."""
 
     codes: Ints
     roots: Floats
@@ -46,43 +46,47 @@ def read(reader: Any, obj: Any) -> Tops | None:
 
 
 def describe(
-    plan: ExportPlan, placer: Instancer, tops: Tops, first: int, shared: dict[str, Any]
+    plan: ExportPlan, instancer: Instancer, tops: Tops, first: int, shared: dict[str, Any]
 ) -> int:
     """`first` is the index of its first plant, and `shared` goes on each of its meshes' nodes.
 
     Returns how many plants are written.
     """
-    owners, has_owner = as_points.find(tops.codes, placer.top_level_codes)
-    is_plain = [bool(m and m.is_mesh and not m.properties) for m in placer.models]
-    is_plant = np.array([*is_plain, False])[placer.kinds] & has_owner
-    is_plant &= np.isfinite(placer.matrices).all(axis=(1, 2))
+    owners, has_owner = as_points.find(tops.codes, instancer.top_level_codes)
+    is_plain = [bool(m and m.is_mesh and not m.properties) for m in instancer.prototypes]
+    is_plant = np.array([*is_plain, False])[instancer.kinds] & has_owner
+    is_plant &= np.isfinite(instancer.matrices).all(axis=(1, 2))
     timing = vertex_data.phase_and_pace(tops.luck, tops.pace)
     columns = np.column_stack([tops.plants + first, timing, tops.freedom])
-    placer.columns["plant"] = np.where(is_plant[:, None], columns[owners], np.nan)
+    instancer.columns["plant"] = np.where(is_plant[:, None], columns[owners], np.nan)
     rows, made = np.flatnonzero(is_plant), 0
-    for kind, places in grouped(placer.kinds[rows]):
-        model = placer.models[kind]
-        assert model is not None
-        for members, root, axis in _variants(placer, rows[places], owners, tops, model.data):
+    for kind, places in grouped(instancer.kinds[rows]):
+        prototype = instancer.prototypes[kind]
+        assert prototype is not None
+        for members, root, axis in _variants(instancer, rows[places], owners, tops, prototype.data):
             if (made := made + 1) > _MAX_VARIANTS:
                 raise TussockError(
-                    f'The plants of "{placer.object.name}" hold their pieces in over '
+                    f'The plants of "{instancer.object.name}" hold their pieces in over '
                     f"{_MAX_VARIANTS:,} different ways. Realize the pieces of each kind of plant."
                 )
-            mesh, pace = plan.copy(model.data), np.median(tops.pace[owners[members]])
+            mesh, pace = plan.copy(prototype.data), np.median(tops.pace[owners[members]])
             data = vertex_data.of_a_tilting_piece(mesh, root, axis, float(pace))
-            properties = shared | vertex_data.write(plan, model.name, mesh, data)
-            placer.kinds[members] = len(placer.models)
-            placer.models.append(Prototype(model.name, model.source, mesh, properties))
-    is_mesh = np.array([*(bool(m and m.is_mesh) for m in placer.models), False])[placer.kinds]
-    return len(np.unique(owners[is_mesh & has_owner & placer.shown]))
+            properties = shared | vertex_data.write(plan, prototype.name, mesh, data)
+            instancer.kinds[members] = len(instancer.prototypes)
+            instancer.prototypes.append(
+                Prototype(prototype.name, prototype.source, mesh, properties)
+            )
+    is_mesh = np.array([*(bool(m and m.is_mesh) for m in instancer.prototypes), False])[
+        instancer.kinds
+    ]
+    return len(np.unique(owners[is_mesh & has_owner & instancer.shown]))
 
 
 def _variants(
-    placer: Instancer, rows: Ints, owners: Ints, tops: Tops, mesh: Any
+    instancer: Instancer, rows: Ints, owners: Ints, tops: Tops, mesh: Any
 ) -> Iterator[tuple[Ints, Floats, Floats]]:
     """The rows that have the same root and axis in the mesh's own space, with those."""
-    matrices = placer.matrices[rows].astype(np.float64)
+    matrices = instancer.matrices[rows].astype(np.float64)
     linear, places = matrices[:, :3, :3], matrices[:, 3, :3]
     is_flat = np.abs(np.linalg.det(linear)) < 1e-30
     linear[is_flat] = np.eye(3)

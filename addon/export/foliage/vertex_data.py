@@ -9,8 +9,8 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.errors import TussockError
 from ...foliage import readback
-from ...foliage.nodes import FORCE
 from ...foliage.nodes.probes import MARK
+from ...scene.foliage_marks import FORCE
 from .. import vertex_layers
 from ..options import MAX_UV_SETS
 from ..plan import ExportPlan

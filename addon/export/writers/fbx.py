@@ -39,7 +39,7 @@ def write(temporary: TemporaryScene, options: ExportOptions) -> None:
         holder, digits = temporary.objects[batch.node], len(str(len(batch.matrices)))
         attributes = batch.listed_attributes()
         for row, matrix in enumerate(batch.matrices.tolist()):
-            copy = temporary.add(f"{holder.name[:50]}_{row:0{digits}}", batch.model, holder)
+            copy = temporary.add(f"{holder.name[:50]}_{row:0{digits}}", batch.prototype, holder)
             copy.matrix_parent_inverse = Matrix(matrix)
             for name, values in batch.columns.items():
                 copy[PREFIX + name] = flat(values[row].tolist())

@@ -52,7 +52,7 @@ def write(temporary: TemporaryScene, options: ExportOptions) -> None:
     if is_packed:
         plan.note("GPU instancing holds floats, which round the large numbers in", _huge(temporary))
     for batch in temporary.batches:
-        temporary.add(batch.model.name, batch.model, temporary.objects[batch.node])
+        temporary.add(batch.prototype.name, batch.prototype, temporary.objects[batch.node])
     temporary.number_nodes()
     with temporary.as_the_scene():
         operators.run(

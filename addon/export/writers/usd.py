@@ -87,7 +87,7 @@ def properties_in(path: Path) -> dict[str, Any]:
 def write(temporary: TemporaryScene, options: ExportOptions) -> None:
     plan = temporary.plan
     for batch in temporary.batches:
-        temporary.add(batch.model.name, batch.model, temporary.objects[batch.node])
+        temporary.add(batch.prototype.name, batch.prototype, temporary.objects[batch.node])
     _part_from_parents(temporary)
     temporary.number_nodes()
     temporary.write_properties()

@@ -7,5 +7,5 @@ object's own with its scale applied, and are moved in world space.
 # Version 2 has the Unit Scale input, and finds which way each instance grows.
 VERSION = 2
 
-# On the output. The second marks the overlay's loose vertices with their plants' heights.
-FORCE, IS_ARROW = "tussock_force", "tussock_arrow"
+# On the output, this marks the overlay's loose vertices with their plants' heights.
+IS_ARROW = "tussock_arrow"

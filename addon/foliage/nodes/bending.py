@@ -5,7 +5,8 @@ from __future__ import annotations
 from ...blender.nodes import fields as f
 from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Socket, Tree
-from . import FORCE, IS_ARROW, VERSION
+from ...scene.foliage_marks import FORCE
+from . import IS_ARROW, VERSION
 from .grouping import PointTable
 from .motion import FORCED, TURN, unrest
 from .rest_pose import VERTEX

@@ -7,9 +7,10 @@ from typing import Any
 from ...blender.nodes import fields as f
 from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Node, Socket, Tree, Value
+from ...scene.foliage_marks import FOLIAGE_ROLE
 from ..settings import MOTION, SETTINGS
 from . import VERSION, bending, blasts, lists, motion
-from . import plants as nodes_plants
+from . import plants as finding
 from .grouping import PointTable
 
 # After a longer jump in time, the plants start afresh.
@@ -47,11 +48,10 @@ def _build(tree: Tree) -> None:
         return tree.node("Group", inputs | named("recovery", "push_height"), node_tree=sources)
 
     with tree.frame("Find the plants, and remember them"):
-        scale, to_world = nodes_plants.spaces(tree)
+        scale, to_world = finding.spaces(tree)
         found = _found(
             tree,
-            {"Geometry": geometry, "Scale": scale, "To World": to_world}
-            | named(*nodes_plants.KEYS),
+            {"Geometry": geometry, "Scale": scale, "To World": to_world} | named(*finding.KEYS),
         )
 
     with tree.frame("The force at each root"):
@@ -114,7 +114,7 @@ def _build(tree: Tree) -> None:
 
 def _found(tree: Tree, inputs: dict[str, Socket]) -> dict[str, Socket]:
     """Inside the zone for the frames to come, and after it for an edit made while paused."""
-    seen, fresh = nodes_plants.FINGERPRINT.use(tree, inputs), nodes_plants.SPEC.use(tree, inputs)
+    seen, fresh = finding.FINGERPRINT.use(tree, inputs), finding.SPEC.use(tree, inputs)
     names = "Plants", "Vertices"
 
     def current(known: Node) -> dict[str, Socket]:
@@ -126,4 +126,4 @@ def _found(tree: Tree, inputs: dict[str, Socket]) -> dict[str, Socket]:
     return current(known) | {"Is Scatter": seen["Is Scatter"]}
 
 
-SPEC = NodeGroupSpec("foliage", VERSION, "Tussock Foliage", _build)
+SPEC = NodeGroupSpec(FOLIAGE_ROLE, VERSION, "Tussock Foliage", _build)

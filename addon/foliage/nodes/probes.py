@@ -9,8 +9,7 @@ from ...blender.nodes import fields as f
 from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Node, Socket, Tree, Value
 from ..settings import SETTINGS
-from . import VERSION
-from . import plants as nodes_plants
+from . import VERSION, plants
 from .grouping import PointTable
 from .modifier import declare_inputs
 from .pusher import PRESS, remaining
@@ -23,17 +22,17 @@ MARK = "tussock_mark_"
 def _build_marker(tree: Tree) -> None:
     """It stands in for the modifier, and stores the plants on the geometry, in its own space."""
     geometry, given = tree.input("Geometry", "Geometry"), declare_inputs(tree)
-    scale, to_world = nodes_plants.spaces(tree)
-    inputs = {SETTINGS[key].name: given[key] for key in nodes_plants.KEYS}
+    scale, to_world = plants.spaces(tree)
+    inputs = {SETTINGS[key].name: given[key] for key in plants.KEYS}
     inputs[ALONG_Z] = tree.input(ALONG_Z, "Bool")
-    found = nodes_plants.SPEC.use(
+    found = plants.SPEC.use(
         tree, inputs | {"Geometry": geometry, "Scale": scale, "To World": to_world}
     )
-    plants, vertices = PointTable(found["Plants"], **PLANT), PointTable(found["Vertices"], **VERTEX)
+    table, vertices = PointTable(found["Plants"], **PLANT), PointTable(found["Vertices"], **VERTEX)
     owner, place, here = tree.input("Owner", "Int"), f.index(tree), f.position(tree)
 
     def marked(target: Socket, plant: Socket, domain: str, /, **more: Socket) -> Socket:
-        shared = {name: plants.at(name, plant) for name in ("luck", "pace", "freedom")}
+        shared = {name: table.at(name, plant) for name in ("luck", "pace", "freedom")}
         for name, value in (shared | more | {"owner": owner}).items():
             target = f.store(target, MARK + name, value, domain=domain)
         return target
@@ -45,15 +44,15 @@ def _build_marker(tree: Tree) -> None:
         "POINT",
         plant=plant,
         rest=here,
-        root=f.sample(plants.geometry, here, plant) / scale,
-        axis=plants.at("axis", plant) / scale,
+        root=f.sample(table.geometry, here, plant) / scale,
+        axis=table.at("axis", plant) / scale,
         arm=f.sample(vertices.geometry, here, place) / scale,
         share=vertices.at("share", place),
         reach=vertices.at("reach", place),
     )
     joined = tree.node("JoinGeometry", {0: mesh}).feed({0: parts["Instances"]})[0]
     # The root serves if a later modifier realizes the instances.
-    up = plants.at("axis", place) / scale
+    up = table.at("axis", place) / scale
     scatter = marked(geometry, place, "INSTANCE", plant=place, root=here, axis=up)
     is_mesh = f.count(vertices.geometry, "POINTCLOUD") > 0.5
     tree.output("Geometry", "Geometry", f.switch(is_mesh, joined, scatter, "GEOMETRY"))

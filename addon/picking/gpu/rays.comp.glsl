@@ -5,7 +5,7 @@
 #define MISSED -1.0
 #define UNSETTLED -2.0
 /* Some drivers end a loop silently at 65,535 turns, and others reset a GPU that takes too long. */
-#define MOST_STEPS 12000
+#define MAX_STEPS 12000
 #define ROUNDING 1e-6
 
 vec3 slopes_of(vec3 direction)
@@ -64,10 +64,10 @@ void main()
   int steps = 0;
 
   int node = 0;
-  while (node >= 0 && steps < MOST_STEPS) {
+  while (node >= 0 && steps < MAX_STEPS) {
     /* Finding a leaf before entering it keeps neighbouring rays in step with each other. */
     int row = -1;
-    while (row < 0 && node >= 0 && steps++ < MOST_STEPS) {
+    while (row < 0 && node >= 0 && steps++ < MAX_STEPS) {
       vec4 low = FETCH(scene, 2 * node);
       vec4 high = FETCH(scene, 2 * node + 1);
       bool met = meets_box(low.xyz, high.xyz, origin.xyz, slopes, 0.0, nearest);
@@ -84,7 +84,7 @@ void main()
     vec4 row_z = FETCH(scene, record + 2);
     ivec4 starts = ivec4(FETCH(scene, record + 3));
     float kind = FETCH(scene, record + 4).x;
-    steps = kind == UNSETTLED ? MOST_STEPS : steps;
+    steps = kind == UNSETTLED ? MAX_STEPS : steps;
     int first_node = starts.x * ROW_LENGTH + starts.y;
     int first_corner = starts.z * ROW_LENGTH + starts.w;
 
@@ -95,16 +95,16 @@ void main()
     float spare = 0.25 * ROUNDING * dot(abs(row_x.xyz) + abs(row_y.xyz) + abs(row_z.xyz), abs(shift));
 
     int inner = kind >= 0.0 ? 0 : -1;
-    while (inner >= 0 && steps < MOST_STEPS) {
+    while (inner >= 0 && steps < MAX_STEPS) {
       int place = -1;
-      while (place < 0 && inner >= 0 && steps++ < MOST_STEPS) {
+      while (place < 0 && inner >= 0 && steps++ < MAX_STEPS) {
         vec4 low = FETCH(meshes, first_node + 2 * inner);
         vec4 high = FETCH(meshes, first_node + 2 * inner + 1);
         bool met = meets_box(low.xyz, high.xyz, local, local_slopes, spare, nearest);
         inner = int(met && low.w >= 0.0 ? low.w : high.w);
         place = met ? -1 - int(low.w) : -1;
       }
-      while (place >= 0 && steps++ < MOST_STEPS) {
+      while (place >= 0 && steps++ < MAX_STEPS) {
         vec4 a = FETCH(meshes, first_corner + 3 * place);
         vec4 b = FETCH(meshes, first_corner + 3 * place + 1);
         vec4 c = FETCH(meshes, first_corner + 3 * place + 2);
@@ -117,6 +117,6 @@ void main()
       }
     }
   }
-  answer.x = steps >= MOST_STEPS ? UNSETTLED : answer.x;
+  answer.x = steps >= MAX_STEPS ? UNSETTLED : answer.x;
   imageStore(answers, ivec2(ray % ROW_LENGTH, ray / ROW_LENGTH), vec4(answer, 0.0, 0.0));
 }

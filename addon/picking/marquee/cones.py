@@ -46,7 +46,7 @@ def has_a_cone(obj: Any) -> bool:
         return False
 
 
-def catch(
+def find(
     obj: Any, options: QueryOptions, judging: Judging, method: str, resolution: int
 ) -> MarqueeResult:
     if not has_a_cone(obj):
@@ -57,7 +57,7 @@ def catch(
         rendered = _rendered_objects()
         options = _also(options, lambda each: not each.hide_render and each.session_uid in rendered)
     if obj.type == "LIGHT":
-        return _Spot(obj, size).catch(options, judging, method)
+        return _Spot(obj, size).find(options, judging, method)
     if judging.visible_only:
         options = _also(options, lambda each: each.visible_camera)
     whole = View.from_camera(obj)
@@ -68,7 +68,7 @@ def catch(
         Projection(lens.to_world, lens.lens, width, height, lens.near, lens.far), whole.camera
     )
     polygon = polygon_of(view, outlines.box((0, 0), (width, height)))
-    return Marquee(view, options, judging, method).catch(polygon)
+    return Marquee(view, options, judging, method).find(polygon)
 
 
 class _Spot:
@@ -84,7 +84,7 @@ class _Spot:
         self._reach = light.cutoff_distance if light.use_custom_distance else _UNLIMITED
         self._uid, self._size, self._casts_shadows = uid_of(obj), size, light.use_shadow
 
-    def catch(self, options: QueryOptions, judging: Judging, method: str) -> MarqueeResult:
+    def find(self, options: QueryOptions, judging: Judging, method: str) -> MarqueeResult:
         view, half = self._view(np.eye(3), self._slopes), self._size / 2
         polygon = polygon_of(view, outlines.stroke((half, half), (half, half), half, sides=256))
         if not self._casts_shadows:
@@ -100,7 +100,7 @@ class _Spot:
             behind = self._lit(Query(solid, view), method)
             return np.concatenate([found, behind[behind != found]])
 
-        return Marquee(view, options, judging, method).catch(polygon, lit, self._round_end())
+        return Marquee(view, options, judging, method).find(polygon, lit, self._round_end())
 
     def _round_end(self) -> Floats | None:
         """Planes that touch the sphere at which the light ends."""

@@ -80,32 +80,37 @@ def read(obj: Any) -> EditMesh:
         )
 
 
-def index_of(cages: list[EditMesh], objects: list[Any]) -> Index:
+def index_of(edit_meshes: list[EditMesh], objects: list[Any]) -> Index:
     """Their faces, as solid things to hide behind. Modifiers and materials play no part."""
     index, blocks = Index(), {}
-    for cage, obj in zip(cages, objects, strict=True):
-        if cage.mesh.has_faces:
-            part = Part(cage.mesh, (), Display.SURFACE, "MESH", cage.uid)
+    for edited, obj in zip(edit_meshes, objects, strict=True):
+        if edited.mesh.has_faces:
+            part = Part(edited.mesh, (), Display.SURFACE, "MESH", edited.uid)
             placed = moved(single(part, NO_ID, 0), transposed(obj.matrix_world))
             reading = Reading(placed, frozenset())
-            record, blocks[cage.uid] = make_record(reading, Display.SURFACE, index.prototypes, None)
-            index.records[cage.uid], index.members[cage.uid] = record, member(obj, Presence.SHOWN)
+            record, blocks[edited.uid] = make_record(
+                reading, Display.SURFACE, index.prototypes, None
+            )
+            index.records[edited.uid], index.members[edited.uid] = (
+                record,
+                member(obj, Presence.SHOWN),
+            )
     index.placements.update(blocks)
     return index
 
 
-def select(obj: Any, cage: EditMesh, kind: int, wanted: Bools, only: bool) -> bool:
+def select(obj: Any, edited: EditMesh, kind: int, wanted: Bools, only: bool) -> bool:
     """Make these the selected elements of one kind. With `only`, drop all else that is selected.
 
     Returns whether anything had to be written.
     """
     editable: Any = bmesh.from_edit_mesh(obj.data)
-    elements, current = (editable.verts, editable.edges, editable.faces), cage.selected[kind]
+    elements, current = (editable.verts, editable.edges, editable.faces), edited.selected[kind]
     writes = [(kind, current & ~wanted, False), (kind, wanted & ~current, True)]
     modes = bpy.context.scene.tool_settings.mesh_select_mode  # type: ignore[union-attr]
     if only and any(modes[:kind]):
         finest = list(modes).index(True)
-        writes = [(finest, cage.selected[finest], False), (kind, wanted, True)]
+        writes = [(finest, edited.selected[finest], False), (kind, wanted, True)]
     if not any(flags.any() for _, flags, _ in writes):
         return False
     for level, flags, value in writes:

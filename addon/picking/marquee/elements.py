@@ -56,20 +56,20 @@ class ElementMarquee:
         if not objects:
             raise TussockError("No mesh is in Edit Mode. Enter it first.")
         objects = Occlusion.shown(objects, view)
-        self.cages = [edit_mesh.read(obj) for obj in objects]
-        self._shapes = [_Shape(cage, view.projection) for cage in self.cages]
+        self.edit_meshes = [edit_mesh.read(obj) for obj in objects]
+        self._shapes = [_Shape(edited, view.projection) for edited in self.edit_meshes]
         self._occlusion = None
         if self.judging.visible_only:
-            self._occlusion = Occlusion(view, options, method, self.cages, objects)
+            self._occlusion = Occlusion(view, options, method, self.edit_meshes, objects)
 
-    def catch(self, polygon: Polygon, kind: int) -> list[Bools]:
+    def find(self, polygon: Polygon, kind: int) -> list[Bools]:
         """For each cage, which elements of one kind are taken."""
         if polygon.is_empty:
-            return [np.zeros_like(cage.shown[kind]) for cage in self.cages]
+            return [np.zeros_like(edited.shown[kind]) for edited in self.edit_meshes]
         frustum = Frustum.behind(polygon, self.view.projection, self.view.clip_planes)
         found = []
         for shape in self._shapes:
-            taken = shape.by_rule(frustum, kind, self.judging.rule) & shape.cage.shown[kind]
+            taken = shape.by_rule(frustum, kind, self.judging.rule) & shape.edited.shown[kind]
             if self._skips_back:
                 taken &= shape.facing[kind]
             if self._occlusion and taken.any():
@@ -78,10 +78,10 @@ class ElementMarquee:
         return found
 
     def elements(self, polygon: Polygon) -> list[Elements]:
-        by_kind = [self.catch(polygon, kind) for kind in (VERTEX, EDGE, FACE)]
+        by_kind = [self.find(polygon, kind) for kind in (VERTEX, EDGE, FACE)]
         found = [
-            Elements(lookup.objects.one(cage.uid), *map(np.flatnonzero, taken))
-            for cage, *taken in zip(self.cages, *by_kind, strict=True)
+            Elements(lookup.objects.one(edited.uid), *map(np.flatnonzero, taken))
+            for edited, *taken in zip(self.edit_meshes, *by_kind, strict=True)
         ]
         return sorted(found, key=lambda each: each.object.name_full)
 
@@ -91,7 +91,7 @@ class ElementMarquee:
         if kind == FACE:
             vertices = shape.triangles[taken[shape.polygons]]
         else:
-            vertices = shape.cage.edges[taken] if kind == EDGE else np.flatnonzero(taken)[:, None]
+            vertices = shape.edited.edges[taken] if kind == EDGE else np.flatnonzero(taken)[:, None]
         corners: Floats = shape.points.T[vertices]
         return corners
 
@@ -99,20 +99,20 @@ class ElementMarquee:
 class _Shape:
     """One cage in the world, as one view sees it."""
 
-    def __init__(self, cage: EditMesh, view: Projection) -> None:
-        self.cage, self._view = cage, view
-        self.points = affine.transform_points(cage.matrix, cage.mesh.positions.T).T.copy()
+    def __init__(self, edited: EditMesh, view: Projection) -> None:
+        self.edited, self._view = edited, view
+        self.points = affine.transform_points(edited.matrix, edited.mesh.positions.T).T.copy()
         self.triangles: Ints = np.empty((0, 3), np.int32)
         self.polygons: Ints = np.empty(0, np.int32)
-        if cage.mesh.has_faces:
-            self.triangles, self.polygons = cage.mesh.faces.vertices, cage.mesh.faces.polygons
+        if edited.mesh.has_faces:
+            self.triangles, self.polygons = edited.mesh.faces.vertices, edited.mesh.faces.polygons
 
     def by_rule(self, frustum: Frustum, kind: int, rule: str) -> Bools:
         if kind != VERTEX and rule in {"center", "origin"}:
             return frustum.contains(frustum.measure(self._centres(kind)))
         if kind == VERTEX:
             return frustum.contains(frustum.measure(self.points))
-        triangles = self.triangles if kind == FACE else self.cage.edges[:, [0, 1, 1]]
+        triangles = self.triangles if kind == FACE else self.edited.edges[:, [0, 1, 1]]
         holds = overlap.judge_each(frustum, self.points, triangles, rule == "enclose")
         if kind == EDGE:
             return holds
@@ -123,21 +123,21 @@ class _Shape:
     @cached_property
     def facing(self) -> tuple[Bools, Bools, Bools]:
         """By kind: whether each is part of a face that looks this way, or of no face at all."""
-        cage, view = self.cage, self._view
+        edited, view = self.edited, self._view
         a, b, c = self.points.T[self.triangles.T]
-        areas = np.cross(b - a, c - a) * affine.handedness(cage.matrix.astype(np.float64))
-        count = len(cage.shown[FACE])
+        areas = np.cross(b - a, c - a) * affine.handedness(edited.matrix.astype(np.float64))
+        count = len(edited.shown[FACE])
         normals = np.array([np.bincount(self.polygons, axis, count) for axis in areas.T])
         towards = view.to_world[:3, 2:3]
         if view.is_perspective:
             towards = view.to_world[:3, 3:] - self._centres(FACE)
         sizes = np.linalg.norm(normals, axis=0) * np.linalg.norm(towards, axis=0)
         faces = (normals * towards).sum(axis=0) > _EDGE_ON * sizes
-        lengths = np.diff(cage.face_starts)
-        in_front, in_any = faces.repeat(lengths), cage.shown[FACE].repeat(lengths)
+        lengths = np.diff(edited.face_starts)
+        in_front, in_any = faces.repeat(lengths), edited.shown[FACE].repeat(lengths)
         vertices, edges = (
             self._flagged(kind, used[in_front]) | ~self._flagged(kind, used[in_any])
-            for kind, used in ((VERTEX, cage.corner_vertices), (EDGE, cage.corner_edges))
+            for kind, used in ((VERTEX, edited.corner_vertices), (EDGE, edited.corner_edges))
         )
         return vertices, edges, faces
 
@@ -145,7 +145,7 @@ class _Shape:
         self, frustum: Frustum, kind: int, taken: Bools, occlusion: Occlusion, judging: Judging
     ) -> Bools:
         """Whether some of each shows inside the outline. Only those taken are looked at."""
-        cage = self.cage
+        edited = self.edited
 
         def clear(vertices: Ints, weights: Floats | float) -> Bools:
             """For the points between (k, n) vertices."""
@@ -154,7 +154,7 @@ class _Shape:
             )
             result = frustum.contains(frustum.measure(points))
             result[result] = occlusion.clear(
-                cage.uid, frustum, points[:, result], inwards[:, result]
+                edited.uid, frustum, points[:, result], inwards[:, result]
             )
             return result
 
@@ -162,14 +162,14 @@ class _Shape:
         if kind == VERTEX:
             return self._flagged(VERTEX, chosen[clear(chosen[None], 1.0)])
         if kind == EDGE:
-            seen = self._flagged(EDGE, chosen[clear(cage.edges[chosen].T, 0.5)])
+            seen = self._flagged(EDGE, chosen[clear(edited.edges[chosen].T, 0.5)])
             unsure = np.flatnonzero(taken & ~seen)
             for part in np.split(unsure, range(_EDGES_AT_ONCE, len(unsure), _EDGES_AT_ONCE)):
-                ends = cage.edges[part].T
+                ends = edited.edges[part].T
                 which, shares = frustum.samples(*self.points[:, ends].transpose(1, 0, 2))
                 seen[part[which[clear(ends[:, which], np.array([1 - shares, shares]))]]] = True
             return seen
-        triangles = occlusion.triangles_shown(cage.uid, frustum.polygon)
+        triangles = occlusion.triangles_shown(edited.uid, frustum.polygon)
         pixels = np.flatnonzero(triangles >= 0)
         faces = self.polygons.take(triangles.take(pixels))
         counts = np.bincount(faces, minlength=len(taken))
@@ -179,15 +179,15 @@ class _Shape:
         unsure = np.flatnonzero((taken & ~seen)[self.polygons])
         seen[self.polygons[unsure[clear(self.triangles[unsure].T, 1 / 3)]]] = True
         if (doubted := (fills & ~seen)[faces]).any():
-            met = occlusion.triangles_met(cage.uid, frustum.polygon, pixels[doubted])
+            met = occlusion.triangles_met(edited.uid, frustum.polygon, pixels[doubted])
             seen[faces[doubted][(met >= 0) & (self.polygons[met] == faces[doubted])]] = True
         return seen
 
     def _centres(self, kind: int) -> Floats:
         if kind == EDGE:
-            middles: Floats = self.points[:, self.cage.edges.T].mean(axis=1)
+            middles: Floats = self.points[:, self.edited.edges.T].mean(axis=1)
             return middles
-        starts, corners = self.cage.face_starts, self.points.take(self.cage.corner_vertices, 1)
+        starts, corners = self.edited.face_starts, self.points.take(self.edited.corner_vertices, 1)
         if len(starts) == 1:
             return corners
         centres: Floats = np.add.reduceat(corners, starts[:-1], axis=1) / np.diff(starts)
@@ -196,12 +196,14 @@ class _Shape:
     @cached_property
     def _inwards(self) -> Floats:
         """(3, v): from each vertex towards the middle of its faces, or zero if it has none."""
-        cage, count = self.cage, self.points.shape[1]
-        offsets = self._centres(FACE).repeat(np.diff(cage.face_starts), axis=1)
-        offsets = np.nan_to_num(offsets - self.points.take(cage.corner_vertices, 1))
-        return np.array([np.bincount(cage.corner_vertices, axis, count) for axis in offsets], float)
+        edited, count = self.edited, self.points.shape[1]
+        offsets = self._centres(FACE).repeat(np.diff(edited.face_starts), axis=1)
+        offsets = np.nan_to_num(offsets - self.points.take(edited.corner_vertices, 1))
+        return np.array(
+            [np.bincount(edited.corner_vertices, axis, count) for axis in offsets], float
+        )
 
     def _flagged(self, kind: int, elements: Ints) -> Bools:
-        flags = np.zeros_like(self.cage.shown[kind])
+        flags = np.zeros_like(self.edited.shown[kind])
         flags[elements] = True
         return flags

@@ -46,13 +46,13 @@ class Occlusion:
         viewport = view.viewport
         # A cage is solid whatever the shading.
         solid = viewport and replace(viewport, selectable_only=False, is_wireframe=False)
-        self._cage_view = replace(view, viewport=solid)
+        self._solid_view = replace(view, viewport=solid)
         self._index = edit_mesh.index_of(edited, objects)
         self._in_front = {obj.session_uid for obj in objects if viewport and obj.show_in_front}
         self._lift = viewport.retopology_offset if viewport else 0.0
         self._scene_sight = Sight(self._view, method)
         # "gpu" would replace the scene's matrices on the GPU with those of the cages.
-        self._cage_sight = Sight(self._cage_view, "hybrid" if method == "gpu" else method)
+        self._own_pixels = Sight(self._solid_view, "hybrid" if method == "gpu" else method)
 
     @staticmethod
     def shown(objects: list[Any], view: View) -> list[Any]:
@@ -67,7 +67,7 @@ class Occlusion:
         sizes = projection.pixel_size(projection.depths(points))
         lengths = np.linalg.norm(inwards, axis=0)
         points = points + inwards * (_NUDGE * sizes / np.where(lengths > 0, lengths, 1))
-        is_clear = self._unhidden(self._cage_query(), self._cage_sight, frustum, points, 0.0)
+        is_clear = self._unhidden(self._own_query(), self._own_pixels, frustum, points, 0.0)
         if owner not in self._in_front:
             query, left = Query(self._options, self._view), points[:, is_clear]
             is_clear[is_clear] = self._unhidden(query, self._scene_sight, frustum, left, self._lift)
@@ -75,7 +75,7 @@ class Occlusion:
 
     def triangles_shown(self, owner: int, polygon: Polygon) -> Ints:
         """For each pixel inside, the triangle of this cage that it shows, or -1."""
-        layer = self._cage_sight.within(self._cage_query(), polygon)
+        layer = self._own_pixels.within(self._own_query(), polygon)
         shows = layer.rows == self._index.placements.spans[owner].start
         if owner not in self._in_front and shows.any():
             others = self._scene_sight.within(Query(self._options, self._view), polygon).depths
@@ -92,12 +92,12 @@ class Occlusion:
         rays = projection.rays_through(
             x + columns.start + 0.5, y + lines.start + 0.5, projection.far, self._view.clip_planes
         )
-        nearest = backends.nearest_intersections(self._cage_query(), rays, "octree")
+        nearest = backends.nearest_intersections(self._own_query(), rays, "octree")
         is_own = nearest.rows == self._index.placements.spans[owner].start
         return np.where(is_own, nearest.triangles, -1)
 
-    def _cage_query(self) -> Query:
-        return Query(QueryOptions(None), self._cage_view, self._index)
+    def _own_query(self) -> Query:
+        return Query(QueryOptions(None), self._solid_view, self._index)
 
     def _unhidden(
         self, query: Query, sight: Sight, frustum: Frustum, points: Floats, lift: float

@@ -94,7 +94,7 @@ class Marquee:
     def without_caches(self) -> Marquee:
         return Marquee(self.view, self.options, self.judging, self._method)
 
-    def catch(
+    def find(
         self, polygon: Polygon, pixels: Pixels | None = None, planes: Floats | None = None
     ) -> MarqueeResult:
         """`pixels` replaces the view's own count of what shows, and `planes` its clipping."""

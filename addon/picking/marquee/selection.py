@@ -15,12 +15,12 @@ from .search import MarqueeResult
 class Selection:
     """It stays as arrays until it is asked, and describes the scene as it was when it was made."""
 
-    def __init__(self, index: Index, catch: MarqueeResult) -> None:
-        self._owners = catch.owners
+    def __init__(self, index: Index, result: MarqueeResult) -> None:
+        self._owners = result.owners
         # By placer: the keys of all its rows, which are never changed, and the places taken.
         self._taken = {
             owner: (index.records[owner].keys, places)
-            for owner, places in by_owner(index, catch.rows).items()
+            for owner, places in by_owner(index, result.rows).items()
         }
 
     @cached_property

@@ -24,15 +24,15 @@ _TYPICAL_LENGTH = 300_000
 class _Rows:
     """One placer's entries, as the list gives them."""
 
-    def __init__(self, placer: Any) -> None:
-        self.uid = uid_of(placer)
-        self.has_nodes = any(modifier.type == "NODES" for modifier in placer.modifiers)
+    def __init__(self, instancer: Any) -> None:
+        self.uid = uid_of(instancer)
+        self.has_nodes = any(modifier.type == "NODES" for modifier in instancer.modifiers)
         self.has_particles = False
         self.parts: list[Part] = []
         self.kind_of: dict[tuple[int, int], int | None] = {}
         self.kinds, self.ids, self.matrices = array("i"), array("i"), array("f")
         self.depends_on: set[int] = set()
-        self.depend_on(placer)
+        self.depend_on(instancer)
 
     def depend_on(self, evaluated: Any) -> None:
         self.depends_on.add(uid_of(evaluated))
@@ -66,17 +66,17 @@ class _Rows:
 
 
 def read_listed(
-    depsgraph: Any, placers: list[Any], parts: PartReader, progress: Progress
+    depsgraph: Any, instancers: list[Any], parts: PartReader, progress: Progress
 ) -> dict[int, Reading]:
     """Read these evaluated objects in one pass over the list."""
-    wanted = {placer.as_pointer(): _Rows(placer) for placer in placers}
+    wanted = {instancer.as_pointer(): _Rows(instancer) for instancer in instancers}
     made: dict[tuple[int, int], Part | None] = {}
     for count, entry in enumerate(depsgraph.object_instances):
         if not count % _BETWEEN_REPORTS:
             limits.check_instances(count)
             progress(count / (count + _TYPICAL_LENGTH))
-        placer = entry.parent
-        rows = wanted.get((placer or entry.object).as_pointer())
+        instancer = entry.parent
+        rows = wanted.get((instancer or entry.object).as_pointer())
         if rows is None or not entry.show_self:
             continue
         source = entry.instance_object or entry.object
@@ -91,11 +91,14 @@ def read_listed(
             rows.parts += [part] if part else []
             rows.depend_on(source)
             rows.has_particles |= bool(
-                placer and placer.is_instancer and placer.particle_systems and entry.particle_system
+                instancer
+                and instancer.is_instancer
+                and instancer.particle_systems
+                and entry.particle_system
             )
         if (kind := rows.kind_of[key]) is not None:
             rows.kinds.append(kind)
-            rows.ids.extend(entry.persistent_id[:] if placer else (NO_ID,) * _ID_LEVELS)
+            rows.ids.extend(entry.persistent_id[:] if instancer else (NO_ID,) * _ID_LEVELS)
             x, y, z, w = entry.matrix_world
             rows.matrices.extend(x[:] + y[:] + z[:] + w[:])
     return {rows.uid: rows.finish() for rows in wanted.values()}

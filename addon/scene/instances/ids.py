@@ -1,7 +1,8 @@
 """What identifies an instance, in each of its forms.
 
-A key is a row of int32s: the top-level instance's id, its occurrence, and the path to a sub-instance.
-A code packs an id and an occurrence into one int64. `Instance` and `Instances` are the public forms.
+A key is a row of int32s: the top-level instance's id, its occurrence, and the path to a
+sub-instance. A code packs an id and an occurrence into one int64. `Instance` and `Instances` are
+the public forms.
 """
 
 from __future__ import annotations

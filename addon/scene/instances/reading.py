@@ -25,15 +25,15 @@ def is_instanced_on_parent(obj: Any) -> bool:
     return bool(obj.parent and obj.parent.instance_type in ("VERTS", "FACES"))
 
 
-def read(depsgraph: Any, placers: list[Any], parts: PartReader) -> list[Reading]:
+def read(depsgraph: Any, instancers: list[Any], parts: PartReader) -> list[Reading]:
     """The same state of the scene gives the same rows in the same order."""
     readings, unread, direct = {}, [], DirectReader(depsgraph, parts)
-    for placer in placers:
+    for instancer in instancers:
         try:
-            readings[placer.session_uid] = direct.read(placer.evaluated_get(depsgraph))
+            readings[instancer.session_uid] = direct.read(instancer.evaluated_get(depsgraph))
         except NeedsListingError:
-            unread.append(placer.evaluated_get(depsgraph))
+            unread.append(instancer.evaluated_get(depsgraph))
     if unread:
         with progress.on_cursor() as report:
             readings |= read_listed(depsgraph, unread, parts, report)
-    return [readings[placer.session_uid] for placer in placers]
+    return [readings[instancer.session_uid] for instancer in instancers]

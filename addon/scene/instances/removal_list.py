@@ -33,8 +33,8 @@ _COUNT, _HAS_STABLE_IDS = "count", "has_stable_ids"
 
 def storage_object_of(modifier: Any) -> Any:
     """The object that holds a removal modifier's list, or None."""
-    holder = compat.modifier_input(modifier, LIST_INPUT)
-    return holder if holder and is_storage_object(holder) else None
+    storage = compat.modifier_input(modifier, LIST_INPUT)
+    return storage if storage and is_storage_object(storage) else None
 
 
 def is_storage_object(obj: Any) -> bool:
@@ -44,21 +44,21 @@ def is_storage_object(obj: Any) -> bool:
 
 def summary(modifier: Any) -> tuple[int, bool]:
     """How many it lists, and whether their ids looked stable. This reads no array."""
-    holder = storage_object_of(modifier)
-    if holder is None:
+    storage = storage_object_of(modifier)
+    if storage is None:
         return 0, True
-    return int(holder.data.get(_COUNT, 0)), bool(holder.data.get(_HAS_STABLE_IDS, True))
+    return int(storage.data.get(_COUNT, 0)), bool(storage.data.get(_HAS_STABLE_IDS, True))
 
 
 def read(modifier: Any) -> Ints:
-    holder = storage_object_of(modifier)
-    if holder is None:
+    storage = storage_object_of(modifier)
+    if storage is None:
         return EMPTY
-    if holder.data.get(VERSION, 0) > FORMAT_VERSION or GROUP.is_newer(modifier.node_group):
+    if storage.data.get(VERSION, 0) > FORMAT_VERSION or GROUP.is_newer(modifier.node_group):
         raise TussockError(
             f'"{modifier.id_data.name}" had instances removed by a newer Tussock. Update Tussock.'
         )
-    ids, flags = (holder.data.attributes.get(name) for name in (LISTED_ID, IS_REMOVED))
+    ids, flags = (storage.data.attributes.get(name) for name in (LISTED_ID, IS_REMOVED))
     if not ids or not flags or (ids.data_type, flags.data_type) != ("INT", "BOOLEAN"):
         return EMPTY
     listed = mesh_arrays.read(ids.data, "value", 1, np.int32)[:, 0]
@@ -79,15 +79,15 @@ def new_storage_object(name: str, codes: Ints, has_stable_ids: bool) -> Any:
     mesh.attributes.new(IS_REMOVED, "BOOLEAN", "POINT").data.foreach_set("value", is_removed)
     mesh[ROLE], mesh[VERSION] = _ROLE, FORMAT_VERSION
     mesh[_COUNT], mesh[_HAS_STABLE_IDS] = len(codes), has_stable_ids
-    holder = bpy.data.objects.new(name, mesh)
-    holder.hide_viewport = holder.hide_render = True
-    return holder
+    storage = bpy.data.objects.new(name, mesh)
+    storage.hide_viewport = storage.hide_render = True
+    return storage
 
 
-def drop_if_unused(holder: Any) -> None:
-    if holder is not None and not holder.users and not holder.library:
-        mesh = holder.data
-        bpy.data.objects.remove(holder)
+def drop_if_unused(storage: Any) -> None:
+    if storage is not None and not storage.users and not storage.library:
+        mesh = storage.data
+        bpy.data.objects.remove(storage)
         if not mesh.users:
             bpy.data.meshes.remove(mesh)
 

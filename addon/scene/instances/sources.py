@@ -19,12 +19,12 @@ class InstanceSources:
     def __init__(self) -> None:
         self._reached: dict[Any, frozenset[Any]] = {}
 
-    def __call__(self, placer: Any) -> frozenset[Any]:
-        reached = [self._from(each) for each in self._named_by(placer)]
+    def __call__(self, instancer: Any) -> frozenset[Any]:
+        reached = [self._from(each) for each in self._named_by(instancer)]
         return reached[0] if len(reached) == 1 else frozenset().union(*reached)
 
-    def objects(self, placer: Any) -> list[Any]:
-        return [each for each in self(placer) if isinstance(each, bpy.types.Object)]
+    def objects(self, instancer: Any) -> list[Any]:
+        return [each for each in self(instancer) if isinstance(each, bpy.types.Object)]
 
     def _from(self, start: Any) -> frozenset[Any]:
         if start not in self._reached:

@@ -84,15 +84,13 @@ class Frustum:
     def touches(self, corners: Floats) -> Bools:
         """For measured triangles (r, 3, t)."""
         touched = np.zeros(corners.shape[2], bool)
-        top_level_codes: Ints = np.flatnonzero(corners[HEIGHTS].max(axis=1).min(axis=0) >= 0)
+        indices: Ints = np.flatnonzero(corners[HEIGHTS].max(axis=1).min(axis=0) >= 0)
         # A rectangle's own test makes cutting at its sides needless.
         planes = [
             p for p in range(3, len(corners)) if not (self.polygon.is_rectangle and p in _SIDES)
         ]
-        pieces, top_level_codes = _clipped(
-            corners.take(top_level_codes, 2), top_level_codes, planes
-        )
-        touched[top_level_codes[self.polygon.touches(*pixels_of(pieces))]] = True
+        pieces, indices = _clipped(corners.take(indices, 2), indices, planes)
+        touched[indices[self.polygon.touches(*pixels_of(pieces))]] = True
         return touched
 
     def encloses(self, corners: Floats) -> Bools:
@@ -142,8 +140,8 @@ def pixels_of(measured: Floats) -> Floats:
     return pixels
 
 
-def _clipped(corners: Floats, top_level_codes: Ints, planes: list[int]) -> tuple[Floats, Ints]:
-    """What is within the planes, as triangles (r, 3, m), each with its entry of `top_level_codes`."""
+def _clipped(corners: Floats, indices: Ints, planes: list[int]) -> tuple[Floats, Ints]:
+    """Clips triangles to the planes. Returns (r, 3, m), and each one's entry of `indices`."""
     for plane in planes:
         is_in = corners[plane] >= 0
         if is_in.all():
@@ -161,7 +159,5 @@ def _clipped(corners: Floats, top_level_codes: Ints, planes: list[int]) -> tuple
             np.stack([b, c, ac], axis=1)[:, :, ~is_tip],
         ]
         corners = np.concatenate(pieces, axis=2)
-        top_level_codes = np.concatenate(
-            [top_level_codes[counts == 3], top_level_codes[cut], top_level_codes[cut[~is_tip]]]
-        )
-    return corners, top_level_codes
+        indices = np.concatenate([indices[counts == 3], indices[cut], indices[cut[~is_tip]]])
+    return corners, indices

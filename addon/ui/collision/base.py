@@ -18,19 +18,19 @@ from . import overlay
 
 
 class OnWorld(bpy.types.Operator):
-    """A subclass gives `act`, which returns False if it had nothing to do."""
+    """A subclass gives `act_on`, which returns False if it had nothing to do."""
 
     bl_options = {"REGISTER", "UNDO"}
 
     def execute(self, context: Any) -> set[Any]:
-        result = run(self, lambda: self.act(context, CollisionWorld(context.scene)))
+        result = run(self, lambda: self.act_on(context, CollisionWorld(context.scene)))
         if self.bl_options & {"UNDO"}:
             overlay.mark_stale()
         for area in context.screen.areas if context.screen else ():
             area.tag_redraw()
         return result
 
-    def act(self, context: Any, world: CollisionWorld) -> bool | None:
+    def act_on(self, context: Any, world: CollisionWorld) -> bool | None:
         raise NotImplementedError
 
 
@@ -41,13 +41,6 @@ class OnGroups(OnWorld):
     def poll(cls, context: Any) -> bool:
         cls.poll_message_set("The scene is linked from another file")
         return is_editable(context.scene)
-
-
-class InObjectMode(OnWorld):
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        cls.poll_message_set("Switch to Object Mode")
-        return bool(context.mode == "OBJECT")
 
 
 class CollisionPanel(Sidebar):

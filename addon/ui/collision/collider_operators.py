@@ -11,11 +11,11 @@ from ...collision.settings.resolve import can_collide
 from ...collision.world import CollisionWorld
 from ...core.errors import TussockError
 from ..instances import highlight
-from ..operator_base import amount
-from .base import InObjectMode, OnWorld, chosen_group, group_property
+from ..operator_base import InObjectMode, amount
+from .base import OnWorld, chosen_group, group_property
 
 
-class _OnSelected(InObjectMode):
+class _OnSelected(OnWorld, InObjectMode):
     @classmethod
     def poll(cls, context: Any) -> bool:
         if not super().poll(context):
@@ -45,7 +45,7 @@ class TUSSOCK_OT_assign_group(_OnSelected):
 
     group: group_property()
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         world.assign(self.targets(context), chosen_group(context, self.group))
 
 
@@ -61,7 +61,7 @@ class TUSSOCK_OT_clear_collider(_OnSelected):
         options={"SKIP_SAVE"},
     )
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         if self.use_collection:
             world.assign(self.targets(context), None)
         else:
@@ -74,7 +74,7 @@ class TUSSOCK_OT_copy_collider(_OnSelected):
     bl_idname = "tussock.copy_collider"
     bl_label = "Copy Collider to Selected"
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         source = context.object
         collider = source and world.collider(source)
         if not collider:
@@ -84,7 +84,7 @@ class TUSSOCK_OT_copy_collider(_OnSelected):
         self.report({"INFO"}, f"Copied to {amount(len(others), 'object')}")
 
 
-class TUSSOCK_OT_select_group(InObjectMode):
+class TUSSOCK_OT_select_group(OnWorld, InObjectMode):
     """Select the objects in the group. With Shift, add them to the selection"""
 
     bl_idname = "tussock.select_group"
@@ -97,7 +97,7 @@ class TUSSOCK_OT_select_group(InObjectMode):
         self.extend |= event.shift
         return self.execute(context)
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         members = world.members(chosen_group(context, self.group))
         count = select(context, members, self.extend)
         hidden = f" ({len(members) - count:,} more hidden or locked)" * (count < len(members))
@@ -122,7 +122,7 @@ class TUSSOCK_OT_toggle_listed_group(OnWorld):
         ),
     )
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         holder = context.scene if self.field == "SELECTING_GROUPS" else context.object
         if holder is None:
             raise TussockError("There is no active object. Select a collider first.")
@@ -142,7 +142,7 @@ class TUSSOCK_OT_set_default_group(OnWorld):
     group: group_property()
     clear: BoolProperty(name="Clear", description="Give no group", options={"SKIP_SAVE"})
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         group = None if self.clear else chosen_group(context, self.group)
         world.set_default_group(context.collection, group)
 

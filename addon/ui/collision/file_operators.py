@@ -12,13 +12,14 @@ from ..operator_base import (
     FileToRead,
     FileToWrite,
     FolderOrFileToRead,
+    InObjectMode,
     amount,
     tell,
 )
 from ..preferences import collision_settings
 from ..preferences.collision import LAYOUT_ITEMS
 from ..sidebar import paragraph
-from .base import InObjectMode, OnGroups, OnWorld
+from .base import OnGroups, OnWorld
 
 
 class TUSSOCK_OT_export_collision(FileToWrite, OnWorld):
@@ -75,7 +76,7 @@ class TUSSOCK_OT_export_collision(FileToWrite, OnWorld):
         row.active = self.write_header and self.word_layout == "MASK"
         row.prop(self, "ignored_pairs")
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         path = self.chosen_path()
         header, notes = export_json.header_beside(path) if self.write_header else (None, [])
         result = world.export(
@@ -92,7 +93,7 @@ class TUSSOCK_OT_export_collision(FileToWrite, OnWorld):
         tell(self, f"Wrote {amount(result.shapes, 'shape')} to {names}", notes)
 
 
-class TUSSOCK_OT_import_collision(FileToRead, InObjectMode):
+class TUSSOCK_OT_import_collision(FileToRead, OnWorld, InObjectMode):
     """Read an exported level. Objects are matched by name, and missing ones are made"""
 
     bl_idname = "tussock.import_collision"
@@ -105,7 +106,7 @@ class TUSSOCK_OT_import_collision(FileToRead, InObjectMode):
         name="Groups Only", description="Take the groups and the matrix, and change no object"
     )
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         result = (world.import_groups if self.groups_only else world.import_level)(self.filepath)
         changed = f"{amount(result.updated, 'object')} updated and {result.created:,} made"
         tell(self, f"{amount(result.groups, 'group')}, {changed}", result.notes)
@@ -125,7 +126,7 @@ class TUSSOCK_OT_import_game_groups(FolderOrFileToRead, OnGroups):
         text = "Open the folder of a Unity, Godot or Unreal project. Nothing in it is changed."
         paragraph(self.layout, context, text)
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         result = world.import_groups(self.chosen_path())
         last_results.of(context.scene).import_notes = result.notes
         tell(self, f"Imported {amount(result.groups, 'group')}", result.notes)

@@ -25,7 +25,7 @@ class TUSSOCK_OT_add_collision_group(OnGroups):
 
     name: StringProperty(name="Name", description="The group's name", options={"SKIP_SAVE"})
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         taken = world.group_names()
         name = self.name or next(n for i in count(len(taken)) if (n := f"Group {i}") not in taken)
         world.add_group(name)
@@ -59,7 +59,7 @@ class TUSSOCK_OT_remove_collision_group(OnGroups):
         layout.label(text=f'Colliders use "{self.group}".', translate=False)
         layout.prop(self, "move_to")
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         world.remove_group(chosen_group(context, self.group), self.move_to or None)
 
 
@@ -72,7 +72,7 @@ class TUSSOCK_OT_move_collision_group(OnGroups):
     group: group_property()
     steps: IntProperty(name="Steps", description="How far down the list it moves", default=1)
 
-    def act(self, context: Any, world: CollisionWorld) -> bool:
+    def act_on(self, context: Any, world: CollisionWorld) -> bool:
         names, name = world.group_names(), chosen_group(context, self.group)
         old = names.index(name) if name in names else 0
         world.move_group(name, max(0, min(old + self.steps, len(names) - 1)))
@@ -88,7 +88,7 @@ class TUSSOCK_OT_apply_collision_preset(OnGroups):
 
     name: StringProperty(name="Preset", description="The preset's name", default="Starter")
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         result = world.apply_preset(self.name)
         tell(self, f"{self.name}: {amount(result.groups, 'group')}", result.notes)
 
@@ -112,7 +112,7 @@ class TUSSOCK_OT_save_collision_preset(OnGroups):
         if self.name in presets.saved_names():
             layout.label(text="This replaces the preset of that name.", icon="ERROR")
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         world.save_preset(self.name)
 
 
@@ -129,7 +129,7 @@ class TUSSOCK_OT_remove_collision_preset(OnGroups):
         message = f'Delete "{self.name}"? This cannot be undone.'
         return context.window_manager.invoke_confirm(self, event, message=message)
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         presets.remove(self.name)
 
 

@@ -11,9 +11,9 @@ from ...collision.settings.group_refs import unpacked
 from ...collision.world import CollisionWorld
 from ...core.errors import TussockError
 from .. import last_results
-from ..operator_base import amount, tell
+from ..operator_base import InObjectMode, amount, tell
 from ..preferences import collision_settings
-from .base import InObjectMode, OnWorld
+from .base import OnWorld
 from .collider_operators import select
 
 
@@ -22,7 +22,7 @@ def selected_pair(context: Any) -> list[Any] | None:
     return objects if len(objects) == 2 else None
 
 
-class TUSSOCK_OT_add_region(InObjectMode):
+class TUSSOCK_OT_add_region(OnWorld, InObjectMode):
     """Add a broad-phase region at the 3D cursor, to move and scale"""
 
     bl_idname = "tussock.add_region"
@@ -32,14 +32,14 @@ class TUSSOCK_OT_add_region(InObjectMode):
         name="Size", description="The length of a side", default=50, min=0.01, unit="LENGTH"
     )
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         centre, half = context.scene.cursor.location, Vector([self.size / 2] * 3)
         region = world.add_region(centre - half, centre + half)
         context.view_layer.update()
         select(context, [region])
 
 
-class TUSSOCK_OT_make_region_grid(InObjectMode):
+class TUSSOCK_OT_make_region_grid(OnWorld, InObjectMode):
     """Cover the level's colliders with a grid of regions, in place of the last grid"""
 
     bl_idname = "tussock.make_region_grid"
@@ -52,7 +52,7 @@ class TUSSOCK_OT_make_region_grid(InObjectMode):
         name="Rows", description="Along Y", default=4, min=1, max=MAX_REGIONS, soft_max=16
     )
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         world.make_region_grid(self.columns, self.rows)
 
 
@@ -68,7 +68,7 @@ class TUSSOCK_OT_explain_collision(OnWorld):
         cls.poll_message_set("Select exactly two objects")
         return selected_pair(context) is not None
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         a, b = context.selected_objects
         layout = collision_settings(context).word_layout.lower()
         self.report({"INFO"}, world.explain(a, b, layout).sentence)
@@ -81,7 +81,7 @@ class TUSSOCK_OT_check_collision(OnWorld):
     bl_label = "Check Collision"
     bl_options = set()
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         problems = last_results.of(context.scene).problems = world.check()
         self.report({"WARNING"} if problems else {"INFO"}, problem_counts(problems))
 
@@ -93,12 +93,12 @@ class TUSSOCK_OT_report_pairs(OnWorld):
     bl_label = "Count Collision Pairs"
     bl_options = set()
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         pairs = last_results.of(context.scene).pairs = world.pair_report()
         self.report({"INFO"}, f"{pairs.remaining:,} of {amount(pairs.overlapping, 'pair')} remain")
 
 
-class TUSSOCK_OT_select_culprits(InObjectMode):
+class TUSSOCK_OT_select_culprits(OnWorld, InObjectMode):
     """Select the objects that this is about, revealing them if they are hidden"""
 
     bl_idname = "tussock.select_culprits"
@@ -111,7 +111,7 @@ class TUSSOCK_OT_select_culprits(InObjectMode):
         options={"SKIP_SAVE"},
     )
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         problems = last_results.of(context.scene).problems or []
         names = set(unpacked(self.names) or [n for each in problems for n in each.objects])
         objects = [obj for obj in context.view_layer.objects if obj.name_full in names]
@@ -126,25 +126,25 @@ class TUSSOCK_OT_select_culprits(InObjectMode):
         select(context, reachable)
 
 
-class TUSSOCK_OT_start_collision_preview(InObjectMode):
+class TUSSOCK_OT_start_collision_preview(OnWorld, InObjectMode):
     """Apply the matrix to Blender's rigid bodies, so that playing shows what collides"""
 
     bl_idname = "tussock.start_collision_preview"
     bl_label = "Start Collision Preview"
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         result = world.start_preview()
         last_results.of(context.scene).preview_notes = result.notes
         tell(self, f"Play to see {amount(result.bodies, 'body', 'bodies')}", result.notes)
 
 
-class TUSSOCK_OT_end_collision_preview(InObjectMode):
+class TUSSOCK_OT_end_collision_preview(OnWorld, InObjectMode):
     """Put Blender's rigid bodies back as they were"""
 
     bl_idname = "tussock.end_collision_preview"
     bl_label = "End Collision Preview"
 
-    def act(self, context: Any, world: CollisionWorld) -> bool:
+    def act_on(self, context: Any, world: CollisionWorld) -> bool:
         return world.end_preview()
 
 

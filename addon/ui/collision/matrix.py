@@ -124,7 +124,7 @@ class TUSSOCK_OT_set_response(OnGroups):
         self.whole_row |= event.shift
         return self.execute(context)
 
-    def act(self, context: Any, world: CollisionWorld) -> None:
+    def act_on(self, context: Any, world: CollisionWorld) -> None:
         first, second = chosen_group(context, self.first), chosen_group(context, self.second)
         table = Directory(context.scene).table
         now = table.response(first, second)

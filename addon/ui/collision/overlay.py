@@ -10,7 +10,7 @@ import bpy
 import gpu
 
 from ...blender.handlers import Handlers, is_scene_locked
-from ...collision.gather import level
+from ...collision.gather.level import read_level
 from ...collision.model.groups import Color, Group, GroupMatrix
 from ...collision.model.level import Level
 from ...collision.settings.group_refs import Directory
@@ -138,7 +138,7 @@ def _read() -> float | None:
 def _prepared(scene: Any) -> _Drawn:
     start = time.monotonic()
     try:
-        picture = overlay_geometry.picture_of(level.read(scene, visible_only=True))
+        picture = overlay_geometry.picture_of(read_level(scene, visible_only=True))
     except TussockError as error:
         picture = overlay_geometry.picture_of(Level(GroupMatrix()))._replace(note=str(error))
     groups = [

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-import bmesh
 import numpy as np
 
+from ...blender import convex_hull
 from ...collision.model import fitting
 from ...collision.model.groups import Color
 from ...collision.model.level import Geometry, Level
@@ -129,11 +129,7 @@ def _round(is_capsule: bool) -> Figure:
 
 
 def _hull(points: Floats) -> Figure:
-    editing: Any = bmesh.new()
-    bmesh.ops.convex_hull(editing, input=[editing.verts.new(each) for each in points.tolist()])
-    corners = [[loop.vert.co[:] for loop in loops] for loops in editing.calc_loop_triangles()]
-    editing.free()
-    triangles = np.reshape(corners, (-1, 3, 3))
+    triangles = points[convex_hull.triangles(points)]
     return Figure(_creases(triangles), triangles)
 
 

@@ -127,7 +127,7 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
 
         is_named = Path(self.filepath).suffix.lower() in FORMATS
         # A click on a plant highlights it, and leaves its scatter unselected.
-        highlighted = lookup.objects.many(highlight.placers(context.scene)).values()
+        highlighted = lookup.objects.many(highlight.instancers(context.scene)).values()
         result = api.export_level(
             self.chosen_path() + ("" if is_named else self.suffix),
             objects=[*context.selected_objects, *highlighted] if self.use_selection else None,

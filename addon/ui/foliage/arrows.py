@@ -10,9 +10,10 @@ import numpy as np
 from ...blender import compat, lookup, mesh_arrays
 from ...core.arrays import Floats
 from ...foliage import field_sync
-from ...foliage.nodes import FORCE, IS_ARROW
+from ...foliage.nodes import IS_ARROW
 from ...foliage.nodes.modifier import SPEC
 from ...foliage.settings import SETTINGS
+from ...scene.foliage_marks import FORCE
 from ...spatial import affine
 from .. import drawing
 

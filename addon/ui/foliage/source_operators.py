@@ -35,7 +35,7 @@ class _AddSource(InObjectMode):
 
         reach, highlighted = (
             InstanceSources(),
-            lookup.objects.many(highlight.placers(context.scene)).values(),
+            lookup.objects.many(highlight.instancers(context.scene)).values(),
         )
         placed = (each for obj in context.view_layer.objects if obj for each in reach.objects(obj))
         every = dict.fromkeys([*context.view_layer.objects, *placed])

@@ -59,19 +59,19 @@ def count(scene: Any) -> int:
     return _counts.get(token(scene), 0)
 
 
-def placers(scene: Any) -> list[int]:
+def instancers(scene: Any) -> list[int]:
     return list(_sets.get(token(scene), ()))
 
 
 def exists(scene: Any) -> bool:
     """Even if its instances are hidden or gone for now, as long as a scatter of theirs is left."""
-    return bool(lookup.objects.many(placers(scene)))
+    return bool(lookup.objects.many(instancers(scene)))
 
 
 def active_scatter(context: Any) -> Any:
     """The active object, if some of its instances are highlighted. A click leaves it unselected."""
     active = context.active_object
-    return active if active and active.session_uid in placers(context.scene) else None
+    return active if active and active.session_uid in instancers(context.scene) else None
 
 
 def get(context: Any) -> InstanceRows:

@@ -106,10 +106,10 @@ class TUSSOCK_OT_make_real(_OnInstances):
 
     def act(self, context: Any) -> object:
         places = _highlighted(context)
-        placers = lookup.objects.many(places).values()
-        reasons = list(filter(None, map(remove.why_unavailable, placers))) if self.remove else []
+        instancers = lookup.objects.many(places).values()
+        reasons = list(filter(None, map(remove.why_unavailable, instancers))) if self.remove else []
         leaving = {
-            obj.session_uid for obj in placers if self.remove and not remove.why_unavailable(obj)
+            obj.session_uid for obj in instancers if self.remove and not remove.why_unavailable(obj)
         }
         made, result, is_foliage_off = real_objects.make_real(places, leaving)
         highlight.put(context, {})

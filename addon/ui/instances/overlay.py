@@ -80,8 +80,8 @@ def _draw() -> None:
     with gpu.matrix.push_pop_projection(), drawing.blended("LESS_EQUAL"):
         gpu.matrix.load_projection_matrix(lens)
         for uid, tint in _tints[options].items():
-            placer = lookup.objects.one(uid)
-            if placer and placer.visible_get() and not (pending and uid in pending.objects):
+            instancer = lookup.objects.one(uid)
+            if instancer and instancer.visible_get() and not (pending and uid in pending.objects):
                 tint.draw(_COLOR)
 
 

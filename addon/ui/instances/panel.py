@@ -29,8 +29,8 @@ class TUSSOCK_PT_instances(Sidebar):
         row.scale_y = 1.3
         row.operator("tussock.remove_instances", text="Remove", icon="REMOVE")
         row.operator("tussock.make_real", text="Make Real", icon="OBJECT_DATA")
-        placers = lookup.objects.many(highlight.placers(context.scene)).values()
-        if reason := next(filter(None, map(remove.why_unavailable, placers)), None):
+        instancers = lookup.objects.many(highlight.instancers(context.scene)).values()
+        if reason := next(filter(None, map(remove.why_unavailable, instancers)), None):
             paragraph(layout.box(), context, reason)
         scatters = operators.with_removals(context)
         for scatter in scatters[:_MAX_LISTED]:

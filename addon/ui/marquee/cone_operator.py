@@ -74,12 +74,12 @@ class TUSSOCK_OT_select_in_cone(CatchProperties, bpy.types.Operator):
 
         def take() -> MarqueeResult:
             cone = lookup.objects.one(uid)
-            return cones.catch(cone, options, judging, method, resolution) if cone else NOTHING
+            return cones.find(cone, options, judging, method, resolution) if cone else NOTHING
 
-        catch = take()
-        pending_selection.select(context, catch, self.mode, self.targets, take)
+        result = take()
+        pending_selection.select(context, result, self.mode, self.targets, take)
         self.report(
-            {"INFO"}, f"From {source.name}: {pending_selection.summary_of(catch, self.targets)}"
+            {"INFO"}, f"From {source.name}: {pending_selection.summary_of(result, self.targets)}"
         )
 
 

@@ -29,16 +29,16 @@ def rule_for(setting: str, gesture: Gesture) -> str:
     return setting.lower()
 
 
-def sweep(haul: PendingSelection, gesture: Gesture, setting: str) -> None:
+def sweep(pending: PendingSelection, gesture: Gesture, setting: str) -> None:
     for outline in gesture.take_outlines():
-        haul.take(outline, rule_for(setting, gesture), gesture.paints)
+        pending.take(outline, rule_for(setting, gesture), gesture.paints)
 
 
 class Drag:
     def __init__(
-        self, context: Any, gesture: Gesture, haul: PendingSelection, rule: str, mode: str
+        self, context: Any, gesture: Gesture, pending: PendingSelection, rule: str, mode: str
     ) -> None:
-        self.gesture, self.haul, self._rule, self._mode = gesture, haul, rule, mode
+        self.gesture, self.pending, self._rule, self._mode = gesture, pending, rule, mode
         self._region, self._to_clip = context.region, context.region_data.perspective_matrix.copy()
         self._area, self._manager = context.area, context.window_manager
         self._window = context.window
@@ -57,12 +57,12 @@ class Drag:
         if not self._is_stale or start < self._free_at:
             return
         self._is_stale = False
-        depth = "visible only" if self.haul.is_visible_only else "through"
+        depth = "visible only" if self.pending.is_visible_only else "through"
         text = f"{rule_for(self._rule, self.gesture).title()}, {depth}"
         if self._shows_preview:
-            sweep(self.haul, self.gesture, self._rule)
-            self._preview = self.haul.preview()
-            text += f": {self.haul.summary()}"
+            sweep(self.pending, self.gesture, self._rule)
+            self._preview = self.pending.preview()
+            text += f": {self.pending.summary()}"
         # This also makes Blender draw the cursor again when the mouse is still.
         self._area.header_text_set(text)
         self._free_at = 2 * time.perf_counter() - start

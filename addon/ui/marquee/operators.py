@@ -91,7 +91,7 @@ class _Marquee(MarqueeProperties, bpy.types.Operator):
                 drag = self._drag
                 self._follow(context, event, drag)
                 self.store_path(drag.gesture.path)
-                result = run(self, lambda: self._select(context, drag.haul, drag.gesture))
+                result = run(self, lambda: self._select(context, drag.pending, drag.gesture))
             elif "FINISHED" in run(self, lambda: self._handle(context, event)):
                 result = {"RUNNING_MODAL"}
             return result
@@ -118,8 +118,8 @@ class _Marquee(MarqueeProperties, bpy.types.Operator):
         self._button = event.type if event.type.endswith("MOUSE") else "LEFTMOUSE"
         self._mouse = start[0] - context.region.x, start[1] - context.region.y
         self._is_moving = False
-        haul = pending_selection.start(context, self)
-        self._drag = Drag(context, self.gesture([self._mouse]), haul, self.rule, self.mode)
+        pending = pending_selection.start(context, self)
+        self._drag = Drag(context, self.gesture([self._mouse]), pending, self.rule, self.mode)
         _drags.add(self._drag)
         context.workspace.status_text_set(self.hints)
 
@@ -146,16 +146,16 @@ class _Marquee(MarqueeProperties, bpy.types.Operator):
             drag.gesture.extend((x, y))
         else:
             if drag.gesture.paints:
-                sweep(drag.haul, drag.gesture, self.rule)
+                sweep(drag.pending, drag.gesture, self.rule)
             drag.gesture.shift(x - self._mouse[0], y - self._mouse[1])
         self._mouse = x, y
         drag.moved()
 
     def _select(
-        self, context: Any, haul: pending_selection.PendingSelection, gesture: Gesture
+        self, context: Any, pending: pending_selection.PendingSelection, gesture: Gesture
     ) -> bool:
-        sweep(haul, gesture, self.rule)
-        has_changed = haul.apply(context, self.mode)
+        sweep(pending, gesture, self.rule)
+        has_changed = pending.apply(context, self.mode)
         if context.mode == "OBJECT":
             overlay.prepare(context)
         context.area.tag_redraw()
@@ -222,7 +222,7 @@ class TUSSOCK_OT_select_circle(_Marquee):
 
     def resize(self, context: Any, drag: Drag, factor: float) -> None:
         assert isinstance(drag.gesture, gestures.Circle)
-        sweep(drag.haul, drag.gesture, self.rule)
+        sweep(drag.pending, drag.gesture, self.rule)
         self.radius = round(self.radius * factor) + (1 if factor > 1 else -1)
         marquee_settings(context).radius = self.radius
         drag.gesture.resize(self.radius)

@@ -60,15 +60,15 @@ def start(context: Any, settings: Any) -> PendingSelection:
 
 
 def select(
-    context: Any, catch: MarqueeResult, mode: str, targets: str, again: Callable[[], MarqueeResult]
+    context: Any, result: MarqueeResult, mode: str, targets: str, again: Callable[[], MarqueeResult]
 ) -> bool:
     """Returns whether anything changed. `again` repeats the marquee, in the scene as it is then."""
     has_changed = targets != "OBJECTS" and highlight.change(
-        context, mode, _scattered(catch), lambda: _scattered(again())
+        context, mode, _scattered(result), lambda: _scattered(again())
     )
     if targets != "INSTANCES":
         old = {obj.session_uid for obj in context.selected_objects}
-        new = combined(mode, old, set(catch.owners.tolist()))
+        new = combined(mode, old, set(result.owners.tolist()))
         for uid, obj in lookup.objects.many(old ^ new).items():
             # A background scene's objects can be seen but not selected.
             if uid in old or obj.visible_get():
@@ -77,20 +77,20 @@ def select(
     return has_changed
 
 
-def summary_of(catch: MarqueeResult, targets: str) -> str:
-    parts = [] if targets == "INSTANCES" else [amount(len(catch.owners), "object")]
-    count = 0 if targets == "OBJECTS" else highlight.whole_count(_scattered(catch))
+def summary_of(result: MarqueeResult, targets: str) -> str:
+    parts = [] if targets == "INSTANCES" else [amount(len(result.owners), "object")]
+    count = 0 if targets == "OBJECTS" else highlight.whole_count(_scattered(result))
     return ", ".join(parts + ([amount(count, "instance")] if count or not parts else []))
 
 
-def _scattered(catch: MarqueeResult) -> InstanceRows:
-    places = by_owner(registry.current(), catch.rows)
+def _scattered(result: MarqueeResult) -> InstanceRows:
+    places = by_owner(registry.current(), result.rows)
     return {uid: places[uid] for uid, obj in lookup.objects.many(places).items() if is_scatter(obj)}
 
 
 class _Objects:
     def __init__(self, marquee: Marquee, targets: str) -> None:
-        self._marquee, self._targets, self._catch = marquee, targets, NOTHING
+        self._marquee, self._targets, self._result = marquee, targets, NOTHING
         self._revision = registry.current().revision
         self._chosen: dict[int, tuple[Ints, Ints]] = {}
         self._outlines: list[tuple[Floats, Judging]] = []
@@ -99,23 +99,23 @@ class _Objects:
     def take(self, outline: Floats, rule: str, adds: bool) -> None:
         marquee = self._marquee
         marquee.judging = marquee.judging._replace(rule=rule)
-        old, new = self._current(), marquee.catch(polygon_of(marquee.view, outline))
-        self._catch = MarqueeResult(*map(_union, old, new)) if adds else new
+        old, new = self._current(), marquee.find(polygon_of(marquee.view, outline))
+        self._result = MarqueeResult(*map(_union, old, new)) if adds else new
         self._outlines = [*(self._outlines if adds else ()), (outline, marquee.judging)]
         index = registry.current()
-        places = by_owner(index, self._catch.rows)
+        places = by_owner(index, self._result.rows)
         self._chosen = {uid: (index.records[uid].keys, places[uid]) for uid in places}
 
     def summary(self) -> str:
         return summary_of(self._current(), self._targets)
 
     def preview(self) -> Callable[[Color], None]:
-        catch, query = self._current(), Query(self._marquee.options._replace(against="surface"))
+        result, query = self._current(), Query(self._marquee.options._replace(against="surface"))
         placements, rows = query.index.placements, [NOTHING.rows]
         if self._targets != "OBJECTS":
-            rows += [each + placements.spans[u].start for u, each in _scattered(catch).items()]
-        if self._targets != "INSTANCES" and len(catch.owners):
-            owners, listed = catch.owners.tolist(), row_groups.of(query.index)
+            rows += [each + placements.spans[u].start for u, each in _scattered(result).items()]
+        if self._targets != "INSTANCES" and len(result.owners):
+            owners, listed = result.owners.tolist(), row_groups.of(query.index)
             # A scatter's instances are tinted only where they are taken themselves.
             scatters = {
                 u
@@ -129,23 +129,23 @@ class _Objects:
         return Tint(query, np.concatenate(rows)).draw
 
     def apply(self, context: Any, mode: str) -> bool:
-        again = partial(_catch_all, self._marquee.without_caches(), self._outlines)
+        again = partial(_take_all, self._marquee.without_caches(), self._outlines)
         return select(context, self._current(), mode, self._targets, again)
 
     def _current(self) -> MarqueeResult:
         """Rows are found again once the scene has changed, as it does while animation plays."""
         index = registry.current()
         if index.revision != self._revision:
-            owners, spans, rows = self._catch.owners, index.placements.spans, [NOTHING.rows]
+            owners, spans, rows = self._result.owners, index.placements.spans, [NOTHING.rows]
             for uid in self._chosen.keys() & spans.keys():
                 rows.append(
                     followed(*self._chosen[uid], index.records[uid].keys) + spans[uid].start
                 )
-            self._catch = MarqueeResult(
+            self._result = MarqueeResult(
                 owners[np.isin(owners, list(spans))], np.sort(np.concatenate(rows))
             )
             self._revision = index.revision
-        return self._catch
+        return self._result
 
 
 class _Elements:
@@ -154,7 +154,7 @@ class _Elements:
     def __init__(self, marquee: ElementMarquee, modes: tuple[bool, ...]) -> None:
         self._marquee, self.is_visible_only = marquee, marquee.judging.visible_only
         self._taken: dict[int, list[Bools]] = {
-            kind: [np.zeros_like(cage.shown[kind]) for cage in marquee.cages]
+            kind: [np.zeros_like(edited.shown[kind]) for edited in marquee.edit_meshes]
             for kind in np.flatnonzero(modes).tolist()
         }
         self._kind = min(self._taken)
@@ -164,7 +164,7 @@ class _Elements:
         marquee.judging = marquee.judging._replace(rule=rule)
         polygon, self._kind = polygon_of(marquee.view, outline), min(self._taken)
         for kind, old in self._taken.items():
-            new = marquee.catch(polygon, kind)
+            new = marquee.find(polygon, kind)
             self._taken[kind] = list(map(np.logical_or, old, new)) if adds else new
             if any(each.any() for each in self._taken[kind]):
                 self._kind = kind
@@ -187,17 +187,17 @@ class _Elements:
 
     def apply(self, context: Any, mode: str) -> bool:
         has_changed = False
-        for cage, taken in zip(self._marquee.cages, self._taken[self._kind], strict=True):
-            wanted = combined(mode, cage.selected[self._kind], taken)
-            obj = lookup.objects.one(cage.uid)
-            has_changed |= edit_mesh.select(obj, cage, self._kind, wanted, mode in {"SET", "AND"})
+        for edited, taken in zip(self._marquee.edit_meshes, self._taken[self._kind], strict=True):
+            wanted = combined(mode, edited.selected[self._kind], taken)
+            obj = lookup.objects.one(edited.uid)
+            has_changed |= edit_mesh.select(obj, edited, self._kind, wanted, mode in {"SET", "AND"})
         return has_changed
 
 
-def _catch_all(marquee: Marquee, outlines: list[tuple[Floats, Judging]]) -> MarqueeResult:
+def _take_all(marquee: Marquee, outlines: list[tuple[Floats, Judging]]) -> MarqueeResult:
     marquee, found = marquee.without_caches(), NOTHING
     for outline, marquee.judging in outlines:
-        found = MarqueeResult(*map(_union, found, marquee.catch(polygon_of(marquee.view, outline))))
+        found = MarqueeResult(*map(_union, found, marquee.find(polygon_of(marquee.view, outline))))
     return found
 
 

@@ -75,7 +75,7 @@ def view_of(context: Any) -> Any:
 
 def _is_chosen(context: Any, key: targets.Key) -> bool:
     owner, *instance = key
-    if instance and owner in highlight.placers(context.scene):
+    if instance and owner in highlight.instancers(context.scene):
         return True
     active = context.active_object
     return bool(active and active.select_get() and active.session_uid == owner)
