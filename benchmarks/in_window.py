@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import statistics
 import time
-from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
 import bpy
 
 from tools import session
+from tools.window import runner
+from tools.window.driver import Steps, Window
 
 from . import large_level
 from .measure import Row
@@ -20,11 +21,10 @@ _ROUNDS, _FRAMES = 15, 15
 
 
 def main(_arguments: list[str]) -> None:
-    runner = import_module("blender_tests.viewport.runner")
     runner.start(lambda: [("benchmark", _hover_during_playback)])
 
 
-def _hover_during_playback(ui: Any) -> Iterator[Any]:
+def _hover_during_playback(ui: Window) -> Steps:
     api = import_module(f"{session.EXTENSION}.api")
     with ui.context():
         # With more plants, software drawing would hide every other cost.
@@ -47,7 +47,7 @@ def _hover_during_playback(ui: Any) -> Iterator[Any]:
             while scene.frame_current < first + _FRAMES:
                 ui.mouse = ui.pixel_of((scene.frame_current - 10, 0, 0))
                 ui.send("MOUSEMOVE", "NOTHING")
-                yield
+                yield None
             taken.append((time.perf_counter() - start) / (scene.frame_current - first))
             with ui.context():
                 operators.screen.animation_cancel()

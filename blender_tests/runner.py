@@ -2,8 +2,7 @@ import os
 
 import pytest
 
-from blender_tests import time_limit
-from tools import debian_blender, session, windows_numpy
+from tools import debian_blender, session, time_limit, windows_numpy
 
 
 class _Options:

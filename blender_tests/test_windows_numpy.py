@@ -14,7 +14,7 @@ from bl_ext.user_default.tussock.spatial import sweep_and_prune
 from bl_ext.user_default.tussock.spatial.mesh import TriangleMesh
 from bl_ext.user_default.tussock.spatial.selection import overlap
 
-from blender_tests.spatial.test_frustum import HEIGHT, WIDTH, frustum_of, view_of
+from blender_tests.spatial.selection.test_frustum import HEIGHT, WIDTH, frustum_of, view_of
 from tools import session
 
 PROBE = """

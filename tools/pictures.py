@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
@@ -11,16 +10,17 @@ import numpy as np
 
 from . import session
 from .locations import ROOT
+from .window import panels, runner, scenes
+from .window.driver import Steps, Window
 
 _FOLDER = ROOT / "docs" / "images"
 
 
 def main(_arguments: list[str]) -> None:
-    import_module("blender_tests.viewport.runner").start(lambda: [("pictures", _take_all)])
+    runner.start(lambda: [("pictures", _take_all)])
 
 
-def _take_all(ui: Any) -> Iterator[Any]:
-    scenes, panels = (import_module(f"blender_tests.viewport.{n}") for n in ("scenes", "panels"))
+def _take_all(ui: Window) -> Steps:
     api, objects = import_module(f"{session.EXTENSION}.api"), bpy.data.objects
     compat = import_module(f"{session.EXTENSION}.blender.compat")
     operators: Any = bpy.ops
@@ -68,13 +68,13 @@ def _take_all(ui: Any) -> Iterator[Any]:
     _save(_cut(ui, options)[-380:], "export.png")
 
 
-def _save_viewport(ui: Any, name: str) -> Iterator[Any]:
+def _save_viewport(ui: Window, name: str) -> Steps:
     yield 0.5
     # Less the tabs, as the panels that are open are copies in a tab of their own.
     _save(_cut(ui, ui.area)[:, :-24], f"{name}.jpg")
 
 
-def _cut(ui: Any, part: Any) -> Any:
+def _cut(ui: Window, part: Any) -> Any:
     pixels = ui.screenshot()[part.y : part.y + part.height, part.x : part.x + part.width] / 255
     return np.dstack([pixels, np.ones(pixels.shape[:2])])
 

@@ -12,7 +12,7 @@ from blender_tests import render_truth
 from blender_tests.collision.levels import collider, kinds
 from blender_tests.export import drawn, random_levels
 from blender_tests.export.gltf_reader import Gltf
-from blender_tests.export.test_usd import HAS_USD
+from blender_tests.export.writers.test_usd import HAS_USD
 from tools import plants, scenery
 
 # The FBX file is last, as reading it replaces the scene.

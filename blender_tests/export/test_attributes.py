@@ -10,7 +10,7 @@ from bl_ext.user_default.tussock import api
 from blender_tests.collision.levels import collider
 from blender_tests.export import gardens
 from blender_tests.export.gltf_reader import Gltf
-from blender_tests.export.test_usd import opened, with_usd
+from blender_tests.export.writers.test_usd import opened, with_usd
 from tools import scenery
 from tools.scenery import feed, node
 

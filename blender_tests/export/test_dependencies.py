@@ -9,7 +9,7 @@ from blender_tests import assets
 from blender_tests.collision.levels import collider
 from blender_tests.export import gardens
 from blender_tests.export.gltf_reader import Gltf
-from blender_tests.export.test_usd import colliders, in_world, opened, with_usd
+from blender_tests.export.writers.test_usd import colliders, in_world, opened, with_usd
 from blender_tests.foliage import readings
 from tools import plants, scenery
 

@@ -8,8 +8,8 @@ from bl_ext.user_default.tussock import api, cli
 
 from blender_tests import snapshots
 from blender_tests.collision import levels
+from blender_tests.collision.io.test_projects import bits, write_unity
 from blender_tests.collision.levels import collider
-from blender_tests.collision.test_projects import bits, write_unity
 from blender_tests.export.gltf_reader import Gltf
 from tools import plants, scenery
 

@@ -18,7 +18,7 @@ from bl_ext.user_default.tussock.export.writers import usd
 from blender_tests.collision.levels import collider
 from blender_tests.export import gardens
 from blender_tests.export.gltf_reader import Gltf
-from blender_tests.export.test_usd import HAS_USD, opened, with_usd
+from blender_tests.export.writers.test_usd import HAS_USD, opened, with_usd
 from tools import plants, scenery
 
 RED, GREEN, BLUE = (1, 0, 0, 1), (0, 1, 0, 1), (0, 0, 1, 1)

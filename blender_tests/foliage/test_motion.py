@@ -39,7 +39,7 @@ def test_default_wind_gives_the_same_motion_at_24_and_60_frames_a_second(picker)
 
 
 def test_a_sphere_crosses_and_the_grass_recovers_alike_anywhere_at_any_rate(picker):
-    def intersection(x):
+    def crossing(x):
         def build(fps):
             grass, ball = plants.blades("Grass", LANE), scenery.ball("Ball", radius=0.5)
             grass.location.x = x
@@ -49,9 +49,9 @@ def test_a_sphere_crosses_and_the_grass_recovers_alike_anywhere_at_any_rate(pick
 
         return build
 
-    usual = tips_over_time(24, intersection(0), 4)
+    usual = tips_over_time(24, crossing(0), 4)
     for fps, x in (24, 1000), (60, 0):
-        assert np.linalg.norm(tips_over_time(fps, intersection(x), 4) - usual, axis=2).max() < 0.03
+        assert np.linalg.norm(tips_over_time(fps, crossing(x), 4) - usual, axis=2).max() < 0.03
     sizes, is_in_path = np.linalg.norm(usual, axis=2), np.abs(LANE[:, 1]) < 0.4
     assert (sizes.max(axis=0)[is_in_path] > 0.4).all()
     assert not sizes[:, LANE[:, 1] > 1.5].any()
@@ -130,14 +130,14 @@ def test_a_skinned_character_pushes_with_its_pose(load_asset):
 
 
 @pytest.mark.parametrize(("damping", "crossings"), [(0.1, range(4, 12)), (1.0, range(1))])
-def test_a_plant_swings_back_when_the_wind_drops(picker, damping, intersections):
+def test_a_plant_swings_back_when_the_wind_drops(picker, damping, crossings):
     grass, wind = plants.blades("Grass", [(0, 0, 0)], 0.5), plants.wind()
     steady(grass, damping=damping)
     plants.play(3)
     wind.field.strength = 0
     tips = np.array([plants.play(frame, frame) or tip_moves(grass)[0, 0] for frame in range(4, 52)])
     assert tips[0] > 0.1 > abs(tips[-1])
-    assert np.count_nonzero(np.diff(tips > -1e-4)) in intersections
+    assert np.count_nonzero(np.diff(tips > -1e-4)) in crossings
 
 
 def test_stiffness_and_variation_and_a_wind_that_blows_upwards(picker):

@@ -10,7 +10,7 @@ from bl_ext.user_default.tussock import api
 
 from blender_tests import brute_force, outline_truth, snapshots
 from blender_tests.export.gltf_reader import Gltf
-from blender_tests.export.test_usd import HAS_USD
+from blender_tests.export.writers.test_usd import HAS_USD
 from tools import plants, scenery, session
 
 _MAX_OBJECTS, _MAX_UNDOS = 24, 8

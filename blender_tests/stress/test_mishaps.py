@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 
 from benchmarks import memory
 from blender_tests import snapshots
-from blender_tests.export.test_usd import HAS_USD
+from blender_tests.export.writers.test_usd import HAS_USD
 from blender_tests.foliage.conftest import built_groups, picker  # noqa: F401
 from tools import plants, scenery
 from tools.locations import ROOT

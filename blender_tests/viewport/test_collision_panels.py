@@ -3,7 +3,7 @@ import numpy as np
 from bl_ext.user_default.tussock import api
 
 from blender_tests.collision import levels
-from blender_tests.viewport import panels
+from tools.window import panels
 
 GREY = (0.5, 0.5, 0.5)
 

@@ -6,9 +6,9 @@ from bl_ext.user_default.tussock import api
 
 from blender_tests import snapshots
 from blender_tests.export.gltf_reader import Gltf
-from blender_tests.viewport import panels
 from blender_tests.viewport.test_foliage_panel import force, meadow
 from tools import plants, scenery
+from tools.window import panels
 
 
 def dialog(ui, operator, screenshot, **settings):

@@ -10,7 +10,7 @@ from bl_ext.user_default.tussock.scene.index import registry
 from bl_ext.user_default.tussock.ui.instances import highlight
 from bl_ext.user_default.tussock.ui.pick import hover
 
-from blender_tests.viewport import panels, scenes
+from tools.window import panels, scenes
 
 
 def test_the_example_level_can_be_picked_cleared_played_exported_and_reopened(ui):

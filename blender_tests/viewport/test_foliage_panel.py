@@ -3,8 +3,8 @@ import numpy as np
 from bl_ext.user_default.tussock import api
 
 from blender_tests.foliage.readings import forces, leans, posed
-from blender_tests.viewport import panels
 from tools import plants, scenery
+from tools.window import panels
 
 
 def meadow(ui):

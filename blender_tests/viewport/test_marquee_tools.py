@@ -3,8 +3,8 @@ import bpy
 import numpy as np
 from bl_ext.user_default.tussock.ui.instances import highlight
 
-from blender_tests.viewport import scenes
 from tools import scenery
+from tools.window import scenes
 
 from .scenes import demo_view
 

@@ -13,9 +13,9 @@ from blender_tests import render_truth
 from blender_tests.export import gardens
 from blender_tests.export.gltf_reader import Gltf
 from blender_tests.foliage import readings
-from blender_tests.viewport import panels
 from tools import plants, scenery
 from tools.scenery import feed, node
+from tools.window import panels
 
 
 def scatter(ground, source):

@@ -1,12 +1,18 @@
 """Shows panels for the window tests. Python cannot open one, so open copies get a tab."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import bpy
 
+from .driver import Steps, Window
+
 
 @contextmanager
-def copied(*names):
+def copied(*names: str) -> Iterator[None]:
     copies = [_copy(getattr(bpy.types, f"TUSSOCK_PT_{name}")) for name in names]
     for each in copies:
         bpy.utils.register_class(each)
@@ -17,14 +23,14 @@ def copied(*names):
             bpy.utils.unregister_class(each)
 
 
-def show(ui, tab="Test"):
+def show(ui: Window, tab: str = "Test") -> Steps:
     ui.space.show_region_ui = True
     yield from ui.settle()
     next(region for region in ui.area.regions if region.type == "UI").active_panel_category = tab
     yield from ui.settle()
 
 
-def _copy(panel):
+def _copy(panel: Any) -> Any:
     members = {
         name: getattr(panel, name) for name in ("draw", "form", "fill") if hasattr(panel, name)
     }

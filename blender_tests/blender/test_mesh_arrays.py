@@ -55,7 +55,7 @@ def test_integers_of_any_dtype_and_stride_are_written_fast(mesh, dtype):
         assert [each.value for each in items] == values.tolist()
 
 
-@pytest.mark.parametrize("kind", mesh_arrays._VALUES)
+@pytest.mark.parametrize("kind", mesh_arrays.VALUES)
 def test_each_type_of_attribute_is_read_fast(mesh, kind):
     real = mesh.attributes.new("n", kind, "POINT")
     seen = SimpleNamespace(data_type=kind, domain="POINT", data=Watched(real.data))

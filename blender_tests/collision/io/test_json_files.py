@@ -11,7 +11,7 @@ from blender_tests.collision import levels
 from blender_tests.collision.levels import by_id, collider, kinds
 from tools import scenery, session
 
-STORED = Path(__file__).with_name("stored")
+STORED = Path(__file__).parent.with_name("stored")
 
 
 def reopen(path):

@@ -6,9 +6,9 @@ import pytest
 from bl_ext.user_default.tussock import api
 
 from blender_tests import brute_force, render_truth
+from blender_tests.editing.test_remove import LEFT, contents, instances, meadow, shown
 from blender_tests.export import gardens
 from blender_tests.foliage import readings
-from blender_tests.picking.scatters.test_removal import LEFT, contents, instances, meadow, shown
 from tools import plants, scenery
 
 

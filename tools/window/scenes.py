@@ -1,21 +1,27 @@
 """Scenes that several window tests look at."""
 
+from __future__ import annotations
+
+from typing import Any
+
 import bpy
 import numpy as np
 
-from tools import scenery
+from .. import scenery
+from .driver import Steps, Window
 
 # The X and Y of a winding path over the example's meadow.
 PATH = 1.5 * np.sin(np.linspace(-7, 3, 14) / 1.6) - 1, np.linspace(-7, 3, 14)
 
 
-def example_level(ui):
+def example_level(ui: Window) -> Steps:
+    operators: Any = bpy.ops
     with ui.context():
-        bpy.ops.tussock.add_example_level("INVOKE_DEFAULT", True)
+        operators.tussock.add_example_level("INVOKE_DEFAULT", True)
     yield from ui.settle()
 
 
-def lasso_a_path(ui):
+def lasso_a_path(ui: Window) -> Steps:
     """Round the plants on it, with the button still held."""
     yield from ui.look((0, -11, 13), (0, -2, 0))
     yield from ui.use_tool("lasso")
@@ -26,7 +32,7 @@ def lasso_a_path(ui):
     yield 0.5
 
 
-def demo_view(ui):
+def demo_view(ui: Window) -> Steps:
     with ui.context():
         camera = scenery.example()
     ui.space.shading.color_type, ui.space.show_region_ui = "TEXTURE", True
@@ -36,8 +42,8 @@ def demo_view(ui):
     yield from ui.settle()
 
 
-def row_of_cubes(ui):
-    for place, name in enumerate("ABC"):
-        scenery.cube(name, (0, 4 * place, 0))
+def row_of_cubes(ui: Window) -> Steps:
+    for index, name in enumerate("ABC"):
+        scenery.cube(name, (0, 4 * index, 0))
     scenery.cube("Side", (5, 0, 0))
     yield from ui.look((0, -16, 0))

@@ -1,0 +1,1 @@
+"""Drives a real Blender window, for the window tests, the pictures and a benchmark."""
