@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -81,20 +83,31 @@ __all__ = [
 ]
 
 
+def __dir__() -> list[str]:
+    """Keeps this module's own imports out of the console's completion."""
+    return list(__all__)
+
+
 def picker() -> Picker:
-    """A picker for the current view layer. It answers for the scene as it is at each call."""
+    """Returns a picker for the current view layer, which follows every change to the scene."""
     register()
     return Picker()
 
 
-def remove_instances(instances: Any) -> Removal:
-    """Leave instances out of their Geometry Nodes scatters. Any piece takes its whole instance."""
+def remove_instances(instances: Instance | Iterable[Instance]) -> Removal:
+    """Leaves instances out of their Geometry Nodes scatters, in the viewport and in renders.
+
+    Takes a marquee's `instances`, or the `instance` of one or more hits. A sub-instance removes the
+    top-level instance that it belongs to. Returns the count, and the scatters with unstable ids.
+    """
     register()
     return remove.remove(targets.rows_of(registry.current(), instances))
 
 
-def restore_instances(scatter_or_instances: Any) -> int:
-    """Put back all that an object had removed, or some instances. Returns how many came back."""
+def restore_instances(
+    scatter_or_instances: bpy.types.Object | Instance | Iterable[Instance],
+) -> int:
+    """Puts back the given removed instances, or all of a scatter's. Returns how many came back."""
     register()
     if isinstance(scatter_or_instances, bpy.types.Object):
         scatter = lookup.checked_object(scatter_or_instances, "scatter")
@@ -103,56 +116,68 @@ def restore_instances(scatter_or_instances: Any) -> int:
     return remove.restore({instancer: codes_of(each) for instancer, each in keys.items()})
 
 
-def removed_instances(scatter: Any) -> Instances:
-    """What an object lists as removed. These are whole instances, so they have no path."""
+def removed_instances(scatter: bpy.types.Object) -> Instances:
+    """Returns the instances removed from a scatter. They are top-level, so they have no path."""
     scatter = lookup.checked_object(scatter, "scatter")
     keys = np.column_stack(decoded(remove.removed(scatter)))
     return instances_of({scatter.name_full: keys})
 
 
-def make_real(instances: Any, remove: bool = True) -> list[Any]:
-    """New objects that share the instances' data. With `remove`, they replace the instances."""
+def make_real(
+    instances: Instance | Iterable[Instance], remove: bool = True
+) -> list[bpy.types.Object]:
+    """Turns instances into objects that share their data, and returns the new objects.
+
+    With `remove`, the objects replace the instances. Otherwise the instances stay as well.
+    """
     register()
     remove = arguments.flag(remove, "remove")
-    places = targets.rows_of(registry.current(), instances)
-    return real_objects.make_real(places, set(places) if remove else set()).objects
+    rows = targets.rows_of(registry.current(), instances)
+    return real_objects.make_real(rows, set(rows) if remove else set()).objects
 
 
-def add_foliage(obj: Any) -> Foliage:
-    """Add the foliage modifier to a mesh or a scatter, unless it has one."""
+def add_foliage(obj: bpy.types.Object) -> Foliage:
+    """Adds the foliage modifier to a mesh or a scatter that has none. Returns its `Foliage`."""
     register()
     return handle.add(obj)
 
 
-def add_foliage_as_one(objects: Any) -> list[Foliage]:
-    """For a plant of several meshes, such as a trunk and its leaves, which must bend together."""
+def add_foliage_as_one(objects: Iterable[bpy.types.Object]) -> list[Foliage]:
+    """Makes several meshes, such as a trunk and its leaves, bend as one plant.
+
+    Returns the `Foliage` of each object.
+    """
     register()
     return multi_object.join(objects)
 
 
-def override_plants(obj: Any) -> list[Foliage]:
-    """Give linked plants, or those that `obj` places, library overrides that feel this level."""
+def override_plants(obj: bpy.types.Object) -> list[Foliage]:
+    """Gives linked plants library overrides, so that they feel this level's wind and pushers.
+
+    `obj` is a linked plant, or an object that instances some. Returns each override's `Foliage`.
+    """
     register()
     return multi_object.override(obj)
 
 
-def foliage(obj: Any) -> Foliage | None:
-    """An object's foliage, or None if it has none."""
+def foliage(obj: bpy.types.Object) -> Foliage | None:
+    """Returns an object's `Foliage`, or None if the object has no foliage modifier."""
     register()
     return handle.find(obj)
 
 
-def collision(scene: Any = None) -> CollisionWorld:
-    """The collision groups of a scene: by default, the current one."""
+def collision(scene: bpy.types.Scene | None = None) -> CollisionWorld:
+    """Returns the collision groups and colliders of a scene: by default, the current scene."""
     register()
-    return CollisionWorld(bpy.context.scene if scene is None else scene)
+    context: Any = bpy.context
+    return CollisionWorld(context.scene if scene is None else scene)
 
 
 def export_level(
-    path: Any,
+    path: str | os.PathLike[str],
     *,
-    scene: Any = None,
-    objects: Any = None,
+    scene: bpy.types.Scene | None = None,
+    objects: Iterable[bpy.types.Object] | None = None,
     animation: bool = False,
     instances: str = "auto",
     collision: bool = True,
@@ -162,10 +187,22 @@ def export_level(
     color_first: bool = False,
     chunk_size: float | None = None,
     bends: bool = False,
-    frames: Any = None,
+    frames: tuple[int, int] | None = None,
     detail: str = "render",
 ) -> LevelExport:
-    """Write glTF, FBX or USD, by the path's suffix, with collision and the plants' shader data."""
+    """Writes a level as glTF, FBX or USD, and returns its paths, counts and notes.
+
+    - `path` ends in .glb, .gltf, .fbx, .usd, .usda or .usdc, which chooses the format.
+    - `scene` is the current scene by default, and `objects` limits the export to a part of it.
+    - `animation` writes the objects' animation too.
+    - `instances` is "gpu" or "nodes" for the way that glTF holds instances, or "auto".
+    - `collision` writes the colliders, with their filter data in `layout`.
+    - `foliage` writes the plants' shader data, from UV set `first_uv` on. `color_first` puts its
+      color set ahead of the mesh's own.
+    - `chunk_size` cuts each mesh of many plants into squares of that size, so that they cull.
+    - `bends` bakes each plant's bend over `frames`, a first and a last, into a file alongside.
+    - `detail` is "render" or "viewport".
+    """
     register()
     scene = lookup.checked(bpy.context.scene if scene is None else scene, bpy.types.Scene, "scene")
     options = ExportOptions(objects, animation, instances, first_uv, color_first, detail)

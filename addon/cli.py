@@ -38,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def run() -> NoReturn:
-    """For pip's script. Blender 4's wheels can hang or crash in their own shutdown."""
+    """Runs pip's `tussock` script. Skips Python's shutdown, where Blender 4's wheels can hang."""
     status = main()
     sys.stdout.flush()
     sys.stderr.flush()
@@ -62,7 +62,7 @@ def _parser() -> argparse.ArgumentParser:
         made = commands.add_parser(name, help=summary, description=summary)
         made.set_defaults(action=action)
         made.add_argument("file", help="the .blend file to read")
-        made.add_argument("--scene", help="a scene other than the one it was saved in")
+        made.add_argument("--scene", help="by default, the scene that was open on saving")
         made.add_argument("--json", action="store_true", help="print the result as JSON")
         made.add_argument("--strict", action="store_true", help=f"exit with 1 {strict}")
         return made.add_argument
@@ -209,7 +209,7 @@ def _reported(
     result: Any, summary: str, options: argparse.Namespace, written: Sequence[str] = ()
 ) -> tuple[list[str], int]:
     paths = list(map(str, written or result.paths))
-    status = _FOUND_PROBLEMS * (options.strict and bool(result.notes))
+    status = _FOUND_PROBLEMS if options.strict and result.notes else 0
     if options.json:
         return [json.dumps(result._asdict() | {"paths": paths}, indent=1)], status
     named = paths if len(paths) < 3 else [paths[0], f"{len(paths) - 1:,} more files"]
@@ -239,7 +239,7 @@ def _check(world: Any, options: argparse.Namespace) -> tuple[list[str], int]:
     problems = world.check()
     errors = sum(problem.severity == "error" for problem in problems)
     counts = {"errors": errors, "warnings": len(problems) - errors}
-    status = _FOUND_PROBLEMS * bool(errors or (options.strict and problems))
+    status = _FOUND_PROBLEMS if errors or (options.strict and problems) else 0
     if options.json:
         return [
             json.dumps(counts | {"problems": [p._asdict() for p in problems]}, indent=1)

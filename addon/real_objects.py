@@ -55,12 +55,12 @@ def make_real(places: InstanceRows, leaving: set[int]) -> MadeReal:
                 )
                 colliders = collision.colliders_of(context.scene, instancer, found.parts)
                 plans.append((found, colliders, foliage.are_bent(instancer, found.top_level_codes)))
-        check_count(count := sum(len(found.kinds) for found, _, _ in plans))
+        check_count(count := sum(len(found.prototype_indices) for found, _, _ in plans))
         objects = [objects_for(found, made) for found, _, _ in plans]
         context.view_layer.update()
         is_shown, has_foliage = count <= foliage.MAX_SHOWN, False
         for (found, colliders, are_bent), own in zip(plans, objects, strict=True):
-            kinds = found.kinds.tolist()
+            kinds = found.prototype_indices.tolist()
             collision.give(
                 context.scene, {o: colliders[k] for o, k in zip(own, kinds, strict=True)}
             )
@@ -75,9 +75,9 @@ def make_real(places: InstanceRows, leaving: set[int]) -> MadeReal:
 def _give_foliage(found: SubInstances, objects: list[Any], are_bent: Any, is_shown: bool) -> bool:
     """A source's own foliage counts before the scatter's. Returns whether any was given."""
     are_bent, has_own = are_bent.copy(), False
-    for kind, indices in grouped(found.kinds):
+    for kind, indices in grouped(found.prototype_indices):
         if donor := foliage.donor_of(
-            objects[indices[0]], found.models[kind].source, found.instancer
+            objects[indices[0]], found.sources[kind].source, found.instancer
         ):
             are_bent[indices], has_own = False, True
             for index in indices:

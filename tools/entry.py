@@ -9,8 +9,9 @@ from pathlib import Path
 
 def _run() -> None:
     here = Path(__file__).resolve().parent
-    extra = [folder for folder in [os.environ.get("TUSSOCK_EXTRA_PACKAGES")] if folder]
-    sys.path[:] = [str(here.parent), *extra, *(p for p in sys.path if p != str(here))]
+    sys.path[:] = [str(here.parent), *(p for p in sys.path if p != str(here))]
+    if extra := os.environ.get("TUSSOCK_EXTRA_PACKAGES"):
+        sys.path.insert(1, extra)
     module, *arguments = sys.argv[sys.argv.index("--") + 1 :]
     try:
         status = import_module(module).main(arguments)

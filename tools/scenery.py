@@ -1,4 +1,4 @@
-"""Inside Blender: the pieces from which the demo, the benchmarks and the tests build scenes."""
+"""Inside Blender: the parts from which the demo, the benchmarks and the tests build scenes."""
 
 from __future__ import annotations
 
@@ -206,7 +206,7 @@ def scatter_over(ground: Any, density: float, *sources: Any) -> Any:
 
 
 def kit(name: str) -> Any:
-    """A collection that is excluded from the view layer, as a library of pieces usually is."""
+    """A collection that is excluded from the view layer, as a library of props usually is."""
     context: Any = bpy.context
     collection = bpy.data.collections.new(name)
     context.scene.collection.children.link(collection)

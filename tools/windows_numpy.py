@@ -43,7 +43,7 @@ def imitate() -> None:
     """Call this before the extension is imported."""
     if not np.__version__.startswith("1."):
         raise SystemExit("NUMPY=windows needs NumPy 1.x. Add BPY=4.5 or BPY=4.2.")
-    sys.meta_path.insert(0, _Finder())
+    sys.meta_path.insert(0, _Importer())
 
 
 def c_long(name: str = "int32") -> np.dtype[Any]:
@@ -142,7 +142,7 @@ class _Loader(SourceFileLoader):
         super().exec_module(module)
 
 
-class _Finder:
+class _Importer:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:

@@ -1,4 +1,4 @@
-"""Turns instances into objects of their own, in the same places and with shared data."""
+"""Turns instances into objects of their own, with the same transforms and shared data."""
 
 from __future__ import annotations
 
@@ -24,37 +24,39 @@ def check_count(count: int) -> None:
         )
 
 
-def objects_for(pieces: SubInstances, made: list[Any]) -> list[Any]:
-    """One for each piece. Each is also added to `made` at once, in case a later one fails."""
+def objects_for(found: SubInstances, made: list[Any]) -> list[Any]:
+    """Returns an object for each sub-instance. Each also joins `made` at once, for a clean-up."""
     first = len(made)
-    for kind, hide_viewport, hide_render in zip(
-        pieces.kinds.tolist(), pieces.hide_viewport, pieces.hide_render, strict=True
+    for index, hide_viewport, hide_render in zip(
+        found.prototype_indices.tolist(), found.hide_viewport, found.hide_render, strict=True
     ):
-        made.append(_copy(pieces.models[kind]))
+        made.append(_copy(found.sources[index]))
         made[-1].hide_viewport, made[-1].hide_render = bool(hide_viewport), bool(hide_render)
-    objects, home = made[first:], _home(pieces.instancer)
-    for _, indices in grouped(np.unique(pieces.top_level_codes, return_inverse=True)[1]):
-        sources = [pieces.models[kind].source for kind in pieces.kinds[indices].tolist()]
-        matrices = pieces.matrices[indices]
+    objects, collection = made[first:], _collection_for(found.instancer)
+    for _, indices in grouped(np.unique(found.top_level_codes, return_inverse=True)[1]):
+        sources = [
+            found.sources[index].source for index in found.prototype_indices[indices].tolist()
+        ]
+        matrices = found.matrices[indices]
         parents = parenting.parents(sources, matrices)
         for number, matrix in enumerate(matrices):
             obj = objects[indices[number]]
             if (parent := parents.get(number)) is None:
-                _place(obj, matrix, pieces.instancer)
+                _place(obj, matrix, found.instancer)
             else:
                 _place_under(obj, matrix, objects[indices[parent]], matrices[parent])
     for obj in objects:
-        home.objects.link(obj)
+        collection.objects.link(obj)
     return objects
 
 
-def _copy(model: CopySource) -> Any:
-    if model.source is None:
-        return bpy.data.objects.new(model.mesh.name, model.mesh)
-    obj = model.source.copy()
-    if model.mesh:
+def _copy(copied: CopySource) -> Any:
+    if copied.source is None:
+        return bpy.data.objects.new(copied.mesh.name, copied.mesh)
+    obj = copied.source.copy()
+    if copied.mesh:
         obj.modifiers.clear()
-        obj.data = model.mesh
+        obj.data = copied.mesh
     # Whatever would move the copy, hide it, or place more things goes.
     obj.animation_data_clear()
     obj.constraints.clear()
@@ -66,26 +68,26 @@ def _copy(model: CopySource) -> Any:
 
 
 def _place(obj: Any, matrix: Floats, instancer: Any) -> None:
-    if not _holds(obj, matrix):
+    if not _set_basis(obj, matrix):
         _place_under(obj, matrix, instancer, np.array(instancer.matrix_world))
 
 
 def _place_under(obj: Any, matrix: Floats, parent: Any, parent_matrix: Floats) -> None:
     local = np.linalg.pinv(parent_matrix.astype(np.float64)) @ matrix
     obj.parent, obj.parent_type = parent, "OBJECT"
-    if not _holds(obj, local):
+    if not _set_basis(obj, local):
         # Only a parent's inverse can hold a shear.
         obj.matrix_basis, obj.matrix_parent_inverse = Matrix(), Matrix(local.tolist())
 
 
-def _holds(obj: Any, matrix: Floats) -> bool:
-    """Gives it that transform, and says whether nothing was lost."""
+def _set_basis(obj: Any, matrix: Floats) -> bool:
+    """Gives the object the transform. Returns False if a shear was lost."""
     obj.matrix_basis, linear = Matrix(matrix.tolist()), matrix[:3, :3]
     return np.allclose(np.array(obj.matrix_basis)[:3, :3], linear, 0, 1e-4 * abs(linear).max())
 
 
-def _home(instancer: Any) -> Any:
-    """One of the placer's collections, if any shows and can take new objects."""
+def _collection_for(instancer: Any) -> Any:
+    """Returns a collection of the instancer's that is visible and editable, or else the scene's."""
     context: Any = bpy.context
     layers, own = [context.view_layer.layer_collection], instancer.users_collection
     for layer in layers:

@@ -21,27 +21,30 @@ from .nodes.removal import MAX_POINTS, SPEC
 from .targets import InstanceRows
 from .thinning import RenderOnly
 
-# More species than this on one point is unlikely. Such ids are rather counted again and again.
+# An id that repeats more often than this comes from restarted counts, not from shared points.
 _MAX_REPEATS = 16
 
 
 class Removal(NamedTuple):
-    """`removed` counts whole instances. `unstable` names the scatters whose ids may pass to
-    other instances when the scatter changes."""
+    """The result of removing instances.
+
+    `removed` counts top-level instances. `unstable` names the scatters whose ids may pass to other
+    instances when the scatter changes.
+    """
 
     removed: int
     unstable: list[str]
 
 
 def why_unavailable(instancer: Any) -> str | None:
-    """Why this object's instances cannot be removed, as a sentence."""
+    """Returns a sentence on why this object's instances cannot be removed, or None."""
     name, kind = f'"{instancer.name}"', instancer.instance_type
     if instancer.library or instancer.override_library:
         return f"{name} is linked from another file. Remove its instances there."
     if kind == "COLLECTION":
-        return f"{name} places a collection. Delete it, or edit the collection."
+        return f"{name} rows a collection. Delete it, or edit the collection."
     if kind != "NONE":
-        return f"{name} places its children on its {kind.lower()}. Delete those in Edit Mode."
+        return f"{name} rows its children on its {kind.lower()}. Delete those in Edit Mode."
     systems = instancer.particle_systems
     if any(each.settings.render_type in {"OBJECT", "COLLECTION"} for each in systems):
         return f"{name} scatters with particles. Only Geometry Nodes instances can be removed."
@@ -50,23 +53,23 @@ def why_unavailable(instancer: Any) -> str | None:
     return None
 
 
-def removable(places: InstanceRows) -> list[Any]:
-    """Their scatters. Raises if any cannot have instances removed."""
-    instancers = list(lookup.objects.many(places).values())
+def removable(rows: InstanceRows) -> list[Any]:
+    """Returns the rows' scatters. Raises if any of them cannot have instances removed."""
+    instancers = list(lookup.objects.many(rows).values())
     if reason := next(filter(None, map(why_unavailable, instancers)), None):
         raise TussockError(reason)
     return instancers
 
 
-def remove(places: InstanceRows, render_only: RenderOnly | None = None) -> Removal:
-    """Any piece of an instance takes the whole of it."""
-    instancers = {obj.session_uid: obj for obj in removable(places)}
+def remove(rows: InstanceRows, render_only: RenderOnly | None = None) -> Removal:
+    """Removes the top-level instances that the rows belong to, from all scatters or from none."""
+    instancers = {obj.session_uid: obj for obj in removable(rows)}
     extra, renumbered = render_only or thinning.compare(list(instancers.values()), None)
     records = registry.current().records
     count, unstable, expected = 0, [], {}
     with _all_or_nothing() as store:
         for uid, instancer in instancers.items():
-            shown, chosen = codes_of(records[uid].keys), codes_of(records[uid].keys[places[uid]])
+            shown, chosen = codes_of(records[uid].keys), codes_of(records[uid].keys[rows[uid]])
             listed = distinct_values(
                 np.concatenate([removed(instancer), extra.get(uid, shown[:0])])
             )
@@ -78,7 +81,8 @@ def remove(places: InstanceRows, render_only: RenderOnly | None = None) -> Remov
             listed = distinct_values(np.concatenate([listed, chosen]))
             is_stable = _look_stable(listed, distinct_values(np.concatenate([shown, listed])))
             is_stable &= instancer not in renumbered
-            unstable += [] if is_stable else [instancer.name]
+            if not is_stable:
+                unstable.append(instancer.name)
             expected[uid] = np.setdiff1d(shown, listed, True)
             store(instancer, listed, is_stable).show_viewport = True
         records = registry.current().records
@@ -92,7 +96,7 @@ def remove(places: InstanceRows, render_only: RenderOnly | None = None) -> Remov
 
 
 def restore(chosen: dict[Any, Ints]) -> int:
-    """By placer, the codes to put back. Returns how many were listed."""
+    """Puts back the codes that are given for each scatter. Returns how many had been removed."""
     count = 0
     with _all_or_nothing() as store:
         for instancer, codes in chosen.items():
@@ -116,10 +120,11 @@ def removed(instancer: Any) -> Ints:
 
 
 def _look_stable(listed: Ints, everyone: Ints) -> bool:
-    """Distribute Points hashes its ids over all 32 bits, so small ones come from counting.
+    """Guesses whether the listed ids will stay with their instances when the scatter changes.
 
-    Species on the same points share every id equally, and come and go together. Ids that only some
-    share come from separate layers, and each then changes the other's occurrence.
+    Distribute Points hashes its ids over all 32 bits, so small ids come from counting. Species on
+    the same points share every id equally, and come and go together. If only some ids are shared,
+    they come from separate layers, and a change to one layer shifts the other's occurrences.
     """
     ids = everyone >> 32
     firsts = np.flatnonzero(np.append(True, ids[1:] != ids[:-1]))
@@ -137,7 +142,7 @@ def _look_stable(listed: Ints, everyone: Ints) -> bool:
 
 @contextmanager
 def _all_or_nothing() -> Iterator[Callable[[Any, Ints, bool], Any]]:
-    """Yields a function that gives a placer a new list. What it replaces goes only on success."""
+    """Yields a function that gives a scatter a new list. Old lists are deleted only on success."""
     replaced: list[Any] = []
     emptied: list[Any] = []
     edited: list[Any] = []

@@ -1,4 +1,4 @@
-"""Reads chosen instances as they are modelled, with the pieces that the viewport hides."""
+"""Reads chosen instances as they are modelled, with the sub-instances that the viewport hides."""
 
 from __future__ import annotations
 
@@ -24,23 +24,23 @@ from ..scene.parts import Part, PartReader
 
 
 class CopySource(NamedTuple):
-    """An object to copy, a mesh, or both: then the mesh stands for the object's modifiers."""
+    """An object to copy, a mesh, or both. With both, the mesh replaces the object's modifiers."""
 
     source: Any
     mesh: Any
 
 
 class SubInstances(NamedTuple):
-    """Piece i shows `parts[kinds[i]]`, as `models[kinds[i]]`, at `matrices[i]` (4, 4) in the world.
+    """Arrays with a row for each sub-instance. `matrices` are (n, 4, 4), in world space.
 
-    `parts` has all that the instancer shows. The sub-instances of one top-level instance share a
-    number in `top_level_codes`.
+    `prototype_indices` index both `parts`, which has all that the instancer shows, and `sources`.
+    The sub-instances of one top-level instance share a number in `top_level_codes`.
     """
 
     instancer: Any
     parts: list[Part]
-    models: dict[int, CopySource]
-    kinds: Ints
+    sources: dict[int, CopySource]
+    prototype_indices: Ints
     matrices: Floats
     top_level_codes: Ints
     hide_viewport: Any
@@ -51,19 +51,20 @@ def read(
     changes: TemporaryEdits,
     instancer: Any,
     keys: Ints,
-    is_whole: bool,
+    is_top_level: bool,
     in_detail: bool,
     meshes: list[Any],
 ) -> SubInstances:
-    """`changes` keeps the parts readable. Any new mesh is added to `meshes`.
+    """Reads the instances with these keys. The result is valid until `changes` ends.
 
-    With `in_detail`, a whole instance is read as a render has it, and not as the viewport's proxy.
+    With `is_top_level`, a key takes all of its top-level instance. With `in_detail` too, that is
+    read as a render has it, and not as the viewport's proxy. New meshes are added to `meshes`.
     """
     shown, kept_keys = _read(instancer)
     rows, blocks = matching(kept_keys, keys), InstanceSources()(instancer)
     objects = [each for each in blocks if each.id_type == "OBJECT"]
     every, seen = shown, _hashes(shown)[rows]
-    if is_whole:
+    if is_top_level:
         closed = any(getattr(block, "hide_viewport", False) for block in blocks)
         thinned = in_detail and any(render_detail.by_object(bpy.context.scene, [instancer]))
         if closed or thinned:
@@ -78,23 +79,30 @@ def read(
             hiding.hide_as_in_renders(inner, hidden)
             hide_render = ~np.isin(hashes, _hashes(_read(instancer)[0]))
         every, _ = _read(instancer)
-    kinds, matrices = every.kinds[rows], every.matrices[rows].transpose(0, 2, 1)
-    firsts = dict(zip(*np.unique(kinds, return_index=True), strict=True))
-    models = {
-        int(kind): _model(instancer, every.parts[kind], matrices[first], meshes)
-        for kind, first in firsts.items()
+    prototype_indices, matrices = every.kinds[rows], every.matrices[rows].transpose(0, 2, 1)
+    firsts = dict(zip(*np.unique(prototype_indices, return_index=True), strict=True))
+    sources = {
+        int(index): _copy_source(instancer, every.parts[index], matrices[first], meshes)
+        for index, first in firsts.items()
     }
     top_level_codes = encoded(every.keys[rows, ID], every.keys[rows, OCCURRENCE])
     if reading.is_collection_instance(instancer):
         top_level_codes[:] = NO_ID
     hide_viewport = hide_render & ~np.isin(hashes, seen)
     return SubInstances(
-        instancer, every.parts, models, kinds, matrices, top_level_codes, hide_viewport, hide_render
+        instancer,
+        every.parts,
+        sources,
+        prototype_indices,
+        matrices,
+        top_level_codes,
+        hide_viewport,
+        hide_render,
     )
 
 
 def _read(instancer: Any) -> tuple[Contents, Ints]:
-    """Its rows, and their keys as picking has them, which count the removed instances too."""
+    """Returns the instancer's rows, and their keys with the removed instances counted too."""
     (found,) = reading.read(bpy.context.evaluated_depsgraph_get(), [instancer], PartReader())
     return found.contents, removal_list.with_gaps_kept(instancer, found).contents.keys
 
@@ -103,8 +111,8 @@ def _hashes(rows: Contents) -> Ints:
     return hiding.row_hashes(rows, [part.source for part in rows.parts])
 
 
-def _model(instancer: Any, part: Part, matrix: Floats, new_meshes: list[Any]) -> CopySource:
-    """`matrix` is that of any piece that shows the part."""
+def _copy_source(instancer: Any, part: Part, matrix: Floats, new_meshes: list[Any]) -> CopySource:
+    """Finds what to copy for a part. `matrix` belongs to any sub-instance that shows the part."""
     shape, source = part.shape, lookup.objects.one(part.source)
     if source != instancer and all(map(_is_self_contained, source.modifiers)):
         return CopySource(source, None)
@@ -115,7 +123,7 @@ def _model(instancer: Any, part: Part, matrix: Floats, new_meshes: list[Any]) ->
         )
     positions = shape.positions
     for instance in _listed_at(instancer, matrix):
-        # Several kinds may stand on one point.
+        # Several species may stand on one point.
         materials = (lookup.uid_of(slot.material) for slot in instance.material_slots)
         if np.array_equal(mesh_arrays.positions(instance.data), positions, True) and all(
             found == wanted for found, wanted in zip(materials, part.materials, strict=False)
@@ -128,17 +136,19 @@ def _model(instancer: Any, part: Part, matrix: Floats, new_meshes: list[Any]) ->
 
 
 def _listed_at(instancer: Any, matrix: Floats) -> Iterator[Any]:
-    """The meshes that it places there. Each is valid only until the next."""
+    """Yields the meshes that the instancer has at `matrix`. Each is valid only until the next."""
     depsgraph: Any = bpy.context.evaluated_depsgraph_get()
     evaluated, location = instancer.evaluated_get(depsgraph), Vector(matrix[:3, 3].tolist())
     slack = 1e-4 * (1 + location.length)
     for entry in depsgraph.object_instances:
-        if entry.parent == evaluated and (entry.matrix_world.translation - location).length < slack:
-            yield from [entry.object] if entry.object.type == "MESH" else []
+        if entry.parent != evaluated or entry.object.type != "MESH":
+            continue
+        if (entry.matrix_world.translation - location).length < slack:
+            yield entry.object
 
 
 def _is_self_contained(modifier: Any) -> bool:
-    """Whether it gives a copy the same shape, wherever that stands, and places nothing more."""
+    """Whether the modifier gives a copy the same shape anywhere, and adds no instances."""
     if modifier.type == "NODES":
         return is_foliage(modifier) or not compat.may_add_geometry(modifier.node_group)
     settings = (getattr(modifier, each.identifier) for each in modifier.bl_rna.properties)
@@ -150,7 +160,7 @@ def _is_self_contained(modifier: Any) -> bool:
 
 
 def _mesh_for(instance: Any, source: Any, new_meshes: list[Any]) -> Any:
-    """An equal mesh is shared: the original of Object Info's copy, or one that was made before."""
+    """Returns the instance's mesh. An equal mesh in the file is shared, and not copied again."""
     baked, name = bpy.data.meshes.new_from_object(instance), f"{source.name[:48]} Instance"
     for mesh in bpy.data.meshes:
         is_related = mesh.name == instance.data.name or mesh.name.startswith(name)

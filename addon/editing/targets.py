@@ -1,4 +1,4 @@
-"""Turns the instances that a script names into places in the index, and back."""
+"""Turns the instances that a script names into rows of the scene's index."""
 
 from __future__ import annotations
 
@@ -14,17 +14,17 @@ from ..scene.index.scene_index import Index
 from ..scene.instances.contents import NO_ID
 from ..scene.instances.ids import Instance, Instances, count_distinct, matching
 
-# By the uid of a placer: rising places in its record.
+# For each instancer's uid, ascending indices into its record.
 InstanceRows = dict[int, Ints]
 
 
 def is_scatter(instancer: Any) -> bool:
-    """Whether its instances are things in themselves. An empty and its collection are one thing."""
+    """Whether the instances are selected one by one. A collection instance is selected whole."""
     return bool(instancer.instance_type != "COLLECTION")
 
 
 def keys_by_instancer(instances: Any) -> dict[Any, Ints]:
-    """Each placer object, with the (n, depth) keys of its instances."""
+    """Maps each instancer object to the (n, depth) keys of its instances."""
     if isinstance(instances, Instances):
         table = np.column_stack([instances.id, instances.occurrence, instances.path])
         named = {instances.placers[p]: table[rows] for p, rows in grouped(instances.placer)}
@@ -40,17 +40,17 @@ def keys_by_instancer(instances: Any) -> dict[Any, Ints]:
 
 
 def rows_of(index: Index, instances: Any) -> InstanceRows:
-    """Every one must be in the scene now."""
+    """Finds the instances in the index. Raises if any is no longer in the scene."""
     found = {}
     for instancer, keys in keys_by_instancer(instances).items():
         record = index.records.get(instancer.session_uid)
-        places = matching(record.keys, keys) if record else keys[:0, 0]
-        if missing := count_distinct(keys) - len(places):
+        rows = matching(record.keys, keys) if record else keys[:0, 0]
+        if missing := count_distinct(keys) - len(rows):
             raise TussockError(
                 f'"{instancer.name}" does not show {missing:,} of those instances. '
                 "Select them again."
             )
-        found[instancer.session_uid] = places
+        found[instancer.session_uid] = rows
     return found
 
 

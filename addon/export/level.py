@@ -10,6 +10,7 @@ import bpy
 from ..blender import files, progress
 from ..blender.temporary import TemporaryEdits, in_scene
 from ..core.errors import InvalidArgumentError, TussockError
+from ..scene import renumbering
 from . import losses
 from .collision.properties import CollisionExport
 from .foliage.plants import PlantExport
@@ -59,6 +60,8 @@ def export(
         TemporaryEdits() as changes,
     ):
         side_files = SideFiles(target, draft.parent, _earlier_properties(kind, target))
+        exported = scene.objects if options.objects is None else options.objects
+        regrown = renumbering.warnings(scene, exported) if options.detail == "render" else {}
         # The exporters add a suffix of their own to one in capitals.
         plan = ExportPlan(
             changes, draft.with_suffix(draft.suffix.lower()), kind, options, side_files
@@ -80,7 +83,7 @@ def export(
         _WRITERS[kind].write(temporary, options)
         plan.path.replace(draft)
         losses.of_the_written(plan, temporary.objects)
-    notes = plan.notes + side_files.notes
+    notes = [*regrown.values(), *plan.notes, *side_files.notes]
     return LevelExport(paths, *counts, shapes.count, plants.count, list(dict.fromkeys(notes)))
 
 

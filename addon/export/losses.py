@@ -1,4 +1,4 @@
-"""Notes what an export cannot carry, of the things that belong to no feature."""
+"""Notes what an export cannot carry. Collision and foliage write their own notes."""
 
 from __future__ import annotations
 
@@ -20,21 +20,28 @@ _UNWRITTEN_TYPES = ("CURVES", "POINTCLOUD", "VOLUME", "GPENCIL", "GREASEPENCIL")
 
 def of_the_scene(plan: ExportPlan) -> None:
     objects = [obj for obj in plan.nodes if obj in plan.rendered]
-    nesting, thinned = missing.Nesting(plan.sources), set[Any]()
-    if plan.options.detail == "viewport":
-        thinned = {obj for obj, _ in render_detail.by_object(plan.scene, plan.involved())}
+    nesting = missing.Nesting(plan.sources)
+    thinned = {obj for obj, _ in render_detail.by_object(plan.scene, plan.involved())}
+    simulating = {obj for obj in thinned if render_detail.is_simulating(plan.scene, obj)}
+    if plan.options.detail == "render":
+        thinned = set()
     tests: dict[str, Callable[[Any], object]] = {
         "Animation is off, so these are written as they stand now": (
             lambda obj: not plan.options.animation and _is_animated(obj)
         ),
         "glTF has only the motion that is keyed, so bake that of": (
-            lambda obj: plan.options.animation and plan.format == "gltf" and _is_led(obj)
+            lambda obj: (
+                plan.options.animation and plan.format == "gltf" and _moves_without_keys(obj)
+            )
         ),
         "A rigid body's simulation is not written, so these are where it starts": (
             lambda obj: obj.rigid_body and obj.matrix_world != obj.matrix_basis and not obj.parent
         ),
         "These are written as the viewport has them, which is not as they render": (
             lambda obj: not thinned.isdisjoint((obj, *plan.sources(obj))) if thinned else False
+        ),
+        "Their simulations are not baked, so these are written as the viewport has them": (
+            lambda obj: obj in simulating and obj not in thinned
         ),
         "Blender places nothing from inside eight nested collection instances, as in": (
             lambda obj: obj in plan.instancers and nesting.too_deep(obj)
@@ -44,7 +51,7 @@ def of_the_scene(plan: ExportPlan) -> None:
         "These are written as they are posed, with no skin": (
             lambda obj: obj in plan.meshes and obj.find_armature()
         ),
-        "Not meshes, so only their places are written": (
+        "Not meshes, so only their transforms are written": (
             lambda obj: obj.type in _UNWRITTEN_TYPES and obj not in plan.instancers
         ),
     }
@@ -83,7 +90,7 @@ def of_the_written(plan: ExportPlan, objects: dict[ExportNode, Any]) -> None:
         return [o.name for node, o in objects.items() if node.properties.get(key, wanted) != wanted]
 
     plan.note(
-        "A driver or another object needs their names, so these get a number",
+        "A driver, a simulation or another object needs their names, so these get a number",
         (n for node, n in plan.names.items() if plan.format != "gltf" and objects[node].name != n),
     )
     plan.note(
@@ -98,12 +105,12 @@ def of_the_written(plan: ExportPlan, objects: dict[ExportNode, Any]) -> None:
 
 
 def _is_animated(obj: Any) -> bool:
-    """A force field moves only plants, and is in their bake."""
+    """Whether the object has keys. A force field's keys do not count: they are in the bake."""
     data, is_field = obj.animation_data, obj.field and obj.field.type != "NONE"
     return bool(data and (data.action or data.nla_tracks) and not is_field)
 
 
-def _is_led(obj: Any) -> bool:
+def _moves_without_keys(obj: Any) -> bool:
     data = obj.animation_data
     if data and (data.action or (data.nla_tracks and obj.type in ("MESH", "EMPTY", "ARMATURE"))):
         return False
@@ -119,7 +126,7 @@ def _has_strands(obj: Any) -> bool:
 
 
 def _sheared(objects: list[Any]) -> list[str]:
-    """A parent's inverse or a constraint can shear an object within its parent."""
+    """Names the objects that a parent inverse or a constraint shears within their parents."""
     objects = [obj for obj in objects if obj.parent or obj.constraints]
     linear = np.array([obj.matrix_local.to_3x3() for obj in objects]).reshape(-1, 3, 3)
     flags = rotations.decomposed(np.nan_to_num(linear))[2]

@@ -20,6 +20,7 @@ from ..scene.instances.contents import transposed
 from ..scene.instances.sources import InstanceSources
 from ..scene.meshes import mesh_of
 from ..scene.parts import SURFACE_TYPES
+from ..scene.render_visibility import rendered_in
 from ..spatial.rotations import Y_UP
 from . import instancers
 from .feature_data import FeatureData, UsdWriter
@@ -180,13 +181,3 @@ class ExportPlan:
 
 def _names(objects: Iterable[Any]) -> list[str]:
     return sorted(obj.name for obj in objects)
-
-
-def rendered_in(view_layer: Any) -> set[Any]:
-    layers, found = [view_layer.layer_collection], set[Any]()
-    for layer in layers:
-        if not layer.collection.hide_render:
-            layers += layer.children
-            objects = () if layer.exclude else layer.collection.objects
-            found.update(obj for obj in objects if not obj.hide_render)
-    return found

@@ -21,7 +21,7 @@ from ..spatial.octree.index_file import fingerprint
 from ..spatial.octree.topology import Layout
 from ..spatial.wires import Wire
 
-# Meshes of equal content share one tree, whoever uses them and however often they are read again.
+# Meshes of equal content share one tree, across objects and across readings.
 _by_fingerprint: WeakValueDictionary[bytes, TriangleMesh] = WeakValueDictionary()
 
 _SLOW_TO_INDEX = 2_000_000
@@ -55,7 +55,7 @@ class MeshSource:
 
     @cached_property
     def wire(self) -> Wire:
-        """Its edges, or its vertices where it has none."""
+        """The mesh's edges as lines, or its vertices if it has no edges."""
         edges = self.edges
         if not len(edges):
             edges = np.arange(self.positions.shape[1]).repeat(2).reshape(-1, 2)
@@ -63,7 +63,7 @@ class MeshSource:
 
     @property
     def own_nbytes(self) -> int:
-        """What a loaded mesh holds besides the triangles that it may share."""
+        """The bytes that a loaded mesh holds, without the triangles that meshes may share."""
         arrays = [*self.faces[1:], *(layer.values for layer in self._layers.values() if layer)]
         return sum(array.nbytes for array in arrays if array is not None)
 
@@ -84,14 +84,14 @@ class MeshSource:
         return user and user.evaluated_get(bpy.context.evaluated_depsgraph_get())
 
     def layer(self, name: str, default: str) -> AttributeValues | None:
-        """An attribute. With no name, `default` ("UV", "ACTIVE_UV" or "COLOR") says which."""
+        """Reads an attribute. With no name, `default` chooses: "UV", "ACTIVE_UV" or "COLOR"."""
         name = name or self._default_names.get(default, "")
         if name not in self._layers:
             self._layers[name] = self._read_layer(name)
         return self._layers[name]
 
     def interpolate(self, layer: AttributeValues, triangles: Ints, weights: Floats) -> Floats:
-        """(width, n) values at points given by triangles (n,) and corner weights (3, n)."""
+        """Returns (width, n) values at points given by triangles (n,) and corner weights (3, n)."""
         if layer.domain == "FACE":
             return layer.values.take(self.faces.polygons.take(triangles), 0).T.astype(np.float64)
         table = self.faces.corners if layer.domain == "CORNER" else self.faces.vertices
@@ -145,7 +145,7 @@ class CopiedMesh(MeshSource):
             self._layers = {name: mesh_arrays.layer(mesh, name) for name in names}
 
     def reshape(self, positions: Floats, is_face_kept: Bools) -> None:
-        """Move its vertices and drop some faces, before any query has used it."""
+        """Moves the vertices and drops some faces. No query may have used the mesh yet."""
         self.positions, self.bounds = positions, boxes.around(positions)
         if self.has_faces:
             kept = is_face_kept.take(self.faces.polygons)
@@ -159,11 +159,11 @@ class CopiedMesh(MeshSource):
 
 @contextmanager
 def mesh_of(evaluated: Any) -> Iterator[Any]:
-    """An evaluated object's mesh, or None. In Edit Mode, `data` holds no arrays."""
+    """Yields an evaluated object's mesh, or None. In Edit Mode, `data` holds no arrays."""
     if evaluated.type == "MESH" and not evaluated.data.is_editmode:
         yield evaluated.data
         return
-    # `to_mesh` frees any earlier result of it that the caller holds, so it is the last resort.
+    # `to_mesh` frees the mesh that a script got from an earlier call, so it is the last resort.
     is_converted = compat.HAS_GEOMETRY_SETS and evaluated.type != "MESH"
     geometry = evaluated.evaluated_geometry() if is_converted else None
     if geometry is not None and geometry.mesh is not None:

@@ -14,18 +14,20 @@ from .instances.sources import InstanceSources
 MAX_NESTED = 7
 
 
-def libraries(scene: Any, objects: Iterable[Any], reach: InstanceSources) -> dict[str, list[Any]]:
-    """For each library that lacks something of the scene's: a sentence, and the objects it hits."""
+def libraries(scene: Any, objects: Iterable[Any], sources: InstanceSources) -> dict[str, list[Any]]:
+    """Returns a sentence for each library with missing data, and the objects that need the data."""
+    if not bpy.data.libraries:
+        return {}
     users: dict[Any, list[Any]] = {}
-    for obj in objects if bpy.data.libraries else ():
+    for obj in objects:
         materials = (slot.material for slot in obj.material_slots)
-        placed = reach(obj) if may_instance(obj) else ()
+        placed = sources(obj) if may_instance(obj) else ()
         groups = (getattr(modifier, "node_group", None) for modifier in obj.modifiers)
         meshes = (getattr(block, "data", None) for block in placed)
         for block in obj, obj.data, *materials, *groups, *placed, *meshes:
             if block and block.is_missing:
                 users.setdefault(block.library, []).append(obj)
-    for collection in scene.collection.children_recursive if bpy.data.libraries else ():
+    for collection in scene.collection.children_recursive:
         if collection.is_missing:
             users.setdefault(collection.library, [])
     return {
@@ -36,19 +38,19 @@ def libraries(scene: Any, objects: Iterable[Any], reach: InstanceSources) -> dic
 
 
 class Nesting:
-    """Holds Blender references, so it must not outlive the call that made it."""
+    """Finds collection instances nested too deep. Holds Blender references, so keep none."""
 
-    def __init__(self, reach: InstanceSources) -> None:
-        self._reach = reach
+    def __init__(self, sources: InstanceSources) -> None:
+        self._sources = sources
         self._known: dict[tuple[Any, int], frozenset[Any]] = {}
 
     def too_deep(self, instancer: Any) -> frozenset[Any]:
-        """The objects in its nested collection instances that Blender does not reach."""
+        """Returns the objects that are nested too deep in the instancer for Blender to place."""
         if is_collection_instance(instancer):
             return self._below(instancer.instance_collection, 1, frozenset())
         # Nodes and particles take a level themselves.
-        kits = filter(is_collection_instance, self._reach.objects(instancer))
-        found = (self._below(each.instance_collection, 2, frozenset()) for each in kits)
+        nested = filter(is_collection_instance, self._sources.objects(instancer))
+        found = (self._below(each.instance_collection, 2, frozenset()) for each in nested)
         return frozenset().union(*found)
 
     def _below(self, collection: Any, level: int, above: frozenset[Any]) -> frozenset[Any]:

@@ -19,7 +19,7 @@ SURFACE_TYPES = CONVERTED_TYPES | {"MESH"}
 
 
 class Display(IntEnum):
-    """An instance shows as the lesser of its own display and its placer's."""
+    """An instance shows as the lesser of its own display and its instancer's."""
 
     BOUNDS = 0
     WIRE = 1
@@ -33,9 +33,9 @@ class Display(IntEnum):
 
 
 class Part(NamedTuple):
-    """`source` is the object that holds or made the shape. It and `materials` are uids.
+    """A shape with its materials. `source` is the object that holds or made the shape.
 
-    `object_type` is the type by which a viewport hides it.
+    `source` and `materials` are uids. `object_type` is what a viewport's type filter goes by.
     """
 
     shape: MeshSource | Wire
@@ -70,7 +70,7 @@ class PartReader:
             self.forget(uid)
 
     def of_object(self, evaluated: Any) -> Part | None:
-        """What the object itself shows, leaving out anything that it generates or places."""
+        """Returns the object's own shape, without any geometry that it generates or instances."""
         uid = uid_of(evaluated)
         shape: MeshSource | Wire | None
         if evaluated.type == "MESH":
@@ -89,7 +89,7 @@ class PartReader:
         return generated_part(data, maker)
 
     def attributes_of(self, instances: Any) -> Columns:
-        """Picking has no use for them."""
+        """Returns no attributes, since picking needs none. The export's reader overrides this."""
         return {}
 
     def _shared_mesh(self, evaluated: Any, uid: int) -> MeshSource:
@@ -116,14 +116,14 @@ class PartReader:
 
 
 def generated_part(data: Any, maker: Any) -> Part | None:
-    """Geometry that an evaluated object generates. Volumes and strokes give None."""
+    """Returns a part for an object's generated geometry, or None for volumes and strokes."""
     shape: MeshSource | Wire | None = None
     materials, kind = [], maker.type if maker.type in CONVERTED_TYPES else "MESH"
     if isinstance(data, bpy.types.Mesh) and len(data.vertices):
         shape, materials = CopiedMesh(data), list(data.materials)
-        for place, slot in enumerate(maker.material_slots[: len(materials)]):
+        for index, slot in enumerate(maker.material_slots[: len(materials)]):
             if slot.link == "OBJECT":
-                materials[place] = slot.material
+                materials[index] = slot.material
     elif isinstance(data, bpy.types.Curves):
         shape, kind = wire_shapes.of_curves(data), "CURVES"
     elif isinstance(data, bpy.types.PointCloud):

@@ -9,14 +9,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+import bpy
+
 from ..blender import animation
 from ..blender.temporary import TemporaryEdits
 from .foliage_marks import is_foliage
 from .parts import SURFACE_TYPES
+from .render_visibility import unused_by_renders
 
 DETAILS = ("render", "viewport")
 
-# Each viewport setting, with the one that takes its place in a render.
+# Each viewport setting, with the setting that a render uses instead.
 _MODIFIERS = {
     "SUBSURF": ("levels", "render_levels"),
     "MULTIRES": ("levels", "render_levels"),
@@ -33,17 +36,23 @@ SIMPLIFY = {
 class Difference(NamedTuple):
     """A property that the viewport goes by, and the value that would match a render."""
 
-    holder: Any
+    owner: Any
     name: str
     value: Any
 
 
 def apply(changes: TemporaryEdits, scene: Any, objects: Iterable[Any]) -> None:
-    found = {each for _, differences in by_object(scene, objects) for each in differences}
+    """Gives the objects their render settings until `changes` ends. Simulations keep their own."""
+    found = {
+        each
+        for obj, differences in by_object(scene, objects)
+        if not is_simulating(scene, obj)
+        for each in differences
+    }
     # Whatever is evaluated again has its keys evaluated too.
     changes.keep_unkeyed(animation.blocks() if found else [])
     # From 5.2, muting a node is not enough to have its tree evaluated again.
-    trees = {each.holder.id_data for each in found if each.name == "mute"}
+    trees = {each.owner.id_data for each in found if each.name == "mute"}
     for tree in trees:
         changes.callback(tree.update_tag)
     for each in found:
@@ -53,12 +62,48 @@ def apply(changes: TemporaryEdits, scene: Any, objects: Iterable[Any]) -> None:
 
 
 def by_object(scene: Any, objects: Iterable[Any]) -> Iterator[tuple[Any, list[Difference]]]:
-    """The objects whose viewport settings differ from their render settings, with those."""
+    """Yields each object whose viewport and render settings differ, with the differences.
+
+    An object that no render uses, such as a hidden collider, has only the shape that the viewport
+    shows. Its scatters still get their full density.
+    """
     trees: dict[Any, list[Difference]] = {}
+    differing = {}
     for obj in objects:
         every = (*_of_data(obj), *_of_modifiers(obj, scene.render, trees))
-        if found := [each for each in every if getattr(each.holder, each.name) != each.value]:
-            yield obj, found
+        if found := [each for each in every if getattr(each.owner, each.name) != each.value]:
+            differing[obj] = found
+    for obj in unused_by_renders(scene, differing):
+        differing[obj] = list(filter(_adds_instances, differing[obj]))
+    return ((obj, found) for obj, found in differing.items() if found)
+
+
+def is_simulating(scene: Any, obj: Any) -> bool:
+    """Whether the object's shape comes from an unbaked cache, which any change would throw away."""
+    caches = (cache for modifier in obj.modifiers for cache in _point_caches(modifier))
+    return any(not each.is_baked and each.frame_start < scene.frame_current for each in caches)
+
+
+def _point_caches(modifier: Any) -> list[Any]:
+    if not modifier.show_viewport:
+        return []
+    if modifier.type in ("CLOTH", "SOFT_BODY"):
+        return [modifier.point_cache]
+    if modifier.type == "DYNAMIC_PAINT" and modifier.canvas_settings:
+        return [surface.point_cache for surface in modifier.canvas_settings.canvas_surfaces]
+    if modifier.type == "PARTICLE_SYSTEM":
+        system = modifier.particle_system
+        is_hair, physics = system.settings.type == "HAIR", system.settings.physics_type
+        if system.use_hair_dynamics if is_hair else physics not in ("NO", "KEYED"):
+            return [system.point_cache]
+    return []
+
+
+def _adds_instances(difference: Difference) -> bool:
+    owner = difference.owner
+    if isinstance(owner, bpy.types.NodesModifier | bpy.types.ParticleSystemModifier):
+        return bool(difference.value)
+    return isinstance(owner, bpy.types.Node | bpy.types.ParticleSettings)
 
 
 def _of_data(obj: Any) -> Iterator[Difference]:
@@ -70,9 +115,9 @@ def _of_data(obj: Any) -> Iterator[Difference]:
     elif obj.type in ("CURVE", "SURFACE", "FONT"):
         for name in "resolution_u", "resolution_v":
             if value := getattr(data, f"render_{name}"):
-                # Setting a curve's own would overwrite that of each of its splines.
-                holders = [data] if obj.type == "FONT" else data.splines
-                yield from (Difference(each, name, value) for each in holders)
+                # Setting the curve's resolution would overwrite each spline's.
+                owners = [data] if obj.type == "FONT" else data.splines
+                yield from (Difference(each, name, value) for each in owners)
 
 
 def _of_modifiers(
@@ -81,7 +126,7 @@ def _of_modifiers(
     for modifier in obj.modifiers:
         group = modifier.node_group if modifier.type == "NODES" else None
         if is_foliage(modifier):
-            # Its callers put plants at rest.
+            # The callers put plants at rest themselves.
             continue
         yield Difference(modifier, "show_viewport", modifier.show_render)
         if not modifier.show_render:
@@ -112,7 +157,7 @@ def _of_tree(tree: Any, known: dict[Any, list[Difference]]) -> list[Difference]:
         known[tree] = found = []
         for node in tree.nodes:
             if node.bl_idname == "GeometryNodeIsViewport" and node.outputs[0].is_linked:
-                # A muted one says False.
+                # A muted Is Viewport node gives False.
                 found.append(Difference(node, "mute", True))
             elif inner := getattr(node, "node_tree", None):
                 found += _of_tree(inner, known)

@@ -1,4 +1,4 @@
-"""Stand-ins for things with no surface: the lines by which the viewport shows them."""
+"""The lines that the viewport draws for objects with no surface, so that they can be picked."""
 
 from __future__ import annotations
 
@@ -19,11 +19,11 @@ _DEFAULT_POINT_RADIUS = 0.01
 
 
 class Gizmo(Wire):
-    """An overlay for a light, an empty or a camera. `ORIGIN` stands in outside a viewport."""
+    """An overlay for a light, an empty or a camera. Outside a viewport, `ORIGIN` is used."""
 
 
 class Light(Gizmo):
-    """Its origin wears a ring of a fixed size on screen."""
+    """A light's overlay. The ring round its origin has a fixed size on screen."""
 
     first_reach = 2.4
 
@@ -38,7 +38,7 @@ ORIGIN = Gizmo(np.zeros((1, 2, 3)))
 
 
 def of_object(evaluated: Any) -> Wire | None:
-    """For any type of object but meshes and those that convert to one."""
+    """Returns the lines of an object that is no mesh and converts to none."""
     data = evaluated.data
     match evaluated.type:
         case "EMPTY":
@@ -61,7 +61,7 @@ def of_object(evaluated: Any) -> Wire | None:
 
 
 def of_curves(curves: Any) -> Wire | None:
-    """Hair, as lines through its control points."""
+    """Returns hair as lines through its control points."""
     points = mesh_arrays.positions(curves).T
     if not len(points):
         return None

@@ -223,3 +223,104 @@ def test_removed_plants_are_not_counted_and_their_list_is_never_a_collider(
     assert (result.plants, result.instances, world.group_of(holder)) == (4, 4, None)
     assert holder.name not in Gltf(result.paths[0]).named
     assert not any("Removed" in problem.message for problem in world.check())
+
+
+@pytest.mark.parametrize("ground_is", ["the scatter", "another object"])
+@pytest.mark.parametrize("render_levels", [1, 2])
+def test_a_cleared_path_that_grows_back_in_a_render_is_named(
+    picker, world, export, ground_is, render_levels
+):
+    rock = collider(world, "Rock", size=0.05, inside=scenery.kit("Kit"), shape="box")
+    ground = scatter = scenery.quad("Ground", size=8)
+    smooth = ground.modifiers.new("Smooth", "SUBSURF")
+    smooth.subdivision_type, smooth.levels, smooth.render_levels = "SIMPLE", 1, render_levels
+    if ground_is == "another object":
+        scatter = scenery.quad("Rocks")
+    tree, geometry, result = scenery.node_modifier(scatter)
+    if scatter != ground:
+        geometry = scenery.node(tree, "GeometryNodeObjectInfo", {0: ground}).outputs["Geometry"]
+    points = scenery.node(tree, "GeometryNodeDistributePointsOnFaces", {0: geometry})
+    inputs = {0: points, "Instance": scenery.reference(tree, rock)}
+    scenery.feed(result, scenery.node(tree, "GeometryNodeInstanceOnPoints", inputs))
+    view = api.View.from_camera(scenery.camera((0, 0, 20), (0, 0, 0)), 400, 400)
+    path = picker.marquee(
+        view, [(100, 100), (300, 100), (300, 300), (100, 300)], "origin"
+    ).instances
+    is_lost = render_levels != 1
+    assert api.remove_instances(path).unstable == ([scatter.name] if is_lost else [])
+    distances = np.linalg.norm(np.array(render_truth.instances())[:, :3, 3], axis=1)
+    assert (distances.min() < 1.5) == is_lost
+    notes = [note for note in export().notes if "come back" in note]
+    assert [note.split('"')[1] for note in notes] == ([scatter.name] if is_lost else [])
+    assert (("warning", "renumbered", scatter.name) in kinds(world.check())) == is_lost
+    assert not any("come back" in note for note in export(detail="viewport").notes)
+
+
+@pytest.mark.parametrize("hidden", ["itself", "by its collection", "inside an instance"])
+def test_a_collider_that_never_renders_keeps_the_shape_that_the_viewport_shows(
+    world, export, tmp_path, hidden
+):
+    scenery.cube("Wall")
+    inside = bpy.data.collections.new("Collision")
+    proxy = collider(world, "Proxy", inside=inside, shape="mesh")
+    proxy.modifiers.new("Smooth", "SUBSURF")
+    proxy.modifiers.new("Twice", "ARRAY").show_render = False
+    if hidden == "inside an instance":
+        scenery.place("Placed", inside)
+    else:
+        bpy.context.scene.collection.children.link(inside)
+    (inside if hidden == "by its collection" else proxy).hide_render = True
+    for detail in "render", "viewport":
+        world.export(tmp_path / f"{detail}.json", detail=detail)
+    assert (tmp_path / "render.json").read_bytes() == (tmp_path / "viewport.json").read_bytes()
+    gltf = Gltf(export().paths[0])
+    (written,) = (each for each in gltf.with_meshes() if each.name != "Wall")
+    assert written.extras["tussock_hidden"]
+    assert len(gltf.points(written)) == 2 * 4 * 24
+
+
+@pytest.mark.parametrize("operand", ["OBJECT", "COLLECTION"])
+def test_a_hidden_cutter_has_its_render_detail(export, operand):
+    cutters = bpy.data.collections.new("Cutters")
+    cutter = scenery.cube("Cutter", (1, 0, 0), collection=cutters)
+    cutter.modifiers.new("Smooth", "SUBSURF")
+    bpy.context.scene.collection.children.link(cutters)
+    cutter.hide_render = True
+    cut = scenery.cube("Wall").modifiers.new("Cut", "BOOLEAN")
+    cut.operand_type = operand
+    setattr(cut, operand.lower(), cutter if operand == "OBJECT" else cutters)
+    assert_same_triangles(drawn.triangles(export().paths[0]), render_truth.triangles(), "glb")
+
+
+def test_unbaked_particles_stay_where_they_have_fallen_and_are_named(world, export):
+    rock = collider(world, "Rock", size=0.1, inside=scenery.kit("Kit"), shape="box")
+    emitter = scenery.quad("Emitter", (0, 0, 9))
+    system = emitter.modifiers.new("Rain", "PARTICLE_SYSTEM").particle_system
+    settings = system.settings
+    settings.count, settings.frame_end, settings.display_percentage = 20, 2, 50
+    settings.render_type, settings.instance_object = "OBJECT", rock
+    plants.play(12)
+
+    def shown():
+        return render_truth.triangles_in(bpy.context.evaluated_depsgraph_get())
+
+    wanted = shown()
+    assert wanted[..., 2].min() < 8.8
+    assert ("warning", "unplaced", "Emitter") in kinds(world.check())
+    result = export()
+    assert_same_triangles(drawn.triangles(result.paths[0]), wanted, "glb")
+    assert any("not baked" in note and '"Emitter"' in note for note in result.notes)
+    assert_same_triangles(shown(), wanted, "viewport")
+
+
+def test_check_and_export_keep_an_unbaked_cloths_cache(world, export):
+    flag = scenery.terrain("Flag", 1, 4)
+    world.assign(flag, "Default")
+    cloth = flag.modifiers.new("Cloth", "CLOTH")
+    flag.modifiers.new("Smooth", "SUBSURF")
+    plants.play(8)
+    assert not cloth.point_cache.is_outdated
+    world.check()
+    assert not cloth.point_cache.is_outdated
+    assert any("not baked" in note and '"Flag"' in note for note in export().notes)
+    assert not cloth.point_cache.is_outdated

@@ -28,7 +28,10 @@ from .shapes import Bodies, is_in_reach
 
 
 def read_level(scene: Any, visible_only: bool = False, detail: str = "render") -> Level:
-    """Hidden colliders count and excluded ones do not. `visible_only` changes nothing to read."""
+    """Reads the scene's colliders. Hidden colliders count, and excluded colliders do not.
+
+    With `visible_only`, hidden colliders are skipped and no setting is changed, even for a moment.
+    """
     with in_scene(scene) as view_layer:
         assignments = Assignments(scene)
         settings = stored(scene)
@@ -42,11 +45,11 @@ def read_level(scene: Any, visible_only: bool = False, detail: str = "render") -
         objects = [obj for obj in objects if obj.visible_get()] if visible_only else objects
         rules, builder = InstanceRules(assignments), Builder(level)
         colliders = [o for o in objects if assignments.own(o) and not is_instanced_on_parent(o)]
-        placing = list(filter(rules.may_collide, objects))
+        instancers = list(filter(rules.may_collide, objects))
         everything = objects if visible_only else scene.objects
         boxes = sorted((o for o in everything if stored(o).is_region), key=lambda o: o.name_full)
-        needed = {*colliders, *placing, *boxes}.union(*map(rules.colliders, placing))
-        moving = set(_with_colliding_instances(placing, rules))
+        needed = {*colliders, *instancers, *boxes}.union(*map(rules.colliders, instancers))
+        moving = set(_with_colliding_instances(instancers, rules))
         moving = moving.union(*map(rules.colliders, moving))
         involved = needed.union(*map(rules.reach.objects, moving))
         with TemporaryEdits() as changes:
@@ -56,13 +59,13 @@ def read_level(scene: Any, visible_only: bool = False, detail: str = "render") -
                 render_detail.apply(changes, scene, involved)
             depsgraph = bpy.context.evaluated_depsgraph_get()
             level.regions = regions.read(boxes, depsgraph)
-            bodies = Bodies(assignments, rules, builder, depsgraph, needed, set(placing))
+            bodies = Bodies(assignments, rules, builder, depsgraph, needed, set(instancers))
             _add_own_shapes(bodies, colliders)
-            for instancer, contents in _instances(depsgraph, placing, rules):
+            for instancer, contents in _instances(depsgraph, instancers, rules):
                 add_instances(bodies, instancer, contents)
         if not visible_only:
             bodies.report_settings(needed)
-            skipped.report(bodies, scene, objects, placing, detail)
+            skipped.report(bodies, scene, objects, instancers, detail)
         return builder.finish()
 
 
@@ -72,21 +75,23 @@ def _add_own_shapes(bodies: Bodies, objects: list[Any]) -> None:
     for obj, matrix in zip(objects, matrices, strict=True):
         collider = bodies.assignments.of(obj)
         assert collider is not None
-        piece = bodies.piece(obj, PlacedCollider(obj, obj, collider), None)
-        if piece and (are_finite or bodies.is_finite(obj, matrix)):
-            bodies.builder.add_shapes(piece, [piece.object], [bodies.actor(obj, matrix)], matrix)
+        template = bodies.piece(obj, PlacedCollider(obj, obj, collider), None)
+        if template and (are_finite or bodies.is_finite(obj, matrix)):
+            bodies.builder.add_shapes(
+                template, [template.object], [bodies.actor(obj, matrix)], matrix
+            )
 
 
-def _with_colliding_instances(placing: list[Any], rules: InstanceRules) -> list[Any]:
-    """A terrain that keeps its settings to itself may scatter a million plants."""
-    return [each for each in placing if rules.colliders(each) or rules.overrides_settings(each)]
+def _with_colliding_instances(instancers: list[Any], rules: InstanceRules) -> list[Any]:
+    """Leaves out instancers with no colliding instances, such as a terrain with its grass."""
+    return [each for each in instancers if rules.colliders(each) or rules.overrides_settings(each)]
 
 
 def _instances(
-    depsgraph: Any, placing: list[Any], rules: InstanceRules
+    depsgraph: Any, instancers: list[Any], rules: InstanceRules
 ) -> list[tuple[Any, Contents]]:
-    placing = _with_colliding_instances(placing, rules)
-    found = zip(placing, instances.read(depsgraph, placing, PartReader()), strict=True)
+    instancers = _with_colliding_instances(instancers, rules)
+    found = zip(instancers, instances.read(depsgraph, instancers, PartReader()), strict=True)
     return [
         (instancer, removal_list.with_gaps_kept(instancer, each).contents)
         for instancer, each in found

@@ -8,19 +8,21 @@ from typing import Any
 import bpy
 
 from ...core.messages import quoted
-from ...scene import missing, render_detail
+from ...scene import missing, render_detail, renumbering
 from ...scene.instances.reading import is_instanced_on_parent
 from ..settings.resolve import Assignments
 from .shapes import Bodies
 
 
-def report(bodies: Bodies, scene: Any, objects: list[Any], placing: list[Any], detail: str) -> None:
-    """`objects` are the view layer's, and `placing` those whose instances may collide."""
+def report(
+    bodies: Bodies, scene: Any, objects: list[Any], instancers: list[Any], detail: str
+) -> None:
+    """`objects` are the view layer's. `instancers` are the objects whose instances may collide."""
     builder, rules = bodies.builder, bodies.rules
     for message, users in missing.libraries(scene, objects, rules.reach).items():
         builder.report("error", "missing_library", message, *users)
     nesting = missing.Nesting(rules.reach)
-    for instancer in placing:
+    for instancer in instancers:
         deep = nesting.too_deep(instancer)
         lost = (
             deep
@@ -33,13 +35,13 @@ def report(bodies: Bodies, scene: Any, objects: list[Any], placing: list[Any], d
                 f"nothing that deep, so these are left out: {_quoted(_by_name(lost))}. Nest fewer."
             )
             builder.report("error", "too_deep", message, instancer)
-    read = set(objects).union(*map(rules.colliders, placing))
+    read = set(objects).union(*map(rules.colliders, instancers))
     if names := _colliders(bodies.assignments, [o for o in scene.objects if o not in read]):
         message = f"Excluded from the view layer and placed nowhere, so left out: {_quoted(names)}."
         builder.report("warning", "excluded", message, *names)
     background = scene.background_set
     if background and (names := _colliders(Assignments(background), background.objects)):
-        message = f"In the background scene, so left out: {_quoted(names)}. Export that one too."
+        message = f"In the background scene, so left out: {_quoted(names)}. Export that scene too."
         builder.report("warning", "excluded", message, *names)
     for instancer, twins in rules.twins.items():
         message = (
@@ -47,13 +49,18 @@ def report(bodies: Bodies, scene: Any, objects: list[Any], placing: list[Any], d
             "settings differ. Turn on As Instance in its Object Info nodes."
         )
         builder.report("error", "twin_sources", message, instancer, *twins)
-    with_shapes = {piece.object for piece in builder.level.pieces if piece.source != piece.object}
-    for instancer in placing:
-        if not rules.colliders(instancer) and not rules.overrides_settings(instancer):
-            continue
+    with_shapes = {each.object for each in builder.level.pieces if each.source != each.object}
+    colliding = [obj for obj in instancers if rules.colliders(obj) or rules.overrides_settings(obj)]
+    if detail == "render":
+        for instancer, message in renumbering.warnings(scene, colliding).items():
+            builder.report("warning", "renumbered", message, instancer)
+    thinned = dict(render_detail.by_object(scene, colliding))
+    for instancer in colliding:
         reasons = []
-        if detail == "viewport" and any(render_detail.by_object(scene, [instancer])):
+        if instancer in thinned and detail == "viewport":
             reasons.append("the viewport shows it in less detail than a render")
+        elif instancer in thinned and render_detail.is_simulating(scene, instancer):
+            reasons.append("the viewport shows it in less detail and its simulation is not baked")
         if instancer.name_full not in with_shapes and _is_realized(bodies, instancer):
             reasons.append("its nodes realize instances, and it has no group")
         for reason in reasons:
@@ -65,7 +72,7 @@ def report(bodies: Bodies, scene: Any, objects: list[Any], placing: list[Any], d
 
 
 def _is_realized(bodies: Bodies, instancer: Any) -> bool:
-    """A placer that is a collider has its realized instances in its own shape."""
+    """Whether realizing loses colliders. An instancer that collides has them in its own shape."""
     trees = (each for each in bodies.rules.reach(instancer) if isinstance(each, bpy.types.NodeTree))
     kinds = (node.bl_idname for tree in trees for node in tree.nodes if not node.mute)
     return not bodies.assignments.own(instancer) and "GeometryNodeRealizeInstances" in kinds

@@ -22,19 +22,19 @@ def _build(tree: Tree) -> None:
         entry_count = fields.count(entries, "MESH")
         total = entry_count + fields.count(geometry, "INSTANCES", "Instance Count")
         points = tree.node("Points", {"Count": total})[0]
-        place, own_id = fields.index(tree), tree.node("InputID")[0]
-        is_entry = place < entry_count
+        index, own_id = fields.index(tree), tree.node("InputID")[0]
+        is_entry = index < entry_count
         listed_id = fields.named(tree, LISTED_ID, "INT")
         id_here = fields.switch(
             is_entry,
-            fields.sample(entries, listed_id, place),
-            fields.sample(geometry, own_id, place - entry_count, "INSTANCE"),
+            fields.sample(entries, listed_id, index),
+            fields.sample(geometry, own_id, index - entry_count, "INSTANCE"),
             "INT",
         )
 
     with tree.frame("The nth instance with an id has the nth entry with that id"):
-        is_first = is_entry & ~id_here.equals(fields.sample(entries, listed_id, place - 1))
-        shares = fields.vector(tree, 1.0, is_entry, place * is_first)
+        is_first = is_entry & ~id_here.equals(fields.sample(entries, listed_id, index - 1))
+        shares = fields.vector(tree, 1.0, is_entry, index * is_first)
         sums = tree.node(
             "AccumulateField", {"Value": shares, "Group ID": id_here}, data_type="FLOAT_VECTOR"
         )

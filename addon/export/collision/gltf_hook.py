@@ -13,9 +13,9 @@ from ...collision.gather.level import read_level
 from ...collision.io import export_json
 from ...collision.model.level import Level
 from ...core.messages import quoted
+from ...scene.render_visibility import rendered_in
 from ...spatial.rotations import Y_UP
 from ..level import FORMAT_VERSION
-from ..plan import rendered_in
 from ..temporary_scene import PREFIX
 from .properties import Properties
 
