@@ -1,4 +1,4 @@
-"""Turns what a script passes into checked numbers."""
+"""Checks the arguments that scripts pass. Each error message includes the argument's `name`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import numpy as np
 from .arrays import Floats
 from .errors import InvalidArgumentError
 
-# Blender stores 32-bit floats, so nothing in a scene lies beyond this.
+# Blender stores 32-bit floats, so no coordinate in a scene is larger.
 FARTHEST = 1e38
 
 
@@ -27,6 +27,7 @@ def number(value: Any, name: str, low: float = -FARTHEST, high: float = FARTHEST
 
 
 def whole(value: Any, name: str, low: int, high: int) -> int:
+    """Returns `value` as an int from `low` to `high`. Refuses floats and bools."""
     if (
         isinstance(value, bool)
         or not isinstance(value, int | np.integer)
@@ -39,7 +40,7 @@ def whole(value: Any, name: str, low: int, high: int) -> int:
 
 
 def is_text(value: Any) -> bool:
-    """Whether it is a string that Blender can store whole."""
+    """Returns whether `value` is a string that Blender can store: no NUL and no surrogate."""
     return isinstance(value, str) and not re.search("[\0\ud800-\udfff]", value)
 
 
@@ -66,8 +67,8 @@ def vector(value: Any, name: str) -> tuple[float, float, float]:
     raise InvalidArgumentError(f"{name} must be three finite numbers, not {value!r:.80}.")
 
 
-def vectors(value: Any, name: str, width: int = 3, most: float = FARTHEST) -> Floats:
-    """(n, width) numbers in, (width, n) float64 out."""
+def vectors(value: Any, name: str, width: int = 3, limit: float = FARTHEST) -> Floats:
+    """Converts (n, width) numbers, each within `limit` of zero, to a (width, n) float64 array."""
     wanted = f"{name} must be an (n, {width}) array of numbers"
     try:
         array = np.asarray(value)
@@ -78,9 +79,9 @@ def vectors(value: Any, name: str, width: int = 3, most: float = FARTHEST) -> Fl
     if array.dtype.kind not in "iuf" or array.ndim != 2 or array.shape[1] != width:
         raise InvalidArgumentError(f"{wanted}, not {array.dtype} of shape {array.shape}.")
     columns = np.array(array.T, np.float64, order="C")
-    finite = np.abs(columns) <= most
+    finite = np.abs(columns) <= limit
     if not finite.all():
         row = int(finite.all(axis=0).argmin())
-        limit = "finite" if most == FARTHEST else f"within {most:g} of zero"
-        raise InvalidArgumentError(f"{name}[{row}] must be {limit}, not {array[row].tolist()}.")
+        expected = "finite" if limit == FARTHEST else f"within {limit:g} of zero"
+        raise InvalidArgumentError(f"{name}[{row}] must be {expected}, not {array[row].tolist()}.")
     return columns

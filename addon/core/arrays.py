@@ -16,13 +16,13 @@ Triple = tuple[Number, Number, Number]
 
 
 def distinct(values: Ints) -> list[int]:
-    """The different values of an array that repeats itself a lot."""
+    """Returns the unique values, sorted. Fast when the array has long runs of equal values."""
     changes = np.flatnonzero(values[1:] != values[:-1]) + 1
     return sorted({*values[:1].tolist(), *values.take(changes).tolist()})
 
 
 def grouped(keys: Ints) -> Iterator[tuple[int, Ints]]:
-    """Yield each key with the places that hold it, in their order."""
+    """Yields each unique key with the ascending indices at which the key occurs."""
     if not len(keys):
         return
     order = keys.argsort(kind="stable")
@@ -33,13 +33,16 @@ def grouped(keys: Ints) -> Iterator[tuple[int, Ints]]:
 
 
 def expand_runs(firsts: Ints, lengths: Ints) -> Ints:
-    """The ranges firsts[i] : firsts[i] + lengths[i], end to end."""
+    """Concatenates the index ranges firsts[i] : firsts[i] + lengths[i]."""
     shifts = np.repeat(firsts - (np.cumsum(lengths) - lengths), lengths)
     shifts += np.arange(len(shifts))
     return shifts
 
 
 def distinct_values(values: Ints) -> Ints:
-    """From NumPy 2.3, `np.unique` hashes first, which takes twenty times as long."""
+    """Returns the unique values, sorted.
+
+    From NumPy 2.3, `np.unique` hashes first, which takes twenty times as long.
+    """
     ordered = np.sort(values)
     return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])

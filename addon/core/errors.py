@@ -1,8 +1,8 @@
-"""Tussock's errors. They live in the lowest layer so that every layer can raise them."""
+"""Tussock's errors, defined in the lowest layer so that every layer can raise them."""
 
 
 class TussockError(Exception):
-    """Something the user can put right. The message names the cause and the remedy."""
+    """An error that the user can fix. The message names the cause and the remedy."""
 
 
 class InvalidArgumentError(TussockError, ValueError):
@@ -10,11 +10,11 @@ class InvalidArgumentError(TussockError, ValueError):
 
 
 class UnusableIndexError(TussockError):
-    """A saved index is damaged, of another version, or no index at all."""
+    """An index file is damaged, has another format version, or is not an index."""
 
 
 class GpuError(TussockError):
-    """The GPU is missing, or cannot do this. The octree can."""
+    """The GPU is unavailable or cannot run a query. The octree method still works."""
 
 
 def message_of(error: TussockError | MemoryError) -> str:

@@ -1,4 +1,4 @@
-"""Names in a message, cut short where there are many."""
+"""Formats lists of names for messages, and shortens long lists."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The three ways to find surfaces, behind one set of functions, and the choice between them."""
+"""Runs a query by the octree, GPU or hybrid method, and chooses a method for "auto"."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from .view import View
 
 METHODS = ("auto", "octree", "gpu", "hybrid")
 
-# From these sizes a GPU repays its set-up. For one pixel, the octree always wins.
+# From these sizes, the GPU is worth its set-up cost. For one pixel, the octree is always faster.
 _MANY_PIXELS = 4096
 _MANY_RAYS = 500_000
 # With its margin, a tile fits the smallest texture limit that Blender supports.
@@ -35,7 +35,7 @@ Result = TypeVar("Result")
 
 
 def prepare(method: str, against: str) -> None:
-    """Check the method, and start the GPU if it names one."""
+    """Checks `method`, and starts the GPU for "gpu" or "hybrid"."""
     if arguments.choice(method, "method", METHODS) in {"gpu", "hybrid"}:
         if arguments.choice(against, "against", AGAINST) != "surface":
             raise GpuError(f'The GPU has no against={against!r}. Use method="octree".')
@@ -52,12 +52,12 @@ def ordered_intersections(query: Query, ray: Ray) -> Iterator[Intersection]:
 def under_pixel(
     query: Query, view: View, x: float, y: float, method: str, nearest_only: bool
 ) -> list[Intersection]:
-    """The surfaces at a point of the view, nearest first."""
-    ray, most = view.clipped_ray(x, y), 1 if nearest_only else None
+    """Returns the surface intersections at a point of the view, nearest first."""
+    ray, max_count = view.clipped_ray(x, y), 1 if nearest_only else None
     if method in {"auto", "octree"}:
-        return list(islice(ordered_intersections(query, ray), most))
+        return list(islice(ordered_intersections(query, ray), max_count))
     layers = id_pass.layers(query, view, Patch.around(x, y, 0), culled=method == "hybrid")
-    met = [(layer.rows.item(), layer.triangles.item()) for layer in islice(layers, most)]
+    met = [(layer.rows.item(), layer.triangles.item()) for layer in islice(layers, max_count)]
     return sorted(intersection_at(query, ray, row, triangle) for row, triangle in met)
 
 
@@ -69,22 +69,22 @@ def intersection_at(query: Query, ray: Ray, row: int, triangle: int) -> Intersec
 
 
 def front_layer(query: Query, view: View, patch: Patch, method: str) -> IdBuffer:
-    """What each pixel of a patch of any size shows."""
+    """Returns the front surface at each pixel of a patch of any size."""
 
     def by(chosen: str) -> IdBuffer:
-        whole = IdBuffer.empty(patch)
+        result = IdBuffer.empty(patch)
         side = _OCTREE_TILE if chosen == "octree" else _GPU_TILE
         for _ in query.in_drawing_order():
-            for place, tile in patch.tiles(side):
+            for window, tile in patch.tiles(side):
                 if chosen == "octree":
                     found = _by_rays(query, view, tile)
                 else:
                     drawn = id_pass.layers(query, view, tile, culled=chosen == "hybrid")
                     found = next(drawn, IdBuffer.empty(tile))
-                is_open = whole.rows[place] < 0
-                for target, values in zip(whole, found, strict=True):
-                    np.copyto(target[place], values, where=is_open)
-        return whole
+                is_empty = result.rows[window] < 0
+                for target, values in zip(result, found, strict=True):
+                    np.copyto(target[window], values, where=is_empty)
+        return result
 
     suits_gpu = patch.width * patch.height >= _MANY_PIXELS and query.against == "surface"
     can_draw = method == "auto" and suits_gpu and context.is_ready() and shaders.has_id_pass()

@@ -1,4 +1,4 @@
-"""The geometry by which the viewport shows a hit."""
+"""Builds the geometry that highlights a hit in the viewport."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ..scene.parts import Display
 from ..spatial import affine, boxes
 from ..spatial.octree.tree import Octree
 
-# Past these sizes, an outline drops its edges, and then is only a box.
+# A mesh past the first limit is drawn without edges. Past the next two, only a box is drawn.
 _MAX_EDGES = 1500
 _MAX_TRIANGLES = 100_000
 _MAX_ROWS = 256
@@ -22,7 +22,7 @@ _MAX_BOXES = 20_000
 
 
 class Outline(NamedTuple):
-    """World-space triangles (t, 3, 3) and lines (k, 2, 3), with the box round the whole (6,)."""
+    """World-space triangles (t, 3, 3) and lines (k, 2, 3), with their bounding box (6,)."""
 
     triangles: Floats
     lines: Floats
@@ -35,7 +35,7 @@ def of_object(index: SceneIndex, row: int) -> Outline:
 
 
 def of_instance(index: SceneIndex, row: int) -> Outline:
-    """Every piece of the outermost instance, such as a plant's stem and its leaves."""
+    """Outlines the top-level instance that includes `row`, such as a plant's stem and leaves."""
     owner = index.placements.owners.item(row)
     first, keys = index.placements.spans[owner].start, index.records[owner].keys
     key = keys[row - first]
@@ -88,13 +88,13 @@ def _of_rows(index: SceneIndex, rows: Ints) -> Outline:
 
 
 def of_scene_tree(index: SceneIndex, depth: int) -> Floats:
-    """The (k, 2, 3) edges of the upper tree's boxes at a depth."""
+    """Returns the (k, 2, 3) edges of the top-level tree's boxes at `depth`."""
     lines = [_tree_lines(branch.tree, depth) for branch in index.placements.branches()]
     return np.concatenate([np.empty((0, 2, 3)), *lines])
 
 
 def of_mesh_tree(index: SceneIndex, row: int, depth: int) -> Floats:
-    """The same for the tree of one row's mesh."""
+    """Returns the (k, 2, 3) edges of the boxes at `depth` in the tree of a row's mesh."""
     mesh = index.prototype_at(row).surface
     if mesh is None:
         return np.empty((0, 2, 3))

@@ -1,4 +1,4 @@
-"""Turns a row of the index, and the place where it was met, into a `Hit`."""
+"""Turns intersections with the index's rows into `Hit` and `Hits`."""
 
 from __future__ import annotations
 
@@ -24,15 +24,15 @@ from .query import Query
 
 
 def identify(query: Query, row: int) -> tuple[Prototype, Any, Any, Instance | None]:
-    """A row's prototype, then the object, source and instance of a hit on it."""
+    """Returns a row's prototype, and the `object`, `source` and `instance` fields of its `Hit`."""
     index = query.index
     owner = index.placements.owners.item(row)
-    record, place = index.records[owner], row - index.placements.spans[owner].start
-    kind, key = record.kinds.item(place), record.keys[place].tolist()
-    prototype, obj = record.prototypes[kind], query.objects[owner]
+    record, local_row = index.records[owner], row - index.placements.spans[owner].start
+    prototype_index, key = record.kinds.item(local_row), record.keys[local_row].tolist()
+    prototype, obj = record.prototypes[prototype_index], query.objects[owner]
     if key[0] == NO_ID:
         return prototype, obj, obj, None
-    source = record.sources.item(kind)
+    source = record.sources.item(prototype_index)
     instance = Instance.from_key(obj.name_full, *key)
     return prototype, obj, None if source == owner else query.objects[source], instance
 
@@ -78,7 +78,7 @@ def _uv(mesh: MeshSource, triangle: int, weights: Triple) -> Vector | None:
 def _strongest_groups(
     source: Any, mesh: MeshSource, intersection: Intersection
 ) -> tuple[str | None, str | None]:
-    """The strongest vertex group, and the strongest that a deforming bone drives."""
+    """Returns the names of the strongest vertex group and the strongest deforming bone."""
     if not source.vertex_groups:
         return None, None
     evaluated = source.evaluated_get(bpy.context.evaluated_depsgraph_get())
@@ -112,7 +112,7 @@ def batch_hits(query: Query, rays: Rays, nearest: Nearest) -> Hits:
 
 
 def identities(query: Query, found: Ints) -> tuple[list[Any], Instances, Ints, Ints, Ints]:
-    """The first five fields of `Hits`, for (n,) rows with -1 for a miss."""
+    """Returns the first five fields of `Hits` for (n,) rows, where -1 is a miss."""
     met = np.flatnonzero(found >= 0)
     rows, row_of_ray = np.unique(found.take(met), return_inverse=True)
     owners, sources, keys = _identify(query, rows)
@@ -121,7 +121,7 @@ def identities(query: Query, found: Ints) -> tuple[list[Any], Instances, Ints, I
     has_source = ~is_instance | (sources != owners)
     uids = np.unique(np.concatenate([owners, sources]))
     objects = [query.objects[uid] for uid in uids.tolist()]
-    owner_places, keys = np.searchsorted(uids, owners), keys[is_instance]
+    owner_indices, keys = np.searchsorted(uids, owners), keys[is_instance]
 
     def for_each_ray(values: Ints, present: np.ndarray | bool = True) -> Ints:
         result = np.full(len(found), -1)
@@ -132,16 +132,16 @@ def identities(query: Query, found: Ints) -> tuple[list[Any], Instances, Ints, I
     return (
         objects,
         Instances(
-            names, owner_places[is_instance], keys[:, PATH], keys[:, ID], keys[:, OCCURRENCE]
+            names, owner_indices[is_instance], keys[:, PATH], keys[:, ID], keys[:, OCCURRENCE]
         ),
-        for_each_ray(owner_places),
+        for_each_ray(owner_indices),
         for_each_ray(np.searchsorted(uids, sources), has_source),
         for_each_ray(np.cumsum(is_instance) - 1, is_instance),
     )
 
 
 def _identify(query: Query, rows: Ints) -> tuple[Ints, Ints, Ints]:
-    """Each row's owner and source, as uids, and its key."""
+    """Returns each row's owner uid, source uid and instance key."""
     placements = query.index.placements
     owners = placements.owners.take(rows)
     groups: list[tuple[Record, Ints, Ints]] = [
@@ -151,9 +151,9 @@ def _identify(query: Query, rows: Ints) -> tuple[Ints, Ints, Ints]:
     sources = np.empty_like(owners)
     depth = max((record.keys.shape[1] for record, _, _ in groups), default=2)
     keys = np.full((len(rows), depth), NO_ID, np.int32)
-    for record, group, places in groups:
-        sources[group] = record.sources[record.kinds[places]]
-        keys[group, : record.keys.shape[1]] = record.keys[places]
+    for record, group, local_rows in groups:
+        sources[group] = record.sources[record.kinds[local_rows]]
+        keys[group, : record.keys.shape[1]] = record.keys[local_rows]
     return owners, sources, keys
 
 

@@ -1,4 +1,4 @@
-"""What each pixel of a patch shows, in the index's own terms."""
+"""The index row, triangle and depth at each pixel of a patch."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ..spatial.projection import Patch
 
 
 class IdBuffer(NamedTuple):
-    """(height, width) arrays, bottom row first. Where nothing shows they hold -1, -1 and inf."""
+    """(height, width) arrays, bottom row first. An empty pixel holds -1, -1 and inf."""
 
     rows: Ints
     triangles: Ints

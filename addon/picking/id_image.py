@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ..blender import files
@@ -25,12 +26,14 @@ _PICTURES = ("id", "face", "depth")
 
 @dataclass(frozen=True)
 class IdImage:
-    """Arrays are (height, width), bottom row first, and index the lists as those of `Hits` do.
+    """The surface at each pixel, as (height, width) arrays with the bottom row first.
 
-    `depth` is measured from the eye along the line of sight. It is inf where nothing shows.
+    `object` and `source` index `objects`, `instance` indexes `instances`, and `face` is a polygon
+    of the evaluated mesh. A missing value is -1. `depth` is measured from the eye along the line of
+    sight, and is inf for an empty pixel.
     """
 
-    objects: list[Any]
+    objects: list[bpy.types.Object]
     instances: Instances
     object: Ints
     source: Ints
@@ -39,10 +42,10 @@ class IdImage:
     depth: Floats
 
     def picture(self, of: str = "id") -> Floats:
-        """(height, width, 4) floats, clear where nothing shows.
+        """Returns the image as (height, width, 4) RGBA floats. Empty pixels are transparent.
 
-        "id" has a colour for each object and instance, "face" one for each face, and "depth" runs
-        from white at the nearest to black at the farthest.
+        `of="id"` gives each object and instance a colour, and "face" gives each face a colour.
+        "depth" runs from white at the nearest pixel to black at the farthest.
         """
         shows = self.object >= 0
         pixels = np.zeros((*shows.shape, 4), np.float32)
@@ -57,7 +60,7 @@ class IdImage:
         return pixels
 
     def save(self, path: str | os.PathLike[str], of: str = "id") -> None:
-        """Write `picture(of)` as a PNG file."""
+        """Writes `picture(of)` to `path`, which must end in .png."""
         target = files.resolve(path)
         if target.suffix.lower() != ".png":
             raise InvalidArgumentError(f"The picture is a PNG, so {target.name} must end in .png.")
@@ -102,6 +105,6 @@ def render(query: Query, view: View, patch: Patch, method: str) -> IdImage:
 
 
 def _colors(numbers: Ints) -> Floats:
-    """Steps by irrational shares of the colour cube, so that neighbours differ."""
+    """Returns a colour for each number. Irrational steps make neighbouring numbers differ."""
     shares: Floats = np.outer(numbers + 1, (0.8191725134, 0.6710436067, 0.5497004779)) % 1
     return 0.15 + 0.85 * shares

@@ -1,4 +1,4 @@
-"""Builds a scene's whole index, saves it and loads it."""
+"""Builds, saves and loads all the trees of a scene's index."""
 
 from __future__ import annotations
 
@@ -23,7 +23,11 @@ _log = logging.getLogger("tussock")
 
 @dataclass(frozen=True)
 class LoadReport:
-    """How many of the scene's trees the file served, and how many had to be built."""
+    """The result of `Picker.load_index`.
+
+    `loaded` counts the scene's trees that came from the file, and `rebuilt` counts the rest.
+    `message` describes the outcome for the user.
+    """
 
     loaded: int
     rebuilt: int
@@ -51,9 +55,9 @@ def load(path: Path, progress: Progress) -> LoadReport:
     try:
         with path.open("rb") as file:
             if path.stat().st_size > MAX_FILE_BYTES:
-                raise UnusableIndexError(f"it is over {MAX_FILE_BYTES // 2**30} GiB")
+                raise UnusableIndexError(f"the file is over {MAX_FILE_BYTES // 2**30} GiB")
             data = file.read(len(index_file.MAGIC))
-            # Some other file may be huge.
+            # Read the rest only after the magic matches, as an unrelated file may be huge.
             stored = index_file.decode(data + file.read() if data == index_file.MAGIC else data)
     except OSError as error:
         raise TussockError(f"Cannot read {path}: {error.strerror}. Save an index first.") from error
@@ -76,36 +80,36 @@ def load(path: Path, progress: Progress) -> LoadReport:
 def _build_from(
     stored: Mapping[bytes, Layout], progress: Progress
 ) -> tuple[dict[bytes, Layout], int]:
-    """Build every tree. Returns their layouts, and how many of them `stored` could not serve."""
+    """Builds every tree. Returns the layouts, and how many had no usable entry in `stored`."""
     index = registry.current(part_of(progress, 0.0, 0.5))
-    layouts, served = _build_meshes(index, stored, part_of(progress, 0.5, 1.0))
+    layouts, loaded_keys = _build_meshes(index, stored, part_of(progress, 0.5, 1.0))
     placements = index.placements
     if placements.count:
         index.arrange_by_name()
         key = index_file.fingerprint(placements.boxes[:, : placements.count])
-        layout = _usable(stored, key, placements.count, 1, served)
+        layout = _usable(stored, key, placements.count, 1, loaded_keys)
         layouts[key] = placements.settle(layout).layout
-    return layouts, len(layouts) - len(served)
+    return layouts, len(layouts) - len(loaded_keys)
 
 
 def _build_meshes(
     index: SceneIndex, stored: Mapping[bytes, Layout], progress: Progress
 ) -> tuple[dict[bytes, Layout], set[bytes]]:
     layouts: dict[bytes, Layout] = {}
-    served: set[bytes] = set()
+    loaded_keys: set[bytes] = set()
     sources = index.surfaces()
     for done, source in enumerate(sources):
         progress(done / len(sources))
-        layout = _usable(stored, source.fingerprint, source.size, LEAF_SIZE, served)
+        layout = _usable(stored, source.fingerprint, source.size, LEAF_SIZE, loaded_keys)
         layouts[source.fingerprint] = source.triangle_mesh(layout).build(layout).layout
     progress(1.0)
-    return layouts, served
+    return layouts, loaded_keys
 
 
 def _usable(
-    stored: Mapping[bytes, Layout], key: bytes, items: int, leaf_size: int, served: set[bytes]
+    stored: Mapping[bytes, Layout], key: bytes, items: int, leaf_size: int, loaded_keys: set[bytes]
 ) -> Layout | None:
-    if key in served or (key in stored and stored[key].fits(items, leaf_size)):
-        served.add(key)
+    if key in loaded_keys or (key in stored and stored[key].fits(items, leaf_size)):
+        loaded_keys.add(key)
         return stored[key]
     return None

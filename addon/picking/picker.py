@@ -1,10 +1,13 @@
-"""The scene picker."""
+"""`Picker`: the ray, pixel and marquee queries that scripts call."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import Any
+
+import bpy
+from mathutils import Vector
+from numpy.typing import ArrayLike
 
 from ..blender import files
 from ..blender.progress import Progress, on_cursor
@@ -32,20 +35,22 @@ WIRE_RADIUS = 5.0
 
 
 class Picker:
-    """Answers for the context's view layer, as it is at each call.
+    """Queries the context's view layer. Each call sees the scene's current state.
 
-    Every query takes these options:
+    The queries share these options:
 
-    - `alpha`: a surface whose alpha is below it is skipped. None turns that off.
-    - `include`: a test on the object to select, applied before any exact test.
-    - `skip_glass`: skip surfaces that are mostly glass.
+    - `alpha`: surfaces with a lower alpha are skipped. None turns the test off.
+    - `include`: a function that takes the object to select and returns whether to consider it. The
+      function runs before any exact test, and must not change the scene.
+    - `skip_glass`: skips surfaces that are mostly glass.
     - `against`: "surface", or "box" or "sphere" for one coarse hit on each object's bounds.
+    - `method`, where offered: "auto", "octree", "gpu" or "hybrid".
     """
 
     def ray(
         self,
-        origin: Any,
-        direction: Any,
+        origin: Vector | ArrayLike,
+        direction: Vector | ArrayLike,
         max_distance: float | None = None,
         *,
         alpha: float | None = 0.5,
@@ -53,7 +58,11 @@ class Picker:
         skip_glass: bool = False,
         against: str = "surface",
     ) -> Hit | None:
-        """The nearest hit. The direction need not be a unit vector."""
+        """Returns the nearest hit along a ray, or None.
+
+        `origin` and `direction` are in world space, and `direction` may have any length but zero.
+        `max_distance` limits the ray, in world units. `Picker` describes the other options.
+        """
         ray = checked_ray(origin, direction, max_distance)
         query = Query(QueryOptions(alpha, include, skip_glass, against))
         intersection = next(ordered_intersections(query, ray), None)
@@ -61,8 +70,8 @@ class Picker:
 
     def ray_all(
         self,
-        origin: Any,
-        direction: Any,
+        origin: Vector | ArrayLike,
+        direction: Vector | ArrayLike,
         max_distance: float | None = None,
         *,
         alpha: float | None = 0.5,
@@ -70,7 +79,10 @@ class Picker:
         skip_glass: bool = False,
         against: str = "surface",
     ) -> list[Hit]:
-        """One hit for each surface crossed, nearest first."""
+        """Returns a hit for each surface along a ray, nearest first.
+
+        Takes the same arguments as `ray`. An edge shared by two faces counts once.
+        """
         ray = checked_ray(origin, direction, max_distance)
         query = Query(QueryOptions(alpha, include, skip_glass, against))
         return [
@@ -80,8 +92,8 @@ class Picker:
 
     def ray_any(
         self,
-        origin: Any,
-        direction: Any,
+        origin: Vector | ArrayLike,
+        direction: Vector | ArrayLike,
         max_distance: float | None = None,
         *,
         alpha: float | None = 0.5,
@@ -89,15 +101,15 @@ class Picker:
         skip_glass: bool = False,
         against: str = "surface",
     ) -> bool:
-        """Whether anything is in the way."""
+        """Returns whether a ray hits anything. Takes the same arguments as `ray`."""
         ray = checked_ray(origin, direction, max_distance)
         query = Query(QueryOptions(alpha, include, skip_glass, against))
         return next(ordered_intersections(query, ray), None) is not None
 
     def rays(
         self,
-        origins: Any,
-        directions: Any,
+        origins: ArrayLike,
+        directions: ArrayLike,
         max_distance: float | None = None,
         *,
         method: str = "auto",
@@ -106,7 +118,11 @@ class Picker:
         skip_glass: bool = False,
         against: str = "surface",
     ) -> Hits:
-        """The nearest hit of each ray, for (n, 3) arrays."""
+        """Returns the nearest hit of each of many rays, as arrays.
+
+        `origins` and `directions` are (n, 3), in world space. `max_distance` limits every ray.
+        `Picker` describes the other options.
+        """
         rays = checked_rays(origins, directions, max_distance)
         backends.prepare(method, against)
         query = Query(QueryOptions(alpha, include, skip_glass, against))
@@ -127,15 +143,16 @@ class Picker:
         radius: float = 0.0,
         prefer_thin: bool = False,
     ) -> Hit | None:
-        """What a click on that pixel meets.
+        """Returns the hit that a click at pixel (x, y) of `view` would select, or None.
 
-        Things with no surface count within `wire_radius` pixels; 0 leaves them out. A click on
-        nothing moves to the nearest covered pixel within `radius`. With `prefer_thin`, a click
-        on something broad, such as the ground, also moves to a thin thing in front of it.
+        Objects with no surface count within `wire_radius` pixels, and 0 leaves them out. A click on
+        nothing moves to the nearest covered pixel within `radius`. With `prefer_thin`, a click on a
+        broad surface, such as the ground, also moves to a thin object in front. `Picker` describes
+        the other options.
         """
         options = QueryOptions(alpha, include, skip_glass, against)
-        reach = PickRadius(wire_radius, radius, prefer_thin)
-        found = next(find(view, x, y, method, options, reach, nearest_only=True), None)
+        radii = PickRadius(wire_radius, radius, prefer_thin)
+        found = next(find(view, x, y, method, options, radii, nearest_only=True), None)
         return found and found.hit
 
     def pick_all(
@@ -153,10 +170,10 @@ class Picker:
         radius: float = 0.0,
         prefer_thin: bool = False,
     ) -> list[Hit]:
-        """Everything under that pixel, nearest first."""
+        """Returns every hit under a pixel, nearest first. Takes the same arguments as `pick`."""
         options = QueryOptions(alpha, include, skip_glass, against)
-        reach = PickRadius(wire_radius, radius, prefer_thin)
-        return [found.hit for found in find(view, x, y, method, options, reach, nearest_only=False)]
+        radii = PickRadius(wire_radius, radius, prefer_thin)
+        return [found.hit for found in find(view, x, y, method, options, radii, nearest_only=False)]
 
     def id_image(
         self,
@@ -170,9 +187,10 @@ class Picker:
         skip_glass: bool = False,
         against: str = "surface",
     ) -> IdImage:
-        """The surface that each pixel shows.
+        """Returns the object, instance, face and depth at each pixel of `view`.
 
-        `region` is (left, bottom, right, top). A `step` of 4 samples each 4 by 4 pixels once.
+        `region` limits the image to (left, bottom, right, top), in pixels. A `step` of 4 takes one
+        sample for each 4 by 4 pixels. `Picker` describes the other options.
         """
         patch = id_image.patch_of(_checked_view(view), region, step)
         backends.prepare(method, against)
@@ -183,7 +201,7 @@ class Picker:
     def marquee(
         self,
         view: View,
-        outline: Any,
+        outline: ArrayLike,
         rule: str = "touch",
         visible_only: bool = False,
         *,
@@ -196,12 +214,16 @@ class Picker:
         whole_instances: bool = False,
         wires: bool = True,
     ) -> Selection:
-        """What lies behind a polygon of (n, 2) pixels, filled by the even-odd rule.
+        """Returns the objects and instances inside an outline, without selecting them.
 
-        `rule` is "touch", "enclose", "center" or "origin". `against="box"` judges each bounding
-        box in place of the geometry. `visible_only` keeps what shows in at least `min_pixels`
-        inside. With `whole_instances`, the pieces of an instance are judged and taken together.
-        `wires=False` leaves out whatever has no surface.
+        `outline` is a polygon of (n, 2) pixels of `view`, filled by the even-odd rule. `rule` is
+        "touch", "enclose", "center" or "origin". `against="box"` tests bounding boxes instead of
+        geometry.
+
+        `visible_only` keeps only what shows in at least `min_pixels` pixels of the outline. With
+        `whole_instances`, the sub-instances of a top-level instance are tested and returned
+        together. `wires=False` leaves out objects with no surface. `Picker` describes the other
+        options.
         """
         options = QueryOptions(alpha, include, skip_glass, against)
         judging = Judging(rule, visible_only, min_pixels, whole_instances, wires)
@@ -211,7 +233,7 @@ class Picker:
 
     def in_cone(
         self,
-        camera_or_spot: Any,
+        camera_or_spot: bpy.types.Object,
         rule: str = "touch",
         visible_only: bool = False,
         *,
@@ -224,9 +246,10 @@ class Picker:
         min_pixels: int = 2,
         whole_instances: bool = False,
     ) -> Selection:
-        """`marquee` for all of a camera's frame or a spot light's cone.
+        """Returns the objects and instances in a camera's frame or a spot light's cone.
 
-        `visible_only` keeps what it sees or lights, in a depth pass `resolution` pixels across.
+        `visible_only` keeps only what the camera sees or the spot lights, using a depth pass that
+        is `resolution` pixels across. The other arguments are as for `marquee`.
         """
         options = QueryOptions(alpha, include, skip_glass, against)
         judging = Judging(rule, visible_only, min_pixels, whole_instances)
@@ -236,7 +259,7 @@ class Picker:
     def marquee_elements(
         self,
         view: View,
-        outline: Any,
+        outline: ArrayLike,
         rule: str = "touch",
         visible_only: bool = False,
         *,
@@ -246,7 +269,11 @@ class Picker:
         skip_glass: bool = False,
         min_pixels: int = 2,
     ) -> list[Elements]:
-        """`marquee` for the vertices, edges and faces of each mesh in Edit Mode."""
+        """Returns the vertices, edges and faces inside an outline, for each mesh in Edit Mode.
+
+        `skip_back_faces` leaves out faces that point away from the view, and the vertices and edges
+        that only such faces use. The other arguments are as for `marquee`.
+        """
         options, judging = (
             QueryOptions(alpha, None, skip_glass),
             Judging(rule, visible_only, min_pixels),
@@ -255,37 +282,49 @@ class Picker:
         return ElementMarquee(view, options, judging, method, skip_back_faces).elements(polygon)
 
     def set_gpu_budget(self, size: int) -> None:
-        """How many bytes may stay on the GPU between picks."""
+        """Limits the GPU memory that is kept between queries to `size` bytes."""
         kept.budget = int(arguments.number(size, "size", 0))
         kept.trim()
 
     def invalidate(self) -> None:
-        """Read the scene again at the next query, after a change that Blender does not report."""
+        """Makes the next query read the scene again, for changes that Blender does not report."""
         registry.invalidate()
 
     def prepare(self, progress: Progress | None = None) -> IndexSummary:
-        """Build now all that queries would build as needed. `progress` is called with 0 to 1."""
+        """Builds the full index now, instead of as queries need it, and returns its size.
+
+        `progress` is called with the fraction done, from 0 to 1.
+        """
         if progress is not None and not callable(progress):
             raise InvalidArgumentError(f"progress must be a function, not {progress!r}.")
         with on_cursor() as default:
             return summary.summarize(index_io.build_all(progress or default))
 
     def summary(self) -> IndexSummary:
+        """Returns the size of the index, without building any more trees."""
         return summary.summarize(registry.current())
 
     def unreadable_materials(self) -> dict[str, str]:
-        """The scene's materials that count as opaque, by name, each with the reason."""
+        """Returns the reason, by name, for each material whose alpha cannot be read.
+
+        These materials count as opaque.
+        """
         index = registry.current()
         for material in index.used_materials():
             index.materials.description(material)
         return summary.unreadable_materials(index)
 
     def save_index(self, path: str | os.PathLike[str]) -> None:
+        """Builds every tree of the index, and writes the trees to the file at `path`."""
         with on_cursor() as progress:
             index_io.save(files.resolve(path), progress)
 
     def load_index(self, path: str | os.PathLike[str]) -> LoadReport:
-        """Trees that the file lacks or cannot serve are rebuilt, and the report says so."""
+        """Loads the trees that `save_index` wrote to `path`, and returns a report.
+
+        Missing, stale or damaged trees are rebuilt, and counted in the report. A path that cannot
+        be read raises a `TussockError`.
+        """
         with on_cursor() as progress:
             return index_io.load(files.resolve(path), progress)
 
@@ -296,20 +335,20 @@ def find(
     y: float,
     method: str,
     options: QueryOptions,
-    reach: PickRadius,
+    radii: PickRadius,
     *,
     nearest_only: bool,
 ) -> Iterator[IndexedHit]:
-    """`Picker.pick_all` with each hit's row, by which the viewport highlights it."""
+    """Yields the hits of `Picker.pick_all` with their rows, which the highlight needs."""
     x, y = arguments.number(x, "x"), arguments.number(y, "y")
-    reach = PickRadius(
-        arguments.number(reach.wires, "wire_radius", 0, 1000),
-        arguments.number(reach.surfaces, "radius", 0, 1000),
-        arguments.flag(reach.prefer_thin, "prefer_thin"),
+    radii = PickRadius(
+        arguments.number(radii.wires, "wire_radius", 0, 1000),
+        arguments.number(radii.surfaces, "radius", 0, 1000),
+        arguments.flag(radii.prefer_thin, "prefer_thin"),
     )
     backends.prepare(method, options.against)
     query = Query(options, _checked_view(view))
-    return under_pixel(query, view, x, y, method, reach, nearest_only)
+    return under_pixel(query, view, x, y, method, radii, nearest_only)
 
 
 def _checked_view(view: View) -> View:

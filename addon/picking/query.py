@@ -1,4 +1,4 @@
-"""One query's options, turned into the rules that the index asks about as it goes."""
+"""Turns a query's options into the rules that ray casting and selection apply."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
+import bpy
 import numpy as np
 
 from ..blender import lookup
@@ -27,15 +28,15 @@ from ..scene.parts import Display
 from ..spatial.intersections import Surface
 from ..spatial.wires import Wire
 from .view import View
-from .viewport import RENDERED_WIRES, Offer
+from .viewport import RENDERED_WIRES, ViewportFilter
 
-Include = Callable[[Any], object]
+Include = Callable[[bpy.types.Object], object]
 
 AGAINST = ("surface", "box", "sphere")
 
 
 class Limit(Protocol):
-    """Like `include`, but it can also tell apart the things that one object places."""
+    """A filter like `include` that can also accept or reject each source of an instancer."""
 
     def __call__(self, obj: Any) -> bool: ...
 
@@ -45,9 +46,10 @@ class Limit(Protocol):
 
 
 class QueryOptions(NamedTuple):
-    """What every query takes. `Picker` describes them, but for the last two, which the tools give.
+    """The options of every query. `Picker` describes the first four.
 
-    With `as_solid`, alpha is what Solid shading draws, and not what the nodes say.
+    Only the viewport tools set `limit` and `as_solid`. With `as_solid`, alpha comes from what Solid
+    shading draws instead of from the material's nodes.
     """
 
     alpha: float | None = 0.5
@@ -58,8 +60,8 @@ class QueryOptions(NamedTuple):
     as_solid: bool = False
 
 
-class Sieving(NamedTuple):
-    """The tests by which one material may skip a surface. `glass` is None if it is not tested."""
+class SkipRule(NamedTuple):
+    """The tests by which a material may skip a surface. A `glass` of None is not tested."""
 
     threshold: float
     alpha: Value
@@ -68,7 +70,7 @@ class Sieving(NamedTuple):
 
 
 class Query:
-    """Holds Blender references, so it must not outlive the call that made it."""
+    """The state of one query. Holds Blender references, so never keep a query between calls."""
 
     def __init__(
         self, options: QueryOptions, view: View | None = None, index: Index | None = None
@@ -85,11 +87,11 @@ class Query:
         self.against = arguments.choice(against, "against", AGAINST)
         self._include, self._skip_glass = include, arguments.flag(skip_glass, "skip_glass")
         self._viewport = view.viewport if view else None
-        self._offer = Offer(self._viewport) if self._viewport else None
+        self._viewport_filter = ViewportFilter(self._viewport) if self._viewport else None
         self.culls_all = bool(self._viewport and self._viewport.culls_all)
         self.index = index or registry.current()
         self.objects = lookup.ObjectsByUid()
-        # None for every object, or else whether to take those drawn In Front or the rest.
+        # True admits only objects drawn In Front, False only the others, and None admits both.
         self._in_front: bool | None = None
         self._admitted: dict[int, bool] = {view.camera: False} if view else {}
         self._limit = limit() if limit else None
@@ -98,7 +100,7 @@ class Query:
         self._solid: dict[int, Description] = {}
 
     def in_drawing_order(self) -> Iterator[None]:
-        """Admit what a viewport draws In Front for one turn, and then the rest for another."""
+        """Yields once per pass: first for objects drawn In Front, if any, then for the rest."""
         for turn in (True, False) if self._viewport and self.index.in_front else (None,):
             self._in_front = turn
             yield
@@ -109,8 +111,8 @@ class Query:
         admitted = self._admitted.get(owner)
         if admitted is None:
             presence = self.index.members[owner].presence
-            if self._offer:
-                admitted = self._offer.includes(self.objects[owner], presence)
+            if self._viewport_filter:
+                admitted = self._viewport_filter.includes(self.objects[owner], presence)
             else:
                 admitted = presence is not Presence.HIDDEN
             if admitted and self._include:
@@ -121,18 +123,18 @@ class Query:
         return admitted
 
     @property
-    def sifts_rows(self) -> bool:
+    def filters_rows(self) -> bool:
         return self._limit is not None
 
     def keeps(self, rows: Ints) -> Bools:
-        """Which of these rows are admitted, and within the limit."""
+        """Returns which rows belong to an admitted owner and pass the `Limit`."""
         placements, kept = self.index.placements, np.zeros(len(rows), bool)
-        for owner, places in grouped(placements.owners.take(rows)):
+        for owner, indices in grouped(placements.owners.take(rows)):
             record = self.index.records.get(owner)
             if record is None or not self.admits(owner):
                 continue
             if self._limit is None or not record.instance_count:
-                kept[places] = True
+                kept[indices] = True
                 continue
             if owner not in self._kept_parts:
                 shapes = (each.shape for each in record.prototypes)
@@ -140,13 +142,13 @@ class Query:
                 itself, placed = self._limit.parts(self.objects[owner], parts)
                 self._kept_parts[owner] = itself, np.array(placed, bool)
             itself, flags = self._kept_parts[owner]
-            own = rows.take(places) - placements.spans[owner].start
-            is_itself = record.keys[own, ID] == NO_ID
-            kept[places] = np.where(is_itself, itself, flags.take(record.kinds.take(own)))
+            local_rows = rows.take(indices) - placements.spans[owner].start
+            is_itself = record.keys[local_rows, ID] == NO_ID
+            kept[indices] = np.where(is_itself, itself, flags.take(record.kinds.take(local_rows)))
         return kept
 
     def admitted(self, rows: Ints) -> Ints:
-        if self.sifts_rows:
+        if self.filters_rows:
             return rows[self.keeps(rows)]
         owners = self.index.placements.owners.take(rows)
         return rows[np.isin(owners, list(filter(self.admits, distinct(owners))))]
@@ -170,10 +172,12 @@ class Query:
         return not viewport or viewport.shows_overlays or prototype.object_type in RENDERED_WIRES
 
     def _shows_type(self, prototype: Prototype) -> bool:
-        return self._offer is None or self._offer.shows_type(prototype.object_type)
+        return self._viewport_filter is None or self._viewport_filter.shows_type(
+            prototype.object_type
+        )
 
     def wire(self, prototype: Prototype) -> Wire | None:
-        """The lines that stand for a prototype which shows as a wire, if they are drawn."""
+        """Returns the lines of a prototype that shows as a wire, or None if they are hidden."""
         shape, viewport = prototype.shape, self._viewport
         if isinstance(shape, wire_shapes.Gizmo):
             return (
@@ -185,8 +189,8 @@ class Query:
             return prototype.box_wire
         return shape.wire if isinstance(shape, MeshSource) else shape
 
-    def sievings(self, prototype: Prototype) -> dict[int, Sieving]:
-        """By slot, for the materials that may skip a surface."""
+    def skip_rules(self, prototype: Prototype) -> dict[int, SkipRule]:
+        """Returns the rule of each material slot that may skip a surface."""
         may_cull = bool(self._viewport and self._viewport.culls_by_material)
         if not (self.threshold or self._skip_glass or may_cull):
             return {}
@@ -197,9 +201,9 @@ class Query:
             glass = material.glass if self._skip_glass and material.glass != 0.0 else None
             culls = may_cull and material.culls_backfaces
             if threshold or glass is not None:
-                found[slot] = Sieving(threshold, material.alpha, glass, culls)
+                found[slot] = SkipRule(threshold, material.alpha, glass, culls)
             elif culls:
-                found[slot] = Sieving(0.0, 1.0, None, culls)
+                found[slot] = SkipRule(0.0, 1.0, None, culls)
         return found
 
     def _description(self, prototype: Prototype, uid: int) -> Description:
@@ -223,24 +227,24 @@ class Query:
             return None
         if self.against != "surface":
             return Surface(prototype.box if self.against == "box" else prototype.sphere)
-        sievings = self.sievings(prototype)
-        if not sievings and not self.culls_all:
+        skip_rules = self.skip_rules(prototype)
+        if not skip_rules and not self.culls_all:
             return Surface(mesh.triangle_mesh())
-        hit_filter = partial(self._hit_filter, mesh, len(prototype.materials), sievings)
+        hit_filter = partial(self._hit_filter, mesh, len(prototype.materials), skip_rules)
         return Surface(mesh.triangle_mesh(), hit_filter)
 
     def _hit_filter(
         self,
         mesh: MeshSource,
         slot_count: int,
-        sievings: dict[int, Sieving],
+        skip_rules: dict[int, SkipRule],
         triangles: Ints,
         weights: Floats,
         behind: Bools,
     ) -> Bools:
         counted = ~behind if self.culls_all else np.ones(len(triangles), bool)
         slots = mesh.slots_of(triangles, slot_count)
-        for slot, (threshold, alpha, glass, culls) in sievings.items():
+        for slot, (threshold, alpha, glass, culls) in skip_rules.items():
             (chosen,) = (slots == slot).nonzero()
             if not len(chosen):
                 continue

@@ -1,4 +1,4 @@
-"""The size of an index as it stands. Nothing here reads the scene, so panels may call it."""
+"""Measures an index without reading the scene, so panels may call this module."""
 
 from __future__ import annotations
 
@@ -11,10 +11,11 @@ from .gpu.resources import kept
 
 @dataclass(frozen=True)
 class IndexSummary:
-    """`meshes` and `triangles` count the distinct meshes that queries have needed so far.
+    """The size of the index.
 
-    `bytes` is all that the index holds in arrays: trees, geometry, transforms and alpha images.
-    `gpu_bytes` is what is kept on the GPU.
+    `meshes` and `triangles` count the distinct meshes that queries have needed so far, and `nodes`
+    counts the nodes of the trees built so far. `bytes` is the size of all the index's arrays:
+    trees, geometry, transforms and alpha images. `gpu_bytes` is the memory kept on the GPU.
     """
 
     objects: int
@@ -47,7 +48,7 @@ def summarize(index: SceneIndex) -> IndexSummary:
 
 
 def unreadable_materials(index: SceneIndex) -> dict[str, str]:
-    """The materials met so far that count as opaque, by name, each with the reason."""
+    """Returns the reason, by name, for each material read so far that falls back to opaque."""
     problems = index.materials.problems()
     found = lookup.materials.many(problems)
     return dict(sorted((material.name_full, problems[uid]) for uid, material in found.items()))

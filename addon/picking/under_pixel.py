@@ -1,4 +1,4 @@
-"""What lies under a pixel: the surfaces on its ray, and the wires that pass close by."""
+"""Finds the surfaces on a pixel's ray, and the wires that pass near the pixel."""
 
 from __future__ import annotations
 
@@ -21,14 +21,17 @@ from .view import View
 
 
 class IndexedHit(NamedTuple):
-    """A hit with its place in the index, which lasts until the index's next revision."""
+    """A hit with its row in the index. The row is valid until the index's next revision."""
 
     hit: Hit
     row: int
 
 
 class _Touch(NamedTuple):
-    """`rank` is the distance less the pick's radius, so a wire that lies on a surface wins."""
+    """A wire near the pixel.
+
+    `rank` is the distance minus the pick radius, so a wire that lies on a surface wins.
+    """
 
     rank: float
     row: int
@@ -47,25 +50,25 @@ class PickRadius(NamedTuple):
 
 
 def under_pixel(
-    query: Query, view: View, x: float, y: float, method: str, reach: PickRadius, nearest_only: bool
+    query: Query, view: View, x: float, y: float, method: str, radii: PickRadius, nearest_only: bool
 ) -> Iterator[IndexedHit]:
-    """Nearest first, except that in a viewport what is drawn In Front comes before the rest."""
+    """Yields the hits nearest first. In a viewport, objects drawn In Front come first."""
     if not (0 <= x <= view.width and 0 <= y <= view.height):
         return
-    exact = _exactly_at(query, view, x, y, method, reach.wires, nearest_only)
-    if reach.surfaces < 1:
+    exact = _exactly_at(query, view, x, y, method, radii.wires, nearest_only)
+    if radii.surfaces < 1:
         yield from exact
         return
     found = list(exact)
-    # A click on a wire stands, and so does one on a surface unless something thin may beat it.
-    may_yield = reach.prefer_thin and query.against == "surface"
-    stands = found and not (may_yield and found[0].hit.face >= 0)
+    # A hit on a wire is final. A hit on a surface is final unless thin objects are preferred.
+    may_move = radii.prefer_thin and query.against == "surface"
+    is_final = found and not (may_move and found[0].hit.face >= 0)
     clicked = found[0].hit if found else None
-    moved = None if stands else soft_pick.snap(query, view, x, y, method, reach.surfaces, clicked)
+    moved = None if is_final else soft_pick.snap(query, view, x, y, method, radii.surfaces, clicked)
     if moved is None:
         yield from found
     elif nearest_only and query.against == "surface":
-        # That pixel is on an edge, where a second look might miss.
+        # The new pixel is on an edge, so a second query there might miss.
         ray = view.projection.ray(moved.x, moved.y)
         intersection = backends.intersection_at(query, ray, moved.row, moved.triangle)
         yield IndexedHit(surface_hit(query, ray, intersection), moved.row)
@@ -82,7 +85,7 @@ def _exactly_at(
         limit = intersections[0].distance if intersections and nearest_only else np.inf
         touches = _touches(query, view, x, y, wires, limit) if wires else []
         if intersections:
-            # An empty's axes poke out of what it places, and that is the better answer.
+            # An empty's axes poke out of its instances, and the instance is the better hit.
             owners = query.index.placements.owners
             touches = [
                 touch
@@ -101,7 +104,7 @@ def _exactly_at(
 def _touches(
     query: Query, view: View, x: float, y: float, radius: float, limit: float
 ) -> list[_Touch]:
-    """The nearest touch of each placed wire that could rank before `limit`."""
+    """Returns the nearest touch of each placed wire that ranks before `limit`."""
     index, projection = query.index, view.projection
     ray = projection.ray(x, y)
     far = min(projection.far, limit + 2 * radius * projection.pixel_size(limit))
@@ -124,11 +127,11 @@ def _touches(
             ranks = distances - radius * projection.pixel_size(distances)
             if clip_planes is not None:
                 ranks[(points @ clip_planes[:, :3].T + clip_planes[:, 3] < 0).any(axis=1)] = np.inf
-            for place in np.flatnonzero(ranks < limit).tolist():
-                row, rank = int(rows[placed[place]]), float(ranks[place])
+            for i in np.flatnonzero(ranks < limit).tolist():
+                row, rank = int(rows[placed[i]]), float(ranks[i])
                 if row not in nearest or rank < nearest[row].rank:
-                    distance, segment = float(distances[place]), int(segments[place])
-                    nearest[row] = _Touch(rank, row, distance, points[place], wire, segment)
+                    distance, segment = float(distances[i]), int(segments[i])
+                    nearest[row] = _Touch(rank, row, distance, points[i], wire, segment)
     return list(nearest.values())
 
 

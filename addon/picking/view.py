@@ -1,4 +1,4 @@
-"""A way of looking at the scene: a camera's, or a viewport's."""
+"""`View`: a camera's or a viewport's projection, for pixel and marquee queries."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Vector
+from numpy.typing import ArrayLike
 
 from ..blender.lookup import uid_of
 from ..core import arguments
@@ -22,10 +24,10 @@ _MAX_PIXELS = 2**20
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A snapshot: it stays where it was when the camera or the viewport moves.
+    """A snapshot of a camera or a viewport. Make a new view after either moves.
 
-    Pixels count from the bottom left, and a pixel's centre is at +0.5. `camera` is the uid of the
-    object looked through, or 0.
+    Pixels count from the bottom left, and a pixel's centre is at +0.5. `camera` is the
+    `session_uid` of the object looked through, or 0.
     """
 
     projection: Projection
@@ -34,25 +36,32 @@ class View:
 
     @property
     def width(self) -> int:
+        """The width in pixels."""
         return self.projection.width
 
     @property
     def height(self) -> int:
+        """The height in pixels."""
         return self.projection.height
 
     @property
     def clip_planes(self) -> Floats | None:
+        """The viewport's clipping region as inward-facing (k, 4) world planes, or None."""
         return self.viewport.clip_planes if self.viewport else None
 
     def clipped_ray(self, x: float, y: float) -> Ray:
+        """Returns the ray through pixel (x, y), limited to the clip range and `clip_planes`."""
         ray = self.projection.ray(x, y)
         return ray if self.clip_planes is None else clip_ray(ray, self.clip_planes)
 
     @classmethod
     def from_camera(
-        cls, camera_object: Any, width: int | None = None, height: int | None = None
+        cls, camera_object: bpy.types.Object, width: int | None = None, height: int | None = None
     ) -> View:
-        """What a render of that size would frame. The size defaults to the scene's."""
+        """Returns the view of a perspective or orthographic camera, framed as in a render.
+
+        `width` and `height` are in pixels, and default to the scene's render size.
+        """
         if not _is_camera(camera_object):
             raise InvalidArgumentError(f"View.from_camera needs a camera object: {camera_object!r}")
         depsgraph: Any = bpy.context.evaluated_depsgraph_get()
@@ -90,9 +99,11 @@ class View:
         return cls(projection, uid_of(camera_object))
 
     @classmethod
-    def from_context(cls, context: Any, *, selectable_only: bool = True) -> View:
-        """The context's 3D viewport, with its rules. Clicks pass through locked objects unless
-        `selectable_only` is off."""
+    def from_context(cls, context: bpy.types.Context, *, selectable_only: bool = True) -> View:
+        """Returns the view of the context's 3D viewport, with that viewport's visibility rules.
+
+        Clicks pass through objects that cannot be selected, unless `selectable_only` is False.
+        """
         area = getattr(context, "area", None)
         if area is None or area.type != "VIEW_3D":
             raise TussockError(
@@ -102,7 +113,7 @@ class View:
         space, region = area.spaces.active, context.region
         if region is None or region.type != "WINDOW":
             region = [each for each in area.regions if each.type == "WINDOW"][-1]
-        # A region that was never drawn, as in the background, has no data of its own.
+        # A region that was never drawn, as in background mode, has no `data`.
         view = region.data or space.region_3d
         lens = np.array(view.window_matrix, float)
         camera = space.camera if view.view_perspective == "CAMERA" else None
@@ -119,12 +130,12 @@ class View:
         )
 
     def ray(self, x: float, y: float) -> tuple[tuple[float, ...], tuple[float, ...]]:
-        """The origin and unit direction of the ray through a pixel."""
+        """Returns the world-space origin and unit direction of the ray through pixel (x, y)."""
         ray = self.projection.ray(arguments.number(x, "x"), arguments.number(y, "y"))
         return ray.origin, ray.direction
 
-    def project(self, location: Any) -> tuple[float, float] | None:
-        """The pixel at which a point appears, or None if it is nearer than the clip range."""
+    def project(self, location: Vector | ArrayLike) -> tuple[float, float] | None:
+        """Returns the pixel (x, y) of a world location, or None if nearer than the clip start."""
         projection = self.projection
         world = np.array(arguments.vector(location, "location"))
         point = affine.transform_points(projection.to_view, world)

@@ -1,4 +1,4 @@
-"""The rules by which one 3D viewport shows and offers objects."""
+"""Decides which objects a 3D viewport shows and lets the user select."""
 
 from __future__ import annotations
 
@@ -14,15 +14,15 @@ from ..core.arrays import Floats
 from ..core.errors import TussockError
 from ..scene.index.visibility import Presence
 
-# Where the name of an object type's switches is not simply that of the type.
+# Object types whose `show_object_*` properties are not named after the type.
 _SWITCH_NAMES = {"SURFACE": "surf", "GPENCIL": "grease_pencil", "GREASEPENCIL": "grease_pencil"}
-# The renderer draws these. All else that has no surface is an overlay.
+# The render engine draws these types. Every other type with no surface is an overlay.
 RENDERED_WIRES = frozenset({"CURVES", "POINTCLOUD", "VOLUME", "GPENCIL", "GREASEPENCIL"})
 
 
 @dataclass(frozen=True, eq=False)
 class Viewport:
-    """The settings as they were when taken. `space` is an address, to find the viewport again."""
+    """A snapshot of a viewport's settings. `space` is the address of the `SpaceView3D`."""
 
     space: int
     selectable_only: bool
@@ -63,8 +63,8 @@ class Viewport:
         )
 
 
-class Offer:
-    """Which objects a viewport offers right now. It must not outlive one query."""
+class ViewportFilter:
+    """Tests which objects can be picked in a viewport now. Valid for one query only."""
 
     def __init__(self, viewport: Viewport) -> None:
         self._selectable_only = viewport.selectable_only
@@ -76,7 +76,7 @@ class Offer:
         if self.shows_type(obj.type):
             is_visible = obj.visible_get(viewport=self._space)
         else:
-            # Hiding empties does not hide the meshes that they place.
+            # Hiding empties does not hide the meshes that they instance.
             local = self._space.local_view is None or obj.local_view_get(self._space)
             is_visible = local and presence is Presence.SHOWN
         return bool(is_visible) and (not self._selectable_only or self._is_selectable(obj))
@@ -96,7 +96,7 @@ class Offer:
 
     @cached_property
     def _unlocked_collections(self) -> set[Any] | None:
-        """None if no collection is locked, which spares the slow `users_collection`."""
+        """The selectable collections, or None if all are, to skip the slow `users_collection`."""
         layer: Any = bpy.context.view_layer
         states = list(_lock_states(layer.layer_collection, False))
         if not any(locked for _, locked in states):
@@ -107,7 +107,7 @@ class Offer:
 def _is_xray(shading: Any) -> bool:
     if shading.type == "WIREFRAME":
         return bool(shading.show_xray_wireframe)
-    # Only Edit Mode offers it in the other shadings, but it holds there too.
+    # The other shading modes have X-Ray only in Edit Mode.
     return bool(shading.show_xray and (shading.type == "SOLID" or bpy.context.mode == "EDIT_MESH"))
 
 

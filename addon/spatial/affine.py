@@ -26,31 +26,34 @@ def determinant(matrix: Rows) -> Number:
 
 
 def handedness(matrix: Rows) -> Number:
-    """-1 where the matrix mirrors, else 1."""
+    """Returns -1 for a matrix that mirrors, else 1."""
     return (determinant(matrix) >= 0) * 2.0 - 1.0
 
 
 def invert_one(matrix: Sequence[Sequence[float]]) -> Sequence[Triple]:
-    """The inverse of the 3x3 part. A flattened matrix is given a sliver of thickness first."""
-    adjugate, volume, solid = _adjugate(matrix)
-    if not solid:
+    """Inverts the 3x3 part of a matrix. A zero scale is first replaced by a tiny scale."""
+    adjugate, volume, is_invertible = _adjugate(matrix)
+    if not is_invertible:
         thickened: list[Triple] = _invert_thickened(np.array([matrix]))[0].tolist()
         return thickened
     return [(x / volume, y / volume, z / volume) for x, y, z in adjugate]
 
 
 def invert_many(matrices: Floats) -> Floats:
-    """`invert_one` for (3, 4, n) matrices. Returns (3, 3, n)."""
-    adjugate, volume, solid = _adjugate(matrices)
-    inverses: Floats = np.array(adjugate) / np.where(solid, volume, 1.0)
-    if not solid.all():
-        flat = matrices[:, :, ~solid].transpose(2, 0, 1)
-        inverses[:, :, ~solid] = _invert_thickened(flat).transpose(1, 2, 0)
+    """Inverts (3, 4, n) matrices as `invert_one` does. Returns (3, 3, n)."""
+    adjugate, volume, is_invertible = _adjugate(matrices)
+    inverses: Floats = np.array(adjugate) / np.where(is_invertible, volume, 1.0)
+    if not is_invertible.all():
+        flat = matrices[:, :, ~is_invertible].transpose(2, 0, 1)
+        inverses[:, :, ~is_invertible] = _invert_thickened(flat).transpose(1, 2, 0)
     return inverses
 
 
 def transform_boxes(matrices: Floats, boxes: Floats) -> Floats:
-    """World bounds (6, n) of local boxes (n, 6) under matrices (n, 3, 4). NaN where not finite."""
+    """Returns the world bounds (6, n) of local boxes (n, 6) under matrices (n, 3, 4).
+
+    Bounds that are not finite become NaN.
+    """
     result = np.empty((6, len(matrices)), np.float32)
     with np.errstate(invalid="ignore", over="ignore"):
         for first in range(0, len(matrices), _CHUNK):
@@ -65,14 +68,14 @@ def transform_boxes(matrices: Floats, boxes: Floats) -> Floats:
 
 
 def transform_points(matrix: Floats, points: Floats) -> Floats:
-    """Points (..., 3) under one matrix, in float64."""
+    """Transforms points (..., 3) by one matrix, in float64."""
     precise = matrix.astype(np.float64)
     moved: Floats = points @ precise[:3, :3].T + precise[:3, 3]
     return moved
 
 
 def planes_into(matrix: Floats, planes: Floats) -> Floats:
-    """World planes (k, 4) in the space that a matrix places. This needs no inverse."""
+    """Transforms world planes (k, 4) into a matrix's local space, which needs no inverse."""
     local: Floats = planes[:, :3] @ matrix
     local[:, 3] += planes[:, 3]
     return local

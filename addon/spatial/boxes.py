@@ -1,4 +1,4 @@
-"""Axis-aligned boxes: six numbers, the low corner and then the high one. NaN is no box."""
+"""Axis-aligned boxes as six numbers: the low corner, then the high corner. NaN means no box."""
 
 from __future__ import annotations
 
@@ -11,21 +11,21 @@ _EDGES = np.array([(a, a | bit) for bit in (1, 2, 4) for a in range(8) if not a 
 _QUADS = np.array(
     [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
 )
-# Into `corners`, wound outwards.
+# Indices into the result of `corners`, wound outwards.
 TRIANGLES = _QUADS[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3).astype(np.int32)
 
 
 def around(points: Floats) -> Floats:
-    """The box (6,) of (3, n) points, passing over NaN."""
+    """Returns the bounding box (6,) of (3, n) points, ignoring NaN."""
     low = np.fmin.reduce(points, axis=1, initial=np.nan)
     return np.concatenate([low, np.fmax.reduce(points, axis=1, initial=np.nan)])
 
 
 def corners(boxes: Floats) -> Floats:
-    """(..., 6) to (..., 8, 3)."""
+    """Returns the corners (..., 8, 3) of (..., 6) boxes."""
     return boxes[..., _CORNERS]
 
 
 def edges(boxes: Floats) -> Floats:
-    """(..., 6) to (..., 12, 2, 3)."""
+    """Returns the edges (..., 12, 2, 3) of (..., 6) boxes."""
     return boxes[..., _CORNERS[_EDGES]]

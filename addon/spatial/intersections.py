@@ -1,4 +1,4 @@
-"""What it means for a ray to cross a placed shape, and what a shape must offer."""
+"""Ray intersections, and the interfaces that ray casting needs from shapes and queries."""
 
 from __future__ import annotations
 
@@ -10,7 +10,10 @@ from .rays import Ray, Rays
 
 
 class Intersection(NamedTuple):
-    """`row` says which placement. `normal` is in world space, outwards, of any length."""
+    """One intersection of a ray with the placement in `row` of `Placements`.
+
+    `weights` are barycentric. `normal` is in world space, points outwards and has any length.
+    """
 
     distance: float
     row: int
@@ -32,23 +35,24 @@ class Intersections(NamedTuple):
 class Intersectable(Protocol):
     @property
     def batch_size(self) -> int:
-        """How many placements `cross_one` takes in a call."""
+        """The most placements that `intersect_one` takes in one call."""
 
-    def cross_one(self, ray: Ray, matrices: Floats, rows: list[int]) -> list[Intersection]:
-        """Where one ray crosses the placements with (k, 3, 4) matrices, in any order."""
+    def intersect_one(self, ray: Ray, matrices: Floats, rows: list[int]) -> list[Intersection]:
+        """Intersects one ray with placements that have (k, 3, 4) matrices, in any order."""
 
-    def cross_many(
+    def intersect_many(
         self, rays: Rays, matrices: Floats, only: Ints | None
     ) -> Iterator[Intersections]:
-        """Where ray i crosses the placement with matrix i. Matrices are (3, 4, n) or (3, 4, 1).
+        """Intersects ray i with the placement that has matrix i.
 
-        `only` names the one triangle to test for each ray.
+        Matrices are (3, 4, n) or (3, 4, 1). `only` gives a single triangle to test for each ray.
         """
 
     def share_a_vertex(self, first: int, second: int) -> bool: ...
 
 
-# Triangles (n,), their corner weights (3, n) and whether each is seen from behind: which count?
+# Takes triangles (n,), barycentric weights (3, n) and back-face flags (n,). Returns which
+# intersections count as hits.
 HitFilter = Callable[[Ints, Floats, Bools], Bools]
 
 
@@ -58,13 +62,16 @@ class Surface(NamedTuple):
 
 
 class Rules(Protocol):
-    """What one query may hit. Owners are asked first, so a refused one's mesh is never read."""
+    """Decides what a query may hit.
+
+    `admits` is called before `surface`, so the mesh of a rejected owner is never read.
+    """
 
     def admits(self, owner: int) -> bool: ...
 
     @property
-    def sifts_rows(self) -> bool:
-        """Whether `keeps` can refuse some rows of an owner that is admitted."""
+    def filters_rows(self) -> bool:
+        """Whether `keeps` can reject some rows of an admitted owner."""
 
     def keeps(self, rows: Ints) -> Bools: ...
 

@@ -1,4 +1,4 @@
-"""A triangle mesh with its octree, shared by every placement of it."""
+"""A triangle mesh with an octree, shared by all placements of the mesh."""
 
 from __future__ import annotations
 
@@ -33,12 +33,12 @@ class TriangleMesh:
         self.positions = positions
         self.triangles = triangles
         self.tree: Octree | None = None
-        self._reach = float(np.fmax.reduce(np.abs(positions), axis=None, initial=0.0))
+        self._max_coordinate = float(np.fmax.reduce(np.abs(positions), axis=None, initial=0.0))
         few = len(triangles) <= _FEW_TRIANGLES
         self.batch_size = min(32, _TESTS_FOR_ONE_RAY // len(triangles)) if few else 1
 
     def build(self, layout: Layout | None = None) -> Octree:
-        """The tree, which is built on first use: on `layout`, if there is one."""
+        """Returns the octree. The first call builds the tree, from `layout` if given."""
         if self.tree is not None:
             return self.tree
         boxes = np.empty((6, len(self.triangles)), np.float32)
@@ -51,7 +51,7 @@ class TriangleMesh:
         return self.tree
 
     def tidied(self) -> TriangleMesh | None:
-        """Without loose vertices, or triangles that are not finite. None if that leaves nothing."""
+        """Returns the mesh without loose vertices and non-finite triangles, or None if empty."""
         return self if self._is_tidy else self._tidied
 
     @cached_property
@@ -62,8 +62,8 @@ class TriangleMesh:
 
     @cached_property
     def _tidied(self) -> TriangleMesh | None:
-        is_lost = np.isnan(self.positions.sum(axis=0))
-        kept = self.triangles[~is_lost[self.triangles].any(axis=1)]
+        is_nan = np.isnan(self.positions.sum(axis=0))
+        kept = self.triangles[~is_nan[self.triangles].any(axis=1)]
         used, renumbered = np.unique(kept, return_inverse=True)
         triangles = renumbered.reshape(-1, 3).astype(np.int32)
         return TriangleMesh(self.positions.take(used, 1), triangles) if len(kept) else None
@@ -71,7 +71,7 @@ class TriangleMesh:
     def share_a_vertex(self, first: int, second: int) -> bool:
         return not set(self.triangles[first].tolist()).isdisjoint(self.triangles[second].tolist())
 
-    def cross_one(self, ray: Ray, matrices: Floats, rows: list[int]) -> list[Intersection]:
+    def intersect_one(self, ray: Ray, matrices: Floats, rows: list[int]) -> list[Intersection]:
         shifted = matrices.astype(np.float64)
         shifted[:, :, 3] -= ray.origin
         listed = shifted.tolist()
@@ -115,7 +115,7 @@ class TriangleMesh:
                     found.append(Intersection(distance, rows[placement], triangle, weights, normal))
         return found
 
-    def cross_many(
+    def intersect_many(
         self, rays: Rays, matrices: Floats, only: Ints | None
     ) -> Iterator[Intersections]:
         count = len(rays.ends)
@@ -132,7 +132,7 @@ class TriangleMesh:
         near = self._triangles_near_each(rays, matrices, shifts)
         for pairs, tested in near if only is None else [(np.arange(count), only)]:
             local = self.positions.take(self.triangles.take(tested, 0).T, 1).astype(np.float64)
-            # Most triangles lie wholly to one side, so each axis is worked out for those left.
+            # Most triangles lie to one side of the ray, so cull after each axis.
             moved: list[Floats] = []
             for axis in range(3):
                 row = to_frame[axis].take(pairs, 1)
@@ -162,9 +162,9 @@ class TriangleMesh:
     def _all_corners(self) -> Floats:
         return self.positions.take(self.triangles.T.ravel(), 1).astype(np.float64)
 
-    def _margin(self, largest_entry: float) -> float:
-        """No less than the rounding that `triangles.cover` allows for any triangle."""
-        return 256 * triangles.ROUNDING * largest_entry * (1.0 + self._reach)
+    def _margin(self, max_entry: float) -> float:
+        """Returns an upper bound on the rounding error that `triangles.cover` allows."""
+        return 256 * triangles.ROUNDING * max_entry * (1.0 + self._max_coordinate)
 
     def _triangles_near(self, ray: Ray, shifted: list[list[float]]) -> Ints:
         first, second, third = affine.invert_one(shifted)
@@ -178,8 +178,8 @@ class TriangleMesh:
             ray.start,
             ray.end,
         )
-        places = np.add.outer(tree.layout.leaves.take(leaves), _LEAF_STEPS)
-        used: Ints = places[places < tree.layout.leaves[1:].take(leaves)[:, None]]
+        slots = np.add.outer(tree.layout.leaves.take(leaves), _LEAF_STEPS)
+        used: Ints = slots[slots < tree.layout.leaves[1:].take(leaves)[:, None]]
         return tree.layout.order.take(used)
 
     def _triangles_near_each(

@@ -1,4 +1,4 @@
-"""Between a view's pixels and the world."""
+"""Converts between a view's pixels and world space."""
 
 from __future__ import annotations
 
@@ -24,9 +24,9 @@ class Patch(NamedTuple):
     step: float = 1.0
 
     @classmethod
-    def around(cls, x: float, y: float, reach: int) -> Patch:
-        """Its middle sample lies exactly on (x, y)."""
-        return cls(x - 0.5, y - 0.5, 1, 1).grown(reach)
+    def around(cls, x: float, y: float, radius: int) -> Patch:
+        """Returns a square patch centred on (x, y), with `radius` samples to each side."""
+        return cls(x - 0.5, y - 0.5, 1, 1).grown(radius)
 
     def grown(self, samples: int) -> Patch:
         left, bottom, width, height, step = self
@@ -39,22 +39,24 @@ class Patch(NamedTuple):
         return left, bottom, left + width * step, bottom + height * step
 
     def tiles(self, side: int) -> Iterator[tuple[tuple[slice, slice], Patch]]:
-        """Smaller patches that cover this one, each with its place in a (height, width) array."""
+        """Splits the patch into tiles. Yields each tile's (height, width) slices and patch."""
         for line in range(0, self.height, side):
             for column in range(0, self.width, side):
                 size = min(side, self.width - column), min(side, self.height - line)
                 corner = self.left + column * self.step, self.bottom + line * self.step
-                place = slice(line, line + side), slice(column, column + side)
-                yield place, Patch(*corner, *size, self.step)
+                window = slice(line, line + side), slice(column, column + side)
+                yield window, Patch(*corner, *size, self.step)
 
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """Pixels count from the bottom left. Depth is measured from the eye along the line of sight.
+    """A view's transform, lens, size and clip range.
 
-    `to_world` (4, 4) places the eye, which looks down its -Z. `lens` is the OpenGL projection
-    matrix; its depth row is not used, because float32 holds the clip range badly. An orthographic
-    view's `near` may be negative.
+    Pixels count from the bottom left. Depth is measured from the eye along the line of sight.
+
+    `to_world` (4, 4) is the transform of the eye, which looks down its -Z. `lens` is the OpenGL
+    projection matrix. The depth row of `lens` is not used, because float32 holds the clip range
+    badly. An orthographic view's `near` may be negative.
     """
 
     to_world: Floats
@@ -69,9 +71,9 @@ class Projection:
         return bool(self.lens[3, 3] == 0)
 
     def ray(self, x: float, y: float) -> Ray:
-        """The ray through a pixel, within the clip range.
+        """Returns the ray through a pixel, limited to the clip range.
 
-        It starts at the eye, or at the near plane where that is behind the eye.
+        The origin is at the eye, or on the near plane if the near plane is behind the eye.
         """
         across, up = self.sideways(x, y)
         if self.is_perspective:
@@ -90,13 +92,13 @@ class Projection:
         )
 
     def rays(self, patch: Patch, clip_planes: Floats | None) -> Rays:
-        """Through each sample, line by line. Each starts where clipping lets it."""
+        """Returns a clipped ray through each sample of the patch, line by line."""
         lines, columns = np.indices((patch.height, patch.width)).reshape(2, -1) + 0.5
         x, y = patch.left + columns * patch.step, patch.bottom + lines * patch.step
         return self.rays_through(x, y, self.far, clip_planes)
 
     def rays_through(self, x: Floats, y: Floats, depth: Number, clip_planes: Floats | None) -> Rays:
-        """Through pixels, as far as a depth."""
+        """Returns clipped rays through the pixels (x, y) that end at `depth`."""
         across, up = self.sideways(x, y)
         zeros = np.zeros_like(across)
         sideways, ahead = np.array([across, up, zeros]), np.array([zeros, zeros, zeros - 1])
@@ -104,17 +106,18 @@ class Projection:
         starts = self.to_world[:3, :3] @ starts + self.to_world[:3, 3:]
         steps = self.to_world[:3, :3] @ steps
         near, far = zeros + self.near, zeros + depth
-        for plane in () if clip_planes is None else clip_planes:
-            heights, rises = plane[:3] @ starts + plane[3], plane[:3] @ steps
-            intersection = -heights / np.where(rises == 0, 1e-30, rises)
-            near = np.where(rises >= 0, np.maximum(near, intersection), near)
-            far = np.where(rises < 0, np.minimum(far, intersection), far)
+        if clip_planes is not None:
+            for plane in clip_planes:
+                heights, rises = plane[:3] @ starts + plane[3], plane[:3] @ steps
+                plane_depths = -heights / np.where(rises == 0, 1e-30, rises)
+                near = np.where(rises >= 0, np.maximum(near, plane_depths), near)
+                far = np.where(rises < 0, np.minimum(far, plane_depths), far)
         lengths = np.linalg.norm(steps, axis=0)
         origins = starts + steps * np.minimum(near, self.far)
         return Rays(origins, steps / lengths, np.where(near <= far, (far - near) * lengths, -1.0))
 
     def planes(self, left: float, bottom: float, right: float, top: float, far: float) -> Floats:
-        """The (6, 4) world planes, facing inwards, of the frustum behind a pixel rectangle."""
+        """Returns the inward-facing world planes (6, 4) of a pixel rectangle's frustum."""
         (x0, y0), (x1, y1) = self.sideways(left, bottom), self.sideways(right, top)
         sides: list[tuple[float, float, float, float]]
         if self.is_perspective:
@@ -130,22 +133,22 @@ class Projection:
         return np.linalg.inv(self.to_world)
 
     def pixels(self, points: Floats) -> Floats:
-        """View-space points (..., 3) in front of the eye, as pixels (..., 2)."""
+        """Projects view-space points (..., 3) in front of the eye to pixels (..., 2)."""
         clip = points @ self.lens[:, :3].T + self.lens[:, 3]
         found: Floats = (clip[..., :2] / clip[..., 3:] + 1) * (self.width / 2, self.height / 2)
         return found
 
     def depths(self, points: Floats) -> Floats:
-        """Of world points (3, n)."""
+        """Returns the depths of world points (3, n)."""
         depths: Floats = -(self.to_view[2, :3] @ points + self.to_view[2, 3])
         return depths
 
     def pixel_size(self, depth: Number) -> Number:
-        """How wide a pixel is in the world at that depth."""
+        """Returns the width of a pixel at `depth`, in world units."""
         return 2 / (self.lens[0, 0] * self.width) * (depth if self.is_perspective else 1.0)
 
     def sideways(self, x: Number, y: Number) -> tuple[Number, Number]:
-        """A pixel's view-space x and y, at depth 1 if the view is in perspective."""
+        """Returns a pixel's view-space x and y, at depth 1 in a perspective view."""
         (x_scale, _, x_shear, x_shift), (_, y_scale, y_shear, y_shift) = self.lens[:2].tolist()
         return (
             (2 * x / self.width - 1 + x_shear - x_shift) / x_scale,
@@ -154,7 +157,7 @@ class Projection:
 
 
 def clip_ray(ray: Ray, planes: Floats) -> Ray:
-    """The part of a ray inside (k, 4) planes that face inwards. It may end before it starts."""
+    """Clips a ray to inward-facing (k, 4) planes. If nothing is left, `end` is before `start`."""
     start, end = ray.start, ray.end
     heights = (planes @ (*ray.origin, 1.0)).tolist()
     for height, rise in zip(heights, (planes[:, :3] @ ray.direction).tolist(), strict=True):

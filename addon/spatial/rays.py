@@ -1,4 +1,4 @@
-"""Rays with unit directions, so that a position along one is a distance."""
+"""Rays with unit directions, so that a ray parameter is a distance."""
 
 from __future__ import annotations
 
@@ -44,7 +44,9 @@ def checked_ray(origin: Any, direction: Any, max_distance: Any) -> Ray:
     heading = arguments.vector(direction, "direction")
     if not any(heading):
         raise InvalidArgumentError("direction is zero. Give the ray a direction of any length.")
-    return Ray(arguments.vector(origin, "origin"), unit(heading), 0.0, _reach(max_distance))
+    return Ray(
+        arguments.vector(origin, "origin"), unit(heading), 0.0, _checked_max_distance(max_distance)
+    )
 
 
 def checked_rays(origins: Any, directions: Any, max_distance: Any) -> Rays:
@@ -62,11 +64,11 @@ def checked_rays(origins: Any, directions: Any, max_distance: Any) -> Rays:
         )
     units /= largest  # Keeps the squares of tiny directions above zero.
     units /= np.sqrt((units * units).sum(axis=0))
-    return Rays(starts, units, np.full(len(largest), _reach(max_distance)))
+    return Rays(starts, units, np.full(len(largest), _checked_max_distance(max_distance)))
 
 
 def frame_of(direction: Triple | Floats) -> tuple[Triple, Triple, Triple]:
-    """Right-handed orthonormal axes whose last is `direction`. Exact when that is an axis."""
+    """Returns right-handed orthonormal axes with `direction` as Z, exact along a world axis."""
     x, y, z = direction
     sign = (z >= 0) * 2.0 - 1.0
     scale = -1.0 / (sign + z)
@@ -78,7 +80,7 @@ def frame_of(direction: Triple | Floats) -> tuple[Triple, Triple, Triple]:
     )
 
 
-def _reach(max_distance: Any) -> float:
+def _checked_max_distance(max_distance: Any) -> float:
     if max_distance is None:
         return math.inf
     return arguments.number(max_distance, "max_distance", 0.0, math.inf)

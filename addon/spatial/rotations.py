@@ -10,36 +10,36 @@ from ..core.arrays import Bools, Floats
 Y_UP: Floats = np.array([(1.0, 0.0, 0.0), (0.0, 0.0, 1.0), (0.0, -1.0, 0.0)])
 
 _ROUNDING = 1e-5
-# As a share of the largest scale. Less than this is taken for rounding.
+# A fraction of the largest scale. Less shear is treated as rounding error.
 _SHEAR = 1e-4
 
 
 def nearest(linear: Floats) -> Floats:
-    """The rotation of each (n, 3, 3) matrix. One that mirrors is taken to mirror its own X."""
+    """Returns the rotation of each (n, 3, 3) matrix. A mirror is assumed to be in local X."""
     unmirrored = linear.copy()
     unmirrored[np.linalg.det(linear) < 0, :, 0] *= -1
     lengths = np.linalg.norm(unmirrored, axis=1, keepdims=True)
     rotations: Floats = unmirrored / np.maximum(lengths, 1e-30)
     errors = rotations.transpose(0, 2, 1) @ rotations - np.eye(3)
-    # Most matrices are only scaled, and one Newton step takes out their rounding.
+    # Most matrices are only scaled, and one Newton step removes their rounding error.
     rotations -= rotations @ errors / 2
     is_skewed = np.abs(errors).max(axis=(1, 2), initial=0) > _ROUNDING
     left, _, right = np.linalg.svd(unmirrored[is_skewed])
-    # A flattened matrix leaves the sign of its last axis open.
+    # A matrix with a zero scale does not determine the sign of the last axis.
     left[np.linalg.det(left @ right) < 0, :, 2] *= -1
     rotations[is_skewed] = left @ right
     return rotations
 
 
 def decomposed(linear: Floats) -> tuple[Floats, Floats, Bools]:
-    """Each matrix's rotation, its scales (n, 3), and whether those two leave out a shear."""
+    """Returns each matrix's rotation, scales (n, 3), and whether a shear is left over."""
     frames = nearest(linear)
     stretches = frames.transpose(0, 2, 1) @ linear
     return frames, stretches.diagonal(axis1=1, axis2=2), has_shear(stretches)
 
 
 def has_shear(stretches: Floats) -> Bools:
-    """`stretches` (n, 3, 3) are matrices with their `nearest` rotations taken out."""
+    """Tests (n, 3, 3) matrices for shear. Their `nearest` rotations must already be removed."""
     scales = np.abs(stretches.diagonal(axis1=1, axis2=2)).max(axis=1, initial=0)
     skews = np.abs(stretches * (1 - np.eye(3))).max(axis=(1, 2), initial=0)
     is_sheared: Bools = skews > _SHEAR * scales
@@ -47,9 +47,9 @@ def has_shear(stretches: Floats) -> Bools:
 
 
 def quaternions(rotations: Floats) -> Floats:
-    """(n, 4). Of the two for each rotation, this is the one whose largest part is positive."""
+    """Returns quaternions (n, 4), signed so that the largest component is positive."""
     (a, b, c), (d, e, f), (g, h, i) = rotations.transpose(1, 2, 0)
-    # Four times the product of each part with each other part.
+    # Four times the product of each pair of components.
     products = np.array(
         [
             [1 + a - e - i, b + d, c + g, h - f],
@@ -58,7 +58,7 @@ def quaternions(rotations: Floats) -> Floats:
             [h - f, c - g, d - b, 1 + a + e + i],
         ]
     ).transpose(2, 0, 1)
-    # Rounded, so that noise does not choose between equal parts.
+    # Rounded, so that noise does not choose between equal components.
     largest = products.diagonal(axis1=1, axis2=2).round(4).argmax(axis=1)
     rows = products[np.arange(len(products)), largest]
     units: Floats = rows / np.linalg.norm(rows, axis=1, keepdims=True)

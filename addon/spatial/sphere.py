@@ -13,7 +13,7 @@ from .rays import Ray, Rays
 
 
 class BoundingSphere:
-    """Centred on the box of the (3, n) points, and round in world space however it is placed."""
+    """Centred on the bounding box of (3, n) points. Stays a sphere under any transform."""
 
     batch_size = 32
 
@@ -26,14 +26,16 @@ class BoundingSphere:
     def share_a_vertex(self, first: int, second: int) -> bool:
         return False
 
-    def cross_one(self, ray: Ray, matrices: Floats, rows: list[int]) -> list[Intersection]:
+    def intersect_one(self, ray: Ray, matrices: Floats, rows: list[int]) -> list[Intersection]:
         ones = np.ones(len(rows))
         rays = Rays(
             np.outer(ray.at(ray.start), ones),
             np.outer(ray.direction, ones),
             ones * (ray.end - ray.start),
         )
-        found = next(self.cross_many(rays, matrices.transpose(1, 2, 0).astype(np.float64), None))
+        found = next(
+            self.intersect_many(rays, matrices.transpose(1, 2, 0).astype(np.float64), None)
+        )
         return [
             Intersection(ray.start + float(distance), rows[pair], -1, (1, 1, 1), tuple(normal))
             for distance, pair, normal in zip(
@@ -41,12 +43,12 @@ class BoundingSphere:
             )
         ]
 
-    def cross_many(
+    def intersect_many(
         self, rays: Rays, matrices: Floats, only: Ints | None
     ) -> Iterator[Intersections]:
-        """Only the first crossing: the way in, or the way out for a ray that starts inside."""
+        """Yields each ray's entry point only, or the exit point if the ray starts inside."""
         linear = matrices[:, :3].transpose(2, 0, 1)
-        # Either bound holds every point. The second is tighter under uneven scales.
+        # Both radii enclose every point. The second is tighter under non-uniform scale.
         radii = np.minimum(
             self._radius * np.linalg.norm(linear, 2, axis=(1, 2)),
             np.linalg.norm(linear @ self._corners.T, axis=1).max(axis=1),
@@ -63,8 +65,8 @@ class BoundingSphere:
         yield Intersections(distances[pairs], pairs, none, np.ones_like(normals), normals)
 
 
-def boxes_round_spheres(world_boxes: Floats) -> Floats:
-    """(6, n) boxes that hold the bounding sphere of whatever is in each of the (6, n) boxes."""
+def sphere_bounds(world_boxes: Floats) -> Floats:
+    """Enlarges (6, n) boxes to enclose the bounding sphere of anything inside each box."""
     precise = world_boxes.astype(np.float64)
     centres = (precise[:3] + precise[3:]) / 2
     radii = np.linalg.norm(precise[3:] - centres, axis=0) + np.abs(precise).max(axis=0) * 2.0**-22

@@ -1,6 +1,7 @@
 """Finds the boxes that overlap, by sweep and prune.
 
-One sweep meets a whole row of a level for each box, so the level is first cut into columns.
+A single sweep would compare each box with a strip across the level, so the level is first cut into
+columns along the sweep axis.
 """
 
 from __future__ import annotations
@@ -12,12 +13,12 @@ import numpy as np
 from ..core.arrays import Floats, Ints, expand_runs
 
 _CANDIDATES_AT_ONCE = 1_000_000
-# A floor lies in every column, so columns are widened until boxes average no more than this.
+# A floor lies in every column. Columns are widened until the average box lies in at most this many.
 _MAX_COLUMNS_EACH = 4
 
 
 def overlapping(boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
-    """Yield each pair of the finite (6, n) boxes that overlap or touch once, in batches."""
+    """Yields, in batches, each pair of finite (6, n) boxes that overlap or touch, once."""
     count = boxes.shape[1]
     if count < 2:
         return
@@ -42,7 +43,7 @@ def overlapping(boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
     for entries in np.split(np.arange(len(box)), cuts):
         own = entries.repeat(followers.take(entries))
         a, b = box.take(own), box.take(expand_runs(entries + 1, followers.take(entries)))
-        # A pair belongs to the first column that both are in.
+        # A pair is reported only in the first column that both boxes share.
         shared = np.maximum(first.take(a, 1), first.take(b, 1))
         kept = shared[0] * side + shared[1] == columns.take(own)
         for axis in 1, 2:
@@ -52,14 +53,14 @@ def overlapping(boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
 
 
 def _columns(low: Floats, high: Floats) -> tuple[Ints, Ints, int]:
-    """Each box's first column and number of columns (2, n), and the most along one side."""
+    """Returns each box's first column and column count (2, n), and the grid's side length."""
     count = low.shape[1]
     starts, side = np.sort(low, axis=1), int(count**0.5) + 1
     least_width = 2 * np.median(high - low, axis=1)
     while True:
         first, last = np.empty((2, 2, count), np.int64)
         for axis in 0, 1:
-            # Walls at quantiles follow the boxes, however unevenly they are spread.
+            # Column walls lie at quantiles, so they adapt to unevenly spread boxes.
             walls = starts[axis, np.arange(1, side, dtype=np.int64) * count // side]
             slots = walls // least_width[axis] if least_width[axis] else walls
             walls = walls[np.unique(slots, return_index=True)[1]]

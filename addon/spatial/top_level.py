@@ -1,4 +1,4 @@
-"""The upper level of the index: every placed object and instance, kept current piece by piece."""
+"""The top level of the index: a row for each object and instance, updated incrementally."""
 
 from __future__ import annotations
 
@@ -13,11 +13,13 @@ from .octree import traverse
 from .octree.topology import Layout
 from .octree.tree import Octree
 from .rays import Ray, Rays
-from .sphere import boxes_round_spheres
+from .sphere import sphere_bounds
 
-# Rows added since the last build wait in a second tree until they and dead rows pass this share.
+# Rows added since the last build go in a second tree. The main (settled) tree is rebuilt when added
+# and removed rows together pass this fraction of all rows.
 _UNSETTLED_SHARE = 0.25
-# Refitting cannot regroup, so the tree is rebuilt once this share of its lowest nodes has doubled.
+# Refitting cannot regroup rows, so the tree is also rebuilt when this fraction of the lowest nodes
+# has doubled in size.
 _STRETCHED_SHARE = 0.01
 _STRETCHED_ALLOWANCE = 64
 
@@ -31,7 +33,7 @@ class Block(NamedTuple):
 
 
 class Branch(NamedTuple):
-    """A tree whose item 0 is row `first_row`. Each of its leaves holds one item."""
+    """A tree over the rows from `first_row` on, with one row in each leaf."""
 
     tree: Octree
     first_row: int
@@ -42,10 +44,10 @@ class Branch(NamedTuple):
 
 
 class Placements:
-    """A table of rows, each owner's together, under an octree that is built when first needed.
+    """A table of transformed prototypes, with an octree that is built on first use.
 
-    Moving rows refits their ancestors. Removing rows clears their boxes. Row numbers hold until
-    the next `update`.
+    The rows of one owner (an object) are contiguous. Moving a row refits its ancestor nodes, and
+    removing a row sets its box to NaN. Row numbers are valid until the next `update`.
     """
 
     def __init__(self) -> None:
@@ -68,7 +70,7 @@ class Placements:
         return sum(column.nbytes for column in columns)
 
     def update(self, blocks: Mapping[int, Block | None]) -> None:
-        """Give owners new rows, or remove those whose block is None."""
+        """Replaces each owner's rows. A block of None removes the owner."""
         self._branches = self._sphere_branches = None
         written: dict[int, Block] = {}
         dropped: list[range] = []
@@ -95,11 +97,11 @@ class Placements:
             self.matrices[rows], self.prototypes[rows] = matrices, prototypes
             self._set_boxes(rows, affine.transform_boxes(matrices, boxes))
 
-    def branches(self, round_spheres: bool = False) -> list[Branch]:
-        """The trees that together hold every row. `round_spheres` bounds their spheres instead."""
-        if round_spheres:
+    def branches(self, for_spheres: bool = False) -> list[Branch]:
+        """Returns the trees that cover all rows. `for_spheres` fits them to bounding spheres."""
+        if for_spheres:
             if self._sphere_branches is None:
-                boxes = boxes_round_spheres(self.boxes[:, : self._used])
+                boxes = sphere_bounds(self.boxes[:, : self._used])
                 self._sphere_branches = [Branch(Octree(boxes, 1), 0)] if self._used else []
             return self._sphere_branches
         if self._branches is None:
@@ -114,7 +116,7 @@ class Placements:
         return self._branches or ([Branch(self._settled, 0)] if self._settled else [])
 
     def arrange(self, owners: list[int], spare: int = 0) -> None:
-        """Pack the rows in this order of all the owners. The tree then has to be built again."""
+        """Packs the rows in the order of `owners`, which lists every owner. Discards the trees."""
         self._settled = self._branches = self._sphere_branches = None
         self._keep_only(self.rows_of(owners), self.count + spare)
         self._used = 0
@@ -123,7 +125,7 @@ class Placements:
             self._used = self.spans[owner].stop
 
     def settle(self, layout: Layout | None = None) -> Octree:
-        """Put every row in one new tree. There must be some."""
+        """Builds a new main tree over all rows. There must be at least one row."""
         self._branches = None
         self._settled = self._tree_over(0, layout)
         nodes = np.arange(self._settled.bounds[-1].shape[1])
@@ -134,10 +136,10 @@ class Placements:
     def rows_of(self, owners: list[int]) -> Ints:
         return _rows_of([self.spans[owner] for owner in owners])
 
-    def along_ray(self, ray: Ray, round_spheres: bool = False) -> tuple[Ints, Floats]:
-        """The rows whose boxes the ray meets, and where it enters each, nearest first."""
+    def along_ray(self, ray: Ray, for_spheres: bool = False) -> tuple[Ints, Floats]:
+        """Returns the rows whose boxes the ray meets and their entry distances, nearest first."""
         rows, entries = _NO_ROWS, _NO_ENTRIES
-        for branch in self.branches(round_spheres):
+        for branch in self.branches(for_spheres):
             leaves, found = traverse.along_ray(branch.tree, *ray)
             if len(rows):
                 rows = np.concatenate([rows, branch.rows(leaves)])
@@ -150,10 +152,10 @@ class Placements:
         return rows.take(order), entries.take(order)
 
     def along_rays(
-        self, rays: Rays, round_spheres: bool = False
+        self, rays: Rays, for_spheres: bool = False
     ) -> Iterator[tuple[Ints, Ints, Floats]]:
-        """Yield arrays of (ray, row, entry)."""
-        for branch in self.branches(round_spheres):
+        """Yields arrays of (ray, row, entry distance)."""
+        for branch in self.branches(for_spheres):
             for met, leaves, entries in traverse.along_rays(branch.tree, *rays):
                 yield met, branch.rows(leaves), entries
 
@@ -162,7 +164,7 @@ class Placements:
         return np.concatenate([_NO_ROWS, *found])
 
     def split(self, states_of: Callable[[Floats], Ints]) -> tuple[Ints, Ints]:
-        """The rows inside a region, with dead ones among them, and the rows on its border."""
+        """Returns the rows inside a region, including removed rows, and the rows on the border."""
         inside, border = [_NO_ROWS], [_NO_ROWS]
         for branch in self.branches():
             firsts, ends, leaves = traverse.split(branch.tree, states_of)
@@ -172,7 +174,7 @@ class Placements:
 
     @property
     def row_count(self) -> int:
-        """Dead rows count too."""
+        """The number of rows, including removed rows."""
         return self._used
 
     @property
@@ -194,7 +196,7 @@ class Placements:
             self._keep_only(np.arange(self._used), self._used + extra)
 
     def _keep_only(self, rows: Ints, needed: int) -> None:
-        """Move these rows to the front of new columns that have some room to spare."""
+        """Moves `rows` to the front of new columns that have spare capacity."""
         capacity = needed + needed // 32 + 16
 
         def resized(column: np.ndarray) -> np.ndarray:
@@ -214,7 +216,7 @@ class Placements:
         settled = np.flatnonzero(rows < self._settled_rows)
         if self._settled and len(settled):
             nodes = self._settled.refit(rows.take(settled), boxes.take(settled, 1))
-            # Written so that a node which had no box when built, and now has one, counts too.
+            # The negated test also catches a node that had no box (NaN) when built.
             sizes = self._settled.lowest_sizes(nodes)
             self._stretched[nodes] = (sizes > 0) & ~(sizes <= 2 * self._built_sizes[nodes])
             allowed = _STRETCHED_ALLOWANCE + _STRETCHED_SHARE * len(self._stretched)

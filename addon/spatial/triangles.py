@@ -1,8 +1,8 @@
-"""The watertight test of a ray against a triangle, for floats and arrays alike.
+"""A watertight ray-triangle test that works on floats and on arrays.
 
-Corners are moved into the ray's frame, where it runs from (0, 0) along z. Moving the triangle, not
-the ray, needs no inverse, so flattened objects work. Each edge is widened by the rounding error of
-that move, so a ray cannot slip through a seam, not even one between two objects.
+Corners are transformed into the ray's frame, where the ray runs from (0, 0) along z. Transforming
+the triangle instead of the ray needs no inverse, so flattened objects work. Each edge is widened by
+the transform's rounding error, so a ray cannot slip through a seam, even between two objects.
 """
 
 from __future__ import annotations
@@ -18,10 +18,10 @@ ROUNDING = 2.0**-46
 
 
 def cover(corners: Corners, offset: Number) -> tuple[Number, Triple, Number]:
-    """Whether the triangle covers the ray; its unscaled weights; and the rounding allowed.
+    """Returns whether the ray meets the triangle, the unscaled weights, and the tolerance.
 
-    `offset` is how far the mesh's origin is from the ray's. A triangle with no area, or seen edge
-    on, covers nothing: its neighbours' widened edges close the gap.
+    `offset` is the distance from the ray's origin to the mesh's origin. A triangle that has no area
+    or is seen edge on is never hit. The widened edges of its neighbours close the gap.
     """
     (x0, x1, x2), (y0, y1, y2), (z0, z1, z2) = corners
     side0 = abs(x1 - x2) + abs(y1 - y2)
@@ -45,9 +45,9 @@ def cover(corners: Corners, offset: Number) -> tuple[Number, Triple, Number]:
 
 
 def locate(corners: Corners, unscaled: Triple | Floats) -> tuple[Number, Triple]:
-    """The distance to a covering triangle, and its corners' weights there, which sum to 1."""
+    """Returns the distance and barycentric weights for a triangle that passed `cover`."""
     weight0, weight1, weight2 = unscaled
-    # Doubles a positive weight and clears one that only the widened edge let in.
+    # Doubles positive weights, and zeroes the negative weights that a widened edge allows.
     weight0, weight1 = weight0 + abs(weight0), weight1 + abs(weight1)
     weight2 = weight2 + abs(weight2)
     total = weight0 + weight1 + weight2

@@ -21,7 +21,7 @@ _TESTS_IN_A_CALL = 100_000
 
 
 class Touches(NamedTuple):
-    """For each segment near the cursor: its placement and itself (n,), and its point (n, 3)."""
+    """The segments near the cursor: placement and segment indices (n,), and points (n, 3)."""
 
     placements: Ints
     segments: Ints
@@ -31,7 +31,7 @@ class Touches(NamedTuple):
 class Wire:
     """(k, 2, 3) segments, k > 0, with a thickness. A point is a segment with equal ends."""
 
-    # How many times farther than the others the first segment can be picked from.
+    # Multiplies the pick radius for the first segment.
     first_reach = 1.0
 
     def __init__(self, segments: Floats, radii: Floats | float = 0.0) -> None:
@@ -45,7 +45,7 @@ class Wire:
 
     @cached_property
     def flat_mesh(self) -> TriangleMesh:
-        """Each segment as a triangle with no area."""
+        """A mesh with one zero-area triangle for each segment."""
         firsts = np.arange(0, 2 * len(self.segments), 2, dtype=np.int32)[:, None]
         triangles = firsts + np.array([0, 1, 1], np.int32)
         return TriangleMesh(self.segments.reshape(-1, 3).T.copy(), triangles)
@@ -53,9 +53,9 @@ class Wire:
     def touches(
         self, matrices: Floats, view: Projection, x: float, y: float, radius: float, planes: Floats
     ) -> Iterator[Touches]:
-        """The segments within `radius` pixels of (x, y), under each of the (n, 3, 4) matrices.
+        """Yields the segments within `radius` pixels of (x, y), under each (n, 3, 4) matrix.
 
-        `planes` is a frustum round that circle, and only saves work.
+        `planes` is a frustum around the pick circle, and is used only for culling.
         """
         to_view = view.to_view
         for placements, segments in self._near(matrices, planes):
@@ -66,8 +66,8 @@ class Wire:
             radii = self.radii[segments] * np.linalg.norm(linear, axis=1).max(axis=1)
             with np.errstate(invalid="ignore", divide="ignore"):
                 points, gaps = _nearest_on_screen(ends, view, np.array([x, y]))
-                reach = np.where(segments, radius, radius * self.first_reach)
-                near = gaps <= reach + radii / view.pixel_size(-points[:, 2])
+                pick_radii = np.where(segments, radius, radius * self.first_reach)
+                near = gaps <= pick_radii + radii / view.pixel_size(-points[:, 2])
             points = points[near]
             points[:, 2] = np.minimum(points[:, 2] + radii[near], -view.near)
             in_world = points @ view.to_world[:3, :3].T + view.to_world[:3, 3]
@@ -95,7 +95,10 @@ class Wire:
 
 
 def _nearest_on_screen(ends: Floats, view: Projection, cursor: Floats) -> tuple[Floats, Floats]:
-    """For view-space segments (n, 2, 3): the point nearest the cursor, and its gap in pixels."""
+    """Returns each segment's point nearest the cursor, and that point's distance in pixels.
+
+    `ends` (n, 2, 3) are the segments in view space.
+    """
     depths = -ends[:, :, 2]
     clipped = np.clip(depths, view.near, view.far)
     span = ends[:, 1:] - ends[:, :1]
@@ -105,7 +108,7 @@ def _nearest_on_screen(ends: Floats, view: Projection, cursor: Floats) -> tuple[
     line, to_cursor = pixels[:, 1] - pixels[:, 0], cursor - pixels[:, 0]
     length_squared = (line * line).sum(axis=1)
     along = np.clip((line * to_cursor).sum(axis=1) / length_squared, 0, 1)
-    # A segment seen end on shows its nearer end.
+    # For a segment seen end on, use the nearer end.
     along = np.where(length_squared > 1e-12, along, clipped[:, 1] < clipped[:, 0])
     gaps = np.linalg.norm(to_cursor - along[:, None] * line, axis=1)
     gaps[(depths.max(axis=1) < view.near) | (depths.min(axis=1) > view.far)] = np.inf

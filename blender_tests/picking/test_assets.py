@@ -1,4 +1,4 @@
-"""Models that other people made, against brute force and Cycles."""
+"""Compares picks on third-party models with brute force and with Cycles."""
 
 import bpy
 import numpy as np
@@ -26,12 +26,12 @@ def test_seeded_rays_agree_with_brute_force(picker, load_asset, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "kind"),
+    ("name", "camera_type"),
     [(TREE, "PERSP"), (TREE, "ORTHO"), (BLEND_MODES, "PERSP"), (GRASS, "PERSP")],
 )
-def test_alpha_picks_agree_with_cycles(picker, load_asset, tmp_path, name, kind):
+def test_alpha_picks_agree_with_cycles(picker, load_asset, tmp_path, name, camera_type):
     load_asset(name)
-    view = api.View.from_camera(camera_on_everything((0.1, -1, 0.1), type=kind), 160, 160)
+    view = api.View.from_camera(camera_on_everything((0.1, -1, 0.1), type=camera_type), 160, 160)
     truth = cycles_truth.positions(tmp_path, 160, 160)
     pixels = np.argwhere(cycles_truth.away_from_edges(truth))[:, ::-1] + 0.5
     origins, directions = zip(*(view.ray(*pixel) for pixel in pixels), strict=True)
@@ -43,9 +43,9 @@ def test_alpha_picks_agree_with_cycles(picker, load_asset, tmp_path, name, kind)
     solid = picker.rays(origins, directions, alpha=None).location
     seen_through = np.flatnonzero(~np.isclose(solid, found, equal_nan=True).all(axis=1))
     assert len(seen_through) > 100
-    for place in seen_through[:: len(seen_through) // 50]:
-        hit = picker.pick(view, *pixels[place], wire_radius=0)
-        np.testing.assert_allclose(hit.location if hit else np.nan, found[place], 1e-5, 1e-4)
+    for index in seen_through[:: len(seen_through) // 50]:
+        hit = picker.pick(view, *pixels[index], wire_radius=0)
+        np.testing.assert_allclose(hit.location if hit else np.nan, found[index], 1e-5, 1e-4)
 
 
 def test_no_ray_leaves_a_closed_mesh_through_a_vertex_or_an_edge(picker, load_asset):
@@ -55,9 +55,9 @@ def test_no_ray_leaves_a_closed_mesh_through_a_vertex_or_an_edge(picker, load_as
     inside = corners.mean(axis=(0, 1))
     assert len(picker.ray_all(inside, (0.3, 0.5, 0.7))) % 2 == 1
     targets = np.r_[corners.reshape(-1, 3), (corners + np.roll(corners, 1, 1)).reshape(-1, 3) / 2]
-    reach = np.linalg.norm(targets - inside, axis=1)
+    distances = np.linalg.norm(targets - inside, axis=1)
     hits = picker.rays(np.broadcast_to(inside, targets.shape), targets - inside)
-    assert (hits.distance <= reach + 1e-9).all()
+    assert (hits.distance <= distances + 1e-9).all()
     assert all(picker.ray_any(inside, target - inside) for target in targets[::40])
 
 

@@ -20,7 +20,7 @@ VERSION_1 = Path(__file__).with_name("version-1.tussock-index")
 
 
 def build_level():
-    """Every coordinate is a small binary fraction, so it is the same in any Blender."""
+    """Builds a level whose coordinates are small binary fractions, so exact in any Blender."""
     scenery.terrain("Ground", 16, 16, lambda x, y: (x * y) % 3 / 4)
     points = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]
     faces = [(0, 2, 1), (0, 1, 3), (1, 2, 3), (2, 0, 3)]
@@ -45,7 +45,7 @@ def saved(picker, tmp_path):
     return tmp_path / "level.tussock-index"
 
 
-def test_a_saved_index_serves_every_tree_and_saves_to_the_same_bytes(picker, saved):
+def test_a_saved_index_loads_every_tree_and_saves_to_the_same_bytes(picker, saved):
     report = picker.load_index("//level.tussock-index")
     assert (report.loaded, report.rebuilt) == (3, 0)
     assert brute_force.assert_agrees(picker) > 25
@@ -148,14 +148,14 @@ def test_bad_paths_are_named_and_nothing_is_written(picker, tmp_path):
     assert os.listdir(tmp_path) == ["folder"]
 
 
-def test_an_interrupted_write_leaves_the_old_file_whole(tmp_path):
-    def pieces():
+def test_an_interrupted_write_leaves_the_old_file_intact(tmp_path):
+    def chunks():
         yield b"new"
         raise KeyboardInterrupt
 
     (tmp_path / "index").write_bytes(b"old")
     with pytest.raises(KeyboardInterrupt):
-        files.write_atomically(tmp_path / "index", pieces())
+        files.write_atomically(tmp_path / "index", chunks())
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("index", b"old")]
 
 

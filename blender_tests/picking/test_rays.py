@@ -42,11 +42,11 @@ def test_a_large_mesh_agrees_with_bvhtree(picker):
 
 
 def test_the_batch_has_the_fields_of_single_hits(picker):
-    kit = scenery.kit("Kit")
-    plant = scenery.add("Plant", scenery.crossed_cards("Plant", 2), collection=kit)
+    sources = scenery.kit("Sources")
+    plant = scenery.add("Plant", scenery.crossed_cards("Plant", 2), collection=sources)
     plant.data.materials.append(scenery.material("Blades", texture=scenery.grass_image()))
-    scenery.scatter_over(scenery.terrain("Ground", 6, 8), 6, plant, kit)
-    scenery.place("Placed", kit, (0, 0, 3)).scale = (-4, 4, 4)
+    scenery.scatter_over(scenery.terrain("Ground", 6, 8), 6, plant, sources)
+    scenery.place("Placed", sources, (0, 0, 3)).scale = (-4, 4, 4)
     random = np.random.default_rng(0)
     origins = random.uniform(-6, 6, (500, 3))
     directions = random.uniform(-3, 3, (500, 3)) - origins
@@ -115,9 +115,11 @@ def test_shared_edges_count_once_and_touching_surfaces_count_each(picker):
 
 def test_max_distance_is_in_world_units_and_inclusive(picker):
     scenery.quad("Quad")
-    for reach, expected in (8.999, False), (9, True), (math.inf, True), (0, False):
-        assert picker.ray_any(ABOVE, (0, 0, -0.1), max_distance=reach) is expected
-        assert np.isfinite(picker.rays([ABOVE], [(0, 0, -30)], reach).distance[0]) == expected
+    for max_distance, expected in (8.999, False), (9, True), (math.inf, True), (0, False):
+        assert picker.ray_any(ABOVE, (0, 0, -0.1), max_distance=max_distance) is expected
+        assert (
+            np.isfinite(picker.rays([ABOVE], [(0, 0, -30)], max_distance).distance[0]) == expected
+        )
 
 
 @pytest.mark.parametrize("length", [1e-300, 1e30])

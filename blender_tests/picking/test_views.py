@@ -9,7 +9,7 @@ from tools import scenery
 
 
 def pixel_of(camera, location):
-    """By Blender's own projection, for the scene's 1920 by 1080."""
+    """Returns a location's pixel by Blender's own projection, at the scene's 1920 by 1080."""
     bpy.context.view_layer.update()
     u, v, _ = world_to_camera_view(bpy.context.scene, camera, Vector(location))
     return u * 1920, v * 1080
@@ -21,11 +21,11 @@ def pick_at(picker, location, offset=0, **options):
     return picker.pick(api.View.from_camera(camera, 1920, 1080), x + offset, y, **options)
 
 
-@pytest.mark.parametrize("kind", ["ORTHO", "PERSP"])
+@pytest.mark.parametrize("camera_type", ["ORTHO", "PERSP"])
 @pytest.mark.parametrize("shift", [0, 0.12])
-def test_each_of_three_cubes_in_a_row_gets_its_own_click(picker, kind, shift):
+def test_each_of_three_cubes_in_a_row_gets_its_own_click(picker, camera_type, shift):
     cubes = [scenery.cube("Cube", (x, 0, 0), size=1) for x in (-2, 0, 2)]
-    settings = {"type": kind, "ortho_scale": 9, "shift_x": shift, "shift_y": -shift}
+    settings = {"type": camera_type, "ortho_scale": 9, "shift_x": shift, "shift_y": -shift}
     scenery.camera((1, -12, 2), **settings).scale = (3, 3, 3)
     for cube in cubes:
         target = cube.location + Vector((0.2, -0.5, 0.1))
@@ -34,11 +34,11 @@ def test_each_of_three_cubes_in_a_row_gets_its_own_click(picker, kind, shift):
     assert pick_at(picker, (1, 0, 0)) is None
 
 
-@pytest.mark.parametrize("kind", ["ORTHO", "PERSP"])
-def test_the_clip_range_is_between_planes(picker, kind):
+@pytest.mark.parametrize("camera_type", ["ORTHO", "PERSP"])
+def test_the_clip_range_is_between_planes(picker, camera_type):
     scenery.quad("Card", (0, 0, 9.05), size=90)
     ground = scenery.quad("Ground", size=90)
-    camera = scenery.camera((0, 0, 10), type=kind, clip_start=1, clip_end=10.05)
+    camera = scenery.camera((0, 0, 10), type=camera_type, clip_start=1, clip_end=10.05)
     view = api.View.from_camera(camera, 200, 100)
     for pixel in (100, 50), (0.5, 0.5):
         assert [hit.object for hit in picker.pick_all(view, *pixel)] == [ground]
@@ -131,9 +131,9 @@ def long_wire():
 
 
 def instanced_lamp():
-    kit = scenery.kit("Kit")
-    scenery.add("Lamp", bpy.data.lights.new("Lamp", "SPOT"), (-2, 0, 0), kit)
-    return scenery.place("Placed", kit, (2, 0, 0))
+    sources = scenery.kit("Sources")
+    scenery.add("Lamp", bpy.data.lights.new("Lamp", "SPOT"), (-2, 0, 0), sources)
+    return scenery.place("Placed", sources, (2, 0, 0))
 
 
 NO_SURFACE = {
@@ -151,12 +151,12 @@ NO_SURFACE = {
 }
 
 
-@pytest.mark.parametrize("kind", ["PERSP", "ORTHO"])
+@pytest.mark.parametrize("camera_type", ["PERSP", "ORTHO"])
 @pytest.mark.parametrize("make", NO_SURFACE.values(), ids=NO_SURFACE)
-def test_a_thing_with_no_surface_can_be_clicked_but_stops_no_ray(picker, make, kind):
+def test_an_object_with_no_surface_can_be_clicked_but_stops_no_ray(picker, make, camera_type):
     obj = make()
     wall = scenery.cube("Wall", (0, 12, 0), size=20)
-    scenery.camera((0, -30, 0), type=kind, ortho_scale=20)
+    scenery.camera((0, -30, 0), type=camera_type, ortho_scale=20)
     hit = pick_at(picker, (0, 0, 0), offset=3)
     assert (hit.object, hit.face) == (obj, -1)
     assert hit.distance == pytest.approx(30, abs=0.15)
@@ -186,9 +186,9 @@ def test_a_wire_that_passes_behind_the_eye(picker):
     assert pick_at(picker, (-1, 0, 0)) is None
 
 
-def test_what_an_empty_places_comes_before_the_empty_itself(picker):
-    kit = scenery.kit("Kit")
-    piece = scenery.cube("Piece", (0, 2, 0), collection=kit)
-    scenery.place("Placed", kit)
+def test_an_emptys_instances_come_before_the_empty_itself(picker):
+    sources = scenery.kit("Sources")
+    member = scenery.cube("Member", (0, 2, 0), collection=sources)
+    scenery.place("Placed", sources)
     scenery.camera((0, -10, 0))
-    assert pick_at(picker, (0, 0, 0)).source == piece
+    assert pick_at(picker, (0, 0, 0)).source == member

@@ -1,4 +1,4 @@
 """Picking on the graphics card: an id pass for pixels, and a compute shader for rays.
 
-The GPU only says which triangle of which row. The CPU then places the hit exactly.
+The GPU finds only the row and the triangle. The CPU then computes the exact hit.
 """

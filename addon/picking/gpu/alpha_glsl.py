@@ -17,14 +17,15 @@ from ...scene.alpha.expression import (
     inputs_of,
 )
 from ...scene.alpha.images import Images
-from ..query import Sieving
+from ..query import SkipRule
 
 
 @dataclass
 class MaterialTest:
-    """`lines` read `attributes` from the vec4s `value0`..., and `planes` from `plane0`....
+    """GLSL `lines`, and the inputs that the lines read.
 
-    No name that a user chose appears in them.
+    `attributes` are packed into the vec4s `value0`, `value1` and so on. `planes` are the
+    single-channel textures `plane0`, `plane1` and so on. The lines contain no user-chosen name.
     """
 
     lines: list[str] = field(default_factory=list)
@@ -32,23 +33,21 @@ class MaterialTest:
     planes: list[np.ndarray] = field(default_factory=list)
 
 
-def write(sieving: Sieving, images: Images) -> MaterialTest:
+def write(rule: SkipRule, images: Images) -> MaterialTest:
     test = MaterialTest()
     names: dict[Value, str] = {}
-    for step in in_order(*(value for value in (sieving.alpha, sieving.glass) if value is not None)):
+    for step in in_order(*(value for value in (rule.alpha, rule.glass) if value is not None)):
         if isinstance(step, float):
             names[step] = f"({float(np.clip(np.nan_to_num(step), -1e38, 1e38)):.9e})"
         else:
             names[step] = f"step{len(test.lines)}"
             source = _source(step, [names[each] for each in inputs_of(step)], test, images)
             test.lines.append(f"float {names[step]} = {source};")
-    if sieving.threshold:
-        test.lines.append(f"counts = counts && {names[sieving.alpha]} >= settings.rules.x;")
-    if sieving.glass is not None:
-        test.lines.append(
-            f"counts = counts && {names[sieving.glass]} <= 0.5 * {names[sieving.alpha]};"
-        )
-    if sieving.culls:
+    if rule.threshold:
+        test.lines.append(f"counts = counts && {names[rule.alpha]} >= settings.rules.x;")
+    if rule.glass is not None:
+        test.lines.append(f"counts = counts && {names[rule.glass]} <= 0.5 * {names[rule.alpha]};")
+    if rule.culls:
         test.lines.append("counts = counts && !behind;")
     return test
 
@@ -60,8 +59,8 @@ def _source(step: Value, inputs: list[str], test: MaterialTest, images: Images) 
         case Attribute():
             if step not in test.attributes:
                 test.attributes.append(step)
-            place = test.attributes.index(step)
-            return f"value{place // 4}[{place % 4}]"
+            index = test.attributes.index(step)
+            return f"value{index // 4}[{index % 4}]"
         case Texel():
             values, is_srgb = images.plane(step)
             sampled = _sample(
@@ -70,8 +69,8 @@ def _source(step: Value, inputs: list[str], test: MaterialTest, images: Images) 
             return f"from_srgb({sampled})" if is_srgb else sampled
         case Ramp():
             table = _plane(step.table, test)
-            spot = f"ramp_place({table}, {inputs[0]}, {str(step.smooth).lower()})"
-            return _sample(step.smooth, table, spot, "EXTEND")
+            uv = f"ramp_uv({table}, {inputs[0]}, {str(step.smooth).lower()})"
+            return _sample(step.smooth, table, uv, "EXTEND")
     assert isinstance(step, Backfacing)
     return "behind ? 1.0 : 0.0"
 
@@ -82,5 +81,5 @@ def _plane(values: np.ndarray, test: MaterialTest) -> str:
     return f"plane{[each is values for each in test.planes].index(True)}"
 
 
-def _sample(smooth: bool, plane: str, place: str, wrap: str) -> str:
-    return f"sample_{'linear' if smooth else 'closest'}({plane}, {place}, WRAP_{wrap})"
+def _sample(smooth: bool, plane: str, uv: str, wrap: str) -> str:
+    return f"sample_{'linear' if smooth else 'closest'}({plane}, {uv}, WRAP_{wrap})"

@@ -1,2 +1,2 @@
-/* Texel `place` of an array that `resources.table` laid out in rows. */
-#define FETCH(table, place) texelFetch(table, ivec2((place) % ROW_LENGTH, (place) / ROW_LENGTH), 0)
+/* Reads texel `index` of an array that `resources.table` laid out in rows. */
+#define FETCH(table, index) texelFetch(table, ivec2((index) % ROW_LENGTH, (index) / ROW_LENGTH), 0)

@@ -1,4 +1,4 @@
-"""Casts many rays in a compute shader, and settles the doubtful ones on the CPU."""
+"""Casts many rays in a compute shader, and casts the doubtful rays again on the CPU."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from . import resources, shaders, tree_texels
 from .context import gpu
 from .resources import ROW_LENGTH, kept
 
-# Short enough that no driver takes a dispatch for a hang.
+# Few enough that no driver mistakes a dispatch for a hang.
 _RAYS_IN_A_DISPATCH = 65_536
 
 
@@ -37,7 +37,7 @@ def nearest_intersections(query: Query, rays: Rays) -> Nearest:
 
 
 def _tables(query: Query) -> tuple[Any, Any, int] | None:
-    """The meshes' texture, the scene's, and where the placements start in that."""
+    """Returns the mesh texture, the scene texture and the index of the first placement texel."""
     index = query.index
     owners = [owner for owner in index.placements.spans if query.admits(owner)]
     prototypes = {each for owner in owners for each in index.records[owner].prototypes}
@@ -56,9 +56,9 @@ def _tables(query: Query) -> tuple[Any, Any, int] | None:
 
 
 def _upload_meshes(meshes: dict[bytes, TriangleMesh]) -> tuple[Any, int]:
-    pieces = [piece for mesh in meshes.values() for piece in tree_texels.of_mesh(mesh)]
-    starts = np.cumsum([0, *map(len, pieces[:-1])]).reshape(-1, 2)
-    texture, nbytes = resources.table(np.concatenate(pieces))
+    arrays = [array for mesh in meshes.values() for array in tree_texels.of_mesh(mesh)]
+    starts = np.cumsum([0, *map(len, arrays[:-1])]).reshape(-1, 2)
+    texture, nbytes = resources.table(np.concatenate(arrays))
     return (texture, dict(zip(meshes, starts, strict=True))), nbytes
 
 
@@ -66,15 +66,15 @@ def _upload_scene(query: Query, owners: list[int], starts: dict[int, Ints]) -> t
     placements, serials = query.index.placements, np.array(sorted(starts))
     rows = placements.rows_of(owners)
     rows = rows[np.isin(placements.prototypes.take(rows), serials)]
-    places = serials.searchsorted(placements.prototypes.take(rows))
+    prototype_indices = serials.searchsorted(placements.prototypes.take(rows))
     table = np.array([starts[serial] for serial in serials.tolist()])
-    nodes, records = tree_texels.of_scene(placements, rows, table[places])
+    nodes, records = tree_texels.of_scene(placements, rows, table[prototype_indices])
     texture, nbytes = resources.table(np.concatenate([nodes, records]))
     return (texture, len(nodes)), nbytes
 
 
 def _dispatch(rays: Rays, meshes: Any, scene: Any, first_placement: int) -> Ints:
-    """(2, n): each ray's row and triangle."""
+    """Runs the shader. Returns each ray's row and triangle as (2, n)."""
     count = len(rays.ends)
     texels = np.zeros((count, 3, 4), np.float32)
     texels[:, 0, :3], texels[:, 2, :3] = rays.origins.T, rays.directions.T

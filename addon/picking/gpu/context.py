@@ -1,4 +1,4 @@
-"""Getting a GPU context, with or without a screen."""
+"""Starts a GPU context, with or without a screen."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ import gpu as typed_gpu
 from ...core.errors import GpuError
 from . import startup
 
-# Its stubs say that most functions return nothing.
+# The `gpu` module's stubs wrongly say that most functions return None.
 gpu: Any = typed_gpu
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "basic render")
@@ -23,7 +23,7 @@ _TRIAL_SECONDS = 120
 
 
 def is_ready() -> bool:
-    """Whether there is a context already. This starts nothing."""
+    """Returns whether this thread has a GPU context, without starting a context."""
     if threading.current_thread() is not threading.main_thread():
         return False
     try:
@@ -34,7 +34,7 @@ def is_ready() -> bool:
 
 
 def require() -> None:
-    """Start a context if there is none."""
+    """Starts a GPU context if there is none, or raises a `GpuError`."""
     if is_ready():
         return
     if threading.current_thread() is not threading.main_thread():
@@ -56,13 +56,13 @@ def is_hardware() -> bool:
     return is_ready() and not any(name in renderer().lower() for name in _SOFTWARE)
 
 
-def largest_texture() -> int:
+def max_texture_size() -> int:
     return int(gpu.capabilities.max_texture_size_get())
 
 
 @cache
 def _starts_in_a_trial() -> bool:
-    """With no driver, starting a context kills Blender. So another process tries it first."""
+    """Tries to start a context in a subprocess, because Blender crashes if there is no driver."""
     script = str(Path(startup.__file__))
     command = [sys.executable, "-P", script]
     if bpy.app.binary_path:

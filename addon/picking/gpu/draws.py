@@ -22,9 +22,9 @@ from .alpha_glsl import MaterialTest
 from .context import gpu
 from .resources import kept
 
-# So no count of instances can pass a texture's limit.
+# Keeps a draw's matrix texture within the size limit, however many instances there are.
 INSTANCES_IN_A_DRAW = 65_536
-# A mesh this large, placed this few times, is worth culling triangle by triangle.
+# Single triangles are culled only for a large mesh with few placements.
 _LARGE_MESH = 4096
 _FEW_PLACEMENTS = 8
 
@@ -39,16 +39,16 @@ class Draw(NamedTuple):
     planes: list[Any]
 
     def run(self, settings: Any) -> None:
-        """The shader must be bound."""
+        """Draws the instances. The shader must already be bound."""
         self.shader.uniform_block("settings", settings)
         self.shader.uniform_sampler("matrices", self.matrices)
-        for place, plane in enumerate(self.planes):
-            self.shader.uniform_sampler(f"plane{place}", plane)
+        for index, plane in enumerate(self.planes):
+            self.shader.uniform_sampler(f"plane{index}", plane)
         self.batch.draw_instanced(self.shader, instance_count=len(self.rows))
 
 
 def everything(query: Query) -> list[Draw]:
-    """Every row that the query admits, from textures that are kept until their rows change."""
+    """Returns draws for every admitted row. Matrix textures are cached until their rows change."""
     draws: list[Draw] = []
     for serial, rows, content in kept.get(("plan", query.index.revision), partial(_plan, query)):
         prototype = query.index.prototypes.by_serial[serial]
@@ -62,7 +62,10 @@ def everything(query: Query) -> list[Draw]:
 
 
 def within(query: Query, planes: Floats) -> list[Draw]:
-    """Only the rows, and of a large mesh only the triangles, that the octree finds in a frustum."""
+    """Returns draws for the rows that the octree finds in a frustum.
+
+    For a large mesh, only the triangles in the frustum are drawn.
+    """
     placements = query.index.placements
     found = query.admitted(np.sort(placements.within_planes(planes)))
     draws: list[Draw] = []
@@ -78,7 +81,7 @@ def within(query: Query, planes: Floats) -> list[Draw]:
 
 
 def tinted(query: Query, rows: Ints) -> list[Draw]:
-    """For the tint shader. Every row must have a surface."""
+    """Returns draws that use the tint shader. Every row must have a surface."""
     draws: list[Draw] = []
     for serial, chunk in _chunks(query, rows):
         prototype, matrices = query.index.prototypes.by_serial[serial], _matrices(query, chunk)[0]
@@ -109,7 +112,7 @@ def _matrices(query: Query, rows: Ints) -> tuple[Any, int]:
 
 
 def _triangles_within(mesh: MeshSource, matrices: Floats, planes: Floats) -> Ints | None:
-    """None where it is better to draw the whole mesh."""
+    """Returns the triangles in the frustum, or None if drawing the full mesh is cheaper."""
     if mesh.size < _LARGE_MESH or len(matrices) > _FEW_PLACEMENTS:
         return None
     tree = mesh.triangle_mesh().build()
@@ -128,15 +131,15 @@ def _draws(
     triangles: Ints | None,
     shader_of: Callable[[MaterialTest], Any] = shaders.id_pass,
 ) -> Iterator[Draw]:
-    """One draw for each material that may skip a fragment, and one for all the rest."""
+    """Yields a draw for each material that may skip a fragment, and one for all other materials."""
     mesh = prototype.surface
     assert mesh is not None
-    images, sievings = query.index.materials.images, query.sievings(prototype)
+    images, skip_rules = query.index.materials.images, query.skip_rules(prototype)
     slot_count = max(len(prototype.materials), 1)
     tests: list[tuple[tuple[int, ...], MaterialTest]] = [
-        ((slot,), alpha_glsl.write(each, images)) for slot, each in sievings.items()
+        ((slot,), alpha_glsl.write(each, images)) for slot, each in skip_rules.items()
     ]
-    if solid := tuple(slot for slot in range(slot_count) if slot not in sievings):
+    if solid := tuple(slot for slot in range(slot_count) if slot not in skip_rules):
         tests.append((solid, MaterialTest()))
     for slots, test in tests:
         make: Callable[[], tuple[Any, int]] = partial(
@@ -157,7 +160,10 @@ def _batch(
     slot_count: int,
     attributes: list[Attribute],
 ) -> tuple[Any, int]:
-    """Corners are not shared, so that each can carry its triangle's number on every backend."""
+    """Returns a new batch and its size in bytes.
+
+    Vertices are not shared, so that each can hold its triangle's index on every backend.
+    """
     triangles = np.arange(mesh.size) if triangles is None else triangles
     triangles = triangles[np.isin(mesh.slots_of(triangles, slot_count), slots)]
     if not len(triangles):
@@ -170,15 +176,15 @@ def _batch(
     if attributes:
         weights, behind = np.tile(np.eye(3), len(triangles)), np.zeros(len(numbers), bool)
         corners = Points(mesh, query.index.materials.images, numbers, weights, behind)
-        for place, attribute in enumerate(attributes):
+        for index, attribute in enumerate(attributes):
             pack = columns.setdefault(
-                f"corner{place // 4}", np.zeros((len(numbers), 4), np.float32)
+                f"corner{index // 4}", np.zeros((len(numbers), 4), np.float32)
             )
-            pack[:, place % 4] = corners.evaluate(attribute)
+            pack[:, index % 4] = corners.evaluate(attribute)
     layout = gpu.types.GPUVertFormat()
     for name, values in columns.items():
-        kind, mode = ("I32", "INT") if values.dtype == np.int32 else ("F32", "FLOAT")
-        layout.attr_add(id=name, comp_type=kind, len=values.shape[1], fetch_mode=mode)
+        component_type, mode = ("I32", "INT") if values.dtype == np.int32 else ("F32", "FLOAT")
+        layout.attr_add(id=name, comp_type=component_type, len=values.shape[1], fetch_mode=mode)
     buffer = gpu.types.GPUVertBuf(layout, len(numbers))
     for name, values in columns.items():
         buffer.attr_fill(name, np.ascontiguousarray(values))

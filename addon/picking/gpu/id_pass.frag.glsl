@@ -12,12 +12,12 @@ void main()
 
   uint id = uint(identity.x);
   uint face = uint(identity.y);
-  /* Linear, so that its precision does not depend on the clip start. */
+  /* Depth is stored linearly, so that precision does not depend on the clip start. */
   float level = clamp((depth - settings.range.x) * settings.rules.z, 0.0, 0.75);
 
   if (settings.range.w > 0.0) {
-    /* At equal depth the first drawn wins, and ids rise in drawing order. So faces in the same
-     * place come off one at a time. */
+    /* At equal depth the face drawn first wins, and ids rise in drawing order. So coincident
+     * faces are peeled one at a time. */
     ivec2 pixel = ivec2(gl_FragCoord.xy);
     uint last_id = texelFetch(peeled_id, pixel, 0).x;
     uint last_face = texelFetch(peeled_triangle, pixel, 0).x;

@@ -21,14 +21,14 @@ from .context import gpu
 from .draws import Draw
 from .shaders import TARGETS
 
-# Clipping a huge triangle in float32 can cut it some pixels short, so more is drawn than is read.
+# Clipping a huge triangle in float32 can lose pixels at the border, so a margin is drawn too.
 _MARGIN = 16
 # A longer clip range would scale near depths down to nothing.
-_DEEPEST = 1e20
+_MAX_CLIP_RANGE = 1e20
 
 
 def layers(query: Query, view: View, patch: Patch, culled: bool) -> Iterator[IdBuffer]:
-    """What each pixel shows, then what is behind that, until a layer is empty."""
+    """Yields the front surface at each pixel, then each layer behind, until a layer is empty."""
     projection = view.projection
     if culled:
         draws = planning.within(query, projection.planes(*patch.edges, projection.far))
@@ -43,16 +43,16 @@ def layers(query: Query, view: View, patch: Patch, culled: bool) -> Iterator[IdB
     # The first layer peels nothing, but something must be bound.
     targets, peeled = _targets(size), _targets((1, 1))
     row_of_id = np.concatenate([[-1], *(draw.rows for draw in draws)])
-    for turn in count():
-        settings = gpu.types.GPUUniformBuf(_settings(query, view, drawn, turn > 0).tobytes())
+    for layer in count():
+        settings = gpu.types.GPUUniformBuf(_settings(query, view, drawn, layer > 0).tobytes())
         ids, triangles, levels = _render(draws, settings, targets, depths, peeled, inside)
         if not ids.any():
             return
-        # Only the ids were cleared, so the other targets hold anything where nothing was drawn.
+        # Only the id target was cleared, so the others are undefined where nothing was drawn.
         levels = np.where(ids, levels.view(np.float32), np.inf)
         found_depths = levels / _depth_scale(projection) + projection.near
         yield IdBuffer(row_of_id.take(ids), np.where(ids, triangles, -1), found_depths)
-        targets, peeled = peeled if turn else _targets(size), targets
+        targets, peeled = peeled if layer else _targets(size), targets
 
 
 def _targets(size: tuple[int, int]) -> list[Any]:
@@ -60,8 +60,11 @@ def _targets(size: tuple[int, int]) -> list[Any]:
 
 
 def _depth_scale(projection: Projection) -> float:
-    """A power of two, so it costs no precision, that brings the clip range to 0.5 or less."""
-    return math.ldexp(0.5, -math.frexp(min(projection.far - projection.near, _DEEPEST))[1])
+    """Returns a factor that scales the clip range to 0.5 or less.
+
+    The factor is a power of two, so scaling loses no precision.
+    """
+    return math.ldexp(0.5, -math.frexp(min(projection.far - projection.near, _MAX_CLIP_RANGE))[1])
 
 
 def _render(
@@ -77,7 +80,7 @@ def _render(
     framebuffer = gpu.types.GPUFrameBuffer(depth_slot=depths, color_slots=targets)
     with framebuffer.bind(), _opaque_with_depth():
         framebuffer.clear(depth=1.0)
-        # The scissor belongs to this framebuffer, and spares the margin's fragments.
+        # The scissor state belongs to this framebuffer, and skips the margin's fragments.
         gpu.state.scissor_test_set(True)
         gpu.state.scissor_set(*inside)
         first_id = 1
@@ -93,7 +96,7 @@ def _render(
 
 
 def _settings(query: Query, view: View, patch: Patch, is_peeling: bool) -> Floats:
-    """The struct in id_pass_types.glsl."""
+    """Returns the values of the `PassSettings` struct in id_pass_types.glsl."""
     projection = view.projection
     left, bottom, right, top = patch.edges
     low, high = np.array([projection.sideways(left, bottom), projection.sideways(right, top)])
@@ -116,7 +119,7 @@ def _opaque_with_depth() -> Iterator[None]:
     state.blend_set("NONE")
     state.depth_test_set("LESS")
     state.depth_mask_set(True)
-    # These two cannot be read, so they are left at Blender's defaults.
+    # Python cannot read these two states, so they are left at Blender's defaults.
     state.face_culling_set("NONE")
     state.color_mask_set(True, True, True, True)
     try:

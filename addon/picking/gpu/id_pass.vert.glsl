@@ -4,7 +4,7 @@ void main()
   vec4 row_y = FETCH(matrices, 3 * gl_InstanceID + 1);
   vec4 row_z = FETCH(matrices, 3 * gl_InstanceID + 2);
 
-  /* The large numbers cancel first, exactly, before any small one is added. */
+  /* The large numbers cancel first, exactly, before any small number is added. */
   vec3 from_eye = vec3(row_x.w, row_y.w, row_z.w) - settings.eye_high.xyz;
   from_eye += vec3(dot(row_x.xyz, position), dot(row_y.xyz, position), dot(row_z.xyz, position));
   from_eye -= settings.eye_low.xyz;
@@ -18,7 +18,7 @@ void main()
   identity = ivec3(first_id + gl_InstanceID, triangle, is_mirrored != view_is_mirrored ? 1 : 0);
   PASS_ATTRIBUTES
 
-  /* Only a perspective view's near plane cuts here. The fragment shader does the rest. */
+  /* Only a perspective near plane clips here. The fragment shader tests the other planes. */
   bool is_perspective = settings.range.z > 0.0;
   float w = is_perspective ? -view_position.z : 1.0;
   gl_Position = vec4((view_position.xy - settings.window.xy * w) * settings.window.zw,

@@ -71,9 +71,9 @@ float sample_closest(sampler2D plane, vec2 uv, int wrap)
 float sample_linear(sampler2D plane, vec2 uv, int wrap)
 {
   vec2 size = vec2(textureSize(plane, 0));
-  vec2 place = uv * size - 0.5;
-  vec2 cell = floor(place);
-  vec2 share = place - cell;
+  vec2 in_texels = uv * size - 0.5;
+  vec2 cell = floor(in_texels);
+  vec2 share = in_texels - cell;
   float below = mix(texel_at(plane, cell, size, wrap),
                     texel_at(plane, cell + vec2(1.0, 0.0), size, wrap), share.x);
   float above = mix(texel_at(plane, cell + vec2(0.0, 1.0), size, wrap),
@@ -81,8 +81,8 @@ float sample_linear(sampler2D plane, vec2 uv, int wrap)
   return mix(below, above, share.y);
 }
 
-/* Where a ramp's table, whose first and last entries are at 0 and 1, holds that position. */
-vec2 ramp_place(sampler2D table, float along, bool blends)
+/* Returns the UV of position `along` in a ramp's table, whose end entries are at 0 and 1. */
+vec2 ramp_uv(sampler2D table, float along, bool blends)
 {
   float size = float(textureSize(table, 0).x);
   return vec2((along * (size - 1.0) + (blends ? 0.5 : 0.0)) / size, 0.5);

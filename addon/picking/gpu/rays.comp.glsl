@@ -4,7 +4,7 @@
 
 #define MISSED -1.0
 #define UNSETTLED -2.0
-/* Some drivers end a loop silently at 65,535 turns, and others reset a GPU that takes too long. */
+/* Some drivers silently end a loop at 65,535 iterations, and others reset a slow GPU. */
 #define MAX_STEPS 12000
 #define ROUNDING 1e-6
 
@@ -29,8 +29,8 @@ float size_of(vec3 v)
   return abs(v.x) + abs(v.y) + abs(v.z);
 }
 
-/* The distance, or a negative number for a miss. */
-float cross_triangle(vec3 a, vec3 b, vec3 c, vec3 origin, vec3 direction, float spare)
+/* Returns the distance, or a negative number for a miss. */
+float intersect_triangle(vec3 a, vec3 b, vec3 c, vec3 origin, vec3 direction, float spare)
 {
   vec3 first = b - a;
   vec3 second = c - a;
@@ -83,8 +83,8 @@ void main()
     vec4 row_y = FETCH(scene, record + 1);
     vec4 row_z = FETCH(scene, record + 2);
     ivec4 starts = ivec4(FETCH(scene, record + 3));
-    float kind = FETCH(scene, record + 4).x;
-    steps = kind == UNSETTLED ? MAX_STEPS : steps;
+    float status = FETCH(scene, record + 4).x;
+    steps = status == UNSETTLED ? MAX_STEPS : steps;
     int first_node = starts.x * ROW_LENGTH + starts.y;
     int first_corner = starts.z * ROW_LENGTH + starts.w;
 
@@ -94,26 +94,26 @@ void main()
     vec3 local_slopes = slopes_of(heading);
     float spare = 0.25 * ROUNDING * dot(abs(row_x.xyz) + abs(row_y.xyz) + abs(row_z.xyz), abs(shift));
 
-    int inner = kind >= 0.0 ? 0 : -1;
+    int inner = status >= 0.0 ? 0 : -1;
     while (inner >= 0 && steps < MAX_STEPS) {
-      int place = -1;
-      while (place < 0 && inner >= 0 && steps++ < MAX_STEPS) {
+      int item = -1;
+      while (item < 0 && inner >= 0 && steps++ < MAX_STEPS) {
         vec4 low = FETCH(meshes, first_node + 2 * inner);
         vec4 high = FETCH(meshes, first_node + 2 * inner + 1);
         bool met = meets_box(low.xyz, high.xyz, local, local_slopes, spare, nearest);
         inner = int(met && low.w >= 0.0 ? low.w : high.w);
-        place = met ? -1 - int(low.w) : -1;
+        item = met ? -1 - int(low.w) : -1;
       }
-      while (place >= 0 && steps++ < MAX_STEPS) {
-        vec4 a = FETCH(meshes, first_corner + 3 * place);
-        vec4 b = FETCH(meshes, first_corner + 3 * place + 1);
-        vec4 c = FETCH(meshes, first_corner + 3 * place + 2);
-        float reach = cross_triangle(a.xyz, b.xyz, c.xyz, local, heading, spare);
-        if (reach >= 0.0 && reach <= nearest) {
-          nearest = reach;
+      while (item >= 0 && steps++ < MAX_STEPS) {
+        vec4 a = FETCH(meshes, first_corner + 3 * item);
+        vec4 b = FETCH(meshes, first_corner + 3 * item + 1);
+        vec4 c = FETCH(meshes, first_corner + 3 * item + 2);
+        float hit_distance = intersect_triangle(a.xyz, b.xyz, c.xyz, local, heading, spare);
+        if (hit_distance >= 0.0 && hit_distance <= nearest) {
+          nearest = hit_distance;
           answer = vec2(float(row), a.w);
         }
-        place = b.w > 0.0 ? -1 : place + 1;
+        item = b.w > 0.0 ? -1 : item + 1;
       }
     }
   }

@@ -15,7 +15,7 @@ from . import context
 from .context import gpu
 
 DEFAULT_BUDGET = 512 * 2**20
-# Arrays lie in textures of this width, a row after another.
+# Arrays are stored row by row in textures of this width.
 ROW_LENGTH = 4096
 
 
@@ -26,7 +26,7 @@ class _Entry(NamedTuple):
 
 
 class Resources:
-    """What was used longest ago goes first. A pick holds what it needs, even past the budget."""
+    """A least-recently-used cache. A running pick keeps its resources, even over the budget."""
 
     def __init__(self) -> None:
         self.budget = DEFAULT_BUDGET
@@ -38,13 +38,16 @@ class Resources:
     def get(
         self, key: tuple[Hashable, ...], make: Callable[[], tuple[Any, int]], owner: object = None
     ) -> Any:
-        """`make` gives the resource and its size. It is dropped once `owner` is gone."""
+        """Returns the cached resource, or calls `make` for the resource and its size in bytes.
+
+        The resource is dropped after `owner` is garbage collected.
+        """
         self.trim()
         key = (*key, id(owner))
         entry = self._entries.pop(key, None)
         if entry is None:
             resource, nbytes = make()
-            # The owner may die where there is no GPU context, so it only leaves a note.
+            # The owner may be collected with no GPU context, so `trim` frees the resource later.
             watch = weakref.ref(
                 self if owner is None else owner, lambda _: self._orphans.append(key)
             )
@@ -55,9 +58,9 @@ class Resources:
         self.trim()
         return entry.resource
 
-    def keep_only(self, kind: str, names: Collection[Hashable]) -> None:
-        """Of the keys (kind, name), drop those with another name."""
-        for key in [key for key in self._entries if key[0] == kind and key[1] not in names]:
+    def keep_only(self, category: str, names: Collection[Hashable]) -> None:
+        """Drops each resource keyed (category, name) whose name is not in `names`."""
+        for key in [key for key in self._entries if key[0] == category and key[1] not in names]:
             self._drop(key)
 
     def trim(self) -> None:
@@ -92,27 +95,27 @@ def _free_all(*_: Any) -> None:
     kept.clear()
 
 
-def texture(values: Floats, kind: str = "RGBA32F") -> Any:
-    """From (height, width) or (height, width, 4) floats."""
+def texture(values: Floats, texture_format: str = "RGBA32F") -> Any:
+    """Creates a texture from (height, width) or (height, width, 4) floats."""
     height, width = values.shape[:2]
-    if max(height, width) > context.largest_texture():
+    if max(height, width) > context.max_texture_size():
         raise GpuError(
             f"This needs a texture of {width} by {height}, and the GPU's limit is "
-            f'{context.largest_texture()}. Use method="octree".'
+            f'{context.max_texture_size()}. Use method="octree".'
         )
     flat = np.ascontiguousarray(values, np.float32).reshape(-1)
-    return blank((width, height), kind, data=gpu.types.Buffer("FLOAT", len(flat), flat))
+    return blank((width, height), texture_format, data=gpu.types.Buffer("FLOAT", len(flat), flat))
 
 
-def blank(size: tuple[int, int], kind: str, **content: Any) -> Any:
+def blank(size: tuple[int, int], texture_format: str, **content: Any) -> Any:
     try:
-        return gpu.types.GPUTexture(size, format=kind, **content)
+        return gpu.types.GPUTexture(size, format=texture_format, **content)
     except RuntimeError as error:
         raise GpuError(f'The GPU has no room for this ({error}). Use method="octree".') from error
 
 
 def table(texels: Floats) -> tuple[Any, int]:
-    """A texture of (n, 4) floats for the shaders' `fetch`, and its size."""
+    """Returns a texture of (n, 4) floats for the shaders' `FETCH`, and its size in bytes."""
     count = max(len(texels), 1)
     padded = np.zeros((-(-count // ROW_LENGTH), min(count, ROW_LENGTH), 4), np.float32)
     padded.reshape(-1, 4)[: len(texels)] = texels

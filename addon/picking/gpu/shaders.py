@@ -15,13 +15,13 @@ GROUP_SIZE = 64
 # One R32UI texture each: under OpenGL, Python cannot read an integer target of several channels.
 TARGETS = ("id", "triangle", "level")
 
-# What every GPU offers, less what the id pass itself takes.
+# The limits that every GPU offers, minus what the id pass itself uses.
 _MAX_PLANES = 12
 _MAX_ATTRIBUTES = 32
-# A guess, which lets the budget bound their number too.
+# An estimate, so that the memory budget also limits the number of shaders.
 _SHADER_BYTES = 2**20
 
-# Why each shader failed. It would fail again, so this outlasts the file.
+# The error of each shader that failed. A retry would fail too, so loading a file keeps these.
 _refusals: dict[tuple[str, ...], str] = {}
 
 
@@ -30,7 +30,10 @@ def id_pass(test: MaterialTest) -> Any:
 
 
 def has_id_pass() -> bool:
-    """Metal refuses even the plainest before 4.5, where Python cannot ask to write depth."""
+    """Returns whether the id pass compiles.
+
+    Before 4.5, Python cannot declare a depth write, so Metal refuses every id pass shader.
+    """
     try:
         id_pass(MaterialTest())
     except GpuError:
@@ -79,18 +82,19 @@ def _tint_info(test: MaterialTest) -> Any:
 
 
 def _instanced_info(name: str, settings: str, between: Any, test: MaterialTest) -> Any:
-    """What every shader needs that draws a mesh's instances through a material's test."""
+    """Returns the create info shared by shaders that draw instances with a material test."""
     if len(test.planes) > _MAX_PLANES or len(test.attributes) > _MAX_ATTRIBUTES:
         raise GpuError(
             f"A material's alpha uses over {_MAX_PLANES} image channels and ramps, or over "
-            f'{_MAX_ATTRIBUTES} attribute channels. Simplify it, or use method="octree".'
+            f"{_MAX_ATTRIBUTES} attribute channels. Simplify the material, "
+            'or use method="octree".'
         )
     info = gpu.types.GPUShaderCreateInfo()
     info.typedef_source(_read(f"{name}_types"))
     info.uniform_buf(0, settings, "settings")
     info.sampler(0, "FLOAT_2D", "matrices")
-    for place in range(len(test.planes)):
-        info.sampler(1 + place, "FLOAT_2D", f"plane{place}")
+    for index in range(len(test.planes)):
+        info.sampler(1 + index, "FLOAT_2D", f"plane{index}")
     info.vertex_in(0, "VEC3", "position")
     info.vertex_in(1, "INT", "triangle")
     packs = range(-(-len(test.attributes) // 4))

@@ -1,4 +1,4 @@
-"""Starts a GPU context in the background. Run as a script, it tries that and says if it worked."""
+"""Starts a GPU context in background mode. Run as a script, prints `STARTED` on success."""
 
 import os
 from typing import Any
@@ -19,12 +19,12 @@ def start() -> None:
 
 
 def _render_nothing() -> None:
-    """Before `gpu.init`, only a render makes a context, which then outlives it."""
+    """Renders an empty scene. Without `gpu.init`, only a render creates a lasting context."""
     blender: Any = bpy
     images = set(blender.data.images)
     scene, camera = blender.data.scenes.new("Tussock"), blender.data.cameras.new("Tussock")
     eye = blender.data.objects.new("Tussock", camera)
-    # The user's handlers must not take this for a render of theirs.
+    # The user's handlers must not run for this render.
     names = [n for n in dir(bpy.app.handlers) if n.startswith(("render_", "frame_", "depsgraph_"))]
     silenced = [
         (handlers, handlers[:]) for handlers in (getattr(bpy.app.handlers, n) for n in names)

@@ -1,10 +1,12 @@
-"""Lays the two-level octree out as (n, 4) floats, which is all that a texture takes from Python.
+"""Packs the two-level octree into (n, 4) floats, because Python can upload only float textures.
 
-A node is two texels: (low corner, inward) and (high corner, onward). `inward` is its first child,
-or for a leaf -1 less its first item. `onward` is the node to go on to when done with this one, or
--1, so a walk needs no stack. A triangle is its three corners; the first carries its number, and the
-second a 1 if it ends a leaf. A placement is five texels: three rows of (inverse matrix, location),
-where its mesh's nodes and corners start, each as (row, column), and its kind.
+- A node is two texels: (low corner, inward) and (high corner, onward). `inward` is the first child,
+  or for a leaf, -1 minus the first item. `onward` is the next node to visit after this subtree, or
+  -1, so traversal needs no stack.
+- A triangle is three texels, one per corner. The first w is the triangle's index. The second w is 1
+  for the last triangle of a leaf.
+- A placement is five texels. Three are rows of (inverse matrix, location). The fourth gives the
+  starts of the mesh's nodes and corners, each as (row, column). The fifth is the status.
 """
 
 from __future__ import annotations
@@ -20,18 +22,18 @@ from ...spatial.octree.tree import Octree
 from ...spatial.top_level import Placements
 from .resources import ROW_LENGTH
 
-# A placement's kind is 0 or one of these, and so is an answer's row where it is not a row.
+# A placement's status is 0 or one of these. The shader also returns them instead of a row.
 MISSED, UNSETTLED = -1, -2
 
-# Past this, a float no longer holds every whole number.
+# Above this, float32 cannot represent every integer.
 _MAX_ITEMS = 2**24
-# Past this ratio of scales, float32 cannot carry a ray into the mesh's space.
+# Above this ratio of scales, float32 is too coarse to transform a ray into the mesh's space.
 _MAX_STRETCH = 1e4
 _NOWHERE = 1e38
 
 
 def of_mesh(mesh: TriangleMesh) -> tuple[Floats, Floats]:
-    """Its nodes and its corners."""
+    """Returns the texels of a mesh's nodes and of its corners."""
     _check_count(len(mesh.triangles), "triangles in one mesh")
     tree = mesh.build()
     order, leaves = tree.layout.order, tree.layout.leaves
@@ -43,7 +45,10 @@ def of_mesh(mesh: TriangleMesh) -> tuple[Floats, Floats]:
 
 
 def of_scene(placements: Placements, rows: Ints, starts: Ints) -> tuple[Floats, Floats]:
-    """Its nodes and its placements. Only `rows` can be hit; `starts` (n, 2) finds their meshes."""
+    """Returns the texels of the top-level nodes and of the placements.
+
+    Only `rows` can be hit. `starts` (n, 2) gives the first node and corner texel of their meshes.
+    """
     branches = placements.branches()
     nodes = _nodes([(b.tree, b.rows(np.arange(len(b.tree.layout.order)))) for b in branches])
     records = np.zeros((len(placements.owners), 5, 4), np.float32)
@@ -61,7 +66,7 @@ def of_scene(placements: Placements, rows: Ints, starts: Ints) -> tuple[Floats, 
 
 
 def _nodes(trees: list[tuple[Octree, Ints]]) -> Floats:
-    """Trees, each with its leaves' first items, to be walked one after another."""
+    """Returns node texels that chain several trees, each given with its leaves' first items."""
     levels, first = [], 0
     for number, (tree, items) in enumerate(trees):
         after = first + tree.node_count - 1 if number + 1 < len(trees) else -1

@@ -1,1 +1,1 @@
-"""Selection by an outline: of objects and instances, of a mesh's elements, and from a cone."""
+"""Selects objects, instances and mesh elements by an outline, a camera or a spot light."""

@@ -21,12 +21,12 @@ from ..view import View
 from . import outlines
 from .search import Judging, Marquee, MarqueeResult, polygon_of
 
-_NEAREST = 1e-3
+_CLIP_START = 1e-3
 _UNLIMITED = 1e9
-# A flat picture cannot hold a whole hemisphere, and long before that its middle is too coarse.
-_WIDEST = math.radians(179.8)
-_WIDEST_IN_ONE_PASS = math.radians(120)
-# The faces of a cube that look ahead and to each side, as turns of the light.
+# A perspective view cannot cover a hemisphere, and a very wide view is too coarse in the middle.
+_MAX_ANGLE = math.radians(179.8)
+_MAX_ANGLE_IN_ONE_PASS = math.radians(120)
+# Rotations from the light to the cube map faces that look ahead and to each side.
 _FACES = np.array(
     [
         [(1, 0, 0), (0, 1, 0), (0, 0, 1)],
@@ -41,7 +41,9 @@ _FACES = np.array(
 def has_a_cone(obj: Any) -> bool:
     try:
         is_object = isinstance(obj, bpy.types.Object)
-        return is_object and (obj.type == "CAMERA" or (obj.type, _kind(obj)) == ("LIGHT", "SPOT"))
+        return is_object and (
+            obj.type == "CAMERA" or (obj.type, _data_type(obj)) == ("LIGHT", "SPOT")
+        )
     except ReferenceError:
         return False
 
@@ -55,17 +57,21 @@ def find(
     judging = judging.checked()._replace(wires=False)
     if judging.visible_only:
         rendered = _rendered_objects()
-        options = _also(options, lambda each: not each.hide_render and each.session_uid in rendered)
+        options = _with_filter(
+            options, lambda each: not each.hide_render and each.session_uid in rendered
+        )
     if obj.type == "LIGHT":
         return _Spot(obj, size).find(options, judging, method)
     if judging.visible_only:
-        options = _also(options, lambda each: each.visible_camera)
-    whole = View.from_camera(obj)
-    scale = size / max(whole.width, whole.height)
-    width, height = (max(round(side * scale), 1) for side in (whole.width, whole.height))
-    lens = whole.projection
+        options = _with_filter(options, lambda each: each.visible_camera)
+    camera_view = View.from_camera(obj)
+    scale = size / max(camera_view.width, camera_view.height)
+    width, height = (
+        max(round(side * scale), 1) for side in (camera_view.width, camera_view.height)
+    )
+    lens = camera_view.projection
     view = View(
-        Projection(lens.to_world, lens.lens, width, height, lens.near, lens.far), whole.camera
+        Projection(lens.to_world, lens.lens, width, height, lens.near, lens.far), camera_view.camera
     )
     polygon = polygon_of(view, outlines.box((0, 0), (width, height)))
     return Marquee(view, options, judging, method).find(polygon)
@@ -80,8 +86,8 @@ class _Spot:
             raise TussockError(f'"{obj.name}" has a scale of zero. Clear its scale.')
         # Scaling a spot squashes its cone.
         scales = np.abs(matrix.to_scale())
-        self._slopes = math.tan(min(light.spot_size, _WIDEST) / 2) * scales[:2] / scales[2]
-        self._reach = light.cutoff_distance if light.use_custom_distance else _UNLIMITED
+        self._slopes = math.tan(min(light.spot_size, _MAX_ANGLE) / 2) * scales[:2] / scales[2]
+        self._cutoff = light.cutoff_distance if light.use_custom_distance else _UNLIMITED
         self._uid, self._size, self._casts_shadows = uid_of(obj), size, light.use_shadow
 
     def find(self, options: QueryOptions, judging: Judging, method: str) -> MarqueeResult:
@@ -95,52 +101,54 @@ class _Spot:
             shown = np.unique(query.index.placements.owners.take(found[found >= 0])).tolist()
             if all(query.objects[uid].visible_shadow for uid in shown):
                 return found
-            # The light goes on through whatever casts no shadow.
-            solid = _also(options._replace(against="surface"), lambda each: each.visible_shadow)
+            # Light passes through objects that cast no shadow.
+            solid = _with_filter(
+                options._replace(against="surface"), lambda each: each.visible_shadow
+            )
             behind = self._lit(Query(solid, view), method)
             return np.concatenate([found, behind[behind != found]])
 
-        return Marquee(view, options, judging, method).find(polygon, lit, self._round_end())
+        return Marquee(view, options, judging, method).find(polygon, lit, self._cutoff_planes())
 
-    def _round_end(self) -> Floats | None:
-        """Planes that touch the sphere at which the light ends."""
-        if self._reach == _UNLIMITED:
+    def _cutoff_planes(self) -> Floats | None:
+        """Returns planes tangent to the sphere of the light's custom distance, or None."""
+        if self._cutoff == _UNLIMITED:
             return None
         rim = math.atan(self._slopes.max())
         tilts, turns = np.array([(t / 3, n / (7 * t)) for t in (1, 2, 3) for n in range(7 * t)]).T
         tilts, turns = tilts * rim, turns * 2 * np.pi
         outwards = np.sin(tilts) * [np.cos(turns), np.sin(turns)]
-        local = np.c_[-outwards.T, np.cos(tilts), np.full(len(tilts), self._reach)]
+        local = np.c_[-outwards.T, np.cos(tilts), np.full(len(tilts), self._cutoff)]
         planes: Floats = local @ np.linalg.inv(self._to_world)
         return planes
 
     def _lit(self, query: Query, method: str) -> Ints:
-        """The row at each sample of the depth pass that is within the cone."""
+        """Returns the row at each sample of the depth pass that is within the cone."""
         passes = [(_FACES[0], self._slopes)]
-        if self._slopes.max() > math.tan(_WIDEST_IN_ONE_PASS / 2):
+        if self._slopes.max() > math.tan(_MAX_ANGLE_IN_ONE_PASS / 2):
             passes = [(face, np.ones(2)) for face in _FACES]
         found = []
-        for turn, slopes in passes:
-            view = self._view(turn, slopes)
+        for rotation, slopes in passes:
+            view = self._view(rotation, slopes)
             layer = backends.front_layer(query, view, Patch(0, 0, self._size, self._size), method)
             lines, columns = np.indices(layer.rows.shape) + 0.5
             ahead = np.array([*view.projection.sideways(columns, lines), -np.ones_like(lines)])
-            x, y, z = np.tensordot(turn, ahead, 1)
-            in_reach = layer.depths * np.linalg.norm(ahead, axis=0) <= self._reach
+            x, y, z = np.tensordot(rotation, ahead, 1)
+            in_range = layer.depths * np.linalg.norm(ahead, axis=0) <= self._cutoff
             in_cone = np.hypot(x / self._slopes[0], y / self._slopes[1]) <= -z
-            found.append(np.where(in_reach, layer.rows, -1)[in_cone])
+            found.append(np.where(in_range, layer.rows, -1)[in_cone])
         return np.concatenate(found)
 
-    def _view(self, turn: Floats, slopes: Floats) -> View:
+    def _view(self, rotation: Floats, slopes: Floats) -> View:
         to_world, lens = self._to_world.copy(), np.zeros((4, 4))
-        to_world[:3, :3] = to_world[:3, :3] @ turn
+        to_world[:3, :3] = to_world[:3, :3] @ rotation
         lens[0, 0], lens[1, 1], lens[3, 2] = *(1 / slopes), -1
-        far = max(self._reach, 2 * _NEAREST)
-        return View(Projection(to_world, lens, self._size, self._size, _NEAREST, far), self._uid)
+        far = max(self._cutoff, 2 * _CLIP_START)
+        return View(Projection(to_world, lens, self._size, self._size, _CLIP_START, far), self._uid)
 
 
 def _rendered_objects() -> set[int]:
-    """Those in some collection that renders."""
+    """Returns the uids of the objects in at least one collection that renders."""
     context: Any = bpy.context
     layers, scene = [context.view_layer.layer_collection], context.scene
     while scene := scene.background_set:
@@ -149,15 +157,16 @@ def _rendered_objects() -> set[int]:
     for layer in layers:
         if not layer.collection.hide_render:
             layers += layer.children
-            found.update(() if layer.exclude else map(uid_of, layer.collection.objects))
+            if not layer.exclude:
+                found.update(map(uid_of, layer.collection.objects))
     return found
 
 
-def _kind(obj: Any) -> Any:
+def _data_type(obj: Any) -> Any:
     return getattr(obj.data, "type", None)
 
 
-def _also(options: QueryOptions, test: Callable[[Any], bool]) -> QueryOptions:
+def _with_filter(options: QueryOptions, test: Callable[[Any], bool]) -> QueryOptions:
     include = options.include
     if include is not None and not callable(include):
         return options

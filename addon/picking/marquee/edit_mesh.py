@@ -1,4 +1,4 @@
-"""Meshes in Edit Mode: their elements as arrays, and writing their selection."""
+"""Reads meshes in Edit Mode into arrays, and writes their selection."""
 
 from __future__ import annotations
 
@@ -20,10 +20,10 @@ from ...scene.instances.contents import NO_ID, Reading, moved, single, transpose
 from ...scene.meshes import CopiedMesh, mesh_of
 from ...scene.parts import Display, Part
 
-# The kinds of element, as in `mesh_select_mode`.
+# The element types, in the order of `mesh_select_mode`.
 VERTEX, EDGE, FACE = range(3)
 
-# Modifiers that only move vertices, or that list the cage's own before those they add.
+# Modifiers that only move vertices, or that put new vertices after the edit mesh's vertices.
 _KEEP_VERTICES = re.compile(
     "ARMATURE|CAST|CURVE|DISPLACE|HOOK|LATTICE|MESH_CACHE|MIRROR|SHRINKWRAP|SUBSURF|WARP|WAVE"
     "|.*DEFORM|.*SMOOTH"
@@ -32,9 +32,11 @@ _KEEP_VERTICES = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class EditMesh:
-    """`matrix` is (3, 4). `mesh` has only the triangles of faces that show, or none.
+    """A mesh in Edit Mode, as arrays.
 
-    Face i has the corners face_starts[i] : face_starts[i + 1]. `shown` is by kind of element.
+    `matrix` is (3, 4). `mesh` has only the triangles of unhidden faces, and may have none. Face i
+    has the corners face_starts[i] : face_starts[i + 1]. `shown` and `selected` are indexed by
+    element type.
     """
 
     uid: int
@@ -49,7 +51,7 @@ class EditMesh:
 
 
 def edited_objects() -> list[Any]:
-    """One for each mesh: the active object, where it shares the mesh."""
+    """Returns one object per mesh in Edit Mode, preferring the active object for a shared mesh."""
     layer: Any = bpy.context.view_layer
     objects = [obj for obj in layer.objects if obj and obj.type == "MESH" and obj.mode == "EDIT"]
     objects.sort(key=lambda obj: obj == layer.objects.active)
@@ -57,13 +59,15 @@ def edited_objects() -> list[Any]:
 
 
 def read(obj: Any) -> EditMesh:
-    # A mesh outside the file, so that reading changes nothing and starts no update.
+    # The copy is outside the file, so reading changes nothing and triggers no update.
     with compat.temp_data() as scratch:
-        copy = scratch.meshes.new("Cage")
+        copy = scratch.meshes.new("Edit Mesh")
         bmesh.from_edit_mesh(obj.data).to_mesh(copy)
-        kinds = copy.vertices, copy.edges, copy.polygons
-        shown = [~_flags(copy, f".hide_{n}", len(k)) for n, k in zip(_NAMES, kinds, strict=True)]
-        chosen = [_flags(copy, f".select_{n}", len(k)) for n, k in zip(_NAMES, kinds, strict=True)]
+        elements = copy.vertices, copy.edges, copy.polygons
+        shown = [~_flags(copy, f".hide_{n}", len(k)) for n, k in zip(_NAMES, elements, strict=True)]
+        chosen = [
+            _flags(copy, f".select_{n}", len(k)) for n, k in zip(_NAMES, elements, strict=True)
+        ]
         mesh = CopiedMesh(copy)
         mesh.reshape(_as_shown(obj, mesh.positions), shown[FACE])
         starts = mesh_arrays.read(copy.polygons, "loop_start", 1, np.uint32)[:, 0]
@@ -81,7 +85,7 @@ def read(obj: Any) -> EditMesh:
 
 
 def index_of(edit_meshes: list[EditMesh], objects: list[Any]) -> Index:
-    """Their faces, as solid things to hide behind. Modifiers and materials play no part."""
+    """Returns an index of the edit meshes' faces as occluders, without modifiers or materials."""
     index, blocks = Index(), {}
     for edited, obj in zip(edit_meshes, objects, strict=True):
         if edited.mesh.has_faces:
@@ -99,18 +103,21 @@ def index_of(edit_meshes: list[EditMesh], objects: list[Any]) -> Index:
     return index
 
 
-def select(obj: Any, edited: EditMesh, kind: int, wanted: Bools, only: bool) -> bool:
-    """Make these the selected elements of one kind. With `only`, drop all else that is selected.
+def select(obj: Any, edited: EditMesh, element_type: int, wanted: Bools, only: bool) -> bool:
+    """Selects exactly the `wanted` elements of one type. `only` deselects everything else.
 
     Returns whether anything had to be written.
     """
     editable: Any = bmesh.from_edit_mesh(obj.data)
-    elements, current = (editable.verts, editable.edges, editable.faces), edited.selected[kind]
-    writes = [(kind, current & ~wanted, False), (kind, wanted & ~current, True)]
+    elements, current = (
+        (editable.verts, editable.edges, editable.faces),
+        edited.selected[element_type],
+    )
+    writes = [(element_type, current & ~wanted, False), (element_type, wanted & ~current, True)]
     modes = bpy.context.scene.tool_settings.mesh_select_mode  # type: ignore[union-attr]
-    if only and any(modes[:kind]):
+    if only and any(modes[:element_type]):
         finest = list(modes).index(True)
-        writes = [(finest, edited.selected[finest], False), (kind, wanted, True)]
+        writes = [(finest, edited.selected[finest], False), (element_type, wanted, True)]
     if not any(flags.any() for _, flags, _ in writes):
         return False
     for level, flags, value in writes:
@@ -143,12 +150,12 @@ def _numbers(mesh: Any, name: str) -> Ints:
 
 
 def _as_shown(obj: Any, positions: Floats) -> Floats:
-    """Where modifiers that are On Cage put the vertices, if that can be known."""
+    """Returns the vertex positions after the On Cage modifiers, or `positions` if unknown."""
     stack = [each for each in obj.modifiers if each.show_viewport and each.show_in_editmode]
-    on_cage = max((place + 1 for place, each in enumerate(stack) if each.show_on_cage), default=0)
+    on_cage = max((index + 1 for index, each in enumerate(stack) if each.show_on_cage), default=0)
     if not on_cage or not all(_KEEP_VERTICES.fullmatch(each.type) for each in stack[:on_cage]):
         return positions
-    # Python cannot reach the cage itself, so the modifiers after it are left out for a moment.
+    # Python cannot read the On Cage result, so the later modifiers are turned off for a moment.
     with ExitStack() as undo:
         for each in stack[on_cage:]:
             undo.callback(setattr, each, "show_in_editmode", True)

@@ -1,10 +1,11 @@
-"""Finds the vertices, edges and faces that an outline takes in Edit Mode."""
+"""Finds the vertices, edges and faces inside an outline in Edit Mode."""
 
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import bpy
 import numpy as np
 
 from ...blender import lookup
@@ -23,24 +24,28 @@ from .edit_mesh import EDGE, FACE, VERTEX, EditMesh
 from .occlusion import Occlusion
 from .search import Judging
 
-# A face whose normal is nearer than this to square with the line of sight is seen edge on.
+# A face is edge on if the cosine between its normal and the line of sight is below this.
 _EDGE_ON = 1e-5
 _EDGES_AT_ONCE = 65_536
-# Along a silhouette, the GPU gives a few pixels to the face behind. Rays check any fewer than this.
+# Along a silhouette, the GPU gives a few pixels to the face behind. A face with fewer pixels than
+# this is checked with rays.
 _SURE_PIXELS = 64
 
 
 class Elements(NamedTuple):
-    """Indices into one mesh in Edit Mode. Each kind is judged by itself."""
+    """The vertex, edge and face indices that a marquee found in one mesh in Edit Mode.
 
-    object: Any
+    Each element type is tested independently of the others.
+    """
+
+    object: bpy.types.Object
     vertices: Ints
     edges: Ints
     faces: Ints
 
 
 class ElementMarquee:
-    """The meshes are read once, for any number of outlines. It holds no Blender reference."""
+    """Reads the edit meshes once, for any number of outlines. Holds no Blender reference."""
 
     def __init__(
         self,
@@ -54,7 +59,7 @@ class ElementMarquee:
         self._skips_back = arguments.flag(skip_back_faces, "skip_back_faces")
         objects = edit_mesh.edited_objects()
         if not objects:
-            raise TussockError("No mesh is in Edit Mode. Enter it first.")
+            raise TussockError("No mesh is in Edit Mode. Enter Edit Mode first.")
         objects = Occlusion.shown(objects, view)
         self.edit_meshes = [edit_mesh.read(obj) for obj in objects]
         self._shapes = [_Shape(edited, view.projection) for edited in self.edit_meshes]
@@ -62,42 +67,52 @@ class ElementMarquee:
         if self.judging.visible_only:
             self._occlusion = Occlusion(view, options, method, self.edit_meshes, objects)
 
-    def find(self, polygon: Polygon, kind: int) -> list[Bools]:
-        """For each cage, which elements of one kind are taken."""
+    def find(self, polygon: Polygon, element_type: int) -> list[Bools]:
+        """Returns, for each edit mesh, a mask of the elements of one type that pass the rule."""
         if polygon.is_empty:
-            return [np.zeros_like(edited.shown[kind]) for edited in self.edit_meshes]
+            return [np.zeros_like(edited.shown[element_type]) for edited in self.edit_meshes]
         frustum = Frustum.behind(polygon, self.view.projection, self.view.clip_planes)
         found = []
         for shape in self._shapes:
-            taken = shape.by_rule(frustum, kind, self.judging.rule) & shape.edited.shown[kind]
+            taken = (
+                shape.by_rule(frustum, element_type, self.judging.rule)
+                & shape.edited.shown[element_type]
+            )
             if self._skips_back:
-                taken &= shape.facing[kind]
+                taken &= shape.facing[element_type]
             if self._occlusion and taken.any():
-                taken &= shape.visible(frustum, kind, taken, self._occlusion, self.judging)
+                taken &= shape.visible(frustum, element_type, taken, self._occlusion, self.judging)
             found.append(taken)
         return found
 
     def elements(self, polygon: Polygon) -> list[Elements]:
-        by_kind = [self.find(polygon, kind) for kind in (VERTEX, EDGE, FACE)]
+        by_type = [self.find(polygon, element_type) for element_type in (VERTEX, EDGE, FACE)]
         found = [
             Elements(lookup.objects.one(edited.uid), *map(np.flatnonzero, taken))
-            for edited, *taken in zip(self.edit_meshes, *by_kind, strict=True)
+            for edited, *taken in zip(self.edit_meshes, *by_type, strict=True)
         ]
         return sorted(found, key=lambda each: each.object.name_full)
 
-    def corners(self, place: int, kind: int, taken: Bools) -> Floats:
-        """Those of one cage in the world, as (n, 1, 3) points, (n, 2, 3) lines or triangles."""
-        shape = self._shapes[place]
-        if kind == FACE:
+    def corners(self, mesh_index: int, element_type: int, taken: Bools) -> Floats:
+        """Returns one mesh's `taken` elements in world space, as (n, k, 3) corners.
+
+        k is 1 for vertices, 2 for edges and 3 for the triangles of faces.
+        """
+        shape = self._shapes[mesh_index]
+        if element_type == FACE:
             vertices = shape.triangles[taken[shape.polygons]]
         else:
-            vertices = shape.edited.edges[taken] if kind == EDGE else np.flatnonzero(taken)[:, None]
+            vertices = (
+                shape.edited.edges[taken]
+                if element_type == EDGE
+                else np.flatnonzero(taken)[:, None]
+            )
         corners: Floats = shape.points.T[vertices]
         return corners
 
 
 class _Shape:
-    """One cage in the world, as one view sees it."""
+    """One edit mesh in world space, as seen from one view."""
 
     def __init__(self, edited: EditMesh, view: Projection) -> None:
         self.edited, self._view = edited, view
@@ -107,14 +122,14 @@ class _Shape:
         if edited.mesh.has_faces:
             self.triangles, self.polygons = edited.mesh.faces.vertices, edited.mesh.faces.polygons
 
-    def by_rule(self, frustum: Frustum, kind: int, rule: str) -> Bools:
-        if kind != VERTEX and rule in {"center", "origin"}:
-            return frustum.contains(frustum.measure(self._centres(kind)))
-        if kind == VERTEX:
+    def by_rule(self, frustum: Frustum, element_type: int, rule: str) -> Bools:
+        if element_type != VERTEX and rule in {"center", "origin"}:
+            return frustum.contains(frustum.measure(self._centres(element_type)))
+        if element_type == VERTEX:
             return frustum.contains(frustum.measure(self.points))
-        triangles = self.triangles if kind == FACE else self.edited.edges[:, [0, 1, 1]]
+        triangles = self.triangles if element_type == FACE else self.edited.edges[:, [0, 1, 1]]
         holds = overlap.judge_each(frustum, self.points, triangles, rule == "enclose")
-        if kind == EDGE:
+        if element_type == EDGE:
             return holds
         if rule == "enclose":
             return ~self._flagged(FACE, self.polygons[~holds])
@@ -122,7 +137,7 @@ class _Shape:
 
     @cached_property
     def facing(self) -> tuple[Bools, Bools, Bools]:
-        """By kind: whether each is part of a face that looks this way, or of no face at all."""
+        """A mask per element type: True if part of a front face, or of no face at all."""
         edited, view = self.edited, self._view
         a, b, c = self.points.T[self.triangles.T]
         areas = np.cross(b - a, c - a) * affine.handedness(edited.matrix.astype(np.float64))
@@ -136,19 +151,27 @@ class _Shape:
         lengths = np.diff(edited.face_starts)
         in_front, in_any = faces.repeat(lengths), edited.shown[FACE].repeat(lengths)
         vertices, edges = (
-            self._flagged(kind, used[in_front]) | ~self._flagged(kind, used[in_any])
-            for kind, used in ((VERTEX, edited.corner_vertices), (EDGE, edited.corner_edges))
+            self._flagged(element_type, used[in_front]) | ~self._flagged(element_type, used[in_any])
+            for element_type, used in (
+                (VERTEX, edited.corner_vertices),
+                (EDGE, edited.corner_edges),
+            )
         )
         return vertices, edges, faces
 
     def visible(
-        self, frustum: Frustum, kind: int, taken: Bools, occlusion: Occlusion, judging: Judging
+        self,
+        frustum: Frustum,
+        element_type: int,
+        taken: Bools,
+        occlusion: Occlusion,
+        judging: Judging,
     ) -> Bools:
-        """Whether some of each shows inside the outline. Only those taken are looked at."""
+        """Returns which `taken` elements are at least partly visible inside the outline."""
         edited = self.edited
 
         def clear(vertices: Ints, weights: Floats | float) -> Bools:
-            """For the points between (k, n) vertices."""
+            """Returns which weighted averages of (k, n) vertices are inside and unhidden."""
             points, inwards = (
                 (each[:, vertices] * weights).sum(axis=1) for each in (self.points, self._inwards)
             )
@@ -159,9 +182,9 @@ class _Shape:
             return result
 
         chosen = np.flatnonzero(taken)
-        if kind == VERTEX:
+        if element_type == VERTEX:
             return self._flagged(VERTEX, chosen[clear(chosen[None], 1.0)])
-        if kind == EDGE:
+        if element_type == EDGE:
             seen = self._flagged(EDGE, chosen[clear(edited.edges[chosen].T, 0.5)])
             unsure = np.flatnonzero(taken & ~seen)
             for part in np.split(unsure, range(_EDGES_AT_ONCE, len(unsure), _EDGES_AT_ONCE)):
@@ -183,8 +206,8 @@ class _Shape:
             seen[faces[doubted][(met >= 0) & (self.polygons[met] == faces[doubted])]] = True
         return seen
 
-    def _centres(self, kind: int) -> Floats:
-        if kind == EDGE:
+    def _centres(self, element_type: int) -> Floats:
+        if element_type == EDGE:
             middles: Floats = self.points[:, self.edited.edges.T].mean(axis=1)
             return middles
         starts, corners = self.edited.face_starts, self.points.take(self.edited.corner_vertices, 1)
@@ -195,7 +218,7 @@ class _Shape:
 
     @cached_property
     def _inwards(self) -> Floats:
-        """(3, v): from each vertex towards the middle of its faces, or zero if it has none."""
+        """Vectors (3, v) from each vertex towards its faces' centres. Zero with no faces."""
         edited, count = self.edited, self.points.shape[1]
         offsets = self._centres(FACE).repeat(np.diff(edited.face_starts), axis=1)
         offsets = np.nan_to_num(offsets - self.points.take(edited.corner_vertices, 1))
@@ -203,7 +226,7 @@ class _Shape:
             [np.bincount(edited.corner_vertices, axis, count) for axis in offsets], float
         )
 
-    def _flagged(self, kind: int, elements: Ints) -> Bools:
-        flags = np.zeros_like(self.edited.shown[kind])
+    def _flagged(self, element_type: int, elements: Ints) -> Bools:
+        flags = np.zeros_like(self.edited.shown[element_type])
         flags[elements] = True
         return flags

@@ -14,23 +14,23 @@ from ...spatial.selection.polygon import Polygon
 from .. import backends
 from ..query import Query, QueryOptions
 from ..view import View
-from ..viewport import Offer
+from ..viewport import ViewportFilter
 from . import edit_mesh
 from .edit_mesh import EditMesh
 from .search import with_locked
-from .visible_pixels import Sight
+from .visible_pixels import VisiblePixels
 
-# In pixel widths. A ray stops short of its point, and aims a little into the point's own faces, so
-# that a corner exactly behind another is hidden.
+# In pixel widths. A ray stops short of its target point, and aims slightly into the point's own
+# faces, so that a corner exactly behind another corner is hidden.
 _SHORT, _NUDGE = 0.25, 0.01
-# Past this many points, the depth buffer settles those that it can. Past the second, it also
-# settles those on a smooth stretch, and so cannot tell apart layers under `_SMOOTH` pixels thick.
+# Past `_FEW_RAYS` points, the depth buffer decides the clear cases. Past `_MAX_RAYS`, the buffer
+# also decides points on smooth surfaces, and cannot separate layers under `_SMOOTH` pixels apart.
 _FEW_RAYS, _MAX_RAYS = 4000, 100_000
 _SMOOTH = 4.0
 
 
 class Occlusion:
-    """The cages hide one another, and the rest of the scene hides them."""
+    """Tests whether an edit mesh is hidden by an edit mesh or by the rest of the scene."""
 
     def __init__(
         self,
@@ -44,25 +44,28 @@ class Occlusion:
         self._view = with_locked(view)
         self._options = options._replace(include=lambda obj: obj.mode != "EDIT", against="surface")
         viewport = view.viewport
-        # A cage is solid whatever the shading.
+        # An edit mesh is solid in every shading mode.
         solid = viewport and replace(viewport, selectable_only=False, is_wireframe=False)
         self._solid_view = replace(view, viewport=solid)
         self._index = edit_mesh.index_of(edited, objects)
         self._in_front = {obj.session_uid for obj in objects if viewport and obj.show_in_front}
         self._lift = viewport.retopology_offset if viewport else 0.0
-        self._scene_sight = Sight(self._view, method)
-        # "gpu" would replace the scene's matrices on the GPU with those of the cages.
-        self._own_pixels = Sight(self._solid_view, "hybrid" if method == "gpu" else method)
+        self._scene_pixels = VisiblePixels(self._view, method)
+        # "gpu" would evict the scene's matrices from the GPU in favour of the edit meshes'.
+        self._own_pixels = VisiblePixels(self._solid_view, "hybrid" if method == "gpu" else method)
 
     @staticmethod
     def shown(objects: list[Any], view: View) -> list[Any]:
         if view.viewport is None:
             return objects
-        offer = Offer(replace(view.viewport, selectable_only=False))
-        return [obj for obj in objects if offer.includes(obj, Presence.SHOWN)]
+        viewport_filter = ViewportFilter(replace(view.viewport, selectable_only=False))
+        return [obj for obj in objects if viewport_filter.includes(obj, Presence.SHOWN)]
 
     def clear(self, owner: int, frustum: Frustum, points: Floats, inwards: Floats) -> Bools:
-        """For (3, n) points within the frustum, each with the way into its own faces."""
+        """Returns which (3, n) points within the frustum are unhidden.
+
+        `inwards` (3, n) leads from each point into its own faces.
+        """
         projection = self._view.projection
         sizes = projection.pixel_size(projection.depths(points))
         lengths = np.linalg.norm(inwards, axis=0)
@@ -70,22 +73,24 @@ class Occlusion:
         is_clear = self._unhidden(self._own_query(), self._own_pixels, frustum, points, 0.0)
         if owner not in self._in_front:
             query, left = Query(self._options, self._view), points[:, is_clear]
-            is_clear[is_clear] = self._unhidden(query, self._scene_sight, frustum, left, self._lift)
+            is_clear[is_clear] = self._unhidden(
+                query, self._scene_pixels, frustum, left, self._lift
+            )
         return is_clear
 
     def triangles_shown(self, owner: int, polygon: Polygon) -> Ints:
-        """For each pixel inside, the triangle of this cage that it shows, or -1."""
+        """Returns the triangle of `owner` shown at each pixel inside the polygon, or -1."""
         layer = self._own_pixels.within(self._own_query(), polygon)
         shows = layer.rows == self._index.placements.spans[owner].start
         if owner not in self._in_front and shows.any():
-            others = self._scene_sight.within(Query(self._options, self._view), polygon).depths
+            others = self._scene_pixels.within(Query(self._options, self._view), polygon).depths
             depths = layer.depths[shows]
             slack = self._lift + _SHORT * self._view.projection.pixel_size(depths)
             shows[shows] = depths <= others[shows] + slack
         return np.where(shows, layer.triangles, -1)
 
     def triangles_met(self, owner: int, polygon: Polygon, pixels: Ints) -> Ints:
-        """The same by exact rays at the cages, for some of those pixels."""
+        """Checks some `pixels` of `triangles_shown` by casting exact rays at the edit meshes."""
         (lines, columns), inside = polygon.pixels()
         y, x = np.divmod(np.flatnonzero(inside).take(pixels), inside.shape[1])
         projection = self._view.projection
@@ -100,7 +105,12 @@ class Occlusion:
         return Query(QueryOptions(None), self._solid_view, self._index)
 
     def _unhidden(
-        self, query: Query, sight: Sight, frustum: Frustum, points: Floats, lift: float
+        self,
+        query: Query,
+        pixels_seen: VisiblePixels,
+        frustum: Frustum,
+        points: Floats,
+        lift: float,
     ) -> Bools:
         projection = self._view.projection
         depths = projection.depths(points)
@@ -108,7 +118,7 @@ class Occlusion:
         depths = depths - _SHORT * sizes - lift
         is_clear, unsure = np.ones(len(depths), bool), np.arange(len(depths))
         if len(depths) > _FEW_RAYS:
-            nearest, farthest = sight.depths_around(query, frustum.measure(points))
+            nearest, farthest = pixels_seen.depths_around(query, frustum.measure(points))
             is_clear = depths <= farthest + _SMOOTH * sizes
             unsure = np.flatnonzero(is_clear & (depths > nearest))
             if len(unsure) > _MAX_RAYS:

@@ -18,7 +18,7 @@ def box(start: Pixel, end: Pixel) -> Floats:
 
 
 def stroke(start: Pixel, end: Pixel, radius: float, sides: int = 64) -> Floats:
-    """All that a circle covers on its way from one point to another."""
+    """Returns the outline of the area that a circle sweeps from `start` to `end`."""
     heading = math.atan2(end[1] - start[1], end[0] - start[0])
     angles = heading + np.linspace(-math.pi / 2, math.pi / 2, sides // 2 + 1)
     half = radius * np.c_[np.cos(angles), np.sin(angles)]

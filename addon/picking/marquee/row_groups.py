@@ -1,4 +1,4 @@
-"""How the index's rows add up to objects and instances. It is kept until the rows change."""
+"""Groups the index's rows into objects and instances. Cached until the rows change."""
 
 from __future__ import annotations
 
@@ -13,12 +13,15 @@ from ...scene.index.scene_index import Index
 from ...scene.instances.contents import ID, NO_ID, OCCURRENCE
 from ...scene.wire_shapes import Gizmo
 
-# The look of a row that no marquee judges.
+# The look (see `RowGroups`) of a row that every marquee ignores.
 IGNORED = 0
 
 
 class Units:
-    """Runs of rows that are judged as one. Unit i has the rows starts[i] : starts[i] + sizes[i]."""
+    """Runs of rows that are tested together: objects, top-level instances or single rows.
+
+    Unit i has the rows starts[i] : starts[i] + sizes[i].
+    """
 
     def __init__(self, is_start: Bools, looks: Ints) -> None:
         self.starts = np.flatnonzero(is_start).astype(np.int32)
@@ -29,7 +32,7 @@ class Units:
         self._counts: dict[bytes, Ints] = {}
 
     def tally(self, rows: Ints) -> tuple[Ints, Ints]:
-        """The units of rising rows, and how many of the rows each has."""
+        """Returns the units of the ascending `rows`, and how many of the rows are in each unit."""
         units = self.of_row.take(rows)
         is_cut = np.ones(len(rows) + 1, bool)
         np.not_equal(units[1:], units[:-1], out=is_cut[1:-1])
@@ -42,7 +45,7 @@ class Units:
         return expand_runs(self.starts.take(units), self.sizes.take(units))
 
     def counts(self, is_shown: Bools) -> Ints:
-        """For each unit, how many of its rows have a look that is shown."""
+        """Returns how many rows of each unit are shown. `is_shown` has a flag for each look."""
         key = is_shown.tobytes()
         if key not in self._counts:
             shown = is_shown.take(self._looks)
@@ -50,7 +53,7 @@ class Units:
         return self._counts[key]
 
     def middles(self, low: Floats, high: Floats) -> Floats:
-        """The centre (3, units) of each one's rows, which span from `low` to `high` (3, rows)."""
+        """Returns each unit's centre (3, units), from the row bounds `low` and `high` (3, rows)."""
         low, high = (np.where(self._looks == IGNORED, np.nan, each) for each in (low, high))
         if not self.are_rows:
             low = np.fmin.reduceat(low, self.starts, axis=1)
@@ -60,9 +63,12 @@ class Units:
 
 
 class RowGroups:
-    """Rows with one look are shown or hidden together. `samples` has a prototype for each look.
+    """The rows of one index revision, grouped by object, by instance and by look.
 
-    Dead rows are ignored, and so are the gizmos of an object or instance that shows something else.
+    A look numbers a combination of shape type, display type and object type. A viewport shows or
+    hides all rows of a look together. `samples` has a prototype for each look.
+
+    Removed rows are ignored. So are the gizmos of an object or instance that has other geometry.
     """
 
     def __init__(self, index: Index) -> None:
@@ -82,7 +88,7 @@ class RowGroups:
             if record.instance_count:
                 ids, occurrences = record.keys[:, ID], record.keys[:, OCCURRENCE]
                 self.is_instance[rows] = ids != NO_ID
-                # The pieces of one instance follow one another.
+                # The sub-instances of one top-level instance are contiguous.
                 differs = (ids[1:] != ids[:-1]) | (occurrences[1:] != occurrences[:-1])
                 self._starts_instance[rows][1:] = differs
         self.objects = Units(starts_object, self.looks)
@@ -99,13 +105,13 @@ class RowGroups:
         self.points: dict[tuple[Units, str], Floats] = {}
 
     @cached_property
-    def pieces(self) -> Units:
+    def single_rows(self) -> Units:
         return Units(np.ones(len(self.looks), bool), self.looks)
 
     @cached_property
     def instances(self) -> Units:
         if self._starts_instance.all():
-            return self.pieces
+            return self.single_rows
         return Units(self._starts_instance, self.looks)
 
 
@@ -113,14 +119,14 @@ _row_groups_cache: WeakKeyDictionary[Index, RowGroups] = WeakKeyDictionary()
 
 
 def of(index: Index) -> RowGroups:
-    """The index must have rows."""
+    """Returns the cached groups of an index, which must have at least one row."""
     if index not in _row_groups_cache or _row_groups_cache[index].revision != index.revision:
         _row_groups_cache[index] = RowGroups(index)
     return _row_groups_cache[index]
 
 
 def _looks(index: Index) -> tuple[Ints, list[int]]:
-    """Each row's look, and a prototype's serial for each look after IGNORED."""
+    """Returns each row's look, and a prototype's serial for each look after IGNORED."""
     placements, count = index.placements, index.placements.row_count
     known: dict[tuple[Any, ...], tuple[int, int]] = {}
     serials, looks = [], []
@@ -128,7 +134,7 @@ def _looks(index: Index) -> tuple[Ints, list[int]]:
         look = type(each.shape), each.surface is None, each.display, each.object_type
         serials.append(serial)
         looks.append(known.setdefault(look, (len(known) + 1, serial))[0])
-    places = np.array(serials, np.int32).searchsorted(placements.prototypes[:count])
-    found = np.array(looks, np.int16).take(places, mode="clip")
+    prototype_indices = np.array(serials, np.int32).searchsorted(placements.prototypes[:count])
+    found = np.array(looks, np.int16).take(prototype_indices, mode="clip")
     found[np.isnan(placements.boxes[0, :count])] = IGNORED
     return found, [serial for _, serial in known.values()]

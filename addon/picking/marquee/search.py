@@ -1,4 +1,4 @@
-"""Finds the objects and instances that an outline takes."""
+"""Finds the objects and instances inside an outline."""
 
 from __future__ import annotations
 
@@ -23,12 +23,12 @@ from ..query import Query, QueryOptions
 from ..view import View
 from . import row_groups
 from .row_groups import Units
-from .visible_pixels import Sight
+from .visible_pixels import VisiblePixels
 
 RULES = ("touch", "enclose", "center", "origin")
 
 # Far past any screen, and small enough that float64 still resolves a millionth of a pixel.
-_FARTHEST_PIXEL = 1e9
+_MAX_COORDINATE = 1e9
 _SEGMENTS_AT_ONCE = 16_384
 _POINTS_AT_ONCE = 32_768
 # A wire may lie this many pixel widths behind a surface and still show.
@@ -36,7 +36,7 @@ _WIRE_SLACK = 2.0
 
 
 class Judging(NamedTuple):
-    """`Picker.marquee` describes these."""
+    """The options that decide what a marquee selects. `Picker.marquee` describes them."""
 
     rule: str = "touch"
     visible_only: bool = False
@@ -55,7 +55,7 @@ class Judging(NamedTuple):
 
 
 class MarqueeResult(NamedTuple):
-    """The uids of the objects taken, and the rising rows of the instances taken."""
+    """The uids of the objects found, and the ascending rows of the instances found."""
 
     owners: Ints
     rows: Ints
@@ -68,28 +68,28 @@ Pixels = Callable[[Query], Ints]
 
 
 def polygon_of(view: View, outline: Any) -> Polygon:
-    corners = arguments.vectors(outline, "outline", 2, _FARTHEST_PIXEL)
+    corners = arguments.vectors(outline, "outline", 2, _MAX_COORDINATE)
     return Polygon(corners, view.width, view.height)
 
 
 def with_locked(view: View) -> View:
-    """What cannot be selected still hides what is behind it."""
+    """Returns the view with unselectable objects included, because they still hide others."""
     viewport = view.viewport and replace(view.viewport, selectable_only=False)
     return replace(view, viewport=viewport)
 
 
 class Marquee:
-    """One view and one set of rules, for any number of outlines. It holds no Blender reference."""
+    """One view and one set of rules, for any number of outlines. Holds no Blender reference."""
 
     def __init__(self, view: View, options: QueryOptions, judging: Judging, method: str) -> None:
         self.view, self.options, self.judging = view, options, judging.checked()
         arguments.choice(options.against, "against", ("surface", "box"))
         arguments.choice(method, "method", backends.METHODS)
         is_wireframe = view.viewport and view.viewport.is_wireframe
-        self._method, self._sight = method, None
+        self._method, self._visible_pixels = method, None
         if self.judging.visible_only and not is_wireframe:
             backends.prepare(method, "surface")
-            self._sight = Sight(view, method)
+            self._visible_pixels = VisiblePixels(view, method)
 
     def without_caches(self) -> Marquee:
         return Marquee(self.view, self.options, self.judging, self._method)
@@ -97,7 +97,10 @@ class Marquee:
     def find(
         self, polygon: Polygon, pixels: Pixels | None = None, planes: Floats | None = None
     ) -> MarqueeResult:
-        """`pixels` replaces the view's own count of what shows, and `planes` its clipping."""
+        """Returns the objects and instances in `polygon` that pass the rule.
+
+        `pixels` replaces the view's visibility pass, and `planes` replaces the view's clip planes.
+        """
         query = Query(self.options._replace(against="surface"), self.view)
         if polygon.is_empty or not query.index.placements.count:
             return NOTHING
@@ -105,15 +108,21 @@ class Marquee:
         frustum = Frustum.behind(polygon, self.view.projection, planes)
         search = _Search(query, self.view, frustum, self.judging, self.options.against == "box")
         objects, instances = search.by_rule()
-        if self._sight and (len(objects) or len(instances)):
-            seeing = Query(self.options._replace(against="surface"), with_locked(self.view))
-            shown = pixels(seeing) if pixels else self._sight.within(seeing, polygon).rows
-            objects, instances = search.visible(objects, instances, shown, self._sight, seeing)
+        if self._visible_pixels and (len(objects) or len(instances)):
+            occluders = Query(self.options._replace(against="surface"), with_locked(self.view))
+            shown = (
+                pixels(occluders)
+                if pixels
+                else self._visible_pixels.within(occluders, polygon).rows
+            )
+            objects, instances = search.visible(
+                objects, instances, shown, self._visible_pixels, occluders
+            )
         return search.finish(objects, instances)
 
 
 class _Search:
-    """One outline in one state of the scene. Objects and instances are the numbers of units."""
+    """Tests one outline against one index revision. Objects and instances are `Units` indices."""
 
     def __init__(
         self, query: Query, view: View, frustum: Frustum, judging: Judging, by_boxes: bool
@@ -123,10 +132,10 @@ class _Search:
         self._placements, self._row_groups = query.index.placements, row_groups.of(query.index)
         self._objects = self._row_groups.objects
         self._instances = (
-            self._row_groups.instances if judging.whole_instances else self._row_groups.pieces
+            self._row_groups.instances if judging.whole_instances else self._row_groups.single_rows
         )
         samples = [query.index.prototypes.by_serial[serial] for serial in self._row_groups.samples]
-        self._is_wire = np.array([False, *(judging.wires and self._is_lined(p) for p in samples)])
+        self._is_wire = np.array([False, *(judging.wires and self._draws_wire(p) for p in samples)])
         self._is_shown = self._is_wire | [False, *map(query.shows_surface, samples)]
 
     def by_rule(self) -> tuple[Ints, Ints]:
@@ -141,15 +150,25 @@ class _Search:
         ]
 
     def visible(
-        self, objects: Ints, instances: Ints, shown: Ints, sight: Sight, seeing: Query
+        self,
+        objects: Ints,
+        instances: Ints,
+        shown: Ints,
+        visible_pixels: VisiblePixels,
+        occluders: Query,
     ) -> tuple[Ints, Ints]:
-        """Those that show in enough pixels, or in all those of a smaller outline."""
+        """Returns the objects and instances that show in at least `min_pixels` pixels.
+
+        In an outline with fewer pixels, they must show in every pixel.
+        """
         least = max(min(self._judging.min_pixels, len(shown)), 1)
         shown = shown[shown >= 0]
         if self._is_wire.any():
             rows = np.concatenate([self._objects.rows(objects), self._instances.rows(instances)])
             wires = np.unique(rows[self._is_wire.take(self._row_groups.looks.take(rows))])
-            shown = np.concatenate([shown, self._showing(wires, sight, seeing).repeat(least)])
+            shown = np.concatenate(
+                [shown, self._showing(wires, visible_pixels, occluders).repeat(least)]
+            )
 
         def enough(units: Units, chosen: Ints) -> Ints:
             counts = np.bincount(units.of_row.take(shown), minlength=len(units.starts))
@@ -163,12 +182,12 @@ class _Search:
             rows = rows[np.isfinite(self._placements.boxes[0].take(rows))]
         return MarqueeResult(self._placements.owners.take(self._objects.starts.take(objects)), rows)
 
-    def _is_lined(self, prototype: Prototype) -> bool:
+    def _draws_wire(self, prototype: Prototype) -> bool:
         return self._query.shows_wire(prototype) and self._query.wire(prototype) is not None
 
     def _admitted(self, rows: Ints) -> Ints:
-        """Of rising rows."""
-        if self._query.sifts_rows:
+        """Filters ascending rows down to the rows that the query admits."""
+        if self._query.filters_rows:
             return self._query.admitted(rows)
         units, counts = self._objects.tally(rows)
         owners = self._placements.owners.take(self._objects.starts.take(units))
@@ -191,14 +210,14 @@ class _Search:
     def _exactly(self, rows: Ints) -> Bools:
         prototypes = self._placements.prototypes.take(rows)
         serials, by_serial = distinct(prototypes), self._query.index.prototypes.by_serial
-        kinds = np.array(serials, np.int32).searchsorted(prototypes)
+        prototype_indices = np.array(serials, np.int32).searchsorted(prototypes)
         meshes = [self._geometry(by_serial[serial]) for serial in serials]
         exists = np.array([mesh is not None for mesh in meshes], bool)
-        holds = exists.take(kinds)
+        holds = exists.take(prototype_indices)
         if holds.any():
             placed = overlap.PlacedMeshes(
                 list(filter(None, meshes)),
-                (exists.cumsum() - 1).take(kinds[holds]),
+                (exists.cumsum() - 1).take(prototype_indices[holds]),
                 self._placements.matrices.take(rows[holds], 0),
             )
             holds[holds] = overlap.judge(self._frustum, placed, self._judging.rule == "enclose")
@@ -207,7 +226,7 @@ class _Search:
     def _geometry(self, prototype: Prototype) -> TriangleMesh | None:
         query = self._query
         if isinstance(prototype.shape, wire_shapes.Gizmo):
-            # Otherwise a sun's long line would keep it from ever being enclosed.
+            # Enclose tests only the origin. A sun's long line would never fit in the outline.
             wire = wire_shapes.ORIGIN if self._judging.rule == "enclose" else query.wire(prototype)
         elif self._by_boxes:
             return prototype.box.tidied()
@@ -223,7 +242,7 @@ class _Search:
         found, counts = units.tally(rows)
         if self._judging.rule != "enclose":
             return found
-        if self._query.sifts_rows:
+        if self._query.filters_rows:
             return found.compress(counts == units.tally(self._rows_in_limit(units, found))[1])
         return found.compress(counts == units.counts(self._is_shown).take(found))
 
@@ -239,7 +258,7 @@ class _Search:
         parts = np.split(points, range(_POINTS_AT_ONCE, points.shape[1], _POINTS_AT_ONCE), axis=1)
         inside = np.concatenate([frustum.contains(frustum.measure(part)) for part in parts])
         found = np.flatnonzero(inside & (units.counts(self._is_shown) > 0))
-        if self._query.sifts_rows:
+        if self._query.filters_rows:
             return units.tally(self._rows_in_limit(units, found))[0]
         admitted: Ints = units.of_row.take(self._admitted(units.starts.take(found)))
         return admitted
@@ -257,8 +276,8 @@ class _Search:
             return _origins(placements.owners.take(units.starts))
         return units.middles(origins, origins)
 
-    def _showing(self, rows: Ints, sight: Sight, seeing: Query) -> Ints:
-        """The rows with a stretch of wire, inside the outline, that no surface hides."""
+    def _showing(self, rows: Ints, visible_pixels: VisiblePixels, occluders: Query) -> Ints:
+        """Returns the rows whose wire is partly inside the outline and not hidden by a surface."""
         index, projection = self._query.index, self._view.projection
         showing = np.zeros(len(rows), bool)
         if self._view.viewport:
@@ -270,9 +289,9 @@ class _Search:
             count = len(group) * len(segments)
             for first in range(0, count, _SEGMENTS_AT_ONCE):
                 pairs = np.arange(first, min(first + _SEGMENTS_AT_ONCE, count))
-                places = group.take(pairs // len(segments))
-                pairs, places = pairs[~showing[places]], places[~showing[places]]
-                matrices = self._placements.matrices.take(rows.take(places), 0).astype(np.float64)
+                indices = group.take(pairs // len(segments))
+                pairs, indices = pairs[~showing[indices]], indices[~showing[indices]]
+                matrices = self._placements.matrices.take(rows.take(indices), 0).astype(np.float64)
                 local = segments.take(pairs % len(segments), 0)
                 starts, ends = np.einsum("nij,nkj->kin", matrices[:, :, :3], local)
                 starts, ends = starts + matrices[:, :, 3].T, ends + matrices[:, :, 3].T
@@ -280,17 +299,19 @@ class _Search:
                 if len(which):
                     points = starts[:, which] + shares * (ends - starts)[:, which]
                     depths = projection.depths(points)
-                    _, farthest = sight.depths_around(seeing, self._frustum.measure(points))
+                    _, farthest = visible_pixels.depths_around(
+                        occluders, self._frustum.measure(points)
+                    )
                     is_clear = depths <= farthest + _WIRE_SLACK * projection.pixel_size(depths)
-                    showing[places.take(which[is_clear])] = True
+                    showing[indices.take(which[is_clear])] = True
         return rows.compress(showing)
 
 
 def _origins(uids: Ints) -> Floats:
-    """(3, n). An object that only places others has no row of its own to take this from."""
+    """Returns the objects' origins (3, n), read from Blender: an instancer may have no own row."""
     known = mesh_arrays.read(bpy.data.objects, "session_uid", 1, np.int32)[:, 0]
     matrices = mesh_arrays.read(bpy.data.objects, "matrix_world", 16, np.float32)
     order = known.argsort()
-    places = order.take(known.searchsorted(uids, sorter=order), mode="clip")
-    origins = matrices[places, 12:15].T.astype(np.float64)
+    indices = order.take(known.searchsorted(uids, sorter=order), mode="clip")
+    origins = matrices[indices, 12:15].T.astype(np.float64)
     return np.where(np.isfinite(origins), origins, np.nan)

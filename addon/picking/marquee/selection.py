@@ -1,9 +1,10 @@
-"""What a marquee returns."""
+"""`Selection`: the result of a marquee or cone query."""
 
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
+
+import bpy
 
 from ...blender import lookup
 from ...core.arrays import Ints
@@ -13,24 +14,31 @@ from .search import MarqueeResult
 
 
 class Selection:
-    """It stays as arrays until it is asked, and describes the scene as it was when it was made."""
+    """The objects and instances that a marquee found, in the scene as it was at the time.
+
+    `objects` and `instances` are built when first read.
+    """
 
     def __init__(self, index: Index, result: MarqueeResult) -> None:
         self._owners = result.owners
-        # By placer: the keys of all its rows, which are never changed, and the places taken.
+        # For each instancer: the keys of all its rows (never modified), and the indices found.
         self._taken = {
-            owner: (index.records[owner].keys, places)
-            for owner, places in by_owner(index, result.rows).items()
+            owner: (index.records[owner].keys, indices)
+            for owner, indices in by_owner(index, result.rows).items()
         }
 
     @cached_property
-    def objects(self) -> list[Any]:
-        """The objects that the rule holds for, each judged together with all that it places."""
+    def objects(self) -> list[bpy.types.Object]:
+        """The objects that pass the rule, sorted by name.
+
+        An instancer is tested together with all its instances.
+        """
         found = lookup.objects.many(self._owners.tolist())
         return sorted(found.values(), key=lambda obj: obj.name_full)
 
     @cached_property
     def instances(self) -> Instances:
+        """The instances that pass the rule."""
         found = lookup.objects.many(self._taken)
         return instances_of(
             {
@@ -40,12 +48,12 @@ class Selection:
         )
 
     def __repr__(self) -> str:
-        count = sum(len(places) for _, places in self._taken.values())
+        count = sum(len(indices) for _, indices in self._taken.values())
         return f"<Selection of {len(self._owners):,} objects and {count:,} instances>"
 
 
 def by_owner(index: Index, rows: Ints) -> dict[int, Ints]:
-    """Rising rows, as places in their owners' records."""
+    """Splits ascending rows by owner, and returns them as indices into each owner's record."""
     found, first = {}, 0
     while first < len(rows):
         owner = index.placements.owners.item(rows[first])

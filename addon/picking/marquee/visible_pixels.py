@@ -1,4 +1,4 @@
-"""What a view shows, drawn as an outline needs it and kept while that outline is dragged."""
+"""Draws a view's id buffer on demand, and caches the pixels while an outline is dragged."""
 
 from __future__ import annotations
 
@@ -22,8 +22,8 @@ _TILE = 16
 _MAX_PIXELS = 2**26
 
 
-class Sight:
-    """It holds no Blender reference, and starts again when the scene changes."""
+class VisiblePixels:
+    """A tiled cache that resets when the scene changes. Holds no Blender reference."""
 
     def __init__(self, view: View, method: str) -> None:
         self._view, self._method = view, method
@@ -32,13 +32,13 @@ class Sight:
         self._layer = IdBuffer.empty(Patch(0, 0, 0, 0))
 
     def within(self, query: Query, polygon: Polygon) -> IdBuffer:
-        """What shows at each pixel inside, as flat arrays."""
+        """Returns the id buffer's values at the pixels inside the polygon, as flat arrays."""
         self._check_size()
         window, inside = polygon.pixels()
         return IdBuffer._make(each[window][inside] for each in self._drawn(query, window))
 
     def depths_around(self, query: Query, measured: Floats) -> tuple[Floats, Floats]:
-        """The least and greatest depth in the four pixels round each of some points in view."""
+        """Returns the min and max depth of the four pixels around each measured point in view."""
         self._check_size()
         limits = np.array([[self._view.width - 1], [self._view.height - 1]])
         pixels = np.floor(pixels_of(measured) - 0.5).astype(np.intp)
@@ -55,14 +55,14 @@ class Sight:
             )
 
     def _drawn(self, query: Query, window: Window) -> IdBuffer:
-        """The whole view's layer, which is filled in at least within the window."""
+        """Returns the full view's id buffer, after drawing any tiles missing from `window`."""
         view = self._view
         if self._revision != query.index.revision:
             self._revision, self._tiles[:] = query.index.revision, False
             # Memory that is never written costs nothing, so a small outline stays cheap.
-            kinds = np.int32, np.int32, np.float32
+            dtypes = np.int32, np.int32, np.float32
             self._layer = IdBuffer._make(
-                np.empty((view.height, view.width), each) for each in kinds
+                np.empty((view.height, view.width), each) for each in dtypes
             )
         missing = np.zeros_like(self._tiles)
         missing[tuple(slice(s.start // _TILE, -(-s.stop // _TILE)) for s in window)] = True
@@ -78,7 +78,7 @@ class Sight:
 
 
 def _rectangles(flags: Bools) -> Iterator[tuple[int, int, int, int]]:
-    """Cover the set flags. Each has its first and end line, and its first and end column."""
+    """Yields (line, end line, column, end column) rectangles that cover the set flags."""
     cuts: Ints = np.flatnonzero((flags[1:] != flags[:-1]).any(axis=1)) + 1
     firsts = [0, *cuts.tolist()]
     for line, end_line in zip(firsts, [*firsts[1:], len(flags)], strict=True):

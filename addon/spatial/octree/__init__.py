@@ -1,1 +1,1 @@
-"""The octree: building, storing and traversing it."""
+"""Builds, stores and traverses octrees."""

@@ -1,7 +1,7 @@
-"""The index file: octree layouts, each under the fingerprint of what it was built from.
+"""The index file: octree layouts, keyed by a fingerprint of the geometry in each tree.
 
-docs/formats.md describes the bytes. No bounds are stored. They are fitted to the real geometry on
-loading, so any layout that passes `Layout.fits` gives right answers.
+docs/formats.md describes the bytes. Bounds are not stored, but fitted to the real geometry on
+loading, so any layout that passes `Layout.fits` gives correct results.
 """
 
 from __future__ import annotations
@@ -34,23 +34,24 @@ def fingerprint(*arrays: np.ndarray) -> bytes:
 
 def encode(layouts: Mapping[bytes, Layout]) -> Iterator[bytes]:
     checksum = hashlib.sha256()
-    for piece in _pieces(layouts):
-        checksum.update(piece)
-        yield piece
+    for chunk in _chunks(layouts):
+        checksum.update(chunk)
+        yield chunk
     yield checksum.digest()
 
 
 def decode(data: bytes) -> dict[bytes, Layout]:
     if len(data) < _HEADER.size or not data.startswith(MAGIC):
-        raise UnusableIndexError("it is not a Tussock index")
+        raise UnusableIndexError("the file is not a Tussock index")
     _, version, count = _HEADER.unpack_from(data)
     if version != FORMAT_VERSION:
         raise UnusableIndexError(
-            f"it has format version {version}, and this Tussock reads version {FORMAT_VERSION}"
+            f"the file has format version {version}, "
+            f"and this Tussock reads version {FORMAT_VERSION}"
         )
     body = memoryview(data)[:-_CHECKSUM_SIZE]
     if hashlib.sha256(body).digest() != data[-_CHECKSUM_SIZE:]:
-        raise UnusableIndexError("it is damaged or cut short")
+        raise UnusableIndexError("the file is damaged or cut short")
     layouts, offset = {}, _HEADER.size
     try:
         for _ in range(count):
@@ -65,11 +66,11 @@ def decode(data: bytes) -> dict[bytes, Layout]:
             order, leaves, *levels = arrays
             layouts[key] = Layout(order, leaves, tuple(levels))
     except (struct.error, ValueError) as error:
-        raise UnusableIndexError("it is damaged") from error
+        raise UnusableIndexError("the file is damaged") from error
     return layouts
 
 
-def _pieces(layouts: Mapping[bytes, Layout]) -> Iterator[bytes]:
+def _chunks(layouts: Mapping[bytes, Layout]) -> Iterator[bytes]:
     yield _HEADER.pack(MAGIC, FORMAT_VERSION, len(layouts))
     for key, layout in sorted(layouts.items()):
         arrays = (layout.order, layout.leaves, *layout.levels)

@@ -1,6 +1,6 @@
 """Finds the leaves of an octree that a ray, many rays or a region may touch.
 
-Each query errs towards too many leaves, never too few.
+Queries are conservative: they may return extra leaves, but never miss a leaf.
 """
 
 from __future__ import annotations
@@ -14,19 +14,19 @@ from ..selection.polygon import BORDER, INSIDE
 from .topology import BRANCHES
 from .tree import Octree
 
-# A ray may leave a box this much later than computed, which covers float32 rounding.
-_LATE = 1.0 + 2.0**-20
-# Stands for a zero in a direction: dividing by it overflows nothing and makes no NaN.
-_LEAST_SLOPE = 1e-36
+# Scales exit distances up to cover float32 rounding.
+_EXIT_SCALE = 1.0 + 2.0**-20
+# Replaces a zero in a direction, so that division gives no overflow and no NaN.
+_MIN_SLOPE = 1e-36
 
-# Below these sizes, testing a whole level costs less than the calls that would descend to it.
-_WHOLE_LEVEL_NODES = 96
-_WHOLE_LEVEL_PAIRS = 768
+# Below these sizes, testing every node of a level costs less than descending from the root.
+_FULL_LEVEL_NODES = 96
+_FULL_LEVEL_PAIRS = 768
 # Keeps a step's arrays in the processor's cache, and memory bounded whatever the rays meet.
 _STEP_PAIRS = 4096
 
 _SLOTS = np.arange(BRANCHES)
-# For each octant of directions: the rows of a box by which a ray enters, then those it leaves by.
+# For each octant of directions: the three entry sides of a box, then the three exit sides.
 _SIDES = [
     np.array([(axis + 3 * (octant >> axis & 1) + half) % 6 for half in (0, 3) for axis in range(3)])
     for octant in range(8)
@@ -36,18 +36,29 @@ _SIDES = [
 def along_ray(
     tree: Octree, origin: Triple, direction: Triple, start: float, end: float
 ) -> tuple[Ints, Floats]:
-    """The leaves on one ray, and where it enters each. `direction` may have any length."""
+    """Returns the leaves on a ray and their entry distances. `direction` may have any length."""
     x, y, z = direction
     sides = _SIDES[(x < 0) + 2 * (y < 0) + 4 * (z < 0)]
-    x = 1.0 / (x if abs(x) > _LEAST_SLOPE else -_LEAST_SLOPE if x < 0 else _LEAST_SLOPE)
-    y = 1.0 / (y if abs(y) > _LEAST_SLOPE else -_LEAST_SLOPE if y < 0 else _LEAST_SLOPE)
-    z = 1.0 / (z if abs(z) > _LEAST_SLOPE else -_LEAST_SLOPE if z < 0 else _LEAST_SLOPE)
+    x = 1.0 / (x if abs(x) > _MIN_SLOPE else -_MIN_SLOPE if x < 0 else _MIN_SLOPE)
+    y = 1.0 / (y if abs(y) > _MIN_SLOPE else -_MIN_SLOPE if y < 0 else _MIN_SLOPE)
+    z = 1.0 / (z if abs(z) > _MIN_SLOPE else -_MIN_SLOPE if z < 0 else _MIN_SLOPE)
     # Exits are negated, so that one maximum finds both the last entry and the first exit.
-    values = (*origin, *origin, x, y, z, -x * _LATE, -y * _LATE, -z * _LATE, start, -end * _LATE)
+    values = (
+        *origin,
+        *origin,
+        x,
+        y,
+        z,
+        -x * _EXIT_SCALE,
+        -y * _EXIT_SCALE,
+        -z * _EXIT_SCALE,
+        start,
+        -end * _EXIT_SCALE,
+    )
     column = np.array(values)[:, None]
     offsets, slopes, limits = column[:6], column[6:12], column[12:]
 
-    first = _deepest_level(tree, _WHOLE_LEVEL_NODES)
+    first = _deepest_level(tree, _FULL_LEVEL_NODES)
     nodes = None
     for bounds, starts in zip(tree.bounds[first:], tree.layout.levels[first:], strict=True):
         if nodes is None:
@@ -69,12 +80,12 @@ def along_ray(
 def along_rays(
     tree: Octree, origins: Floats, directions: Floats, ends: Floats
 ) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """Yield arrays of (ray, leaf, entry) for (3, n) rays, a bounded piece at a time."""
+    """Yields arrays of (ray, leaf, entry distance) for (3, n) rays, in chunks of bounded size."""
     for first in range(0, len(ends), _STEP_PAIRS):
         part = slice(first, first + _STEP_PAIRS)
         table = _ray_table(origins[:, part], directions[:, part], ends[part])
         count = table.shape[1]
-        level = _deepest_level(tree, _WHOLE_LEVEL_PAIRS // count)
+        level = _deepest_level(tree, _FULL_LEVEL_PAIRS // count)
         rays, nodes = np.divmod(
             np.arange(count * tree.bounds[level].shape[1]), tree.bounds[level].shape[1]
         )
@@ -85,7 +96,9 @@ def along_rays(
                 half = len(rays) // 2
                 pending += [(level, rays[half:], nodes[half:]), (level, rays[:half], nodes[:half])]
                 continue
-            met, entries = _meet_children(tree.bounds[level].take(nodes, 1), table.take(rays, 1))
+            met, entries = _intersect_children(
+                tree.bounds[level].take(nodes, 1), table.take(rays, 1)
+            )
             if not len(met):
                 continue
             parents = met >> 3
@@ -97,26 +110,29 @@ def along_rays(
 
 
 def within_planes(tree: Octree, planes: Floats) -> Ints:
-    """The leaves that reach the side of all (k, 4) planes on which a·x + b·y + c·z + d >= 0."""
+    """Returns the leaves at least partly inside each of the (k, 4) planes.
+
+    A point is inside a plane where a·x + b·y + c·z + d >= 0.
+    """
     normals = planes[:, :3]
     # Applied to a box, these weights measure the corner that lies farthest along each normal.
     weights = np.concatenate([np.minimum(normals, 0), np.maximum(normals, 0)], axis=1)
-    first = _deepest_level(tree, _WHOLE_LEVEL_NODES)
+    first = _deepest_level(tree, _FULL_LEVEL_NODES)
     nodes: Ints = np.arange(tree.bounds[first].shape[1])
     for bounds, starts in zip(tree.bounds[first:], tree.layout.levels[first:], strict=True):
         with np.errstate(invalid="ignore"):
-            reach = weights @ bounds.take(nodes, 1).reshape(6, -1) + planes[:, 3:]
-        nodes = np.add.outer(starts.take(nodes), _SLOTS).ravel()[(reach >= 0).all(axis=0)]
+            heights = weights @ bounds.take(nodes, 1).reshape(6, -1) + planes[:, 3:]
+        nodes = np.add.outer(starts.take(nodes), _SLOTS).ravel()[(heights >= 0).all(axis=0)]
     return nodes
 
 
 def split(tree: Octree, states_of: Callable[[Floats], Ints]) -> tuple[Ints, Ints, Ints]:
-    """The runs of leaves inside a region, as firsts and ends, and the leaves on its border.
+    """Returns the leaves inside a region, as run starts and ends, and the border leaves.
 
-    `states_of` says how (6, n) boxes lie. Nothing below a node that is wholly inside is visited,
-    so a run may hold items that have no box.
+    `states_of` classifies (6, n) boxes as OUTSIDE, BORDER or INSIDE. The children of an INSIDE node
+    are not visited, so a run may include items that have no box.
     """
-    first = _deepest_level(tree, _WHOLE_LEVEL_NODES)
+    first = _deepest_level(tree, _FULL_LEVEL_NODES)
     nodes: Ints = np.arange(tree.bounds[first].shape[1])
     firsts = ends = nodes[:0]
     for bounds, starts in zip(tree.bounds[first:], tree.layout.levels[first:], strict=True):
@@ -125,7 +141,7 @@ def split(tree: Octree, states_of: Callable[[Floats], Ints]) -> tuple[Ints, Ints
         if not len(nodes):
             continue
         children = np.add.outer(starts.take(nodes), _SLOTS)
-        if len(nodes) * BRANCHES <= _WHOLE_LEVEL_NODES and bounds is not tree.bounds[-1]:
+        if len(nodes) * BRANCHES <= _FULL_LEVEL_NODES and bounds is not tree.bounds[-1]:
             nodes = children[children < starts[1:].take(nodes)[:, None]]
             continue
         states = states_of(bounds.take(nodes, 1).reshape(6, -1)).reshape(children.shape)
@@ -135,23 +151,23 @@ def split(tree: Octree, states_of: Callable[[Floats], Ints]) -> tuple[Ints, Ints
     return firsts, ends, nodes
 
 
-def _deepest_level(tree: Octree, most_nodes: int) -> int:
+def _deepest_level(tree: Octree, max_nodes: int) -> int:
     level = len(tree.bounds) - 1
-    while level and tree.bounds[level].shape[1] > most_nodes:
+    while level and tree.bounds[level].shape[1] > max_nodes:
         level -= 1
     return level
 
 
 def _ray_table(origins: Floats, directions: Floats, ends: Floats) -> Floats:
-    """(7, n, 8) float32: origins, slopes and ends, repeated so that a step needs no broadcast."""
-    slopes = 1.0 / np.where(np.abs(directions) > _LEAST_SLOPE, directions, _LEAST_SLOPE)
+    """Returns (7, n, 8) float32 origins, slopes and ends, repeated to avoid broadcasting."""
+    slopes = 1.0 / np.where(np.abs(directions) > _MIN_SLOPE, directions, _MIN_SLOPE)
     with np.errstate(over="ignore"):
         table = np.concatenate([origins, slopes, ends[None]], dtype=np.float32)
     return np.repeat(table, BRANCHES, axis=1).reshape(7, -1, BRANCHES)
 
 
-def _meet_children(boxes: Floats, table: Floats) -> tuple[Ints, Floats]:
-    """The flat places in (6, m, 8) boxes that their rays meet, and every place's entry."""
+def _intersect_children(boxes: Floats, table: Floats) -> tuple[Ints, Floats]:
+    """Returns the flat indices of the (6, m, 8) boxes that are hit, and all entry distances."""
     spans, table = boxes.reshape(2, 3, -1), table.reshape(7, -1)
     with np.errstate(over="ignore", invalid="ignore"):
         spans -= table[:3]
@@ -163,7 +179,7 @@ def _meet_children(boxes: Floats, table: Floats) -> tuple[Ints, Floats]:
             np.maximum(entries, other, out=entries)
         for other in far[1], far[2], table[6]:
             np.minimum(exits, other, out=exits)
-        exits *= np.float32(_LATE)
+        exits *= np.float32(_EXIT_SCALE)
     met = entries <= exits
     met &= exits >= 0
     return np.flatnonzero(met), entries

@@ -1,4 +1,4 @@
-"""An octree: a layout with tight bounds fitted to it. `walk` holds the queries."""
+"""An octree: a layout with tight bounds. The queries are in `traverse`."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ from .topology import BRANCHES, Layout, lay_out
 
 # Leaves grow by a few float32 steps, which covers the rounding of boxes and of a ray's origin.
 _MARGIN = np.float32(2.0**-22)
-_LEAST_MARGIN = np.float32(1e-18)
+_MIN_MARGIN = np.float32(1e-18)
 _FIT_CHUNK = 16_384
 
 
 class Octree:
     """`bounds[level]` is (6, nodes, 8) float32: the boxes of each node's children, NaN for none.
 
-    Items are the columns of the (6, n) boxes given. One with a NaN box is never found.
+    Items are the columns of the (6, n) boxes given. An item with a NaN box is never found.
     """
 
     def __init__(self, boxes: Floats, leaf_size: int, layout: Layout | None = None) -> None:
@@ -43,7 +43,7 @@ class Octree:
         return sum(len(starts) - 1 for starts in (*self.layout.levels, self.layout.leaves))
 
     def boxes_at(self, depth: int) -> Floats:
-        """The (n, 6) boxes that lie `depth` steps below the root, or the leaves' if it is less."""
+        """Returns the (n, 6) boxes `depth` levels below the root, stopping at the leaves."""
         if depth == 0:
             found = _enclose(self.bounds[0].transpose(0, 2, 1)).T
         else:
@@ -51,31 +51,31 @@ class Octree:
         return found[~np.isnan(found).any(axis=1)]
 
     def items_in(self, leaves: Ints) -> tuple[Ints, Ints]:
-        """The items of these leaves, end to end, and how many each gave."""
+        """Returns the concatenated items of `leaves`, and each leaf's item count."""
         firsts = self.layout.leaves.take(leaves)
         counts = self.layout.leaves.take(leaves + 1) - firsts
         return self.layout.order.take(expand_runs(firsts, counts)), counts
 
     def refit(self, items: Ints, boxes: Floats) -> Ints:
-        """Give items new (6, n) boxes, touching only their ancestors. Leaves must hold one item.
+        """Gives items new (6, n) boxes and updates their ancestors. Needs a leaf size of 1.
 
         Returns the nodes of the lowest level that changed.
         """
         changed, boxes = self._leaf_of_item.take(items), _with_margin(boxes)
         touched = []
         for level, slots in zip(self.bounds[::-1], self._slots_upwards, strict=True):
-            places = slots.take(changed)
+            changed_slots = slots.take(changed)
             for side in range(6):
-                level[side].reshape(-1)[places] = boxes[side]
+                level[side].reshape(-1)[changed_slots] = boxes[side]
             is_parent = np.zeros(level.shape[1], bool)
-            is_parent[places // BRANCHES] = True
+            is_parent[changed_slots // BRANCHES] = True
             changed = np.flatnonzero(is_parent)
             boxes = _enclose(level.take(changed, axis=1).transpose(0, 2, 1))
             touched.append(changed)
         return touched[0]
 
     def lowest_sizes(self, nodes: Ints) -> Floats:
-        """Width plus depth plus height of these nodes of the lowest level."""
+        """Returns width plus depth plus height for `nodes` of the lowest level."""
         boxes = _enclose(self.bounds[-1].take(nodes, axis=1).transpose(0, 2, 1))
         sizes: Floats = (boxes[3:].astype(np.float64) - boxes[:3]).sum(axis=0)
         return sizes
@@ -104,12 +104,12 @@ class Octree:
 
 
 def _slots(starts: Ints) -> Ints:
-    """Where each child lies in its level's bounds, flattened."""
+    """Returns each child's flat index in the bounds of its level."""
     return expand_runs(np.arange(len(starts) - 1) * BRANCHES, np.diff(starts))
 
 
 def _enclose(boxes: Floats) -> Floats:
-    """(6, members, n) to (6, n)."""
+    """Merges (6, members, n) boxes into (6, n) boxes."""
     result = boxes[:, 0].copy()
     low, high = result[:3], result[3:]
     for member in range(1, boxes.shape[1]):
@@ -119,6 +119,6 @@ def _enclose(boxes: Floats) -> Floats:
 
 
 def _with_margin(boxes: Floats) -> Floats:
-    margin = np.abs(boxes).max(axis=0) * _MARGIN + _LEAST_MARGIN
+    margin = np.abs(boxes).max(axis=0) * _MARGIN + _MIN_MARGIN
     with np.errstate(over="ignore"):
         return np.concatenate([boxes[:3] - margin, boxes[3:] + margin])

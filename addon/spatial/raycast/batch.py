@@ -1,4 +1,4 @@
-"""Finds the nearest crossing of many rays at once."""
+"""Finds the nearest intersection of many rays at once."""
 
 from __future__ import annotations
 
@@ -21,12 +21,12 @@ _PAIRS_IN_A_CALL = 4096
 _PARTS_AT_ONCE = 12
 # NumPy holds the interpreter lock between its calls, which bounds what more threads could gain.
 _MAX_THREADS = 4
-# Entries are float32, so one may seem a little beyond a crossing that it really precedes.
-_EARLY = 1.0 - 2.0**-19
+# Scales entry distances down. In float32, a box entry can round to beyond a later intersection.
+_ENTRY_SCALE = 1.0 - 2.0**-19
 
 
 class Nearest(NamedTuple):
-    """One entry a ray, shaped like `Intersections`. A miss has distance inf and row -1."""
+    """One result per ray, shaped like `Intersections`. A miss has distance inf and row -1."""
 
     distances: Floats
     rows: Ints
@@ -36,34 +36,36 @@ class Nearest(NamedTuple):
 
 
 def nearest_intersections(
-    placements: Placements, rays: Rays, rules: Rules, round_spheres: bool = False
+    placements: Placements, rays: Rays, rules: Rules, for_spheres: bool = False
 ) -> Nearest:
     nearest = _all_misses(len(rays.ends))
-    for met, rows, entries in _gathered(placements.along_rays(rays, round_spheres)):
+    for met, rows, entries in _gathered(placements.along_rays(rays, for_spheres)):
         owners = placements.owners.take(rows)
         refused = [owner for owner in distinct(owners) if not rules.admits(owner)]
-        if refused or rules.sifts_rows:
-            is_kept = rules.keeps(rows) if rules.sifts_rows else ~np.isin(owners, refused)
+        if refused or rules.filters_rows:
+            is_kept = rules.keeps(rows) if rules.filters_rows else ~np.isin(owners, refused)
             kept = np.flatnonzero(is_kept)
             met, rows, entries = met.take(kept), rows.take(kept), entries.take(kept)
         for wave in _nearest_first(met, entries):
-            wave = wave[entries.take(wave) * _EARLY <= nearest.distances.take(met.take(wave))]
+            wave = wave[entries.take(wave) * _ENTRY_SCALE <= nearest.distances.take(met.take(wave))]
             for prototype, group in grouped(placements.prototypes.take(rows.take(wave))):
                 if surface := rules.surface(prototype):
                     pairs = wave[group]
-                    _cross(surface, placements, rays, met.take(pairs), rows.take(pairs), nearest)
+                    _intersect(
+                        surface, placements, rays, met.take(pairs), rows.take(pairs), nearest
+                    )
     return nearest
 
 
 def confirmed_intersections(
     placements: Placements, rays: Rays, rules: Rules, rows: Ints, triangles: Ints
 ) -> Nearest:
-    """Test each ray against just the triangle proposed for it. A row below zero proposes none."""
+    """Tests each ray against only its proposed triangle. A negative row proposes nothing."""
     nearest, proposed = _all_misses(len(rays.ends)), np.flatnonzero(rows >= 0)
     for prototype, group in grouped(placements.prototypes.take(rows.take(proposed))):
         if surface := rules.surface(prototype):
             met = proposed.take(group)
-            _cross(surface, placements, rays, met, rows.take(met), nearest, triangles.take(met))
+            _intersect(surface, placements, rays, met, rows.take(met), nearest, triangles.take(met))
     return nearest
 
 
@@ -77,11 +79,11 @@ def _all_misses(count: int) -> Nearest:
     )
 
 
-def _gathered(pieces: Iterator[tuple[Ints, Ints, Floats]]) -> Iterator[list[np.ndarray]]:
+def _gathered(chunks: Iterator[tuple[Ints, Ints, Floats]]) -> Iterator[list[np.ndarray]]:
     held, size = [], 0
-    for piece in pieces:
-        held.append(piece)
-        size += len(piece[0])
+    for chunk in chunks:
+        held.append(chunk)
+        size += len(chunk[0])
         if size >= _GATHERED:
             yield [np.concatenate(column) for column in zip(*held, strict=True)]
             held, size = [], 0
@@ -90,23 +92,23 @@ def _gathered(pieces: Iterator[tuple[Ints, Ints, Floats]]) -> Iterator[list[np.n
 
 
 def _nearest_first(rays: Ints, entries: Floats) -> Iterator[Ints]:
-    """Yield each ray's nearest two candidates, then its next six, and so on, as places."""
+    """Yields the indices of each ray's nearest two candidates, then the next six, and so on."""
     if (rays[2:] > rays[:-2]).all() and (rays[1:] >= rays[:-1]).all():
         yield np.arange(len(rays))
         return
-    # The bits of a float32 that is not negative sort as it does.
+    # Non-negative float32 values sort in the same order as their bits.
     depths = np.abs(np.maximum(entries, 0)).view(np.int32)
     order = (rays.astype(np.int64) << 32 | depths).argsort()
-    places = np.arange(len(order))
+    indices = np.arange(len(order))
     is_first = np.diff(rays.take(order), prepend=-1) != 0
-    turns = places - np.maximum.accumulate(places * is_first)
-    first, last, longest = 0, 2, turns.max()
+    ranks = indices - np.maximum.accumulate(indices * is_first)
+    first, last, longest = 0, 2, ranks.max()
     while first <= longest:
-        yield order[(turns >= first) & (turns < last)]
+        yield order[(ranks >= first) & (ranks < last)]
         first, last = last, last * 4
 
 
-def _cross(
+def _intersect(
     surface: Surface,
     placements: Placements,
     rays: Rays,
@@ -115,18 +117,18 @@ def _cross(
     nearest: Nearest,
     only: Ints | None = None,
 ) -> None:
-    def cross_part(first: int) -> list[Intersections]:
+    def intersect_part(first: int) -> list[Intersections]:
         part = slice(first, first + _PAIRS_IN_A_CALL)
         chosen, placed = rays.select(met[part]), rows[part]
         np.minimum(chosen.ends, nearest.distances.take(met[part]), out=chosen.ends)
         matrices = placements.matrices.take(placed[:1] if np.ptp(placed) == 0 else placed, 0)
         columns = np.array(matrices.transpose(1, 2, 0), np.float64, order="C")
-        pieces = surface.shape.cross_many(chosen, columns, None if only is None else only[part])
-        return [found._replace(pairs=found.pairs + first) for found in pieces]
+        chunks = surface.shape.intersect_many(chosen, columns, None if only is None else only[part])
+        return [found._replace(pairs=found.pairs + first) for found in chunks]
 
-    # The sieve may read from Blender, so it stays on this thread.
-    for pieces in _on_threads(cross_part, range(0, len(met), _PAIRS_IN_A_CALL)):
-        for found in pieces:
+    # The hit filter may read from Blender, so the filter runs on the calling thread.
+    for chunks in _on_threads(intersect_part, range(0, len(met), _PAIRS_IN_A_CALL)):
+        for found in chunks:
             if surface.hit_filter and len(found.pairs):
                 behind = dot(found.normals, rays.directions.take(met.take(found.pairs), 1)) > 0
                 kept = np.flatnonzero(surface.hit_filter(found.triangles, found.weights, behind))
@@ -137,7 +139,10 @@ def _cross(
 def _on_threads(
     work: Callable[[int], list[Intersections]], parts: range
 ) -> Iterator[list[Intersections]]:
-    """The first part runs alone, as it may build a tree. No thread is alive at any yield."""
+    """Yields the result of `work` for each part, using a thread pool.
+
+    The first part runs alone, because it may build a tree. No thread is alive at any yield.
+    """
     yield work(parts[0])
     for first in range(1, len(parts), _PARTS_AT_ONCE):
         with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as pool:

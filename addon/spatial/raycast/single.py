@@ -1,6 +1,6 @@
 """Follows one ray through both levels of the index.
 
-The cost of one ray is its number of NumPy calls, so lists do the bookkeeping here.
+A single ray is limited by NumPy's call overhead, so this module does its bookkeeping in lists.
 """
 
 from __future__ import annotations
@@ -24,11 +24,11 @@ _SAME_DISTANCE = 1e-9
 
 
 def intersections_along(
-    placements: Placements, ray: Ray, rules: Rules, round_spheres: bool = False
+    placements: Placements, ray: Ray, rules: Rules, for_spheres: bool = False
 ) -> Iterator[Intersection]:
-    """Yield every crossing, nearest first, testing only as far as the caller reads."""
-    found, entries = placements.along_ray(ray, round_spheres)
-    if rules.sifts_rows:
+    """Yields every intersection, nearest first. Tests are run only as the caller iterates."""
+    found, entries = placements.along_ray(ray, for_spheres)
+    if rules.filters_rows:
         kept = rules.keeps(found)
         found, entries = found[kept], entries[kept]
     rows: list[int] = found.tolist()
@@ -36,23 +36,23 @@ def intersections_along(
     owners: list[int] = placements.owners.take(found).tolist()
     waiting: list[Intersection] = []
 
-    for place, entry in enumerate(entries.tolist()):
+    for index, entry in enumerate(entries.tolist()):
         while waiting and waiting[-1].distance < entry:
             yield waiting.pop()
-        prototype = prototypes[place]
-        if prototype is None or not rules.admits(owners[place]):
+        prototype = prototypes[index]
+        if prototype is None or not rules.admits(owners[index]):
             continue
         surface = rules.surface(prototype)
         if surface is None:
             continue
-        batch = [rows[place]]
-        for other in range(place + 1, min(place + _LOOK_AHEAD, len(rows))):
+        batch = [rows[index]]
+        for other in range(index + 1, min(index + _LOOK_AHEAD, len(rows))):
             if len(batch) == surface.shape.batch_size:
                 break
             if prototypes[other] == prototype and rules.admits(owners[other]):
                 prototypes[other] = None
                 batch.append(rows[other])
-        waiting += _cross(surface, ray, placements, batch)
+        waiting += _intersect(surface, ray, placements, batch)
         waiting.sort(reverse=True)
     yield from reversed(waiting)
 
@@ -60,7 +60,7 @@ def intersections_along(
 def intersection_of(
     ray: Ray, matrix: Floats, corners: Floats, row: int, triangle: int
 ) -> Intersection:
-    """Where a ray crosses, or only just misses, a triangle with local corners (3, 3)."""
+    """Intersects a ray with a triangle of local corners (3, 3). A near miss counts as a hit."""
     frame, placed = frame_of(ray.direction), matrix.astype(np.float64)
     points = (
         np.array(frame) @ (placed[:, :3] @ corners + (placed[:, 3] - ray.origin)[:, None])
@@ -72,10 +72,10 @@ def intersection_of(
     return Intersection(distance, row, triangle, weights, normal if any(normal) else frame[0])
 
 
-def _cross(
+def _intersect(
     surface: Surface, ray: Ray, placements: Placements, rows: list[int]
 ) -> list[Intersection]:
-    intersections = surface.shape.cross_one(ray, placements.matrices.take(rows, 0), rows)
+    intersections = surface.shape.intersect_one(ray, placements.matrices.take(rows, 0), rows)
     if intersections and surface.hit_filter:
         counted = surface.hit_filter(
             np.array([intersection.triangle for intersection in intersections]),
@@ -95,9 +95,9 @@ def _cross(
 def _once_for_each_seam(
     intersections: list[Intersection], shape: Intersectable, ray: Ray
 ) -> list[Intersection]:
-    """Of the triangles that meet where the ray crosses an edge or a vertex, keep one.
+    """Merges the intersections of triangles that meet at the edge or vertex that was hit.
 
-    Faces that only touch back to back, sharing no vertex, are two surfaces and both stay.
+    Faces that touch back to back without sharing a vertex are two surfaces, and both are kept.
     """
     kept = [intersection for intersection in intersections if min(intersection.weights) > _ON_EDGE]
     if len(kept) == len(intersections):

@@ -1,4 +1,4 @@
-"""The space behind a marquee's outline, and how boxes, points and triangles lie to it."""
+"""The volume behind a marquee's outline, with tests for boxes, points and triangles."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from .. import affine
 from ..projection import Projection
 from .polygon import BORDER, INSIDE, Polygon
 
-# The rows of a measured point. Its pixel is (X / W, Y / W), and it is within the planes where no
-# height is negative.
+# The rows of a measured point (see `Frustum.measure`). The point's pixel is (X / W, Y / W). HEIGHTS
+# are signed distances from the planes, and are negative outside.
 X, Y, W, HEIGHTS = 0, 1, 2, slice(3, None)
 
 _SIDES = range(5, 9)
@@ -23,14 +23,18 @@ _MAX_SAMPLES = 128
 
 @dataclass(frozen=True, eq=False)
 class Frustum:
-    """`gauge` (r, 4) measures a point. Its planes are the polygon's bounds and the clip range."""
+    """An outline extruded through the view.
+
+    `projector` (r, 4) maps a point to X, Y, W and HEIGHTS. The planes are the clip range, the
+    polygon's bounds and any extra clip planes.
+    """
 
     polygon: Polygon
-    gauge: Floats
+    projector: Floats
 
     @classmethod
     def behind(cls, polygon: Polygon, view: Projection, clip_planes: Floats | None) -> Frustum:
-        """The polygon must not be empty."""
+        """Returns the frustum behind a polygon, which must not be empty."""
         x, y, _, w = view.lens @ view.to_view
         to_pixels = [(x + w) * view.width / 2, (y + w) * view.height / 2, w]
         # The near plane comes first, so that no later cut sees anything behind the eye.
@@ -39,24 +43,24 @@ class Frustum:
         return cls(polygon, np.array([*to_pixels, *planes, *extra]))
 
     def into(self, matrix: Floats) -> Frustum:
-        """The same, in the space that a (3, 4) matrix places."""
-        return Frustum(self.polygon, affine.planes_into(matrix, self.gauge))
+        """Returns this frustum in the local space of a (3, 4) matrix."""
+        return Frustum(self.polygon, affine.planes_into(matrix, self.projector))
 
     def measure(self, points: Floats) -> Floats:
-        """(3, n) to (r, n)."""
-        measured: Floats = self.gauge[:, :3] @ points
-        measured += self.gauge[:, 3:]
+        """Converts points (3, n) to measured points (r, n): X, Y, W and HEIGHTS."""
+        measured: Floats = self.projector[:, :3] @ points
+        measured += self.projector[:, 3:]
         return measured
 
     def contains(self, measured: Floats) -> Bools:
         inside: Bools = measured[HEIGHTS].min(axis=0) >= 0
         if not self.polygon.is_rectangle:
-            places = np.flatnonzero(inside)
-            inside[places] = self.polygon.contains(*pixels_of(measured[:3].take(places, 1)))
+            candidates = np.flatnonzero(inside)
+            inside[candidates] = self.polygon.contains(*pixels_of(measured[:3].take(candidates, 1)))
         return inside
 
     def box_states(self, boxes: Floats) -> Ints:
-        """For (6, n) boxes. It errs only towards BORDER, and NaN is outside."""
+        """Classifies (6, n) boxes. An unsure box is BORDER, and a NaN box is OUTSIDE."""
         weights, limits = self._box_weights
         with np.errstate(invalid="ignore"):
             holds = np.dot(weights, boxes) >= limits
@@ -64,54 +68,54 @@ class Frustum:
         states: Ints = np.add(reaches, stays, dtype=np.int8)
         if self.polygon.is_rectangle:
             return states
-        places = np.flatnonzero(states)
-        low, high = boxes.take(places, 1).astype(np.float64).reshape(2, 3, -1)
+        candidates = np.flatnonzero(states)
+        low, high = boxes.take(candidates, 1).astype(np.float64).reshape(2, 3, -1)
         halves = (high - low) / 2
         centres = self.measure(low + halves)
-        nearest = centres[W] - np.abs(self.gauge[W, :3]) @ halves
-        states[places[nearest <= 0]] = BORDER
-        places, halves, centres, nearest = (
-            each.compress(nearest > 0, -1) for each in (places, halves, centres[:3], nearest)
+        nearest = centres[W] - np.abs(self.projector[W, :3]) @ halves
+        states[candidates[nearest <= 0]] = BORDER
+        candidates, halves, centres, nearest = (
+            each.compress(nearest > 0, -1) for each in (candidates, halves, centres[:3], nearest)
         )
         middle = pixels_of(centres)
-        # Measured from its centre's pixel, a box's reach is nearly tight, even in perspective.
-        slopes = self.gauge[:2, :3, None] - middle[:, None] * self.gauge[W, :3, None]
+        # Bounding a box about its centre's pixel is nearly tight, even in perspective.
+        slopes = self.projector[:2, :3, None] - middle[:, None] * self.projector[W, :3, None]
         spread = (np.abs(slopes) * halves).sum(axis=1) / nearest
         on_screen = self.polygon.rectangle_states(*(middle - spread), *(middle + spread))
-        states[places] = np.minimum(states.take(places), on_screen)
+        states[candidates] = np.minimum(states.take(candidates), on_screen)
         return states
 
     def touches(self, corners: Floats) -> Bools:
-        """For measured triangles (r, 3, t)."""
+        """Returns which measured triangles (r, 3, t) are at least partly inside."""
         touched = np.zeros(corners.shape[2], bool)
         indices: Ints = np.flatnonzero(corners[HEIGHTS].max(axis=1).min(axis=0) >= 0)
-        # A rectangle's own test makes cutting at its sides needless.
+        # The rectangle test handles the side planes, so they need no clipping.
         planes = [
             p for p in range(3, len(corners)) if not (self.polygon.is_rectangle and p in _SIDES)
         ]
-        pieces, indices = _clipped(corners.take(indices, 2), indices, planes)
-        touched[indices[self.polygon.touches(*pixels_of(pieces))]] = True
+        clipped, indices = _clipped(corners.take(indices, 2), indices, planes)
+        touched[indices[self.polygon.touches(*pixels_of(clipped))]] = True
         return touched
 
     def encloses(self, corners: Floats) -> Bools:
-        """For measured triangles (r, 3, t)."""
+        """Returns which measured triangles (r, 3, t) are fully inside."""
         enclosed: Bools = corners[HEIGHTS].min(axis=(0, 1)) >= 0
         if not self.polygon.is_rectangle:
-            places = np.flatnonzero(enclosed)
-            pixels = pixels_of(corners[:3].take(places, 2))
-            enclosed[places] = self.polygon.triangle_states(*pixels) == INSIDE
+            candidates = np.flatnonzero(enclosed)
+            pixels = pixels_of(corners[:3].take(candidates, 2))
+            enclosed[candidates] = self.polygon.triangle_states(*pixels) == INSIDE
         return enclosed
 
     def samples(self, starts: Floats, ends: Floats) -> tuple[Ints, Floats]:
-        """Points inside, a few pixels apart along (3, k) segments and never at an end.
+        """Samples (3, k) segments every few pixels inside the frustum, never at an end point.
 
-        Returns the segment of each (m,), and its share of the way along (m,).
+        Returns each sample's segment (m,), and its fraction of the way along the segment (m,).
         """
         first, last = self.measure(starts), self.measure(ends)
         heights, rises = first[HEIGHTS], (last - first)[HEIGHTS]
-        intersections = -heights / np.where(rises == 0, 1e-30, rises)
-        low = np.where(rises >= 0, intersections, 0).max(axis=0).clip(0, None)
-        high = np.where(rises < 0, intersections, 1).min(axis=0).clip(None, 1)
+        at_planes = -heights / np.where(rises == 0, 1e-30, rises)
+        low = np.where(rises >= 0, at_planes, 0).max(axis=0).clip(0, None)
+        high = np.where(rises < 0, at_planes, 1).min(axis=0).clip(None, 1)
         kept = np.flatnonzero(low <= high)
         low, high, first, last = low[kept], high[kept], first[:3, kept], last[:3, kept]
         first, last = first + low * (last - first), first + high * (last - first)
@@ -127,21 +131,21 @@ class Frustum:
 
     @cached_property
     def _box_weights(self) -> tuple[Floats, Floats]:
-        """They measure a box's farthest corner along each plane's normal, then its nearest."""
-        normals, offsets = self.gauge[HEIGHTS, :3], -self.gauge[HEIGHTS, 3:]
+        """Weights and limits that test a box's farthest, then nearest, corner on each plane."""
+        normals, offsets = self.projector[HEIGHTS, :3], -self.projector[HEIGHTS, 3:]
         down, up = np.minimum(normals, 0), np.maximum(normals, 0)
         weights = np.concatenate([down, up, up, down], axis=1).reshape(-1, 2, 6).swapaxes(0, 1)
         return weights.reshape(-1, 6), np.concatenate([offsets, offsets])
 
 
 def pixels_of(measured: Floats) -> Floats:
-    """(r, ...) to (2, ...), for points in front of the eye."""
+    """Returns the pixels (2, ...) of measured points (r, ...) in front of the eye."""
     pixels: Floats = measured[:2] / measured[W]
     return pixels
 
 
 def _clipped(corners: Floats, indices: Ints, planes: list[int]) -> tuple[Floats, Ints]:
-    """Clips triangles to the planes. Returns (r, 3, m), and each one's entry of `indices`."""
+    """Clips triangles to the planes. Returns (r, 3, m) triangles and their `indices`."""
     for plane in planes:
         is_in = corners[plane] >= 0
         if is_in.all():
@@ -153,11 +157,11 @@ def _clipped(corners: Floats, indices: Ints, planes: list[int]) -> tuple[Floats,
         alone = (is_in.take(cut, 1) == is_tip).argmax(axis=0)
         a, b, c = (corners[:, (alone + step) % 3, cut] for step in range(3))
         ab, ac = (a + a[plane] / (a[plane] - end[plane]) * (end - a) for end in (b, c))
-        pieces = [
+        parts = [
             corners[:, :, counts == 3],
             np.stack([np.where(is_tip, a, b), ab, ac], axis=1),
             np.stack([b, c, ac], axis=1)[:, :, ~is_tip],
         ]
-        corners = np.concatenate(pieces, axis=2)
+        corners = np.concatenate(parts, axis=2)
         indices = np.concatenate([indices[counts == 3], indices[cut], indices[cut[~is_tip]]])
     return corners, indices

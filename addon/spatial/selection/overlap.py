@@ -20,50 +20,56 @@ _WORTH_A_TREE = 20_000
 
 
 class PlacedMeshes(NamedTuple):
-    """Placement i shows meshes[kinds[i]] under matrices[i]. Every vertex is finite and used."""
+    """Placement i is meshes[mesh_indices[i]] under matrices[i].
+
+    Every vertex is finite and belongs to a triangle.
+    """
 
     meshes: list[TriangleMesh]
-    kinds: Ints
+    mesh_indices: Ints
     matrices: Floats
 
 
 def judge(frustum: Frustum, placed: PlacedMeshes, enclose: bool) -> Bools:
-    """Whether each is enclosed, or else touched."""
+    """Returns which placements the frustum touches or, with `enclose`, encloses."""
     # INSIDE here means that the rule holds.
-    verdicts = np.full(len(placed.kinds), BORDER, np.int8)
-    sizes = np.array([len(mesh.triangles) for mesh in placed.meshes]).take(placed.kinds)
+    verdicts = np.full(len(placed.mesh_indices), BORDER, np.int8)
+    sizes = np.array([len(mesh.triangles) for mesh in placed.meshes]).take(placed.mesh_indices)
     columns = placed.matrices.transpose(1, 0, 2).reshape(3, -1)
-    gauges = np.dot(frustum.gauge[:, :3], columns).reshape(len(frustum.gauge), -1, 4)
-    gauges[:, :, 3] += frustum.gauge[:, 3:]
+    projectors = np.dot(frustum.projector[:, :3], columns).reshape(len(frustum.projector), -1, 4)
+    projectors[:, :, 3] += frustum.projector[:, 3:]
 
     def measured(
         points_of: Callable[[TriangleMesh], Floats],
     ) -> Iterator[tuple[Ints, Ints, Floats]]:
-        (places,) = (verdicts == BORDER).nonzero()
-        return _measured(gauges, placed, places, points_of) if len(places) else iter(())
+        (indices,) = (verdicts == BORDER).nonzero()
+        return _measured(projectors, placed, indices, points_of) if len(indices) else iter(())
 
     if sizes.sum(dtype=np.int64) > _WORTH_SAMPLING:
-        for places, starts, points in measured(_sample):
-            verdicts[places] = _by_any_vertex(frustum, starts, points, enclose)
-        for place in np.flatnonzero((verdicts == BORDER) & (sizes > _WORTH_A_TREE)).tolist():
-            mesh, local = placed.meshes[placed.kinds[place]], frustum.into(placed.matrices[place])
-            verdicts[place] = _by_tree(local, mesh, enclose) * INSIDE
-    for places, starts, points in measured(lambda mesh: mesh.positions):
+        for indices, starts, points in measured(_sample):
+            verdicts[indices] = _by_any_vertex(frustum, starts, points, enclose)
+        for index in np.flatnonzero((verdicts == BORDER) & (sizes > _WORTH_A_TREE)).tolist():
+            mesh, local = (
+                placed.meshes[placed.mesh_indices[index]],
+                frustum.into(placed.matrices[index]),
+            )
+            verdicts[index] = INSIDE if _by_tree(local, mesh, enclose) else OUTSIDE
+    for indices, starts, points in measured(lambda mesh: mesh.positions):
         found = _by_any_vertex(frustum, starts, points, enclose)
-        verdicts[places] = np.where(found == BORDER, _by_extent(frustum, starts, points), found)
-    for places, starts, points in measured(_corners):
+        verdicts[indices] = np.where(found == BORDER, _by_extent(frustum, starts, points), found)
+    for indices, starts, points in measured(_corners):
         corners = points.reshape(len(points), -1, 3).transpose(0, 2, 1).copy()
         if enclose:
             holds = np.logical_and.reduceat(frustum.encloses(corners), starts // 3)
         else:
             holds = np.logical_or.reduceat(frustum.touches(corners), starts // 3)
-        verdicts[places] = holds * INSIDE
+        verdicts[indices] = holds * INSIDE
     result: Bools = verdicts == INSIDE
     return result
 
 
 def judge_each(frustum: Frustum, positions: Floats, triangles: Ints, enclose: bool) -> Bools:
-    """The same for each of the (t, 3) triangles of (3, v) positions."""
+    """Applies the test of `judge` to each of the (t, 3) triangles of (3, v) positions."""
     measured = frustum.measure(positions)
     first, second, third = triangles.T
     inside = frustum.contains(measured)
@@ -72,11 +78,11 @@ def judge_each(frustum: Frustum, positions: Floats, triangles: Ints, enclose: bo
         unsure = np.flatnonzero(holds & (not frustum.polygon.is_rectangle))
     else:
         holds = inside.take(first) | inside.take(second) | inside.take(third)
-        # A bit for each plane that a vertex is beyond. A triangle beyond any one is outside.
-        kind = np.min_scalar_type(1 << len(measured[HEIGHTS])).type
-        beyond = np.zeros(len(inside), kind)
+        # Outcodes: a triangle is outside if all three vertices are beyond the same plane.
+        outcode_type = np.min_scalar_type(1 << len(measured[HEIGHTS])).type
+        beyond = np.zeros(len(inside), outcode_type)
         for bit, heights in enumerate(measured[HEIGHTS]):
-            beyond |= ~(heights >= 0) * kind(1 << bit)
+            beyond |= ~(heights >= 0) * outcode_type(1 << bit)
         is_beyond = beyond.take(first) & beyond.take(second) & beyond.take(third)
         unsure = np.flatnonzero(~holds & (is_beyond == 0))
     test = frustum.encloses if enclose else frustum.touches
@@ -87,7 +93,7 @@ def judge_each(frustum: Frustum, positions: Floats, triangles: Ints, enclose: bo
 
 def _sample(mesh: TriangleMesh) -> Floats:
     count = mesh.positions.shape[1]
-    # An odd step, so that it does not take the same corner of every card.
+    # An odd step avoids sampling the same corner of every card.
     return mesh.positions[:, :: max(count // 16, 8) | 1]
 
 
@@ -96,23 +102,31 @@ def _corners(mesh: TriangleMesh) -> Floats:
 
 
 def _measured(
-    gauges: Floats, placed: PlacedMeshes, places: Ints, points_of: Callable[[TriangleMesh], Floats]
+    projectors: Floats,
+    placed: PlacedMeshes,
+    indices: Ints,
+    points_of: Callable[[TriangleMesh], Floats],
 ) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """Yield some places (n,), where the points of each start (n,), and those, measured (r, m).
+    """Measures the points of the placements in `indices`, in chunks.
 
-    `gauges` (r, placements, 4) measure each placement's own points.
+    Yields placement indices (n,), the start of each placement's points (n,), and the measured
+    points (r, m). `projectors` (r, placements, 4) is `Frustum.projector` in each local space.
     """
     held: list[tuple[Ints, Ints, Floats]] = []
     size = 0
-    groups = grouped(placed.kinds.take(places)) if len(placed.meshes) > 1 else [(0, slice(None))]
-    for kind, group in groups:
-        points, chosen = points_of(placed.meshes[kind]), places[group]
+    groups = (
+        grouped(placed.mesh_indices.take(indices)) if len(placed.meshes) > 1 else [(0, slice(None))]
+    )
+    for mesh_index, group in groups:
+        points, chosen = points_of(placed.meshes[mesh_index]), indices[group]
         local = np.ones((4, points.shape[1]))
         local[:3], count = points, points.shape[1]
         step = max(_AT_ONCE // count, 1)
         for first in range(0, len(chosen), step):
             part = chosen[first : first + step]
-            measured = np.dot(gauges.take(part, 1).reshape(-1, 4), local).reshape(len(gauges), -1)
+            measured = np.dot(projectors.take(part, 1).reshape(-1, 4), local).reshape(
+                len(projectors), -1
+            )
             held.append((part, np.arange(size, size + measured.shape[1], count), measured))
             size += measured.shape[1]
             if size >= _AT_ONCE // 2:
@@ -125,8 +139,8 @@ def _measured(
 def _joined(held: list[tuple[Ints, Ints, Floats]]) -> tuple[Ints, Ints, Floats]:
     if len(held) == 1:
         return held[0]
-    places, starts, points = (np.concatenate(each, axis=-1) for each in zip(*held, strict=True))
-    return places, starts, points
+    indices, starts, points = (np.concatenate(each, axis=-1) for each in zip(*held, strict=True))
+    return indices, starts, points
 
 
 def _by_any_vertex(frustum: Frustum, starts: Ints, points: Floats, enclose: bool) -> Ints:
@@ -137,7 +151,7 @@ def _by_any_vertex(frustum: Frustum, starts: Ints, points: Floats, enclose: bool
 
 
 def _by_extent(frustum: Frustum, starts: Ints, points: Floats) -> Ints:
-    """How each lies, going by all its vertices together. It errs only towards BORDER."""
+    """Classifies each placement by the bounds of its vertices. An unsure placement is BORDER."""
     heights = points[HEIGHTS]
     states: Ints = (np.maximum.reduceat(heights, starts, axis=1).min(axis=0) >= 0).astype(np.int8)
     states += np.minimum.reduceat(heights.min(axis=0), starts) >= 0

@@ -10,20 +10,22 @@ import numpy as np
 
 from ...core.arrays import Bools, Floats, Ints, expand_runs
 
-# How a thing lies to a marquee. BORDER also stands for "not known yet".
+# Where a shape lies relative to a marquee. BORDER also means "not known yet".
 OUTSIDE, BORDER, INSIDE = 0, 1, 2
 
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 _MAX_CELLS = 512
 _PAIRS_AT_ONCE = 2**17
-# In pixels: lines nearer than this are one line.
-_HAIR = 1e-6
+# Lines that are closer than this many pixels count as the same line.
+_TOLERANCE = 1e-6
 
 
 class Polygon:
-    """`bounds` is left, bottom, right, top, within the view. Nothing beyond it is inside.
+    """An outline with point, rectangle and triangle tests.
 
-    Any but a rectangle has `edges` (4, k): x0, y0, x1, y1, with the inside on one side of each.
+    `bounds` is (left, bottom, right, top), clamped to the view. Nothing beyond `bounds` is inside.
+    Unless the polygon is a rectangle, `edges` (4, k) holds x0, y0, x1, y1. Each edge has the inside
+    on exactly one side.
     """
 
     def __init__(self, corners: Floats, width: float, height: float) -> None:
@@ -46,24 +48,24 @@ class Polygon:
         inside: Bools = (x >= left) & (x <= right) & (y >= bottom) & (y <= top)
         if self.is_rectangle:
             return inside
-        places = np.flatnonzero(inside)
-        x, y = x.take(places), y.take(places)
+        candidates = np.flatnonzero(inside)
+        x, y = x.take(candidates), y.take(candidates)
         lines = self._line(y)
         states = self._cells[lines, self._column(x)]
-        inside[places] = states == INSIDE
+        inside[candidates] = states == INSIDE
         unsure = np.flatnonzero(states == BORDER)
         x, y, lines = x.take(unsure), y.take(unsure), lines.take(unsure)
-        intersections = np.zeros(len(unsure), np.intp)
+        edges_crossed = np.zeros(len(unsure), np.intp)
         for points, (x0, y0, x1, y1) in self._edges_near(lines, lines):
             at_x, at_y = x.take(points), y.take(points)
             is_left = ((x1 - x0) * (at_y - y0) < (y1 - y0) * (at_x - x0)) == (y1 > y0)
             crossed = is_left & ((y0 > at_y) != (y1 > at_y))
-            intersections += np.bincount(points[crossed], minlength=len(unsure))
-        inside[places.take(unsure)] = intersections & 1
+            edges_crossed += np.bincount(points[crossed], minlength=len(unsure))
+        inside[candidates.take(unsure)] = edges_crossed & 1
         return inside
 
     def rectangle_states(self, left: Floats, bottom: Floats, right: Floats, top: Floats) -> Ints:
-        """For the part of each within `bounds`. It errs only towards BORDER."""
+        """Classifies the part of each rectangle within `bounds`. An unsure result is BORDER."""
         if self.is_rectangle:
             return np.full(len(left), INSIDE, np.int8)
         x0, x1 = self._column(left), self._column(right) + 1
@@ -74,7 +76,10 @@ class Polygon:
         return states
 
     def touches(self, x: Floats, y: Floats) -> Bools:
-        """Exact, for (3, t) corners. Unless this is a rectangle, they must be within `bounds`."""
+        """Returns exactly which triangles, given as (3, t) corners, touch the polygon.
+
+        Unless the polygon is a rectangle, the corners must be within `bounds`.
+        """
         if not self.is_rectangle:
             return self.triangle_states(x, y).astype(bool)
         left, bottom, right, top = self.bounds
@@ -82,16 +87,21 @@ class Polygon:
         width, height = (right - left) / 2, (top - bottom) / 2
         touched = (x.min(axis=0) <= width) & (x.max(axis=0) >= -width)
         touched &= (y.min(axis=0) <= height) & (y.max(axis=0) >= -height)
-        # Along the normal of each side: where that side lies, and where the third corner does.
+        # Separating axis test: project each side and the opposite corner onto the side's normal.
         dx, dy = x.take(_NEXT, 0) - x, y.take(_NEXT, 0) - y
         sides, tips = dx * y - dy * x, dx * y.take(_LAST, 0) - dy * x.take(_LAST, 0)
-        reach = np.abs(dx) * height + np.abs(dy) * width
-        overlaps = (np.minimum(sides, tips) <= reach) & (np.maximum(sides, tips) >= -reach)
+        half_extent = np.abs(dx) * height + np.abs(dy) * width
+        overlaps = (np.minimum(sides, tips) <= half_extent) & (
+            np.maximum(sides, tips) >= -half_extent
+        )
         result: Bools = touched & overlaps.all(axis=0)
         return result
 
     def triangle_states(self, x: Floats, y: Floats) -> Ints:
-        """Exact, for (3, t) corners within `bounds`. A triangle may be a line or a point."""
+        """Classifies triangles exactly, from (3, t) corners within `bounds`.
+
+        A triangle may be a line or a point.
+        """
         bottom, top = y.min(axis=0), y.max(axis=0)
         states = self.rectangle_states(x.min(axis=0), bottom, x.max(axis=0), top)
         unsure = np.flatnonzero(states == BORDER)
@@ -99,15 +109,15 @@ class Polygon:
         is_cut = np.zeros(len(unsure), bool)
         for near, edges in self._edges_near(self._line(bottom[unsure]), self._line(top[unsure])):
             is_cut[near[_meet(x.take(near, 1), y.take(near, 1), edges)]] = True
-        whole = np.flatnonzero(~is_cut)
+        uncut = np.flatnonzero(~is_cut)
         # Rounding may have put a clipped corner just past the bounds.
-        at_x = x[:, whole].mean(axis=0).clip(*self.bounds[::2])
-        at_y = y[:, whole].mean(axis=0).clip(*self.bounds[1::2])
-        states[unsure.take(whole)] = self.contains(at_x, at_y) * INSIDE
+        at_x = x[:, uncut].mean(axis=0).clip(*self.bounds[::2])
+        at_y = y[:, uncut].mean(axis=0).clip(*self.bounds[1::2])
+        states[unsure.take(uncut)] = self.contains(at_x, at_y) * INSIDE
         return states
 
     def pixels(self) -> tuple[tuple[slice, slice], Bools]:
-        """The lines and columns whose centres are within `bounds`, and which are inside."""
+        """Returns the slices of the pixels centred within `bounds`, and which are inside."""
         left, bottom, right, top = (math.ceil(side - 0.5) for side in self.bounds)
         window = slice(bottom, top), slice(left, right)
         if self.is_rectangle:
@@ -115,7 +125,7 @@ class Polygon:
         return window, self._filled(np.arange(left, right) + 0.5, np.arange(bottom, top) + 0.5)
 
     def _filled(self, xs: Floats, ys: Floats) -> Bools:
-        """(len(ys), len(xs)), for rising coordinates."""
+        """Returns which grid points are inside, as (len(ys), len(xs)). Coordinates must ascend."""
         heights = self.edges[1::2]
         firsts = ys.searchsorted(heights.min(axis=0))
         counts = ys.searchsorted(heights.max(axis=0)) - firsts
@@ -144,16 +154,16 @@ class Polygon:
         xs = left + (np.arange(columns) + 0.5) * (right - left) / columns
         ys = bottom + (np.arange(lines) + 0.5) * (top - bottom) / lines
         cells = self._filled(xs, ys) * np.int8(INSIDE)
-        # In each line that it reaches, an edge marks the columns between its ends there.
+        # Mark the cells that each edge passes through, one grid line at a time.
         starts, edges = self._edges_by_line
         line = np.arange(lines).repeat(np.diff(starts))
         x0, y0, x1, y1 = edges
         limits = bottom + (line + np.array([[0], [1]])) * (top - bottom) / lines
-        limits += np.array([[-_HAIR], [_HAIR]])
+        limits += np.array([[-_TOLERANCE], [_TOLERANCE]])
         is_level = y0 == y1
         shares = np.where(is_level, [[0], [1]], (limits - y0) / np.where(is_level, 1, y1 - y0))
         ends = x0 + shares.clip(0, 1) * (x1 - x0)
-        low, high = ends.min(axis=0) - _HAIR, ends.max(axis=0) + _HAIR
+        low, high = ends.min(axis=0) - _TOLERANCE, ends.max(axis=0) + _TOLERANCE
         firsts = self._column(low)
         counts = (self._column(high) + 1 - firsts) * ((high >= left) & (low <= right))
         cells.reshape(-1)[expand_runs(line * columns + firsts, counts)] = BORDER
@@ -168,9 +178,12 @@ class Polygon:
 
     @cached_property
     def _edges_by_line(self) -> tuple[Ints, Floats]:
-        """Line i of the grid is reached by edges[:, starts[i]:starts[i + 1]]."""
+        """`starts` and `edges`, where edges[:, starts[i]:starts[i + 1]] touch grid line i."""
         _, bottom, _, top = self.bounds
-        low, high = self.edges[1::2].min(axis=0) - _HAIR, self.edges[1::2].max(axis=0) + _HAIR
+        low, high = (
+            self.edges[1::2].min(axis=0) - _TOLERANCE,
+            self.edges[1::2].max(axis=0) + _TOLERANCE,
+        )
         firsts = self._line(low)
         counts = (self._line(high) + 1 - firsts) * ((high >= bottom) & (low <= top))
         lines = expand_runs(firsts, counts)
@@ -179,11 +192,11 @@ class Polygon:
         return starts, self.edges.repeat(counts, axis=1).take(order, 1)
 
     def _edges_near(self, first_lines: Ints, last_lines: Ints) -> Iterator[tuple[Ints, Floats]]:
-        """Yield places (m,) paired with the edges (4, m) that reach their ranges of lines."""
+        """Yields pairs of an input index (m,) and an edge (4, m) in that input's line range."""
         starts, edges = self._edges_by_line
         firsts = starts.take(first_lines)
         counts = starts.take(last_lines + 1) - firsts
-        # An edge is listed for each of its lines, so something tall does better with the originals.
+        # An edge is listed once per grid line, so a tall range is cheaper with `self.edges`.
         is_tall = counts > self.edges.shape[1]
         firsts[is_tall], counts[is_tall] = edges.shape[1], self.edges.shape[1]
         edges = np.concatenate([edges, self.edges], axis=1)
@@ -204,7 +217,7 @@ def _is_box(x: list[float], y: list[float]) -> bool:
 
 
 def _boundary(corners: Floats) -> Floats:
-    """The (4, k) edges of (2, n) corners. A stretch drawn twice bounds nothing, so it goes."""
+    """Returns the (4, k) edges of (2, n) corners. Stretches that are drawn twice cancel out."""
     starts, ends = corners, np.concatenate([corners[:, 1:], corners[:, :1]], axis=1)
     lengths = np.hypot(*(ends - starts))
     kept = lengths > 0
@@ -213,20 +226,20 @@ def _boundary(corners: Floats) -> Floats:
         return np.empty((4, 0))
     dx, dy = (ends - starts) / lengths
     longest = lengths.argmax()
-    if np.ptp(starts[0] * dy[longest] - starts[1] * dx[longest]) <= _HAIR:
+    if np.ptp(starts[0] * dy[longest] - starts[1] * dx[longest]) <= _TOLERANCE:
         return np.empty((4, 0))
     sign = np.where(np.where(dx == 0, dy, dx) < 0, -1, 1)
     points, (dx, dy) = np.concatenate([starts, ends], axis=1), np.tile([dx * sign, dy * sign], 2)
     offsets = np.tile(starts[0], 2) * dy - np.tile(starts[1], 2) * dx
     # Sorted along each line, the ends pair up into the stretches drawn an odd number of times.
-    keys = points[0] * dx + points[1] * dy, np.round(offsets / _HAIR), dx.round(9), dy.round(9)
+    keys = points[0] * dx + points[1] * dy, np.round(offsets / _TOLERANCE), dx.round(9), dy.round(9)
     points = points.take(np.lexsort(keys), 1)
     edges: Floats = np.concatenate([points[:, ::2], points[:, 1::2]])
     return edges.compress((edges[:2] != edges[2:]).any(axis=0), axis=1)
 
 
 def _meet(x: Floats, y: Floats, edges: Floats) -> Ints:
-    """The places at which no axis separates the (3, m) triangle from the (4, m) edge."""
+    """Returns the indices at which the (3, m) triangle and the (4, m) edge overlap."""
     near = np.flatnonzero(_overlap(x, edges[::2]) & _overlap(y, edges[1::2]))
     x, y, edges = x.take(near, 1), y.take(near, 1), edges.take(near, 1)
     x0, y0, x1, y1 = edges

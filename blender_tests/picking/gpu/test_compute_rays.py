@@ -9,9 +9,9 @@ from blender_tests.assets import ALL
 from tools import scenery
 
 
-def assert_same_as_octree(picker, origins, directions, *reach, **options):
-    truth = picker.rays(origins, directions, *reach, method="octree", **options)
-    hits = picker.rays(origins, directions, *reach, method="gpu", **options)
+def assert_same_as_octree(picker, origins, directions, *max_distance, **options):
+    truth = picker.rays(origins, directions, *max_distance, method="octree", **options)
+    hits = picker.rays(origins, directions, *max_distance, method="gpu", **options)
     np.testing.assert_allclose(hits.distance, truth.distance, rtol=1e-5)
     same = (hits.face == truth.face) & (hits.distance == truth.distance)
     assert same.mean() > 0.9
@@ -19,7 +19,7 @@ def assert_same_as_octree(picker, origins, directions, *reach, **options):
 
 
 def proposals(origins, directions):
-    """The rows that the shader itself gives."""
+    """Returns the shader's rows, before the CPU checks them."""
     rays = checked_rays(origins, directions, None)
     return compute_rays._dispatch(rays, *compute_rays._tables(Query(QueryOptions())))[0]
 

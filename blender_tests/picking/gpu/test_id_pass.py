@@ -16,18 +16,22 @@ def test_the_methods_agree_on_real_models(picker, load_asset, name):
     load_asset(name)
     if name == FOX:
         play_run(frame=7)
-    for kind, alpha in ("PERSP", 0.5), ("ORTHO", None), ("ORTHO", 0.5), ("PERSP", None):
-        view = api.View.from_camera(camera_on_everything((0.4, -1, 0.3), type=kind), 300, 240)
+    for camera_type, alpha in ("PERSP", 0.5), ("ORTHO", None), ("ORTHO", 0.5), ("PERSP", None):
+        view = api.View.from_camera(
+            camera_on_everything((0.4, -1, 0.3), type=camera_type), 300, 240
+        )
         methods.assert_agree(picker, view, alpha=alpha)
-        if "gpu_instancing" in name and kind == "ORTHO":
+        if "gpu_instancing" in name and camera_type == "ORTHO":
             break  # Its 7.66 million triangles have no alpha, and take seconds a pass.
 
 
 @pytest.mark.parametrize("offset", [0, 1e4])
-@pytest.mark.parametrize(("kind", "alpha"), [("PERSP", 0.5), ("ORTHO", 0.5), ("PERSP", None)])
-def test_the_methods_agree_on_a_scatter(picker, offset, kind, alpha):
+@pytest.mark.parametrize(
+    ("camera_type", "alpha"), [("PERSP", 0.5), ("ORTHO", 0.5), ("PERSP", None)]
+)
+def test_the_methods_agree_on_a_scatter(picker, offset, camera_type, alpha):
     camera = scenery.example()
-    camera.data.type, camera.data.ortho_scale, camera.data.shift_x = kind, 12, 0.07
+    camera.data.type, camera.data.ortho_scale, camera.data.shift_x = camera_type, 12, 0.07
     for obj in bpy.context.scene.collection.objects:
         obj.location.xy = obj.location.x + offset, obj.location.y - offset
     view = api.View.from_camera(camera, 200, 120)
@@ -69,7 +73,7 @@ def test_peeling_gives_the_list_of_ray_all_through_the_leaves(picker, load_asset
 
 
 @pytest.mark.parametrize("method", GPU_METHODS)
-def test_faces_in_the_same_place_peel_one_at_a_time(picker, method):
+def test_coincident_faces_peel_one_at_a_time(picker, method):
     first = scenery.quad("A")
     first.modifiers.new("Twice", "ARRAY").use_relative_offset = False
     scenery.add("B", first.data)
@@ -90,7 +94,7 @@ def test_ids_one_and_three_on_a_diagonal_never_give_two(picker, method):
 
 
 def test_ids_are_exact_past_two_to_the_24_placed_triangles(picker):
-    """Also more instances than one draw or one texture row takes."""
+    """The scatter also has more instances than fit in one draw or one texture row."""
     tile = scenery.terrain("Tile", 11, 1, lambda x, y: 0 * x)
     tile.hide_set(True)
     points = np.c_[np.indices((270, 260)).reshape(2, -1).T, np.zeros(70_200)]
@@ -108,14 +112,14 @@ def test_a_view_past_the_texture_limit_is_tiled(picker):
     for x in range(-9, 10):
         scenery.ball("Ball", (x, 0, 0), 0.45)
     context.require()
-    width = context.largest_texture() + 1000
+    width = context.max_texture_size() + 1000
     camera = scenery.camera((0, -9, 0.01), (0, 0, 0.01), type="ORTHO", ortho_scale=19)
     assert len(methods.assert_agree(picker, api.View.from_camera(camera, width, 2)).objects) == 19
 
 
 def test_an_image_past_the_texture_limit_is_refused_by_name_and_auto_still_answers(picker):
     context.require()
-    pixels = np.ones((1, context.largest_texture() + 1, 4))
+    pixels = np.ones((1, context.max_texture_size() + 1, 4))
     scenery.quad("Card", material=scenery.material("Wide", texture=scenery.image("Wide", pixels)))
     view = api.View.from_camera(scenery.camera((0, 0, 3)), 80, 80)
     with pytest.raises(api.TussockError, match="the GPU's limit is"):
@@ -218,7 +222,7 @@ def test_a_decal_survives_an_endless_clip_range(picker):
 
 
 @pytest.mark.parametrize("method", ["octree", "hybrid"])
-def test_a_soft_pick_never_takes_a_direct_hit_from_a_broad_thing_or_a_wire(picker, method):
+def test_a_soft_pick_never_takes_a_direct_hit_from_a_broad_surface_or_a_wire(picker, method):
     scenery.quad("Ground", (0, -16, 0), 30)
     scenery.quad("Next tile", (0, 14, 0), 30)
     scenery.cube("Crate", (-2, -1, 1))

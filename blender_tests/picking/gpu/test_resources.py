@@ -118,7 +118,7 @@ def test_2000_picks_with_edits_undo_and_reloads_do_not_grow_memory(picker, tmp_p
                 bpy.ops.ed.undo()
             assert picker.pick(view, 20 + step % 23, 20 + step % 19, ("gpu", "hybrid")[step % 2])
         sizes.append((resident_mib(), kept.nbytes, len(gc.get_objects())))
-    # One batch left behind at each edit would add 8 MiB, and one texture at each pick far more.
+    # One batch left behind at each edit would add 8 MiB, and one texture per pick far more.
     assert sizes[-1][0] - sizes[1][0] < 6
     assert sizes[-1][1] == sizes[1][1]
     assert sizes[-1][2] - sizes[1][2] < 200

@@ -57,7 +57,7 @@ def test_a_spot_lights_what_cycles_lights(picker, tmp_path, degrees, scale):
     is_lit = picture.reshape(13, 16, 13, 16).max(axis=(1, 3)).ravel() > 1e-6
     expected = {tile.name for tile, lit in zip(tiles, is_lit, strict=True) if lit}
     found = names(picker.in_cone(light, visible_only=True, min_pixels=1, resolution=512))
-    # A ball that the cone's rim only grazes may fall between either one's samples.
+    # A ball that the cone's rim only grazes may fall between Cycles' or the picker's samples.
     rim = names(picker.in_cone(light)) - names(picker.in_cone(light, "enclose"))
     assert found - rim - {"Shade", "Ghost"} == expected - rim
     assert len(found ^ expected) <= 2 + len(rim) / 3

@@ -25,7 +25,7 @@ def make_boxes(spread, count, seed):
 
 
 def assert_tight(tree, boxes):
-    """Each node's box is that of its items, to within the margin of a few float32 steps."""
+    """Asserts that each node's box bounds its items to within a few float32 steps."""
     ordered, firsts = boxes[:, tree.layout.order], tree.layout.leaves
     for bounds, starts in zip(tree.bounds[::-1], tree.layout.levels[::-1], strict=True):
         stored = bounds[:, np.arange(8) < np.diff(starts)[:, None]]
@@ -56,7 +56,7 @@ def test_each_item_is_stored_once_under_tight_nodes_that_are_never_empty(case, l
 
 
 @given(cases)
-def test_both_walks_find_every_box_that_a_ray_meets(case):
+def test_both_traversals_find_every_box_that_a_ray_meets(case):
     boxes, random = make_boxes(*case)
     tree = Octree(boxes, 1)
     directions = random.normal(size=(12, 3))
@@ -81,11 +81,11 @@ def test_planes_keep_the_boxes_that_reach_them(case):
     normals = random.normal(size=(3, 3))
     planes = np.c_[normals, -normals @ (boxes[:3, 0] + 0.1)]
     corners = np.array([boxes[[x, y, z]] for x in (0, 3) for y in (1, 4) for z in (2, 5)])
-    reach = (normals @ corners + planes[:, 3:]).max(axis=0).min(axis=0)
+    heights = (normals @ corners + planes[:, 3:]).max(axis=0).min(axis=0)
     tree = Octree(boxes, 1)
     found = set(tree.layout.order[traverse.within_planes(tree, planes)].tolist())
-    assert set(np.flatnonzero(reach >= 0).tolist()) <= found
-    assert found <= set(np.flatnonzero(reach >= -1e-5 * np.abs(boxes).max(axis=0)).tolist())
+    assert set(np.flatnonzero(heights >= 0).tolist()) <= found
+    assert found <= set(np.flatnonzero(heights >= -1e-5 * np.abs(boxes).max(axis=0)).tolist())
 
 
 @given(cases)

@@ -31,7 +31,7 @@ class World:
             blocks[owner] = Block(self.matrices[owner], np.zeros(count, np.int32), local)
         self.placements.update(blocks)
 
-    sifts_rows = False
+    filters_rows = False
 
     def admits(self, owner):
         return True
@@ -46,7 +46,7 @@ class World:
         return (placed + matrices[:, None, None, :, 3]).reshape(-1, 3, 3)
 
     def cast(self, origins, directions):
-        """Each ray's distances, after checking that the batch finds the first of them."""
+        """Returns each ray's hit distances, after checking that the batch finds the nearest."""
         lists = [
             [
                 c.distance
@@ -81,7 +81,7 @@ def transforms(random, count, spread=3):
 
 
 def doughnut(rings, sides):
-    """Closed, with shared vertices."""
+    """Returns a closed torus with shared vertices, and the core point nearest each vertex."""
     u, v = np.meshgrid(np.arange(rings), np.arange(sides), indexing="ij")
     a, b = u * 2 * np.pi / rings, v * 2 * np.pi / sides
     points = np.dstack([(3 + np.cos(b)) * np.cos(a), (3 + np.cos(b)) * np.sin(a), np.sin(b)])
@@ -141,7 +141,7 @@ def test_no_ray_slips_between_two_objects_that_share_an_edge(distance):
     assert all(world.cast(origins, seams - origins))
 
 
-def test_degenerate_and_broken_triangles_are_passed_over():
+def test_degenerate_and_broken_triangles_are_skipped():
     points, triangles = soup(np.random.default_rng(0), 400)
     good = [(-9, -9, -50), (9, -9, -50), (0, 9, -50)]
     points[:, 1:] = 0
