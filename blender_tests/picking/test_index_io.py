@@ -1,5 +1,8 @@
 import hashlib
+import io
 import os
+import struct
+from itertools import pairwise
 from pathlib import Path
 
 import bpy
@@ -10,7 +13,7 @@ from bl_ext.user_default.tussock.blender import files
 from bl_ext.user_default.tussock.scene.index import registry
 from bl_ext.user_default.tussock.spatial.octree import index_file
 from bl_ext.user_default.tussock.spatial.octree.topology import Layout
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from blender_tests import brute_force
@@ -114,16 +117,75 @@ def test_a_wrong_tree_with_a_right_checksum_is_rebuilt(picker, saved):
     assert brute_force.assert_agrees(picker) > 25
 
 
-@given(st.integers(20, 100), st.binary(min_size=1, max_size=8))
-def test_any_bytes_under_a_right_checksum_decode_or_are_refused(place, noise):
-    body = bytearray(VERSION_1.read_bytes()[:-32])
-    body[place : place + len(noise)] = noise
+def read_as_documented(body):
+    """Returns each tree's arrays by fingerprint, as docs/formats.md says. None if malformed."""
+    stream = io.BytesIO(body[20:])
+
+    def read(code):
+        return struct.unpack(f"<{code}", stream.read(struct.calcsize(f"<{code}")))
+
+    trees = {}
     try:
-        layouts = index_file.decode(bytes(body) + hashlib.sha256(body).digest())
-    except api.TussockError:
-        return
-    for layout in layouts.values():
-        assert not layout.fits(512, 4) or sorted(layout.order.tolist()) == list(range(512))
+        for _ in range(*read("I")):
+            key, array_count = read("32sI")
+            trees[key] = [list(read(f"{read('I')[0]}i")) for _ in range(array_count)]
+            if array_count < 2:
+                return None
+    except struct.error:
+        return None
+    return trees
+
+
+def is_valid_tree(arrays, item_count, leaf_size):
+    """Returns whether one root reaches every item once, through nodes of the allowed sizes."""
+    order, leaves, *levels = arrays
+    count = len(order)
+    for depth, starts in enumerate([leaves, *reversed(levels)]):
+        sizes = {end - start for start, end in pairwise(starts)}
+        allowed = set(range(1, (8 if depth else leaf_size) + 1))
+        if not sizes or not sizes <= allowed or (starts[0], starts[-1]) != (0, count):
+            return False
+        count = len(starts) - 1
+    return len(levels) > 0 and count == 1 and sorted(order) == list(range(item_count))
+
+
+def check_reader(offset, noise):
+    """Overwrites bytes of a good file, repairs the checksum, and checks what the reader does."""
+    body = bytearray(VERSION_1.read_bytes()[:-32])
+    body[offset : offset + len(noise)] = noise
+    data, expected = bytes(body) + hashlib.sha256(body).digest(), read_as_documented(body)
+    if expected is None:
+        with pytest.raises(api.TussockError, match="damaged"):
+            index_file.decode(data)
+        return "refused"
+    layouts = index_file.decode(data)
+    assert {
+        key: [array.tolist() for array in (layout.order, layout.leaves, *layout.levels)]
+        for key, layout in layouts.items()
+    } == expected
+    usable = 0
+    for key, layout in layouts.items():
+        # The ground, the rock and the top-level tree.
+        for size in (512, 4), (4, 4), (27, 1):
+            assert layout.fits(*size) == is_valid_tree(expected[key], *size)
+            usable += layout.fits(*size)
+    return f"{usable} usable"
+
+
+@given(
+    st.integers(20, 100) | st.integers(20, VERSION_1.stat().st_size - 33),
+    st.binary(min_size=1, max_size=8),
+)
+@example(20, b"")
+def test_any_bytes_under_a_right_checksum_read_as_the_format_says(offset, noise):
+    check_reader(offset, noise)
+
+
+def test_a_flipped_bit_in_any_field_reads_as_the_format_says():
+    body = VERSION_1.read_bytes()[:-32]
+    # Every field is a multiple of four bytes long, with its low byte first.
+    outcomes = {check_reader(at, bytes([body[at] ^ 1])) for at in range(20, len(body), 4)}
+    assert outcomes == {"refused", "2 usable", "3 usable"}
 
 
 def test_an_empty_scene_saves_and_loads(picker, tmp_path):
