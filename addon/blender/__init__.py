@@ -1,1 +1,1 @@
-"""Helpers for bpy that know no feature."""
+"""Helpers for bpy that depend on no Tussock feature."""

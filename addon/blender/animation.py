@@ -1,4 +1,4 @@
-"""Values that animation sets. Evaluating it drops the edits that the artist has not keyed yet."""
+"""Saves and restores animated values, since evaluating animation discards unkeyed edits."""
 
 from __future__ import annotations
 
@@ -15,25 +15,29 @@ _LISTS = (
     *("objects", "meshes", "curves", "lights", "cameras", "armatures", "shape_keys"),
     *("particles", "materials", "worlds", "node_groups", "scenes"),
 )
-# The way to a property's holder, and then its name or its key.
+# Splits a data path into the path of the property's owner, and the property's name or key.
 _PATH = re.compile(r'(.*?)(?:\.?(\w+)|\["((?:[^"\\]|\\.)*)"\])')
 
 
 def blocks() -> list[Any]:
+    """Returns the data-blocks that have animation data, embedded node trees included."""
     every = [block for name in _LISTS for block in getattr(bpy.data, name)]
     trees = (getattr(block, "node_tree", None) for block in (*bpy.data.materials, *bpy.data.lights))
     return [block for block in (*every, *filter(None, trees)) if block.animation_data]
 
 
 def curves(block: Any) -> list[Any]:
-    """Of its action, and of those in its NLA."""
+    """Returns the F-curves of a data-block's action and of its NLA strips."""
     data = block.animation_data
     actions = {data.action, *(strip.action for track in data.nla_tracks for strip in track.strips)}
     return [curve for action in filter(None, actions) for curve in compat.action_curves(action)]
 
 
 def values(block: Any) -> dict[str, Any]:
-    """By path. An action may also name what this block lacks."""
+    """Returns the current value of each animated property, by data path.
+
+    Paths that an action names but the data-block lacks are skipped.
+    """
     found = {}
     for path in {curve.data_path for curve in curves(block)}:
         with suppress(ValueError):
@@ -42,17 +46,18 @@ def values(block: Any) -> dict[str, Any]:
 
 
 def restore(block: Any, saved: dict[str, Any]) -> None:
+    """Writes back the values that `values` returned."""
     for path, value in saved.items():
         if _value(block, path) != value and (parts := _PATH.fullmatch(path)):
-            holder = block.path_resolve(parts[1]) if parts[1] else block
+            owner = block.path_resolve(parts[1]) if parts[1] else block
             if parts[2]:
-                setattr(holder, parts[2], value)
+                setattr(owner, parts[2], value)
             else:
-                holder[bpy.utils.unescape_identifier(parts[3])] = value
+                owner[bpy.utils.unescape_identifier(parts[3])] = value
 
 
 def driver_texts() -> Iterator[str]:
-    """The paths and expressions by which a driver could name an object."""
+    """Yields the drivers' expressions and data paths, which may contain object names."""
     for driver in (each.driver for block in blocks() for each in block.animation_data.drivers):
         yield driver.expression
         yield from (target.data_path for each in driver.variables for target in each.targets)

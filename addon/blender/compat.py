@@ -1,4 +1,4 @@
-"""Differences between Blender versions. Each test is for the feature, never the version."""
+"""Differences between Blender versions. Each check tests for the feature, never the version."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ import bpy
 # From 4.5, a node modifier's instances can be read as arrays.
 HAS_GEOMETRY_SETS = hasattr(bpy.types.Object, "evaluated_geometry")
 
-# The nodes that can add instances or other kinds of geometry, in the versions without that.
+# For versions before 4.5: words in the ids of nodes that can add instances or non-mesh geometry.
 _ADDING_NODES = (
     "Instance",
     "ObjectInfo",
@@ -29,7 +29,7 @@ _ADDING_NODES = (
 
 
 def may_add_geometry(tree: Any, seen: set[int] | None = None) -> bool:
-    """False only if a node group is sure to turn a mesh into nothing but a mesh."""
+    """Returns False only if a node group is sure to output nothing but a mesh when given a mesh."""
     seen = set() if seen is None else seen
     if tree is None or tree.as_pointer() in seen:
         return False
@@ -42,7 +42,7 @@ def may_add_geometry(tree: Any, seen: set[int] | None = None) -> bool:
 
 
 def shader_tree(material: Any) -> Any:
-    """A material's node tree, or None if it does not use it."""
+    """Returns a material's node tree, or None if Use Nodes is off."""
     switch = material.bl_rna.properties.get("use_nodes")
     if switch and not getattr(switch, "is_deprecated", False) and not material.use_nodes:
         return None
@@ -61,7 +61,7 @@ def action_curves(action: Any) -> list[Any]:
 
 
 def modifier_input(modifier: Any, name: str) -> Any:
-    """The value of a node modifier's input, or None if its group has no such input."""
+    """Returns the value of a node modifier's input, or None if its group has no such input."""
     identifier = _input_identifier(modifier, name)
     if identifier is None:
         return None
@@ -72,7 +72,7 @@ def modifier_input(modifier: Any, name: str) -> Any:
 
 
 def modifier_id_inputs(modifier: Any) -> list[Any]:
-    """The objects and collections in a node modifier's inputs. An empty input gives None."""
+    """Returns the values of a node modifier's object and collection inputs. Some may be None."""
     identifiers = [
         item.identifier
         for item in modifier.node_group.interface.items_tree
@@ -85,7 +85,7 @@ def modifier_id_inputs(modifier: Any) -> list[Any]:
 
 
 def input_property(modifier: Any, name: str) -> tuple[Any, str]:
-    """What a layout needs to draw that input."""
+    """Returns the data and property name with which `layout.prop` draws a modifier's input."""
     identifier = _input_identifier(modifier, name)
     if hasattr(modifier, "properties"):
         return getattr(modifier.properties.inputs, str(identifier)), "value"
@@ -93,13 +93,13 @@ def input_property(modifier: Any, name: str) -> tuple[Any, str]:
 
 
 def input_path(modifier: Any, name: str) -> str:
-    """From the modifier's object, as a key or a driver has it."""
-    holder, key = input_property(modifier, name)
-    return str(holder.path_from_id() + (key if key.startswith("[") else f".{key}"))
+    """Returns the data path from the object to a modifier's input, as used by keys and drivers."""
+    owner, key = input_property(modifier, name)
+    return str(owner.path_from_id() + (key if key.startswith("[") else f".{key}"))
 
 
 def draw_id_input(layout: Any, modifier: Any, name: str, collection: str) -> None:
-    """`collection` names the list of `bpy.data` to choose from."""
+    """Draws a data-block input. `collection` names the list in `bpy.data` to choose from."""
     if hasattr(modifier, "properties"):
         layout.prop(*input_property(modifier, name), text=name)
     else:
@@ -116,12 +116,15 @@ def set_modifier_input(modifier: Any, name: str, value: Any) -> None:
         modifier[identifier] = numbers[value] if numbers else value
     modifier.id_data.update_tag()
     if value is None or isinstance(value, bpy.types.ID):
-        # This makes Blender work out again what the modifier depends on.
+        # This makes Blender rebuild the modifier's dependencies.
         modifier.show_viewport = modifier.show_viewport
 
 
 def _menu(modifier: Any, identifier: str) -> dict[int, str]:
-    """Where inputs are custom properties, a menu holds its item's number."""
+    """Returns a menu input's item names by number, or {} for other inputs.
+
+    In versions that store inputs as custom properties, a menu's value is the item's number.
+    """
     if type(modifier.get(identifier)) is not int:
         return {}
     items = modifier.id_properties_ui(identifier).as_dict().get("items") or ()
@@ -130,7 +133,7 @@ def _menu(modifier: Any, identifier: str) -> dict[int, str]:
 
 @contextmanager
 def temp_data() -> Iterator[Any]:
-    """Blender 4 hands this out without counting the reference, and so frees it twice."""
+    """Wraps `bpy.data.temp_data`, whose result Blender 4 under-counts and so frees twice."""
     data: Any = bpy.data
     with data.temp_data() as scratch:
         alone = object()

@@ -1,4 +1,4 @@
-"""Convex hulls, by BMesh."""
+"""Computes convex hulls with BMesh."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ..core.arrays import Floats, Ints
 
 
 def triangles(points: Floats) -> Ints:
-    """The hull of (n, 3) points, as (t, 3) indices into them."""
+    """Returns the convex hull of (n, 3) points, as (t, 3) indices into the points."""
     hull: Any = bmesh.new()
     try:
         indices = {hull.verts.new(point): index for index, point in enumerate(points.tolist())}

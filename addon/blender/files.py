@@ -1,4 +1,4 @@
-"""Paths from users, and writes that never leave half a file."""
+"""Resolves users' paths, and writes files so that a failure never leaves a partial result."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from ..core.errors import InvalidArgumentError, TussockError
 
 
 def resolve(path: Any) -> Path:
-    """An absolute path. `//` stands for the .blend file's folder, as it does in Blender."""
+    """Returns an absolute path. `//` means the .blend file's folder, as in Blender."""
     text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
     if not isinstance(text, str) or not text or "\0" in text:
         raise InvalidArgumentError(f"path must name a file, not {path!r}.")
@@ -29,11 +29,14 @@ def resolve(path: Any) -> Path:
     return Path(os.path.realpath(os.path.expanduser(bpy.path.abspath(text))))
 
 
-def find(folder: Path, place: str) -> Path | None:
-    """The file at a relative path, in any case: a project from Windows may not keep it."""
+def find(folder: Path, relative_path: str) -> Path | None:
+    """Returns the file at a relative path, or None.
+
+    Case is ignored, since a project made on Windows may not spell its paths consistently.
+    """
     path = folder
     try:
-        for name in place.split("/"):
+        for name in relative_path.split("/"):
             alike = (each for each in path.iterdir() if each.name.lower() == name.lower())
             path = path / name if (path / name).exists() else next(alike, path / name)
         return path if path.is_file() else None
@@ -41,31 +44,31 @@ def find(folder: Path, place: str) -> Path | None:
         return None
 
 
-def read(path: Path, largest: int) -> bytes:
-    """`largest` is in bytes."""
+def read(path: Path, max_bytes: int) -> bytes:
+    """Returns a file's contents. Refuses a file larger than `max_bytes`."""
     try:
         if path.exists() and not path.is_file():
             raise TussockError(f"{path} is no file. Choose a file.")
-        if path.stat().st_size > largest:
-            raise TussockError(f"{path} is over {largest // 2**20:,} MiB, which is too large.")
+        if path.stat().st_size > max_bytes:
+            raise TussockError(f"{path} is over {max_bytes // 2**20:,} MiB, which is too large.")
         return path.read_bytes()
     except OSError as error:
         raise TussockError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def numbered(name: str) -> Iterator[str]:
-    """The name, and then the name with _2, _3 and so on: for the first that is free."""
+    """Yields the name, then the name with _2, _3 and so on, for finding an unused name."""
     yield name
     yield from (f"{name}_{number}" for number in count(2))
 
 
-def write_atomically(path: Path, pieces: Iterable[bytes]) -> None:
-    """The old file stays whole unless the new one was written whole."""
-    write_together({path: pieces})
+def write_atomically(path: Path, chunks: Iterable[bytes]) -> None:
+    """Writes a file. The old file stays intact unless the new file was written completely."""
+    write_together({path: chunks})
 
 
 def write_together(contents: Mapping[Path, Iterable[bytes]]) -> None:
-    """No old file is replaced until every new one has been written whole."""
+    """Writes several files. No old file is replaced until every new file is complete."""
     drafts = {path: _draft_beside(path) for path in contents}
     try:
         for path, draft in drafts.items():
@@ -80,10 +83,11 @@ def write_together(contents: Mapping[Path, Iterable[bytes]]) -> None:
 
 @contextmanager
 def drafting(path: Path) -> Iterator[tuple[Path, list[Path]]]:
-    """For a writer that takes a path, and may make more files beside it.
+    """Gives a temporary path to a writer that takes a path and may create more files beside it.
 
-    Gives a path of the same name in an empty folder, and a list. If the block ends well, all of
-    that folder is moved beside `path`, and the list has where it went.
+    Yields a path with the same file name in an empty folder, and an empty list. If the block
+    succeeds, the folder's contents are moved beside `path`, and the list receives their final
+    paths.
     """
     folder, moved = _draft_beside(path), list[Path]()
     try:
@@ -93,7 +97,7 @@ def drafting(path: Path) -> Iterator[tuple[Path, list[Path]]]:
             yield folder / path.name, moved
             found = sorted(filter(Path.is_file, folder.rglob("*")))
             drafts = {path.parent / each.relative_to(folder): each for each in found}
-            # The main file goes last, so that it never names one that is not there yet.
+            # The main file is moved last, so that it never refers to a file that is still missing.
             drafts[path] = drafts.pop(path)
         _put_in_place(drafts)
         moved += [path, *list(drafts)[:-1]]
@@ -107,6 +111,7 @@ def drafting(path: Path) -> Iterator[tuple[Path, list[Path]]]:
 
 @contextmanager
 def refusing_clearly(path: Path) -> Iterator[None]:
+    """Turns an OSError in the block into a TussockError that names the path and the remedy."""
     try:
         yield
     except OSError as error:
@@ -120,12 +125,15 @@ def _draft_beside(path: Path) -> Path:
 
 
 def _put_in_place(drafts: Mapping[Path, Path]) -> None:
-    """Replaces every file or none. A file that would not change is left, even if it is locked."""
+    """Moves every draft to its path, or none.
+
+    A locked file whose contents would not change is left as it is.
+    """
     changed = {}
     for path, draft in drafts.items():
         with refusing_clearly(path):
             is_same = path.is_file() and filecmp.cmp(path, draft, shallow=False)
-            # A build system looks at the date of a file that it may write.
+            # An unchanged but writable file is still replaced, since build systems check dates.
             if is_same and not _is_writable(path):
                 continue
             _check_writable(path)
@@ -142,7 +150,7 @@ def _put_in_place(drafts: Mapping[Path, Path]) -> None:
                 if not path.parent.is_dir():
                     path.parent.mkdir()
                     undo.callback(path.parent.rmdir)
-                # The last needs no way back, so a lone file is replaced in one step.
+                # The last file needs no backup, so a single file is replaced in one step.
                 if path != last and os.path.lexists(path):
                     set_aside.append(path.replace(_draft_beside(path)))
                     undo.callback(set_aside[-1].replace, path)
@@ -167,7 +175,8 @@ def _check_writable(path: Path) -> None:
 
 def _is_writable(path: Path) -> bool:
     try:
-        # An administrator could open a read-only file, and Windows tells of a lock only on opening.
+        # An administrator can open a read-only file, so the mode is checked as well. Windows
+        # reports a lock only when the file is opened.
         with path.open("r+b"):
             return bool(path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH))
     except PermissionError:

@@ -9,7 +9,10 @@ import bpy
 
 
 class Handlers:
-    """Each keyword names one of `bpy.app.handlers`. They outlast the loading of a file."""
+    """A set of handlers that stay installed when a file is loaded.
+
+    Each keyword argument names a list in `bpy.app.handlers`.
+    """
 
     def __init__(self, **by_event: Callable[..., None]) -> None:
         persistent: Any = bpy.app.handlers.persistent
@@ -27,7 +30,7 @@ class Handlers:
 
 
 def is_scene_locked() -> bool:
-    """Whether a job is reading the scene, so that a timer must wait."""
+    """Returns whether a job such as a render is reading the scene, so that timers must wait."""
     blender: Any = bpy
     return bool(
         blender.app.is_job_running("RENDER") or blender.context.window_manager.is_interface_locked

@@ -11,32 +11,32 @@ import numpy as np
 from ..core.errors import InvalidArgumentError
 from . import mesh_arrays
 
-# Blender's lists are linked, so past this many look-ups one pass over the list is cheaper.
+# Blender's lists are linked lists, so beyond this many look-ups a single pass is cheaper.
 _FEW = 32
 
 
 class Finder:
-    """Remembers where each data-block was in one of `bpy.data`'s lists, and checks it on use."""
+    """Finds data-blocks in a list of `bpy.data`, through cached indices that are checked on use."""
 
     def __init__(self, list_name: str) -> None:
         self._list_name = list_name
-        self._places: dict[int, int] = {}
+        self._indices: dict[int, int] = {}
 
     def one(self, uid: int) -> Any:
-        """The data-block, or None if it is gone."""
+        """Returns the data-block, or None if it has been deleted."""
         blocks = getattr(bpy.data, self._list_name)
         try:
-            block = blocks[self._places[uid]]
+            block = blocks[self._indices[uid]]
             if block.session_uid == uid:
                 return block
         except (KeyError, IndexError):
             pass
         uids = mesh_arrays.read(blocks, "session_uid", 1, np.int32)[:, 0]
-        self._places = dict(zip(uids.tolist(), range(len(uids)), strict=True))
-        return blocks[self._places[uid]] if uid in self._places else None
+        self._indices = dict(zip(uids.tolist(), range(len(uids)), strict=True))
+        return blocks[self._indices[uid]] if uid in self._indices else None
 
     def many(self, uids: Collection[int]) -> dict[int, Any]:
-        """Those that still exist."""
+        """Returns the data-blocks that still exist, by uid."""
         if len(uids) <= _FEW:
             return {uid: block for uid in uids if (block := self.one(uid)) is not None}
         everything = self.everything()
@@ -47,7 +47,7 @@ class Finder:
 
 
 class ObjectsByUid(dict[int, Any]):
-    """The objects that one query has needed. It must not outlive that query."""
+    """Caches the objects that a query needs. Holds references, so must not outlive the query."""
 
     def __missing__(self, uid: int) -> Any:
         if len(self) == _FEW:
@@ -61,14 +61,14 @@ images = Finder("images")
 
 
 def uid_of(block: Any) -> int:
-    """Evaluated copies have no `session_uid` of their own. None gives 0."""
+    """Returns the original's `session_uid`, as evaluated copies have none. Returns 0 for None."""
     return 0 if block is None else int(block.original.session_uid)
 
 
-def checked(value: Any, kind: Any, name: str) -> Any:
-    """An argument that must be a data-block of that type. An evaluated one gives its original."""
-    if not isinstance(value, kind):
-        noun = kind.__name__.lower()
+def checked(value: Any, block_type: Any, name: str) -> Any:
+    """Checks that the argument `name` is a data-block of a type, and returns its original."""
+    if not isinstance(value, block_type):
+        noun = block_type.__name__.lower()
         article = "an" if noun[0] in "aeiou" else "a"
         raise InvalidArgumentError(f"{name} must be {article} {noun}, not {value!r:.80}.")
     try:

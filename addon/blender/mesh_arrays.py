@@ -9,7 +9,7 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from . import limits
 
-# Data type: the property that holds it, its width and its dtype.
+# For each attribute data type: the property that holds the values, their width and their dtype.
 VALUES: dict[str, tuple[str, int, type]] = {
     "BOOLEAN": ("value", 1, np.bool_),
     "INT8": ("value", 1, np.int8),
@@ -21,14 +21,14 @@ VALUES: dict[str, tuple[str, int, type]] = {
     "BYTE_COLOR": ("color", 4, np.float32),
 }
 _DOMAINS = ("POINT", "CORNER", "FACE")
-# Blender copies a buffer whole only if it holds C ints. On Windows, NumPy's int32 is a C long.
+# Blender copies integers in bulk only if they are C ints. On Windows, NumPy's int32 is a C long.
 _C_TYPES = {"int32": np.intc, "uint32": np.uintc}
 
 
 class Faces(NamedTuple):
     """For each triangle: its vertices and corners (t, 3) and its polygon (t,).
 
-    `materials` has each polygon's slot, or is None where all use the first.
+    `materials` has each polygon's material slot, or is None if all polygons use the first slot.
     """
 
     vertices: Ints
@@ -45,17 +45,20 @@ class AttributeValues(NamedTuple):
 
 
 def read(items: Any, name: str, width: int, dtype: type) -> np.ndarray:
-    """(len(items), width). With any dtype but the property's own, this is 100 times slower."""
+    """Returns a property of every item, as (len(items), width).
+
+    `dtype` should be the property's own dtype: any other is 100 times slower.
+    """
     array: np.ndarray = np.empty((len(items), width), _c_type(dtype))
     items.foreach_get(name, array.reshape(-1))
     return array
 
 
 def write(items: Any, name: str, values: np.ndarray, dtype: type) -> None:
-    """`dtype` is the property's own, as for `read`. The values may have any."""
-    kind = _c_type(dtype)
-    # Converting leaves an equal dtype as it is.
-    items.foreach_set(name, np.ascontiguousarray(values, kind).view(kind).reshape(-1))
+    """Sets a property of every item. `values` are converted to `dtype`, the property's own."""
+    c_type = _c_type(dtype)
+    # NumPy does not convert between equal dtypes, such as long and int, so the view is needed.
+    items.foreach_set(name, np.ascontiguousarray(values, c_type).view(c_type).reshape(-1))
 
 
 def _c_type(dtype: type) -> type:
@@ -63,7 +66,7 @@ def _c_type(dtype: type) -> type:
 
 
 def positions(geometry: Any) -> Floats:
-    """(3, v) float32, with NaN in place of infinities. Curves and point clouds serve too."""
+    """Returns a mesh's, curves' or point cloud's (3, v) float32 positions. Infinities are NaN."""
     attribute = geometry.attributes.get("position")
     if attribute is None:
         return np.empty((3, 0), np.float32)
@@ -87,7 +90,7 @@ def faces(mesh: Any) -> Faces:
 
 
 def edges(mesh: Any) -> Ints:
-    """(e, 2) vertices."""
+    """Returns the (e, 2) vertex indices of the edges."""
     attribute = mesh.attributes.get(".edge_verts")
     if attribute is None:
         return np.empty((0, 2), np.int32)
@@ -95,6 +98,7 @@ def edges(mesh: Any) -> Ints:
 
 
 def layer(mesh: Any, name: str) -> AttributeValues | None:
+    """Returns a point, corner or face attribute as floats, or None if missing or unsupported."""
     attribute = mesh.attributes.get(name)
     if attribute is None or attribute.data_type not in VALUES or attribute.domain not in _DOMAINS:
         return None
@@ -103,13 +107,17 @@ def layer(mesh: Any, name: str) -> AttributeValues | None:
 
 
 def weights(mesh: Any, group: int) -> AttributeValues:
-    """A vertex group, which Blender offers only one vertex at a time."""
+    """Returns a vertex group's weights, which Blender offers only one vertex at a time."""
     values = [sum(g.weight for g in vertex.groups if g.group == group) for vertex in mesh.vertices]
     return AttributeValues("POINT", np.array(values, np.float32)[:, None])
 
 
 def default_names(mesh: Any) -> dict[str, str]:
-    """The UV map and colour attribute that a material gets when it names none, and Solid's map."""
+    """Returns the names of a mesh's default layers.
+
+    "UV" and "COLOR" are what a material uses when it names no layer. "ACTIVE_UV" is the UV map of
+    Solid shading.
+    """
     maps, colors = list(mesh.uv_layers), mesh.color_attributes
     rendered = [each for each in maps if each.active_render] or maps
     return {

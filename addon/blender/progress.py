@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import bpy
 
-# Takes the share of the work that is done, from 0 to 1.
+# A callback that takes the fraction of the work that is done, from 0 to 1.
 Progress = Callable[[float], None]
 
 _Result = TypeVar("_Result")
@@ -19,7 +19,7 @@ _PATIENCE = 0.2
 
 @contextmanager
 def on_cursor(patience: float = _PATIENCE) -> Iterator[Progress]:
-    """Shows nothing until the work has taken `patience` seconds."""
+    """Yields a progress callback that shows nothing for the first `patience` seconds."""
     manager: Any = bpy.context.window_manager
     due, shown = time.monotonic() + patience, False
 
@@ -40,7 +40,7 @@ def on_cursor(patience: float = _PATIENCE) -> Iterator[Progress]:
 
 
 def finished(steps: Generator[float, None, _Result], progress: Progress | None = None) -> _Result:
-    """Runs work that yields the share that it has done, and gives what it returns."""
+    """Runs a generator that yields its progress from 0 to 1, and returns the generator's result."""
     with closing(steps), on_cursor() as shown:
         while True:
             try:
@@ -52,4 +52,5 @@ def finished(steps: Generator[float, None, _Result], progress: Progress | None =
 
 
 def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """Returns a callback that maps one stage's progress onto the range from `start` to `end`."""
     return lambda share: progress(start + (end - start) * share)

@@ -1,4 +1,4 @@
-"""Changes to the user's data that last only as long as one piece of work."""
+"""Changes to the user's data that last only as long as one operation."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .nodes.groups import NodeGroupSpec
 
 
 class TemporaryEdits(ExitStack):
-    """A context that undoes them in reverse, and last removes the data-blocks that it owns."""
+    """Records edits. On exit, undoes them in reverse and then removes the data-blocks it owns."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -23,42 +23,45 @@ class TemporaryEdits(ExitStack):
         self._unseen: list[Any] = []
         self.callback(self._remove_blocks)
 
-    def set(self, holder: Any, name: str, value: Any) -> None:
-        before = getattr(holder, name)
+    def set(self, owner: Any, name: str, value: Any) -> None:
+        before = getattr(owner, name)
         if before != value:
-            setattr(holder, name, value)
-            self.callback(setattr, holder, name, before)
+            setattr(owner, name, value)
+            self.callback(setattr, owner, name, before)
 
     def set_key(self, block: Any, key: str, value: Any) -> None:
-        """A plain custom property. None takes it away."""
+        """Sets a plain custom property, or deletes the property if `value` is None."""
         self.callback(_put, block, key, block.get(key))
         _put(block, key, value)
 
-    def override(self, holder: Any, name: str, value: Any) -> None:
-        """As `set`, and no key or driver changes it back."""
-        block = holder.id_data
-        if getattr(holder, name) != value and getattr(block, "animation_data", None):
-            path = holder.path_from_id(name)
+    def override(self, owner: Any, name: str, value: Any) -> None:
+        """Sets a property as `set` does, and mutes the keys and drivers that would reset it."""
+        block = owner.id_data
+        if getattr(owner, name) != value and getattr(block, "animation_data", None):
+            path = owner.path_from_id(name)
             for curve in *animation.curves(block), *block.animation_data.drivers:
                 if curve.data_path == path:
                     self.set(curve, "mute", True)
-        self.set(holder, name, value)
+        self.set(owner, name, value)
 
     def reveal(self, objects: Collection[Any], with_collections: bool = False) -> None:
-        """Blender does not evaluate what is disabled in viewports, even by a key."""
+        """Enables objects in viewports, even against a key, so that Blender evaluates them."""
         hidden = [obj for obj in objects if obj.hide_viewport]
-        closed = [
-            each
-            for each in (bpy.data.collections if with_collections else ())
-            if each.hide_viewport and any(obj in objects for obj in each.all_objects)
-        ]
-        # Whatever they place or read is evaluated with them.
-        self.keep_unkeyed(animation.blocks() if hidden or closed else [])
-        for block in *hidden, *closed:
+        disabled = []
+        if with_collections:
+            disabled = [
+                each
+                for each in bpy.data.collections
+                if each.hide_viewport and any(obj in objects for obj in each.all_objects)
+            ]
+        if hidden or disabled:
+            # Everything that the revealed objects instance or read is evaluated with them.
+            self.keep_unkeyed(animation.blocks())
+        for block in *hidden, *disabled:
             self.override(block, "hide_viewport", False)
 
     def open_eyes(self, objects: Iterable[Any]) -> None:
-        """Blender's list of instances has none for an object that the view layer hides."""
+        """Unhides objects in the view layer, as Blender lists no instances of a hidden object."""
         context: Any = bpy.context
         context.view_layer.update()
         hidden = {obj for obj in objects if not obj.visible_get()}
@@ -73,7 +76,10 @@ class TemporaryEdits(ExitStack):
                 self.callback(obj.hide_set, True)
 
     def hide(self, blocks: Collection[Any]) -> None:
-        """Disables objects and collections in viewports, which would deselect them for good."""
+        """Disables objects and collections in viewports.
+
+        Disabling deselects the objects, so the selection is restored on exit.
+        """
         if blocks:
             layer: Any = bpy.context.view_layer
             self.callback(_select, layer, list(layer.objects.selected))
@@ -82,6 +88,7 @@ class TemporaryEdits(ExitStack):
             self.override(block, "hide_viewport", True)
 
     def own(self, block: Any) -> Any:
+        """Has a data-block removed on exit, and returns the data-block."""
         may_be_shared = block.id_type == "NODETREE" and groups.ROLE in block
         (self._groups if may_be_shared else self._blocks).append(block)
         return block
@@ -90,21 +97,24 @@ class TemporaryEdits(ExitStack):
         return self.own(bpy.data.objects.new(name, data))
 
     def new_unseen_object(self, name: str, data: Any) -> Any:
-        """Quick to remove, as only a temporary scene and others like it may use it."""
+        """Creates an object that is quick to remove.
+
+        Only a temporary scene and other objects from this method may refer to the object.
+        """
         self._unseen.append(bpy.data.objects.new(name, data))
         return self._unseen[-1]
 
     def link(self, obj: Any) -> Any:
-        """Has an object of its own evaluated, where the user cannot see it."""
+        """Links a temporary object to the scene so that it is evaluated, but drawn as bounds."""
         context: Any = bpy.context
         context.scene.collection.objects.link(obj)
-        # A copy of a linked object would hold its name.
+        # A copy of a linked object would otherwise occupy that object's name.
         obj.name = "Tussock Probe"
         obj.hide_viewport, obj.display_type = False, "BOUNDS"
         return obj
 
     def group(self, spec: NodeGroupSpec) -> Any:
-        """The shared group, which goes afterwards unless something else uses it."""
+        """Returns a shared node group, which is removed on exit unless something else uses it."""
         group = spec.shared()
         return group if group in self._groups else self.own(group)
 
@@ -128,7 +138,7 @@ class TemporaryEdits(ExitStack):
         return modifier
 
     def keep_unkeyed(self, blocks: list[Any]) -> None:
-        """What the artist has changed in these animated blocks outlasts any evaluation."""
+        """Restores the artist's unkeyed edits to these animated data-blocks on exit."""
         for block in blocks:
             self.callback(animation.restore, block, animation.values(block))
         if blocks:
@@ -136,6 +146,7 @@ class TemporaryEdits(ExitStack):
             self.callback(context.view_layer.update)
 
     def keep_frame(self, scene: Any) -> None:
+        """Restores the current frame, and every unkeyed edit, on exit."""
         self.keep_unkeyed(animation.blocks())
         self.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
 
@@ -147,7 +158,7 @@ class TemporaryEdits(ExitStack):
         for obj in self._unseen:
             obj.parent = None
         for obj in self._unseen[::-1]:
-            # Searching the file and the window's notices for each would take minutes.
+            # Searching the file and the window's notifiers for each object would take minutes.
             bpy.data.objects.remove(obj, do_unlink=obj.users > 0, do_ui_user=False)
         if others:
             bpy.data.batch_remove(others)
@@ -157,7 +168,7 @@ class TemporaryEdits(ExitStack):
 
 @contextmanager
 def in_scene(scene: Any) -> Iterator[Any]:
-    """Makes it the context's scene, and gives its view layer, up to date."""
+    """Makes `scene` the context's scene, and yields its updated view layer."""
     context: Any = bpy.context
     other = {"scene": scene, "view_layer": scene.view_layers[0]}
     with nullcontext() if context.scene == scene else context.temp_override(**other):

@@ -55,8 +55,8 @@ def test_integers_of_any_dtype_and_stride_are_written_fast(mesh, dtype):
         assert [each.value for each in items] == values.tolist()
 
 
-@pytest.mark.parametrize("kind", mesh_arrays.VALUES)
-def test_each_type_of_attribute_is_read_fast(mesh, kind):
-    real = mesh.attributes.new("n", kind, "POINT")
-    seen = SimpleNamespace(data_type=kind, domain="POINT", data=Watched(real.data))
+@pytest.mark.parametrize("data_type", mesh_arrays.VALUES)
+def test_each_type_of_attribute_is_read_fast(mesh, data_type):
+    real = mesh.attributes.new("n", data_type, "POINT")
+    seen = SimpleNamespace(data_type=data_type, domain="POINT", data=Watched(real.data))
     assert len(mesh_arrays.layer(SimpleNamespace(attributes={"n": seen}), "n").values) == 8

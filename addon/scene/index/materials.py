@@ -19,13 +19,13 @@ class MaterialLibrary:
         self.images = Images()
         self._is_cycles = False
         self._known: dict[int, Description] = {0: OPAQUE}
-        # For Solid shading: each material's texture as last seen, and what each texture cuts.
+        # For Solid shading: each material's last seen texture, and each texture's description.
         self._textures: dict[int, solid.Texture] = {}
         self._solid: dict[solid.Texture, Description] = {}
 
     def description(self, uid: int) -> Description:
         known = self._known.get(uid)
-        # A material about to be read may use any image that is still kept.
+        # A material that has not been read yet may use any cached image.
         suspects = known.images if known else self.images.uids()
         self._forget_images([each for each in suspects if not self.images.is_current(each)])
         if uid not in self._known:
@@ -37,9 +37,10 @@ class MaterialLibrary:
         return self._known[uid]
 
     def solid_description(self, uid: int) -> Description:
-        """As Solid shading draws it with Texture colour."""
+        """Describes a material as Solid shading draws it with Texture colour."""
         material = lookup.materials.one(uid) if uid else None
-        # Blender does not report the material when another of its nodes becomes the active one.
+        # Blender reports no update when the active node changes, so the texture is looked up every
+        # time.
         texture = material and solid.texture_of(material)
         if not texture:
             self._textures.pop(uid, None)
@@ -53,17 +54,18 @@ class MaterialLibrary:
         return self._solid[texture]
 
     def problems(self) -> dict[int, str]:
-        """Why each of the materials read so far counts as opaque, where one does."""
+        """Returns why each unreadable material met so far counts as opaque, by uid."""
         drawn = ((uid, self._solid.get(each, OPAQUE)) for uid, each in self._textures.items())
         return {uid: each.problem for uid, each in (*drawn, *self._known.items()) if each.problem}
 
     def read_pixels(self, uid: int) -> None:
-        """Read now the images that a material's alpha needs."""
+        """Loads the images that a material's alpha needs, ahead of their first use."""
         for step in in_order(self.description(uid).alpha):
             if isinstance(step, Texel):
                 self.images.plane(step)
 
     def apply(self, changes: DirtySet, engine: str) -> None:
+        """Drops the descriptions and images that `changes` made stale."""
         if (engine == "CYCLES") != self._is_cycles:
             self._is_cycles, self._known = engine == "CYCLES", {0: OPAQUE}
         stale = set(changes.images)
@@ -71,7 +73,7 @@ class MaterialLibrary:
             used = self._known.pop(uid, OPAQUE).images
             if uid in self._textures:
                 used |= {self._textures[uid].image}
-            # An edit in the same update as a reload hides it, but the file's date tells.
+            # An edit in the same update hides a reload, so the file's date is checked too.
             stale |= (
                 used if uid in changes.reloaded else set(filter(self.images.file_changed, used))
             )

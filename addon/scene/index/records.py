@@ -1,4 +1,4 @@
-"""What the index keeps of each object, and the prototypes that their rows share."""
+"""The index's record of each object, and the prototypes that the records' rows share."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from ..parts import Display, Part
 
 @dataclass(eq=False)
 class Prototype:
-    """A shape with its materials' uids. Rows that share one are tested together."""
+    """A shape with its materials' uids. Rows with the same prototype are tested together."""
 
     serial: int
     shape: MeshSource | Wire
@@ -50,15 +50,16 @@ class Prototype:
 
 
 class Prototypes:
-    """Each lives for as long as a record uses it."""
+    """Shares equal prototypes. A prototype lives for as long as a record uses it."""
 
     def __init__(self) -> None:
         self.by_serial: WeakValueDictionary[int, Prototype] = WeakValueDictionary()
         self._by_content: WeakValueDictionary[tuple[Any, ...], Prototype] = WeakValueDictionary()
         self._serials = count()
 
-    def of(self, part: Part, placer_display: Display) -> Prototype:
-        content = part.shape, part.materials, min(part.display, placer_display), part.object_type
+    def of(self, part: Part, instancer_display: Display) -> Prototype:
+        display = min(part.display, instancer_display)
+        content = part.shape, part.materials, display, part.object_type
         prototype = self._by_content.get(content)
         if prototype is None:
             prototype = Prototype(next(self._serials) % 2**31, *content)
@@ -68,13 +69,18 @@ class Prototypes:
 
 @dataclass
 class Record:
-    """One object's rows. Row i shows prototypes[kinds[i]], from sources[kinds[i]], as keys[i]."""
+    """The rows of one object.
+
+    `kinds` has each row's prototype index: row i shows `prototypes[kinds[i]]`, whose source object
+    has the uid `sources[kinds[i]]`. `keys[i]` identifies the row's instance.
+    """
 
     prototypes: list[Prototype]
     sources: Ints
     kinds: Ints
     keys: Ints
-    # Trees from before the last reading, which an unchanged mesh finds again by its fingerprint.
+    # Indexed meshes from the previous reading. An unchanged mesh finds its tree here by
+    # fingerprint.
     spare_meshes: list[TriangleMesh]
 
     @cached_property
@@ -89,10 +95,12 @@ class Record:
 def make_record(
     reading: Reading, display: Display, prototypes: Prototypes, old: Record | None
 ) -> tuple[Record, Block]:
-    parts, kinds, matrices, keys, _ = reading.contents
+    parts, indices, matrices, keys, _ = reading.contents
     used = [prototypes.of(part, display) for part in parts]
     sources = np.array([part.source for part in parts], np.int64)
     serials = np.array([prototype.serial for prototype in used], np.int32)
     bounds = np.array([part.shape.bounds for part in parts], np.float32).reshape(-1, 6)
-    block = Block(matrices[:, :, :3].transpose(0, 2, 1), serials.take(kinds), bounds.take(kinds, 0))
-    return Record(used, sources, kinds, keys, old.meshes_to_pass_on() if old else []), block
+    block = Block(
+        matrices[:, :, :3].transpose(0, 2, 1), serials.take(indices), bounds.take(indices, 0)
+    )
+    return Record(used, sources, indices, keys, old.meshes_to_pass_on() if old else []), block

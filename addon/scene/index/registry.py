@@ -1,4 +1,4 @@
-"""Holds the indexes of the view layers that were picked in lately."""
+"""Holds the indexes of the view layers that were most recently picked in."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _enabled = False
 
 
 def current(report: progress.Progress | None = None) -> SceneIndex:
-    """The index of the context's view layer, for the scene as it is now."""
+    """Returns the up-to-date index of the context's view layer."""
     if not _enabled:
         raise TussockError("Tussock has been disabled. Enable it again to pick.")
     depsgraph: Any = bpy.context.evaluated_depsgraph_get()
@@ -41,7 +41,7 @@ def current(report: progress.Progress | None = None) -> SceneIndex:
             with progress.on_cursor() as on_cursor:
                 index.refresh(depsgraph, pending, report or on_cursor)
         except BaseException as error:
-            # Half an update cannot be trusted.
+            # A partly updated index cannot be trusted.
             _drop(graph)
             if not isinstance(error, TussockError | MemoryError):
                 raise
@@ -50,7 +50,7 @@ def current(report: progress.Progress | None = None) -> SceneIndex:
 
 
 def _refuse_until_changed(depsgraph: Any, error: TussockError | MemoryError) -> str:
-    """Or each move of the mouse would read that much again."""
+    """Stores and returns the error's message, so that each mouse move does not read again."""
     index = _indexes[depsgraph.as_pointer()] = SceneIndex(depsgraph)
     index.watch.take()
     index.refusal = message_of(error)
@@ -58,7 +58,7 @@ def _refuse_until_changed(depsgraph: Any, error: TussockError | MemoryError) -> 
 
 
 def existing(view_layer: Any) -> SceneIndex | None:
-    """A view layer's index as it was last used. This reads nothing, so drawing code may call it."""
+    """Returns a view layer's index without updating it, so drawing code may call this."""
     return _indexes.get(view_layer.depsgraph.as_pointer()) if _indexes else None
 
 

@@ -24,9 +24,9 @@ _revisions = count()
 
 
 class Index:
-    """What queries search. Everything is keyed by the `session_uid` of an owner, an object.
+    """The data that queries search, keyed by the `session_uid` of each row's owner object.
 
-    `revision` changes whenever rows do, and no two indexes ever share one.
+    `revision` changes whenever the rows change, and no two indexes ever have the same revision.
     """
 
     def __init__(self) -> None:
@@ -43,20 +43,20 @@ class Index:
 
 
 class SceneIndex(Index):
-    """The owners are the objects of a view layer."""
+    """An index whose owners are the objects of a view layer."""
 
     def __init__(self, depsgraph: Any) -> None:
         super().__init__()
         self.scene: int = depsgraph.scene.session_uid
         self.watch = tracking.watch(depsgraph.as_pointer())
         self.instance_count = 0
-        # Why the scene, as it is, cannot be read.
+        # The error message, while the scene in its present state cannot be read.
         self.refusal = ""
         self._parts = PartReader()
         self._depends_on: dict[int, frozenset[int]] = {}
 
     def surfaces(self) -> list[MeshSource]:
-        """Each distinct mesh with faces."""
+        """Returns each distinct mesh that has faces."""
         shared = (prototype.surface for prototype in self.prototypes.by_serial.values())
         return list(dict.fromkeys(filter(None, shared)))
 
@@ -84,7 +84,10 @@ class SceneIndex(Index):
             self.materials.keep_only(self.used_materials())
 
     def _any_appeared(self, changed: dict[int, Any], depsgraph: Any) -> bool:
-        """Whether a changed object came or went, as animated visibility does without notice."""
+        """Returns whether a changed object was shown or hidden.
+
+        Animated visibility does this without a change of membership being reported.
+        """
         now = {
             obj.session_uid for obj in visibility.visible(changed.values(), depsgraph.view_layer)
         }
@@ -92,7 +95,7 @@ class SceneIndex(Index):
         return now != {uid for uid in known if self.members[uid].presence is Presence.SHOWN}
 
     def _update_members(self, depsgraph: Any) -> set[int]:
-        """Returns those that came, went or differ."""
+        """Reads the members again, and returns the uids that were added, removed or changed."""
         old, self.members = self.members, visibility.members(depsgraph)
         return {uid for uid, _ in old.items() ^ self.members.items()}
 
@@ -123,7 +126,10 @@ class SceneIndex(Index):
             self.instance_count += record.instance_count - (old.instance_count if old else 0)
             limits.check_instances(self.instance_count + len(self.records))
             self.members[uid] = visibility.member(obj, self.members[uid].presence)
-            (self.in_front.add if obj.show_in_front else self.in_front.discard)(uid)
+            if obj.show_in_front:
+                self.in_front.add(uid)
+            else:
+                self.in_front.discard(uid)
             data = {obj.data.session_uid} if obj.type in {"LIGHT", "CAMERA"} else set()
             self._depends_on.pop(uid, None)
             if reading.depends_on or data:
@@ -146,7 +152,7 @@ class SceneIndex(Index):
         self.revision = next(_revisions)
 
     def arrange_by_name(self) -> None:
-        """Put the rows in an order that does not depend on past edits."""
+        """Sorts the rows by object name, so that their order does not depend on past edits."""
         names = {uid: obj.name_full for uid, obj in lookup.objects.everything().items()}
         self.placements.arrange(sorted(self.placements.spans, key=names.__getitem__))
         self.revision = next(_revisions)

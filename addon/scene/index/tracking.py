@@ -1,4 +1,4 @@
-"""Marks what Blender says has changed. Nothing is listening until someone starts to watch."""
+"""Records the changes that Blender reports. No handler is installed until `watch` is called."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from bpy.app.handlers import persistent
 
 @dataclass
 class DirtySet:
-    """Sets hold `session_uid`s.
+    """The changes that an index has not read yet. The sets hold `session_uid`s.
 
-    `objects` changed in some way that may matter, and `reshaped` is those whose geometry did.
-    `containers` are the collections, lights and cameras that changed. `membership` says that
-    objects may have come, gone or been hidden.
+    `objects` changed in some way that may matter, and `reshaped` has the objects whose geometry
+    changed. `containers` are the collections, lights and cameras that changed. `membership` says
+    that objects may have been added, removed or hidden.
     """
 
     everything: bool = False
@@ -30,7 +30,7 @@ class DirtySet:
 
 
 class Watch:
-    """The changes to one dependency graph since they were last taken."""
+    """Collects the changes to one dependency graph since the last call of `take`."""
 
     def __init__(self) -> None:
         self.pending: DirtySet | None = DirtySet(everything=True)
@@ -64,10 +64,13 @@ def unwatch(graph: int) -> None:
 
 
 def keep_listening() -> None:
-    """Put back any handler that a script cleared away, and distrust what was read meanwhile."""
+    """Reinstalls any handler that a script removed.
+
+    Changes may have been missed, so everything is then marked as dirty.
+    """
     for handlers, handler in _HANDLERS:
         if handler not in handlers:
-            # First, so that another handler which picks sees this update.
+            # At the front, so that another handler that picks sees this update.
             handlers.insert(0, handler)
             for each in _watches.values():
                 each.mark().everything = True
@@ -107,7 +110,8 @@ def _on_frame(scene: Any, depsgraph: Any) -> None:
     _on_update(scene, depsgraph)
     others = _watches.keys() - {depsgraph.as_pointer()}
     if others and depsgraph.mode == "VIEWPORT":
-        # A change of scene makes every graph due, and those not shown catch up without notice.
+        # Switching scenes tags every graph, and the graphs that are not shown are then evaluated
+        # without calling a handler.
         context: Any = bpy.context
         shown = context.view_layer and context.view_layer.depsgraph
         for graph in others - {shown and shown.as_pointer()}:
@@ -123,7 +127,7 @@ def _on_undo(*_: Any) -> None:
 
 _HANDLERS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.depsgraph_update_post, _on_update),
-    # An edit followed by `frame_set` reaches only this one.
+    # An edit followed by `frame_set` reaches only this handler.
     (bpy.app.handlers.frame_change_post, _on_frame),
     (bpy.app.handlers.undo_post, _on_undo),
     (bpy.app.handlers.redo_post, _on_undo),

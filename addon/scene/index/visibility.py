@@ -21,7 +21,7 @@ class Presence(Enum):
 
 
 class Member(NamedTuple):
-    """With the settings whose change Blender may report as one of shading alone."""
+    """An object's presence, and the settings whose change Blender may report as shading only."""
 
     presence: Presence
     in_front: bool
@@ -46,9 +46,9 @@ def members(depsgraph: Any) -> dict[int, Member]:
 
 
 def visible(objects: Iterable[Any], view_layer: Any) -> list[Any]:
-    """Those that the view layer shows, whatever any one viewport hides."""
+    """Returns the objects that the view layer shows, ignoring what a single viewport hides."""
     context: Any = bpy.context
-    # `visible_get` always applies the context's viewport, if there is one.
+    # `visible_get` always applies the rules of the context's viewport, if any.
     with context.temp_override(area=None, region=None) if context.area else nullcontext():
         return [
             obj for obj in objects if obj is not None and obj.visible_get(view_layer=view_layer)

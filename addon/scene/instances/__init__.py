@@ -1,5 +1,6 @@
-"""Reads what each object places, by one of two routes that give the same rows.
+"""Reads each object's instances, by either of two routes that give the same rows.
 
-`direct` reads one object's instances as arrays. `listed` goes through Blender's list of every
-instance in the scene, one at a time, and serves what `direct` cannot read.
+`from_arrays` reads one object's instances as arrays. `from_depsgraph` goes through Blender's list
+of every instance in the scene, one at a time, and serves the objects that `from_arrays` cannot
+read.
 """

@@ -1,4 +1,4 @@
-"""Shows an object's top-level instances as vertices. Before 4.5, Python can read no others."""
+"""Turns an object's top-level instances into vertices, which Python can read before 4.5 too."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Tree
 from ...blender.temporary import TemporaryEdits
 from ...core.arrays import Bools, Ints
-from ...scene.instances.ids import encoded
 from . import repeated_ids
+from .ids import encoded
 
 _ID = "tussock_instance_id"
 
@@ -33,7 +33,10 @@ _SPEC = NodeGroupSpec("instances as points", 1, ".Tussock Reader", _build)
 
 
 def reader_of(changes: TemporaryEdits, obj: Any) -> Any:
-    """An object with a vertex for each of that one's top-level instances, or else its points."""
+    """Returns a temporary object with a vertex for each top-level instance of `obj`.
+
+    If `obj` has no instances, the vertices are the points of its point cloud.
+    """
     reader = changes.link(changes.new_object("Reader", changes.own(bpy.data.meshes.new("Reader"))))
     changes.add_modifier(reader, changes.group(_SPEC), {"Object": obj})
     return reader
@@ -44,13 +47,13 @@ def has_instances(mesh: Any) -> bool:
 
 
 def codes_of(mesh: Any) -> Ints:
-    """Each vertex's instance, by its id and occurrence, as a removal list has them."""
+    """Returns the code (id and occurrence) of each vertex's instance, as in a removal list."""
     ids = mesh_arrays.read(mesh.attributes[_ID].data, "value", 1, np.int32)[:, 0]
     return encoded(ids, repeated_ids.occurrences(ids))
 
 
 def find(known: Ints, wanted: Ints) -> tuple[Ints, Bools]:
-    """For each wanted code: its index among the known ones, and whether it is there at all."""
+    """Returns each wanted code's index in `known`, and whether the code was found."""
     order = known.argsort()
     indices = order.take(known[order].searchsorted(wanted), mode="clip")
     return indices, known[indices] == wanted

@@ -10,7 +10,8 @@ import numpy as np
 from ...blender import mesh_arrays
 from ...core.arrays import Floats
 
-# Blender's own, which instances inherit from the ground, and which say nothing about them.
+# Blender's built-in attributes. Instances inherit these from the ground, so they say nothing about
+# an instance.
 _BUILT_IN = frozenset(
     {"id", "position", "radius", "instance_transform", "material_index", "custom_normal"}
     | {"sharp_face", "sharp_edge", "uv_seam", "crease_vert", "crease_edge", "normal_mode"}
@@ -20,8 +21,8 @@ _VALUES = mesh_arrays.VALUES | {
     "QUATERNION": ("value", 4, np.float32),
     "INT32_2D": ("value", 2, np.int32),
 }
-# Of a custom property, in bytes.
-_LONGEST_KEY = 63
+# Blender's limit on the name of a custom property.
+_MAX_KEY_BYTES = 63
 WHOLE_TYPES = ("BOOLEAN", "INT8", "INT", "INT32_2D")
 
 
@@ -36,15 +37,16 @@ Columns = Mapping[InstanceAttribute, Floats]
 
 
 def is_artists(name: str) -> bool:
+    """Returns whether an attribute is the artist's, and neither Blender's nor Tussock's."""
     return name not in _BUILT_IN and not name.startswith((".", "tussock_"))
 
 
 def is_exportable(attribute: InstanceAttribute) -> bool:
-    return attribute.data_type in _VALUES and len(attribute.name.encode()) <= _LONGEST_KEY
+    return attribute.data_type in _VALUES and len(attribute.name.encode()) <= _MAX_KEY_BYTES
 
 
 def read(geometry: Any) -> Columns:
-    """From a point cloud or a mesh that has a point for each instance."""
+    """Reads the artist's attributes from a point cloud or mesh with a point for each instance."""
     found = {}
     for each in geometry.attributes:
         if each.domain == "POINT" and is_artists(each.name):
@@ -52,20 +54,23 @@ def read(geometry: Any) -> Columns:
             if each.data_type in _VALUES:
                 values = mesh_arrays.read(each.data, *_VALUES[each.data_type])
             # A float32 cannot hold every int32.
-            kind = np.float64 if each.data_type in WHOLE_TYPES else np.float32
-            found[InstanceAttribute(each.name, each.data_type)] = np.nan_to_num(values.astype(kind))
+            dtype = np.float64 if each.data_type in WHOLE_TYPES else np.float32
+            found[InstanceAttribute(each.name, each.data_type)] = np.nan_to_num(
+                values.astype(dtype)
+            )
     return found
 
 
-def joined(pieces: Sequence[Columns], lengths: Sequence[int]) -> Columns:
-    samples = {attribute: values for piece in pieces for attribute, values in piece.items()}
+def joined(tables: Sequence[Columns], lengths: Sequence[int]) -> Columns:
+    """Concatenates tables of `lengths` rows, with NaN where a table lacks an attribute."""
+    samples = {attribute: values for table in tables for attribute, values in table.items()}
     return {
         attribute: np.concatenate(
             [
-                piece[attribute]
-                if attribute in piece
+                table[attribute]
+                if attribute in table
                 else np.full((length, sample.shape[1]), np.nan, sample.dtype)
-                for piece, length in zip(pieces, lengths, strict=True)
+                for table, length in zip(tables, lengths, strict=True)
             ]
         )
         for attribute, sample in samples.items()
@@ -73,7 +78,10 @@ def joined(pieces: Sequence[Columns], lengths: Sequence[int]) -> Columns:
 
 
 def nested(inner: Columns, inner_count: int, outer: Columns, outer_count: int) -> Columns:
-    """For the inner rows under each outer one. As in a material, the innermost value counts."""
+    """Returns the columns for a copy of the inner rows under each outer row.
+
+    As in a material, the innermost value counts.
+    """
     found = {attribute: values.repeat(inner_count, 0) for attribute, values in outer.items()}
     for attribute, values in inner.items():
         tiled = np.tile(values, (outer_count, 1))

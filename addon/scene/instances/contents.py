@@ -13,14 +13,14 @@ from ..parts import Part
 from . import attributes
 from .attributes import Columns
 
-# Pads paths, as it does Blender's `persistent_id`. As an id, it marks the placer's own geometry.
+# Pads paths, as in Blender's `persistent_id`. As an id, marks the instancer's own geometry.
 NO_ID = 2**31 - 1
 
 ID, OCCURRENCE, PATH = 0, 1, slice(2, None)
 
 
 class Contents(NamedTuple):
-    """Row i shows parts[kinds[i]].
+    """A table of rows. `kinds` indexes `parts`, so row i shows `parts[kinds[i]]`.
 
     `matrices` is (n, 4, 4) float32, transposed as Blender stores them. `keys` is (n, depth) int32.
     Within a reader a key is a path of ids, outermost first. In a finished result it is an identity,
@@ -36,9 +36,10 @@ class Contents(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """`depends_on` has the uids of the objects and collections that the contents came from.
+    """The contents of one object, and where they were read from.
 
-    `is_listed` says that they came from Blender's list of instances, which has no attributes.
+    `depends_on` has the uids of the objects and collections that the contents came from.
+    `is_listed` says that the rows came from Blender's list of instances, which has no attributes.
     """
 
     contents: Contents
@@ -47,42 +48,45 @@ class Reading(NamedTuple):
 
 
 IDENTITY: Floats = np.eye(4, dtype=np.float32)[None]
-FIRST_KIND: Ints = np.zeros(1, np.int32)
-NOTHING = Contents([], FIRST_KIND[:0], IDENTITY[:0], np.empty((0, 2), np.int32))
+_FIRST_PART: Ints = np.zeros(1, np.int32)
+NOTHING = Contents([], _FIRST_PART[:0], IDENTITY[:0], np.empty((0, 2), np.int32))
 
 
 def single(part: Part | None, *key: int) -> Contents:
     if part is None:
         return NOTHING
-    return Contents([part], FIRST_KIND, IDENTITY, np.array([key], np.int32))
+    return Contents([part], _FIRST_PART, IDENTITY, np.array([key], np.int32))
 
 
 def joined(given: Iterable[Contents]) -> Contents:
-    """Give it a generator, so that too many are refused before all are made."""
-    pieces, total = [], 0
-    for piece in (each for each in given if len(each.kinds)):
-        pieces.append(piece)
-        limits.check_instances(total := total + len(piece.kinds))
-    if len(pieces) < 2:
-        return pieces[0] if pieces else NOTHING
-    depth = max(piece.keys.shape[1] for piece in pieces)
+    """Concatenates tables. Pass a generator, so that too many rows are refused early."""
+    tables, total = [], 0
+    for table in given:
+        if len(table.kinds):
+            tables.append(table)
+            limits.check_instances(total := total + len(table.kinds))
+    if len(tables) < 2:
+        return tables[0] if tables else NOTHING
+    depth = max(table.keys.shape[1] for table in tables)
     keys = np.full((total, depth), NO_ID, np.int32)
     parts: list[Part] = []
-    kinds, first = [], 0
-    for piece in pieces:
-        keys[first : first + len(piece.kinds), : piece.keys.shape[1]] = piece.keys
-        first += len(piece.kinds)
-        kinds.append(piece.kinds + len(parts))
-        parts += piece.parts
-    matrices = np.concatenate([piece.matrices for piece in pieces])
-    columns = attributes.joined([piece.attributes for piece in pieces], list(map(len, kinds)))
-    return Contents(parts, np.concatenate(kinds), matrices, keys, columns)
+    part_indices, first = [], 0
+    for table in tables:
+        keys[first : first + len(table.kinds), : table.keys.shape[1]] = table.keys
+        first += len(table.kinds)
+        part_indices.append(table.kinds + len(parts))
+        parts += table.parts
+    matrices = np.concatenate([table.matrices for table in tables])
+    columns = attributes.joined(
+        [table.attributes for table in tables], list(map(len, part_indices))
+    )
+    return Contents(parts, np.concatenate(part_indices), matrices, keys, columns)
 
 
 def taken(contents: Contents, rows: Ints) -> Contents:
-    parts, kinds, matrices, keys, columns = contents
+    parts, part_indices, matrices, keys, columns = contents
     columns = {attribute: values[rows] for attribute, values in columns.items()}
-    return Contents(parts, kinds[rows], matrices[rows], keys[rows], columns)
+    return Contents(parts, part_indices[rows], matrices[rows], keys[rows], columns)
 
 
 def moved(contents: Contents, matrix: Floats) -> Contents:
@@ -94,13 +98,16 @@ def moved(contents: Contents, matrix: Floats) -> Contents:
 
 
 def nested(contents: Contents, *prefix: int) -> Contents:
-    """The same rows, with their keys under `prefix`."""
+    """Returns the same rows, with `prefix` in front of every key."""
     outer = np.broadcast_to(np.array(prefix, np.int32), (len(contents.kinds), len(prefix)))
     return contents._replace(keys=np.concatenate([outer, contents.keys], axis=1))
 
 
 def repeated(contents: Contents, matrices: Floats, prefixes: Ints, columns: Columns) -> Contents:
-    """One copy under each of the (n, 4, 4) matrices, with its keys under that row of `prefixes`."""
+    """Returns a copy of the rows under each of the (n, 4, 4) matrices.
+
+    The keys of each copy start with the matching row of `prefixes`.
+    """
     count, each = len(matrices), len(contents.kinds)
     limits.check_instances(count * each)
     if each != 1 or not np.array_equal(contents.matrices, IDENTITY):
@@ -109,13 +116,13 @@ def repeated(contents: Contents, matrices: Floats, prefixes: Ints, columns: Colu
     keys = np.empty((count, each, prefixes.shape[1] + contents.keys.shape[1]), np.int32)
     keys[:, :, : prefixes.shape[1]] = prefixes[:, None]
     keys[:, :, prefixes.shape[1] :] = contents.keys
-    kinds = np.tile(contents.kinds, count)
+    part_indices = np.tile(contents.kinds, count)
     columns = attributes.nested(contents.attributes, each, columns, count)
     keys = keys.reshape(count * each, keys.shape[2])
-    return Contents(contents.parts, kinds, matrices, keys, columns)
+    return Contents(contents.parts, part_indices, matrices, keys, columns)
 
 
 def transposed(matrix: Any) -> Floats:
-    """A mathutils matrix as a transposed (4, 4) array. `np.array` takes ten times as long."""
+    """Returns a mathutils matrix as a transposed (4, 4) array, 10 times faster than `np.array`."""
     x, y, z, w = matrix.col
     return np.array((x[:], y[:], z[:], w[:]), np.float32)

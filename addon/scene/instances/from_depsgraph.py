@@ -1,4 +1,4 @@
-"""Reads instances from Blender's list of them all, which knows every kind but is slow."""
+"""Reads instances from `depsgraph.object_instances`, which has every type but is slow."""
 
 from __future__ import annotations
 
@@ -17,20 +17,20 @@ from .contents import NO_ID, Contents, Reading
 
 _ID_LEVELS = 8
 _BETWEEN_REPORTS = 4096
-# The list's length is unknown until it ends, so progress creeps towards 1 and is halfway here.
+# The list's length is unknown until the end, so progress approaches 1 and is 0.5 at this length.
 _TYPICAL_LENGTH = 300_000
 
 
 class _Rows:
-    """One placer's entries, as the list gives them."""
+    """Collects one instancer's entries from Blender's list."""
 
     def __init__(self, instancer: Any) -> None:
         self.uid = uid_of(instancer)
         self.has_nodes = any(modifier.type == "NODES" for modifier in instancer.modifiers)
         self.has_particles = False
         self.parts: list[Part] = []
-        self.kind_of: dict[tuple[int, int], int | None] = {}
-        self.kinds, self.ids, self.matrices = array("i"), array("i"), array("f")
+        self.part_index_of: dict[tuple[int, int], int | None] = {}
+        self.part_indices, self.ids, self.matrices = array("i"), array("i"), array("f")
         self.depends_on: set[int] = set()
         self.depend_on(instancer)
 
@@ -44,31 +44,31 @@ class _Rows:
             self.depends_on.update(block.session_uid for block in blocks)
 
     def finish(self) -> Reading:
-        kinds = np.array(self.kinds, np.int32)
+        part_indices = np.array(self.part_indices, np.int32)
         matrices = np.frombuffer(self.matrices, np.float32).reshape(-1, 4, 4).transpose(0, 2, 1)
         paths = _outermost_first(np.frombuffer(self.ids, np.int32).reshape(-1, _ID_LEVELS))
-        made_here = np.array([part.source == self.uid for part in self.parts], bool)[kinds]
+        made_here = np.array([part.source == self.uid for part in self.parts], bool)[part_indices]
         generated = made_here & (paths[:, 0] != NO_ID) & (paths[:, 1] == NO_ID)
         if generated.any():
             # Blender then puts the real instances one level deeper, to keep the numbers apart.
             paths = np.hstack([paths[:, 1:], np.full_like(paths[:, :1], NO_ID)])
         if self.has_particles:
-            # The particle makes a better id than its system, which Blender puts first.
+            # The particle's number makes a better id than its system's, which Blender puts first.
             paths[:, :2] = paths[:, 1::-1].copy()
         ids: Ints = paths[:, 0]
-        occurrences: Ints = np.zeros(len(kinds), np.int32)
+        occurrences: Ints = np.zeros(len(part_indices), np.int32)
         if self.has_nodes and not self.has_particles:
-            ids, occurrences = repeated_ids.without_stand_ins(ids, matrices[:, 3, :3])
+            ids, occurrences = repeated_ids.without_substitutes(ids, matrices[:, 3, :3])
         keys = np.column_stack([ids, occurrences, paths[:, 1:]])
         depth = max(2, int((keys != NO_ID).any(axis=0).sum()))
-        contents = Contents(self.parts, kinds, matrices, keys[:, :depth].copy())
+        contents = Contents(self.parts, part_indices, matrices, keys[:, :depth].copy())
         return Reading(contents, frozenset(self.depends_on), is_listed=True)
 
 
 def read_listed(
     depsgraph: Any, instancers: list[Any], parts: PartReader, progress: Progress
 ) -> dict[int, Reading]:
-    """Read these evaluated objects in one pass over the list."""
+    """Reads the evaluated instancers in one pass over the list, and returns readings by uid."""
     wanted = {instancer.as_pointer(): _Rows(instancer) for instancer in instancers}
     made: dict[tuple[int, int], Part | None] = {}
     for count, entry in enumerate(depsgraph.object_instances):
@@ -82,13 +82,14 @@ def read_listed(
         source = entry.instance_object or entry.object
         data = entry.object.data
         key = source.as_pointer(), data.as_pointer() if data else 0
-        if key not in rows.kind_of:
+        if key not in rows.part_index_of:
             if key not in made:
                 is_itself = data == source.data
                 made[key] = parts.of_object(source) if is_itself else parts.generated(data, source)
             part = made[key]
-            rows.kind_of[key] = None if part is None else len(rows.parts)
-            rows.parts += [part] if part else []
+            rows.part_index_of[key] = None if part is None else len(rows.parts)
+            if part:
+                rows.parts.append(part)
             rows.depend_on(source)
             rows.has_particles |= bool(
                 instancer
@@ -96,8 +97,8 @@ def read_listed(
                 and instancer.particle_systems
                 and entry.particle_system
             )
-        if (kind := rows.kind_of[key]) is not None:
-            rows.kinds.append(kind)
+        if (part_index := rows.part_index_of[key]) is not None:
+            rows.part_indices.append(part_index)
             rows.ids.extend(entry.persistent_id[:] if instancer else (NO_ID,) * _ID_LEVELS)
             x, y, z, w = entry.matrix_world
             rows.matrices.extend(x[:] + y[:] + z[:] + w[:])

@@ -1,7 +1,7 @@
-"""Which of an object's instances a render hides.
+"""Finds which of an object's instances a render hides.
 
-Blender's rules for hiding differ with each way of placing a thing. So it is asked: the instances
-are read again while the viewport hides what a render hides.
+Blender's rules for hiding differ for each way of instancing, so they are not copied here. The
+instances are read a second time, while the viewport hides what a render hides.
 """
 
 from __future__ import annotations
@@ -16,11 +16,11 @@ from ...core.arrays import Ints
 from ..parts import SURFACE_TYPES
 from .contents import Contents
 
-_STIR = np.arange(1, 33, 2, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+_HASH_FACTORS = np.arange(1, 33, 2, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
 
 
 def hidden_in_renders(blocks: Iterable[Any]) -> set[Any]:
-    """Among objects, collections and node groups."""
+    """Returns the objects and collections that a render hides. Node groups are ignored."""
     hideable = (block for block in blocks if block.id_type != "NODETREE")
     return {block for block in hideable if block.hide_render or _hides_its_own_surface(block)}
 
@@ -32,13 +32,13 @@ def hide_as_in_renders(changes: TemporaryEdits, blocks: Collection[Any]) -> None
 
 
 def row_hashes(rows: Contents, numbers: Sequence[int]) -> Ints:
-    """Hiding changes the instances' keys, so rows are matched by what they show, and where.
+    """Hashes each row by its part and matrix, to match rows after hiding has changed their keys.
 
-    `numbers` has one for each part, which is the same in each reading.
+    `numbers` has a number for each part, which must be the same in every reading.
     """
     found: Ints = np.array(numbers, np.uint64)[rows.kinds]
     cells = np.ascontiguousarray(rows.matrices).reshape(-1, 16).view(np.uint32)
-    for column, factor in zip(cells.T, _STIR[:, None], strict=True):
+    for column, factor in zip(cells.T, _HASH_FACTORS[:, None], strict=True):
         found = (found ^ found >> np.uint64(29)) + column * factor
     return found
 

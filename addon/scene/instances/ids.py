@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, overload
+from typing import NamedTuple, overload
 
 import numpy as np
 
@@ -18,11 +18,14 @@ from .contents import ID, NO_ID, OCCURRENCE, PATH
 
 
 class Instance(NamedTuple):
-    """One placed copy. It stays equal while the scatter does, across saves and Blender versions.
+    """The identity of one instance.
 
-    `placer` is the full name of the object that placed it. `id` is the outermost instance's, and
-    `occurrence` counts the earlier ones with that id. `path` leads from there to the piece that was
-    hit, through nested instances and collections.
+    The identity stays equal while the scatter does, across saves and Blender versions.
+
+    `placer` is the full name of the instancer: the object that creates the instance. `id` is the
+    top-level instance's id, and `occurrence` counts the earlier top-level instances with the same
+    id. `path` has the ids that lead from the top-level instance to the sub-instance that was hit,
+    through nested instances and collections.
     """
 
     placer: str
@@ -32,12 +35,17 @@ class Instance(NamedTuple):
 
     @classmethod
     def from_key(cls, placer: str, id: int, occurrence: int, *path: int) -> Instance:
+        """Returns the `Instance` with these fields, without the padding (2**31 - 1) in `path`."""
         return cls(placer, tuple(step for step in path if step != NO_ID), id, occurrence)
 
 
 @dataclass(frozen=True)
 class Instances:
-    """Identities as arrays. `placer` indexes `placers`. `path` (n, depth) pads with 2**31 - 1."""
+    """The identities of n instances, with each field of `Instance` as an array.
+
+    `placers` lists the instancers' full names, and `placer` (n,) indexes that list. `id` and
+    `occurrence` are (n,). `path` is (n, depth), and shorter paths are padded with 2**31 - 1.
+    """
 
     placers: list[str]
     placer: Ints
@@ -46,28 +54,30 @@ class Instances:
     occurrence: Ints
 
     def __len__(self) -> int:
+        """Returns the number of instances."""
         return len(self.id)
 
     @overload
-    def __getitem__(self, place: int) -> Instance: ...
+    def __getitem__(self, index: int) -> Instance: ...
 
     @overload
-    def __getitem__(self, place: slice | np.ndarray) -> Instances: ...
+    def __getitem__(self, index: slice | np.ndarray) -> Instances: ...
 
-    def __getitem__(self, place: Any) -> Instance | Instances:
-        """A slice, a mask or an array of places gives `Instances`."""
-        if isinstance(place, slice) or np.ndim(place):
+    def __getitem__(self, index: int | slice | np.ndarray) -> Instance | Instances:
+        """Returns an `Instance` for an integer, or `Instances` for a slice, mask or index array."""
+        if isinstance(index, slice) or np.ndim(index):
             columns = self.placer, self.path, self.id, self.occurrence
-            return Instances(self.placers, *(column[place] for column in columns))
-        key = int(self.id[place]), int(self.occurrence[place]), *self.path[place].tolist()
-        return Instance.from_key(self.placers[self.placer[place]], *key)
+            return Instances(self.placers, *(column[index] for column in columns))
+        key = int(self.id[index]), int(self.occurrence[index]), *self.path[index].tolist()
+        return Instance.from_key(self.placers[self.placer[index]], *key)
 
     def __iter__(self) -> Iterator[Instance]:
-        return (self[place] for place in range(len(self)))
+        """Yields each `Instance` in order."""
+        return (self[index] for index in range(len(self)))
 
 
 def instances_of(keys: dict[str, Ints]) -> Instances:
-    """From each placer's full name and its (n, depth) keys."""
+    """Builds `Instances` from each instancer's full name and its (n, depth) keys."""
     names = sorted(keys)
     counts = [len(keys[name]) for name in names]
     depth = max((each.shape[1] for each in keys.values()), default=2)
@@ -75,21 +85,23 @@ def instances_of(keys: dict[str, Ints]) -> Instances:
     for name, count in zip(names, counts, strict=True):
         table[first : first + count, : keys[name].shape[1]] = keys[name]
         first += count
-    placer = np.arange(len(names)).repeat(counts)
-    return Instances(names, placer, table[:, PATH], table[:, ID], table[:, OCCURRENCE])
+    name_indices = np.arange(len(names)).repeat(counts)
+    return Instances(names, name_indices, table[:, PATH], table[:, ID], table[:, OCCURRENCE])
 
 
 def encoded(ids: Ints, occurrences: Ints) -> Ints:
+    """Packs ids and occurrences into int64 codes."""
     codes: Ints = ids.astype(np.int64) << 32 | occurrences
     return codes
 
 
 def decoded(codes: Ints) -> tuple[Ints, Ints]:
+    """Unpacks codes into their ids and occurrences."""
     return (codes >> 32).astype(np.int32), (codes & 0xFFFFFFFF).astype(np.int32)
 
 
 def matching(keys: Ints, wanted: Ints) -> Ints:
-    """The places in (n, depth) keys of those that are wanted."""
+    """Returns the indices of the (n, depth) `keys` that are also in `wanted`."""
     depth = max(keys.shape[1], wanted.shape[1])
     known, hashes = np.sort(_hashes(wanted, depth)), _hashes(keys, depth)
     if not len(known):
@@ -97,25 +109,24 @@ def matching(keys: Ints, wanted: Ints) -> Ints:
     return np.flatnonzero(known.take(known.searchsorted(hashes), mode="clip") == hashes)
 
 
-def followed(old_keys: Ints, places: Ints, keys: Ints) -> Ints:
-    """Where some places of an earlier reading are now."""
+def followed(old_keys: Ints, indices: Ints, keys: Ints) -> Ints:
+    """Converts indices into `old_keys` to indices into `keys`. Missing keys are dropped."""
     if keys is old_keys or np.array_equal(keys, old_keys):
-        return places
-    return matching(keys, old_keys.take(places, 0))
-
-
-def whole(keys: Ints, places: Ints) -> Ints:
-    """With the other pieces of the same outermost instances."""
-    return matching(keys[:, :2], keys[places, :2])
+        return indices
+    return matching(keys, old_keys.take(indices, 0))
 
 
 def codes_of(keys: Ints) -> Ints:
-    """The outermost instances that these pieces belong to, as a removal list has them."""
+    """Returns the distinct codes of the keys' top-level instances, as in a removal list."""
     return distinct_values(encoded(keys[:, ID], keys[:, OCCURRENCE])[keys[:, ID] != NO_ID])
 
 
 def _hashes(keys: Ints, depth: int) -> Ints:
-    """Exact for keys with no path. Otherwise two of a million agree once in 30 million scenes."""
+    """Hashes each key to 64 bits.
+
+    Keys with no path never collide. Among a million keys with paths, the chance of any collision is
+    1 in 30 million.
+    """
     hashes = encoded(keys[:, ID], keys[:, OCCURRENCE]).view(np.uint64)
     for column in range(2, depth):
         hashes = (hashes ^ hashes >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15)

@@ -1,4 +1,4 @@
-"""Finds which pieces of one instance are children of which, as their sources are."""
+"""Finds the parents among an instance's sub-instances, from their source objects' parents."""
 
 from __future__ import annotations
 
@@ -11,7 +11,11 @@ from ...core.arrays import Floats
 
 
 def parents(sources: Sequence[Any], matrices: Floats) -> dict[int, int]:
-    """By index. A source may be None. Where a parent is placed twice, the one that fits."""
+    """Maps each child's index to its parent's index.
+
+    An entry of `sources` may be None. If the parent is instanced twice, the copy that best fits the
+    child's position is chosen.
+    """
     by_source: dict[Any, list[int]] = {}
     for index, source in enumerate(sources):
         if source:

@@ -1,4 +1,4 @@
-"""Reads what several objects place, each by the fastest route."""
+"""Reads the instances of several objects, each by the fastest route."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def is_instanced_on_parent(obj: Any) -> bool:
 
 
 def read(depsgraph: Any, instancers: list[Any], parts: PartReader) -> list[Reading]:
-    """The same state of the scene gives the same rows in the same order."""
+    """Returns a reading for each instancer. An unchanged scene gives the same rows and order."""
     readings, unread, direct = {}, [], DirectReader(depsgraph, parts)
     for instancer in instancers:
         try:

@@ -1,6 +1,7 @@
-"""The stored list of a scatter's removed instances. docs/formats.md describes it.
+"""The stored list of a scatter's removed instances. docs/formats.md describes the format.
 
-In memory it is sorted, distinct int64 codes: an id in the high half and an occurrence in the low.
+In memory the list is sorted, distinct int64 codes: an id in the high half and an occurrence in the
+low half.
 """
 
 from __future__ import annotations
@@ -32,18 +33,24 @@ _COUNT, _HAS_STABLE_IDS = "count", "has_stable_ids"
 
 
 def storage_object_of(modifier: Any) -> Any:
-    """The object that holds a removal modifier's list, or None."""
+    """Returns the object that stores a removal modifier's list, or None."""
     storage = compat.modifier_input(modifier, LIST_INPUT)
     return storage if storage and is_storage_object(storage) else None
 
 
 def is_storage_object(obj: Any) -> bool:
-    """Appending a scatter puts its holder in the scene, where it must count for nothing."""
+    """Returns whether an object stores a removal list.
+
+    Appending a scatter links its storage object to the scene, where the object must be ignored.
+    """
     return bool(obj.type == "MESH" and obj.data.get(ROLE) == _ROLE)
 
 
 def summary(modifier: Any) -> tuple[int, bool]:
-    """How many it lists, and whether their ids looked stable. This reads no array."""
+    """Returns how many instances are removed and whether their ids looked stable.
+
+    Reads no array.
+    """
     storage = storage_object_of(modifier)
     if storage is None:
         return 0, True
@@ -67,7 +74,10 @@ def read(modifier: Any) -> Ints:
 
 
 def new_storage_object(name: str, codes: Ints, has_stable_ids: bool) -> Any:
-    """An object in no scene. Copies of a scatter share it, so it is replaced and never edited."""
+    """Creates a storage object that is in no scene.
+
+    Copies of a scatter share the object, so it is always replaced and never edited.
+    """
     ids, occurrences = decoded(codes)
     lasts = np.flatnonzero(np.append(ids[1:] != ids[:-1], True))
     lengths = occurrences.take(lasts) + 1
@@ -93,13 +103,13 @@ def drop_if_unused(storage: Any) -> None:
 
 
 def stop_showing(changes: TemporaryEdits, objects: Iterable[Any]) -> None:
-    """Show Removed turns the modifier off in the viewport, which an export must not follow."""
+    """Suspends Show Removed, which turns the modifier off in the viewport, during an export."""
     for modifier in filter(None, map(GROUP.modifier_of, objects)):
         changes.set(modifier, "show_viewport", modifier.show_render)
 
 
 def with_gaps_kept(obj: Any, reading: Reading) -> Reading:
-    """Where ids repeat, count the removed instances too, so that the rest keep their identities."""
+    """Counts removed instances in the occurrences, so that the rest keep their identities."""
     keys = reading.contents.keys
     if not len(keys) or (len(keys) == 1 and keys[0, ID] == NO_ID):
         return reading

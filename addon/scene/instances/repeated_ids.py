@@ -1,8 +1,9 @@
-"""Instances that share an id.
+"""Handles instances that share an id.
 
-Nodes see the shared id. Blender's list of instances shows the first with that id and each later one
-with a stand-in: the next number of a 48-bit congruential generator seeded by the id. Converting
-between the two forms gives an instance one identity, whichever way it was read.
+Nodes see the shared id. Blender's list of instances shows the first instance with that id, and each
+later instance with a substitute id: the next number of a 48-bit congruential generator seeded by
+the id. Converting between the two forms gives an instance the same identity, whichever way it was
+read.
 """
 
 from __future__ import annotations
@@ -30,30 +31,32 @@ _SCRAMBLE = np.frombuffer(
 
 
 def occurrences(ids: Ints) -> Ints:
-    """For each id, how many times it came before."""
+    """Returns, for each id, how many times the same id came before."""
     counts = np.zeros(len(ids), np.int32)
     ordered = np.sort(ids)
     is_repeat = ordered[1:] == ordered[:-1]
     if is_repeat.any():
-        places = np.arange(len(ids))
-        order = np.sort(ids.astype(np.int64) << 32 | places) & 0xFFFFFFFF
-        counts[order[1:]] = places[1:] - np.maximum.accumulate(places[1:] * ~is_repeat)
+        indices = np.arange(len(ids))
+        order = np.sort(ids.astype(np.int64) << 32 | indices) & 0xFFFFFFFF
+        counts[order[1:]] = indices[1:] - np.maximum.accumulate(indices[1:] * ~is_repeat)
     return counts
 
 
-def with_stand_ins(ids: Ints, counts: Ints) -> Ints:
+def with_substitutes(ids: Ints, counts: Ints) -> Ints:
+    """Returns the ids as Blender lists them, given each id's occurrence in `counts`."""
     repeats = np.flatnonzero(counts)
     result = ids.copy()
     result[repeats] = _number(_advance(_seed(ids[repeats]), counts[repeats]))
     return result
 
 
-def without_stand_ins(listed: Ints, locations: Floats) -> tuple[Ints, Ints]:
-    """The ids and occurrences behind listed ids, each of which may span several rows.
+def without_substitutes(listed: Ints, locations: Floats) -> tuple[Ints, Ints]:
+    """Recovers the ids and occurrences behind listed ids, each of which may span several rows.
 
-    Among a million ids, about a hundred equal another's stand-in by chance. So matches between
-    instances in different places (n, 3) count only when there are more than chance explains.
-    A stand-in stays as it is if an earlier instance with its id shows nothing, and so is unlisted.
+    Among a million ids, about a hundred equal another id's substitute by chance. So matches between
+    instances at different `locations` (n, 3) count only when there are more than chance explains. A
+    substitute stays as it is if an earlier instance with the same id shows nothing, and so is not
+    listed.
     """
     known, firsts, inverse = np.unique(listed, return_index=True, return_inverse=True)
     ids, counts = known.copy(), np.zeros(len(known), np.int32)
@@ -86,7 +89,7 @@ def _seed(ids: Ints) -> Ints:
 
 
 def _advance(states: Ints, steps: Ints | int) -> Ints:
-    """Take that many steps, by squaring. Only the low 48 bits of a state matter."""
+    """Advances the generator by `steps`, by squaring. Only the low 48 bits of a state matter."""
     factor, term = 0x5DEECE66D, 0xB
     for bit in range(int(np.max(steps, initial=0)).bit_length()):
         stepped = states * np.uint64(factor) + np.uint64(term)

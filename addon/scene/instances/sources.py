@@ -1,4 +1,4 @@
-"""The objects, collections and node groups that a placer names, at any depth, and so may place."""
+"""Finds the objects, collections and node groups that an instancer refers to, at any depth."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ from .reading import is_collection_instance, is_instanced_on_parent
 
 
 class InstanceSources:
-    """Holds Blender references, so it must not outlive the call that made it."""
+    """Called with an instancer, returns every data-block that the instancer may instance.
+
+    The cache holds Blender references, so it must not outlive the operation that created it.
+    """
 
     def __init__(self) -> None:
         self._reached: dict[Any, frozenset[Any]] = {}
@@ -38,10 +41,10 @@ class InstanceSources:
 
     def _named_by(self, block: Any) -> Iterator[Any]:
         named: list[Any] = []
-        kind = block.id_type
-        if kind == "COLLECTION":
+        id_type = block.id_type
+        if id_type == "COLLECTION":
             named += [*block.objects, *block.children]
-        elif kind == "NODETREE":
+        elif id_type == "NODETREE":
             for node in block.nodes:
                 named += [
                     getattr(node, name, None) for name in ("node_tree", "object", "collection")
@@ -49,8 +52,9 @@ class InstanceSources:
                 named += [
                     s.default_value for s in node.inputs if s.type in ("OBJECT", "COLLECTION")
                 ]
-        elif kind == "OBJECT":
-            named += [block.instance_collection] * is_collection_instance(block)
+        elif id_type == "OBJECT":
+            if is_collection_instance(block):
+                named.append(block.instance_collection)
             if block.instance_type in ("VERTS", "FACES"):
                 named += self._on_parents.get(block, ())
             for settings in (each.settings for each in block.particle_systems):
@@ -69,5 +73,8 @@ class InstanceSources:
 
 
 def _is_users(group: Any) -> bool:
-    """Tussock's own groups name pushers and fields, and place nothing."""
+    """Returns whether a node group is the user's.
+
+    Tussock's own groups refer to pushers and fields, and instance nothing.
+    """
     return group is not None and ROLE not in group

@@ -142,16 +142,16 @@ def test_a_frame_change_rereads_nothing_still_whatever_other_view_layers_there_a
     assert registry.current().revision == before
 
 
-def test_every_placement_of_a_kit_depends_on_all_its_pieces(picker):
-    """After an undo, Blender may report a piece and nothing that places it."""
-    kit = scenery.kit("Kit")
-    pieces = [scenery.cube("Piece", collection=kit) for _ in range(4)]
-    placers = [scenery.place("Placed", kit) for _ in range(3)]
+def test_every_collection_instance_depends_on_all_its_members(picker):
+    """After an undo, Blender may report a member but none of the objects that instance it."""
+    collection = scenery.kit("Kit")
+    members = [scenery.cube("Member", collection=collection) for _ in range(4)]
+    instancers = [scenery.place("Placed", collection) for _ in range(3)]
     depsgraph = bpy.context.evaluated_depsgraph_get()
     reader = DirectReader(depsgraph, PartReader())
-    for placer in placers:
-        found = reader.read(placer.evaluated_get(depsgraph)).depends_on
-        assert found == {block.session_uid for block in (kit, *pieces)}
+    for instancer in instancers:
+        found = reader.read(instancer.evaluated_get(depsgraph)).depends_on
+        assert found == {block.session_uid for block in (collection, *members)}
 
 
 def test_a_picker_outlives_a_file_load(picker, tmp_path):

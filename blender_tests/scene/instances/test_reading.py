@@ -34,14 +34,16 @@ def random_nodes(obj, random, sources):
     points = scenery.node(tree, "GeometryNodeSetID", {0: line, "ID": ids})
     outputs = [geometry] if random.random() < 0.5 else []
     for _ in range(random.integers(1, 3)):
-        piece = scenery.node(tree, "GeometryNodeMeshCube", {0: random.uniform(0.5, 1, 3)})
+        instanced = scenery.node(tree, "GeometryNodeMeshCube", {0: random.uniform(0.5, 1, 3)})
         if random.random() < 0.7:
-            piece = scenery.reference(tree, sources[random.integers(len(sources))])
+            instanced = scenery.reference(tree, sources[random.integers(len(sources))])
         if random.random() < 0.3:
-            piece = scenery.join(tree, piece, scenery.node(tree, "GeometryNodeMeshCone", {0: 5}))
+            instanced = scenery.join(
+                tree, instanced, scenery.node(tree, "GeometryNodeMeshCone", {0: 5})
+            )
         inputs = {
             "Points": points if random.random() < 0.6 else line,
-            "Instance": piece,
+            "Instance": instanced,
             "Rotation": random.uniform(0, 6, 3),
         }
         outputs.append(scenery.node(tree, "GeometryNodeInstanceOnPoints", inputs))
@@ -49,7 +51,7 @@ def random_nodes(obj, random, sources):
 
 
 def random_level(seed):
-    """Kits of meshes, text and lights, placed by empties and by nodes, two and three deep."""
+    """Builds meshes, text and lights, instanced by empties and nodes two and three levels deep."""
     random = np.random.default_rng(seed)
     session.clear_scene()
     # Blender's list garbles its first entry if that is a hidden instancer's only instance.
@@ -58,54 +60,54 @@ def random_level(seed):
     scenery.add("First", collection=first)
     sources = []
     for depth in range(3):
-        kit = scenery.kit(f"Kit {depth}") if depth < 2 else bpy.context.scene.collection
+        collection = scenery.kit(f"Kit {depth}") if depth < 2 else bpy.context.scene.collection
         inner = bpy.data.collections.new("Inner")
-        kit.children.link(inner)
-        kit.instance_offset = random.normal(size=3)
+        collection.children.link(inner)
+        collection.instance_offset = random.normal(size=3)
         made = []
         for _ in range(3):
-            home, kind = (
-                inner if random.random() < 0.3 else kit,
+            home, choice = (
+                inner if random.random() < 0.3 else collection,
                 random.integers(3 + 4 * bool(depth)),
             )
-            if kind in {0, 3, 4}:
+            if choice in {0, 3, 4}:
                 obj = scenery.cube("Cube", size=1, collection=home)
-            elif kind in {1, 5}:
+            elif choice in {1, 5}:
                 obj = text("Text", home)
-            elif kind == 2:
+            elif choice == 2:
                 obj = scenery.add("Lamp", bpy.data.lights.new("Lamp", "POINT"), collection=home)
             else:
                 obj = scenery.place(
                     "Empty", bpy.data.collections[f"Kit {depth - 1}"], collection=home
                 )
-            if kind in {3, 4, 5}:
+            if choice in {3, 4, 5}:
                 random_nodes(obj, random, sources)
             obj.hide_viewport = random.random() < 0.1
             obj.show_instancer_for_viewport = random.random() > 0.2
             made.append(pose(obj, random))
         inner.hide_viewport = random.random() < 0.2
-        sources += [*made, kit, kit]
+        sources += [*made, collection, collection]
 
 
 def rows(reading):
-    parts, kinds, matrices, keys = reading.contents
+    parts, part_indices, matrices, keys, _ = reading.contents
     return {
-        (tuple(key[key != 2**31 - 1].tolist()), parts[kind].source, type(parts[kind].shape)): (
-            np.r_[matrix.ravel(), np.nan_to_num(parts[kind].shape.bounds)]
+        (tuple(key[key != 2**31 - 1].tolist()), parts[index].source, type(parts[index].shape)): (
+            np.r_[matrix.ravel(), np.nan_to_num(parts[index].shape.bounds)]
         )
-        for kind, matrix, key in zip(kinds, matrices, keys, strict=True)
+        for index, matrix, key in zip(part_indices, matrices, keys, strict=True)
     }
 
 
 def as_far_as_listing_can_tell(found):
-    """Past an instance that shows nothing, later ones with its id are known by their stand-ins."""
+    """Gives substitute ids to the instances that follow an empty instance with the same id."""
     shown = {key[:2] for key, _, _ in found}
 
     def listed(key):
         if len(key) < 2 or all((key[0], earlier) in shown for earlier in range(key[1])):
             return key
         return (
-            repeated_ids.with_stand_ins(np.int32(key[:1]), np.int32(key[1:2])).item(),
+            repeated_ids.with_substitutes(np.int32(key[:1]), np.int32(key[1:2])).item(),
             0,
             *key[2:],
         )
@@ -118,15 +120,15 @@ def as_far_as_listing_can_tell(found):
 def test_both_readers_give_the_same_rows_and_identities(seed):
     random_level(seed)
     depsgraph = bpy.context.evaluated_depsgraph_get()
-    placers = [
+    instancers = [
         o.evaluated_get(depsgraph) for o in bpy.context.view_layer.objects if o.visible_get()
     ]
-    listed = read_listed(depsgraph, placers, PartReader(), lambda _: None)
+    listed = read_listed(depsgraph, instancers, PartReader(), lambda _: None)
     reader = DirectReader(depsgraph, PartReader())
-    for placer in placers:
-        expected = rows(listed[placer.original.session_uid])
+    for instancer in instancers:
+        expected = rows(listed[instancer.original.session_uid])
         try:
-            found = as_far_as_listing_can_tell(rows(reader.read(placer)))
+            found = as_far_as_listing_can_tell(rows(reader.read(instancer)))
         except NeedsListingError:
             continue
         assert found.keys() == expected.keys()
@@ -142,20 +144,23 @@ def test_nested_instances_agree_with_brute_force(picker, seed):
 
 @pytest.mark.skipif(bpy.app.version < (4, 5), reason="node instances come as arrays from 4.5")
 def test_a_scatter_is_read_without_listing_the_scene(picker):
-    kit = scenery.kit("Kit")
-    scenery.cube("Piece", collection=kit)
-    scatter = scenery.scatter_at("Scatter", [(0, 0, 0), (5, 0, 0)], kit)
+    sources = scenery.kit("Kit")
+    scenery.cube("Member", collection=sources)
+    scatter = scenery.scatter_at("Scatter", [(0, 0, 0), (5, 0, 0)], sources)
     depsgraph = bpy.context.evaluated_depsgraph_get()
     reading = DirectReader(depsgraph, PartReader()).read(scatter.evaluated_get(depsgraph))
     assert reading.contents.keys.tolist() == [[0, 0, 0, 0], [1, 0, 0, 0]]
 
 
 def test_two_empties_instancing_an_excluded_collection(picker):
-    kit = scenery.kit("Kit")
-    piece = scenery.cube("Piece", collection=kit)
-    for empty in scenery.place("Left", kit, (-3, 0, 0)), scenery.place("Right", kit, (3, 0, 0)):
+    sources = scenery.kit("Kit")
+    member = scenery.cube("Member", collection=sources)
+    for empty in (
+        scenery.place("Left", sources, (-3, 0, 0)),
+        scenery.place("Right", sources, (3, 0, 0)),
+    ):
         hit = picker.ray((empty.location.x, 0.3, 9), DOWN)
-        assert (hit.object, hit.source, hit.instance.placer) == (empty, piece, empty.name)
+        assert (hit.object, hit.source, hit.instance.placer) == (empty, member, empty.name)
     assert picker.ray((0, 0, 9), DOWN) is None
 
 
@@ -169,7 +174,7 @@ def test_geometry_made_by_nodes_has_no_source(picker):
 
 
 def identities(picker):
-    """Each instance that a grid of rays meets, with the height at which it is met."""
+    """Returns each instance that a grid of rays hits, with its source and the hit's location."""
     grid = [(x, y, 9) for x in np.linspace(-4, 4, 14) for y in np.linspace(-4, 4, 14)]
     return {
         (hit.instance, hit.source.name, tuple(round(v, 3) for v in hit.location))
@@ -193,8 +198,8 @@ def test_identity_survives_more_density_and_reloading(picker, tmp_path):
 
 
 def test_three_species_on_the_same_points_share_ids_and_differ_in_occurrence(picker):
-    kit = scenery.kit("Kit")
-    species = [scenery.cube(name, size=1, collection=kit) for name in "ABC"]
+    sources = scenery.kit("Kit")
+    species = [scenery.cube(name, size=1, collection=sources) for name in "ABC"]
     scenery.scatter_over(scenery.quad("Ground", size=8), 0.3, *species)
     by_id = {}
     for instance, name, _ in identities(picker):
@@ -207,22 +212,22 @@ def test_three_species_on_the_same_points_share_ids_and_differ_in_occurrence(pic
 def test_chance_matches_among_many_ids_are_not_taken_for_repeats():
     random = np.random.default_rng(0)
     ids = random.permutation(np.unique(random.integers(-(2**31), 2**31 - 1, 400_000, np.int32)))
-    stand_ins = repeated_ids.with_stand_ins(ids, np.ones_like(ids))
-    assert np.isin(stand_ins, ids).sum() > 10
-    found, counts = repeated_ids.without_stand_ins(ids, random.random((len(ids), 3)))
+    substitutes = repeated_ids.with_substitutes(ids, np.ones_like(ids))
+    assert np.isin(substitutes, ids).sum() > 10
+    found, counts = repeated_ids.without_substitutes(ids, random.random((len(ids), 3)))
     assert (found == ids).all()
     assert not counts.any()
 
 
 @pytest.mark.parametrize("as_collection", [False, True])
 def test_particle_instances(picker, as_collection):
-    kit = scenery.kit("Kit")
-    plant = scenery.cube("Plant", size=0.5, collection=kit)
+    sources = scenery.kit("Kit")
+    plant = scenery.cube("Plant", size=0.5, collection=sources)
     ground = scenery.quad("Ground", size=8)
     settings = ground.modifiers.new("Hair", "PARTICLE_SYSTEM").particle_system.settings
     settings.type, settings.count, settings.particle_size = "HAIR", 30, 0.4
     settings.render_type = "COLLECTION" if as_collection else "OBJECT"
-    settings.instance_object, settings.instance_collection = plant, kit
+    settings.instance_object, settings.instance_collection = plant, sources
     assert brute_force.assert_agrees(picker) > 25
     assert {instance.id for instance, _, _ in identities(picker)} <= set(range(30))
     assert len({instance.id for instance, _, _ in identities(picker)}) > 10
@@ -231,10 +236,10 @@ def test_particle_instances(picker, as_collection):
     assert brute_force.assert_agrees(picker) > 25
 
 
-@pytest.mark.parametrize("kind", ["VERTS", "FACES"])
-def test_children_instanced_on_their_parent(picker, kind):
+@pytest.mark.parametrize("instance_type", ["VERTS", "FACES"])
+def test_children_instanced_on_their_parent(picker, instance_type):
     parent = scenery.cube("Parent", size=6)
-    parent.instance_type = kind
+    parent.instance_type = instance_type
     assert brute_force.assert_agrees(picker) > 25
     child = scenery.ball("Child")
     child.parent = parent
@@ -248,7 +253,7 @@ def test_children_instanced_on_their_parent(picker, kind):
 def test_nesting_as_deep_as_blender_allows_and_deeper(picker):
     inner = scenery.kit("Kit")
     for depth in range(11):
-        scenery.cube("Piece", (3 * depth, 0, 0), collection=inner)
+        scenery.cube("Member", (3 * depth, 0, 0), collection=inner)
         outer = scenery.kit("Kit")
         scenery.place("Nested", inner, (0, 3, 0), outer)
         inner = outer
