@@ -1,4 +1,4 @@
-"""Draws flat-coloured points, lines, triangles and labels, and leaves the GPU's state as it was."""
+"""Draws flat-coloured points, lines, triangles and labels, and restores the GPU's state."""
 
 from __future__ import annotations
 
@@ -15,14 +15,15 @@ from mathutils import Matrix
 
 from ..core.arrays import Floats
 
-# Its stubs say that most functions return nothing.
+# The stubs for `gpu` wrongly say that most functions return nothing.
 _gpu: Any = gpu
 
 Color = tuple[float, float, float, float]
 
 HOVERED = (0.25, 0.85, 1.0)
 
-_KINDS = {
+# The built-in shader and the primitive type, by the number of corners.
+_PRIMITIVES = {
     1: ("POINT_UNIFORM_COLOR", "POINTS"),
     2: ("POLYLINE_UNIFORM_COLOR", "LINES"),
     3: ("UNIFORM_COLOR", "TRIS"),
@@ -30,7 +31,7 @@ _KINDS = {
 
 
 class OverlayBatch:
-    """Points (n, 1, 3), lines (k, 2, 3) or triangles (t, 3, 3). It is uploaded on first drawing."""
+    """Points (n, 1, 3), lines (k, 2, 3) or triangles (t, 3, 3), uploaded when first drawn."""
 
     def __init__(self, points: Floats) -> None:
         self._corners: int = points.shape[1]
@@ -43,20 +44,20 @@ class OverlayBatch:
     def draw(self, color: Color, width: float = 1.0) -> None:
         if not len(self):
             return
-        name, kind = _KINDS[self._corners]
+        name, primitive = _PRIMITIVES[self._corners]
         try:
             shader = _gpu.shader.from_builtin(name)
         except ValueError:
             # Points have a shader of their own only from 4.5.
             shader = _gpu.shader.from_builtin("UNIFORM_COLOR")
         if self._batch is None:
-            self._batch = batch_for_shader(shader, kind, {"pos": self._points})
+            self._batch = batch_for_shader(shader, primitive, {"pos": self._points})
         shader.bind()
         shader.uniform_float("color", color)
-        if kind == "LINES":
+        if primitive == "LINES":
             shader.uniform_float("viewportSize", _gpu.state.viewport_get()[2:])
             shader.uniform_float("lineWidth", width * _system().pixel_size)
-        elif kind == "POINTS":
+        elif primitive == "POINTS":
             _gpu.state.point_size_set(width * _system().pixel_size)
         self._batch.draw(shader)
 
@@ -76,7 +77,10 @@ def blended(depth_test: Any = "NONE") -> Iterator[None]:
 
 @contextmanager
 def over_region(region: Any, to_clip: Matrix | None = None) -> Iterator[None]:
-    """A cursor is drawn in the window's pixels. This draws in a view, or the region's pixels."""
+    """Sets up drawing in a region from a cursor callback, which starts in the window's pixels.
+
+    Coordinates are the region's pixels, or world space if `to_clip` is given.
+    """
     stack = _gpu.matrix
     to_window = stack.get_projection_matrix() @ stack.get_model_view_matrix()
     to_window @= Matrix.Translation((region.x, region.y, 0))
@@ -93,7 +97,7 @@ def over_region(region: Any, to_clip: Matrix | None = None) -> Iterator[None]:
 
 
 def label(text: str, x: float, y: float) -> None:
-    """White on a dark plate, below and to the right of a point in pixels."""
+    """Draws white text on a dark plate, below and to the right of a point in pixels."""
     scale, font = _system().ui_scale, cast(Any, blf)
     blf.size(0, 11 * scale)
     left, bottom = x + 16 * scale, y - 34 * scale
@@ -111,7 +115,7 @@ def _system() -> Any:
 
 
 class Overlay:
-    """Calls `draw` in every 3D viewport, in world space, while it is added."""
+    """Calls `draw` in every 3D viewport, in world space, between `add` and `remove`."""
 
     def __init__(self, draw: Callable[[], None]) -> None:
         self._draw = draw

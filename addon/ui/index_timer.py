@@ -18,14 +18,14 @@ _waiting: dict[Callable[[Any], None], tuple[int, int]] = {}
 
 
 def later(context: Any, action: Callable[[Any], None]) -> None:
-    """Call `action`, which may index the scene, in the context of this region."""
+    """Calls `action` from a timer, in this region's context. The action may read the scene."""
     _waiting[action] = context.window.as_pointer(), context.region.as_pointer()
     if not bpy.app.timers.is_registered(_run):
         bpy.app.timers.register(_run, first_interval=_DELAY)
 
 
 def is_busy(window: Any) -> bool:
-    """While things move, reading them for every frame would slow the viewport down."""
+    """Returns whether playback or a transform is running, which reading the scene would slow."""
     is_dragging = any(each.bl_idname.startswith("TRANSFORM") for each in window.modal_operators)
     return bool(window.screen.is_animation_playing or is_dragging)
 
@@ -47,7 +47,7 @@ def _forget(*_: Any) -> None:
 
 def _run() -> None:
     context: Any = bpy.context
-    places = {
+    overrides = {
         (window.as_pointer(), region.as_pointer()): {
             "window": window,
             "area": area,
@@ -59,10 +59,10 @@ def _run() -> None:
         if area.type == "VIEW_3D"
     }
     while _waiting:
-        action, place = _waiting.popitem()
-        if place in places:
-            with context.temp_override(**places[place]):
-                # A scene past the limits is reported by the tools, which meet the same error.
+        action, addresses = _waiting.popitem()
+        if addresses in overrides:
+            with context.temp_override(**overrides[addresses]):
+                # The tools meet the same error for a scene past the limits, and report it.
                 with suppress(TussockError, MemoryError):
                     action(context)
                 context.area.tag_redraw()

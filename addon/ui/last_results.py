@@ -11,7 +11,7 @@ from ..collision.model.pairs import PairReport
 
 
 @dataclass
-class Findings:
+class LastResults:
     problems: list[Problem] | None = None
     pairs: PairReport | None = None
     preview_notes: list[str] = field(default_factory=list)
@@ -19,11 +19,11 @@ class Findings:
     import_notes: list[str] = field(default_factory=list)
 
 
-_by_scene: dict[int, Findings] = {}
+_by_scene: dict[int, LastResults] = {}
 
 
-def of(scene: Any) -> Findings:
-    return _by_scene.setdefault(scene.session_uid, Findings())
+def of(scene: Any) -> LastResults:
+    return _by_scene.setdefault(scene.session_uid, LastResults())
 
 
 def _forget(*_: Any) -> None:

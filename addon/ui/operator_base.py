@@ -12,10 +12,13 @@ from ..core.errors import TussockError, message_of
 
 
 class InObjectMode(bpy.types.Operator):
+    """An operator that needs Object Mode. A subclass defines `act`."""
+
     bl_options = {"REGISTER", "UNDO"}
 
     @classmethod
     def why_unavailable(cls, context: Any) -> str | None:
+        """Returns the reason to disable the operator, or None if the operator can run."""
         return None
 
     @classmethod
@@ -35,7 +38,10 @@ class InObjectMode(bpy.types.Operator):
 
 
 def run(operator: Any, action: Callable[[], object]) -> set[Any]:
-    """The operator's result. An action that returns False had nothing to do."""
+    """Calls `action`, reports any named error, and returns the operator's result.
+
+    An action returns False if there was nothing to do.
+    """
     try:
         return {"CANCELLED"} if action() is False else {"FINISHED"}
     except (TussockError, MemoryError) as error:
@@ -44,7 +50,10 @@ def run(operator: Any, action: Callable[[], object]) -> set[Any]:
 
 
 def tell(operator: Any, summary: str, notes: list[str]) -> None:
-    """The status bar shows only the last report, so that one has the first note too."""
+    """Reports each note, then the summary.
+
+    The status bar shows only the last report, so the summary repeats the first note.
+    """
     for note in notes:
         operator.report({"WARNING"}, note)
     if notes:
@@ -53,12 +62,13 @@ def tell(operator: Any, summary: str, notes: list[str]) -> None:
 
 
 def amount(count: int, one: str, many: str = "") -> str:
+    """Returns a count with its singular or plural noun, such as "1,200 objects"."""
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 DETAIL_SETTINGS = {
     "name": "Detail",
-    "description": "Whose density, subdivision and modifiers to write",
+    "description": "Use the render's or the viewport's density, subdivision and modifiers",
     "items": (
         ("RENDER", "Render", "Everything that a render has"),
         ("VIEWPORT", "Viewport", "Scatters as they are thinned, and proxies, for a quick look"),
@@ -67,7 +77,11 @@ DETAIL_SETTINGS = {
 
 
 class FileToRead:
-    """A subclass gives `suffix` and a `filter_glob` property. `ending` ends the offered name."""
+    """Opens the file browser.
+
+    A subclass defines `suffix` and a `filter_glob` property. The suggested file name is the .blend
+    file's name, followed by `ending` and `suffix`.
+    """
 
     suffix = ending = ""
 
@@ -83,14 +97,14 @@ class FileToRead:
 
 
 class FolderOrFileToRead(FileToRead):
-    """With no name in the dialog, the folder that it shows is chosen."""
+    """Chooses a file, or the folder that the browser shows if the file name is empty."""
 
     _is_browsing = False
 
     def invoke(self: Any, context: Any, _event: Any) -> set[Any]:
         self._is_browsing = True
         if not self.properties.is_property_set("filepath"):
-            # Blender would fill in the name from the last use, or else that of the .blend.
+            # Blender would otherwise fill in the last used name, or the .blend file's name.
             folder = os.path.dirname(bpy.path.abspath(self.filepath or bpy.data.filepath))
             self.filepath = os.path.join(folder, "")
         context.window_manager.fileselect_add(self)
@@ -98,13 +112,13 @@ class FolderOrFileToRead(FileToRead):
 
     def chosen_path(self) -> str:
         path = bpy.path.abspath(self.filepath)
-        # A name that was clicked stays in the dialog on the way to another folder.
+        # A clicked file name stays in the browser after the user moves to another folder.
         is_left_over = self._is_browsing and not os.path.exists(path)
         return str(os.path.dirname(path) if is_left_over else self.filepath)
 
 
 class FileToWrite(FileToRead):
-    """`other_suffixes` give way to `suffix`, which is added to any other name."""
+    """Adds `suffix` to the chosen name, replacing any suffix listed in `other_suffixes`."""
 
     other_suffixes = tuple[str, ...]()
 

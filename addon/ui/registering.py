@@ -1,4 +1,4 @@
-"""Registers a feature's classes and then its parts, and undoes that in reverse."""
+"""Registers a feature's classes and then its parts, and unregisters them in reverse."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import bpy
 
 
 class UiFeature(NamedTuple):
-    """Each part has `register` and `unregister`."""
+    """A feature's Blender classes, and its parts, which each have `register` and `unregister`."""
 
     classes: Sequence[Any]
     parts: Sequence[Any]
@@ -28,7 +28,7 @@ class UiFeature(NamedTuple):
 
 
 class MenuEntries:
-    """A part that adds to Blender's own menus, each given by its name."""
+    """A feature's entries in Blender's own menus. Each keyword argument names a menu."""
 
     def __init__(self, **entries: Callable[[Any, Any], None]) -> None:
         self._entries = entries

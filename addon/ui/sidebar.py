@@ -33,7 +33,7 @@ def table(layout: Any, rows: Iterable[tuple[str, str]]) -> None:
 
 
 def paragraph(layout: Any, context: Any, text: str, indent: int = 0) -> None:
-    """`indent` is the room to leave for buttons beside it, in letters."""
+    """Draws wrapped text. `indent` is the room to leave for buttons, in characters."""
     width = context.region.width / context.preferences.system.ui_scale
     letters = max(12, int(width / 7.5) - indent)
     column = layout.column(align=True)
@@ -49,5 +49,6 @@ def notes(layout: Any, context: Any, sentences: list[str]) -> None:
 
 
 def more(layout: Any, items: list[Any]) -> None:
+    """Draws how many items were left out beyond `MAX_SHOWN`, if any."""
     if len(items) > MAX_SHOWN:
         layout.label(text=f"and {len(items) - MAX_SHOWN:,} more")

@@ -1,4 +1,4 @@
-"""Colours rows of the index: their own faces, with alpha, or marks where that would be slow."""
+"""Tints rows of the index by drawing their faces with alpha, or boxes and dots if too slow."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from ..picking.query import Query
 from ..spatial import boxes
 from .drawing import Color, OverlayBatch
 
+# By whether there is a graphics card.
 _MAX_TRIANGLES = {True: 5_000_000, False: 300_000}
 # A larger mesh would take too long to upload for a preview.
 _MAX_MESH = 200_000
@@ -23,7 +24,7 @@ _MAX_POINTS = 100_000
 
 
 class Tint:
-    """Making one reads the scene. Drawing it does not."""
+    """A tint over some rows. The constructor reads the scene, and `draw` does not."""
 
     def __init__(self, query: Query, rows: Ints) -> None:
         placements, self._threshold = query.index.placements, query.threshold
@@ -50,16 +51,16 @@ class Tint:
 
 
 def _within_budget(query: Query, rows: Ints) -> Any:
-    """The meshes that cost least are drawn first."""
+    """Returns which rows can be drawn as faces. The cheapest meshes are chosen first."""
     serials = query.index.placements.prototypes.take(rows)
     known = np.array(distinct(serials), np.int32)
-    kinds = known.searchsorted(serials)
+    prototype_indices = known.searchsorted(serials)
     surfaces = (query.index.prototypes.by_serial[serial].surface for serial in known.tolist())
     sizes = np.array(
         [each.size if each and each.size <= _MAX_MESH else np.inf for each in surfaces]
     )
-    costs = sizes * np.bincount(kinds, minlength=len(known))
+    costs = sizes * np.bincount(prototype_indices, minlength=len(known))
     order = costs.argsort()[:_MAX_MESHES]
     fits = np.zeros(len(known), bool)
     fits[order] = costs[order].cumsum() <= _MAX_TRIANGLES[context.is_hardware()]
-    return fits.take(kinds)
+    return fits.take(prototype_indices)

@@ -1,4 +1,4 @@
-"""Asking about a toolbar tool, choosing one, and removing one safely."""
+"""Queries, activates and safely unregisters toolbar tools."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from .instances import delete_keys
 
 _FALLBACK = "builtin.select_box"
 
-# What every tool has in Object Mode.
+# The keymap items that every Tussock tool has in Object Mode.
 HIGHLIGHT_KEYS = (
     ("tussock.clear_highlight", {"type": "A", "value": "PRESS", "alt": True}, None),
     *delete_keys.TOOL_KEYS,
@@ -34,13 +34,13 @@ def choose(workspace: Any, idname: str, mode: str = "OBJECT") -> None:
             with context.temp_override(window=window, area=area):
                 if context.mode == mode:
                     bpy.ops.wm.tool_set_by_id(name=idname)
-    # Where it does not show, Blender sets the tool up from its name once it does.
+    # If no window shows the workspace, Blender sets the tool up later from this name.
     if active(workspace, mode) != idname:
         workspace.tools.from_space_view3d_mode(mode, create=True).idname = idname
 
 
 def remove(tool: Any) -> None:
-    # Blender would keep calling the cursor of a tool that is removed while in use.
+    # Blender would keep drawing the cursor of a tool that is removed while in use.
     for workspace in getattr(bpy.data, "workspaces", ()):
         if is_active(workspace, tool):
             choose(workspace, _FALLBACK, tool.bl_context_mode)

@@ -19,7 +19,7 @@ CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
 @pytest.fixture
 def solid(picker):
-    """The context of the start-up viewport, in Solid shading with Texture colour."""
+    """Yields the pick settings, in the start-up viewport in Solid shading with Texture colour."""
     area = next(area for area in bpy.context.screen.areas if area.type == "VIEW_3D")
     area.spaces.active.shading.color_type = "TEXTURE"
     settings = preferences.pick_settings(bpy.context)
@@ -30,7 +30,7 @@ def solid(picker):
 
 
 def fading(name, axis, is_float=False):
-    """Its alpha rises along one axis, so each cut-off gives another picture."""
+    """Returns an image whose alpha rises along one axis, so each cut-off looks different."""
     alpha = np.linspace(0, 1, 8)[np.indices((8, 8))[axis]] ** 2
     return scenery.image(name, np.dstack([np.ones((8, 8, 3)), alpha]), is_float)
 
@@ -62,7 +62,7 @@ class Card:
 
 
 def camera_view():
-    """Through the scene's camera, by the viewport's rules."""
+    """Returns a view through the scene's camera that follows the viewport's rules."""
     view = api.View.from_camera(bpy.context.scene.camera, SIZE, SIZE)
     return replace(view, viewport=api.View.from_context(bpy.context).viewport)
 
@@ -260,7 +260,7 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
 def test_each_method_sees_what_solid_draws(solid, tmp_path, change):
     card = Card()
-    # So that the change must also be noticed.
+    # Fills the caches, so that the change must also be noticed.
     seen()
     change(card)
     assert_as_rendered(tmp_path)
@@ -280,16 +280,16 @@ def test_painting_an_opaque_image_cuts_it(solid, tmp_path):
 def test_imported_cards_are_as_solid_draws_them(solid, load_asset, tmp_path, name):
     load_asset(name)
     camera_on_everything((0.4, -1, 0.3))
-    whole = assert_as_rendered(tmp_path)
+    uncut = assert_as_rendered(tmp_path)
     for image in bpy.data.images:
         image.alpha_mode = "STRAIGHT"
-    assert assert_as_rendered(tmp_path).sum() < 0.95 * whole.sum()
+    assert assert_as_rendered(tmp_path).sum() < 0.95 * uncut.sum()
 
 
 def test_always_and_scripts_follow_the_nodes_and_the_threshold(solid, picker):
     Card().image.alpha_mode = "CHANNEL_PACKED"
-    whole, solid.alpha_mode, solid.alpha_threshold = seen(), "ON", 0.7
-    assert 0 < seen().sum() < 0.3 * whole.sum()
+    uncut, solid.alpha_mode, solid.alpha_threshold = seen(), "ON", 0.7
+    assert 0 < seen().sum() < 0.3 * uncut.sum()
     assert np.array_equal(picker.id_image(camera_view(), "octree", alpha=0.7).object >= 0, seen())
 
 

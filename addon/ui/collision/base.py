@@ -18,7 +18,7 @@ from . import overlay
 
 
 class OnWorld(bpy.types.Operator):
-    """A subclass gives `act_on`, which returns False if it had nothing to do."""
+    """An operator on the collision world. `act_on` returns False if there was nothing to do."""
 
     bl_options = {"REGISTER", "UNDO"}
 
@@ -26,8 +26,9 @@ class OnWorld(bpy.types.Operator):
         result = run(self, lambda: self.act_on(context, CollisionWorld(context.scene)))
         if self.bl_options & {"UNDO"}:
             overlay.mark_stale()
-        for area in context.screen.areas if context.screen else ():
-            area.tag_redraw()
+        if context.screen:
+            for area in context.screen.areas:
+                area.tag_redraw()
         return result
 
     def act_on(self, context: Any, world: CollisionWorld) -> bool | None:
@@ -44,7 +45,7 @@ class OnGroups(OnWorld):
 
 
 class CollisionPanel(Sidebar):
-    """A subclass gives `fill`. Data from a newer Tussock shows as a message in its place."""
+    """A panel that draws with `fill`, or shows an error such as data from a newer Tussock."""
 
     def draw(self, context: Any) -> None:
         try:
@@ -59,16 +60,17 @@ class CollisionPanel(Sidebar):
 def group_property(name: str = "Group") -> Any:
     return StringProperty(
         name=name,
-        description="A group's name. If left empty, the one chosen in the list",
+        description="The group's name. If empty, the active group in the list is used",
         options={"SKIP_SAVE"},
         search=lambda _self, context, _text: list(Directory(context.scene).table.by_name),
     )
 
 
 def chosen_group(context: Any, name: str = "") -> str:
+    """Returns `name`, or the name of the active group in the list if `name` is empty."""
     groups = Directory(context.scene).table.groups
-    place = context.scene.tussock_collision.active_index
-    return name or groups[max(0, min(place, len(groups) - 1))].name
+    index = context.scene.tussock_collision.active_index
+    return name or groups[max(0, min(index, len(groups) - 1))].name
 
 
 def group_toggles(layout: Any, names: Iterable[str], chosen: Iterable[str], field: str) -> None:

@@ -25,12 +25,15 @@ class _OnSelected(OnWorld, InObjectMode):
         return bool(first or highlight.active_scatter(context))
 
     def targets(self, context: Any) -> list[Any]:
-        chosen = context.selected_objects or filter(None, [highlight.active_scatter(context)])
+        chosen = context.selected_objects
+        if not chosen and (scatter := highlight.active_scatter(context)):
+            chosen = [scatter]
         possible = list(filter(can_collide, chosen))
         objects = list(filter(is_editable, possible))
         if not objects:
-            for obj in possible:
-                editable(obj)
+            if possible:
+                # Raises the error that says why the object cannot be edited.
+                editable(possible[0])
             raise TussockError("Nothing selected can be a collider. Select a mesh or an empty.")
         if skipped := len(possible) - len(objects):
             self.report({"WARNING"}, f"Skipped {amount(skipped, 'linked object')}")
@@ -57,7 +60,7 @@ class TUSSOCK_OT_clear_collider(_OnSelected):
 
     use_collection: BoolProperty(
         name="From Collection",
-        description="They take their collection's default group, if it has one",
+        description="Use the default group of each object's collection, if any",
         options={"SKIP_SAVE"},
     )
 
@@ -78,7 +81,7 @@ class TUSSOCK_OT_copy_collider(_OnSelected):
         source = context.object
         collider = source and world.collider(source)
         if not collider:
-            raise TussockError("The active object is no collider. Assign it to a group first.")
+            raise TussockError("The active object is not a collider. Assign it to a group first.")
         others = [obj for obj in self.targets(context) if obj != source]
         world.assign(others, **collider._asdict(), instances=stored(source).instances.lower())
         self.report({"INFO"}, f"Copied to {amount(len(others), 'object')}")
@@ -100,12 +103,14 @@ class TUSSOCK_OT_select_group(OnWorld, InObjectMode):
     def act_on(self, context: Any, world: CollisionWorld) -> None:
         members = world.members(chosen_group(context, self.group))
         count = select(context, members, self.extend)
-        hidden = f" ({len(members) - count:,} more hidden or locked)" * (count < len(members))
-        self.report({"INFO"}, f"Selected {amount(count, 'object')}{hidden}")
+        message = f"Selected {amount(count, 'object')}"
+        if count < len(members):
+            message += f" ({len(members) - count:,} more hidden or locked)"
+        self.report({"INFO"}, message)
 
 
 class TUSSOCK_OT_toggle_listed_group(OnWorld):
-    """Add the group to this list, or take it out"""
+    """Add or remove the group in this list"""
 
     bl_idname = "tussock.toggle_listed_group"
     bl_label = "Toggle Group"
@@ -114,7 +119,7 @@ class TUSSOCK_OT_toggle_listed_group(OnWorld):
     group: group_property()
     field: EnumProperty(
         name="List",
-        description="Which list changes",
+        description="The list to change",
         items=(
             ("IGNORES", "Ignores", "The groups that the active object alone ignores"),
             ("QUERY_GROUPS", "Query Groups", "The groups whose rays hit the active object"),
@@ -123,14 +128,14 @@ class TUSSOCK_OT_toggle_listed_group(OnWorld):
     )
 
     def act_on(self, context: Any, world: CollisionWorld) -> None:
-        holder = context.scene if self.field == "SELECTING_GROUPS" else context.object
-        if holder is None:
+        owner = context.scene if self.field == "SELECTING_GROUPS" else context.object
+        if owner is None:
             raise TussockError("There is no active object. Select a collider first.")
         directory, field = Directory(context.scene), self.field.lower()
-        name, old = chosen_group(context, self.group), unpacked(getattr(stored(holder), field))
+        name, old = chosen_group(context, self.group), unpacked(getattr(stored(owner), field))
         rest = [each for each in old if directory.name(each) != name]
         new = rest if rest != old else [*old, directory.reference(name)]
-        assign.write([holder], {field: packed(new)})
+        assign.write([owner], {field: packed(new)})
 
 
 class TUSSOCK_OT_set_default_group(OnWorld):
@@ -140,7 +145,9 @@ class TUSSOCK_OT_set_default_group(OnWorld):
     bl_label = "Set Collection's Default Group"
 
     group: group_property()
-    clear: BoolProperty(name="Clear", description="Give no group", options={"SKIP_SAVE"})
+    clear: BoolProperty(
+        name="Clear", description="Remove the collection's default group", options={"SKIP_SAVE"}
+    )
 
     def act_on(self, context: Any, world: CollisionWorld) -> None:
         group = None if self.clear else chosen_group(context, self.group)
@@ -148,10 +155,11 @@ class TUSSOCK_OT_set_default_group(OnWorld):
 
 
 def select(context: Any, objects: list[Any], extend: bool = False) -> int:
-    """Returns how many of them could be selected."""
+    """Selects the objects that are visible and selectable, and returns their number."""
     possible = [obj for obj in objects if obj.visible_get() and not obj.hide_select]
-    for obj in () if extend else context.selected_objects:
-        obj.select_set(False)
+    if not extend:
+        for obj in context.selected_objects:
+            obj.select_set(False)
     for obj in possible:
         obj.select_set(True)
     if possible and context.view_layer.objects.active not in possible:

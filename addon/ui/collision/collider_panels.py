@@ -73,7 +73,9 @@ def _settings(layout: Any, context: Any, assignments: Assignments, collider: Col
     obj = context.object
     settings, root = stored(obj), assignments.root(obj)
     aggregate = assignments.aggregate(root)
-    remarks = [f"From the collection {each.name}." for each in assignments.givers(obj)[:1]]
+    remarks = []
+    if collections := assignments.givers(obj):
+        remarks.append(f"From the collection {collections[0].name}.")
     if collider.group not in assignments.directory.table.by_name:
         remarks.append("This scene lacks that group, so exports leave the object out.")
     if root != obj:
@@ -81,11 +83,13 @@ def _settings(layout: Any, context: Any, assignments: Assignments, collider: Col
     if aggregate:
         remarks.append(f"In the aggregate {aggregate.name}.")
     if collider.shape == "mesh" and collider.surface_kind != "mesh":
-        remarks.append("PhysX allows no mesh here, so it exports as convex.")
+        remarks.append("PhysX allows no mesh here, so the shape exports as convex.")
     if remarks:
         paragraph(layout.box(), context, " ".join(remarks))
     column = layout.column()
-    for name in ["body"] * (root == obj) + ["shape", "trigger", "user_word_hex"]:
+    if root == obj:
+        column.prop(settings, "body")
+    for name in "shape", "trigger", "user_word_hex":
         column.prop(settings, name)
 
 

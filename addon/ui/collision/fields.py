@@ -15,7 +15,7 @@ from ...core.errors import TussockError
 
 
 def _refuse(message: str) -> None:
-    """A property cannot report, as an operator can."""
+    """Shows an error in a popup, since a property's setter has no `report`."""
     if bpy.app.background:
         print(message)
     else:
@@ -37,7 +37,7 @@ def _set_user_word(settings: Any, text: str) -> None:
     if digits:
         settings.user_word = assign.signed(int(digits[1], 16))
     else:
-        _refuse(f'"{text}" is no word. Type up to eight hexadecimal digits.')
+        _refuse(f'"{text}" is not a valid word. Type up to eight hexadecimal digits.')
 
 
 def _use_query_groups(settings: Any, is_used: bool) -> None:
@@ -63,7 +63,7 @@ def register() -> None:
     )
     collider.uses_query_groups = flag(
         name="Own Query Groups",
-        description="Choose the groups whose rays hit it. Otherwise rays find it as its own group",
+        description="Choose the groups whose rays hit this collider, instead of its own group",
         get=lambda settings: bool(settings.query_groups),
         set=_use_query_groups,
         options=set(),

@@ -57,8 +57,8 @@ class TUSSOCK_OT_export_collision(FileToWrite, OnWorld):
         name="Ignored Pairs",
         description="What the header's shader does with a pair that is ignored",
         items=(
-            ("SUPPRESS", "Suppress", "It is filtered again when its words change"),
-            ("KILL", "Kill", "Cheaper, but it stays ignored until the game calls resetFiltering"),
+            ("SUPPRESS", "Suppress", "The pair is filtered again when its words change"),
+            ("KILL", "Kill", "Cheaper, but ignored until the game calls resetFiltering"),
         ),
     )
 
@@ -94,7 +94,7 @@ class TUSSOCK_OT_export_collision(FileToWrite, OnWorld):
 
 
 class TUSSOCK_OT_import_collision(FileToRead, OnWorld, InObjectMode):
-    """Read an exported level. Objects are matched by name, and missing ones are made"""
+    """Read an exported level. Objects are matched by name, and missing objects are created"""
 
     bl_idname = "tussock.import_collision"
     bl_label = "Import Collision"
@@ -103,7 +103,7 @@ class TUSSOCK_OT_import_collision(FileToRead, OnWorld, InObjectMode):
 
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
     groups_only: BoolProperty(
-        name="Groups Only", description="Take the groups and the matrix, and change no object"
+        name="Groups Only", description="Import the groups and the matrix, and change no object"
     )
 
     def act_on(self, context: Any, world: CollisionWorld) -> None:
@@ -113,7 +113,7 @@ class TUSSOCK_OT_import_collision(FileToRead, OnWorld, InObjectMode):
 
 
 class TUSSOCK_OT_import_game_groups(FolderOrFileToRead, OnGroups):
-    """Take the groups from a Unity, Godot or Unreal project: its folder, or its settings file"""
+    """Import the groups of a Unity, Godot or Unreal project: its folder, or its settings file"""
 
     bl_idname = "tussock.import_game_groups"
     bl_label = "Import Groups"
@@ -123,7 +123,7 @@ class TUSSOCK_OT_import_game_groups(FolderOrFileToRead, OnGroups):
     )
 
     def draw(self, context: Any) -> None:
-        text = "Open the folder of a Unity, Godot or Unreal project. Nothing in it is changed."
+        text = "Open the folder of a Unity, Godot or Unreal project. The project is only read."
         paragraph(self.layout, context, text)
 
     def act_on(self, context: Any, world: CollisionWorld) -> None:

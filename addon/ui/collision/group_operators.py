@@ -18,7 +18,7 @@ def _choose(context: Any, world: CollisionWorld, name: str) -> None:
 
 
 class TUSSOCK_OT_add_collision_group(OnGroups):
-    """Add a group on the lowest free bit. It collides with everything"""
+    """Add a group that collides with everything, on the lowest free bit"""
 
     bl_idname = "tussock.add_collision_group"
     bl_label = "Add Collision Group"
@@ -41,7 +41,7 @@ class TUSSOCK_OT_remove_collision_group(OnGroups):
     group: group_property()
     move_to: StringProperty(
         name="Move Them To",
-        description="The group for its members. If left empty, the check flags them",
+        description="The new group for the members. If empty, Check reports them",
         options={"SKIP_SAVE"},
         search=lambda self, context, _text: [
             name for name in Directory(context.scene).table.by_name if name != self.group
@@ -64,13 +64,15 @@ class TUSSOCK_OT_remove_collision_group(OnGroups):
 
 
 class TUSSOCK_OT_move_collision_group(OnGroups):
-    """Move the group in the list. It keeps its bit"""
+    """Move the group up or down the list, without changing its bit"""
 
     bl_idname = "tussock.move_collision_group"
     bl_label = "Move Collision Group"
 
     group: group_property()
-    steps: IntProperty(name="Steps", description="How far down the list it moves", default=1)
+    steps: IntProperty(
+        name="Steps", description="How far down the list to move the group", default=1
+    )
 
     def act_on(self, context: Any, world: CollisionWorld) -> bool:
         names, name = world.group_names(), chosen_group(context, self.group)
@@ -94,7 +96,7 @@ class TUSSOCK_OT_apply_collision_preset(OnGroups):
 
 
 class TUSSOCK_OT_save_collision_preset(OnGroups):
-    """Keep the groups and the matrix, for use in any file"""
+    """Save the groups and the matrix, for use in any file"""
 
     bl_idname = "tussock.save_collision_preset"
     bl_label = "Save Collision Preset"
@@ -117,7 +119,7 @@ class TUSSOCK_OT_save_collision_preset(OnGroups):
 
 
 class TUSSOCK_OT_remove_collision_preset(OnGroups):
-    """Delete this preset of yours"""
+    """Delete this saved preset"""
 
     bl_idname = "tussock.remove_collision_preset"
     bl_label = "Delete Collision Preset"

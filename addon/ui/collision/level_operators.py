@@ -40,16 +40,26 @@ class TUSSOCK_OT_add_region(OnWorld, InObjectMode):
 
 
 class TUSSOCK_OT_make_region_grid(OnWorld, InObjectMode):
-    """Cover the level's colliders with a grid of regions, in place of the last grid"""
+    """Cover the level's colliders with a grid of regions, replacing the previous grid"""
 
     bl_idname = "tussock.make_region_grid"
     bl_label = "Make Region Grid"
 
     columns: IntProperty(
-        name="Columns", description="Along X", default=4, min=1, max=MAX_REGIONS, soft_max=16
+        name="Columns",
+        description="The number of regions along X",
+        default=4,
+        min=1,
+        max=MAX_REGIONS,
+        soft_max=16,
     )
     rows: IntProperty(
-        name="Rows", description="Along Y", default=4, min=1, max=MAX_REGIONS, soft_max=16
+        name="Rows",
+        description="The number of regions along Y",
+        default=4,
+        min=1,
+        max=MAX_REGIONS,
+        soft_max=16,
     )
 
     def act_on(self, context: Any, world: CollisionWorld) -> None:
@@ -99,7 +109,7 @@ class TUSSOCK_OT_report_pairs(OnWorld):
 
 
 class TUSSOCK_OT_select_culprits(OnWorld, InObjectMode):
-    """Select the objects that this is about, revealing them if they are hidden"""
+    """Select the reported objects, and reveal any that are hidden"""
 
     bl_idname = "tussock.select_culprits"
     bl_label = "Select Culprits"
@@ -107,7 +117,7 @@ class TUSSOCK_OT_select_culprits(OnWorld, InObjectMode):
 
     names: StringProperty(
         name="Names",
-        description="A JSON list of full names. If left empty, all that the last check named",
+        description="A JSON list of full names. If empty, all objects from the last check",
         options={"SKIP_SAVE"},
     )
 
@@ -120,8 +130,8 @@ class TUSSOCK_OT_select_culprits(OnWorld, InObjectMode):
             obj.hide_set(False)
         if not any(obj.visible_get() for obj in reachable):
             raise TussockError(
-                f"{', '.join(sorted(names)[:3]) or 'It'} is gone, locked, disabled in viewports "
-                "or in a hidden collection. Look in the Outliner."
+                f"{', '.join(sorted(names)[:3]) or 'The object'} is gone, locked, disabled in "
+                "viewports or in a hidden collection. Look in the Outliner."
             )
         select(context, reachable)
 
@@ -139,7 +149,7 @@ class TUSSOCK_OT_start_collision_preview(OnWorld, InObjectMode):
 
 
 class TUSSOCK_OT_end_collision_preview(OnWorld, InObjectMode):
-    """Put Blender's rigid bodies back as they were"""
+    """Restore Blender's rigid bodies to their state before the preview"""
 
     bl_idname = "tussock.end_collision_preview"
     bl_label = "End Collision Preview"

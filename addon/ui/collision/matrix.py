@@ -22,6 +22,7 @@ _BLOCK, _GAP = 4, 0.25
 
 
 def fits(table: GroupMatrix, context: Any) -> bool:
+    """Returns whether the triangle fits in the width of the sidebar."""
     width = context.region.width / context.preferences.system.ui_scale / _UNIT
     return bool(_width(len(table.groups)) + 1 <= width)
 
@@ -30,13 +31,13 @@ def draw_triangle(layout: Any, context: Any) -> None:
     table = Directory(context.scene).table
     entries = {entry.title: entry for entry in context.scene.tussock_collision.groups}
     column = layout.column(align=True)
-    for place, first in enumerate(table.by_name):
-        if place and not place % _BLOCK:
+    for row_index, first in enumerate(table.by_name):
+        if row_index and not row_index % _BLOCK:
             column.separator(factor=0.8)
         row = column.row(align=True)
         row.alignment = "LEFT"
-        for across, second in enumerate(list(table.by_name)[: place + 1]):
-            if across and not across % _BLOCK:
+        for column_index, second in enumerate(list(table.by_name)[: row_index + 1]):
+            if column_index and not column_index % _BLOCK:
                 row.separator(factor=0.8)
             response = table.response(first, second)
             cell = row.row(align=True)
@@ -50,7 +51,7 @@ def draw_triangle(layout: Any, context: Any) -> None:
 
 
 def draw_row(layout: Any, context: Any) -> None:
-    """The chosen group against each group, for a sidebar too narrow for the triangle."""
+    """Draws the active group against each group, for a sidebar too narrow for the triangle."""
     table, first = Directory(context.scene).table, chosen_group(context)
     layout.label(text=f"{first} with:", translate=False)
     column = layout.column(align=True)
@@ -97,7 +98,7 @@ class TUSSOCK_OT_set_response(OnGroups):
     second: group_property("Second")
     response: EnumProperty(
         name="Response",
-        description="What happens when they touch",
+        description="What happens when the two groups touch",
         items=(
             ("NEXT", "Next", "Collide, then ignore, then notify"),
             *((name.upper(), name.title(), f"They {words}") for name, words in _WORDS.items()),
@@ -105,7 +106,9 @@ class TUSSOCK_OT_set_response(OnGroups):
         options={"SKIP_SAVE"},
     )
     whole_row: BoolProperty(
-        name="Whole Row", description="For the first group with every group", options={"SKIP_SAVE"}
+        name="Whole Row",
+        description="Set the first group's response to every group",
+        options={"SKIP_SAVE"},
     )
 
     @classmethod
@@ -129,7 +132,8 @@ class TUSSOCK_OT_set_response(OnGroups):
         table = Directory(context.scene).table
         now = table.response(first, second)
         response = _NEXT[now] if self.response == "NEXT" else self.response.lower()
-        for other in list(table.by_name) if self.whole_row else [second]:
+        others = list(table.by_name) if self.whole_row else [second]
+        for other in others:
             table = table.with_response(first, other, response)
         edit_groups.store(context.scene, table)
 

@@ -44,7 +44,7 @@ class TUSSOCK_MT_select_group(bpy.types.Menu):
 
 
 class TUSSOCK_MT_default_group(bpy.types.Menu):
-    """The group for the active collection's objects that have none of their own"""
+    """The group for objects in the active collection that have no group of their own"""
 
     bl_label = "Collection's Default Group"
 

@@ -22,9 +22,9 @@ from . import overlay_geometry
 
 _AGGREGATES, _REGIONS = (1.0, 1.0, 1.0, 0.9), (0.9, 0.85, 0.65, 0.7)
 _FILL = 0.35
-# A level that takes longer than this to read waits until the artist pauses.
+# A level that takes more seconds than this to read is read only when the artist pauses.
 _QUICK = 0.02
-# Towards the eye, so that a shape shows on the very surface that it was fitted to.
+# A depth offset towards the viewer, so that a shape shows on the surface it was fitted to.
 _NEARER = 0.002
 
 
@@ -58,8 +58,9 @@ def note() -> str:
     return drawn.note if drawn else ""
 
 
-def _key(holder: Any) -> tuple[int, str]:
-    return holder.scene.session_uid, holder.view_layer.name
+def _key(source: Any) -> tuple[int, str]:
+    """Returns the key in `_drawn` for a context or a window."""
+    return source.scene.session_uid, source.view_layer.name
 
 
 def _drop_pictures(*_: Any) -> None:
@@ -84,7 +85,8 @@ def _draw() -> None:
     context: Any = bpy.context
     shown = collision_settings(context)
     if not shown.show_overlay or context.scene.tussock_collision.version > FORMAT_VERSION:
-        _forget() if _drawn else None
+        if _drawn:
+            _forget()
         return
     if not context.space_data.overlay.show_overlays:
         return
@@ -131,7 +133,8 @@ def _read() -> float | None:
         with context.temp_override(window=window):
             _drawn[_key(window)] = _prepared(window.scene)
         for area in window.screen.areas:
-            area.tag_redraw() if area.type == "VIEW_3D" else None
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
     return None
 
 
@@ -150,7 +153,7 @@ def _prepared(scene: Any) -> _Drawn:
     return _Drawn(known, groups, *others, picture.note, time.monotonic() - start)
 
 
-# Only while the overlay is on.
+# These handlers are installed only while the overlay is on.
 _HANDLERS = Handlers(
     depsgraph_update_post=mark_stale,
     frame_change_post=mark_stale,

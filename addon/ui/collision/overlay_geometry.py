@@ -15,7 +15,7 @@ from ...spatial import boxes
 
 MAX_SHAPES = 50_000
 _MAX_TRIANGLES = 1_000_000
-# The edges of a denser mesh would cover it.
+# A mesh with more triangles gets no outline, since its edges would cover its faces.
 _MAX_OUTLINED = 300
 _DASHES = 5
 
@@ -42,31 +42,33 @@ _BOX = Figure(boxes.edges(_UNIT_BOX), boxes.corners(_UNIT_BOX)[boxes.TRIANGLES])
 
 def picture_of(level: Level) -> Picture:
     by_bit: dict[int, list[Figure]] = {}
-    pieces, shown = level.pieces, min(len(level.shapes), MAX_SHAPES)
-    note = f"Showing {shown:,} of {len(level.shapes):,} shapes" * (shown < len(level.shapes))
-    sorts: dict[tuple[Any, ...], int] = {}
+    templates, shown = level.pieces, min(len(level.shapes), MAX_SHAPES)
+    note = f"Showing {shown:,} of {len(level.shapes):,} shapes" if shown < len(level.shapes) else ""
+    number_of_look: dict[tuple[Any, ...], int] = {}
     looks = [
         (
-            p.collider.group,
-            p.collider.trigger,
-            p.kind,
-            p.geometry.vertices is not None and p.geometry,
+            each.collider.group,
+            each.collider.trigger,
+            each.kind,
+            each.geometry.vertices is not None and each.geometry,
         )
-        for p in pieces
+        for each in templates
     ]
-    numbers = np.array([sorts.setdefault(look, len(sorts)) for look in looks], np.int64)
+    numbers = np.array(
+        [number_of_look.setdefault(look, len(number_of_look)) for look in looks], np.int64
+    )
     budget = _MAX_TRIANGLES
     for _, rows in grouped(numbers.take(level.shape_pieces[:shown])):
-        piece = pieces[level.shapes[rows[0]].piece]
-        local = _local_figure(piece.kind, piece.geometry)
+        template = templates[level.shapes[rows[0]].piece]
+        local = _local_figure(template.kind, template.geometry)
         cost = len(local.triangles) * len(rows)
         if cost > max(budget, len(_BOX.triangles) * len(rows)):
             figure, note = _boxed(level, rows), note or "Some dense shapes show as boxes"
         else:
             figure, budget = _placed(level, rows, local), budget - cost
-        if piece.collider.trigger:
+        if template.collider.trigger:
             figure = Figure(_dashed(figure.lines))
-        by_bit.setdefault(level.table.group(piece.collider.group).bit, []).append(figure)
+        by_bit.setdefault(level.table.group(template.collider.group).bit, []).append(figure)
     groups = [
         (group.color, Figure(*map(np.concatenate, zip(*by_bit[group.bit], strict=True))))
         for group in level.table.groups
@@ -77,12 +79,12 @@ def picture_of(level: Level) -> Picture:
     return Picture(groups, _brackets(_aggregate_boxes(level)), edges, note)
 
 
-def _local_figure(kind: str, geometry: Geometry) -> Figure:
-    if kind == "box":
+def _local_figure(shape_type: str, geometry: Geometry) -> Figure:
+    if shape_type == "box":
         return _BOX
     if geometry.vertices is None or geometry.triangles is None:
-        return _round(is_capsule=kind == "capsule")
-    if kind == "convex":
+        return _round(is_capsule=shape_type == "capsule")
+    if shape_type == "convex":
         return _hull(fitting.hull_points(geometry.vertices, fitting.THINNEST_METRES))
     triangles = geometry.vertices[geometry.triangles]
     return Figure(_creases(triangles) if len(triangles) <= _MAX_OUTLINED else _NO_LINES, triangles)
@@ -90,13 +92,13 @@ def _local_figure(kind: str, geometry: Geometry) -> Figure:
 
 def _placed(level: Level, rows: Ints, local: Figure) -> Figure:
     fit = level.fit
-    kind, sizes = fit.kinds[rows[0]], fit.sizes[rows, None]
+    shape_type, sizes = fit.kinds[rows[0]], fit.sizes[rows, None]
 
-    def place(points: Floats) -> Floats:
+    def to_world(points: Floats) -> Floats:
         flat = points.reshape(-1, 3)
-        if kind >= fitting.CONVEX:
+        if shape_type >= fitting.CONVEX:
             sized = flat @ fit.stretches[rows].transpose(0, 2, 1)
-        elif kind == fitting.CAPSULE:
+        elif shape_type == fitting.CAPSULE:
             ends = np.sign(flat) * (1, 0, 0)
             sized = flat * sizes[:, :, :1] + ends * sizes[:, :, 1:2]
         else:
@@ -104,7 +106,7 @@ def _placed(level: Level, rows: Ints, local: Figure) -> Figure:
         world: Floats = sized @ fit.rotations[rows].transpose(0, 2, 1) + fit.positions[rows, None]
         return world.astype(np.float32).reshape(-1, *points.shape[1:])
 
-    return Figure(place(local.lines), place(local.triangles))
+    return Figure(to_world(local.lines), to_world(local.triangles))
 
 
 def _boxed(level: Level, rows: Ints) -> Figure:
@@ -112,7 +114,7 @@ def _boxed(level: Level, rows: Ints) -> Figure:
 
 
 def _round(is_capsule: bool) -> Figure:
-    """A unit sphere. A capsule's equator is doubled, so that its halves can be pulled apart."""
+    """Returns a unit sphere. A capsule's equator is doubled, so the halves can be moved apart."""
     half = np.linspace(1e-6, np.pi / 2, 5)
     tilts = np.concatenate([-half[::-1], half if is_capsule else half[1:]])[:, None]
     turns = np.linspace(0, 2 * np.pi, 17)
@@ -134,7 +136,7 @@ def _hull(points: Floats) -> Figure:
 
 
 def _creases(triangles: Floats) -> Floats:
-    """The edges that do not lie between two triangles of one plane."""
+    """Returns the edges that do not lie between two coplanar triangles."""
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
     edges = triangles[:, [(0, 1), (1, 2), (2, 0)]].reshape(-1, 2, 3)
@@ -151,7 +153,7 @@ def _dashed(lines: Floats) -> Floats:
 
 
 def _brackets(bounds: Floats) -> Floats:
-    """The corners of (n, 6) boxes."""
+    """Returns short lines that mark the corners of (n, 6) boxes."""
     shares = np.array([(0, 0.15), (0.85, 1)])[:, :, None]
     return _parts_of(boxes.edges(bounds).reshape(-1, 2, 3), shares)
 
@@ -164,9 +166,9 @@ def _parts_of(lines: Floats, shares: Floats) -> Floats:
 
 def _aggregate_boxes(level: Level) -> Floats:
     count = len(level.aggregates)
-    places = np.array([count if a.aggregate is None else a.aggregate for a in level.actors], int)
+    indices = np.array([count if a.aggregate is None else a.aggregate for a in level.actors], int)
     low, high = np.full((count + 1, 3), np.inf), np.full((count + 1, 3), -np.inf)
-    np.minimum.at(low, places[level.filters.actor], level.fit.bounds[:3].T)
-    np.maximum.at(high, places[level.filters.actor], level.fit.bounds[3:].T)
+    np.minimum.at(low, indices[level.filters.actor], level.fit.bounds[:3].T)
+    np.maximum.at(high, indices[level.filters.actor], level.fit.bounds[3:].T)
     margin = 0.03 * (high - low)[:count].max(axis=1, keepdims=True)
     return np.hstack([low[:count] - margin, high[:count] + margin])

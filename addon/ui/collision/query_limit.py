@@ -1,4 +1,4 @@
-"""The switch that limits the Pick tool and the marquee to query groups, for both their panels."""
+"""Draws the switch that limits selection to query groups, in the Pick and Marquee panels."""
 
 from __future__ import annotations
 

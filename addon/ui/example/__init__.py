@@ -11,7 +11,7 @@ from ..registering import MenuEntries, UiFeature
 from ..sidebar import Sidebar
 from . import viewport
 
-# Blender's startup file has three.
+# Blender's startup file has three objects.
 _FEW_OBJECTS = 3
 
 

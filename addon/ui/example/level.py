@@ -16,7 +16,7 @@ _FRAMES, _KEYS = 120, 24
 
 
 def add() -> Any:
-    """A scene of its own, so that the artist's is left alone."""
+    """Builds the example in a new scene, so that the artist's scene is left alone."""
     scene: Any = bpy.data.scenes.new("Tussock Example")
     scene.frame_end = _FRAMES
     with in_scene(scene):
@@ -34,7 +34,7 @@ def add() -> Any:
         world.assign(player, "Player", "kinematic", shape="sphere")
         world.assign(goal, "Zone", trigger=True)
         goal.empty_display_type = "CUBE"
-        # The rigid body preview drops this one, as it is no instance.
+        # This crate is an object, not an instance, so the rigid body preview can drop it.
         loose = scenery.add(scene, "Loose Crate", crates.objects[1].data, on_ground(-5.5, 3, 2.5))
         world.assign(loose, "Prop", "dynamic", shape="box")
         scene.view_layers[0].objects.active = meadow
@@ -42,7 +42,7 @@ def add() -> Any:
 
 
 def _add_player(scene: Any) -> Any:
-    """It circles the rock."""
+    """Adds a ball that circles the rock."""
     player = scenery.add(scene, "Player", scenery.ball("Player", 0.5))
     for key in range(_KEYS, -1, -1):
         angle = 2 * math.pi * (key / _KEYS + 0.62)
@@ -54,6 +54,7 @@ def _add_player(scene: Any) -> Any:
 def _add_wind(scene: Any) -> None:
     operators: Any = bpy.ops.object
     operators.effector_add(type="WIND", location=(-6, 2, 3), rotation=(0, math.pi / 2, 0))
-    for wind in (obj for obj in scene.objects if obj.field and obj.field.type == "WIND"):
-        wind.field.strength = 0.8
-        wind.select_set(False)
+    for obj in scene.objects:
+        if obj.field and obj.field.type == "WIND":
+            obj.field.strength = 0.8
+            obj.select_set(False)

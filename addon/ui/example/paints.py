@@ -23,7 +23,7 @@ def plain(name: str, color: Color) -> Any:
 
 
 def leaves() -> Any:
-    """A ring of leaves round a gap."""
+    """Returns a material that shows a ring of leaves around a gap."""
     u, v = np.meshgrid(*[np.linspace(-1, 1, 256)] * 2)
     shade = np.zeros_like(u)
     for angle in np.linspace(0, 2 * np.pi, 11, endpoint=False):
@@ -57,5 +57,5 @@ def _cut_out(name: str, color: Color, pixels: Floats) -> Any:
 
 
 def _principled(material: Any) -> Any:
-    # Its name is in the artist's language.
+    # The node's name depends on the artist's language.
     return next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")

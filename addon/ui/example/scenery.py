@@ -1,4 +1,4 @@
-"""The example level's meadow and props, with nothing of Tussock's on them yet."""
+"""The example level's meadow and props, before foliage and collision are added."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def build(scene: Any) -> Scenery:
     for vertex in ground.vertices:
         vertex.co = on_ground(*vertex.co.xy)
     meadow = add(scene, "Meadow", ground)
-    _scatter(meadow, _placed_in(_kit(scene, "Plants"), "Tuft", _tuft()))
+    _scatter(meadow, _new_object(_excluded_collection(scene, "Plants"), "Tuft", _tuft()))
 
     stone = _shape(
         "Rock", "icosphere", paints.plain("Stone", (0.35, 0.36, 0.4)), subdivisions=3, radius=1.1
@@ -43,9 +43,9 @@ def build(scene: Any) -> Scenery:
     card = _shape("Leaf Card", "grid", paints.leaves(), x_segments=1, y_segments=1, size=1.5)
     add(scene, "Leaf Card", card, on_ground(0, -2, 1.75)).rotation_euler.x = np.radians(80)
 
-    crates, wood = _kit(scene, "Crates"), paints.plain("Wood", (0.45, 0.28, 0.13))
+    crates, wood = _excluded_collection(scene, "Crates"), paints.plain("Wood", (0.45, 0.28, 0.13))
     for location, size in ((0, 0, 0.6), 1.2), ((0.1, 0, 1.55), 0.7):
-        _placed_in(crates, "Crate", _shape("Crate", "cube", wood, size=size)).location = location
+        _new_object(crates, "Crate", _shape("Crate", "cube", wood, size=size)).location = location
     for turn, (x, y) in enumerate([(-4.2, 1), (4, 0.5), (5.6, 3.5)]):
         stack = add(scene, "Crate Stack", None, on_ground(x, y, -0.1))
         stack.instance_type, stack.instance_collection = "COLLECTION", crates
@@ -66,7 +66,7 @@ def on_ground(x: float, y: float, lift: float = 0.0) -> Vector:
 
 
 def add(scene: Any, name: str, data: Any = None, location: Any = (0, 0, 0)) -> Any:
-    obj = _placed_in(scene.collection, name, data)
+    obj = _new_object(scene.collection, name, data)
     obj.location = location
     return obj
 
@@ -84,30 +84,31 @@ def add_daylight(scene: Any) -> None:
         scene.cycles.max_bounces = 1
     scene.world = bpy.data.worlds.new("Sky")
     scene.world.color = sky
-    for node in scene.world.node_tree.nodes if scene.world.node_tree else ():
-        if node.type == "BACKGROUND":
-            node.inputs[0].default_value = (*sky, 1)
+    if scene.world.node_tree:
+        for node in scene.world.node_tree.nodes:
+            if node.type == "BACKGROUND":
+                node.inputs[0].default_value = (*sky, 1)
 
 
-def _placed_in(collection: Any, name: str, data: Any) -> Any:
+def _new_object(collection: Any, name: str, data: Any) -> Any:
     obj = bpy.data.objects.new(name, data)
     collection.objects.link(obj)
     return obj
 
 
-def _kit(scene: Any, name: str) -> Any:
-    """Pieces to place, which are not themselves in the level."""
-    kit = bpy.data.collections.new(name)
-    scene.collection.children.link(kit)
-    scene.view_layers[0].layer_collection.children[kit.name].exclude = True
-    return kit
+def _excluded_collection(scene: Any, name: str) -> Any:
+    """Returns a new collection for instance sources, which is excluded from the view layer."""
+    collection = bpy.data.collections.new(name)
+    scene.collection.children.link(collection)
+    scene.view_layers[0].layer_collection.children[collection.name].exclude = True
+    return collection
 
 
-def _shape(name: str, kind: str, material: Any, poses: Any = None, **sizes: float) -> Any:
+def _shape(name: str, primitive: str, material: Any, poses: Any = None, **sizes: float) -> Any:
     mesh, editable = bpy.data.meshes.new(name), bmesh.new()
     editable.loops.layers.uv.new("UVMap")
     for pose in poses or [Matrix()]:
-        getattr(bmesh.ops, f"create_{kind}")(editable, matrix=pose, calc_uvs=True, **sizes)
+        getattr(bmesh.ops, f"create_{primitive}")(editable, matrix=pose, calc_uvs=True, **sizes)
     editable.to_mesh(mesh)
     editable.free()
     mesh.materials.append(material)
@@ -115,7 +116,7 @@ def _shape(name: str, kind: str, material: Any, poses: Any = None, **sizes: floa
 
 
 def _tuft() -> Any:
-    """Three upright cards that cross at the root."""
+    """Returns a mesh of three upright cards that cross at the root."""
     upright = Matrix.Translation((0, 0, 0.35)) @ Matrix.Rotation(np.pi / 2, 4, "X")
     upright @= Matrix.Diagonal((0.8, 0.7, 1, 1))
     poses = [Matrix.Rotation(turn * np.pi / 3, 4, "Z") @ upright for turn in range(3)]

@@ -1,4 +1,4 @@
-"""Sets a viewport up for the example level, and has that follow undo, which Blender's does not."""
+"""Sets up a viewport for the example level, and reverts that on undo, as Blender does not."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .. import toolbar
 from ..pick.tool import IDNAME
 
 
-class _Looks(NamedTuple):
+class _ViewState(NamedTuple):
     color_type: str
     perspective: str
     # The view's location, rotation and distance.
@@ -21,27 +21,27 @@ class _Looks(NamedTuple):
 
 
 class _Change(NamedTuple):
-    """`space` is an address, and `workspace` a uid."""
+    """A change to one viewport. `space` is an address, and `workspace` is a uid."""
 
     space: int
     workspace: int
-    before: _Looks
-    after: _Looks
+    before: _ViewState
+    after: _ViewState
 
 
-# By the uid of the example's scene, whose coming and going tells which step was undone.
+# By the uid of the example's scene. The scene disappears on undo and comes back on redo.
 _changes: dict[int, _Change] = {}
 _scenes_before: set[int] = set()
 
 
 def show(context: Any, scene: Any) -> None:
     space, workspace, eye = context.space_data, context.workspace, scene.camera
-    before = _looks(space, workspace)
+    before = _view_state(space, workspace)
     pose = (0, 0, 1, *eye.rotation_euler.to_quaternion(), 15)
-    _change(space, workspace, before, _Looks("TEXTURE", "PERSP", pose, IDNAME))
+    _change(space, workspace, before, _ViewState("TEXTURE", "PERSP", pose, IDNAME))
     eye.hide_set(True, view_layer=scene.view_layers[0])
     _changes[scene.session_uid] = _Change(
-        space.as_pointer(), workspace.session_uid, before, _looks(space, workspace)
+        space.as_pointer(), workspace.session_uid, before, _view_state(space, workspace)
     )
 
 
@@ -54,15 +54,17 @@ def unregister() -> None:
     _forget()
 
 
-def _looks(space: Any, workspace: Any) -> _Looks:
+def _view_state(space: Any, workspace: Any) -> _ViewState:
     view = space.region_3d
     pose = (*view.view_location, *view.view_rotation, view.view_distance)
-    return _Looks(space.shading.color_type, view.view_perspective, pose, toolbar.active(workspace))
+    return _ViewState(
+        space.shading.color_type, view.view_perspective, pose, toolbar.active(workspace)
+    )
 
 
-def _change(space: Any, workspace: Any, old: _Looks, new: _Looks) -> None:
-    """Whatever is no longer as in `old` is the artist's choice, and stays."""
-    now, view = _looks(space, workspace), space.region_3d
+def _change(space: Any, workspace: Any, old: _ViewState, new: _ViewState) -> None:
+    """Applies `new`, except for settings that the artist has changed since `old`."""
+    now, view = _view_state(space, workspace), space.region_3d
     if now.color_type == old.color_type:
         space.shading.color_type = new.color_type
     if now.perspective == old.perspective and np.allclose(now.pose, old.pose, atol=1e-5):
@@ -83,7 +85,7 @@ def _note_scenes(*_: Any) -> None:
 
 def _follow(*_: Any) -> None:
     now = _scenes()
-    # One jump in the undo history may pass several.
+    # One jump in the undo history may pass several example levels.
     for uid, change in reversed(_changes.items()):
         if uid in _scenes_before - now:
             _change_if_open(change, change.after, change.before)
@@ -92,7 +94,7 @@ def _follow(*_: Any) -> None:
             _change_if_open(change, change.before, change.after)
 
 
-def _change_if_open(change: _Change, old: _Looks, new: _Looks) -> None:
+def _change_if_open(change: _Change, old: _ViewState, new: _ViewState) -> None:
     workspace = next((w for w in bpy.data.workspaces if w.session_uid == change.workspace), None)
     for area in (area for screen in bpy.data.screens for area in screen.areas):
         for space in area.spaces:

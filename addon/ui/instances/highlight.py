@@ -1,7 +1,7 @@
 """The set of highlighted instances.
 
 A million identities are too many for each undo step to copy. So the sets are kept here, and the
-scene holds only the number of the current one. That number is left out of saved files.
+scene holds only a token: the number of the current set. The token is left out of saved files.
 """
 
 from __future__ import annotations
@@ -28,14 +28,14 @@ _MAX_BYTES = 256 * 2**20
 
 
 class _Chosen(NamedTuple):
-    """Some places in a record's keys, as those were when last looked at."""
+    """Indices into a record's keys, with the keys as they were last seen."""
 
     keys: Ints
-    places: Ints
+    indices: Ints
 
 
 class _Step(NamedTuple):
-    """One change to a set. A marquee's `again` gives what it would take now. A click has none."""
+    """One change to a set. `again` repeats a marquee, and is None for a click."""
 
     mode: str
     again: Callable[[], InstanceRows] | None
@@ -43,78 +43,85 @@ class _Step(NamedTuple):
 
 _sets: dict[int, dict[int, _Chosen]] = {}
 _counts: dict[int, int] = {}
-# What made each set, since it was last started afresh.
+# The steps that built each set, starting from the last one in SET mode.
 _steps: dict[int, tuple[_Step, ...]] = {}
 _while_saving: dict[int, int] = {}
 
 
 def token(scene: Any) -> int:
-    """It changes whenever the set does, and is 0 for none."""
+    """Returns a number that changes whenever the set does, or 0 if nothing is highlighted."""
     number = scene.get(_KEY)
     return number if isinstance(number, int) and number in _sets else 0
 
 
 def count(scene: Any) -> int:
-    """Of whole instances, as last seen. This reads nothing, so drawing code may call it."""
+    """Returns the last known number of top-level instances. Drawing code may call this."""
     return _counts.get(token(scene), 0)
 
 
 def instancers(scene: Any) -> list[int]:
+    """Returns the uids of the objects that have highlighted instances."""
     return list(_sets.get(token(scene), ()))
 
 
 def exists(scene: Any) -> bool:
-    """Even if its instances are hidden or gone for now, as long as a scatter of theirs is left."""
+    """Returns whether a highlighted scatter exists, even if its instances are hidden or gone."""
     return bool(lookup.objects.many(instancers(scene)))
 
 
 def active_scatter(context: Any) -> Any:
-    """The active object, if some of its instances are highlighted. A click leaves it unselected."""
+    """Returns the active object if some of its instances are highlighted, or else None.
+
+    A click on an instance makes the scatter active but leaves it unselected.
+    """
     active = context.active_object
     return active if active and active.session_uid in instancers(context.scene) else None
 
 
 def get(context: Any) -> InstanceRows:
-    """Those that the scene still has."""
+    """Returns the highlighted instances that are still in the scene."""
     number = token(context.scene)
     if not number:
         return {}
     records, chosen, found = registry.current().records, _sets[number], {}
     for uid in chosen.keys() & records.keys():
         keys = records[uid].keys
-        places = followed(*chosen[uid], keys)
-        # Those that are gone stay in the set, as an undo may bring them back.
-        if len(places) == len(chosen[uid].places):
-            chosen[uid] = _Chosen(keys, places)
-        if len(places):
-            found[uid] = places
-    _counts[number] = whole_count(found)
+        indices = followed(*chosen[uid], keys)
+        # Missing instances stay in the set, as an undo may bring them back.
+        if len(indices) == len(chosen[uid].indices):
+            chosen[uid] = _Chosen(keys, indices)
+        if len(indices):
+            found[uid] = indices
+    _counts[number] = top_level_count(found)
     return found
 
 
-def put(context: Any, places: InstanceRows) -> bool:
-    """Returns whether that changed anything."""
+def put(context: Any, indices: InstanceRows) -> bool:
+    """Replaces the highlight, and returns whether anything changed."""
     old, scene = get(context), context.scene
-    places = {uid: each for uid, each in places.items() if len(each)}
-    if not places:
+    indices = {uid: each for uid, each in indices.items() if len(each)}
+    if not indices:
         scene.pop(_KEY, None)
-    elif old.keys() == places.keys() and all(np.array_equal(old[u], places[u]) for u in old):
+    elif old.keys() == indices.keys() and all(np.array_equal(old[u], indices[u]) for u in old):
         return False
     else:
         records, number = registry.current().records, secrets.randbelow(2**31 - 1) + 1
-        _sets[number] = {u: _Chosen(records[u].keys, p.astype(np.int32)) for u, p in places.items()}
-        _counts[number], scene[_KEY] = whole_count(places), number
+        _sets[number] = {
+            uid: _Chosen(records[uid].keys, each.astype(np.int32)) for uid, each in indices.items()
+        }
+        _counts[number], scene[_KEY] = top_level_count(indices), number
         _trim()
     for window in context.window_manager.windows:
         for area in window.screen.areas:
             if area.type == "VIEW_3D":
                 area.tag_redraw()
-    return bool(old or places)
+    return bool(old or indices)
 
 
 def change(
     context: Any, mode: str, taken: InstanceRows, again: Callable[[], InstanceRows] | None = None
 ) -> bool:
+    """Combines `taken` with the highlight by a select mode. Returns whether anything changed."""
     earlier = () if mode == "SET" else _steps.get(token(context.scene), ())
     has_changed = put(context, _combined(mode, get(context), taken))
     if number := token(context.scene):
@@ -123,14 +130,17 @@ def change(
 
 
 def marquees_again(scene: Any) -> Callable[[], InstanceRows] | None:
-    """A function that repeats the marquees behind the set, for a scene with more instances."""
+    """Returns a function that repeats the marquees behind the highlight, or None if there are none.
+
+    The function is for a scene with more instances, such as the scene at render density.
+    """
     steps = _steps.get(token(scene), ())
 
     def again() -> InstanceRows:
-        places: InstanceRows = {}
+        indices: InstanceRows = {}
         for step in steps:
-            places = _combined(step.mode, places, step.again() if step.again else {})
-        return places
+            indices = _combined(step.mode, indices, step.again() if step.again else {})
+        return indices
 
     return again if any(step.again for step in steps) else None
 
@@ -145,12 +155,12 @@ def _combined(mode: str, old: InstanceRows, taken: InstanceRows) -> InstanceRows
     return new
 
 
-def whole_count(places: InstanceRows) -> int:
-    """The pieces of one instance follow one another, and count once."""
+def top_level_count(indices: InstanceRows) -> int:
+    """Counts top-level instances, relying on an instance's sub-instances being adjacent."""
     records, total = registry.current().records, 0
-    for uid, each in places.items():
-        outermost = records[uid].keys[:, :2].take(each, 0)
-        total += len(each) - int((outermost[1:] == outermost[:-1]).all(axis=1).sum())
+    for uid, each in indices.items():
+        top_level = records[uid].keys[:, :2].take(each, 0)
+        total += len(each) - int((top_level[1:] == top_level[:-1]).all(axis=1).sum())
     return total
 
 

@@ -17,7 +17,7 @@ from ..operator_base import InObjectMode, amount
 from . import delete_keys, highlight, show_removed
 
 UNSTABLE = (
-    "seems to count or share its ids, so other instances may go missing when it changes. "
+    "seems to count or share its ids, so other instances may go missing after an edit. "
     "Give each layer its own Seed, or lasting ids with Set ID."
 )
 _RENUMBERED = (
@@ -47,9 +47,9 @@ class _OnInstances(InObjectMode):
             self.report({"WARNING"}, f'"{name}" {UNSTABLE}')
 
     def remove_highlighted(self, context: Any) -> None:
-        places = _highlighted(context)
+        rows = _highlighted(context)
         again = highlight.marquees_again(context.scene)
-        render_only = thinning.compare(remove.removable(places), again)
+        render_only = thinning.compare(remove.removable(rows), again)
         result = remove.remove(_highlighted(context), render_only)
         highlight.put(context, {})
         count = sum(map(len, render_only.codes.values()))
@@ -62,7 +62,7 @@ class _OnInstances(InObjectMode):
 
 
 class TUSSOCK_OT_delete_key(_OnInstances):
-    """Remove the highlighted instances in place of the selected objects, and deselect those"""
+    """Remove the highlighted instances instead of the selected objects, and deselect all"""
 
     bl_idname = "tussock.delete_key"
     bl_label = "Remove Instances"
@@ -75,7 +75,7 @@ class TUSSOCK_OT_delete_key(_OnInstances):
 
     def act(self, context: Any) -> object:
         self.remove_highlighted(context)
-        # A marquee also takes the ground under the plants, which a second press would delete.
+        # A marquee also selects the ground under the plants, which a second press would delete.
         for obj in context.selected_objects:
             obj.select_set(False)
         return True
@@ -100,18 +100,18 @@ class TUSSOCK_OT_make_real(_OnInstances):
 
     remove: BoolProperty(
         name="Remove from Scatter",
-        description="Take the instances out, wherever their scatter allows it",
+        description="Remove the instances from each scatter that allows removal",
         default=True,
     )
 
     def act(self, context: Any) -> object:
-        places = _highlighted(context)
-        instancers = lookup.objects.many(places).values()
+        rows = _highlighted(context)
+        instancers = lookup.objects.many(rows).values()
         reasons = list(filter(None, map(remove.why_unavailable, instancers))) if self.remove else []
         leaving = {
             obj.session_uid for obj in instancers if self.remove and not remove.why_unavailable(obj)
         }
-        made, result, is_foliage_off = real_objects.make_real(places, leaving)
+        made, result, is_foliage_off = real_objects.make_real(rows, leaving)
         highlight.put(context, {})
         context.view_layer.update()
         for obj in context.selected_objects:
@@ -140,7 +140,7 @@ class _OnScatters(_OnInstances):
 
     scatter: StringProperty(
         name="Scatter",
-        description="The object's full name. With none, this acts on every scatter",
+        description="The scatter object's full name. If empty, every scatter is used",
         options={"SKIP_SAVE", "HIDDEN"},
     )
 
@@ -167,17 +167,17 @@ class TUSSOCK_OT_restore_instances(_OnScatters):
     @classmethod
     def description(cls, _context: Any, properties: Any) -> str:
         if properties.only_highlighted:
-            return "Put the highlighted instances back, and hide the other removed ones again"
+            return "Put the highlighted instances back, and hide the other removed instances again"
         return "Put back every instance that was removed"
 
     def act(self, context: Any) -> object:
         scatters, wanted = self.scatters(context), {}
-        places, records = highlight.get(context), registry.current().records
+        rows, records = highlight.get(context), registry.current().records
         for obj in scatters:
             if not self.only_highlighted:
                 wanted[obj] = remove.removed(obj)
-            elif (uid := obj.session_uid) in places:
-                wanted[obj] = codes_of(records[uid].keys[places[uid]])
+            elif (uid := obj.session_uid) in rows:
+                wanted[obj] = codes_of(records[uid].keys[rows[uid]])
         count = remove.restore(wanted)
         for modifier in filter(None, map(SPEC.modifier_of, scatters)):
             modifier.show_viewport = True
@@ -197,12 +197,12 @@ class TUSSOCK_OT_show_removed(_OnScatters):
         for obj in listed:
             SPEC.modifier_of(obj).show_viewport = not shows
             show_removed.note(obj)
-        records, places = registry.current().records, {}
+        records, rows = registry.current().records, {}
         for obj, codes in listed.items():
             if shows and (record := records.get(obj.session_uid)):
                 keys = np.column_stack(decoded(codes))
-                places[obj.session_uid] = matching(record.keys[:, :2], keys)
-        highlight.put(context, places)
+                rows[obj.session_uid] = matching(record.keys[:, :2], keys)
+        highlight.put(context, rows)
         return True
 
 
@@ -215,7 +215,7 @@ class TUSSOCK_OT_clear_highlight(_OnInstances):
 
     @classmethod
     def why_unavailable(cls, context: Any) -> str | None:
-        # Instances that are gone count as none, but still hold the Delete key.
+        # Missing instances are not counted, but their highlight still captures the Delete key.
         return None if highlight.exists(context.scene) else super().why_unavailable(context)
 
     def act(self, context: Any) -> object:
@@ -223,20 +223,20 @@ class TUSSOCK_OT_clear_highlight(_OnInstances):
         return True
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        """The tools bind it to Select None's keys, which must still reach that."""
+        """Passes Alt+A on, since the tools share that shortcut with Select None."""
         return self.execute(context) | ({"PASS_THROUGH"} if event.type == "A" else set())
 
 
 def _highlighted(context: Any) -> targets.InstanceRows:
-    """Those that this viewport shows."""
-    places = highlight.get(context)
-    places = {u: places[u] for u, obj in lookup.objects.many(places).items() if obj.visible_get()}
-    if not places:
+    """Returns the highlighted instances that this viewport shows. Raises an error if none."""
+    rows = highlight.get(context)
+    rows = {u: rows[u] for u, obj in lookup.objects.many(rows).items() if obj.visible_get()}
+    if not rows:
         raise TussockError(
             "The highlighted instances are hidden or gone. Highlight some again, or clear the "
             "highlight with Alt+A."
         )
-    return places
+    return rows
 
 
 CLASSES = (

@@ -22,7 +22,7 @@ _COLOR = (1.0, 0.1, 0.75, 0.65)
 # The tint is drawn nearer than the surface by this share of its depth.
 _LIFT = 0.002
 
-# For one set and one revision of the index: by a viewport's options, then by placer.
+# The tints of one highlight and one index revision: by a viewport's options, then by instancer.
 _state: tuple[int, int] | None = None
 _tints: dict[Any, dict[int, Tint]] = {}
 
@@ -39,7 +39,7 @@ def unregister() -> None:
 
 
 def prepare(context: Any) -> None:
-    """For the context's viewport. Drawing code must not read the scene, so it cannot do this."""
+    """Builds the tints for the context's viewport. This reads the scene, so `_draw` must not."""
     global _state
     if bpy.app.background:
         return

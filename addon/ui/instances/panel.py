@@ -77,7 +77,7 @@ def _draw_scatter(layout: Any, context: Any, scatter: Any) -> None:
         button = layout.operator("tussock.restore_instances", text="Restore Highlighted")
         button.scatter, button.only_highlighted = scatter.name_full, True
     if not is_stable:
-        paragraph(layout, context, f"It {operators.UNSTABLE}")
+        paragraph(layout, context, f"This scatter {operators.UNSTABLE}")
 
 
 def _add_menu(menu: Any, _context: Any) -> None:

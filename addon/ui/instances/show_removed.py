@@ -1,4 +1,4 @@
-"""Keeps Show Removed out of saved files, where it would look as if the removal were lost."""
+"""Turns Show Removed off while saving, or the saved file would seem to have lost its removals."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ _while_saving: list[Any] = []
 
 
 def note(scatter: Any) -> None:
+    """Records that Show Removed was used on a scatter."""
     _shown.add(scatter.session_uid)
 
 

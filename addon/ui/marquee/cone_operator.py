@@ -11,7 +11,7 @@ from ...picking.marquee import cones
 from ...picking.marquee.search import NOTHING, Judging, MarqueeResult
 from ..operator_base import run
 from ..preferences import marquee_settings, pick_settings, selecting_options
-from ..preferences.marquee import RULES, CatchProperties
+from ..preferences.marquee import RULES, SharedSelectProperties
 from ..select_modes import mode_property
 from . import pending_selection
 
@@ -21,7 +21,7 @@ def source_of(context: Any) -> Any:
     return active if cones.has_a_cone(active) else context.scene.camera
 
 
-class TUSSOCK_OT_select_in_cone(CatchProperties, bpy.types.Operator):
+class TUSSOCK_OT_select_in_cone(SharedSelectProperties, bpy.types.Operator):
     """Select what the active camera or spot light has in view, or else the scene's camera"""
 
     bl_idname = "tussock.select_in_cone"
@@ -29,7 +29,9 @@ class TUSSOCK_OT_select_in_cone(CatchProperties, bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     mode: mode_property()
-    rule: EnumProperty(name="Rule", description="How a thing must lie to be taken", items=RULES)
+    rule: EnumProperty(
+        name="Rule", description="How much of an item must be inside to be selected", items=RULES
+    )
     visible_only: BoolProperty(
         name="Seen or Lit Only",
         description="Leave out what the camera cannot see, or what is in the light's shadow",
@@ -37,7 +39,7 @@ class TUSSOCK_OT_select_in_cone(CatchProperties, bpy.types.Operator):
     )
     resolution: IntProperty(
         name="Resolution",
-        description="Pixels across the depth pass. Smaller things need more",
+        description="Pixels across the depth pass. Smaller objects need more",
         default=1024,
         min=16,
         max=8192,
@@ -45,7 +47,7 @@ class TUSSOCK_OT_select_in_cone(CatchProperties, bpy.types.Operator):
     )
     source: StringProperty(
         name="Source",
-        description="The name of a camera or spot light to use in place of the active one",
+        description="The name of a camera or spot light to use instead of the active object",
         options={"SKIP_SAVE", "HIDDEN"},
     )
 
@@ -61,11 +63,11 @@ class TUSSOCK_OT_select_in_cone(CatchProperties, bpy.types.Operator):
         source: Any = bpy.data.objects.get(self.source) if self.source else source_of(context)
         if not cones.has_a_cone(source):
             raise TussockError(
-                f'"{self.source}" is no camera or spot light.'
+                f'"{self.source}" is not a camera or spot light.'
                 if self.source
                 else "Make a camera or a spot light the active object, or give the scene a camera."
             )
-        for name in CatchProperties.__annotations__:
+        for name in SharedSelectProperties.__annotations__:
             if not self.properties.is_property_set(name):
                 setattr(self, name, getattr(marquee_settings(context), name))
         judging = Judging(self.rule.lower(), self.visible_only, self.min_pixels, True)

@@ -30,6 +30,7 @@ def rule_for(setting: str, gesture: Gesture) -> str:
 
 
 def sweep(pending: PendingSelection, gesture: Gesture, setting: str) -> None:
+    """Adds the gesture's new outlines to the pending selection."""
     for outline in gesture.take_outlines():
         pending.take(outline, rule_for(setting, gesture), gesture.paints)
 
@@ -52,7 +53,11 @@ class Drag:
         self._is_stale = True
 
     def refresh(self) -> None:
-        """A slow preview waits as long as it took, so that the outline keeps up with the mouse."""
+        """Updates the preview and the header.
+
+        After an update, waits as long as the update took, so that the outline keeps up with the
+        mouse.
+        """
         start = time.perf_counter()
         if not self._is_stale or start < self._free_at:
             return
@@ -82,13 +87,13 @@ class Drag:
 
 
 def draw_border(region: Any, corners: Floats, is_dashed: bool) -> None:
-    """White on black, which shows on anything."""
+    """Draws an outline in white on black, which shows on any background."""
     loop = np.c_[np.concatenate([corners, corners[:1]]), np.zeros(len(corners) + 1)]
-    whole = light = np.stack([loop[:-1], loop[1:]], axis=1)
+    solid = light = np.stack([loop[:-1], loop[1:]], axis=1)
     if is_dashed:
         along = np.append(0, np.linalg.norm(np.diff(loop, axis=0), axis=1).cumsum())
         stops = np.arange(along[-1] // (2 * _DASH) * 2) * _DASH
         light = np.stack([np.interp(stops, along, axis) for axis in loop.T], 1).reshape(-1, 2, 3)
     with drawing.over_region(region):
-        drawing.OverlayBatch(whole).draw((0, 0, 0, 0.6), 3)
+        drawing.OverlayBatch(solid).draw((0, 0, 0, 0.6), 3)
         drawing.OverlayBatch(light).draw((1, 1, 1, 1), 1.5)

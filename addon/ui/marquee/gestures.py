@@ -12,12 +12,12 @@ from ...picking.marquee import outlines
 
 Pixel = tuple[float, float]
 
-# A lasso has set off to one side once it is this many pixels there.
+# A lasso's direction is decided once the mouse has moved this many pixels to one side.
 _CLEAR_START = 8
 
 
 class Gesture:
-    # Whether each outline adds to the earlier ones, as a brush's does.
+    # Whether each outline adds to the earlier outlines, as with a brush.
     paints = False
 
     def __init__(self, path: Iterable[Pixel]) -> None:
@@ -58,7 +58,7 @@ class Circle(Gesture):
         self._painted = 0
 
     def shift(self, dx: float, dy: float) -> None:
-        """The brush is lifted, and goes on from where it is put down."""
+        """Lifts the brush and moves it. The stroke continues from the new position."""
         x, y = self.path[-1]
         self.path, self._painted = [(x + dx, y + dy)], 1
 
@@ -69,7 +69,7 @@ class Circle(Gesture):
         return outlines.stroke(self.path[-1], self.path[-1], self.radius)
 
     def take_outlines(self) -> list[Floats]:
-        """Those not yet taken. They join the samples, so a fast stroke leaves no gaps."""
+        """Returns the new outlines. Each joins two samples, so a fast stroke leaves no gaps."""
         new, self._painted = range(self._painted, len(self.path)), len(self.path)
         return [outlines.stroke(self.path[max(i - 1, 0)], self.path[i], self.radius) for i in new]
 

@@ -138,7 +138,7 @@ class _Marquee(MarqueeProperties, bpy.types.Operator):
             self._drag.refresh()
 
     def resize(self, context: Any, drag: Drag, factor: float) -> None:
-        """Only a circle has a size of its own."""
+        """Does nothing, since only the circle has a radius."""
 
     def _follow(self, context: Any, event: Any, drag: Drag) -> None:
         x, y = event.mouse_x - context.region.x, event.mouse_y - context.region.y
@@ -200,7 +200,7 @@ class TUSSOCK_OT_select_box(_Marquee):
 
 
 class TUSSOCK_OT_select_lasso(_Marquee):
-    """Select exactly the objects, plants or faces that you draw round"""
+    """Select exactly the objects, plants or faces that you draw around"""
 
     bl_idname = "tussock.select_lasso"
     bl_label = "Exact Lasso"

@@ -30,8 +30,10 @@ class TUSSOCK_PT_marquee(Sidebar):
             button = row.operator("wm.tool_set_by_id", text=shape.title(), depress=is_active)
             button.name = tools.idname(shape)
         is_editing = context.mode == "EDIT_MESH"
-        for name in ["rule", "visibility"] + ["targets"] * (not is_editing):
-            layout.prop(settings, name)
+        layout.prop(settings, "rule")
+        layout.prop(settings, "visibility")
+        if not is_editing:
+            layout.prop(settings, "targets")
         if active == "circle":
             layout.prop(settings, "radius")
         row = layout.row()

@@ -1,4 +1,4 @@
-"""What a marquee has taken so far, in Object or Edit Mode, and making that the selection."""
+"""Collects what a marquee has found so far, in Object or Edit Mode, and then selects it."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ class PendingSelection(Protocol):
     def preview(self) -> Callable[[Color], None]: ...
 
     def apply(self, context: Any, mode: str) -> bool:
-        """Returns whether anything changed."""
+        """Changes the selection, and returns whether anything changed."""
 
 
 def start(context: Any, settings: Any) -> PendingSelection:
@@ -62,7 +62,10 @@ def start(context: Any, settings: Any) -> PendingSelection:
 def select(
     context: Any, result: MarqueeResult, mode: str, targets: str, again: Callable[[], MarqueeResult]
 ) -> bool:
-    """Returns whether anything changed. `again` repeats the marquee, in the scene as it is then."""
+    """Applies a marquee result to the selection, and returns whether anything changed.
+
+    `again` repeats the marquee in a later state of the scene.
+    """
     has_changed = targets != "OBJECTS" and highlight.change(
         context, mode, _scattered(result), lambda: _scattered(again())
     )
@@ -79,13 +82,17 @@ def select(
 
 def summary_of(result: MarqueeResult, targets: str) -> str:
     parts = [] if targets == "INSTANCES" else [amount(len(result.owners), "object")]
-    count = 0 if targets == "OBJECTS" else highlight.whole_count(_scattered(result))
-    return ", ".join(parts + ([amount(count, "instance")] if count or not parts else []))
+    count = 0 if targets == "OBJECTS" else highlight.top_level_count(_scattered(result))
+    if count or not parts:
+        parts.append(amount(count, "instance"))
+    return ", ".join(parts)
 
 
 def _scattered(result: MarqueeResult) -> InstanceRows:
-    places = by_owner(registry.current(), result.rows)
-    return {uid: places[uid] for uid, obj in lookup.objects.many(places).items() if is_scatter(obj)}
+    indices = by_owner(registry.current(), result.rows)
+    return {
+        uid: indices[uid] for uid, obj in lookup.objects.many(indices).items() if is_scatter(obj)
+    }
 
 
 class _Objects:
@@ -103,8 +110,8 @@ class _Objects:
         self._result = MarqueeResult(*map(_union, old, new)) if adds else new
         self._outlines = [*(self._outlines if adds else ()), (outline, marquee.judging)]
         index = registry.current()
-        places = by_owner(index, self._result.rows)
-        self._chosen = {uid: (index.records[uid].keys, places[uid]) for uid in places}
+        indices = by_owner(index, self._result.rows)
+        self._chosen = {uid: (index.records[uid].keys, indices[uid]) for uid in indices}
 
     def summary(self) -> str:
         return summary_of(self._current(), self._targets)
@@ -116,16 +123,20 @@ class _Objects:
             rows += [each + placements.spans[u].start for u, each in _scattered(result).items()]
         if self._targets != "INSTANCES" and len(result.owners):
             owners, listed = result.owners.tolist(), row_groups.of(query.index)
-            # A scatter's instances are tinted only where they are taken themselves.
+            # A scatter's instances are tinted only if the marquee found them individually.
             scatters = {
                 u
                 for u in owners
                 if query.index.records[u].instance_count and is_scatter(query.objects[u])
             }
-            whole = placements.rows_of([uid for uid in owners if uid not in scatters])
-            own = placements.rows_of(list(scatters))
-            own = own[~listed.is_instance.take(own)] if self._targets == "BOTH" else own
-            rows += [each[listed.looks.take(each) != row_groups.IGNORED] for each in (whole, own)]
+            object_rows = placements.rows_of([uid for uid in owners if uid not in scatters])
+            scatter_rows = placements.rows_of(list(scatters))
+            if self._targets == "BOTH":
+                scatter_rows = scatter_rows[~listed.is_instance.take(scatter_rows)]
+            rows += [
+                each[listed.looks.take(each) != row_groups.IGNORED]
+                for each in (object_rows, scatter_rows)
+            ]
         return Tint(query, np.concatenate(rows)).draw
 
     def apply(self, context: Any, mode: str) -> bool:
@@ -133,7 +144,7 @@ class _Objects:
         return select(context, self._current(), mode, self._targets, again)
 
     def _current(self) -> MarqueeResult:
-        """Rows are found again once the scene has changed, as it does while animation plays."""
+        """Returns the result, with its rows found again if the scene changed, as in playback."""
         index = registry.current()
         if index.revision != self._revision:
             owners, spans, rows = self._result.owners, index.placements.spans, [NOTHING.rows]
@@ -149,48 +160,59 @@ class _Objects:
 
 
 class _Elements:
-    """Of several select modes, the finest that takes anything is the one used."""
+    """A pending selection in Edit Mode, which uses the finest select mode that finds anything."""
 
     def __init__(self, marquee: ElementMarquee, modes: tuple[bool, ...]) -> None:
         self._marquee, self.is_visible_only = marquee, marquee.judging.visible_only
         self._taken: dict[int, list[Bools]] = {
-            kind: [np.zeros_like(edited.shown[kind]) for edited in marquee.edit_meshes]
-            for kind in np.flatnonzero(modes).tolist()
+            element_type: [
+                np.zeros_like(edited.shown[element_type]) for edited in marquee.edit_meshes
+            ]
+            for element_type in np.flatnonzero(modes).tolist()
         }
-        self._kind = min(self._taken)
+        self._element_type = min(self._taken)
 
     def take(self, outline: Floats, rule: str, adds: bool) -> None:
         marquee = self._marquee
         marquee.judging = marquee.judging._replace(rule=rule)
-        polygon, self._kind = polygon_of(marquee.view, outline), min(self._taken)
-        for kind, old in self._taken.items():
-            new = marquee.find(polygon, kind)
-            self._taken[kind] = list(map(np.logical_or, old, new)) if adds else new
-            if any(each.any() for each in self._taken[kind]):
-                self._kind = kind
+        polygon, self._element_type = polygon_of(marquee.view, outline), min(self._taken)
+        for element_type, old in self._taken.items():
+            new = marquee.find(polygon, element_type)
+            self._taken[element_type] = list(map(np.logical_or, old, new)) if adds else new
+            if any(each.any() for each in self._taken[element_type]):
+                self._element_type = element_type
                 break
 
     def summary(self) -> str:
-        count = sum(int(each.sum()) for each in self._taken[self._kind])
-        return amount(count, *_ELEMENT_NAMES[self._kind])
+        count = sum(int(each.sum()) for each in self._taken[self._element_type])
+        return amount(count, *_ELEMENT_NAMES[self._element_type])
 
     def preview(self) -> Callable[[Color], None]:
-        kind = self._kind
-        corners = [self._marquee.corners(i, kind, each) for i, each in enumerate(self._taken[kind])]
+        element_type = self._element_type
+        corners = [
+            self._marquee.corners(i, element_type, each)
+            for i, each in enumerate(self._taken[element_type])
+        ]
         shapes = [OverlayBatch(each[:: len(each) // _MAX_PREVIEWED + 1]) for each in corners]
 
         def draw(color: Color) -> None:
             for shape in shapes:
-                shape.draw((*color[:3], (1.0, 1.0, color[3])[kind]), (6, 2, 1)[kind])
+                shape.draw(
+                    (*color[:3], (1.0, 1.0, color[3])[element_type]), (6, 2, 1)[element_type]
+                )
 
         return draw
 
     def apply(self, context: Any, mode: str) -> bool:
         has_changed = False
-        for edited, taken in zip(self._marquee.edit_meshes, self._taken[self._kind], strict=True):
-            wanted = combined(mode, edited.selected[self._kind], taken)
+        for edited, taken in zip(
+            self._marquee.edit_meshes, self._taken[self._element_type], strict=True
+        ):
+            wanted = combined(mode, edited.selected[self._element_type], taken)
             obj = lookup.objects.one(edited.uid)
-            has_changed |= edit_mesh.select(obj, edited, self._kind, wanted, mode in {"SET", "AND"})
+            has_changed |= edit_mesh.select(
+                obj, edited, self._element_type, wanted, mode in {"SET", "AND"}
+            )
         return has_changed
 
 

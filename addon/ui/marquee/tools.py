@@ -1,4 +1,4 @@
-"""The marquee tools in the toolbar. Their keys apply only while one is the active tool."""
+"""The marquee tools in the toolbar. A tool's keys apply only while the tool is active."""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ from .drag import draw_border
 
 SHAPES = {
     "box": "Drag a box",
-    "lasso": "Draw round things",
-    "circle": "Paint over things",
+    "lasso": "Draw a lasso",
+    "circle": "Paint with a circle",
 }
-# With no key held, the mode is the one in the tool's header.
+# With no key held, the mode comes from the tool's header.
 _DRAGS = ((), None), (("shift",), "ADD"), (("ctrl",), "SUB"), (("shift", "ctrl"), "AND")
 _CLICKS = ((), "SET"), (("shift",), "TOGGLE"), (("ctrl",), "SUB")
 
@@ -54,7 +54,9 @@ def _tool(shape: str, context_mode: str) -> Any:
         properties = tool.operator_properties(f"tussock.select_{shape}")
         row.prop(properties, "mode", text="", expand=True, icon_only=True)
         names = ["rule", "visibility", "targets" if context_mode == "OBJECT" else "skip_back_faces"]
-        for name in names + ["radius"] * (shape == "circle"):
+        if shape == "circle":
+            names.append("radius")
+        for name in names:
             layout.prop(marquee_settings(context), name)
 
     members = {
@@ -62,7 +64,7 @@ def _tool(shape: str, context_mode: str) -> Any:
         "bl_context_mode": context_mode,
         "bl_idname": idname(shape),
         "bl_label": f"Exact {shape.title()}",
-        "bl_description": f"{SHAPES[shape]} to select exactly those, visible only or through.\n"
+        "bl_description": f"{SHAPES[shape]} for an exact selection, visible only or through.\n"
         "Shift extends, Ctrl subtracts, and both intersect",
         "bl_icon": str(Path(__file__).with_name(f"{shape}_icon")),
         "bl_widget": None,

@@ -16,10 +16,10 @@ def _mode_property() -> Any:
         name="Mode",
         description="What happens to the selection",
         items=(
-            ("SET", "Set", "Select only this"),
-            ("ADD", "Extend", "Add this to the selection"),
-            ("SUB", "Subtract", "Take this out of the selection"),
-            ("TOGGLE", "Toggle", "Select this, or deselect it if it is the active object"),
+            ("SET", "Set", "Select only the clicked item"),
+            ("ADD", "Extend", "Add the clicked item to the selection"),
+            ("SUB", "Subtract", "Remove the clicked item from the selection"),
+            ("TOGGLE", "Toggle", "Select the clicked item, or deselect it if already active"),
         ),
         options={"SKIP_SAVE"},
     )
@@ -28,7 +28,7 @@ def _mode_property() -> Any:
 def _select_scatter_property() -> Any:
     return BoolProperty(
         name="Select Scatter",
-        description="With an instance, also select the whole object that scatters it",
+        description="When picking an instance, also select the object that scatters it",
         default=True,
         options={"SKIP_SAVE"},
     )
@@ -99,7 +99,7 @@ class TUSSOCK_OT_pick(_AtPixel):
     mode: _mode_property()
     depth: IntProperty(
         name="Depth",
-        description="How many things to pass over, from the front",
+        description="How many items under the mouse to skip, from the front",
         min=0,
         options={"SKIP_SAVE"},
     )

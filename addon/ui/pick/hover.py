@@ -1,7 +1,7 @@
 """Highlights what is under the mouse.
 
-It is drawn as the tool's cursor, over the finished picture, so moving the mouse never makes
-Blender draw a million plants again.
+The highlight is drawn as the tool's cursor, over the finished picture, so moving the mouse never
+makes Blender draw a million plants again.
 """
 
 import textwrap
@@ -40,7 +40,11 @@ class _Highlight:
 
 @dataclass
 class Hovered:
-    """`region` is an address. `whole` is None when only the face is highlighted."""
+    """What is under the mouse.
+
+    `region` is an address. `shape` highlights the object or instance, and is None when only the
+    face is highlighted.
+    """
 
     title: str
     region: int
@@ -48,7 +52,7 @@ class Hovered:
     owner: int = 0
     view: Any = None
     outlines_selection: bool = False
-    whole: _Highlight | None = None
+    shape: _Highlight | None = None
     face: _Highlight | None = None
 
 
@@ -102,9 +106,10 @@ def show(context: Any, found: IndexedHit) -> None:
     if hit.face >= 0:
         _hovered.face = kept(old.face, highlight_geometry.of_face, hit.face)
     if mode != "FACE" or hit.face < 0:
-        is_whole = mode == "OBJECT" or not is_scatter(hit.object)
-        _hovered.whole = kept(
-            old.whole, highlight_geometry.of_object if is_whole else highlight_geometry.of_instance
+        shows_object = mode == "OBJECT" or not is_scatter(hit.object)
+        _hovered.shape = kept(
+            old.shape,
+            highlight_geometry.of_object if shows_object else highlight_geometry.of_instance,
         )
     else:
         _hovered.title += f", face {hit.face}"
@@ -127,7 +132,7 @@ def draw(context: Any, _tool: Any, mouse: tuple[int, int]) -> None:
 
 
 def _is_current(context: Any, hovered: Hovered) -> bool:
-    """The scene or the view can change while the mouse is still."""
+    """Returns False if the scene or the view has changed while the mouse was still."""
     index = registry.existing(context.view_layer)
     if not index or index.revision != hovered.revision or last_hit.view_of(context) != hovered.view:
         return False
@@ -140,12 +145,12 @@ def _is_current(context: Any, hovered: Hovered) -> bool:
 def _look(context: Any) -> None:
     global _hovered
     x, y = _mouse
-    # After a click that went deeper, keep showing what it picked.
+    # After a click that went deeper, keep showing the picked target.
     picked = last_hit.key_at(context, x, y)
     try:
         found = targets.find(context, x, y, deep=picked is not None)
     except (TussockError, MemoryError) as error:
-        # A click reports all of it.
+        # A click reports the full message.
         _hovered = Hovered(
             textwrap.shorten(message_of(error), 60, placeholder="…"), context.region.as_pointer()
         )
@@ -157,18 +162,18 @@ def _look(context: Any) -> None:
 
 
 def _draw_highlight(context: Any, hovered: Hovered) -> None:
-    whole, face, to_clip = hovered.whole, hovered.face, context.region_data.perspective_matrix
+    shape, face, to_clip = hovered.shape, hovered.face, context.region_data.perspective_matrix
     with drawing.over_region(context.region, to_clip):
-        if whole and (face is None or _share_of_view(whole.bounds, to_clip) < _MAX_SHARE):
-            whole.fill.draw((*_COLOR, 0.12))
-            # Edges would hide a dense mesh, and the outline that shows an object to be selected.
-            is_faint = len(whole.lines) > _FEW_LINES or (
+        if shape and (face is None or _share_of_view(shape.bounds, to_clip) < _MAX_SHARE):
+            shape.fill.draw((*_COLOR, 0.12))
+            # Bright edges would hide a dense mesh, or a selected object's outline.
+            is_faint = len(shape.lines) > _FEW_LINES or (
                 hovered.outlines_selection and lookup.objects.one(hovered.owner).select_get()
             )
-            whole.lines.draw((*_COLOR, 0.25 if is_faint else 0.9), 1.5)
+            shape.lines.draw((*_COLOR, 0.25 if is_faint else 0.9), 1.5)
         else:
-            if whole:
-                drawing.OverlayBatch(boxes.edges(whole.bounds)).draw((*_COLOR, 0.5))
+            if shape:
+                drawing.OverlayBatch(boxes.edges(shape.bounds)).draw((*_COLOR, 0.5))
             if face:
                 is_large = _share_of_view(face.bounds, to_clip) >= _MAX_SHARE
                 face.fill.draw((*_COLOR, 0.0 if is_large else 0.3))
@@ -176,7 +181,7 @@ def _draw_highlight(context: Any, hovered: Hovered) -> None:
 
 
 def _share_of_view(bounds: Floats, to_clip: Matrix) -> float:
-    """How much of the view's width or height, whichever is less, a box spans."""
+    """Returns the fraction of the view's width or height, whichever is less, that a box spans."""
     clip = np.c_[boxes.corners(bounds), np.ones(8)] @ np.array(to_clip).T
     if not (clip[:, 3] > 0).all():
         return np.inf

@@ -13,7 +13,7 @@ _SUFFIX = ".tussock-index"
 
 
 class TUSSOCK_OT_prepare_index(bpy.types.Operator):
-    """Index every mesh and check every material now, instead of when a pick first needs them"""
+    """Index every mesh and check every material now, instead of during the first pick"""
 
     bl_idname = "tussock.prepare_index"
     bl_label = "Index Everything"

@@ -9,7 +9,7 @@ from ...picking.hits import Hit
 from ..instances import highlight
 from . import targets
 
-# A click this near the last one, in pixels, is a click on the same spot.
+# A click within this many pixels of the last click counts as the same spot.
 _SAME_SPOT = 3
 
 
@@ -56,11 +56,11 @@ def remember(context: Any, hit: Hit, x: int, y: int) -> None:
 
 
 def key_at(context: Any, x: int, y: int) -> targets.Key | None:
-    """The target last picked at this very spot, if it is still chosen."""
+    """Returns the target last picked at this spot, if it is still selected or highlighted."""
     if not (_last and _is_chosen(context, _last.key)):
         return None
-    reach = _SAME_SPOT * (context.preferences.system.ui_scale or 1.0)
-    is_near = max(abs(x - _last.pixel[0]), abs(y - _last.pixel[1])) <= reach
+    radius = _SAME_SPOT * (context.preferences.system.ui_scale or 1.0)
+    is_near = max(abs(x - _last.pixel[0]), abs(y - _last.pixel[1])) <= radius
     return _last.key if is_near and view_of(context) == _last.view else None
 
 

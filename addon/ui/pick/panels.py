@@ -87,7 +87,9 @@ class TUSSOCK_PT_last_hit(_UnderPick):
         assert last is not None
         rows = [*last.names, ("Location", _numbers(last.location))]
         rows += [("Normal", _numbers(last.normal)), ("Distance", _length(context, last.distance))]
-        table(self.layout, rows + ([("UV", _numbers(last.uv, 3))] if last.uv else []))
+        if last.uv:
+            rows.append(("UV", _numbers(last.uv, 3)))
+        table(self.layout, rows)
 
 
 class TUSSOCK_PT_index(_UnderPick):
@@ -97,7 +99,7 @@ class TUSSOCK_PT_index(_UnderPick):
     def draw(self, context: Any) -> None:
         index = registry.existing(context.view_layer)
         if index is None:
-            self.form().label(text="It is built by the first pick.")
+            self.form().label(text="The first pick builds the index.")
         else:
             table(self.layout, _sizes(summary.summarize(index)))
         row = self.form().row(align=True)
@@ -129,8 +131,8 @@ class TUSSOCK_PT_clicks(_UnderPick):
         table(self.layout, zip(keys, (each[1] for each in tool.CLICKS), strict=True))
 
 
-def _numbers(values: Iterable[float], places: int = 2) -> str:
-    return "  ".join(f"{value:z.{places}f}" for value in values)
+def _numbers(values: Iterable[float], decimals: int = 2) -> str:
+    return "  ".join(f"{value:z.{decimals}f}" for value in values)
 
 
 def _length(context: Any, value: float) -> str:
@@ -143,14 +145,16 @@ def _length(context: Any, value: float) -> str:
 
 
 def _sizes(size: IndexSummary) -> list[tuple[str, str]]:
-    return [
+    rows = [
         ("Objects", f"{size.objects:,}"),
         ("Instances", f"{size.instances:,}"),
         ("Meshes", f"{size.meshes:,}"),
         ("Triangles", f"{size.triangles:,}"),
         ("Memory", f"{size.bytes / 2**20:,.1f} MiB"),
-        *([("On GPU", f"{size.gpu_bytes / 2**20:,.1f} MiB")] if size.gpu_bytes else []),
     ]
+    if size.gpu_bytes:
+        rows.append(("On GPU", f"{size.gpu_bytes / 2**20:,.1f} MiB"))
+    return rows
 
 
 CLASSES = (

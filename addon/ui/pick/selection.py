@@ -14,9 +14,10 @@ from . import hover, last_hit, targets
 
 
 def depth_for_click(context: Any, x: int, y: int, mode: str) -> int:
-    """0 on a new spot. On the same spot a plain click goes one deeper, and then round again.
+    """Returns how many targets a click skips, which is 0 on a new spot.
 
-    Any other click there acts on what the last one picked, which is what is highlighted.
+    On the same spot, a plain click goes one deeper and wraps around after the last target. Any
+    other click acts on the highlighted target, which the previous click picked.
     """
     last = last_hit.key_at(context, x, y)
     keys = [targets.key(f.hit) for f in targets.find(context, x, y, deep=True)] if last else []
@@ -24,7 +25,7 @@ def depth_for_click(context: Any, x: int, y: int, mode: str) -> int:
 
 
 def pick(context: Any, x: int, y: int, depth: int, mode: str, select_scatter: bool) -> bool:
-    """Returns whether there was anything to do."""
+    """Selects the target at a pixel and depth, and returns whether there was anything to do."""
     found = targets.find(context, x, y, deep=depth > 0)
     if depth >= len(found) and depth:
         raise TussockError(f"Depth {depth} is past the {len(found)} things under the mouse.")
@@ -38,7 +39,7 @@ def pick(context: Any, x: int, y: int, depth: int, mode: str, select_scatter: bo
         return bool(dropped) or was_highlighted
 
     hit, layer = found[depth].hit, context.view_layer
-    # As in Blender, toggling a selected object first makes it the active one.
+    # As in Blender, toggling a selected object first makes it active.
     is_current = hit.object.select_get() and hit.object == layer.objects.active
     selects = not (mode == "SUB" or (mode == "TOGGLE" and is_current))
     if targets.is_scattered(hit):
@@ -46,7 +47,7 @@ def pick(context: Any, x: int, y: int, depth: int, mode: str, select_scatter: bo
     if select_scatter or not targets.is_scattered(hit):
         hit.object.select_set(selects)
     elif context.selected_objects:
-        # The panels show the active object and act on the selected ones, so those must agree.
+        # The panels show the active object but act on the selection, so the two must agree.
         selects = False
     if selects:
         layer.objects.active = hit.object
@@ -56,7 +57,7 @@ def pick(context: Any, x: int, y: int, depth: int, mode: str, select_scatter: bo
 
 
 def _highlight(context: Any, row: int, mode: str) -> bool:
-    """Returns whether any of that scatter's instances is highlighted afterwards."""
+    """Changes the highlight, and returns whether the clicked scatter still has a highlight."""
     index = registry.current()
     instances = row_groups.of(index).instances
     clicked = by_owner(index, instances.rows(instances.of_row[row : row + 1]))

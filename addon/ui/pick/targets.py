@@ -1,4 +1,7 @@
-"""What the tool finds at a pixel, with the artist's settings. A target is a thing to choose."""
+"""Finds the targets at a pixel, with the artist's settings.
+
+A target is what one click selects: an object, or a top-level instance of a scatter.
+"""
 
 from __future__ import annotations
 
@@ -17,20 +20,20 @@ Key = tuple[int, ...]
 def find(
     context: Any, x: int, y: int, *, deep: bool, selectable_only: bool = True
 ) -> list[IndexedHit]:
-    """The first hit on each target, nearest first. Without `deep`, only the nearest."""
+    """Returns the first hit on each target, nearest first, or only the nearest without `deep`."""
     settings = pick_settings(context)
     view = View.from_context(context, selectable_only=selectable_only)
     options = selecting_options(context, view)
-    # The 3D cursor, which is all that ignores locks, belongs on the very surface.
-    reach = PickRadius(wires=0)
+    # Only the 3D cursor ignores locks, and the cursor must land exactly on the surface.
+    radii = PickRadius(wires=0)
     if selectable_only:
         scale = context.preferences.system.ui_scale or 1.0
         radius = settings.radius * scale
-        reach = PickRadius(max(picker.WIRE_RADIUS * scale, radius), radius, prefer_thin=True)
+        radii = PickRadius(max(picker.WIRE_RADIUS * scale, radius), radius, prefer_thin=True)
         options = options._replace(against=settings.against.lower())
     method = settings.method.lower() if options.against == "surface" else "auto"
     targets: dict[Key, IndexedHit] = {}
-    for found in picker.find(view, x + 0.5, y + 0.5, method, options, reach, nearest_only=not deep):
+    for found in picker.find(view, x + 0.5, y + 0.5, method, options, radii, nearest_only=not deep):
         targets.setdefault(key(found.hit), found)
         if not deep:
             break

@@ -1,4 +1,4 @@
-"""The Pick tool in the toolbar. Its keys apply only while it is the active tool."""
+"""The Pick tool in the toolbar. Its keys apply only while the tool is active."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from . import hover
 
 IDNAME = "tussock.pick_tool"
 
-# The keys held with a click, what they do in words, and the operator with its mode.
+# For each click: the keys held, the description, the operator and its mode.
 CLICKS = (
     ((), "Select, then go deeper", "tussock.pick", "SET"),
     (("shift",), "Toggle", "tussock.pick", "TOGGLE"),

@@ -1,4 +1,4 @@
-"""The artist's settings. They belong to the person, so they are kept in the preferences."""
+"""The artist's personal settings, which are kept in the preferences and not in the .blend file."""
 
 from typing import Any, cast
 
@@ -46,12 +46,12 @@ def collision_settings(context: Any) -> TussockCollisionSettings:
 
 
 def selecting_options(context: Any, view: View | None) -> QueryOptions:
-    """`surface_options`, limited to the scene's chosen query groups if that is switched on."""
+    """Returns `surface_options`, limited to the scene's query groups if that limit is on."""
     return surface_options(context, view)._replace(limit=query_filter.for_selecting(context.scene))
 
 
 def surface_options(context: Any, view: View | None) -> QueryOptions:
-    """What can be seen through in a viewport, or with no view, in a render."""
+    """Returns the alpha and glass options for a viewport, or for a render if `view` is None."""
     settings, viewport = pick_settings(context), view.viewport if view else None
     options = QueryOptions(settings.alpha_threshold, skip_glass=settings.skip_glass)
     if settings.alpha_mode == "AUTO" and viewport:

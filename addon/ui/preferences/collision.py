@@ -1,4 +1,4 @@
-"""How collision is shown. What is exported is stored in the .blend file instead."""
+"""Settings for how collision is shown. Exported settings are stored in the .blend file."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, EnumProperty
 from .saving import changed
 
 LAYOUT_ITEMS: Any = (
-    ("MASK", "Mask", "Own bit, collide mask, notify mask and user word. It expresses everything"),
+    ("MASK", "Mask", "Own bit, collide mask, notify mask and user word. Supports every setting"),
     ("SDK", "SDK", "For PxDefaultSimulationFilterShader: a group's index, and a table"),
     ("NOTIFY", "Notify", "For the submarine sample's shader: all solids collide, and some report"),
 )

@@ -1,4 +1,4 @@
-"""The marquee's settings. Its operators have the same ones, and take these where none is given."""
+"""The marquee's settings. The operators have the same properties, and default to these values."""
 
 from typing import Any
 
@@ -8,10 +8,10 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty
 from .saving import changed
 
 RULES = (
-    ("TOUCH", "Touch", "Any of its faces meets the outline"),
-    ("ENCLOSE", "Enclose", "All of it is inside the outline"),
-    ("CENTER", "Center", "The center of its bounds is inside the outline"),
-    ("ORIGIN", "Origin", "Its origin is inside the outline. Edges and faces use their centers"),
+    ("TOUCH", "Touch", "Select items with any face that meets the outline"),
+    ("ENCLOSE", "Enclose", "Select items that are entirely inside the outline"),
+    ("CENTER", "Center", "Select items whose bounding box center is inside the outline"),
+    ("ORIGIN", "Origin", "Select items whose origin is inside. Edges and faces use their centers"),
 )
 _BY_DIRECTION = "DIRECTION", "By Direction", "Start to the right to enclose, or the left to touch"
 
@@ -20,8 +20,8 @@ _BY_DIRECTION = "DIRECTION", "By Direction", "Start to the right to enclose, or 
 _COMMON: dict[str, Any] = {"options": {"SKIP_SAVE"}, "update": changed}
 
 
-class CatchProperties:
-    """Those that selection from a cone has too."""
+class SharedSelectProperties:
+    """The properties that the marquee shares with Select from Camera or Spot."""
 
     targets: EnumProperty(
         name="Take",
@@ -35,7 +35,7 @@ class CatchProperties:
     )
     min_pixels: IntProperty(
         name="Least Pixels",
-        description="How many pixels of a thing must show for it to count as visible",
+        description="How many pixels an item must show to count as visible",
         default=2,
         min=1,
         soft_max=100,
@@ -43,26 +43,26 @@ class CatchProperties:
     )
 
 
-class MarqueeProperties(CatchProperties):
+class MarqueeProperties(SharedSelectProperties):
     rule: EnumProperty(
         name="Rule",
-        description="How a thing must lie to be taken",
+        description="How much of an item must be inside to be selected",
         items=(*RULES, _BY_DIRECTION),
         **_COMMON,
     )
     visibility: EnumProperty(
         name="Depth",
-        description="Whether hidden things are taken too",
+        description="Whether to also select items that are behind others",
         items=(
             ("XRAY", "Follow X-Ray", "Through while X-Ray is on, and otherwise visible only"),
             ("VISIBLE", "Visible Only", "Only what shows inside the outline"),
-            ("THROUGH", "Through", "What is hidden too"),
+            ("THROUGH", "Through", "Also what is behind other surfaces"),
         ),
         **_COMMON,
     )
     use_bounds: BoolProperty(
         name="Bounds Only",
-        description="Judge each thing's bounding box, which is faster but not exact",
+        description="Test each item's bounding box, which is faster but not exact",
         **_COMMON,
     )
     skip_back_faces: BoolProperty(
@@ -72,7 +72,7 @@ class MarqueeProperties(CatchProperties):
     )
     radius: IntProperty(
         name="Radius",
-        description="Of the circle",
+        description="The radius of the circle",
         default=25,
         min=1,
         max=2000,
@@ -82,13 +82,13 @@ class MarqueeProperties(CatchProperties):
     )
 
 
-NAMES = (*CatchProperties.__annotations__, *MarqueeProperties.__annotations__)
+NAMES = (*SharedSelectProperties.__annotations__, *MarqueeProperties.__annotations__)
 
 
 class TussockMarqueeSettings(MarqueeProperties, bpy.types.PropertyGroup):
     show_preview: BoolProperty(
         name="Preview",
-        description="While dragging, tint what the outline takes",
+        description="While dragging, tint what will be selected",
         default=True,
         update=changed,
     )

@@ -1,4 +1,4 @@
-"""The Pick tool's settings. The marquee shares those for alpha and glass."""
+"""The Pick tool's settings. The marquee shares the settings for alpha and glass."""
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
@@ -37,7 +37,7 @@ class TussockPickSettings(bpy.types.PropertyGroup):
         description="What a click must meet",
         items=(
             ("SURFACE", "Surface", "The faces themselves"),
-            ("BOX", "Box", "Each object's bounding box, so a click in a hole selects it too"),
+            ("BOX", "Box", "Each object's bounding box, so a click through a hole also selects"),
             ("SPHERE", "Sphere", "Each object's bounding sphere"),
         ),
         update=changed,
@@ -65,9 +65,9 @@ class TussockPickSettings(bpy.types.PropertyGroup):
         name="Highlight",
         description="What lights up under the mouse",
         items=(
-            ("OBJECT", "Object", "The whole object, with everything that it scatters"),
-            ("INSTANCE", "Instance", "The one scattered copy, or else the object"),
-            ("FACE", "Face", "The one face"),
+            ("OBJECT", "Object", "The object and all of its instances"),
+            ("INSTANCE", "Instance", "The scattered instance under the mouse, or else the object"),
+            ("FACE", "Face", "The face under the mouse"),
             ("NONE", "Nothing", "Do no work until a click"),
         ),
         default="INSTANCE",

@@ -1,4 +1,4 @@
-"""What every setting does when it changes."""
+"""The update callback that all the preferences share."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import bpy
 
 
 def changed(settings: Any, context: Any) -> None:
+    """Marks the preferences as unsaved and redraws the viewports."""
     # Operators share some of these properties.
     if not isinstance(settings, bpy.types.PropertyGroup):
         return

@@ -14,7 +14,7 @@ tussock = bpy.ops.tussock
 
 @pytest.fixture(params=["OCTREE", "GPU", "HYBRID"])
 def along(picker, request):
-    """Gives the point at a distance along a pixel's ray, in the start-up viewport."""
+    """Yields a function for the point at a distance along a pixel's ray in the viewport."""
     settings = bpy.context.preferences.addons[session.EXTENSION].preferences.pick
     settings.method = request.param
     for name in "Fence", "Bullet":
@@ -53,12 +53,12 @@ def test_a_click_goes_through_whatever_the_ray_would_not_hit(along):
     assert api.picker().pick(view, 300, 300, include=world.query_filter("Bullet")).object == wall
 
 
-def test_the_pieces_of_one_placer_are_told_apart(along):
-    kit = scenery.kit("Tree")
-    scenery.cube("Crown", along(5), 0.1, kit)
-    collider(api.collision(), "Trunk", "Bullet", along(5, 400), 0.1, kit)
+def test_the_sub_instances_of_one_instancer_are_told_apart(along):
+    tree = scenery.kit("Tree")
+    scenery.cube("Crown", along(5), 0.1, tree)
+    collider(api.collision(), "Trunk", "Bullet", along(5, 400), 0.1, tree)
     scenery.add("First")
-    scenery.scatter_at("Forest", [(0, 0, 0)], kit)
+    scenery.scatter_at("Forest", [(0, 0, 0)], tree)
     limit_to("Bullet")
     for x, wanted in (300, []), (400, ["Forest"]):
         tussock.pick(location=(x, 300))

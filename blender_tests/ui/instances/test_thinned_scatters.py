@@ -1,4 +1,4 @@
-"""Clearing a scatter that the viewport shows only a part of."""
+"""Clearing a scatter that is thinned in the viewport."""
 
 import bpy
 import numpy as np
@@ -21,7 +21,7 @@ def view(picker):
 
 
 def thinned(has_ids=True):
-    """The viewport has one plant in five."""
+    """Returns a scatter that shows one plant in five in the viewport."""
     ground = scenery.quad("Ground", size=8)
     tree, geometry, result = scenery.node_modifier(ground)
     points = node(tree, "GeometryNodeDistributePointsOnFaces", {0: geometry, "Density": 8.0})
@@ -65,8 +65,8 @@ def test_a_click_removes_one_plant_and_forgets_an_earlier_marquee(view):
     ground = thinned()
     count = len(rendered_pixels(view))
     box((0, 0), (2000, 2000), "SET")
-    place = readings.matrices(ground)[0, :3, 3]
-    tussock.pick(location=[int(each) for each in view.project(place)])
+    location = readings.matrices(ground)[0, :3, 3]
+    tussock.pick(location=[int(each) for each in view.project(location)])
     tussock.remove_instances()
     assert len(rendered_pixels(view)) == count - 1
 

@@ -17,7 +17,7 @@ PIXELS = [(200, 300), (300, 300), (400, 300), (500, 300)]
 
 @pytest.fixture
 def points(picker):
-    """Four places in a row, in the context of the start-up viewport."""
+    """Yields four points in a row, in the context of the start-up viewport."""
     area = next(area for area in bpy.context.screen.areas if area.type == "VIEW_3D")
     with bpy.context.temp_override(area=area):
         rays = map(api.View.from_context(bpy.context).ray, *zip(*PIXELS, strict=True))
@@ -106,8 +106,8 @@ def test_targets_and_the_pick_tool_share_the_highlight(points):
     tussock.pick(location=(5, 5))
     box(0, 1, targets="INSTANCES")
     assert (selected(), highlighted()) == ("", "AB")
-    for mode, place, expected in ("TOGGLE", 3, "ABD"), ("TOGGLE", 0, "BD"), ("SET", 2, "C"):
-        tussock.pick(location=PIXELS[place], mode=mode)
+    for mode, index, expected in ("TOGGLE", 3, "ABD"), ("TOGGLE", 0, "BD"), ("SET", 2, "C"):
+        tussock.pick(location=PIXELS[index], mode=mode)
         assert (selected(), highlighted()) == ("Scatter", expected)
     tussock.pick(location=PIXELS[2], mode="SUB")
     assert (selected(), highlighted()) == ("", "")
@@ -115,8 +115,8 @@ def test_targets_and_the_pick_tool_share_the_highlight(points):
 
 def test_a_pick_can_leave_the_scatter_unselected(points):
     obj = scatter(points)
-    for mode, place, expected in ("SET", 0, "A"), ("ADD", 1, "AB"), ("SUB", 0, "B"):
-        tussock.pick(location=PIXELS[place], mode=mode, select_scatter=False)
+    for mode, index, expected in ("SET", 0, "A"), ("ADD", 1, "AB"), ("SUB", 0, "B"):
+        tussock.pick(location=PIXELS[index], mode=mode, select_scatter=False)
         assert (selected(), highlighted(), bpy.context.active_object) == ("", expected, obj)
     tussock.clear_highlight()
     assert not tussock.assign_group.poll()

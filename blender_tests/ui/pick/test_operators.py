@@ -12,7 +12,7 @@ PIXEL = (400, 300)
 
 @pytest.fixture
 def row(picker):
-    """Three balls, one behind another at PIXEL, in the context of the start-up viewport."""
+    """Yields three balls, one behind another at PIXEL, in the context of the start-up viewport."""
     area = next(area for area in bpy.context.screen.areas if area.type == "VIEW_3D")
     with bpy.context.temp_override(area=area):
         origin, direction = api.View.from_context(bpy.context).ray(*PIXEL)
