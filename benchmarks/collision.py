@@ -1,4 +1,4 @@
-"""Exporting, checking and counting pairs, against the glTF exporter and against a tenth as many."""
+"""Times export, Check and the pair report, against the glTF exporter and a tenth of the level."""
 
 from __future__ import annotations
 
@@ -18,19 +18,19 @@ _COUNT = 20_000
 
 
 def props_level(api: Any, count: int) -> Any:
-    """A scene of its own: props of every shape, equally crowded at any count, on one floor."""
+    """Builds a scene with props of every shape on one floor, equally crowded at any count."""
     scene = bpy.data.scenes.new(f"{count} colliders")
-    world, chance, side = api.collision(scene), np.random.default_rng(1), 3 * count**0.5
+    world, random, side = api.collision(scene), np.random.default_rng(1), 3 * count**0.5
     world.apply_preset("Starter")
     world.assign(scenery.cube("Floor", (0, 0, -side / 2), side, scene.collection), "World")
     meshes = [scenery.ball("Prop", radius=radius).data for radius in np.linspace(0.5, 1.5, 20)]
     props = []
-    for number, (x, y) in enumerate(chance.uniform(-side / 2, side / 2, (count - 1, 2))):
+    for number, (x, y) in enumerate(random.uniform(-side / 2, side / 2, (count - 1, 2))):
         name, mesh = f"Prop {count}-{number}", meshes[number % len(meshes)]
         props.append(scenery.add(name, mesh, (x, y, 0.4), scene.collection))
-        props[-1].rotation_euler, props[-1].scale = chance.uniform(0, 3, 3), chance.uniform(1, 2, 3)
-    for place, shape in enumerate(["box", "sphere", "capsule", "convex"]):
-        world.assign(props[place::5], ("Prop", "Debris")[place % 2], "dynamic", shape=shape)
+        props[-1].rotation_euler, props[-1].scale = random.uniform(0, 3, 3), random.uniform(1, 2, 3)
+    for index, shape in enumerate(["box", "sphere", "capsule", "convex"]):
+        world.assign(props[index::5], ("Prop", "Debris")[index % 2], "dynamic", shape=shape)
     world.assign(props[4::5], "World")
     world.assign(props[::50], "Zone", "static", trigger=True)
     world.broad_phase = "MBP"

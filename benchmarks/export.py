@@ -1,4 +1,4 @@
-"""Export Level against the exporters that it wraps, and a force bake against playing the frames."""
+"""Times Export Level against Blender's exporters, and a force bake against playing the frames."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A frame of foliage, beside the plainest modifier that moves the same things."""
+"""Times a frame of foliage, against the simplest modifier that moves the same geometry."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _ROTATE = "Rotate Instances"
 
 
 def _frames(*objects: Any, before: Callable[[Any], object] = lambda _: None) -> list[float]:
-    """The objects take turns, and each plays alone."""
+    """Returns each object's median frame time. The objects take turns, and each plays alone."""
     scene: Any = bpy.context.scene
     times: list[list[float]] = [[] for _ in objects]
     for _ in range(3):
@@ -97,7 +97,7 @@ def foliage_on_a_mesh(api: Any) -> Results:
 
 
 def foliage_at_rest(api: Any) -> Results:
-    # The cheapest force there is, which changes and so leaves no plant at rest.
+    # The cheapest force. Its strength is animated, so that no plant is at rest.
     breeze = plants.wind()
     for frame, breeze.field.strength in (1, 0.1), (24, 1):
         breeze.field.keyframe_insert("strength", frame=frame)

@@ -1,4 +1,4 @@
-"""A day's work on a large level, with each step's time and memory beside a tenth of that level."""
+"""Times each step of a day's work on a large level, against a tenth of that level."""
 
 from __future__ import annotations
 
@@ -16,35 +16,40 @@ from tools import plants, scenery, session
 from . import levels, memory
 from .measure import Results, Row, once
 
-_PLANTS, _PROPS, _GROUPS, _KITS = 1_000_000, 10_000, 20, 20
+_PLANTS, _PROPS, _GROUPS, _COLLECTIONS = 1_000_000, 10_000, 20, 20
 
 
 def build(share: float) -> tuple[Any, list[Any], Any]:
-    """As many triangles of terrain as plants. Returns the ground, the kits and a character."""
-    size, chance = (_PLANTS * share / 4) ** 0.5, np.random.default_rng(0)
+    """Builds a share of the level, and returns the ground, the props' collections and a character.
+
+    The terrain has as many triangles as there are plants.
+    """
+    size, random = (_PLANTS * share / 4) ** 0.5, np.random.default_rng(0)
     ground = scenery.terrain("Ground", round((_PLANTS * share / 2) ** 0.5), size)
     blades = scenery.material("Grass", texture=scenery.grass_image())
     tuft = scenery.add(
         "Tuft", scenery.crossed_cards("Tuft", 3, blades), collection=scenery.kit("Plants")
     )
     scenery.scatter_over(ground, 3.9, tuft)
-    kits = [scenery.kit(f"Kit {number}") for number in range(_KITS)]
-    for kit in kits:
-        scenery.cube("Base", (0, 0, 0.5), 1, kit)
-        scenery.cube("Lid", (0, 0, 1.2), 0.4, kit)
-    for number, (x, y) in enumerate(chance.uniform(-size / 2, size / 2, (int(_PROPS * share), 2))):
-        place = x, y, scenery.hills(x, y)
-        scenery.place(f"Prop {number:05}", kits[number % _KITS], place).rotation_euler.z = x
+    collections = [scenery.kit(f"Kit {number}") for number in range(_COLLECTIONS)]
+    for collection in collections:
+        scenery.cube("Base", (0, 0, 0.5), 1, collection)
+        scenery.cube("Lid", (0, 0, 1.2), 0.4, collection)
+    for number, (x, y) in enumerate(random.uniform(-size / 2, size / 2, (int(_PROPS * share), 2))):
+        location = x, y, scenery.hills(x, y)
+        scenery.place(
+            f"Prop {number:05}", collections[number % _COLLECTIONS], location
+        ).rotation_euler.z = x
     character = scenery.ball("Character", radius=0.6)
     plants.move(character, {1: (-9, 0, scenery.hills(-9, 0)), 48: (9, 0, scenery.hills(9, 0))})
     plants.wind()
     scenery.camera((0, -30, 25))
     levels.evaluate()
-    return ground, kits, character
+    return ground, collections, character
 
 
 def steps(api: Any, share: float, folder: Path) -> Iterator[tuple[str, Callable[[], object]]]:
-    ground, kits, character = build(share)
+    ground, collections, character = build(share)
     picker, world = api.picker(), api.collision()
     view = api.View.from_camera(bpy.data.objects["Camera"], 1920, 1080)
     path = [(900, 100), (1020, 100), (1100, 500), (990, 900), (940, 900), (1000, 500)]
@@ -63,8 +68,8 @@ def steps(api: Any, share: float, folder: Path) -> Iterator[tuple[str, Callable[
             world.add_group(f"Group {number}")
         world.assign(ground, "Default")
         world.assign(character, "Group 1", "kinematic", shape="sphere")
-        for number, kit in enumerate(kits):
-            world.assign(kit.objects, world.group_names()[number % _GROUPS], shape="box")
+        for number, collection in enumerate(collections):
+            world.assign(collection.objects, world.group_names()[number % _GROUPS], shape="box")
         levels.evaluate()
 
     def play_and_pick() -> None:
@@ -101,9 +106,9 @@ def large_level(api: Any) -> Results:
                 memory.forget_peak()
                 found[-1][name] = once(work), memory.peak()
     for name, (seconds, peak) in found[1].items():
-        tenth, its_peak = found[0][name]
+        tenth, tenth_peak = found[0][name]
         label = f"{name} ({peak / 2**30:.1f} GiB)"
-        yield Row(label, seconds, tenth, f"a tenth ({its_peak / 2**30:.1f} GiB)")
+        yield Row(label, seconds, tenth, f"a tenth ({tenth_peak / 2**30:.1f} GiB)")
 
 
 BENCHMARKS = (large_level,)

@@ -15,7 +15,7 @@ _MILLION_TRIANGLES = 708
 
 
 def rays(count: int, size: float) -> tuple[Any, Any]:
-    """Between random points above and on a square, so they come down at every angle to 15°."""
+    """Returns rays from random points above a square to random points on it, as flat as 15°."""
     random = np.random.default_rng(0)
     origins = np.c_[random.uniform(-0.45, 0.45, (count, 2)), np.full(count, 0.35)] * size
     directions = np.c_[random.uniform(-0.45, 0.45, (count, 2)), np.zeros(count)] * size - origins
@@ -37,7 +37,10 @@ def stock_ray_cast() -> Callable[..., Any]:
 
 
 def meadow(count: int) -> float:
-    """Four plants a square metre, of 20 alpha-tested triangles each. Returns its width."""
+    """Builds a meadow and returns its width.
+
+    There are four plants a square metre, each of 20 alpha-tested triangles.
+    """
     blades = scenery.material("Grass", texture=scenery.grass_image())
     plant = scenery.add(
         "Plant", scenery.crossed_cards("Plant", 10, blades), collection=scenery.kit("Kit")

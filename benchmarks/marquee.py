@@ -19,7 +19,7 @@ _PROJECTION = "NumPy projection"
 
 
 def _overview(api: Any, size: float) -> tuple[Any, Any]:
-    """A slanted view that holds a whole square, and its matrix to clip space."""
+    """Returns a slanted view that shows a whole square, and the view's matrix to clip space."""
     camera = scenery.camera((0.35 * size, -1.1 * size, 1.1 * size), lens=30, clip_end=5 * size)
     view = api.View.from_camera(camera, _WIDTH, _HEIGHT)
     return view, view.projection.lens @ view.projection.to_view
@@ -50,7 +50,8 @@ def marquee_of_objects(api: Any) -> Results:
         for obj in rocks:
             placed = matrix @ obj.matrix_world
             corners = [placed @ Vector((*corner, 1)) for corner in obj.bound_box]
-            found += [obj] if min(corner.x / corner.w for corner in corners) < 0 else []
+            if min(corner.x / corner.w for corner in corners) < 0:
+                found.append(obj)
         return found
 
     for label in "one mesh", "a mesh each":
@@ -71,7 +72,7 @@ def marquee_of_instances(api: Any) -> Results:
         clip = centres @ matrix[:, :3].T + matrix[:, 3]
         return clip[:, :2] / clip[:, 3:]
 
-    for work, outline, rule, most in [
+    for work, outline, rule, max_ratio in [
         ("Touch box", _HALF, "touch", 5.0),
         ("Touch box", _box(950, 530, 958, 535), "touch", 0.1),
         ("Enclose box", _HALF, "enclose", None),
@@ -81,7 +82,9 @@ def marquee_of_instances(api: Any) -> Results:
         select = partial(picker.marquee, view, outline, rule)
         count = len(select().instances)
         ours, baseline = medians(select, project, rounds=11)
-        yield Row(f"{work}, {count:,} of 1,000,000 instances", ours, baseline, _PROJECTION, most)
+        yield Row(
+            f"{work}, {count:,} of 1,000,000 instances", ours, baseline, _PROJECTION, max_ratio
+        )
 
     def remove_and_evaluate() -> None:
         api.remove_instances(picker.marquee(view, _box(900, 500, 1000, 600)).instances)

@@ -9,19 +9,20 @@ from typing import Any, NamedTuple
 
 
 class Row(NamedTuple):
-    """Times are in seconds. `most` is the target: the largest ratio of ours to the baseline."""
+    """A result, in seconds. `max_ratio` is the target for our time divided by the baseline's."""
 
     work: str
     ours: float
     baseline: float
     baseline_name: str
-    most: float | None = None
+    max_ratio: float | None = None
 
     def cells(self) -> list[str]:
         ratio, target = self.ours / self.baseline, ""
-        if self.most is not None:
-            most = f"within {self.most - 1:.0%}" if 1 < self.most < 1.05 else _ratio(self.most)
-            target = f"{most}: {'met' if ratio <= self.most else '**missed**'}"
+        if self.max_ratio is not None:
+            is_near_one = 1 < self.max_ratio < 1.05
+            limit = f"within {self.max_ratio - 1:.0%}" if is_near_one else _ratio(self.max_ratio)
+            target = f"{limit}: {'met' if ratio <= self.max_ratio else '**missed**'}"
         baseline = f"{self.baseline_name} {_duration(self.baseline)}"
         return [self.work, _duration(self.ours), baseline, _ratio(ratio), target]
 
@@ -39,7 +40,10 @@ def once(work: Callable[[], object]) -> float:
 def medians(
     *works: Callable[[], object], rounds: int = 7, before: Callable[[], object] = lambda: None
 ) -> list[float]:
-    """The works take turns, so that a slow spell of the machine falls on all of them."""
+    """Returns each function's median time.
+
+    The functions take turns, so that a slow spell of the machine affects all of them.
+    """
     times: list[list[float]] = [[] for _ in works]
     for _ in range(rounds):
         for work, taken in zip(works, times, strict=True):

@@ -18,20 +18,22 @@ from . import levels
 from .measure import Results, Row, each, medians, once
 
 
-def _warm_rays(work: str, picker: Any, rays: list[Any], stock_rays: int, most: float | None) -> Row:
+def _warm_rays(
+    work: str, picker: Any, rays: list[Any], stock_rays: int, max_ratio: float | None
+) -> Row:
     ours, stock = each(picker.ray, rays), each(levels.stock_ray_cast(), rays[:stock_rays])
     ours(), stock()
     our_time, stock_time = medians(ours, stock, rounds=5)
-    return Row(work, our_time / len(rays), stock_time / stock_rays, levels.STOCK, most)
+    return Row(work, our_time / len(rays), stock_time / stock_rays, levels.STOCK, max_ratio)
 
 
 def instances(api: Any) -> Results:
-    for count, most, stock_rays in (100_000, 1 / 25, 10), (1_000_000, 1 / 250, 2):
+    for count, max_ratio, stock_rays in (100_000, 1 / 25, 10), (1_000_000, 1 / 250, 2):
         session.clear_scene()
         size = levels.meadow(count)
         picker, rays = api.picker(), levels.listed(*levels.rays(300, size))
         first = once(each(picker.ray, rays[:1])), once(each(levels.stock_ray_cast(), rays[:1]))
-        yield _warm_rays(f"Warm ray among {count:,} instances", picker, rays, stock_rays, most)
+        yield _warm_rays(f"Warm ray among {count:,} instances", picker, rays, stock_rays, max_ratio)
     yield Row("First ray among those 1,000,000, reading included", *first, levels.STOCK)
     level = [((-size / 2, y, 0.9), (1, 0.1, 0)) for y in np.linspace(-size / 3, size / 3, 50)]
     yield _warm_rays("Warm ray that skims their tips", picker, level, 2, None)
@@ -129,7 +131,7 @@ def triangles(api: Any) -> Results:
 
 
 def uneven(api: Any) -> Results:
-    """A prop of 327,680 triangles, 2 m wide, in one mesh with a terrain 10 km wide."""
+    """Times rays at a 2 m prop of 327,680 triangles, joined to a terrain 10 km wide."""
     prop = scenery.ball("Prop", (0, 0, 5), detail=8)
     origins, directions = levels.rays(2000, 1.4)
     picker, rays = (

@@ -23,7 +23,7 @@ addon_utils.enable({!r}, default_set=True)
 print(time.perf_counter() - start, flush=True)
 os._exit(0)
 """
-# Blender has enabled it already.
+# Blender enables the glTF add-on at start-up, so the add-on must be unloaded first.
 _FORGET_GLTF = """
 import addon_utils, bpy, sys
 addon_utils.disable("io_scene_gltf2")
@@ -33,7 +33,7 @@ for name in [name for name in sys.modules if name.startswith("io_scene_gltf2")]:
 
 
 def _seconds_to_enable(module: str, before: str = "", after: str = "") -> float:
-    """In a new process, with the compiled files that an earlier start leaves."""
+    """Times enabling an add-on in a new process, with the compiled files of an earlier start."""
     script = (
         "import bpy, sys; sys.dont_write_bytecode = False\n"
         + before

@@ -1,4 +1,4 @@
-"""Runs the benchmarks whose names hold any of the arguments, and prints a Markdown table."""
+"""Runs the benchmarks whose names contain any of the arguments, and prints a Markdown table."""
 
 from __future__ import annotations
 
@@ -28,16 +28,20 @@ _GROUPS: dict[str, Any] = {
 
 def main(arguments: list[str]) -> int:
     api = session.install()
-    rows, notes = [], []
+    rows: list[list[str]] = []
+    notes: list[str] = []
     for title, group in _GROUPS.items():
         chosen = [b for b in group.BENCHMARKS if any(w in b.__name__ for w in arguments or [""])]
-        rows += [[f"**{title}**", "", "", "", ""]] * bool(chosen)
+        if chosen:
+            rows.append([f"**{title}**", "", "", "", ""])
         for benchmark in chosen:
             print(f"Running {benchmark.__name__}", flush=True)
             session.clear_scene()
             for result in benchmark(api):
-                notes += [result] if isinstance(result, str) else []
-                rows += [] if isinstance(result, str) else [result.cells()]
+                if isinstance(result, str):
+                    notes.append(result)
+                else:
+                    rows.append(result.cells())
     print_table(rows)
     print("", *notes, sep="\n")
     return 0 if rows else 1
