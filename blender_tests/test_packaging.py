@@ -1,9 +1,13 @@
 """The zip, the wheel and a git URL."""
 
+import hashlib
 import shutil
 import subprocess
 import sys
+import sysconfig
+import tomllib
 import zipfile
+from pathlib import Path
 
 import bpy
 import pytest
@@ -27,6 +31,8 @@ bent = cube.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
 leans = max(vertex.co.x for vertex in bent.vertices) > 1.05
 api.collision().assign(cube, "Default")
 result = api.export_level("level.glb")
+api.collision().export("level.json")
+assert api.collision().import_groups("level.json").groups == 1
 cursor = max(map(abs, bpy.context.scene.cursor.location))
 print(cube.name, hit.distance, cursor, leans, result[3:5], result.paths[0].exists())
 """
@@ -38,11 +44,18 @@ from tussock import api
 assert "TUSSOCK_OT_pick" not in dir(bpy.types)
 """
 
-FROM_THE_ZIP = """
-import bpy, os
+PACKAGES = "charset_normalizer", "fastjsonschema"
+
+# `site` has every installed package but the bundled ones.
+FROM_THE_ZIP = f"""
+import importlib.util, os, sys, sysconfig
+sys.path[sys.path.index(sysconfig.get_path("purelib"))] = os.path.abspath("site")
+import bpy
+assert not any(map(importlib.util.find_spec, {PACKAGES}))
 path = os.path.abspath("tussock.zip")
 bpy.ops.extensions.package_install_files(filepath=path, repo="user_default")
 from bl_ext.user_default.tussock import api
+assert not sys.modules.keys() & {PACKAGES}, "enabling imported a bundled package"
 """
 
 SECOND_COPY = """
@@ -72,16 +85,44 @@ def shipped_files():
     return {path.relative_to(ROOT / "addon").as_posix() for path in files if path.suffix != ".pyc"}
 
 
-def test_the_zip_holds_the_source_the_manifest_and_the_licence():
+def test_the_zip_holds_the_source_the_manifest_the_licence_and_the_wheels():
     with zipfile.ZipFile(build.zip_path()) as archive:
         names = {name for name in archive.namelist() if not name.endswith("/")}
-    assert names == shipped_files() | {"blender_manifest.toml", "LICENSE"}
+        wheels = {f"wheels/{name}": digest for name, digest in build.WHEEL_HASHES.items()}
+        assert names == shipped_files() | {"blender_manifest.toml", "LICENSE", *wheels}
+        assert {name: hashlib.sha256(archive.read(name)).hexdigest() for name in wheels} == wheels
+
+
+def test_pip_is_asked_for_the_bundled_versions_or_newer():
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    bundled = ["{}>={}".format(*name.split("-")).replace("_", "-") for name in build.WHEEL_HASHES]
+    assert [each.partition(",")[0] for each in needed] == bundled
+
+
+def test_the_build_refuses_a_changed_wheel(tmp_path, monkeypatch):
+    monkeypatch.setattr(build, "CACHE", tmp_path)
+    name = next(iter(build.WHEEL_HASHES))
+    (tmp_path / "wheels").mkdir()
+    (tmp_path / "wheels" / name).write_bytes(b"changed")
+    with pytest.raises(SystemExit, match="wrong hash"):
+        build.cached_wheel(Path(sys.executable), name)
+
+
+@needs_pip
+def test_this_blenders_packager_accepts_the_zip(tmp_path):
+    scripts = Path(bpy.utils.resource_path("LOCAL"), "scripts")
+    packager = scripts / "addons_core/bl_pkg/cli/blender_ext.py"
+    assert "Success" in run(sys.executable, packager, "validate", build.zip_path(), folder=tmp_path)
 
 
 @needs_pip
 def test_the_zip_works_by_itself_in_a_new_profile(tmp_path, monkeypatch):
     monkeypatch.setenv("BLENDER_USER_RESOURCES", str(tmp_path))
     shutil.copy(build.zip_path(), tmp_path / "tussock.zip")
+    (tmp_path / "site").mkdir()
+    for path in Path(sysconfig.get_path("purelib")).iterdir():
+        if not path.name.startswith(PACKAGES):
+            (tmp_path / "site" / path.name).symlink_to(path)
     assert last_line_of(FROM_THE_ZIP + WORK, tmp_path) == WORKED
 
 
@@ -94,7 +135,7 @@ def test_pip_gives_a_package_that_works_and_a_command(tmp_path, route):
         shutil.copy(ROOT / name, source)
     pip = sys.executable, "-m", "pip"
     if route == "wheel":
-        run(*pip, "wheel", "--wheel-dir", tmp_path, source, folder=tmp_path)
+        run(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, source, folder=tmp_path)
         (requirement,) = tmp_path.glob("tussock-*-py3-none-any.whl")
     else:
         git = "git", "-c", "user.name=Test", "-c", "user.email=test@example.org"
@@ -103,6 +144,8 @@ def test_pip_gives_a_package_that_works_and_a_command(tmp_path, route):
         requirement = f"git+{source.as_uri()}"
     run(*pip, "install", "--target", site, requirement, folder=tmp_path)
     assert all((site / "tussock" / name).exists() for name in shipped_files())
+    assert (site / "tussock" / "py.typed").is_file()
+    assert all((site / package).is_dir() for package in PACKAGES)
     assert last_line_of(FROM_PIP + WORK, site) == WORKED
     if route == "wheel":
         assert last_line_of(SECOND_COPY, site).endswith(f"from {session.EXTENSION} import api")

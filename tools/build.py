@@ -2,35 +2,66 @@
 
 from __future__ import annotations
 
-import re
+import hashlib
 import shutil
 import subprocess
 import tempfile
+import tomllib
 from pathlib import Path
 
-from .locations import DIST, ROOT
+from .locations import CACHE, DIST, ROOT
 
 _MANIFEST = ROOT / "blender_manifest.toml"
 
+# The SHA-256 of each wheel that the manifest names.
+WHEEL_HASHES = {
+    "charset_normalizer-3.5.3-py3-none-any.whl": (
+        "96e268b0cbda016ac519513294fcd17032264085b600abaac58b93049477e132"
+    ),
+    "fastjsonschema-2.21.2-py3-none-any.whl": (
+        "1c797122d0a86c5cace2e54bf4e819c36223b552017172f32c5c024a6b77e463"
+    ),
+}
+
 
 def zip_path() -> Path:
-    version = re.search(r'(?m)^version = "(.+)"', _MANIFEST.read_text())
-    assert version is not None
-    return DIST / f"tussock-{version[1]}.zip"
+    return DIST / f"tussock-{tomllib.loads(_MANIFEST.read_text())['version']}.zip"
+
+
+def cached_wheel(python: Path, name: str) -> Path:
+    """Returns a bundled wheel, which pip downloads once. Exits if the wheel's hash is wrong."""
+    if name not in WHEEL_HASHES:
+        raise SystemExit(f"The manifest names {name}. Add its hash to tools/build.py.")
+    path = CACHE / "wheels" / name
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        project, version, *_ = name.split("-")
+        pip = [str(python), "-m", "pip", "download", "--quiet", "--no-deps"]
+        pure = ["--only-binary=:all:", "--platform=any"]
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            if subprocess.run([*pip, *pure, "--dest", scratch, f"{project}=={version}"]).returncode:
+                raise SystemExit(f"pip could not download {name}. Copy it to {path.parent}.")
+            Path(scratch, name).replace(path)
+    if hashlib.sha256(path.read_bytes()).hexdigest() != WHEEL_HASHES[name]:
+        raise SystemExit(f"{path} has the wrong hash. Delete it, and build again.")
+    return path
 
 
 def build(wheel_python: Path) -> Path:
     scripts = next(wheel_python.parent.parent.glob("lib/*/site-packages/bpy/*/scripts"))
     packager = [str(wheel_python), str(scripts / "addons_core/bl_pkg/cli/blender_ext.py")]
-    # Without this, the packager checks no tags.
+    # Without this option, the packager checks no tags.
     tags = f"--valid-tags={scripts / 'modules/_bpy_internal/extensions/tags.py'}"
     DIST.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=DIST) as scratch:
-        # The manifest must lie beside `__init__.py`, which it cannot do in the repository.
+        # The manifest must lie beside `__init__.py`, but the repository keeps them apart.
         stage, draft = Path(scratch, "stage"), Path(scratch, "draft.zip")
         shutil.copytree(ROOT / "addon", stage, ignore=shutil.ignore_patterns("__pycache__"))
         for file in _MANIFEST, ROOT / "LICENSE":
             shutil.copy(file, stage)
+        (stage / "wheels").mkdir()
+        for wheel in tomllib.loads(_MANIFEST.read_text())["wheels"]:
+            shutil.copy(cached_wheel(wheel_python, Path(wheel).name), stage / wheel)
         for step in (
             ["build", tags, f"--source-dir={stage}", f"--output-filepath={draft}"],
             ["validate", tags, str(draft)],

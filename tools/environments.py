@@ -21,7 +21,7 @@ LINT_PACKAGES = (
     "numpy>=2.3,<2.4",
 )
 
-# Blender version: the Python that its wheel is built for, and what to install.
+# For each Blender version: the Python that its wheel is built for, and what to install.
 WHEELS = {
     "5.2": ("3.13", ("bpy==5.2.*", "embreex==4.4.*")),
     "4.5": ("3.11", ("bpy==4.5.*", "numpy<2")),
@@ -31,7 +31,7 @@ WHEELS = {
 
 
 def default_wheel() -> str:
-    """The first Blender in WHEELS whose Python is on this machine."""
+    """Returns the first Blender in WHEELS whose Python is on this machine."""
     for version, (python, _) in WHEELS.items():
         if find_python(python):
             return version
@@ -51,7 +51,7 @@ def lint_python() -> Path:
 
 
 def test_packages_for(python_version: str) -> Path:
-    """A folder with pytest and Hypothesis, for the Python inside a Blender executable."""
+    """Returns a folder with pytest and Hypothesis, for the Python inside a Blender executable."""
     folder = CACHE / f"test-packages-{python_version}"
     if not _is_current(folder, TEST_PACKAGES):
         shutil.rmtree(folder, ignore_errors=True)
