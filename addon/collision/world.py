@@ -86,7 +86,7 @@ class CollisionWorld:
         edit_groups.store(self.scene, self._table.with_response(first, second, response))
 
     def apply_preset(self, name: str) -> Import:
-        return import_json.replace_groups(self.scene, presets.load(name))
+        return presets.apply(self.scene, name)
 
     def save_preset(self, name: str) -> None:
         presets.save(name, self._table)
@@ -217,7 +217,7 @@ class CollisionWorld:
         """Only the groups and the matrix: of an export, or of a game's project or its file."""
         if import_project.is_project(resolved := files.resolve(path)):
             return import_project.import_groups(self.scene, import_project.read(resolved))
-        return import_json.replace_groups(self.scene, import_json.read(path).table)
+        return import_json.import_groups(self.scene, import_json.read(path))
 
 
 def _checked_collection(value: Any) -> Any:

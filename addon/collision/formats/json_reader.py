@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterator
-from itertools import product
+from itertools import chain, product
 from typing import Any, NamedTuple
 
 from ...core import arguments
 from ...core.errors import TussockError
 from ..model.collider import Collider
 from ..model.groups import GroupMatrix, checked_color
-from . import schema
+from . import decoding, schema
 from .json_writer import FORMAT, FORMAT_VERSION
 
 MAX_FILE_BYTES = 2**30
@@ -27,6 +27,11 @@ _REFERENCES = {
     "actors": {"aggregate": "aggregates"},
     "shapes": {"actor": "actors", "mesh": "meshes"},
 }
+_INTEGERS = {
+    "groups": ("bit",),
+    "actors": ("aggregate",),
+    "shapes": ("actor", "mesh", "user_word"),
+}
 _ROTATIONS = {"actors": "rotation", "shapes": "local_rotation"}
 
 
@@ -35,6 +40,7 @@ class Document(NamedTuple):
 
     table: GroupMatrix
     content: dict[str, Any]
+    notes: list[str]
 
     def collider(self, shape: dict[str, Any]) -> Collider:
         queries = shape["query_groups"]
@@ -53,8 +59,12 @@ def parse(data: bytes, file_name: str) -> Document:
     def damaged(reason: object) -> TussockError:
         return TussockError(f"{file_name} is damaged: {str(reason).rstrip('.')}. Export it again.")
 
+    text, is_guess = decoding.decode(data)
+    if text is None:
+        raise damaged("it is not valid JSON (it is a binary file)")
     try:
-        content = json.loads(data)
+        # NaN would pass every test of a range in the schema, and infinity passes none.
+        content = json.loads(text, parse_constant=lambda _: math.inf)
     except (ValueError, RecursionError) as error:
         raise damaged(f"it is not valid JSON ({error})") from None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
@@ -67,13 +77,28 @@ def parse(data: bytes, file_name: str) -> Document:
         )
     if fault := schema.first_fault(content):
         raise damaged(fault)
+    _convert_integers(content)
     try:
-        document = Document(_table(content["groups"], content["matrix"]), content)
+        table = _table(content["groups"], content["matrix"])
     except TussockError as error:
         raise damaged(error) from None
+    names = (item[name] for key in _NAMES for item in content[key] for name in _NAMES[key])
+    document = Document(
+        table, content, decoding.doubts(file_name, is_guess, chain(table.by_name, names))
+    )
     if fault := next(_faults(document), None):
         raise damaged(fault)
     return document
+
+
+def _convert_integers(content: dict[str, Any]) -> None:
+    """JSON Schema counts 1.0 as an integer, and Python cannot index with it."""
+    for key, names in _INTEGERS.items():
+        for item, name in product(content[key], names):
+            if isinstance(item.get(name), float):
+                item[name] = int(item[name])
+    for mesh in content["meshes"]:
+        mesh["triangles"] = list(map(int, mesh["triangles"]))
 
 
 def _table(groups: list[Any], matrix: list[list[str]]) -> GroupMatrix:

@@ -52,6 +52,11 @@ def replace_groups(scene: Any, table: GroupMatrix) -> Import:
     return Import(len(table.groups), 0, 0, _notes(found))
 
 
+def import_groups(scene: Any, document: Document) -> Import:
+    result = replace_groups(scene, document.table)
+    return result._replace(notes=result.notes + document.notes)
+
+
 def _notes(found: dict[str, list[str]]) -> list[str]:
     return [f"{what}: {quoted(names)}." for what, names in found.items() if names]
 
@@ -59,7 +64,7 @@ def _notes(found: dict[str, list[str]]) -> list[str]:
 def import_level(scene: Any, document: Document) -> Import:
     # Reading can be refused, so it is tried before anything changes.
     read_level(scene)
-    result = replace_groups(scene, document.table)
+    result = import_groups(scene, document)
     settings, content = editable(scene), document.content
     settings.broad_phase = content["broad_phase"]
     settings.out_of_bounds = content["out_of_bounds"].upper()

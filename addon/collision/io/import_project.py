@@ -37,7 +37,8 @@ def is_project(path: Path) -> bool:
         if path.is_dir() or path.suffix.lower() not in SUFFIXES:
             return path.is_dir()
         with path.open("rb") as file:
-            return f'"{FORMAT}"'.encode() not in file.read(100)
+            # Without its zeros, ASCII is the same in every encoding.
+            return f'"{FORMAT}"'.encode() not in file.read(400).replace(b"\0", b"")
     except OSError:
         return True
 
@@ -49,7 +50,7 @@ def read(path: Path) -> Layers:
         path = _file_in(path)
     data = files.read(path, text.MAX_FILE_BYTES)
     if path.suffix.lower() == ".asset":
-        return _read_unity(path, unity.lines(data, path.name))
+        return _read_unity(path, unity.read(data, path.name))
     parse = godot.parse if path.suffix.lower() == ".godot" else unreal.parse
     return parse(data, path.name)
 
@@ -88,10 +89,10 @@ def _file_in(folder: Path) -> Path:
     )
 
 
-def _read_unity(path: Path, given: list[str]) -> Layers:
-    def beside(name: str) -> list[str] | None:
+def _read_unity(path: Path, given: text.Source) -> Layers:
+    def beside(name: str) -> text.Source | None:
         other = files.find(path.parent, name)
-        return unity.lines(files.read(other, text.MAX_FILE_BYTES), name) if other else None
+        return unity.read(files.read(other, text.MAX_FILE_BYTES), name) if other else None
 
     if unity.holds_names(given):
         return unity.parse(given, beside(unity.MATRIX_FILE))

@@ -68,9 +68,11 @@ def saved_names() -> list[str]:
     return sorted(_saved())
 
 
-def load(name: Any) -> GroupMatrix:
+def apply(scene: Any, name: Any) -> import_json.Import:
     arguments.choice(name, "The preset", (*BUILT_IN, *saved_names()))
-    return BUILT_IN[name]() if name in BUILT_IN else import_json.read(_path(name)).table
+    if name in BUILT_IN:
+        return import_json.replace_groups(scene, BUILT_IN[name]())
+    return import_json.import_groups(scene, import_json.read(_path(name)))
 
 
 def save(name: Any, table: GroupMatrix) -> None:

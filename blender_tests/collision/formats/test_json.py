@@ -114,6 +114,7 @@ def changed(document, path, value):
 def test_a_damaged_or_newer_file_is_named_and_changes_nothing(world, exported, tmp_path):
     levels.everything(world)
     good = exported()
+    box = [shape["type"] for shape in good["shapes"]].index("box")
     cases = [
         (["format_version"], 2, "newer than this Tussock"),
         (["format"], "gltf", "no collision export"),
@@ -126,6 +127,13 @@ def test_a_damaged_or_newer_file_is_named_and_changes_nothing(world, exported, t
         (["shapes", 0, "simulation", 1], -1, r"shapes\[0\].simulation\[1\] must be from 0"),
         (["shapes", 1, "id"], good["shapes"][0]["id"], "same id"),
         (["actors", 0, "position", 0], float("nan"), r"actors\[0\].position\[0\]"),
+        (["actors", 0, "rotation", 0], float("nan"), r"actors\[0\].rotation\[0\] must be from -1"),
+        (["actors", 1, "body"], "soft", r"damaged: actors\[1\].body must be one of .*static"),
+        (["actors", 1, "position"], [0, 0], r"actors\[1\].position must .* 3 items"),
+        (["shapes", 2, "actor"], 0.5, r"shapes\[2\].actor must be integer"),
+        (["shapes", 2, "trigger"], 1, r"shapes\[2\].trigger must be boolean"),
+        (["groups", 1], {"name": "A"}, r"damaged: groups\[1\].bit is missing"),
+        (["shapes", box, "type"], "sphere", rf"shapes\[{box}\].radius is missing"),
         (["actors", 0, "rotation"], [0, 0, 0, 0], "unit quaternion"),
         (["meshes", 0, "triangles"], [0, 1, 99999], "lacks part"),
     ]
@@ -160,6 +168,17 @@ def test_the_importer_and_a_full_validator_refuse_the_same_documents(world, expo
         else:
             assert schema.first_fault(document) is None, (path, value)
     assert 100 < refused < 195
+
+
+def test_whole_numbers_may_be_written_as_floats(world, exported, tmp_path):
+    levels.everything(world)
+    first = exported()
+    (tmp_path / "floats.json").write_text(
+        json.dumps(json.loads(json.dumps(first), parse_int=float))
+    )
+    session.clear_scene()
+    api.collision().import_level(tmp_path / "floats.json")
+    levels.assert_same_level(exported(), first)
 
 
 def test_a_placed_kit_gets_its_trigger_back(world, exported, tmp_path):

@@ -1,6 +1,7 @@
 import re
 import shutil
 import struct
+from collections import Counter
 from itertools import combinations_with_replacement
 
 import bpy
@@ -72,7 +73,7 @@ def write_unreal(root, *lines):
 
 
 def write_godot(root, *names):
-    lines = [f'3d_physics/layer_{place}="{name}"' for place, name in enumerate(names, 1)]
+    lines = [f'3d_physics/layer_{number}="{name}"' for number, name in enumerate(names, 1)]
     (root / "project.godot").write_text("\n".join(["[layer_names]", *lines]), "utf-8")
     return root
 
@@ -229,7 +230,7 @@ def spoiled(name, data):
         (spoiled("TagManager.asset", None), "TagManager.asset, which is missing"),
         (spoiled("TagManager.asset", b" " * (16 * 2**20 + 1)), "over 16 MiB"),
         (spoiled("TagManager.asset", tags({})[:120].encode()), r"lists \d+ layers"),
-        (spoiled("TagManager.asset", tags({9: "caf\xe9"}).encode("latin-1")), "broken character"),
+        (spoiled("TagManager.asset", tags({9: r'"\uD83C"'}).encode()), "broken character"),
         (spoiled("DynamicsManager.asset", dynamics()[:99].encode()), "256 hex digits"),
         (spoiled("DynamicsManager.asset", b"<<<<<<< HEAD\n"), "merge conflict"),
         (lambda root: write_unreal(root, *(profile(n) for n in range(15))), "33 collision prof"),
@@ -256,32 +257,73 @@ def test_an_export_is_read_as_one_whatever_its_name(world, tmp_path):
 
 
 def _unity(data):
-    return unity.parse(*[unity.lines(data, "a")] * 2)
+    return unity.parse(*[unity.read(data, "a")] * 2)
 
 
-PARSERS = {
-    _unity: tags({0: "Default", 8: r'"\u00e9"', 9: "'a'"}) + dynamics([(8, 9)]),
-    lambda data: godot.parse(data, "a"): '[layer_names]\n3d_physics/layer_2="a\\"b"\n',
-    lambda data: unreal.parse(data, "a"): "[/Script/Engine.CollisionProfile]\n"
-    + profile("A", "Pawn", '(Channel="Pawn",Response=ECR_Overlap)'),
+# For each engine: its reader, a file, some of the file's bits, and a line that it must pass over.
+SAMPLES = {
+    "unity": (
+        _unity,
+        tags({0: "Default", 8: r'"\u00e9"', 9: "'a'"}) + dynamics([(8, 9)]),
+        {"Default": 0, "é": 8, "a": 9},
+        b"  m_Note: ",
+    ),
+    "godot": (
+        lambda data: godot.parse(data, "a"),
+        '[layer_names]\n3d_physics/layer_2="a\\"b"\n',
+        {'a"b': 1},
+        b"; ",
+    ),
+    "unreal": (
+        lambda data: unreal.parse(data, "a"),
+        "[/Script/Engine.CollisionProfile]\n"
+        + profile("A", "Pawn", '(Channel="Pawn",Response=ECR_Overlap)'),
+        {"A": None, "Pawn": None},
+        b"; ",
+    ),
 }
-PIECES = st.one_of(
+FRAGMENTS = st.one_of(
     st.binary(max_size=4),
     st.sampled_from([b'"', b"(", b")", b"=", b",", b"\n", b"\\u", b"\\U", b"-", b"9" * 5000]),
 )
+EDITS = st.lists(st.tuples(st.floats(0, 1), st.integers(0, 9), FRAGMENTS), min_size=1, max_size=4)
 
 
-@pytest.mark.parametrize("parse", PARSERS, ids=["unity", "godot", "unreal"])
-@settings(max_examples=300)
-@given(st.lists(st.tuples(st.floats(0, 1), st.integers(0, 9), PIECES), min_size=1, max_size=4))
-def test_any_damage_gives_groups_or_a_clear_error(parse, edits):
-    data = bytearray(PARSERS[parse].encode())
-    for share, length, piece in edits:
+def damaged(data, edits):
+    data = bytearray(data)
+    for share, length, fragment in edits:
         start = int(share * len(data))
-        data[start : start + length] = piece
-    try:
-        found = parse(bytes(data))
-        table = layers.merged(GroupMatrix(), found, (), ()).table
-    except api.TussockError:
-        return
-    assert all(bit in (None, table.group(name).bit) for name, bit in found.bits.items())
+        data[start : start + length] = fragment
+    return bytes(data)
+
+
+@pytest.mark.parametrize("engine", SAMPLES)
+def test_any_damage_gives_groups_or_a_clear_error(engine):
+    parse, content, _, _ = SAMPLES[engine]
+    outcomes = Counter()
+
+    @settings(max_examples=300)
+    @given(EDITS)
+    def read(edits):
+        try:
+            found = parse(damaged(content.encode(), edits))
+            table = layers.merged(GroupMatrix(), found, (), ()).table
+        except api.TussockError:
+            outcomes["refused"] += 1
+        else:
+            outcomes["read"] += 1
+            assert all(bit in (None, table.group(name).bit) for name, bit in found.bits.items())
+
+    read()
+    assert min(outcomes["read"], outcomes["refused"]) >= 5, outcomes
+
+
+@pytest.mark.parametrize("engine", SAMPLES)
+@settings(max_examples=100)
+@given(edits=EDITS)
+def test_damage_to_an_unrelated_line_changes_nothing(engine, edits):
+    parse, content, wanted, start_of_line = SAMPLES[engine]
+    line = start_of_line + damaged(b"written by hand", edits).translate(None, b"\0\r\n")
+    found = parse(content.encode() + b"\n" + line)
+    assert wanted.items() <= found.bits.items()
+    assert found.ignored == parse(content.encode()).ignored

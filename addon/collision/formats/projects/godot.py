@@ -7,14 +7,15 @@ import re
 from ....core.errors import TussockError
 from ...model.groups import MAX_GROUPS
 from ...model.layers import Layers, numbered
+from .. import decoding
 from . import text
 
 FILE = "project.godot"
 
 
 def parse(data: bytes, file_name: str) -> Layers:
-    lines = text.lines(data, file_name, f"Choose the project's {FILE}, not an exported game's.")
-    entries = text.section(lines, "layer_names") or []
+    source = text.read(data, file_name, f"Choose the project's {FILE}, not an exported game's.")
+    entries = text.section(source.lines, "layer_names") or []
     names = {}
     for line, key, value in entries:
         if layer := re.fullmatch(r'"?3d_physics/layer_(\d{1,9})"?', key):
@@ -32,5 +33,6 @@ def parse(data: bytes, file_name: str) -> Layers:
             f"{file_name} names {'only 2D' if has_2d else 'no 3D'} physics layers, so there is "
             "nothing to import. Name some in Godot's Project Settings > Layer Names > 3D Physics."
         )
+    notes += decoding.doubts(file_name, source.is_guess, bits)
     notes.append("Godot keeps its masks on each node, so only names are read. Set the matrix here.")
     return Layers("Godot", bits, None, notes)

@@ -9,7 +9,9 @@ from itertools import combinations_with_replacement
 from ....core.errors import TussockError
 from ...model.groups import MAX_GROUPS
 from ...model.layers import Layers, numbered
+from .. import decoding
 from . import text
+from .text import Source
 
 NAMES_FILE, MATRIX_FILE = "TagManager.asset", "DynamicsManager.asset"
 
@@ -17,24 +19,25 @@ _IF_BINARY = "In Unity, set Project Settings > Editor > Asset Serialization to F
 _MATRIX_DIGITS = MAX_GROUPS * 8
 
 
-def lines(data: bytes, file_name: str) -> list[str]:
-    return text.lines(data, file_name, _IF_BINARY)
+def read(data: bytes, file_name: str) -> Source:
+    return text.read(data, file_name, _IF_BINARY)
 
 
-def holds_names(asset: list[str]) -> bool:
-    return any(line.strip() == "TagManager:" for line in asset)
+def holds_names(asset: Source) -> bool:
+    return any(line.strip() == "TagManager:" for line in asset.lines)
 
 
-def holds_matrix(asset: list[str]) -> bool:
-    return any(line.strip() == "PhysicsManager:" for line in asset)
+def holds_matrix(asset: Source) -> bool:
+    return any(line.strip() == "PhysicsManager:" for line in asset.lines)
 
 
-def parse(tags: list[str], dynamics: list[str] | None) -> Layers:
-    bits, notes = numbered(_names(tags), 0)
+def parse(tags: Source, dynamics: Source | None) -> Layers:
+    bits, notes = numbered(_names(tags.lines), 0)
+    notes += decoding.doubts(NAMES_FILE, tags.is_guess, bits)
     if dynamics is None:
         notes.append(f"There is no {MATRIX_FILE} beside the names, so the matrix is not read.")
         return Layers("Unity", bits, None, notes)
-    rows, ignored = _rows(dynamics), set()
+    rows, ignored = _rows(dynamics.lines), set()
     for first, second in combinations_with_replacement(bits, 2):
         there, back = rows[bits[first]] >> bits[second] & 1, rows[bits[second]] >> bits[first] & 1
         if there != back:
@@ -51,7 +54,8 @@ def _names(tags: list[str]) -> dict[int, str]:
         for line in filter(None, stripped[stripped.index("layers:") + 1 :]):
             if not line.startswith(("-", "#")):
                 break
-            items += [line[1:]] * line.startswith("-")
+            if line.startswith("-"):
+                items.append(line[1:])
         names = dict(enumerate(items))
     else:
         # As Unity 4 wrote them.

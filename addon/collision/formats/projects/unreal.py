@@ -11,6 +11,7 @@ from ....core.errors import TussockError
 from ....core.messages import listed, quoted
 from ...model.groups import MAX_GROUPS
 from ...model.layers import Layers
+from .. import decoding
 from . import text, unreal_values
 from .unreal_values import Struct
 
@@ -124,8 +125,8 @@ class _Project:
 
 
 def parse(data: bytes, file_name: str) -> Layers:
-    lines = text.lines(data, file_name, f"Choose the project's Config/{FILE}.")
-    entries, project, notes = text.section(_continued(lines), _SECTION), _Project(), []
+    source = text.read(data, file_name, f"Choose the project's Config/{FILE}.")
+    entries, project, notes = text.section(_continued(source.lines), _SECTION), _Project(), []
     if entries is None:
         if file_name.lower() != FILE.lower():
             raise TussockError(f"{file_name} has no [{_SECTION}]. Choose Config/{FILE}.")
@@ -152,6 +153,7 @@ def parse(data: bytes, file_name: str) -> Layers:
     ignored = {frozenset(pair) for pair, outcome in outcomes.items() if outcome != _BLOCK}
     notes += _losses(profiles, [pair for pair, each in outcomes.items() if each == _OVERLAP])
     bits = dict.fromkeys(profile.name for profile in profiles)
+    notes += decoding.doubts(file_name, source.is_guess, bits)
     return Layers("Unreal", bits, ignored, notes, project.successors)
 
 
