@@ -1,4 +1,7 @@
-"""An object's words and pairs as an export would have them, without reading the level."""
+"""Computes one object's PhysX filter data, and whether two objects collide.
+
+Neither needs the whole level to be gathered.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,7 @@ _WEAKEST_FIRST = ("ignore", "trigger", "collide", "notify")
 
 
 def explain(scene: Any, a: Any, b: Any, layout: str) -> Explanation:
-    """Where an object places several colliders, this is the pair that does the most."""
+    """Explains a pair. If an object has several colliders, the strongest outcome is given."""
     assignments = Assignments(scene)
     pairs = product(_sides(assignments, a), _sides(assignments, b))
     found = (explanation.explain(*pair, assignments.directory.table, layout) for pair in pairs)
@@ -34,21 +37,23 @@ def words(scene: Any, obj: Any, layout: str) -> tuple[Words, Words]:
         if (each := side.collider)
     }
     if not found:
-        raise InvalidArgumentError(f'"{obj.name}" is no collider, and places none.')
+        raise InvalidArgumentError(f'"{obj.name}" is not a collider, and places none.')
     if len(found) > 1:
-        raise InvalidArgumentError(f'The colliders that "{obj.name}" places each have their words.')
+        raise InvalidArgumentError(
+            f'The colliders that "{obj.name}" places have different words. Ask for one of them.'
+        )
     return found.pop()
 
 
 def _sides(assignments: Assignments, obj: Any) -> list[Side]:
-    """One for each different collider."""
-    whole, sides = assignments.side(obj), dict[Collider, Side]()
+    """Returns a side for each distinct collider among the object and its instances."""
+    own, sides = assignments.side(obj), dict[Collider, Side]()
     rules = InstanceRules(assignments)
     for source, _, collider in rules.expected(obj):
-        side = whole._replace(collider=collider)
+        side = own._replace(collider=collider)
         if source != obj:
             is_joined = rules.parent_body(obj) or rules.overrides_settings(obj)
-            root = whole.root if is_joined else f"{whole.name}/{assignments.root(source).name_full}"
-            side = side._replace(name=f"{whole.name}/{source.name_full}", root=root)
+            root = own.root if is_joined else f"{own.name}/{assignments.root(source).name_full}"
+            side = side._replace(name=f"{own.name}/{source.name_full}", root=root)
         sides.setdefault(collider, side)
-    return list(sides.values()) or [whole._replace(collider=None)]
+    return list(sides.values()) or [own._replace(collider=None)]

@@ -1,4 +1,4 @@
-"""Shows the matrix with Blender's own rigid bodies, and takes it off them again."""
+"""Previews the matrix with Blender's own rigid bodies, and restores the scene afterwards."""
 
 from __future__ import annotations
 
@@ -24,7 +24,12 @@ _ADDED = "added"
 
 
 class Preview(NamedTuple):
-    """`wrong_pairs` has (group, group, what Blender does), which is "collide" or "ignore"."""
+    """The result of `CollisionWorld.start_preview`.
+
+    `bodies` counts the simulated objects. `wrong_pairs` lists the pairs that Blender gets wrong, as
+    (group, group, what Blender does), where the last is "collide" or "ignore". `notes` explains
+    those pairs, and names the colliders that were left out.
+    """
 
     bodies: int
     wrong_pairs: list[tuple[str, str, str]]
@@ -32,7 +37,7 @@ class Preview(NamedTuple):
 
 
 def start(scene: Any) -> Preview:
-    """A rigid body that is there only gets new collections. Any other collider is lent one."""
+    """Gives each collider a temporary rigid body, or new collision collections if it has a body."""
     settings = editable(scene)
     with in_scene(scene) as view_layer:
         assignments = Assignments(scene)
@@ -47,7 +52,7 @@ def start(scene: Any) -> Preview:
         masks, wrong = _masks(list(shown.values()), table)
         _restore(scene, [obj for obj in _touched(scene) if obj not in shown])
         settings.is_previewing = True
-        _lend_bodies(scene, {obj: each for obj, each in shown.items() if not _has_own_body(obj)})
+        _add_bodies(scene, {obj: each for obj, each in shown.items() if not _has_own_body(obj)})
         for obj, mask in zip(shown, masks, strict=True):
             body, own = obj.rigid_body, stored(obj)
             own.before_preview = own.before_preview or json.dumps(body.collision_collections[:])
@@ -88,22 +93,23 @@ def end(scene: Any) -> bool:
 
 
 def _touched(scene: Any) -> list[Any]:
-    """An object that has since left the scene is still in the simulation."""
+    """Returns the objects that the preview changed, including any that have left the scene."""
     simulated = scene.rigidbody_world and scene.rigidbody_world.collection
     objects = dict.fromkeys([*scene.objects, *(simulated.objects if simulated else ())])
     return [obj for obj in objects if stored(obj).before_preview and is_editable(obj)]
 
 
 def _restore(scene: Any, objects: list[Any]) -> None:
-    lent = [obj for obj in objects if obj.rigid_body and not _has_own_body(obj)]
-    if lent:
-        # In one call, since Blender updates the scene after each. It wants a visible active object.
-        first, gone = lent[0], set(lent).difference(scene.objects)
+    temporary = [obj for obj in objects if obj.rigid_body and not _has_own_body(obj)]
+    if temporary:
+        # In one call, since Blender updates the scene after each.
+        # The operator needs a visible active object.
+        first, gone = temporary[0], set(temporary).difference(scene.objects)
         was_hidden, first.hide_viewport = first.hide_viewport, False
-        with _override(scene=scene, selected_objects=lent, object=first, active_object=first):
+        with _override(scene=scene, selected_objects=temporary, object=first, active_object=first):
             bpy.ops.rigidbody.objects_remove()
         first.hide_viewport = was_hidden
-        # Blender puts these back in the scene, so as not to lose them.
+        # Blender links these objects to the scene again, so that they keep a user.
         for obj in gone.intersection(scene.collection.objects):
             scene.collection.objects.unlink(obj)
     for obj in objects:
@@ -126,13 +132,13 @@ def _can_show(obj: Any, assignments: Assignments) -> bool:
     assert collider is not None
     if _has_own_body(obj):
         return is_editable(obj)
-    is_carried = assignments.root(obj) is not obj and collider.body == "dynamic"
+    is_compound_part = assignments.root(obj) is not obj and collider.body == "dynamic"
     is_local = not obj.library and not obj.override_library
     is_solid = obj.type == "MESH" and len(obj.data.polygons) > 0 and not collider.trigger
-    return is_local and is_solid and not is_carried and collider.shape != "none"
+    return is_local and is_solid and not is_compound_part and collider.shape != "none"
 
 
-def _lend_bodies(scene: Any, colliders: dict[Any, Collider]) -> None:
+def _add_bodies(scene: Any, colliders: dict[Any, Collider]) -> None:
     if not colliders:
         return
     is_new = scene.rigidbody_world is None
@@ -158,13 +164,13 @@ def _masks(
     colliders: list[Collider], table: GroupMatrix
 ) -> tuple[list[int], list[tuple[str, str, str]]]:
     filters = [Filter.of(collider, table) for collider in colliders]
-    sorts = list(dict.fromkeys(filters))
-    if not sorts:
+    distinct = list(dict.fromkeys(filters))
+    if not distinct:
         return [], []
-    places = {sort: place for place, sort in enumerate(sorts)}
-    numbers = [places[each] for each in filters]
-    columns = Filter(*np.array(sorts, np.int64).T)
-    rules = decide(columns.at(np.arange(len(sorts))[:, None])._replace(actor=1), columns)
+    indices = {each: index for index, each in enumerate(distinct)}
+    numbers = [indices[each] for each in filters]
+    columns = Filter(*np.array(distinct, np.int64).T)
+    rules = decide(columns.at(np.arange(len(distinct))[:, None])._replace(actor=1), columns)
     exists = ~np.diag(np.bincount(numbers) == 1)
     wanted = exists & (rules > Rule.TRIGGER)
     forbidden = exists & (rules >= Rule.MATRIX) & (rules <= Rule.TRIGGER)
@@ -173,10 +179,10 @@ def _masks(
     names = {group.bit: group.name for group in table.groups}
     wrong = {
         (
-            *sorted((names[sorts[a].bit], names[sorts[b].bit])),
+            *sorted((names[distinct[a].bit], names[distinct[b].bit])),
             "collide" if collides[a, b] else "ignore",
         )
-        for a, b in combinations_with_replacement(range(len(sorts)), 2)
+        for a, b in combinations_with_replacement(range(len(distinct)), 2)
         if (forbidden if collides[a, b] else wanted)[a, b]
     }
     return masks.take(numbers).tolist(), [(a, b, does) for a, b, does in sorted(wrong)]

@@ -1,4 +1,4 @@
-"""Tests that keep only what a game's ray for some groups would hit."""
+"""Picker filters that keep only what a game's ray for some query groups would hit."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .settings.resolve import Assignments
 
 
 def for_selecting(scene: Any) -> Callable[[], QueryFilter] | None:
-    """What makes the filter for the Pick tool and the marquee, or None if they have no limit."""
+    """Returns a filter factory for the Pick tool and the marquee, or None if the limit is off."""
     settings = scene.tussock_collision
     if not settings.limits_selecting:
         return None
@@ -25,9 +25,12 @@ def for_selecting(scene: Any) -> Callable[[], QueryFilter] | None:
 
 
 class QueryFilter:
-    """Holds Blender references, so make one for each use. Calling it tests an object."""
+    """A picker's `include` that passes only the colliders in some query groups.
 
-    def __init__(self, scene: Any, names: Iterable[str]) -> None:
+    The filter holds Blender references, so make a new one for each use.
+    """
+
+    def __init__(self, scene: bpy.types.Scene, names: Iterable[str]) -> None:
         self._assignments = Assignments(scene)
         self._instance_rules, self._table = (
             InstanceRules(self._assignments),
@@ -35,17 +38,20 @@ class QueryFilter:
         )
         self._mask = self._table.mask(names)
 
-    def __call__(self, obj: Any) -> bool:
-        """Whether it, or anything that it may place, would be hit."""
+    def __call__(self, obj: bpy.types.Object) -> bool:
+        """Returns whether the ray would hit the object, or any instance that the object may have."""
         placed = (
             self._instance_rules.colliders(obj) if self._instance_rules.may_collide(obj) else []
         )
         return any(self._is_hit(self._assignments.own(each)) for each in (obj, *placed))
 
     def parts(
-        self, obj: Any, parts: list[tuple[int, MeshSource | Wire]]
+        self, obj: bpy.types.Object, parts: list[tuple[int, MeshSource | Wire]]
     ) -> tuple[bool, list[bool]]:
-        """Whether its own surface would be hit, and each of these things that it places."""
+        """Returns whether the ray would hit the object's own surface, and each instanced part.
+
+        Each of `parts` is a source object's `session_uid` with its shape.
+        """
         settled = (
             self._instance_rules.settle(obj, parts)
             if self._instance_rules.may_collide(obj)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from os import PathLike
 from typing import Any
 
 import bpy
+from numpy.typing import ArrayLike
 
 from ..blender import files, lookup
 from ..core import arguments
@@ -29,21 +32,26 @@ from .settings.group_refs import Directory
 from .settings.properties import editable, stored
 from .settings.resolve import Assignments
 
-# Stands for an argument that was not given, where None has a meaning.
+# The default for an omitted argument, where None has a meaning of its own.
 _UNCHANGED: Any = type("Unchanged", (), {"__repr__": lambda _: "unchanged"})()
 
 _scenes = lookup.Finder("scenes")
 
 
 class CollisionWorld:
-    """docs/scripting.md is the guide. It keeps no Blender reference, so it outlasts an undo."""
+    """One scene's collision groups and colliders. docs/scripting.md is the guide.
 
-    def __init__(self, scene: Any) -> None:
+    A world keeps no Blender reference, so it stays valid after an undo. A call that fails raises
+    `TussockError` and changes nothing.
+    """
+
+    def __init__(self, scene: bpy.types.Scene) -> None:
         self._uid = lookup.checked(scene, bpy.types.Scene, "scene").session_uid
 
     @property
-    def scene(self) -> Any:
-        scene = _scenes.one(self._uid)
+    def scene(self) -> bpy.types.Scene:
+        """The scene that this world edits. Raises `TussockError` if the scene is gone."""
+        scene: bpy.types.Scene | None = _scenes.one(self._uid)
         if scene is None:
             raise TussockError("That scene is gone. Call api.collision() again.")
         if not hasattr(scene, "tussock_collision"):
@@ -55,56 +63,84 @@ class CollisionWorld:
         return Directory(self.scene).table
 
     def groups(self) -> list[Group]:
+        """Returns the groups, in the order of the panel's list."""
         return list(self._table.groups)
 
     def group_names(self) -> list[str]:
+        """Returns the groups' names, in the order of the panel's list."""
         return list(self._table.by_name)
 
-    def add_group(self, name: str, color: Any = None) -> Group:
+    def add_group(self, name: str, color: ArrayLike | None = None) -> Group:
+        """Adds a group on the lowest free bit, and returns it.
+
+        The new group collides with every group. `color` is sRGB from 0 to 1, and None picks one.
+        """
         table = self._table.with_group(name, None if color is None else checked_color(color))
         edit_groups.store(self.scene, table)
         return table.group(name)
 
     def rename_group(self, name: str, new_name: str) -> None:
+        """Renames a group, which keeps its bit, its members and its responses."""
         edit_groups.rename(self.scene, name, new_name)
 
     def remove_group(self, name: str, move_to: str | None = None) -> None:
-        """With no `move_to`, its members are flagged by the check until they get a group."""
+        """Removes a group, and moves its members to the group `move_to`.
+
+        Without `move_to`, exports leave the members out and `check` reports them.
+        """
         edit_groups.remove(self.scene, name, move_to)
 
     def move_group(self, name: str, place: int) -> None:
-        """Changes its place in the list, and not its bit."""
+        """Moves a group to the index `place` in the list. The group keeps its bit."""
         edit_groups.store(self.scene, self._table.moved(name, place))
 
-    def set_group_color(self, name: str, color: Any) -> None:
+    def set_group_color(self, name: str, color: ArrayLike) -> None:
+        """Sets a group's overlay colour, as sRGB from 0 to 1."""
         edit_groups.store(self.scene, self._table.recolored(name, color))
 
     def response(self, first: str, second: str) -> str:
+        """Returns "ignore", "collide" or "notify" for the two named groups."""
         return self._table.response(first, second)
 
     def set_response(self, first: str, second: str, response: str) -> None:
+        """Sets the two named groups to "ignore", "collide" or "notify", in both directions."""
         edit_groups.store(self.scene, self._table.with_response(first, second, response))
 
     def apply_preset(self, name: str) -> Import:
+        """Replaces the groups and the matrix with a built-in or saved preset's.
+
+        Groups that are in use stay. The result's notes say what was kept, removed or moved.
+        """
         return presets.apply(self.scene, name)
 
     def save_preset(self, name: str) -> None:
+        """Saves the groups and the matrix in the user's profile, replacing a preset of that name."""
         presets.save(name, self._table)
 
     def assign(
         self,
-        obj: Any,
+        obj: bpy.types.Object | Iterable[bpy.types.Object],
         group: str | None = _UNCHANGED,
         body: str = _UNCHANGED,
         trigger: bool = _UNCHANGED,
         *,
         shape: str = _UNCHANGED,
-        ignores: Any = _UNCHANGED,
-        query_groups: Any = _UNCHANGED,
+        ignores: str | Iterable[str] = _UNCHANGED,
+        query_groups: str | Iterable[str] | None = _UNCHANGED,
         user_word: int = _UNCHANGED,
         instances: str = _UNCHANGED,
     ) -> None:
-        """For one object or several. A group of None is their collection's."""
+        """Changes the collider settings of one object or several. Omitted settings stay.
+
+        `group` is a group's name, or None for the collection's default. `body` is "static",
+        "kinematic" or "dynamic". A `trigger` reports what enters it and stops nothing. `shape` is
+        "auto", "box", "sphere", "capsule", "convex", "mesh" or "none".
+
+        `ignores` names the groups that this collider alone ignores. `query_groups` names the groups
+        whose rays hit the collider, and None means its own group. `user_word` is 32 bits for the
+        game. `instances` says whose settings the object's instances get: "auto", "own" (their
+        sources'), "these" or "none".
+        """
         given = {
             "group": group,
             "body": body,
@@ -118,40 +154,53 @@ class CollisionWorld:
         changes = {name: value for name, value in given.items() if value is not _UNCHANGED}
         assign.assign(Directory(self.scene), assign.objects_from(obj), changes)
 
-    def unassign(self, obj: Any) -> None:
-        """One object or several stop being colliders, whatever their collections say."""
+    def unassign(self, obj: bpy.types.Object | Iterable[bpy.types.Object]) -> None:
+        """Stops one object or several from being colliders, even in a collection with a default."""
         assign.write(assign.objects_from(obj), {"group": "", "opts_out": True})
 
-    def collider(self, obj: Any) -> Collider | None:
+    def collider(self, obj: bpy.types.Object) -> Collider | None:
+        """Returns the settings that apply to an object, or None if it is not a collider."""
         return Assignments(self.scene).of(lookup.checked_object(obj, "obj"))
 
-    def group_of(self, obj: Any) -> str | None:
+    def group_of(self, obj: bpy.types.Object) -> str | None:
+        """Returns the name of an object's group, or None if it is not a collider."""
         collider = self.collider(obj)
         return collider and collider.group
 
-    def members(self, group: str) -> list[Any]:
-        """The scene's objects in that group."""
+    def members(self, group: str) -> list[bpy.types.Object]:
+        """Returns the scene's objects that are in the named group."""
         assignments, name = Assignments(self.scene), self._table.group(group).name
         return [o for o in self.scene.objects if (c := assignments.own(o)) and c.group == name]
 
-    def words(self, obj: Any, layout: str = "mask") -> tuple[Words, Words]:
-        """A collider's simulation and query words."""
+    def words(self, obj: bpy.types.Object, layout: str = "mask") -> tuple[Words, Words]:
+        """Returns a collider's four simulation words and four query words.
+
+        `layout` is "mask", "sdk" or "notify". An instancer gives the words that its instances
+        share, and raises `TussockError` if they differ.
+        """
         layout = arguments.choice(layout, "layout", LAYOUTS)
         return explain.words(self.scene, lookup.checked_object(obj, "obj"), layout)
 
-    def set_default_group(self, collection: Any, group: str | None) -> None:
+    def set_default_group(self, collection: bpy.types.Collection, group: str | None) -> None:
+        """Sets the group for a collection's objects that have none. None clears the default."""
         reference = "" if group is None else Directory(self.scene).reference(group)
         assign.write([_checked_collection(collection)], {"group": reference})
 
-    def add_aggregate(self, collection: Any, self_collision: bool = True) -> None:
+    def add_aggregate(self, collection: bpy.types.Collection, self_collision: bool = True) -> None:
+        """Makes a collection's bodies one entry in the broad phase.
+
+        `self_collision` says whether those bodies collide with each other.
+        """
         values = {"self_collision": arguments.flag(self_collision, "self_collision")}
         assign.write([_checked_collection(collection)], values | {"is_aggregate": True})
 
-    def remove_aggregate(self, collection: Any) -> None:
+    def remove_aggregate(self, collection: bpy.types.Collection) -> None:
+        """Stops a collection from being an aggregate."""
         assign.write([_checked_collection(collection)], {"is_aggregate": False})
 
     @property
     def broad_phase(self) -> str:
+        """PhysX's broad phase: "SAP", "MBP", "ABP", "PABP" or "GPU"."""
         return str(stored(self.scene).broad_phase)
 
     @broad_phase.setter
@@ -160,6 +209,7 @@ class CollisionWorld:
 
     @property
     def out_of_bounds(self) -> str:
+        """What the game does with a body outside every region: "delete", "disable", "move_back"."""
         return str(stored(self.scene).out_of_bounds).lower()
 
     @out_of_bounds.setter
@@ -167,54 +217,82 @@ class CollisionWorld:
         policy = arguments.choice(value, "out_of_bounds", OUT_OF_BOUNDS)
         editable(self.scene).out_of_bounds = policy.upper()
 
-    def add_region(self, low: Any, high: Any) -> Any:
-        """A new empty that spans these corners."""
-        return regions.add(self.scene, low, high)
+    def add_region(self, low: ArrayLike, high: ArrayLike) -> bpy.types.Object:
+        """Adds a broad phase region between two corners in world space, and returns its empty."""
+        region: bpy.types.Object = regions.add(self.scene, low, high)
+        return region
 
-    def make_region_grid(self, columns: int = 4, rows: int = 4) -> list[Any]:
+    def make_region_grid(self, columns: int = 4, rows: int = 4) -> list[bpy.types.Object]:
+        """Covers the colliders with a grid of regions, and returns the new empties.
+
+        The grid replaces the previous grid. Regions from `add_region` stay.
+        """
         return regions.make_grid(self.scene, read_level(self.scene), columns, rows)
 
-    def explain(self, a: Any, b: Any, layout: str = "mask") -> Explanation:
+    def explain(
+        self, a: bpy.types.Object, b: bpy.types.Object, layout: str = "mask"
+    ) -> Explanation:
+        """Returns whether two objects collide in this `layout`, and which rule decides."""
         a, b = lookup.checked_object(a, "a"), lookup.checked_object(b, "b")
         return explain.explain(self.scene, a, b, arguments.choice(layout, "layout", LAYOUTS))
 
     def check(self) -> list[Problem]:
+        """Returns what would go wrong in the engine, with the errors first."""
         return checks.check(read_level(self.scene))
 
     def pair_report(self) -> PairReport:
+        """Counts the pairs of shapes whose bounds overlap, and what filters those pairs out."""
         return pairs.report(read_level(self.scene))
 
-    def query_filter(self, groups: Any) -> QueryFilter:
-        """For a picker's `include`, while the scene stays as it is."""
+    def query_filter(self, groups: str | Iterable[str]) -> QueryFilter:
+        """Returns a picker's `include` that passes what a ray for the named groups would hit.
+
+        The filter is valid only until the scene changes.
+        """
         names = [self._table.group(name).name for name in assign.names_from(groups, "groups")]
         return QueryFilter(self.scene, names)
 
     def start_preview(self) -> Preview:
+        """Sets up Blender's rigid bodies to follow the matrix, and reports where they cannot."""
         return preview.start(self.scene)
 
     def end_preview(self) -> bool:
+        """Undoes `start_preview`. Returns whether a preview was running."""
         return preview.end(self.scene)
 
     def export(
         self,
-        path: Any,
+        path: str | PathLike[str],
         layout: str = "mask",
         *,
         up: str = "Z",
         units: str = "m",
-        header: Any = None,
+        header: str | PathLike[str] | None = None,
         ignored_pairs: str = "suppress",
         detail: str = "render",
     ) -> Export:
-        """JSON, with a C++ header at the path `header`. A `path` such as *.h gets only that."""
+        """Writes the level's collision as JSON, and returns the paths with notes on any losses.
+
+        `header` is a path for a C++ header. A `path` such as `level.h` gets only the header.
+        `layout` is "mask", "sdk" or "notify", `up` is "Z" or "Y", and `units` is "m" or "cm".
+        `ignored_pairs` is "suppress" or "kill", for the header's filter shader. `detail` is
+        "render" or "viewport".
+        """
         options = export_json.JsonOptions(layout, up, units, ignored_pairs, detail)
         return export_json.export(self.scene, path, header, options)
 
-    def import_level(self, path: Any) -> Import:
+    def import_level(self, path: str | PathLike[str]) -> Import:
+        """Reads an exported JSON file into the scene, and returns what changed.
+
+        An object with a shape's name takes the shape's settings. Other shapes get new objects.
+        """
         return import_json.import_level(self.scene, import_json.read(path))
 
-    def import_groups(self, path: Any) -> Import:
-        """Only the groups and the matrix: of an export, or of a game's project or its file."""
+    def import_groups(self, path: str | PathLike[str]) -> Import:
+        """Imports only the groups and the matrix, and returns what changed.
+
+        `path` is an exported JSON file, or a Unity, Godot or Unreal project's folder or file.
+        """
         if import_project.is_project(resolved := files.resolve(path)):
             return import_project.import_groups(self.scene, import_project.read(resolved))
         return import_json.import_groups(self.scene, import_json.read(path))

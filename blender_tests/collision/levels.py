@@ -58,17 +58,17 @@ def collection(name, parent=None):
 
 
 def everything(world):
-    """A level with one of each feature."""
+    """Builds a level with one of each feature."""
     world.apply_preset("Starter")
     world.set_group_color("Prop", (0.25, 0.5, 0.75))
     world.move_group("Zone", 1)
     world.broad_phase, world.out_of_bounds = "MBP", "move_back"
     world.assign(scenery.terrain("Ground", 6, 40), "World")
-    for place, shape in enumerate(["box", "sphere", "capsule", "convex"]):
-        obj = scenery.ball(shape.title(), (3 * place, 1, 8), detail=1)
+    for index, shape in enumerate(["box", "sphere", "capsule", "convex"]):
+        obj = scenery.ball(shape.title(), (3 * index, 1, 8), detail=1)
         obj.data.transform(Matrix.Translation((0.2, 0.3, 0.4)))
-        obj.rotation_euler, obj.scale = (0.3, 0.2 * place, 1), (1, 2, 0.5 if place else -0.5)
-        world.assign(obj, "Prop", "dynamic", shape=shape, user_word=2**31 + place)
+        obj.rotation_euler, obj.scale = (0.3, 0.2 * index, 1), (1, 2, 0.5 if index else -0.5)
+        world.assign(obj, "Prop", "dynamic", shape=shape, user_word=2**31 + index)
     collider(world, "Hero", "Player", (0, -9, 5), 1, body="kinematic", shape="capsule")
     collider(world, "Gate", "Zone", (0, -5, 3), trigger=True, ignores=["Enemy"])
     collider(world, "Fence", "World", (5, -5, 3), shape="box", query_groups=["Player", "Enemy"])
@@ -81,9 +81,9 @@ def everything(world):
     world.add_aggregate(doll, self_collision=False)
     for part in range(2):
         collider(world, f"Limb {part}", "Enemy", (9, 9, 5 + part), inside=doll, body="dynamic")
-    pieces = scenery.kit("Kit")
-    rock = collider(world, "Rock", "World", size=1, inside=pieces, shape="convex")
-    scenery.place("Placed", pieces, (-9, -9, 2)).scale = 2, 2, 2
+    sources = scenery.kit("Kit")
+    rock = collider(world, "Rock", "World", size=1, inside=sources, shape="convex")
+    scenery.place("Placed", sources, (-9, -9, 2)).scale = 2, 2, 2
     scenery.scatter_at("Rocks", [(0, 12, 1), (4, 12, 1)], rock)
     world.make_region_grid(2, 2)
 
@@ -104,7 +104,7 @@ def world_pose(document, shape):
 
 
 def world_points(document, shape):
-    """A mesh's vertices, or a box's corners, or the ends of a round shape's axis."""
+    """Returns a mesh's vertices, or a box's corners, or the ends of a round shape's axis."""
     if "radius" in shape:
         points = np.multiply([(-1, 0, 0), (1, 0, 0)], shape.get("half_height", 0))
     elif shape["type"] == "box":
@@ -126,7 +126,7 @@ def kinds(problems):
 
 
 def assert_same_level(found, wanted):
-    """The same to an engine, whatever the order of the lists and the objects behind them."""
+    """Asserts that an engine would see one level, whatever the lists' order and the objects."""
     lists = "notes", "regions", "aggregates", "actors", "shapes", "meshes"
     assert {k: v for k, v in found.items() if k not in lists} == {
         k: v for k, v in wanted.items() if k not in lists

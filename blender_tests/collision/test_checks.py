@@ -117,9 +117,9 @@ def test_the_report_and_the_check_agree_with_explaining_every_pair(world, seed):
             "trigger": chance.random() < 0.25,
             "ignores": chance.sample(names, chance.choice([0, 0, 3])),
         }
-        group, place = chance.choice(names), [chance.uniform(0, 4) for _ in range(3)]
+        group, location = chance.choice(names), [chance.uniform(0, 4) for _ in range(3)]
         home = chance.choice(homes)
-        objects.append(collider(world, f"N{number}", group, place, 2, home, **settings))
+        objects.append(collider(world, f"N{number}", group, location, 2, home, **settings))
     said = {pair: world.explain(*pair) for pair in combinations(objects, 2)}
     near = {(a, b): e for (a, b), e in said.items() if max(map(abs, a.location - b.location)) <= 2}
     left = [pair for pair, each in near.items() if each.outcome != "ignore"]

@@ -41,10 +41,10 @@ def test_pairs_past_the_twenty_bits_are_listed(world):
 
 
 def test_ending_puts_everything_back(world):
-    lent = collider(world, "Lent", body="dynamic")
+    plain = collider(world, "Plain", body="dynamic")
     world.start_preview()
     assert world.end_preview()
-    assert (lent.rigid_body, bpy.context.scene.rigidbody_world) == (None, None)
+    assert (plain.rigid_body, bpy.context.scene.rigidbody_world) == (None, None)
     assert len(bpy.data.collections) == 0
 
     own = bpy.context.view_layer.objects.active = collider(world, "Own")
@@ -54,7 +54,7 @@ def test_ending_puts_everything_back(world):
     world.start_preview()
     assert list(own.rigid_body.collision_collections) != before
     world.end_preview()
-    assert (list(own.rigid_body.collision_collections), lent.rigid_body) == (before, None)
+    assert (list(own.rigid_body.collision_collections), plain.rigid_body) == (before, None)
     assert not world.end_preview()
 
 

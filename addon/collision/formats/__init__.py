@@ -1,1 +1,1 @@
-"""The files that an engine reads. Nothing here needs Blender."""
+"""Collision files: the JSON export, the C++ header and game projects. None needs Blender."""

@@ -27,7 +27,7 @@ def query_words(collider: Collider, table: GroupMatrix) -> Words:
 
 
 def losses(level: Level, layout: str) -> list[str]:
-    """A sentence for each thing in the level that the layout cannot express."""
+    """Returns a sentence for each thing in the level that the layout cannot express."""
     if layout == "mask":
         return []
     table = level.table
@@ -39,11 +39,14 @@ def losses(level: Level, layout: str) -> list[str]:
     ]
     everything = table.mask(table.by_name)
     excepting, triggers, with_words = [], [], []
-    for piece in level.pieces:
-        own, name = Filter.of(piece.collider, table), f'"{piece.owner}"'
-        excepting += [name] * bool(own.ignored & own.row)
-        triggers += [name] * bool(own.trigger and own.collide_mask != everything)
-        with_words += [name] * bool(piece.collider.user_word)
+    for template in level.pieces:
+        own, name = Filter.of(template.collider, table), f'"{template.owner}"'
+        if own.ignored & own.row:
+            excepting.append(name)
+        if own.trigger and own.collide_mask != everything:
+            triggers.append(name)
+        if template.collider.user_word:
+            with_words.append(name)
     found = {
         f"cannot {lost_response}, so these only collide": pairs,
         "cannot let one collider ignore a group": excepting,

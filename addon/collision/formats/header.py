@@ -12,6 +12,8 @@ IGNORED_PAIRS = ("suppress", "kill")
 
 FIRST_WORDS = b"// Written by Tussock"
 
+_SDK_INCLUDE = "#include <extensions/PxDefaultSimulationFilterShader.h>\n"
+
 _FRAME = Template("""\
 // Written by Tussock for the "$layout" layout. Edit the groups in Blender, not here.
 #pragma once
@@ -123,7 +125,7 @@ def text(table: GroupMatrix, layout: str, ignored_pairs: str) -> str:
     }
     return _FRAME.substitute(
         layout=layout,
-        includes="#include <extensions/PxDefaultSimulationFilterShader.h>\n" * (layout == "sdk"),
+        includes=_SDK_INCLUDE if layout == "sdk" else "",
         version=FORMAT_VERSION,
         enumerators="\n".join(f"  {identifier} = {bit}," for bit, identifier in enumerators),
         names="\n".join(f"  {names.get(bit, 'nullptr')}," for bit in range(max(names) + 1)),

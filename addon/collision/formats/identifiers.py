@@ -9,10 +9,13 @@ from ..model.groups import GroupMatrix
 
 
 def of_groups(table: GroupMatrix) -> dict[int, str]:
-    """By bit. They start with "e" and no small letter, as PhysX's do, so none is a keyword."""
+    """Returns each group's identifier, by bit.
+
+    As in PhysX, an identifier starts with "e" and then no small letter, so none is a keyword.
+    """
     stems = {group.bit: _stem(group.name) for group in table.groups}
     counts = Counter(stems.values())
-    # No stem has an underscore, so a suffix cannot make two alike.
+    # No stem has an underscore, so a suffix cannot make two identifiers equal.
     return {
         bit: f"e{stem}" if stem and counts[stem] == 1 else f"e{stem or 'Group'}_{bit}"
         for bit, stem in stems.items()
@@ -20,7 +23,7 @@ def of_groups(table: GroupMatrix) -> dict[int, str]:
 
 
 def literal(text: str) -> str:
-    """UTF-8. An octal escape has a fixed length, so it cannot swallow what follows."""
+    """Returns a UTF-8 string literal. Escapes are octal, whose fixed length cannot run on."""
     characters = (chr(byte) for byte in text.encode())
     return '"{}"'.format(
         "".join(c if re.fullmatch(r"[A-Za-z0-9 _.-]", c) else f"\\{ord(c):03o}" for c in characters)

@@ -1,4 +1,4 @@
-"""Reads an exported level, and refuses one that is damaged before anything is changed."""
+"""Reads an exported level, and refuses a damaged file before anything is changed."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ _ROTATIONS = {"actors": "rotation", "shapes": "local_rotation"}
 
 
 class Document(NamedTuple):
-    """`content` is the parsed file, which fits the schema and refers to nothing that is missing."""
+    """A checked export. `content` fits the schema, and all of its references resolve."""
 
     table: GroupMatrix
     content: dict[str, Any]
@@ -92,7 +92,7 @@ def parse(data: bytes, file_name: str) -> Document:
 
 
 def _convert_integers(content: dict[str, Any]) -> None:
-    """JSON Schema counts 1.0 as an integer, and Python cannot index with it."""
+    """Turns 1.0 into 1. JSON Schema counts both as integers, but a float cannot be an index."""
     for key, names in _INTEGERS.items():
         for item, name in product(content[key], names):
             if isinstance(item.get(name), float):
@@ -122,22 +122,22 @@ def _faults(document: Document) -> Iterator[str]:
         if len({item["id"] for item in content[key]}) < len(content[key]):
             yield f"two {key} have the same id"
     for key in _NAMES:
-        for place, item in enumerate(content[key]):
-            yield from (f"{key}[{place}] {fault}" for fault in _faults_of_item(key, item, content))
-    for place, mesh in enumerate(content["meshes"]):
+        for index, item in enumerate(content[key]):
+            yield from (f"{key}[{index}] {fault}" for fault in _faults_of_item(key, item, content))
+    for index, mesh in enumerate(content["meshes"]):
         vertices, triangles = mesh["vertices"], mesh["triangles"]
         if (
             len(vertices) % 3
             or len(triangles) % 3
             or max(triangles, default=0) >= len(vertices) / 3
         ):
-            yield f"meshes[{place}] lacks part of a vertex or a triangle"
-    for place, shape in enumerate(content["shapes"]):
+            yield f"meshes[{index}] lacks part of a vertex or a triangle"
+    for index, shape in enumerate(content["shapes"]):
         for name in document.collider(shape).group_names:
             if name not in document.table.by_name:
-                yield f'shapes[{place}] names the group "{name}", which the file lacks'
+                yield f'shapes[{index}] names the group "{name}", which the file lacks'
         if shape["type"] == "mesh" and not content["meshes"][shape["mesh"]]["triangles"]:
-            yield f"shapes[{place}] has a mesh with no triangles"
+            yield f"shapes[{index}] has a mesh with no triangles"
 
 
 def _faults_of_item(key: str, item: dict[str, Any], content: dict[str, Any]) -> Iterator[str]:

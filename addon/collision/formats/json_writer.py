@@ -1,4 +1,4 @@
-"""Writes a level as JSON, an item to a line. level.schema.json describes it."""
+"""Writes a level as JSON, one item to a line. level.schema.json describes the format."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ FORMAT, FORMAT_VERSION = "tussock-collision", 1
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 
 
-def pieces(level: Level, layout: str, up: str, units: str, notes: list[str]) -> Iterator[bytes]:
+def chunks(level: Level, layout: str, up: str, units: str, notes: list[str]) -> Iterator[bytes]:
     factor, table = level.metres_per_unit * UNITS_PER_METRE[units], level.table
     writer = Records(level, layout, AXES[up], factor)
     head = {
@@ -42,8 +42,9 @@ def pieces(level: Level, layout: str, up: str, units: str, notes: list[str]) -> 
     ).encode()
     for key, items in lists.items():
         yield f',\n "{key}": ['.encode()
-        for place, item in enumerate(items):
-            # Half a character in a name comes out as a JSON escape.
-            yield f"{',' * bool(place)}\n  {_encode(item)}".encode(errors="backslashreplace")
+        for index, item in enumerate(items):
+            # A lone surrogate in a name comes out as a JSON escape.
+            comma = "," if index else ""
+            yield f"{comma}\n  {_encode(item)}".encode(errors="backslashreplace")
         yield b"\n ]"
     yield b"\n}\n"

@@ -16,14 +16,14 @@ from . import filter_data
 
 
 class Records:
-    """`axes` and `factor` take Blender's axes and units to the file's."""
+    """Converts a level to records. `axes` and `factor` map Blender's axes and units to the file's."""
 
     def __init__(self, level: Level, layout: str, axes: Floats, factor: float) -> None:
         self._level, self._layout, self._axes = level, layout, axes
         self._factor = factor
         self._frames = rotations.nearest(level.actor_matrices[:, :, :3])
         self._origins = level.actor_matrices[:, :, 3]
-        # Each distinct mesh's vertices and triangles, with its place in the file.
+        # Each distinct mesh's vertices and triangles, with its index in the file.
         self._meshes: dict[tuple[bytes, bytes], int] = {}
         self._known: dict[tuple[Geometry, int, bytes], int] = {}
 
@@ -58,21 +58,21 @@ class Records:
         for shape, form, (position, rotation) in zip(
             level.shapes, self.forms(), poses, strict=True
         ):
-            piece = level.pieces[shape.piece]
+            template = level.pieces[shape.piece]
             yield {
                 "id": shape.id,
-                "object": piece.object,
-                "source": piece.source,
-                "owner": piece.owner,
+                "object": template.object,
+                "source": template.source,
+                "owner": template.owner,
                 "actor": shape.actor,
-                **settings[piece.collider],
+                **settings[template.collider],
                 **form,
                 "local_position": position,
                 "local_rotation": rotation,
             }
 
     def meshes(self) -> Iterator[dict[str, Any]]:
-        """Those that `shapes` or `forms` has used."""
+        """Yields the meshes that `shapes` or `forms` has referred to so far."""
         for vertices, triangles in self._meshes:
             yield {
                 "vertices": np.frombuffer(vertices).tolist(),
@@ -141,6 +141,6 @@ class Records:
         return zip(_rounded(self._points(positions)), _rounded(turned, 7), strict=True)
 
 
-def _rounded(values: Floats, places: int = 6) -> Any:
+def _rounded(values: Floats, decimals: int = 6) -> Any:
     # Adding zero turns -0.0 into 0.0.
-    return (values.round(places) + 0.0).tolist()
+    return (values.round(decimals) + 0.0).tolist()

@@ -29,7 +29,7 @@ class _Ids:
 
 
 class Builder:
-    """Matrices come as (n, 4, 4), transposed as Blender stores them."""
+    """Fills a level. Matrices are given as (n, 4, 4), transposed as Blender stores them."""
 
     def __init__(self, level: Level) -> None:
         self.level = level
@@ -50,7 +50,7 @@ class Builder:
             )
 
     def aggregate(self, collection: Any, placement: str = "") -> int | None:
-        """Each placement of an instanced collection is an aggregate of its own."""
+        """Returns an aggregate's index. Each instance of a collection is a separate aggregate."""
         if collection is None:
             return None
         aggregates = self.level.aggregates
@@ -66,28 +66,28 @@ class Builder:
         actors: list[Actor],
         matrices: Floats,
         rows: Sequence[int] = (-1,),
-        is_whole: bool = False,
+        is_top_level: bool = False,
     ) -> range:
         known = self.level.actors
         for actor in actors:
             given = self._actor_ids.distinct(actor.id)
             known.append(actor if given == actor.id else actor._replace(id=given))
         self._actor_matrices.append(matrices)
-        self.level.actor_rows += [(row, is_whole) for row in rows]
+        self.level.actor_rows += [(row, is_top_level) for row in rows]
         return range(len(known) - len(actors), len(known))
 
     def add_shapes(
         self,
-        piece: ShapeTemplate,
+        template: ShapeTemplate,
         ids: list[str],
         actors: Any,
         matrices: Floats,
         rows: Sequence[int] = (-1,),
     ) -> None:
-        level, place = self.level, len(self.level.pieces)
-        level.pieces.append(piece)
+        level, index = self.level, len(self.level.pieces)
+        level.pieces.append(template)
         level.shapes += [
-            Shape(self._shape_ids.distinct(wanted), place, actor)
+            Shape(self._shape_ids.distinct(wanted), index, actor)
             for wanted, actor in zip(ids, actors, strict=True)
         ]
         self._shape_matrices.append(matrices)

@@ -1,4 +1,4 @@
-"""Has Blender evaluate colliders as a game needs them, for a while.
+"""Temporarily makes Blender evaluate colliders as a game needs them: enabled and at rest.
 
 Colliders are often disabled in viewports, and then they have no transform and no modifiers.
 """
@@ -17,16 +17,16 @@ from ..settings.properties import stored
 
 
 def reveal_at_rest(
-    changes: TemporaryEdits, scene: Any, objects: set[Any], placing: set[Any]
+    changes: TemporaryEdits, scene: Any, objects: set[Any], instancers: set[Any]
 ) -> None:
-    """`placing` has those whose instances are needed too."""
+    """Enables the objects and stops their motion. `instancers` need their instances too."""
     swaying = [(obj, each) for obj in objects for each in obj.modifiers if _sways(each)]
-    # Stopping the grass on a terrain would cost two evaluations of it, and move no shape.
-    for modifier in [m for obj, m in swaying if obj in placing or not _is_still_ground(obj)]:
+    # Stopping the grass on a terrain would cost two evaluations, and move no shape.
+    for modifier in [m for obj, m in swaying if obj in instancers or not _is_still_ground(obj)]:
         changes.set(modifier, "show_viewport", False)
-    removal_list.stop_showing(changes, placing)
+    removal_list.stop_showing(changes, instancers)
     changes.reveal(objects, with_collections=True)
-    changes.open_eyes(filter(may_instance, placing))
+    changes.open_eyes(filter(may_instance, instancers))
     simulation = scene.rigidbody_world
     if stored(scene).is_previewing and simulation and simulation.enabled:
         simulated = [obj for obj in objects if obj.rigid_body]

@@ -1,4 +1,4 @@
-"""Gives each placement of an instanced collider its shape, its actor and its aggregate."""
+"""Gives each instance of a collider its shape, its actor and its aggregate."""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ from .shapes import Bodies
 
 
 class _Run(NamedTuple):
-    """Every placement of one source, in the order of their keys. A bare body has no piece."""
+    """All instances of one source, in the order of their keys. A bare body has no template."""
 
     placed: PlacedCollider
-    piece: ShapeTemplate | None
+    template: ShapeTemplate | None
     labels: list[str]
     matrices: Floats
     rows: list[int]
@@ -32,10 +32,10 @@ def add_instances(bodies: Bodies, instancer: Any, contents: Contents) -> None:
     runs = _runs(bodies, instancer, contents)
     if bodies.rules.parent_body(instancer):
         for run in runs:
-            if run.piece:
+            if run.template:
                 parent_bodies = [bodies.actor(instancer)] * len(run.labels)
                 bodies.builder.add_shapes(
-                    run.piece, run.ids(), parent_bodies, run.matrices, run.rows
+                    run.template, run.ids(), parent_bodies, run.matrices, run.rows
                 )
         return
     if bodies.rules.overrides_settings(instancer):
@@ -49,48 +49,56 @@ def add_instances(bodies: Bodies, instancer: Any, contents: Contents) -> None:
         families.setdefault(root, []).append(run)
     for root, family in families.items():
         head = next((run for run in family if run.placed.source == root), None)
-        is_whole = head and all(_follows(bodies, run, head) for run in family if run is not head)
-        for lead, members in [(head, family)] if head and is_whole else [(r, [r]) for r in family]:
-            if any(run.piece for run in members):
+        is_one_body = head and all(_follows(bodies, run, head) for run in family if run is not head)
+        for lead, members in (
+            [(head, family)] if head and is_one_body else [(r, [r]) for r in family]
+        ):
+            if any(run.template for run in members):
                 actors = _add_actors(bodies, instancer, lead)
                 for run in members:
-                    if run.piece:
+                    if run.template:
                         bodies.builder.add_shapes(
-                            run.piece, run.ids(), actors, run.matrices, run.rows
+                            run.template, run.ids(), actors, run.matrices, run.rows
                         )
 
 
 def _runs(bodies: Bodies, instancer: Any, contents: Contents) -> list[_Run]:
-    parts, kinds, matrices, keys, _ = contents
+    parts, prototype_indices, matrices, keys, _ = contents
     settled = bodies.rules.settle(instancer, [(part.source, part.shape) for part in parts])
     # One source can come as several parts, such as through two branches of a node tree.
-    places: dict[tuple[PlacedCollider, object], list[int]] = {}
-    for place, placed in enumerate(settled):
+    part_indices: dict[tuple[PlacedCollider, object], list[int]] = {}
+    for index, placed in enumerate(settled):
         if placed:
             is_generated = placed.source == placed.owner and bodies.rules.overrides_settings(
                 placed.source
             )
-            places.setdefault((placed, place if is_generated else None), []).append(place)
+            part_indices.setdefault((placed, index if is_generated else None), []).append(index)
     order = np.lexsort(keys.T[::-1])
     order = order[keys[order, ID] != NO_ID]
-    ordered_kinds, runs, total = kinds.take(order), [], 0
-    for (placed, _), found in sorted(places.items(), key=lambda item: item[0][0].source.name_full):
+    ordered_prototypes, runs, total = prototype_indices.take(order), [], 0
+    for (placed, _), found in sorted(
+        part_indices.items(), key=lambda item: item[0][0].source.name_full
+    ):
         is_wanted = np.zeros(len(parts), bool)
         is_wanted[found] = True
-        rows = order[is_wanted.take(ordered_kinds)]
+        rows = order[is_wanted.take(ordered_prototypes)]
         bodies.builder.make_room(total := total + len(rows), instancer)
         if len(rows) and bodies.is_finite(instancer, placements := matrices.take(rows, 0)):
-            piece = bodies.piece(instancer, placed, parts[found[0]].shape)
+            template = bodies.piece(instancer, placed, parts[found[0]].shape)
             runs.append(
                 _Run(
-                    placed, piece, _labels(instancer, keys.take(rows, 0)), placements, rows.tolist()
+                    placed,
+                    template,
+                    _labels(instancer, keys.take(rows, 0)),
+                    placements,
+                    rows.tolist(),
                 )
             )
     return runs
 
 
 def _labels(instancer: Any, keys: Ints) -> list[str]:
-    """A collection is placed once. A scatter's instances go by their ids."""
+    """Labels a scatter's instances by their ids, and a collection instance by its name alone."""
     name = instancer.name_full
     if is_collection_instance(instancer):
         return [name] * len(keys)
@@ -99,10 +107,10 @@ def _labels(instancer: Any, keys: Ints) -> list[str]:
 
 
 def _add_as_the_instancers(bodies: Bodies, instancer: Any, runs: list[_Run]) -> None:
-    """Each whole instance is one body."""
+    """Adds instances that take the instancer's settings. Each top-level instance is one body."""
     builder, actors = bodies.builder, {}
     for run in runs:
-        if run.piece is None:
+        if run.template is None:
             continue
         if is_collection_instance(instancer):
             actors[instancer.name_full] = bodies.actor(instancer)
@@ -110,11 +118,13 @@ def _add_as_the_instancers(bodies: Bodies, instancer: Any, runs: list[_Run]) -> 
         aggregate = builder.aggregate(bodies.assignments.aggregate(instancer)) if new else None
         body = run.placed.collider.body
         added = [Actor(label, instancer.name_full, body, aggregate) for label in new]
-        rows = [run.rows[place] for place in new.values()]
-        numbers = builder.add_actors(added, run.matrices[list(new.values())], rows, is_whole=True)
+        rows = [run.rows[index] for index in new.values()]
+        numbers = builder.add_actors(
+            added, run.matrices[list(new.values())], rows, is_top_level=True
+        )
         actors.update(zip(new, numbers, strict=True))
         builder.add_shapes(
-            run.piece, run.ids(), [actors[each] for each in run.labels], run.matrices, run.rows
+            run.template, run.ids(), [actors[each] for each in run.labels], run.matrices, run.rows
         )
 
 
@@ -137,7 +147,7 @@ def _add_actors(bodies: Bodies, instancer: Any, run: _Run) -> range:
 
 
 def _follows(bodies: Bodies, child: _Run, parent: _Run) -> bool:
-    """Whether the two are always placed together, as they are modelled."""
+    """Returns whether every instance of `child` keeps its modelled pose relative to `parent`."""
     if child.labels != parent.labels:
         return False
     own, parents = (bodies.matrix(run.placed.source).astype(np.float64) for run in (child, parent))
@@ -146,7 +156,10 @@ def _follows(bodies: Bodies, child: _Run, parent: _Run) -> bool:
 
 
 def _report_rival_overriders(bodies: Bodies, instancer: Any) -> None:
-    """Blender says what a nested instance shows, but not which inner placer it came through."""
+    """Reports nested instancers that override the same source with different settings.
+
+    Blender says what a nested instance shows, but not which inner instancer it came through.
+    """
     first: dict[Any, Any] = {}
     for overrider in bodies.rules.overriders(instancer):
         for source in bodies.rules.overridden_by(overrider):
@@ -154,7 +167,7 @@ def _report_rival_overriders(bodies: Bodies, instancer: Any) -> None:
             if bodies.assignments.of(rival) != bodies.assignments.of(overrider):
                 message = (
                     f'Inside "{instancer.name_full}", "{rival.name_full}" and '
-                    f'"{overrider.name_full}" place the same things with different settings, and '
+                    f'"{overrider.name_full}" place the same objects with different settings, and '
                     "only the second's are used. Make one of them real."
                 )
                 bodies.builder.report(

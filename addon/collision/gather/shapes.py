@@ -1,8 +1,7 @@
-"""Turns one collider into a piece and finds its actor, reporting what has to be left out."""
+"""Makes a collider's shape template and finds its actor, reporting what has to be left out."""
 
 from __future__ import annotations
 
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -22,17 +21,17 @@ from ..settings.resolve import Assignments, ancestors
 from .builder import Builder
 
 # Far past any level, and within what the schema allows.
-_FARTHEST = 1e12
+_MAX_COORDINATE = 1e12
 
 
 def is_in_reach(matrices: Floats) -> bool:
-    return bool(np.abs(matrices).max(initial=0) < _FARTHEST)
+    return bool(np.abs(matrices).max(initial=0) < _MAX_COORDINATE)
 
 
 class Bodies:
-    """Serves one reading of one scene.
+    """Makes the shapes and actors for one reading of one scene.
 
-    `involved` has every collider that it may be asked about, and `placing` those with instances.
+    `involved` has every collider that may be asked for, and `instancers` those with instances.
     """
 
     def __init__(
@@ -42,19 +41,19 @@ class Bodies:
         builder: Builder,
         depsgraph: Any,
         involved: set[Any],
-        placing: set[Any],
+        instancers: set[Any],
     ) -> None:
         self.assignments, self.rules, self.builder = assignments, rules, builder
-        self.depsgraph, self._placing = depsgraph, placing
+        self.depsgraph, self._instancers = depsgraph, instancers
         self._geometries = Geometries()
         self._actors: dict[Any, int] = {}
-        children = placing.union(filter(assignments.own, involved))
+        children = instancers.union(filter(assignments.own, involved))
         self._parents = {each for child in children for each in ancestors(child)}
 
     def piece(
         self, obj: Any, placed: PlacedCollider, instanced: MeshSource | Wire | None
     ) -> ShapeTemplate | None:
-        """`instanced` is an instance's shape, or None for the object's own."""
+        """Returns a shape template. `instanced` is an instance's shape, or None for the object's."""
         source, owner, collider = placed
         kind = self._kind(placed)
         if kind == "none" or collider.group not in self.builder.level.table.by_name:
@@ -65,7 +64,7 @@ class Bodies:
             geometry = self._geometries.of_surface(source.evaluated_get(self.depsgraph), kind)
         else:
             geometry = self._geometries.of_empty(source)
-        if instanced is None and source in self._placing and not has_surface(source):
+        if instanced is None and source in self._instancers and not has_surface(source):
             return None
         if geometry is None:
             message = (
@@ -85,7 +84,7 @@ class Bodies:
         return False
 
     def actor(self, obj: Any, matrix: Floats | None = None) -> int:
-        """The actor of an object in the view layer. Its matrix saves reading that again."""
+        """Returns the index of an object's actor. Passing `matrix` saves reading it again."""
         root = self.assignments.root(obj)
         if root not in self._actors:
             if matrix is None or root is not obj:
@@ -124,7 +123,10 @@ class Bodies:
 
     def _report_rival_collections(self, obj: Any) -> None:
         givers, name = self.assignments.givers(obj), self.assignments.directory.name
-        for first, other in product(givers[:1], givers[1:]):
+        if len(givers) < 2:
+            return
+        first, *others = givers
+        for other in others:
             differs = name(stored(other).group) != name(stored(first).group)
             if differs and first not in other.children_recursive:
                 message = (
@@ -150,7 +152,7 @@ _NO_TRIANGLES = np.empty((0, 3), np.int32)
 
 
 class Geometries:
-    """Each method gives None where there is nothing to fit that kind of shape to."""
+    """Caches geometry. Each method returns None if there is nothing to fit the shape to."""
 
     def __init__(self) -> None:
         self._known: dict[tuple[object, str], Geometry | None] = {}

@@ -22,7 +22,11 @@ _MAX_NOTES = 100
 
 
 class Export(NamedTuple):
-    """`notes` has a sentence for each thing that the files leave out or cannot express."""
+    """The result of `CollisionWorld.export`.
+
+    `paths` are the written files, and `shapes` counts the exported shapes. `notes` has a sentence
+    for each thing that the files leave out or cannot express.
+    """
 
     paths: list[Path]
     shapes: int
@@ -53,18 +57,18 @@ def export(scene: Any, path: Any, header_path: Any, options: JsonOptions) -> Exp
     notes = losses(level, layout)
     contents: dict[Path, Iterable[bytes]] = {}
     header_notes: list[str] = []
-    for place, each in enumerate(paths):
-        if place or each.suffix.lower() in _HEADER_SUFFIXES:
+    for index, each in enumerate(paths):
+        if index > 0 or each.suffix.lower() in _HEADER_SUFFIXES:
             contents[each] = [header.text(level.table, layout, ignored_pairs).encode()]
             header_notes = header.losses(layout, ignored_pairs)
         else:
-            contents[each] = json_writer.pieces(level, layout, up, units, notes)
+            contents[each] = json_writer.chunks(level, layout, up, units, notes)
     files.write_together(contents)
     return Export(paths, len(level.shapes), notes + header_notes)
 
 
 def header_beside(path: Any) -> tuple[Path, list[str]]:
-    """A path for the header of a JSON file, and a note if another file has the usual one."""
+    """Returns a path for a JSON file's header, with a note if the usual path is taken."""
     target = files.resolve(path)
     paths = (target.with_name(f"{stem}.h") for stem in files.numbered(target.stem))
     free, usual = next(filter(_is_free_for_a_header, paths)), target.with_suffix(".h")

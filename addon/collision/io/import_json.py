@@ -25,7 +25,11 @@ from .placeholders import Placeholders
 
 
 class Import(NamedTuple):
-    """`updated` and `created` count objects. `notes` says what else changed, or could not."""
+    """The result of importing a level, groups or a preset.
+
+    `groups` counts the imported groups, and `updated` and `created` count objects. `notes` says
+    what else changed, and what could not be imported.
+    """
 
     groups: int
     updated: int
@@ -39,7 +43,7 @@ def read(path: Any) -> Document:
 
 
 def replace_groups(scene: Any, table: GroupMatrix) -> Import:
-    """Groups that the table lacks stay only if something uses them."""
+    """Replaces the scene's groups. A group that `table` lacks stays only if it is in use."""
     old, used = Directory(scene).table, edit_groups.names_in_use(scene)
     new = table.keeping(old, [name for name in old.by_name if name in used])
     edit_groups.store(scene, new)
@@ -62,7 +66,7 @@ def _notes(found: dict[str, list[str]]) -> list[str]:
 
 
 def import_level(scene: Any, document: Document) -> Import:
-    # Reading can be refused, so it is tried before anything changes.
+    # Reading the scene can fail, so try that before changing anything.
     read_level(scene)
     result = import_groups(scene, document)
     settings, content = editable(scene), document.content
@@ -86,13 +90,13 @@ def import_level(scene: Any, document: Document) -> Import:
 
 
 def _by_name(blocks: Any) -> dict[str, Any]:
-    """Also by the names that they were imported as."""
+    """Maps data-blocks by their full names, and by the names that they were imported as."""
     earlier = {stored(each).imported_as: each for each in blocks if stored(each).imported_as}
     return earlier | {each.name_full: each for each in blocks}
 
 
 def _differing(scene: Any, document: Document) -> list[str]:
-    """The ids of the file's shapes that the scene lacks, or has otherwise."""
+    """Returns the ids of the file's shapes that are missing or different in the scene."""
     level, objects = read_level(scene), _by_name(scene.objects)
     present = {shape.id: shape for shape in level.shapes}
 
@@ -108,19 +112,19 @@ def _differing(scene: Any, document: Document) -> list[str]:
     return [shape["id"] for shape in document.content["shapes"] if not is_same(shape)]
 
 
-def _changes(wanted: Collider, piece: ShapeTemplate | None) -> dict[str, Any]:
-    if piece is None:
+def _changes(wanted: Collider, template: ShapeTemplate | None) -> dict[str, Any]:
+    if template is None:
         return wanted._asdict()
-    present = piece.collider._replace(shape=piece.kind)
+    present = template.collider._replace(shape=template.kind)
     return {k: v for k, v in wanted._asdict().items() if not _same(v, getattr(present, k))}
 
 
 class _Importer:
-    """Objects are matched by name. One that is there keeps its place, and takes the settings."""
+    """Matches shapes to objects by name. An existing object takes the settings and does not move."""
 
     def __init__(self, scene: Any, document: Document, level: Level) -> None:
         self._scene, self._document, self._directory = scene, document, Directory(scene)
-        self._stand_ins = Placeholders(document.content, level.metres_per_unit)
+        self._placeholders = Placeholders(document.content, level.metres_per_unit)
         self._anywhere = {obj.name_full: obj for obj in bpy.data.objects}
         self._objects = _by_name(scene.objects)
         forms = {
@@ -128,7 +132,7 @@ class _Importer:
         }
         self._form_counts = Counter(owner for owner, *_ in forms)
         self._inside = _by_name(scene.collection.children_recursive)
-        self._pieces = {shape.id: level.pieces[shape.piece] for shape in level.shapes}
+        self._templates = {shape.id: level.pieces[shape.piece] for shape in level.shapes}
         self._collections = {c.name_full: c for c in bpy.data.collections}
         self._homes: dict[int | None, Any] = {}
         self.updated: set[Any] = set()
@@ -137,7 +141,7 @@ class _Importer:
 
     def add_regions(self) -> None:
         for region in self._document.content["regions"]:
-            box = np.sort(self._stand_ins.points([region["min"], region["max"]]), axis=0).ravel()
+            box = np.sort(self._placeholders.points([region["min"], region["max"]]), axis=0).ravel()
             obj = self._objects.get(region["name"])
             if obj and stored(obj).is_region and is_editable(obj):
                 regions.place(obj, box)
@@ -167,10 +171,10 @@ class _Importer:
             self._put_in_aggregate(root, actor["aggregate"], is_plain)
 
     def _create_root(self, actor: dict[str, Any], shapes: list[Any]) -> Any:
-        pose = self._stand_ins.pose(actor["position"], actor["rotation"])
+        pose = self._placeholders.pose(actor["position"], actor["rotation"])
         own = next((each for each in shapes if each["id"] == actor["id"]), None)
         if own:
-            root = self._stand_ins.for_shape(own, pose, is_root=True)
+            root = self._placeholders.for_shape(own, pose, is_root=True)
             collider = self._document.collider(own)
         else:
             root = bpy.data.objects.new(actor["id"], None)
@@ -180,8 +184,8 @@ class _Importer:
         return root
 
     def _create_child(self, root: Any, actor: dict[str, Any], shape: dict[str, Any]) -> None:
-        pose = self._stand_ins.pose(actor["position"], actor["rotation"])
-        child = self._stand_ins.for_shape(shape, pose, is_root=False)
+        pose = self._placeholders.pose(actor["position"], actor["rotation"])
+        child = self._placeholders.for_shape(shape, pose, is_root=False)
         child.parent, child.matrix_parent_inverse = root, root.matrix_world.inverted_safe()
         self._adopt(child, shape["id"], self._document.collider(shape), actor)
 
@@ -192,11 +196,15 @@ class _Importer:
         self.created += 1
 
     def _update(self, obj: Any, shape: dict[str, Any]) -> None:
-        self._write(obj, _changes(self._document.collider(shape), self._pieces.get(shape["id"])))
+        self._write(obj, _changes(self._document.collider(shape), self._templates.get(shape["id"])))
 
     def _update_placed(self, owner: Any, shape: dict[str, Any]) -> None:
-        """A placer has one shape setting, so pieces that differ must each hold their own."""
-        changes = _changes(self._document.collider(shape), self._pieces.get(shape["id"]))
+        """Updates an instanced shape.
+
+        An instancer has only one shape setting, so sources whose shapes differ each store their
+        own.
+        """
+        changes = _changes(self._document.collider(shape), self._templates.get(shape["id"]))
         source = self._anywhere.get(shape["source"], owner)
         if source != owner and self._form_counts[shape["owner"]] > 1:
             form = {key: changes.pop(key) for key in ("shape", "trigger") if key in changes}
@@ -206,7 +214,7 @@ class _Importer:
 
     def _update_bare_body(self, root: Any, actor: dict[str, Any], shape: dict[str, Any]) -> None:
         settings = stored(root)
-        if shape["id"] not in self._pieces and not settings.group:
+        if shape["id"] not in self._templates and not settings.group:
             self._write(root, {"group": shape["group"], "shape": "none"})
         if settings.body.lower() != actor["body"]:
             self._write(root, {"body": actor["body"]})
@@ -218,18 +226,18 @@ class _Importer:
         elif changes:
             self.refused.append(obj.name_full)
 
-    def _put_in_aggregate(self, root: Any, place: int, is_plain: bool) -> None:
-        aggregate = self._document.content["aggregates"][place]
+    def _put_in_aggregate(self, root: Any, index: int, is_plain: bool) -> None:
+        aggregate = self._document.content["aggregates"][index]
         if is_plain or aggregate["id"] == aggregate["name"]:
-            collection = self._home(place)
+            collection = self._home(index)
             if root.name not in collection.all_objects:
                 collection.objects.link(root)
-        elif (kit := self._collections.get(aggregate["name"])) and is_editable(kit):
-            _mark(kit, aggregate)
+        elif (instanced := self._collections.get(aggregate["name"])) and is_editable(instanced):
+            _mark(instanced, aggregate)
 
-    def _home(self, place: int | None) -> Any:
-        if place not in self._homes:
-            aggregate = None if place is None else self._document.content["aggregates"][place]
+    def _home(self, index: int | None) -> Any:
+        if index not in self._homes:
+            aggregate = None if index is None else self._document.content["aggregates"][index]
             name = aggregate["id"] if aggregate else "Imported Colliders"
             home: Any = self._inside.get(name)
             if home is None or home.library or home.override_library:
@@ -238,8 +246,8 @@ class _Importer:
                 self._scene.collection.children.link(home)
             if aggregate:
                 _mark(home, aggregate)
-            self._homes[place] = home
-        return self._homes[place]
+            self._homes[index] = home
+        return self._homes[index]
 
 
 def _mark(collection: Any, aggregate: dict[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""Takes a scene's groups from a Unity, Godot or Unreal project, which is only ever read."""
+"""Imports a scene's groups from a Unity, Godot or Unreal project, without changing the project."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ from .import_json import Import
 
 SUFFIXES = (".asset", ".godot", ".ini", ".uproject")
 
-# Where each engine's file lies, from the project's folder or from the one that holds it.
-_PLACES = (
+# Each engine's file, relative to the project's folder or to the file's own folder.
+_LOCATIONS = (
     f"ProjectSettings/{unity.NAMES_FILE}",
     f"ProjectSettings/{unity.MATRIX_FILE}",
     unity.NAMES_FILE,
@@ -32,7 +32,7 @@ _PLACES = (
 
 
 def is_project(path: Path) -> bool:
-    """False for Tussock's own export, whatever it is named."""
+    """Returns whether a path is a game's project. Tussock's own export is not, under any name."""
     try:
         if path.is_dir() or path.suffix.lower() not in SUFFIXES:
             return path.is_dir()
@@ -80,11 +80,11 @@ def import_groups(scene: Any, found: Layers) -> Import:
 
 
 def _file_in(folder: Path) -> Path:
-    for place in _PLACES:
-        if path := files.find(folder, place):
+    for location in _LOCATIONS:
+        if path := files.find(folder, location):
             return path
     raise TussockError(
-        f"{folder} is no Unity, Godot or Unreal project: it has no {_PLACES[0]}, {godot.FILE} or "
+        f"{folder} is no Unity, Godot or Unreal project: it has no {_LOCATIONS[0]}, {godot.FILE} or "
         f"Config/{unreal.FILE}. Choose the project's own folder."
     )
 

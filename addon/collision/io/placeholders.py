@@ -13,7 +13,7 @@ from ...core.arrays import Floats
 from ...spatial import boxes
 from ..formats.axes import AXES, UNITS_PER_METRE
 
-# Both have vertices on every axis, so that a shape fitted to them has the imported size.
+# These counts put vertices on every axis, so that a shape fitted to the mesh has the imported size.
 _SEGMENTS, _RINGS = 16, 8
 
 
@@ -24,7 +24,7 @@ class Placeholders:
         self._meshes: dict[tuple[int, bytes], Any] = {}
 
     def points(self, values: Any) -> Floats:
-        """In Blender's units and axes."""
+        """Converts the file's points to Blender's units and axes."""
         points: Floats = np.reshape(values, (-1, 3)) @ self._axes * self._factor
         return points
 
@@ -36,7 +36,10 @@ class Placeholders:
         return matrix
 
     def for_shape(self, shape: dict[str, Any], actor_pose: Floats, is_root: bool) -> Any:
-        """A root stands at its actor's pose, so its own pose goes into its mesh."""
+        """Returns a new object for a shape.
+
+        A root object stands at its actor's pose, so the shape's local pose is baked into the mesh.
+        """
         local = self.pose(shape["local_position"], shape["local_rotation"])
         has_mesh = shape["type"] in ("convex", "mesh")
         scale = np.diag([*(np.abs(self._axes.T) @ shape["scale"] if has_mesh else (1, 1, 1)), 1])
@@ -76,7 +79,7 @@ def _capsule_points(radius: float, half_height: float) -> Floats:
 
 
 def _mesh(name: str, points: Floats, triangles: Any, matrix: Floats) -> Any:
-    """With no triangles, it gets the faces of its hull."""
+    """Returns a new mesh. Without triangles, the mesh gets the faces of the points' convex hull."""
     mesh: Any = bpy.data.meshes.new(name)
     moved = points @ matrix[:3, :3].T + matrix[:3, 3]
     if not len(triangles):

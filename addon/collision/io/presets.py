@@ -1,4 +1,4 @@
-"""Sets of groups: two built in, and the user's own, which are exports with no shapes."""
+"""Presets of groups. Two are built in, and the user's own are exports with no shapes."""
 
 from __future__ import annotations
 
@@ -21,10 +21,10 @@ from ..model.level import Level
 from . import import_json
 
 _FOLDER = "presets/tussock_collision"
-_LONGEST_NAME = 60
-# Windows takes these for devices, whatever extension follows.
+_MAX_NAME_LENGTH = 60
+# Windows takes these names for devices, whatever extension follows.
 _DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *", re.IGNORECASE)
-# Ends a file's stem where the plain one will not do. A name's own % is escaped.
+# Ends a file's stem if the plain stem is reserved or taken. A % in a preset's name is escaped.
 _NUMBER = re.compile(r"%~\d+$")
 
 
@@ -76,14 +76,14 @@ def apply(scene: Any, name: Any) -> import_json.Import:
 
 
 def save(name: Any, table: GroupMatrix) -> None:
-    if not arguments.is_text(name) or not name.strip() or len(name) > _LONGEST_NAME:
+    if not arguments.is_text(name) or not name.strip() or len(name) > _MAX_NAME_LENGTH:
         raise InvalidArgumentError(
-            f"A preset's name must be text of 1 to {_LONGEST_NAME} characters, not {name!r:.80}."
+            f"A preset's name must be text of 1 to {_MAX_NAME_LENGTH} characters, not {name!r:.80}."
         )
     if name in BUILT_IN:
         raise InvalidArgumentError(f'"{name}" comes with Tussock. Choose another name.')
     _folder(create=True)
-    files.write_atomically(_path(name), json_writer.pieces(Level(table), "mask", "Z", "m", []))
+    files.write_atomically(_path(name), json_writer.chunks(Level(table), "mask", "Z", "m", []))
 
 
 def remove(name: Any) -> None:
@@ -107,7 +107,7 @@ def _path(name: str) -> Path:
 
 
 def _new_path(name: str) -> Path:
-    """One that suits every system, since a profile may be copied to another."""
+    """Returns a file name that is valid on every system, since profiles get copied between them."""
     safe = "".join(f"%{ord(c):02X}" if c in '%./\\:*?"<>|' or c < " " else c for c in name)
     taken = {_folded(path.stem) for path in _folder().iterdir()}
     stems = chain([safe], (f"{safe}%~{number}" for number in count(2)))
@@ -116,5 +116,5 @@ def _new_path(name: str) -> Path:
 
 
 def _folded(stem: str) -> str:
-    """Windows ignores case, and macOS also how an accent is encoded."""
+    """Folds a name as file systems do. Windows ignores case, and macOS also accents' encoding."""
     return unicodedata.normalize("NFD", stem.upper().casefold())

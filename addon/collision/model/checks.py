@@ -18,26 +18,26 @@ _ROUNDING = 1e-6
 
 
 def check(level: Level) -> list[Problem]:
-    """Errors come first."""
+    """Returns the level's problems, with the errors first."""
     found = [*of_export(level), *_never_meeting(level), *_of_regions(level)]
     return sorted(dict.fromkeys(found), key=lambda problem: problem.severity != "error")
 
 
 def of_export(level: Level) -> Iterator[Problem]:
-    """Where an export is not what the artist set up."""
+    """Yields the problems that make an export differ from what the artist set up."""
     yield from level.problems
-    for piece in level.pieces:
-        if piece.collider.shape == "mesh" and piece.kind == "convex":
+    for template in level.pieces:
+        if template.collider.shape == "mesh" and template.kind == "convex":
             kind, noun = (
                 ("mesh_trigger", "A trigger")
-                if piece.collider.trigger
+                if template.collider.trigger
                 else ("dynamic_mesh", "A dynamic body")
             )
-            words = f"has a mesh shape. {noun} cannot, so it exports as convex. Choose a shape"
-            yield _problem("error", kind, piece, words)
-    for piece in _pieces(level, level.fit.is_sheared & (level.fit.kinds < CONVEX)):
-        words = f"is sheared, so its {piece.kind} is too large. Use convex, or apply the scale"
-        yield _problem("warning", "sheared", piece, words)
+            message = f"has a mesh shape. {noun} cannot, so it exports as convex. Choose a shape"
+            yield _problem("error", kind, template, message)
+    for template in _templates(level, level.fit.is_sheared & (level.fit.kinds < CONVEX)):
+        message = f"is sheared, so its {template.kind} is too large. Use convex, or apply the scale"
+        yield _problem("warning", "sheared", template, message)
 
 
 def _never_meeting(level: Level) -> Iterator[Problem]:
@@ -50,39 +50,42 @@ def _never_meeting(level: Level) -> Iterator[Problem]:
         return is_dynamic & ~np.isin(filters.actor, filters.actor[flags & is_dynamic])
 
     fires = _meets_a_solid(filters, is_trigger)
-    for piece in _pieces(level, is_trigger & ~has_mask):
-        words = "is a trigger that can never fire: it ignores every group. Change the matrix"
-        yield _problem("error", "idle_trigger", piece, words)
-    for piece in _pieces(level, is_trigger & has_mask & ~fires):
-        words = "is a trigger that can never fire in this level, unless the game adds a body"
-        yield _problem("warning", "idle_trigger", piece, words)
+    for template in _templates(level, is_trigger & ~has_mask):
+        message = "is a trigger that can never fire: it ignores every group. Change the matrix"
+        yield _problem("error", "idle_trigger", template, message)
+    for template in _templates(level, is_trigger & has_mask & ~fires):
+        message = "is a trigger that can never fire in this level, unless the game adds a body"
+        yield _problem("warning", "idle_trigger", template, message)
 
     ignores_all = for_the_whole_body(has_mask)
-    for piece in _pieces(level, ignores_all):
-        words = "is dynamic and collides with nothing: it ignores every group. Change the matrix"
-        yield _problem("error", "lone_body", piece, words)
+    for template in _templates(level, ignores_all):
+        message = "is dynamic and collides with nothing: it ignores every group. Change the matrix"
+        yield _problem("error", "lone_body", template, message)
     is_lone = for_the_whole_body(_meets_a_solid(filters, is_dynamic)) & ~ignores_all
-    for piece in _pieces(level, is_lone):
-        words = "is dynamic and collides with nothing in this level, so it would fall for ever"
-        yield _problem("warning", "lone_body", piece, words)
+    for template in _templates(level, is_lone):
+        message = "is dynamic and collides with nothing in this level, so it would fall for ever"
+        yield _problem("warning", "lone_body", template, message)
 
 
 def _meets_a_solid(filters: Filter, is_asked: Bools) -> Bools:
     meets = np.zeros(len(is_asked), bool)
     (asked,), (solids,) = is_asked.nonzero(), (filters.trigger == 0).nonzero()
     if len(asked) and len(solids):
-        others = filters.at(solids[_stand_ins(filters.at(solids))])
+        others = filters.at(solids[_representatives(filters.at(solids))])
         for rows in np.array_split(asked, len(asked) * len(others.bit) // _PAIRS_AT_ONCE + 1):
             meets[rows] = (decide(filters.at(rows[:, None]), others) >= Rule.TRIGGER).any(axis=1)
     return meets
 
 
-def _stand_ins(filters: Filter) -> Ints:
-    """For each sort of shape, two that are as unrelated as any: whatever meets it meets one."""
+def _representatives(filters: Filter) -> Ints:
+    """Picks two shapes for each distinct filter, on different bodies where possible.
+
+    A shape that meets any shape with that filter also meets one of the two.
+    """
     family = np.where(filters.aggregate == NO_AGGREGATE, filters.actor, -1 - filters.aggregate)
-    sorts = filters.ignored << 7 | filters.bit << 2 | filters.body
-    order: Ints = np.lexsort((family, sorts))
-    (cuts,) = np.diff(sorts.take(order)).nonzero()
+    keys = filters.ignored << 7 | filters.bit << 2 | filters.body
+    order: Ints = np.lexsort((family, keys))
+    (cuts,) = np.diff(keys.take(order)).nonzero()
     return order.take(distinct_values(np.concatenate([[0, len(order) - 1], cuts, cuts + 1])))
 
 
@@ -91,17 +94,17 @@ def _of_regions(level: Level) -> Iterator[Problem]:
         return
     names = tuple(region.name for region in level.regions)
     if len(names) > MAX_REGIONS:
-        words = f"There are {len(names)} regions, and PhysX allows {MAX_REGIONS}. Use fewer."
-        yield Problem("error", "too_many_regions", words, names[MAX_REGIONS:])
+        message = f"There are {len(names)} regions, and PhysX allows {MAX_REGIONS}. Use fewer."
+        yield Problem("error", "too_many_regions", message, names[MAX_REGIONS:])
     boxes = np.array([region.box for region in level.regions]).reshape(-1, 6).T
     yield from _overlaps(names, boxes)
     bounds, outside = level.fit.bounds, np.arange(len(level.shapes))
     for box in boxes.T[:, :, None]:
         is_apart = ((bounds[:3] > box[3:]) | (bounds[3:] < box[:3])).any(axis=0)
         bounds, outside = bounds.compress(is_apart, 1), outside[is_apart]
-    for piece in _pieces(level, outside):
-        words = "is outside every region, where nothing collides. Move a region, or make a grid"
-        yield _problem("error", "outside_regions", piece, words)
+    for template in _templates(level, outside):
+        message = "is outside every region, where nothing collides. Move a region, or make a grid"
+        yield _problem("error", "outside_regions", template, message)
 
 
 def _overlaps(names: tuple[str, ...], boxes: np.ndarray) -> Iterator[Problem]:
@@ -115,16 +118,18 @@ def _overlaps(names: tuple[str, ...], boxes: np.ndarray) -> Iterator[Problem]:
         first_partners.update(sorted(pairs, reverse=True))
     for later, earlier in sorted(first_partners.items()):
         culprits = names[earlier], names[later]
-        words = 'The regions "{}" and "{}" overlap, which costs time. Move one.'.format(*culprits)
-        yield Problem("warning", "overlapping_regions", words, culprits)
+        message = 'The regions "{}" and "{}" overlap, which costs time. Move one.'.format(*culprits)
+        yield Problem("warning", "overlapping_regions", message, culprits)
 
 
-def _pieces(level: Level, shapes: Bools | Ints) -> list[ShapeTemplate]:
+def _templates(level: Level, shapes: Bools | Ints) -> list[ShapeTemplate]:
     return [level.pieces[each] for each in distinct_values(level.shape_pieces[shapes]).tolist()]
 
 
-def _problem(severity: str, kind: str, piece: ShapeTemplate, words: str) -> Problem:
-    if piece.source == piece.object:
-        return Problem(severity, kind, f'"{piece.object}" {words}.', (piece.object,))
-    culprits = piece.object, piece.source
-    return Problem(severity, kind, f'"{piece.source}" in "{piece.object}" {words}.', culprits)
+def _problem(severity: str, kind: str, template: ShapeTemplate, message: str) -> Problem:
+    if template.source == template.object:
+        return Problem(severity, kind, f'"{template.object}" {message}.', (template.object,))
+    culprits = template.object, template.source
+    return Problem(
+        severity, kind, f'"{template.source}" in "{template.object}" {message}.', culprits
+    )

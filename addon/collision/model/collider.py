@@ -12,7 +12,10 @@ SHAPES = ("auto", *KINDS, "none")
 
 
 class Collider(NamedTuple):
-    """Groups go by name. `query_groups` is None where rays find it as its own group."""
+    """One collider's settings, with the same names and values as `CollisionWorld.assign` takes.
+
+    Groups are given by name. `query_groups` is None if rays find the collider by its own group.
+    """
 
     group: str
     body: str = "static"
@@ -24,9 +27,11 @@ class Collider(NamedTuple):
 
     @property
     def group_names(self) -> tuple[str, ...]:
+        """Every group that the settings name, starting with the collider's own group."""
         return self.group, *self.ignores, *(self.query_groups or ())
 
     def query_mask(self, table: GroupMatrix) -> int:
+        """Returns the first query word, with a bit from `table` for each query group."""
         return table.mask((self.group,) if self.query_groups is None else self.query_groups)
 
     @property

@@ -12,14 +12,21 @@ from .rules import NO_AGGREGATE, Filter, Rule, decide
 
 
 class Explanation(NamedTuple):
-    """`outcome` is "ignore", "collide", "notify" or "trigger"."""
+    """The result of `CollisionWorld.explain`.
+
+    `outcome` is "ignore", "collide", "notify" or "trigger", and `sentence` gives the reason.
+    """
 
     outcome: str
     sentence: str
 
 
 class Side(NamedTuple):
-    """`root` names its body's object, and `aggregate` one that has no self-collision."""
+    """One side of a pair.
+
+    `root` names the object of the side's body. `aggregate` names the side's aggregate, but only if
+    that aggregate has no self-collision.
+    """
 
     name: str
     collider: Collider | None

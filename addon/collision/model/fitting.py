@@ -1,4 +1,4 @@
-"""Fits PhysX's shapes to objects. A pose there is rigid, so scale goes into the sizes."""
+"""Fits PhysX's shapes to objects. A PhysX pose is rigid, so scale goes into the sizes."""
 
 from __future__ import annotations
 
@@ -18,11 +18,11 @@ THINNEST_METRES = 0.001
 MAX_HULL_POINTS = 128
 
 # Cooking merges planes nearer than 0.00035 of a hull's three sides, and bodies then fall through.
-_THINNEST_SHARE = 0.0003
+_MIN_THICKNESS_SHARE = 0.0003
 _PROBES = 1024
 _HEIGHTS_AT_ONCE = 2**20
-_LEAST_SCALE = 1e-4
-# PhysX's capsules lie along X. These turn X onto X, Y and Z.
+_MIN_SCALE = 1e-4
+# PhysX's capsules lie along X. These matrices turn X onto X, Y and Z.
 _ONTO_AXIS = np.array([np.roll(np.eye(3), steps, axis=0) for steps in range(3)])
 
 
@@ -43,8 +43,8 @@ class Fit(NamedTuple):
 
     @property
     def is_scalable(self) -> Bools:
-        """Whether a scale, and perhaps a mirrored copy, is all that a mesh needs."""
-        has_volume: Bools = self.sizes.min(axis=1) >= _LEAST_SCALE
+        """Whether each mesh can be placed by a scale alone, with a mirrored copy if needed."""
+        has_volume: Bools = self.sizes.min(axis=1) >= _MIN_SCALE
         return ~self.is_sheared & has_volume
 
 
@@ -63,7 +63,7 @@ def fit(kinds: Ints, local_bounds: Floats, matrices: Floats, thinnest: float) ->
     sizes[is_sphere] = reaches[is_sphere] = halves[is_sphere].max(axis=1, keepdims=True)
 
     is_capsule = kinds == CAPSULE
-    # Where axes are equally long, it stands upright.
+    # Where axes are equally long, the capsule stands upright.
     axes = (halves[is_capsule] * (1, 1.0001, 1.0002)).argmax(axis=1)
     _, radii, lengths = np.sort(halves[is_capsule], axis=1).T
     half_heights = np.maximum(lengths - radii, thinnest)
@@ -86,26 +86,29 @@ def fit(kinds: Ints, local_bounds: Floats, matrices: Floats, thinnest: float) ->
 
 
 def hull_points(vertices: Floats, thinnest: float) -> Floats:
-    """At most 128 points (n, 3) whose hull has volume, and is the vertices' or just inside it."""
+    """Returns at most 128 points (n, 3) whose hull has volume and follows the vertices' hull.
+
+    Where points are dropped, the result lies just inside the vertices' hull.
+    """
     points = np.unique(vertices.astype(np.float64), axis=0)
     centred = points - points.mean(axis=0)
     axes = np.linalg.eigh(centred.T @ centred)[1].T
-    thinnest = max(thinnest, _THINNEST_SHARE * np.ptp(points, axis=0).sum())
+    thinnest = max(thinnest, _MIN_THICKNESS_SHARE * np.ptp(points, axis=0).sum())
     is_flat = np.ptp(points @ axes.T, axis=0) < 1.5 * thinnest
-    most = MAX_HULL_POINTS >> int(is_flat.sum())
-    if len(points) > most:
+    limit = MAX_HULL_POINTS >> int(is_flat.sum())
+    if len(points) > limit:
         # In a unit cube, so that a long thin prop keeps its cross-section.
         cubed = centred / np.maximum(np.ptp(points, axis=0), thinnest)
-        points = points[_outermost(cubed, most)]
+        points = points[_outermost(cubed, limit)]
     for axis in axes[is_flat]:
         points = np.concatenate([points - axis * thinnest, points + axis * thinnest])
     return np.unique(points, axis=0)
 
 
-def _outermost(points: Floats, most: int) -> Ints:
-    """Up to `most` places in (n, 3) points, which keep their bounds and nearly all their hull."""
+def _outermost(points: Floats, limit: int) -> Ints:
+    """Returns up to `limit` indices into (n, 3) points, keeping their bounds and most of the hull."""
     directions = np.concatenate(
-        [np.eye(3), -np.eye(3), _spread_directions(most - 6), _spread_directions(_PROBES)]
+        [np.eye(3), -np.eye(3), _spread_directions(limit - 6), _spread_directions(_PROBES)]
     )
     batches = np.array_split(directions, min(len(points) * _PROBES // _HEIGHTS_AT_ONCE + 1, 64))
     tips: Ints = np.concatenate([(each @ points.T).argmax(axis=1) for each in batches])
@@ -113,12 +116,12 @@ def _outermost(points: Floats, most: int) -> Ints:
     heights = points[tips] @ directions.T
     gaps = heights.diagonal() - heights
     greedy, left = list(range(6)), gaps[:6].min(axis=0)
-    while len(greedy) < most:
+    while len(greedy) < limit:
         greedy.append(int(left.argmax()))
         left = np.minimum(left, gaps[greedy[-1]])
     # An even spread suits a ball, and filling the worst gap first suits a rock.
-    is_even_better = gaps[:most].min(axis=0).max() < left.max()
-    return np.unique(tips[:most] if is_even_better else tips[greedy])
+    is_even_better = gaps[:limit].min(axis=0).max() < left.max()
+    return np.unique(tips[:limit] if is_even_better else tips[greedy])
 
 
 def _spread_directions(count: int) -> Floats:

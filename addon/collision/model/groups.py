@@ -12,7 +12,7 @@ from ...core import arguments
 from ...core.errors import InvalidArgumentError, TussockError
 
 MAX_GROUPS = 32
-LONGEST_NAME = 128
+MAX_NAME_LENGTH = 128
 RESPONSES = ("ignore", "collide", "notify")
 
 # One digit for each pair of bits, so that the matrix cannot be asymmetric.
@@ -22,13 +22,15 @@ Color = tuple[float, float, float]
 
 
 class Group(NamedTuple):
+    """A collision group: its name, the index of its bit (0 to 31), and its sRGB overlay colour."""
+
     name: str
     bit: int
     color: Color
 
 
 def color_for(bit: int) -> Color:
-    """Steps of the golden angle keep neighbours apart."""
+    """Returns a bit's default colour. Hue steps of the golden angle keep neighbours distinct."""
     hue, saturation = (0.55 + bit * 0.381966) % 1, (0.75, 0.9, 0.5)[bit % 3]
     red, green, blue = colorsys.hsv_to_rgb(hue, saturation, 0.95)
     return round(red, 3), round(green, 3), round(blue, 3)
@@ -36,7 +38,7 @@ def color_for(bit: int) -> Color:
 
 @dataclass(frozen=True)
 class GroupMatrix:
-    """The groups in the artist's order. Each change gives a new table, or raises."""
+    """The groups in the artist's order, and their responses. Each change returns a new matrix."""
 
     groups: tuple[Group, ...] = (Group("Default", 0, color_for(0)),)
     cells: str = ALL_COLLIDE
@@ -58,7 +60,7 @@ class GroupMatrix:
         return self.between(self.group(first).bit, self.group(second).bit)
 
     def mask(self, names: Iterable[str]) -> int:
-        """A name that is no group adds nothing."""
+        """Returns the bits of the named groups. Unknown names are skipped."""
         return sum({1 << self.by_name[name].bit for name in names if name in self.by_name})
 
     @cached_property
@@ -77,7 +79,7 @@ class GroupMatrix:
     def with_group(
         self, name: Any, color: Color | None = None, bit: int | None = None
     ) -> GroupMatrix:
-        """It collides with everything, and takes the lowest free bit unless `bit` is free."""
+        """Adds a group that collides with everything, on `bit` if free or else the lowest free bit."""
         self._check_new(name)
         free = sorted(set(range(MAX_GROUPS)) - {group.bit for group in self.groups})
         if not free:
@@ -108,14 +110,14 @@ class GroupMatrix:
     def recolored(self, name: Any, color: Any) -> GroupMatrix:
         return self._with_changed(self.group(name)._replace(color=checked_color(color)))
 
-    def moved(self, name: Any, place: Any) -> GroupMatrix:
+    def moved(self, name: Any, index: Any) -> GroupMatrix:
         group = self.group(name)
         rest = [each for each in self.groups if each != group]
-        rest.insert(arguments.whole(place, "place", 0, len(rest)), group)
+        rest.insert(arguments.whole(index, "place", 0, len(rest)), group)
         return replace(self, groups=tuple(rest))
 
     def keeping(self, old: GroupMatrix, names: Iterable[str]) -> GroupMatrix:
-        """With those groups of another table added, each on its bit if that is free."""
+        """Adds the named groups of `old`, each on its old bit if that bit is free."""
         taken = {group.bit for group in self.groups}
         kept = [old.group(name) for name in names if name not in self.by_name]
         if len(self.groups) + len(kept) > MAX_GROUPS:
@@ -139,9 +141,9 @@ class GroupMatrix:
         return {a: sum(1 << b for b in bits if self.between(a, b) in responses) for a in bits}
 
     def _check_new(self, name: Any) -> None:
-        if not arguments.is_text(name) or not name.strip() or len(name) > LONGEST_NAME:
+        if not arguments.is_text(name) or not name.strip() or len(name) > MAX_NAME_LENGTH:
             raise InvalidArgumentError(
-                f"A group's name must be text of 1 to {LONGEST_NAME} characters, not {name!r:.80}."
+                f"A group's name must be text of 1 to {MAX_NAME_LENGTH} characters, not {name!r:.80}."
             )
         if name in self.by_name:
             raise InvalidArgumentError(f'There is already a group "{name}". Choose another name.')

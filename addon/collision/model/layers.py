@@ -10,14 +10,14 @@ from typing import NamedTuple
 from ...core import arguments
 from ...core.errors import TussockError
 from ...core.messages import quoted
-from .groups import LONGEST_NAME, MAX_GROUPS, GroupMatrix
+from .groups import MAX_GROUPS, MAX_NAME_LENGTH, GroupMatrix
 
 
 class Layers(NamedTuple):
-    """`bits` is by name, with None where the engine has no bits.
+    """A game's layers. `bits` maps each name to its bit, or to None if the engine has no bits.
 
-    `ignored` has the pairs that are off, or is None where the engine has no matrix.
-    `successors` maps a layer's earlier name to its present one.
+    `ignored` has the pairs that are off, or is None if the engine has no matrix. `successors` maps
+    a layer's earlier name to its present name.
     """
 
     engine: str
@@ -28,14 +28,14 @@ class Layers(NamedTuple):
 
 
 class Merged(NamedTuple):
-    """`renamed` maps old names to new ones."""
+    """The groups after an import. `renamed` maps old names to new names."""
 
     table: GroupMatrix
     renamed: dict[str, str]
 
 
 def numbered(names: Mapping[int, str], first_number: int) -> tuple[dict[str, int], list[str]]:
-    """Bits by name, with notes. Engines allow two layers one name, and groups do not."""
+    """Returns each name's bit, and notes. Repeated names get numbers, as groups must differ."""
     counts, bits, notes = Counter(names.values()), dict[str, int](), []
     for bit, name in sorted(names.items()):
         given = name
@@ -50,7 +50,11 @@ def numbered(names: Mapping[int, str], first_number: int) -> tuple[dict[str, int
 def merged(
     old: GroupMatrix, layers: Layers, earlier: Collection[str], used: Collection[str]
 ) -> Merged:
-    """`earlier` has the groups that this engine gave before, which follow its changes."""
+    """Merges a game's layers into a scene's groups.
+
+    `earlier` names the groups from this engine's last import, which follow the engine's changes.
+    `used` names the groups that something in the file refers to.
+    """
     _check(layers)
     renamed = _renames(old, layers, earlier)
     was = {renamed.get(group.name, group.name): group for group in old.groups}
@@ -84,18 +88,17 @@ def _check(layers: Layers) -> None:
     for name in layers.bits:
         if not arguments.is_text(name):
             raise TussockError(
-                f"The {layers.engine} name {name!a:.80} has a broken character. Save the file as "
-                "UTF-8."
+                f"The {layers.engine} name {name!a:.80} has a broken character. Rename the layer."
             )
-        if len(name) > LONGEST_NAME:
+        if len(name) > MAX_NAME_LENGTH:
             raise TussockError(
-                f'The {layers.engine} name "{name[:40]}..." is over {LONGEST_NAME} characters '
+                f'The {layers.engine} name "{name[:40]}..." is over {MAX_NAME_LENGTH} characters '
                 "long. Shorten it."
             )
 
 
 def _renames(old: GroupMatrix, layers: Layers, earlier: Collection[str]) -> dict[str, str]:
-    """A name is matched first, so that layers which swap places keep their members."""
+    """Finds the renamed layers. Names match before bits, so swapped layers keep their members."""
     newcomers = {name: bit for name, bit in layers.bits.items() if name not in old.by_name}
     by_bit, renamed = {bit: name for name, bit in newcomers.items()}, dict[str, str]()
     for name, bit, _ in old.groups:

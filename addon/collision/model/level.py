@@ -1,4 +1,4 @@
-"""A level's collision, in Blender's units and axes but with no reference to its data."""
+"""A level's collision, in Blender's units and axes but with no reference to Blender's data."""
 
 from __future__ import annotations
 
@@ -20,7 +20,11 @@ MAX_REGIONS = 256
 
 
 class Problem(NamedTuple):
-    """`severity` is "error" or "warning". `objects` has the full names of the culprits."""
+    """One finding of `CollisionWorld.check`.
+
+    `severity` is "error" or "warning". `kind` is a short name for scripts, such as "lone_body", and
+    `message` is for people. `objects` has the full names of the objects at fault.
+    """
 
     severity: str
     kind: str
@@ -33,7 +37,7 @@ class Problem(NamedTuple):
 
 @dataclass(eq=False)
 class Geometry:
-    """Local bounds (6,), and where a shape needs them, vertices (v, 3) and triangles (t, 3)."""
+    """Local bounds (6,), with vertices (v, 3) and triangles (t, 3) if the shape needs them."""
 
     bounds: Floats
     vertices: Floats | None = None
@@ -41,9 +45,10 @@ class Geometry:
 
 
 class ShapeTemplate(NamedTuple):
-    """What all placements of one thing share. The collider has the body of its actor.
+    """What all instances of one collider share. `collider.body` is the actor's body type.
 
-    `object` is the one to select, `source` has the geometry, and `owner` has the settings.
+    `object` names the object to select, `source` the object with the geometry, and `owner` the
+    object with the settings.
     """
 
     object: str
@@ -84,11 +89,12 @@ def _no_matrices() -> Floats:
 
 @dataclass
 class Level:
-    """Matrices are (n, 3, 4), in world space.
+    """A level's actors and shapes. Matrices are (n, 3, 4), in world space.
 
-    `problems` are those met in reading. A collider that they leave out has no shape here.
-    `shape_rows` and `actor_rows` say which of its object's instances each is, or have -1 for the
-    object itself. An actor's comes with whether it is all of that row's instance.
+    `problems` were found while reading the scene. A collider that a problem leaves out has no shape
+    here. `shape_rows` and `actor_rows` give each entry's row among its object's instances, or -1
+    for the object itself. An actor's row comes with a flag, which is true if the actor is the row's
+    entire top-level instance.
     """
 
     table: GroupMatrix
@@ -112,10 +118,10 @@ class Level:
 
     @cached_property
     def filters(self) -> Filter:
-        """An entry for each shape."""
+        """The filters of all shapes, as arrays with an entry for each shape."""
         known = {each: Filter.of(each, self.table) for each in {p.collider for p in self.pieces}}
-        by_piece = np.array([known[piece.collider] for piece in self.pieces], np.int64)
-        filters = Filter(*by_piece.reshape(-1, len(Filter._fields)).T.take(self.shape_pieces, 1))
+        by_template = np.array([known[template.collider] for template in self.pieces], np.int64)
+        filters = Filter(*by_template.reshape(-1, len(Filter._fields)).T.take(self.shape_pieces, 1))
         actors = np.array([shape.actor for shape in self.shapes], np.int64)
         closed = {i: i for i, each in enumerate(self.aggregates) if not each.self_collision}
         aggregates = [
@@ -126,8 +132,8 @@ class Level:
 
     @cached_property
     def fit(self) -> fitting.Fit:
-        kinds = np.array([KINDS.index(piece.kind) for piece in self.pieces], np.int64)
-        bounds = np.array([piece.geometry.bounds for piece in self.pieces], np.float64)
+        kinds = np.array([KINDS.index(template.kind) for template in self.pieces], np.int64)
+        bounds = np.array([template.geometry.bounds for template in self.pieces], np.float64)
         return fitting.fit(
             kinds.take(self.shape_pieces),
             bounds.reshape(-1, 6).take(self.shape_pieces, 0),

@@ -16,15 +16,19 @@ _BUSIEST = 10
 
 
 class Busy(NamedTuple):
+    """An actor's id, the name of its object, and how many remaining pairs the actor is in."""
+
     actor: str
     object: str
     pairs: int
 
 
 class PairReport(NamedTuple):
-    """The last four counts add up to `overlapping`. `busiest` counts remaining pairs.
+    """The result of `CollisionWorld.pair_report`.
 
-    `never_tested` are the pairs on one body, between triggers, or with no body that could respond.
+    `overlapping` counts the pairs of shapes whose bounds overlap, and the next four counts add up
+    to it. `never_tested` counts the pairs on one body, between triggers, or with no body that could
+    respond. `busiest` lists the ten actors with the most `remaining` pairs.
     """
 
     shapes: int

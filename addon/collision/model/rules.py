@@ -1,8 +1,8 @@
 """The one predicate that decides a pair of shapes.
 
-Two shapes meet if they are on different bodies that can meet, and each one's mask holds the
-other's bit. The layouts `sdk` and `notify` lose parts of the masks, and so decide some pairs
-otherwise.
+Two shapes meet if they are on different bodies that can meet, and each shape's mask holds the other
+shape's bit. The layouts `sdk` and `notify` lose parts of the masks, and so decide some pairs
+differently.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ NO_AGGREGATE = -1
 
 
 class Rule(IntEnum):
-    """The first that applies decides."""
+    """The rules for a pair, in order. The first rule that applies decides."""
 
     SAME_BODY = 0
     BOTH_STATIC = 1
@@ -45,8 +45,9 @@ class Rule(IntEnum):
 class Filter(NamedTuple):
     """What decides a shape's pairs. Each field is an integer, or an int64 array for many shapes.
 
-    `row` and `notify_row` are its group's masks in the matrix, and `ignored` is its own.
-    `aggregate` numbers its aggregate only if that has no self-collision.
+    `row` and `notify_row` are the group's masks in the matrix, and `ignored` is the shape's own
+    mask. `aggregate` is the index of the shape's aggregate only if the aggregate has no
+    self-collision.
     """
 
     bit: Number
@@ -77,7 +78,7 @@ class Filter(NamedTuple):
 
 
 def decide(a: Filter, b: Filter, layout: str = "mask") -> Ints:
-    """The `Rule` for each pair. The two broadcast."""
+    """Returns the `Rule` for each pair. The arrays of `a` and `b` broadcast."""
     has_trigger = (a.trigger | b.trigger) != 0
     is_solid = (a.trigger | b.trigger) == 0
     has_matrix = {"mask": True, "sdk": is_solid, "notify": False}[layout]

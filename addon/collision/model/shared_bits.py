@@ -8,10 +8,10 @@ from ...core.arrays import Bools, Ints
 
 
 def assign(wanted: Bools, forbidden: Bools, bits: int) -> Ints:
-    """A mask for each of n sorts of body, from two symmetric (n, n) tables of pairs.
+    """Returns a mask for each of n body classes, from two symmetric (n, n) tables of pairs.
 
-    No forbidden pair shares a bit, but for a sort with itself, which no mask can prevent. As many
-    wanted pairs share one as a greedy search can manage.
+    No forbidden pair shares a bit, except a class with itself, which no mask can prevent. A greedy
+    search gives a shared bit to as many wanted pairs as it can.
     """
     masks, missing = np.zeros(len(wanted), np.int64), wanted.copy()
     allowed = ~forbidden | np.eye(len(wanted), dtype=bool)
@@ -28,7 +28,7 @@ def assign(wanted: Bools, forbidden: Bools, bits: int) -> Ints:
 
 
 def _grown(seed: int, missing: Bools, allowed: Bools) -> list[int]:
-    """Sorts that may all share a bit, each chosen for the most pairs that it adds."""
+    """Returns classes that may all share a bit, each chosen for the most pairs that it adds."""
     members, gains, is_open = [seed], missing[seed].astype(np.int64), allowed[seed].copy()
     is_open[seed] = False
     while (gains * is_open).any():

@@ -1,1 +1,1 @@
-"""What the artist has set on scenes, objects and collections, and whom it applies to."""
+"""The collision settings on scenes, objects and collections, and how they are inherited."""

@@ -23,14 +23,14 @@ _CHOICES = {
 
 
 def objects_from(value: Any) -> list[Any]:
-    """One object or several."""
+    """Returns a list of checked objects, given one object or several."""
     is_many = isinstance(value, Iterable | bpy.types.bpy_prop_collection)
     many: Any = value if is_many and not isinstance(value, str) else [value]
     return [lookup.checked_object(each, "obj") for each in many]
 
 
 def names_from(value: Any, name: str) -> list[Any]:
-    """One group's name or several."""
+    """Returns a list of group names, given one name or several."""
     if not isinstance(value, Iterable):
         raise InvalidArgumentError(f"{name} must be a list of group names, not {value!r:.80}.")
     return [value] if isinstance(value, str) else list(value)
@@ -54,7 +54,7 @@ def write(blocks: list[Any], values: dict[str, Any]) -> None:
 
 
 def signed(word: int) -> int:
-    """The same 32 bits as one of Blender's integers."""
+    """Returns the same 32 bits as a signed integer, which Blender can store."""
     return (word + 2**31) % 2**32 - 2**31
 
 

@@ -1,4 +1,4 @@
-"""Changes a scene's groups, and keeps whatever names them pointing at the same ones."""
+"""Changes a scene's groups, and keeps every stored reference pointing at the right group."""
 
 from __future__ import annotations
 
@@ -21,13 +21,13 @@ def store(scene: Any, table: GroupMatrix, renamed: Mapping[str, str] | None = No
     settings, old = editable(scene), Directory(scene)
     keys = {(renamed or {}).get(name, name): key for name, key in old.keys.items()}
     histories = {each.key: (each.aliases, each.engine) for each in settings.groups}
-    # Entries are reused, since a panel's button may be editing one.
+    # Entries are reused, since a panel's button may be editing an entry.
     while len(settings.groups) > len(table.groups):
         settings.groups.remove(len(settings.groups) - 1)
-    for place, group in enumerate(table.groups):
-        entry = settings.groups[place] if place < len(settings.groups) else settings.groups.add()
+    for index, group in enumerate(table.groups):
+        entry = settings.groups[index] if index < len(settings.groups) else settings.groups.add()
         entry.title, entry.bit, entry.color = group
-        # Blender's lists search by this.
+        # Blender's lists search by `name`.
         entry.name = group.name
         entry.key = keys.get(group.name) or uuid.uuid4().hex[:8]
         entry.aliases, entry.engine = histories.get(entry.key, ("", ""))
@@ -38,20 +38,20 @@ def store(scene: Any, table: GroupMatrix, renamed: Mapping[str, str] | None = No
 def rename(scene: Any, name: str, new_name: str) -> None:
     old = Directory(scene)
     table = old.table.renamed(name, new_name)
-    holders = list(_holders_of(scene, old, name))
+    users = list(_users_of(scene, old, name))
     store(scene, table, {name: new_name})
-    _hand_over(scene, holders, lambda reference: old.name(reference) == name, new_name, new_name)
+    _repoint(scene, users, lambda reference: old.name(reference) == name, new_name, new_name)
 
 
 def remove(scene: Any, name: str, move_to: str | None) -> None:
-    """With no `move_to`, its members are left naming a missing group, which the check reports."""
+    """Removes a group. Without `move_to`, members keep the missing name, which the check reports."""
     old = Directory(scene)
     table = old.table.without(name)
     if move_to is not None:
         table.group(move_to)
-    holders = list(_holders_of(scene, old, name))
+    users = list(_users_of(scene, old, name))
     store(scene, table)
-    _hand_over(scene, holders, lambda reference: old.name(reference) == name, move_to, None)
+    _repoint(scene, users, lambda reference: old.name(reference) == name, move_to, None)
 
 
 def names_in_use(scene: Any) -> set[str]:
@@ -59,9 +59,9 @@ def names_in_use(scene: Any) -> set[str]:
     return {directory.name(each) for block in _blocks(scene) for each in _references(block)}
 
 
-def _hand_over(
+def _repoint(
     scene: Any,
-    holders: list[Any],
+    users: list[Any],
     is_old: Callable[[str], bool],
     members_to: str | None,
     ignores_to: str | None,
@@ -72,7 +72,7 @@ def _hand_over(
     def successor(reference: str, name: str | None) -> str | None:
         return (name and directory.reference(name)) if is_old(reference) else reference
 
-    for block in holders:
+    for block in users:
         settings = stored(block)
         if not is_editable(block) or block in elsewhere:
             kept.update(filter(is_old, _references(block) if ignores_to else [settings.group]))
@@ -96,7 +96,7 @@ def _add_aliases(scene: Any, name: str, references: set[str]) -> None:
         )
 
 
-def _holders_of(scene: Any, directory: Directory, name: str) -> Iterator[Any]:
+def _users_of(scene: Any, directory: Directory, name: str) -> Iterator[Any]:
     for block in _blocks(scene):
         if name in map(directory.name, _references(block)):
             yield block
@@ -107,8 +107,8 @@ def _blocks(scene: Any) -> list[Any]:
 
 
 def _contents(scene: Any) -> list[Any]:
-    reach = InstanceSources()
-    placed = frozenset().union(*map(reach, filter(may_instance, scene.objects)))
+    sources = InstanceSources()
+    placed = frozenset().union(*map(sources, filter(may_instance, scene.objects)))
     return [*scene.collection.children_recursive, *scene.objects, *placed]
 
 

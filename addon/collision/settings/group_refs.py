@@ -1,6 +1,6 @@
-"""How stored data names a group: as "key:name", never by its bit.
+"""How stored data refers to a group: as "key:name", never by the group's bit.
 
-The name is what matches an object from another file. The key lets a group go on answering to a
+An object from another file is matched by the name. The key lets a group keep answering to an old
 name that could not be rewritten, such as a linked object's, without capturing other objects.
 """
 
@@ -17,7 +17,7 @@ _FIRST_KEY = "default"
 
 
 class Directory:
-    """A scene's groups as they are now. This only reads, so drawing code may use it."""
+    """A snapshot of a scene's groups. It writes nothing, so drawing code may use it."""
 
     def __init__(self, scene: Any) -> None:
         settings = stored(scene)
@@ -34,7 +34,7 @@ class Directory:
         return f"{self.keys[self.table.group(name).name]}:{name}"
 
     def name(self, reference: str) -> str:
-        """The group's name now. It is not in the table if the group is missing."""
+        """Returns a reference's current group name, which `table` lacks if the group is missing."""
         return self._names.get(reference) or reference.partition(":")[2]
 
     def names(self, text: str) -> tuple[str, ...]:
@@ -45,7 +45,7 @@ class Directory:
 
 
 def packed(references: Iterable[str]) -> str:
-    """Lists are stored as text, because a library override cannot remove an item from a list."""
+    """Returns a list as text, because a library override cannot remove an item from a list."""
     return json.dumps(list(dict.fromkeys(references)))
 
 

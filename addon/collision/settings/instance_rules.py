@@ -1,4 +1,4 @@
-"""Which settings apply to the things that an object places or scatters."""
+"""Decides which collision settings apply to an object's instances."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from .resolve import Assignments
 
 
 class PlacedCollider(NamedTuple):
-    """`source` has the geometry, and `owner` gives the settings."""
+    """An instanced collider. The object `source` has the geometry, and `owner` the settings."""
 
     source: Any
     owner: Any
@@ -28,18 +28,18 @@ class PlacedCollider(NamedTuple):
 
 
 class InstanceRules:
-    """Holds Blender references, so it must not outlive the call that made it."""
+    """Resolves instances' settings. Holds Blender references, so keep it for one operation only."""
 
     def __init__(self, assignments: Assignments) -> None:
         self._assignments = assignments
         self._objects = lookup.ObjectsByUid()
         self.reach = InstanceSources()
-        # For each placer, objects with different settings that `settle` could not tell apart.
+        # For each instancer, objects with different settings that `settle` could not tell apart.
         self.twins: dict[Any, list[Any]] = {}
         self._sources: dict[frozenset[Any], list[Any]] = {}
 
     def colliders(self, instancer: Any) -> list[Any]:
-        """Those within its reach, by name."""
+        """Returns the colliders that an instancer may use as sources, sorted by name."""
         reach = self.reach(instancer)
         if reach not in self._sources:
             found = filter(self._assignments.own, self.reach.objects(instancer))
@@ -47,14 +47,14 @@ class InstanceRules:
         return [each for each in self._sources[reach] if each != instancer]
 
     def may_collide(self, instancer: Any) -> bool:
-        """False if its instances need not be read."""
+        """Returns False if no instance can collide, so that the instances need not be read."""
         settings = stored(instancer)
         if not may_instance(instancer) or settings.instances == "NONE" or settings.opts_out:
             return False
         return bool(self._assignments.own(instancer) or self.colliders(instancer))
 
     def overrides_settings(self, instancer: Any) -> bool:
-        """Whether its own settings go to its instances."""
+        """Returns whether the instancer's own settings apply to its instances."""
         settings = stored(instancer)
         if not self._assignments.own(instancer) or not may_instance(instancer):
             return False
@@ -65,7 +65,7 @@ class InstanceRules:
     def settle(
         self, instancer: Any, parts: Iterable[tuple[int, MeshSource | Wire]]
     ) -> list[PlacedCollider | None]:
-        """For each of its parts, given as a source's uid and a shape. None does not collide."""
+        """Returns each part's collider, or None. A part is a source's uid and a shape."""
         own = self._assignments.own
         sources, found = [], []
         for uid, shape in parts:
@@ -83,7 +83,10 @@ class InstanceRules:
         return self._apply_overrides(instancer, sources, found)
 
     def expected(self, obj: Any) -> list[PlacedCollider]:
-        """An object's own shape, or else what it may place, without reading its instances."""
+        """Returns an object's own collider, or else its likely instanced colliders.
+
+        The instances are not read.
+        """
         of = self._assignments.of
         collider = of(obj)
         itself = [PlacedCollider(obj, obj, collider)] if collider else []
@@ -100,7 +103,7 @@ class InstanceRules:
         return [each for each in found if each and each.collider.shape != "none"]
 
     def parent_body(self, instancer: Any) -> Any:
-        """The object of the moving body that its instances are shapes of, or None."""
+        """Returns the moving body's object, if the instances are shapes of such a body."""
         root = self._assignments.root(instancer)
         collider = self._assignments.own(root)
         if collider is None or collider.body == "static":
@@ -111,7 +114,7 @@ class InstanceRules:
         return None if stand_alone else root
 
     def overriders(self, instancer: Any) -> list[Any]:
-        """The placers inside its instances that lend their settings."""
+        """Returns the nested instancers that override their instances' settings."""
         return [each for each in self.colliders(instancer) if self.overrides_settings(each)]
 
     def overridden_by(self, overrider: Any) -> list[Any]:
@@ -143,7 +146,7 @@ class InstanceRules:
         return self._with_parent_body(instancer, found)
 
     def _copied_collider(self, instancer: Any, shape: CopiedMesh) -> Any:
-        """Nodes that take an object's geometry, not the object, leave no link to it."""
+        """Finds the collider that a mesh was copied from. Nodes that copy geometry leave no link."""
         if not self.colliders(instancer):
             return None
         found = _originals(shape, [o for o in self.reach.objects(instancer) if o != instancer])
@@ -166,7 +169,7 @@ class InstanceRules:
     ) -> PlacedCollider:
         collider = self._assignments.of(overrider)
         assert collider is not None
-        # A kit's own shapes and triggers are part of how it was modelled.
+        # A source keeps its own shape and trigger setting, which are part of how it was modelled.
         if placed and (collider.shape in ("auto", "none") or placed.collider.shape == "none"):
             collider = collider._replace(shape=placed.collider.shape)
         elif collider.shape == "none":
@@ -187,7 +190,7 @@ def has_surface(obj: Any) -> bool:
 
 
 def _originals(shape: CopiedMesh, objects: list[Any]) -> list[Any]:
-    """Those with the very same vertices or else, as nodes may move them, the same edges."""
+    """Returns the objects with the same vertices, or else the same edges, as nodes move vertices."""
     same, alike, depsgraph = [], [], bpy.context.evaluated_depsgraph_get()
     for obj in (each for each in objects if each.type in SURFACE_TYPES):
         with mesh_of(obj.evaluated_get(depsgraph)) as mesh:

@@ -13,7 +13,7 @@ from .resolve import Assignments, can_collide
 
 
 def colliders_of(scene: Any, instancer: Any, parts: Sequence[Part]) -> list[Collider | None]:
-    """For each of all that the placer shows."""
+    """Returns the collider of each part, or None. `parts` must be all of the instancer's parts."""
     rules = InstanceRules(Assignments(scene))
     if not rules.may_collide(instancer):
         return [None] * len(parts)
@@ -22,7 +22,10 @@ def colliders_of(scene: Any, instancer: Any, parts: Sequence[Part]) -> list[Coll
 
 
 def give(scene: Any, colliders: dict[Any, Collider | None]) -> None:
-    """The objects are in their collections, whose default groups may differ from their sources'."""
+    """Stores the colliders on objects that are already linked to their collections.
+
+    Those collections' default groups may differ from the defaults of the objects' sources.
+    """
     assignments = Assignments(scene)
     directory, found = assignments.directory, {obj: assignments.of(obj) for obj in colliders}
     for obj, wanted in colliders.items():

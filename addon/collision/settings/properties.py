@@ -1,4 +1,4 @@
-"""What a .blend file stores for collision. docs/formats.md describes it."""
+"""What a .blend file stores for collision, as described in docs/formats.md."""
 
 from typing import Any, cast
 
@@ -22,7 +22,7 @@ _OVERRIDABLE: Any = {"override": {"LIBRARY_OVERRIDABLE"}, "options": set()}
 
 
 def _items(*entries: tuple[str, str, str]) -> list[Any]:
-    """Files hold the numbers, so new entries go last."""
+    """Numbers an enum's items. Files store the numbers, so new entries must go last."""
     return [(*entry, number) for number, entry in enumerate(entries)]
 
 
@@ -32,12 +32,12 @@ BODY_ITEMS = _items(
     ("DYNAMIC", "Dynamic", "Falls and is pushed"),
 )
 SHAPE_ITEMS = _items(
-    ("AUTO", "Automatic", "Its mesh, or convex for a trigger or a dynamic body. An empty is a box"),
-    ("BOX", "Box", "Its bounds"),
-    ("SPHERE", "Sphere", "As wide as the longest side of its bounds"),
-    ("CAPSULE", "Capsule", "Along the longest side of its bounds"),
-    ("CONVEX", "Convex", "The hull round its vertices"),
-    ("MESH", "Mesh", "Its triangles. Not for triggers or dynamic bodies"),
+    ("AUTO", "Automatic", "The mesh, or convex for a trigger or a dynamic body. An empty is a box"),
+    ("BOX", "Box", "The object's bounds"),
+    ("SPHERE", "Sphere", "As wide as the longest side of the bounds"),
+    ("CAPSULE", "Capsule", "Along the longest side of the bounds"),
+    ("CONVEX", "Convex", "The hull round the vertices"),
+    ("MESH", "Mesh", "The triangles. Not for triggers or dynamic bodies"),
     ("NONE", "Children Only", "A body whose shapes are its child colliders"),
 )
 INSTANCE_ITEMS = _items(
@@ -73,7 +73,7 @@ class TussockCollisionGroup(bpy.types.PropertyGroup):
         options=set(),
     )
     aliases: StringProperty()
-    # The engine that it was imported from, whose next import may rename or remove it.
+    # The engine that the group came from. The next import from there may rename or remove the group.
     engine: StringProperty()
 
 
@@ -116,12 +116,14 @@ class TussockCollider(bpy.types.PropertyGroup):
     version: IntProperty(default=1)
     group: StringProperty(**_OVERRIDABLE)
     opts_out: BoolProperty(**_OVERRIDABLE)
-    body: EnumProperty(name="Body", description="How it moves", items=BODY_ITEMS, **_OVERRIDABLE)
+    body: EnumProperty(
+        name="Body", description="How the body moves", items=BODY_ITEMS, **_OVERRIDABLE
+    )
     shape: EnumProperty(
         name="Shape", description="What the engine tests", items=SHAPE_ITEMS, **_OVERRIDABLE
     )
     trigger: BoolProperty(
-        name="Trigger", description="Report what enters it, and stop nothing", **_OVERRIDABLE
+        name="Trigger", description="Report what enters the shape, and stop nothing", **_OVERRIDABLE
     )
     ignores: StringProperty(**_OVERRIDABLE)
     query_groups: StringProperty(**_OVERRIDABLE)
@@ -164,7 +166,7 @@ _ON_TYPES = {
 
 
 def stored(block: Any) -> Any:
-    """The settings of a scene, an object or a collection."""
+    """Returns the collision settings of a scene, an object or a collection."""
     settings = block.tussock_collision
     if settings.version > FORMAT_VERSION:
         raise TussockError(
@@ -188,14 +190,14 @@ def editable(block: Any) -> Any:
 
 def register() -> None:
     bpy.utils.register_class(TussockCollisionGroup)
-    for name, kind in _ON_TYPES.items():
-        bpy.utils.register_class(kind)
-        pointer = cast(Any, PointerProperty)(type=kind, override={"LIBRARY_OVERRIDABLE"})
+    for name, settings_type in _ON_TYPES.items():
+        bpy.utils.register_class(settings_type)
+        pointer = cast(Any, PointerProperty)(type=settings_type, override={"LIBRARY_OVERRIDABLE"})
         getattr(bpy.types, name).tussock_collision = pointer
 
 
 def unregister() -> None:
-    for name, kind in _ON_TYPES.items():
+    for name, settings_type in _ON_TYPES.items():
         del getattr(bpy.types, name).tussock_collision
-        bpy.utils.unregister_class(kind)
+        bpy.utils.unregister_class(settings_type)
     bpy.utils.unregister_class(TussockCollisionGroup)

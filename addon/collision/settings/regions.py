@@ -1,4 +1,4 @@
-"""The MBP broad phase's regions. Each is a box-shaped empty."""
+"""The MBP broad phase's regions. Each region is a box-shaped empty."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _MARGIN = 0.1
 
 
 def read(objects: list[Any], depsgraph: Any) -> list[Region]:
-    """A region cannot turn, so a turned one gives the box round it."""
+    """Returns the empties' regions. A region cannot rotate, so a rotated empty gives its bounds."""
     found = []
     for obj in objects:
         matrix = np.nan_to_num(np.array(_world_matrix(obj, depsgraph)))
@@ -55,7 +55,7 @@ def place(obj: Any, box: Floats) -> None:
 
 
 def make_grid(scene: Any, level: Level, columns: Any, rows: Any) -> list[Any]:
-    """It replaces the last grid, and leaves regions that were added one at a time."""
+    """Replaces the previous grid, and leaves the regions that were added one at a time."""
     columns = arguments.whole(columns, "columns", 1, MAX_REGIONS)
     rows = arguments.whole(rows, "rows", 1, MAX_REGIONS)
     if columns * rows > MAX_REGIONS:
@@ -80,7 +80,10 @@ def make_grid(scene: Any, level: Level, columns: Any, rows: Any) -> list[Any]:
 
 
 def _world_matrix(obj: Any, depsgraph: Any) -> Any:
-    """Blender does not evaluate what is excluded, as regions are to get them out of sight."""
+    """Returns the matrix even of an excluded region, which Blender does not evaluate.
+
+    Artists exclude regions to get them out of sight.
+    """
     evaluated = obj.evaluated_get(depsgraph)
     if evaluated.is_evaluated:
         return evaluated.matrix_world

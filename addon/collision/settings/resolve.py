@@ -17,8 +17,8 @@ from .group_refs import Directory
 from .properties import stored
 
 _BODY_TYPES = SURFACE_TYPES | {"EMPTY", "ARMATURE"}
-# Past this many questions, listing the collections' objects is cheaper than searching them.
-_FEW = 100
+# Past this many lookups, listing the collections' objects is cheaper than searching them.
+_MAX_SEARCHES = 100
 
 
 def can_collide(obj: Any) -> bool:
@@ -31,7 +31,7 @@ class _Marked:
     def __init__(self, scene: Any, has_setting: Callable[[Any], object]) -> None:
         found = [c for c in (*bpy.data.collections, scene.collection) if has_setting(stored(c))]
         self._collections = sorted(found, key=lambda c: (len(c.children_recursive), c.name_full))
-        self._questions_left = _FEW
+        self._lookups_left = _MAX_SEARCHES
 
     @cached_property
     def _by_object(self) -> dict[Any, list[Any]]:
@@ -42,11 +42,11 @@ class _Marked:
         return found
 
     def holding(self, obj: Any) -> list[Any]:
-        if self._questions_left <= 0 or not self._collections:
+        if self._lookups_left <= 0 or not self._collections:
             return self._by_object.get(obj, [])
-        self._questions_left -= 1
+        self._lookups_left -= 1
         key = obj.name
-        # A linked object can share a local one's name.
+        # A linked object can share a local object's name.
         return [
             each
             for each in self._collections
@@ -55,7 +55,7 @@ class _Marked:
 
 
 class Assignments:
-    """Holds Blender references, so it must not outlive the call that made it."""
+    """Resolves objects' settings. Holds Blender references, so keep it for one operation only."""
 
     def __init__(self, scene: Any) -> None:
         self.directory = Directory(scene)
@@ -71,23 +71,24 @@ class Assignments:
         return _Marked(self._scene, lambda settings: settings.is_aggregate)
 
     def own(self, obj: Any) -> Collider | None:
-        """Its settings, with its own body even if it is part of another's."""
+        """Returns an object's settings, with its own body type even if it is part of a parent's."""
         if obj not in self._colliders:
             self._colliders[obj] = self._read(obj)
         return self._colliders[obj]
 
     def of(self, obj: Any) -> Collider | None:
+        """Returns an object's settings, with the body type of the body that it is part of."""
         collider, root = self.own(obj), self.root(obj)
         if collider is None or root is obj:
             return collider
         return collider._replace(body=stored(root).body.lower())
 
     def root(self, obj: Any) -> Any:
-        """The object whose body it is part of: its highest ancestor that is a collider."""
+        """Returns the highest ancestor that is a collider, or else the object itself."""
         return [obj, *filter(self.own, ancestors(obj))][-1] if obj.parent else obj
 
     def givers(self, obj: Any) -> list[Any]:
-        """The collections that offer it a group. The first one's is taken."""
+        """Returns the collections that offer the object a default group. The first one wins."""
         settings = stored(obj)
         if settings.group or settings.opts_out:
             return []
@@ -95,7 +96,7 @@ class Assignments:
         return self._defaults.holding(obj) if takes_one else []
 
     def aggregate(self, root: Any) -> Any:
-        """The collection, or None."""
+        """Returns the innermost aggregate collection that holds a body, or None."""
         return next(iter(self._aggregates.holding(root)), None)
 
     def side(self, obj: Any) -> Side:
@@ -123,7 +124,7 @@ class Assignments:
 
 
 def ancestors(obj: Any) -> Iterator[Any]:
-    """Upwards, as far as the hierarchy moves as one."""
+    """Yields an object's parents, upwards, as far as the hierarchy moves as one."""
     while obj.parent and not is_instanced_on_parent(obj):
         obj = obj.parent
         yield obj

@@ -1,4 +1,4 @@
-"""Adds collision to a file that Blender's own glTF dialog writes, if its checkbox is on."""
+"""Adds collision to a file that Blender's own glTF dialog writes, if Tussock's checkbox is on."""
 
 from __future__ import annotations
 
@@ -23,14 +23,14 @@ _VISIBILITY_FILTERS = ("gltf_visible", "gltf_renderable")
 
 
 class GltfHook:
-    """The exporter makes one for each export, and calls the hooks by name."""
+    """The glTF exporter makes one of these for each export, and calls the hooks by name."""
 
     def __init__(self) -> None:
         context: Any = bpy.context
         self._scene = context.scene
         self._level: Level | None = None
         self._failure: Exception | None = None
-        # For the exporter's nodes that are colliders: each one's shape, or else its actor.
+        # Each collider's node, shape index (None for a bare body) and actor index.
         self._found: list[tuple[Any, int | None, int]] = []
         if self._scene.tussock_collision.in_gltf:
             # Reading evaluates the scene again, which the exporter's tree would not survive.
@@ -70,16 +70,16 @@ class GltfHook:
         lost = quoted(
             level.pieces[s.piece].object for n, s in enumerate(level.shapes) if n not in met
         )
-        notes = [f"Only Export Level carries the colliders that these scatter: {lost}."] * bool(
-            lost
-        )
+        notes = []
+        if lost:
+            notes.append(f"Only Export Level carries the colliders that these scatter: {lost}.")
         if settings["gltf_gpu_instances"]:
             notes.append("GPU Instances drops the extras of the colliders that it merges.")
         return notes + export_json.losses(level, "mask")
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
-        """The exporter would only log it, and report success."""
+        """Keeps an exception to report later. The exporter would only log it, and report success."""
         try:
             yield
         except Exception as error:
@@ -88,24 +88,24 @@ class GltfHook:
 
 def _matched(level: Level, tree: Any) -> Iterator[tuple[Any, int | None, int]]:
     shapes: dict[tuple[str, str], list[int]] = {}
-    for place, shape in enumerate(level.shapes):
-        piece = level.pieces[shape.piece]
-        if level.shape_rows[place] < 0 or piece.source != piece.object:
-            shapes.setdefault((piece.object, piece.source), []).append(place)
-    actors = {actor.id: place for place, actor in enumerate(level.actors)}
+    for index, shape in enumerate(level.shapes):
+        template = level.pieces[shape.piece]
+        if level.shape_rows[index] < 0 or template.source != template.object:
+            shapes.setdefault((template.object, template.source), []).append(index)
+    actors = {actor.id: index for index, actor in enumerate(level.actors)}
     for node in tree.nodes.values():
         if isinstance(node.blender_object, bpy.types.Object) and node.blender_bone is None:
             name, instancer = node.blender_object.name_full, _instancer_of(tree, node)
-            if places := shapes.get((instancer or name, name)):
-                gaps = level.shape_matrices[places, :, 3] - node.matrix_world.translation[:]
-                place = places[np.abs(gaps).sum(axis=1).argmin()]
-                yield node, place, level.shapes[place].actor
+            if indices := shapes.get((instancer or name, name)):
+                gaps = level.shape_matrices[indices, :, 3] - node.matrix_world.translation[:]
+                index = indices[np.abs(gaps).sum(axis=1).argmin()]
+                yield node, index, level.shapes[index].actor
             elif (actor := actors.get(f"{instancer}/{name}" if instancer else name)) is not None:
                 yield node, None, actor
 
 
 def _instancer_of(tree: Any, node: Any) -> str | None:
-    """The outermost object that places it, if any does."""
+    """Returns the name of a node's outermost instancer, or None if the node is not an instance."""
     instancer, member = None, node.blender_object
     while node.parent_uuid:
         node = tree.nodes[node.parent_uuid]
@@ -117,7 +117,7 @@ def _instancer_of(tree: Any, node: Any) -> str | None:
 
 
 def _keep_hidden(tree: Any, settings: dict[str, Any], colliders: set[str]) -> None:
-    """Colliders pass the filters for visibility, and obey the others."""
+    """Lets colliders pass the exporter's visibility filters. The other filters still apply."""
     tags = {key: node.keep_tag for key, node in tree.nodes.items() if key not in colliders}
     filters = {name: settings[name] for name in _VISIBILITY_FILTERS}
     settings |= dict.fromkeys(filters, False)

@@ -24,32 +24,32 @@ from . import usd_physics
 
 
 class Properties:
-    """`axes` turns Blender's into those of the file's meshes."""
+    """Makes a level's custom properties. `axes` maps Blender's axes to those of the file's meshes."""
 
     def __init__(self, level: Level, layout: str, axes: Floats) -> None:
         self._level, self._layout = level, layout
         self._records = Records(level, layout, np.eye(3), 1.0)
-        self._of_pieces = [
-            self._records.settings(piece.collider)
-            | {"shape": piece.kind, "bounds": _bounds(piece.geometry.bounds, axes)}
-            for piece in level.pieces
+        self._of_templates = [
+            self._records.settings(template.collider)
+            | {"shape": template.kind, "bounds": _bounds(template.geometry.bounds, axes)}
+            for template in level.pieces
         ]
 
     def of_level(self) -> dict[str, Any]:
         groups = list(self._records.groups())
         return {"layout": self._layout, "groups": groups, "broad_phase": self._level.broad_phase}
 
-    def of_actor(self, place: int) -> dict[str, Any]:
-        actor = self._level.actors[place]
+    def of_actor(self, index: int) -> dict[str, Any]:
+        actor = self._level.actors[index]
         found: dict[str, Any] = {"actor": actor.id, "body": actor.body}
         if actor.aggregate is not None:
             aggregate = self._level.aggregates[actor.aggregate]
             found |= {"aggregate": aggregate.id, "self_collision": aggregate.self_collision}
         return found
 
-    def of_shape(self, place: int) -> dict[str, Any]:
-        shape = self._level.shapes[place]
-        settings = self._of_pieces[shape.piece]
+    def of_shape(self, index: int) -> dict[str, Any]:
+        shape = self._level.shapes[index]
+        settings = self._of_templates[shape.piece]
         found = {key: settings[key] for key in ("group", "shape", "bounds", "trigger")}
         words = {key: list(settings[key]) for key in ("simulation", "query")}
         return {"id": shape.id} | found | words | self.of_actor(shape.actor)
@@ -61,7 +61,7 @@ class CollisionExport:
         self._layout = arguments.choice(layout, "layout", LAYOUTS)
 
     def objects_in(self, scene: Any) -> set[Any]:
-        """The colliders and their instancers, which are written even if hidden from render."""
+        """Returns the colliders and their instancers, which are written even if hidden from render."""
         if not self._is_on:
             return set()
         assignments = Assignments(scene)
@@ -95,7 +95,7 @@ class CollisionExport:
 
 
 def _shape_nodes(plan: ExportPlan, level: Level) -> dict[int, ExportNode]:
-    """The node of each exported shape, by the shape's index."""
+    """Returns the node of each exported shape, by the shape's index."""
     objects, nodes = {obj.name_full: obj for obj in plan.nodes}, {}
     for index, (shape, row) in enumerate(zip(level.shapes, level.shape_rows, strict=True)):
         if obj := objects.get(level.pieces[shape.piece].object):

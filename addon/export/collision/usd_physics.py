@@ -32,32 +32,33 @@ def write(
     layer: Any,
     paths: dict[int, Any],
 ) -> None:
-    """`shapes` and `actors` have the exported ones, by their places in the level."""
-    bodies = {place: layer.GetPrimAtPath(paths[node.number]) for place, node in actors.items()}
-    # USD's own view of each body's place, as it loses any shear on the way.
+    """Adds physics to `layer`. `shapes` and `actors` map indices in the level to exported nodes."""
+    bodies = {index: layer.GetPrimAtPath(paths[node.number]) for index, node in actors.items()}
+    # Ask USD for each body's transform, because any shear was lost in writing the file.
     cache, opened = pxr("UsdGeom").XformCache(), pxr("Usd").Stage.Open(layer)
-    placed = {
-        place: np.array(cache.GetLocalToWorldTransform(opened.GetPrimAtPath(prim.path))).T
-        for place, prim in bodies.items()
+    body_matrices = {
+        index: np.array(cache.GetLocalToWorldTransform(opened.GetPrimAtPath(prim.path))).T
+        for index, prim in bodies.items()
     }
     del cache, opened
-    # The file has a rigid body at its start, and the level has it where it has fallen to.
+    # The file has a rigid body's starting pose, but the level has the simulated pose.
     fallen = {o.name_full for o in plan.nodes if any(e.rigid_body for e in (o, *ancestors(o)))}
-    for place in bodies:
-        if level.actors[place].id in fallen:
-            placed[place] = np.vstack([level.actor_matrices[place], (0, 0, 0, 1)])
+    for index in bodies:
+        if level.actors[index].id in fallen:
+            body_matrices[index] = np.vstack([level.actor_matrices[index], (0, 0, 0, 1)])
     home = _define(layer.GetPrimAtPath(usd.ROOT), _HOME, "Scope")
     records, made = Records(level, "mask", np.eye(3), 1.0), {}
     forms = list(records.forms())
     meshes = _Meshes(home, list(records.meshes()))
-    for place, node in shapes.items():
-        actor, pose = level.shapes[place].actor, np.eye(4)
-        pose[:3, :3], pose[:3, 3] = level.fit.rotations[place], level.fit.positions[place]
-        made[place] = _add_shape(bodies[actor], forms[place], pose, placed[actor], meshes)
-        _apply(made[place], *(["PhysxTriggerAPI"] if properties[node]["trigger"] else []))
-        put(made[place], "tussock:id", "string", level.shapes[place].id)
+    for index, node in shapes.items():
+        actor, pose = level.shapes[index].actor, np.eye(4)
+        pose[:3, :3], pose[:3, 3] = level.fit.rotations[index], level.fit.positions[index]
+        made[index] = _add_shape(bodies[actor], forms[index], pose, body_matrices[actor], meshes)
+        if properties[node]["trigger"]:
+            _apply(made[index], "PhysxTriggerAPI")
+        put(made[index], "tussock:id", "string", level.shapes[index].id)
         for name in "simulation", "query":
-            put(made[place], f"tussock:{name}", "uint[]", properties[node][name])
+            put(made[index], f"tussock:{name}", "uint[]", properties[node][name])
     _add_scene(plan, home, level)
     _add_bodies(plan, level, bodies, shapes)
     _add_groups(home, level, made)
@@ -65,7 +66,7 @@ def write(
 
 
 class _Meshes:
-    """Each is written once, as a class that its shapes refer to."""
+    """Writes each mesh once, as a class prim that shapes refer to."""
 
     def __init__(self, home: Any, meshes: list[dict[str, Any]]) -> None:
         self._home, self._meshes, self._paths = home, meshes, dict[int, Any]()
@@ -87,37 +88,36 @@ class _Meshes:
 
 
 def _add_shape(
-    body: Any, form: dict[str, Any], pose: Floats, placed: Floats, meshes: _Meshes
+    body: Any, form: dict[str, Any], pose: Floats, body_matrix: Floats, meshes: _Meshes
 ) -> Any:
     kind = form["type"]
     prim = _define(body, "Collider", {"box": "Cube", "convex": "Mesh"}.get(kind, kind.title()))
-    _apply(prim, "PhysicsCollisionAPI", *["PhysicsMeshCollisionAPI"] * ("mesh" in form))
+    _apply(prim, "PhysicsCollisionAPI")
     put(prim, "purpose", "token", "guide", True)
     if "mesh" in form:
+        _apply(prim, "PhysicsMeshCollisionAPI")
         prim.referenceList.Prepend(pxr("Sdf").Reference(primPath=meshes.path(form["mesh"])))
         put(
             prim, "physics:approximation", "token", "none" if kind == "mesh" else "convexHull", True
         )
     else:
         radius, half = form.get("radius", 1.0), form.get("half_height", 0.0)
-        sources = np.array([radius + half, radius, radius])
-        put(prim, "extent", "float3[]", usd.vectors([-sources, sources]))
-        put(prim, "size" if kind == "box" else "radius", "double", radius * (1 + (kind == "box")))
+        half_extents = np.array([radius + half, radius, radius])
+        put(prim, "extent", "float3[]", usd.vectors([-half_extents, half_extents]))
+        if kind == "box":
+            put(prim, "size", "double", 2 * radius)
+        else:
+            put(prim, "radius", "double", radius)
     if kind == "capsule":
         put(prim, "height", "double", 2 * form["half_height"])
         put(prim, "axis", "token", "X", True)
     world = pose @ np.diag([*form.get("half_extents", form.get("scale", (1, 1, 1))), 1])
     # Nothing can undo a parent that is scaled flat.
-    is_flat = np.linalg.cond(placed[:3, :3]) > 1e7
-    local = world if is_flat else np.linalg.solve(placed, world)
+    is_flat = np.linalg.cond(body_matrix[:3, :3]) > 1e7
+    local = world if is_flat else np.linalg.solve(body_matrix, world)
     put(prim, "xformOp:transform", "matrix4d", pxr("Gf").Matrix4d(local.T.tolist()))
-    put(
-        prim,
-        "xformOpOrder",
-        "token[]",
-        [*["!resetXformStack!"] * int(is_flat), "xformOp:transform"],
-        True,
-    )
+    order = ["!resetXformStack!", "xformOp:transform"] if is_flat else ["xformOp:transform"]
+    put(prim, "xformOpOrder", "token[]", order, True)
     return prim
 
 
@@ -134,14 +134,14 @@ def _add_bodies(
     plan: ExportPlan, level: Level, bodies: dict[int, Any], shapes: Iterable[int]
 ) -> None:
     masks = level.filters.notify_mask
-    notifying = {level.shapes[place].actor for place in shapes if np.take(masks, place)}
+    notifying = {level.shapes[index].actor for index in shapes if np.take(masks, index)}
     reporting = []
-    for place, prim in bodies.items():
-        actor = level.actors[place]
+    for index, prim in bodies.items():
+        actor = level.actors[index]
         if actor.body != "static":
             _apply(prim, "PhysicsRigidBodyAPI")
             put(prim, "physics:kinematicEnabled", "bool", actor.body == "kinematic")
-        if actor.body != "static" and place in notifying:
+        if actor.body != "static" and index in notifying:
             _apply(prim, "PhysxContactReportAPI")
             put(prim, "physxContactReport:threshold", "float", 0.0)
             reporting.append(actor.id)
@@ -151,11 +151,15 @@ def _add_bodies(
 
 
 def _add_groups(home: Any, level: Level, shapes: dict[int, Any]) -> None:
-    """NVIDIA's runtime keeps one group a collider, so each set of exceptions gets a group."""
+    """Adds the collision groups.
+
+    NVIDIA's runtime keeps one group for each collider, so each set of exceptions gets its own
+    group.
+    """
     table, scope = level.table, _define(home, "Groups", "Scope")
     members: dict[tuple[int, int], list[Any]] = {(bit, 0): [] for _, bit, _ in table.groups}
-    for place, prim in shapes.items():
-        own = level.filters.at(place)
+    for index, prim in shapes.items():
+        own = level.filters.at(index)
         members.setdefault((int(own.bit), int(own.ignored & own.row)), []).append(prim.path)
     names, prims = identifiers.of_groups(table), {}
     for bit, ignored in members:
@@ -173,23 +177,23 @@ def _add_groups(home: Any, level: Level, shapes: dict[int, Any]) -> None:
 
 
 def _close_aggregates(plan: ExportPlan, level: Level, shapes: dict[int, Any]) -> None:
-    """USD has no aggregates, so their members list one another."""
+    """Turns off self-collision. USD has no aggregates, so the members filter one another."""
     closed: dict[int, list[int]] = {}
-    for place in shapes:
-        if (aggregate := int(np.take(level.filters.aggregate, place))) >= 0:
-            closed.setdefault(aggregate, []).append(place)
+    for index in shapes:
+        if (aggregate := int(np.take(level.filters.aggregate, index))) >= 0:
+            closed.setdefault(aggregate, []).append(index)
     too_large = []
-    for aggregate, places in closed.items():
-        if len(places) * (len(places) - 1) // 2 > _MAX_FILTERED_PAIRS:
+    for aggregate, indices in closed.items():
+        if len(indices) * (len(indices) - 1) // 2 > _MAX_FILTERED_PAIRS:
             too_large.append(level.aggregates[aggregate].id)
             continue
         others: dict[int, list[Any]] = {}
-        for first, second in combinations(places, 2):
+        for first, second in combinations(indices, 2):
             if level.shapes[first].actor != level.shapes[second].actor:
                 others.setdefault(first, []).append(shapes[second].path)
-        for place, paths in others.items():
-            _apply(shapes[place], "PhysicsFilteredPairsAPI")
-            _relate(shapes[place], "physics:filteredPairs", paths)
+        for index, paths in others.items():
+            _apply(shapes[index], "PhysicsFilteredPairsAPI")
+            _relate(shapes[index], "physics:filteredPairs", paths)
     plan.note("Too large to list their pairs in USD, so these collide with themselves", too_large)
 
 
@@ -201,7 +205,7 @@ def _define(parent: Any, name: str, kind: str) -> Any:
 
 
 def _apply(prim: Any, *schemas: str) -> None:
-    """By name, since Blender's USD does not know PhysX's schemas."""
+    """Applies API schemas by name, since Blender's USD does not know PhysX's schemas."""
     known = prim.GetInfo("apiSchemas").GetAddedOrExplicitItems()
     prim.SetInfo("apiSchemas", pxr("Sdf").TokenListOp.Create(prependedItems=[*known, *schemas]))
 

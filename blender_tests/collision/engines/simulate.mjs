@@ -120,9 +120,9 @@ for (const shape of level.shapes) {
 }
 const aggregates = level.aggregates.map((each) =>
   physics.createAggregate(level.actors.length, level.shapes.length, each.self_collision));
-level.actors.forEach(({ body, aggregate }, place) => {
-  if (body === "dynamic") px.PxRigidBodyExt.prototype.updateMassAndInertia(actors[place], 100);
-  (aggregate === null ? scene : aggregates[aggregate]).addActor(actors[place]);
+level.actors.forEach(({ body, aggregate }, index) => {
+  if (body === "dynamic") px.PxRigidBodyExt.prototype.updateMassAndInertia(actors[index], 100);
+  (aggregate === null ? scene : aggregates[aggregate]).addActor(actors[index]);
 });
 aggregates.forEach((each) => scene.addAggregate(each));
 
@@ -139,8 +139,8 @@ for (let step = 0; step < (request.steps ?? 0); step++) {
   scene.simulate(1 / 60);
   scene.fetchResults(true);
 }
-level.actors.forEach(({ id }, place) => {
-  const { x, y, z } = actors[place].getGlobalPose().p;
+level.actors.forEach(({ id }, index) => {
+  const { x, y, z } = actors[index].getGlobalPose().p;
   result.positions[id] = [x, y, z];
 });
 console.log(JSON.stringify(result));

@@ -15,7 +15,9 @@ STRICT = "-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wold-style-cast -Wtrig
 
 
 def run_header(folder, layout, shapes):
-    flags = ["-std=c++11", "-DNDEBUG", *STRICT.split(), *["-DSDK_LAYOUT"] * (layout == "sdk")]
+    flags = ["-std=c++11", "-DNDEBUG", *STRICT.split()]
+    if layout == "sdk":
+        flags.append("-DSDK_LAYOUT")
     source, program = Path(__file__).with_name("every_pair.cpp"), folder / "program"
     paths = ["-isystem", engines.PHYSX_HEADERS, "-I", folder]
     built = subprocess.run(["g++", *flags, *paths, source, "-o", program], capture_output=True)
@@ -58,6 +60,6 @@ def test_the_header_agrees_with_the_predicate_on_every_pair(world, tmp_path, lay
             [bit, 0, 0, 0] for bit in range(32)
         ]
     else:
-        pairs = [(a, b) for place, a in enumerate(objects) for b in objects[:place]]
+        pairs = [(a, b) for index, a in enumerate(objects) for b in objects[:index]]
         explained = [world.explain(a, b, layout).outcome for a, b in pairs]
         assert outcomes == [each.replace("ignore", ignored) for each in explained]

@@ -36,7 +36,7 @@ def simulate(world, tmp_path):
 
 
 def drop(world, number, floor_group, ball_group, floor=(), ball=()):
-    """A ball just above a block, in a place of their own."""
+    """Adds a ball just above a block, away from the other pairs."""
     x, y = 4 * (number % 30), 4 * (number // 30)
     mesh = bpy.data.meshes.get("Unit") or scenery.cube("Unit", (-9, -9, 0), 1).data
     pair = [scenery.add(f"{n} {number}", mesh, (x, y, z)) for n, z in (("Floor", 0), ("Ball", 1.1))]
@@ -141,7 +141,7 @@ def test_a_body_outside_every_region_falls_through_as_the_check_says(world, simu
 
 @pytest.mark.parametrize(("up", "units"), [("Z", "m"), ("Y", "cm")])
 def test_rays_meet_each_shape_where_blender_has_its_surface(world, simulate, up, units):
-    """Under turns, mirrors, uneven scales and a sheared parent, and as instances."""
+    """The shapes are under rotations, mirrors, uneven scales and a sheared parent, and as instances."""
     chance, rays, distances = random.Random(2), [], []
     bpy.context.scene.unit_settings.scale_length = 0.5
     for number, shape in enumerate(["box", "sphere", "capsule", "convex", "mesh"] * 6):
@@ -155,15 +155,15 @@ def test_rays_meet_each_shape_where_blender_has_its_surface(world, simulate, up,
         obj.scale = [size * chance.choice((-1, 1)) for size in sizes]
         obj.rotation_euler = [chance.uniform(-3, 3) for _ in range(3)]
         world.assign(obj, "Default", shape=shape)
-        holder = scenery.add(f"Holder {number}", location=(20 * number, 0, 0))
-        holder.rotation_euler.x = 0.5
-        holder.scale.y = 1.5 if shape in ("convex", "mesh") and number > 15 else 1
+        parent = scenery.add(f"Parent {number}", location=(20 * number, 0, 0))
+        parent.rotation_euler.x = 0.5
+        parent.scale.y = 1.5 if shape in ("convex", "mesh") and number > 15 else 1
         if number % 2:
-            obj.parent = holder
-            world.assign(holder, "Default", "kinematic")
+            obj.parent = parent
+            world.assign(parent, "Default", "kinematic")
         else:
-            holder.instance_type, holder.instance_collection = "COLLECTION", scenery.kit("Kit")
-            holder.instance_collection.objects.link(obj)
+            parent.instance_type, parent.instance_collection = "COLLECTION", scenery.kit("Kit")
+            parent.instance_collection.objects.link(obj)
             bpy.context.scene.collection.objects.unlink(obj)
     depsgraph = bpy.context.evaluated_depsgraph_get()
     factor = 0.5 * {"m": 1, "cm": 100}[units]
@@ -226,8 +226,8 @@ def test_cooking_keeps_every_point_of_a_round_hull(world, simulate, tmp_path, de
 @pytest.mark.parametrize("size", [0.5, 6, 20, 100])
 def test_a_wide_and_thin_hull_holds_bodies(world, simulate, size):
     balls = []
-    for place, (share, detail) in enumerate(product([0, 0.0005, 0.001], [1, 2, 3, 4])):
-        floor = scenery.cube("Floor", (place * (size + 8), 0, 0), 1)
+    for index, (share, detail) in enumerate(product([0, 0.0005, 0.001], [1, 2, 3, 4])):
+        floor = scenery.cube("Floor", (index * (size + 8), 0, 0), 1)
         floor.data.transform(Matrix.Diagonal((size, size, size * share, 1)))
         balls.append(scenery.ball("Ball", floor.location + Vector((0, 0, 1.2)), detail=detail))
         world.assign(floor, "Default", shape="convex")

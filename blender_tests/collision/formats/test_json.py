@@ -21,7 +21,9 @@ validate = fastjsonschema.compile(json.loads(schema.PATH.read_bytes()))
 @pytest.mark.parametrize(
     ("layout", "up", "units"), [("mask", "Z", "m"), ("sdk", "Y", "cm"), ("notify", "Y", "m")]
 )
-def test_an_export_fits_the_schema_and_imports_whole(world, exported, tmp_path, layout, up, units):
+def test_an_export_fits_the_schema_and_imports_unchanged(
+    world, exported, tmp_path, layout, up, units
+):
     levels.everything(world)
     for number, name in enumerate(levels.AWKWARD_NAMES):
         world.add_group(name)
@@ -104,10 +106,10 @@ def test_an_unwritable_header_leaves_the_old_json(world, tmp_path, header):
 
 
 def changed(document, path, value):
-    copy = holder = deepcopy(document)
+    copy = parent = deepcopy(document)
     for key in path[:-1]:
-        holder = holder[key]
-    holder[path[-1]] = value
+        parent = parent[key]
+    parent[path[-1]] = value
     return copy
 
 
@@ -154,10 +156,10 @@ def test_the_importer_and_a_full_validator_refuse_the_same_documents(world, expo
     levels.everything(world)
     good, chance, refused = exported() | {"meshes": []}, random.Random(1), 0
     for _ in range(200):
-        path, holder = [], good
-        while isinstance(holder, dict | list) and holder and (not path or chance.random() < 0.8):
-            path.append(chance.choice(list(holder if type(holder) is dict else range(len(holder)))))
-            holder = holder[path[-1]]
+        path, parent = [], good
+        while isinstance(parent, dict | list) and parent and (not path or chance.random() < 0.8):
+            path.append(chance.choice(list(parent if type(parent) is dict else range(len(parent)))))
+            parent = parent[path[-1]]
         value = chance.choice([None, True, -1, 0, 0.5, 2**33, "box", [], [1, 1, 1], {}])
         document = changed(good, path, value)
         try:
@@ -181,13 +183,15 @@ def test_whole_numbers_may_be_written_as_floats(world, exported, tmp_path):
     levels.assert_same_level(exported(), first)
 
 
-def test_a_placed_kit_gets_its_trigger_back(world, exported, tmp_path):
-    kit = scenery.kit("Kit")
-    pieces = [collider(world, n, inside=kit, trigger=n == "Sensor") for n in ("Sensor", "Wall")]
-    placer = scenery.place("Door", kit)
-    world.assign(placer, "Default")
+def test_a_collection_instance_gets_its_trigger_back(world, exported, tmp_path):
+    collection = scenery.kit("Kit")
+    sources = [
+        collider(world, n, inside=collection, trigger=n == "Sensor") for n in ("Sensor", "Wall")
+    ]
+    instancer = scenery.place("Door", collection)
+    world.assign(instancer, "Default")
     first = exported()
-    for obj in *pieces, placer:
+    for obj in *sources, instancer:
         obj.property_unset("tussock_collision")
     assert world.import_level(tmp_path / "level.json").notes == []
     levels.assert_same_level(exported(), first)

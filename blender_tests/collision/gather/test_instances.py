@@ -12,7 +12,7 @@ from tools import plants, scenery
 
 
 def drawn_vertices(name):
-    """Of each copy of that object's mesh, as Blender places it."""
+    """Returns the points of each copy of an object's mesh, as Blender places it."""
     mesh = bpy.data.objects[name].data
     return [
         each.matrix_world @ vertex.co
@@ -35,13 +35,13 @@ def bodies(document):
 
 @pytest.fixture
 def cart(world):
-    """A kit with a dynamic chassis, its wheel, and an ornament that is no collider."""
+    """A collection with a dynamic chassis, its wheel, and an ornament that is no collider."""
     world.apply_preset("Starter")
-    kit = scenery.kit("Cart")
-    chassis = collider(world, "Chassis", "Prop", (0, 0, 1), inside=kit, body="dynamic")
-    collider(world, "Wheel", "Debris", (1, 0, -1), 0.5, kit, shape="box").parent = chassis
-    scenery.cube("Flag", (0, 0, 3), 0.2, kit)
-    return kit
+    props = scenery.kit("Cart")
+    chassis = collider(world, "Chassis", "Prop", (0, 0, 1), inside=props, body="dynamic")
+    collider(world, "Wheel", "Debris", (1, 0, -1), 0.5, props, shape="box").parent = chassis
+    scenery.cube("Flag", (0, 0, 3), 0.2, props)
+    return props
 
 
 def test_children_form_a_compound_through_any_helpers(world, exported):
@@ -74,8 +74,8 @@ def test_each_placement_of_a_collection_is_a_compound_and_an_aggregate(world, ca
 
 def test_nested_and_scattered_collections_give_a_shape_for_each_placement(world, cart, exported):
     convoy = scenery.kit("Convoy")
-    for place in range(2):
-        scenery.place(f"In convoy {place}", cart, (4 * place, 0, 0), convoy)
+    for index in range(2):
+        scenery.place(f"In convoy {index}", cart, (4 * index, 0, 0), convoy)
     scenery.place("Convoy", convoy, (0, 20, 0))
     scenery.scatter_at("Traffic", [(0, 0, 0), (0, 9, 0), (0, -9, 2)], cart)
     document = exported()
@@ -84,26 +84,26 @@ def test_nested_and_scattered_collections_give_a_shape_for_each_placement(world,
     assert_same_points(exported_vertices(document, "Wheel"), drawn_vertices("Wheel"))
 
 
-def test_a_placers_group_replaces_the_kits_and_keeps_its_shapes(world, cart, exported):
-    placer = scenery.place("Parked", cart)
-    world.assign(placer, "World")
+def test_an_instancers_group_replaces_the_sources_and_keeps_their_shapes(world, cart, exported):
+    instancer = scenery.place("Parked", cart)
+    world.assign(instancer, "World")
     document = exported()
     assert bodies(document) == {"Parked": ("static", ["Parked/Chassis", "Parked/Wheel"])}
     assert [(s["group"], s["type"]) for s in document["shapes"]] == [
         ("World", "mesh"),
         ("World", "box"),
     ]
-    world.assign(placer, instances="own")
+    world.assign(instancer, instances="own")
     assert [shape["group"] for shape in exported()["shapes"]] == ["Prop", "Debris"]
-    world.assign(placer, instances="none")
+    world.assign(instancer, instances="none")
     assert exported()["shapes"] == []
 
 
 def test_a_terrain_does_not_make_its_grass_solid(world, exported):
     world.add_group("Rock")
-    kit, ground = scenery.kit("Kit"), scenery.terrain("Ground", 2, 6)
-    grass = scenery.add("Grass", scenery.crossed_cards("Grass", 2), collection=kit)
-    scenery.scatter_over(ground, 0.4, grass, collider(world, "Stone", "Rock", inside=kit))
+    props, ground = scenery.kit("Kit"), scenery.terrain("Ground", 2, 6)
+    grass = scenery.add("Grass", scenery.crossed_cards("Grass", 2), collection=props)
+    scenery.scatter_over(ground, 0.4, grass, collider(world, "Stone", "Rock", inside=props))
     world.assign(ground, "Default")
     document = exported()
     assert {shape["source"] for shape in document["shapes"]} == {"Ground", "Stone"}
@@ -160,15 +160,18 @@ def test_nodes_that_copy_a_colliders_mesh_still_place_that_collider(world, expor
     assert_same_points(centres, [(x, 9, 0), (x, 19, 0)])
 
 
-def test_a_kit_under_a_moving_body_is_part_of_it_and_keeps_its_groups(world, cart, exported):
-    ship, placer = scenery.add("Ship", location=(0, 5, 0)), scenery.place("Cargo", cart, (2, 0, 0))
+def test_an_instance_under_a_moving_body_is_part_of_it_and_keeps_its_groups(world, cart, exported):
+    ship, instancer = (
+        scenery.add("Ship", location=(0, 5, 0)),
+        scenery.place("Cargo", cart, (2, 0, 0)),
+    )
     world.assign(ship, "Player", "kinematic")
-    placer.parent = ship
+    instancer.parent = ship
     document = exported()
     assert bodies(document) == {"Ship": ("kinematic", ["Cargo/Chassis", "Cargo/Wheel"])}
     assert [shape["group"] for shape in document["shapes"]] == ["Prop", "Debris"]
     assert_same_points(exported_vertices(document, "Wheel"), drawn_vertices("Wheel"))
-    assert 'shapes of the body "Ship"' in world.explain(ship, placer).sentence
+    assert 'shapes of the body "Ship"' in world.explain(ship, instancer).sentence
 
 
 @pytest.mark.parametrize(
@@ -181,34 +184,36 @@ def test_a_kit_under_a_moving_body_is_part_of_it_and_keeps_its_groups(world, car
     ],
 )
 @pytest.mark.parametrize("is_scatter", [False, True])
-def test_a_placer_is_explained_by_what_it_exports(world, exported, is_scatter, settings, outcome):
+def test_an_instancer_is_explained_by_what_it_exports(
+    world, exported, is_scatter, settings, outcome
+):
     world.apply_preset("Starter")
-    kit, home = scenery.kit("Kit"), levels.collection("Level")
-    collider(world, "Chip", "Debris", inside=kit)
+    props, home = scenery.kit("Kit"), levels.collection("Level")
+    collider(world, "Chip", "Debris", inside=props)
     world.set_default_group(home, "World")
     points = [(0, 0, 0)]
-    placer = (
-        scenery.scatter_at("Placer", points, kit, home)
+    instancer = (
+        scenery.scatter_at("Instancer", points, props, home)
         if is_scatter
-        else scenery.place("Placer", kit, collection=home)
+        else scenery.place("Instancer", props, collection=home)
     )
-    world.assign(placer, **settings)
+    world.assign(instancer, **settings)
     shapes = exported()["shapes"]
     hero = collider(world, "Hero", "Player", body="dynamic")
-    assert world.explain(hero, placer).outcome == outcome
+    assert world.explain(hero, instancer).outcome == outcome
     if settings.get("instances") == "none":
         assert shapes == []
         with pytest.raises(api.TussockError, match="places none"):
-            world.words(placer)
+            world.words(instancer)
     else:
-        assert [list(world.words(placer)[0])] == [shape["simulation"] for shape in shapes]
+        assert [list(world.words(instancer)[0])] == [shape["simulation"] for shape in shapes]
 
 
-def test_a_kit_is_explained_by_its_piece_that_does_the_most(world):
-    kit = scenery.kit("Door")
-    collider(world, "Alarm", inside=kit, trigger=True)
-    collider(world, "Slab", inside=kit)
-    pair = collider(world, "Hero", body="dynamic"), scenery.place("Door", kit)
+def test_a_collection_instance_is_explained_by_its_strongest_outcome(world):
+    props = scenery.kit("Door")
+    collider(world, "Alarm", inside=props, trigger=True)
+    collider(world, "Slab", inside=props)
+    pair = collider(world, "Hero", body="dynamic"), scenery.place("Door", props)
     assert world.explain(*pair).sentence.startswith('"Hero" and "Door/Slab" collide')
 
 

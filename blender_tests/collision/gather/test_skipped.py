@@ -18,18 +18,18 @@ def scatter(world):
 @pytest.mark.parametrize("use", ["placed", "collection", "object"])
 def test_a_missing_library_is_an_error(world, tmp_path, use):
     collider(world, "Wall", inside=levels.collection("Kit"))
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "kit.blend"))
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "library.blend"))
     session.clear_scene()
-    with bpy.data.libraries.load(str(tmp_path / "kit.blend"), link=True) as (_, linked):
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, linked):
         linked.collections = ["Kit"]
-    (kit,), home = linked.collections, bpy.context.scene.collection
+    (props,), home = linked.collections, bpy.context.scene.collection
     if use == "placed":
-        scenery.place("Placed", kit)
+        scenery.place("Placed", props)
     else:
-        home.children.link(kit) if use == "collection" else home.objects.link(kit.objects[0])
+        home.children.link(props) if use == "collection" else home.objects.link(props.objects[0])
     assert api.collision().check() == []
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "level.blend"))
-    (tmp_path / "kit.blend").unlink()
+    (tmp_path / "library.blend").unlink()
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "level.blend"))
     (problem,) = api.collision().check()
     assert (problem.severity, problem.kind) == ("error", "missing_library")

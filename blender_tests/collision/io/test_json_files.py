@@ -22,22 +22,22 @@ def reopen(path):
 
 @pytest.fixture
 def bring(world, tmp_path):
-    """Brings a kit into a file whose groups are on other bits, and lack one of the kit's."""
+    """Brings a collection into a file that has its groups on other bits, and lacks one group."""
     for name in "Stuff", "Lava", "Player":
         world.add_group(name)
-    kit = levels.collection("Kit")
-    world.set_default_group(kit, "Player")
-    collider(world, "Crate", "Stuff", inside=kit, body="dynamic", ignores=["Player"], user_word=7)
-    collider(world, "Pool", "Lava", inside=kit)
-    scenery.cube("Hero", collection=kit)
+    props = levels.collection("Kit")
+    world.set_default_group(props, "Player")
+    collider(world, "Crate", "Stuff", inside=props, body="dynamic", ignores=["Player"], user_word=7)
+    collider(world, "Pool", "Lava", inside=props)
+    scenery.cube("Hero", collection=props)
     world.rename_group("Stuff", "Prop")
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "kit.blend"))
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "library.blend"))
     session.clear_scene()
     for name in "Player", "Water", "Prop":
         api.collision().add_group(name)
 
     def load(link):
-        with bpy.data.libraries.load(str(tmp_path / "kit.blend"), link=link) as (_, brought):
+        with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=link) as (_, brought):
             brought.collections = ["Kit"]
         bpy.context.scene.collection.children.link(brought.collections[0])
         return api.collision()
@@ -101,12 +101,12 @@ def test_linked_objects_follow_a_rename_and_refuse_an_edit(bring, tmp_path):
 def test_an_override_keeps_its_own_settings(bring, tmp_path):
     world, scene = bring(link=True), bpy.context.scene
     linked = bpy.data.collections["Kit"]
-    kit = linked.override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
+    props = linked.override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
     if linked in scene.collection.children[:]:
         scene.collection.children.unlink(linked)
     wanted = api.Collider("Water", "kinematic", "box", True, (), ("Prop",), 2**31)
-    world.assign(kit.objects["Crate"], **wanted._asdict())
-    world.set_default_group(kit, "Water")
+    world.assign(props.objects["Crate"], **wanted._asdict())
+    world.set_default_group(props, "Water")
     world = reopen(tmp_path / "level.blend")
     assert world.collider(bpy.context.scene.objects["Crate"]) == wanted
     assert groups_of(world) == {"Crate": "Water", "Pool": "Lava", "Hero": "Water"}
@@ -132,6 +132,6 @@ def test_a_blend_file_of_version_1_exports_what_it_did(exported):
     levels.assert_same_level(exported(), json.loads((STORED / "version_1.json").read_bytes()))
 
 
-def test_an_export_of_version_1_imports_whole(world, exported):
+def test_an_export_of_version_1_imports_unchanged(world, exported):
     world.import_level(STORED / "version_1.json")
     levels.assert_same_level(exported(), json.loads((STORED / "version_1.json").read_bytes()))

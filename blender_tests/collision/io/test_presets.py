@@ -43,15 +43,15 @@ def mark_of(world, name):
 )
 def test_each_name_gets_a_file_of_its_own_that_any_system_can_hold(world, folder, names):
     for turn in "First", "Second":
-        for place, name in enumerate(names):
-            save(world, name, f"{turn} {place}")
+        for index, name in enumerate(names):
+            save(world, name, f"{turn} {index}")
     files = [path.name for path in folder.iterdir()]
     assert not [file for file in files if file.split(".")[0].rstrip().upper() in DEVICES]
     assert not [file for file in files if re.search(r'[<>:"/\\|?*]|[. ]$', file)]
     assert len({unicodedata.normalize("NFD", file.lower()) for file in files}) == len(names)
-    for place, name in enumerate(names):
-        assert presets.saved_names() == sorted(names[place:])
-        assert mark_of(world, name) == f"Second {place}"
+    for index, name in enumerate(names):
+        assert presets.saved_names() == sorted(names[index:])
+        assert mark_of(world, name) == f"Second {index}"
         bpy.ops.tussock.remove_collision_preset(name=name)
     assert not list(folder.iterdir())
 

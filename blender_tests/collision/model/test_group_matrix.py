@@ -84,8 +84,8 @@ def test_a_thinned_hull_stays_close_to_a_rock_and_to_a_ball(count, roughness, al
     directions = chance.normal(size=(count + 2000, 3))
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     points = directions[:count] * chance.uniform(1 - roughness, 1, (count, 1))
-    whole, kept = (
+    full, kept = (
         (each @ directions[count:].T).max(axis=0)
         for each in (points, fitting.hull_points(points, 0.001))
     )
-    assert (whole - kept).max() < allowed
+    assert (full - kept).max() < allowed

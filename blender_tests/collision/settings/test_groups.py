@@ -67,7 +67,7 @@ def test_two_groups_can_swap_names_and_places(world):
     assert (world.words(first), world.words(second)) == words
 
 
-def test_the_innermost_collection_gives_the_group_unless_the_object_has_its_say(world):
+def test_the_innermost_collection_gives_the_group_unless_the_object_has_its_own(world):
     levels.random_groups(world, seed=2, count=4)
     outer = levels.collection("Outer")
     inner, plain = levels.collection("Inner", outer), levels.collection("Plain", outer)
@@ -77,7 +77,7 @@ def test_the_innermost_collection_gives_the_group_unless_the_object_has_its_say(
     objects += [scenery.add("Marker", collection=inner), scenery.cube("Outside")]
     world.assign(objects[2], "G3")
     world.unassign(objects[3])
-    # Many questions are answered another way than the first few.
+    # After the first few lookups, the answers come from a table.
     for _ in range(60):
         scenery.add("Filler", objects[0].data, collection=plain)
     assert [world.group_of(obj) for obj in objects] == ["G1", "G2", "G3", None, None, None]
@@ -167,11 +167,11 @@ def test_rays_still_find_what_moves_to_another_group(world):
     assert (world.collider(fence).query_groups, world.collider(fence).ignores) == (("G2",), ())
 
 
-def test_removing_a_group_leaves_a_kit_as_it_was_in_another_scene_that_places_it(world):
+def test_removing_a_group_leaves_a_collection_that_another_scene_instances(world):
     levels.random_groups(world, seed=2, count=3)
     second = bpy.context.scene.copy()
-    kit = levels.collection("Kit")
-    rock = collider(world, "Rock", "G1", inside=kit)
-    scenery.place("Placed", kit, collection=second.collection)
+    collection = levels.collection("Kit")
+    rock = collider(world, "Rock", "G1", inside=collection)
+    scenery.place("Placed", collection, collection=second.collection)
     world.remove_group("G1", move_to="G2")
     assert (world.group_of(rock), api.collision(second).group_of(rock)) == ("G2", "G1")

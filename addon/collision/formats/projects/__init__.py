@@ -1,1 +1,1 @@
-"""Readers for the collision layers of game projects. Each gives `Layers`."""
+"""Readers for the collision layers of game projects. Each reader returns `Layers`."""

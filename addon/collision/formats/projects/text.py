@@ -1,4 +1,4 @@
-"""Turns the bytes of a project's settings file into lines."""
+"""Splits a project's settings file into lines, INI entries and quoted strings."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def read(data: bytes, file_name: str, if_binary: str) -> Source:
 
 
 def section(all_lines: list[str], title: str) -> list[tuple[int, str, str]] | None:
-    """The line number, key and value of each entry under an INI title. None if there is none."""
+    """Returns (line number, key, value) for each entry of an INI section, or None if absent."""
     found, current, is_present = [], "", False
     for number, line in enumerate(map(str.strip, all_lines), 1):
         if heading := re.fullmatch(r"\[([^\[\]=]*)\]\s*(;.*)?", line):
@@ -49,7 +49,7 @@ def section(all_lines: list[str], title: str) -> list[tuple[int, str, str]] | No
 
 
 def unescaped(quoted: str) -> str:
-    """The inside of a double-quoted string. Unity writes an emoji as two halves."""
+    """Resolves the escapes in a quoted string. Unity writes an emoji as a surrogate pair."""
 
     def character(match: re.Match[str]) -> str:
         code = match[1]

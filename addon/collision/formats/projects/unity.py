@@ -58,7 +58,7 @@ def _names(tags: list[str]) -> dict[int, str]:
                 items.append(line[1:])
         names = dict(enumerate(items))
     else:
-        # As Unity 4 wrote them.
+        # Unity 4 wrote a key for each layer.
         found = (re.fullmatch(r"(?:Builtin|User) Layer (\d{1,2}):(.*)", line) for line in stripped)
         names = {int(each[1]): each[2] for each in found if each}
     if sorted(names) != list(range(MAX_GROUPS)):

@@ -32,7 +32,7 @@ _OFF, _QUERIES, _BOTH = "nocollision", "queryonly", "queryandphysics"
 
 
 class _Profile(NamedTuple):
-    """Unreal's names match in any case, so all but `name` are in lower case."""
+    """A collision profile. Unreal ignores case, so every field but `name` is in lower case."""
 
     name: str
     enabled: str
@@ -158,7 +158,7 @@ def parse(data: bytes, file_name: str) -> Layers:
 
 
 def _continued(lines: list[str]) -> list[str]:
-    """A backslash at its end joins a line to the next, which is left blank to keep the count."""
+    """Joins each line that ends in a backslash to the next. Blank lines keep the numbering."""
     joined, held = [], list[str]()
     for line in lines:
         held.append(line.strip().rstrip("\\"))
@@ -179,7 +179,7 @@ def _responses(entry: Struct) -> dict[str, int]:
 
 
 def _response(entry: Struct, key: str) -> int:
-    """Unreal leaves out a value that is the default."""
+    """Reads a response. Unreal omits the default, which is Block."""
     word = entry.word(key, "ECR_Block")
     if word.lower() not in _RESPONSES:
         raise ValueError(f"{word!r:.40} is not ECR_Ignore, ECR_Overlap or ECR_Block")

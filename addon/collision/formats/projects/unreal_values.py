@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from . import text
 
-_DEEPEST = 8
+_MAX_DEPTH = 8
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[(),=]|[^(),="]+|"')
 
 
 class Struct(NamedTuple):
-    """`fields` go by their keys in lower case, and `items` are the values that have no key."""
+    """A bracketed value. `fields` is keyed in lower case, and `items` has the values with no key."""
 
     fields: dict[str, str | Struct]
     items: list[str | Struct]
@@ -31,7 +31,7 @@ class Struct(NamedTuple):
 
 
 def parse(value: str) -> Struct:
-    """Raises `ValueError`."""
+    """Parses a bracketed value. Raises `ValueError` if the text is malformed."""
     tokens = [token for each in _TOKEN.findall(value) if (token := each.strip())][::-1]
     if not tokens or tokens.pop() != "(":
         raise ValueError("it does not start with a bracket")
@@ -39,8 +39,8 @@ def parse(value: str) -> Struct:
 
 
 def _rest_of_struct(tokens: list[str], depth: int) -> Struct:
-    if depth > _DEEPEST:
-        raise ValueError(f"its brackets are over {_DEEPEST} deep")
+    if depth > _MAX_DEPTH:
+        raise ValueError(f"its brackets are over {_MAX_DEPTH} deep")
     found, key = Struct({}, []), None
     while tokens:
         token = tokens.pop()
