@@ -42,8 +42,9 @@ def make_real(places: InstanceRows, leaving: set[int]) -> MadeReal:
     render_only = thinning.compare(scatters, None)
     made: list[Any] = []
     meshes: list[Any] = []
+    actions: list[Any] = []
     with ExitStack() as undo:
-        undo.callback(lambda: bpy.data.batch_remove([*made, *meshes]))
+        undo.callback(lambda: bpy.data.batch_remove([*made, *meshes, *actions]))
         # Linking an object changes the scene, so all reading comes first.
         plans = []
         for uid, instancer in instancers.items():
@@ -64,7 +65,7 @@ def make_real(places: InstanceRows, leaving: set[int]) -> MadeReal:
             collision.give(
                 context.scene, {o: colliders[k] for o, k in zip(own, kinds, strict=True)}
             )
-            has_foliage |= _give_foliage(found, own, are_bent, is_shown)
+            has_foliage |= _give_foliage(found, own, are_bent, is_shown, actions)
         records = registry.current().records
         taken = {uid: matching(records[uid].keys, keys[uid]) for uid in leaving}
         result = remove.remove(taken, render_only)
@@ -72,7 +73,9 @@ def make_real(places: InstanceRows, leaving: set[int]) -> MadeReal:
     return MadeReal(made, result, has_foliage and not is_shown)
 
 
-def _give_foliage(found: SubInstances, objects: list[Any], are_bent: Any, is_shown: bool) -> bool:
+def _give_foliage(
+    found: SubInstances, objects: list[Any], are_bent: Any, is_shown: bool, actions: list[Any]
+) -> bool:
     """A source's own foliage counts before the scatter's. Returns whether any was given."""
     are_bent, has_own = are_bent.copy(), False
     for kind, indices in grouped(found.prototype_indices):
@@ -81,8 +84,9 @@ def _give_foliage(found: SubInstances, objects: list[Any], are_bent: Any, is_sho
         ):
             are_bent[indices], has_own = False, True
             for index in indices:
-                foliage.give_own(objects[index], donor, is_shown)
+                foliage.give_own(objects[index], donor, is_shown, actions)
     bent = np.flatnonzero(are_bent)
     for _, indices in grouped(np.unique(found.top_level_codes[bent], return_inverse=True)[1]):
-        foliage.give_scatters([objects[each] for each in bent[indices]], found.instancer, is_shown)
+        parts = [objects[each] for each in bent[indices]]
+        foliage.give_scatters(parts, found.instancer, is_shown, actions)
     return has_own or bool(len(bent))

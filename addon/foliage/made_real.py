@@ -12,7 +12,7 @@ from ..blender.temporary import TemporaryEdits
 from ..core.arrays import Bools, Ints
 from ..scene.instances import as_points
 from ..scene.instances.sources import InstanceSources
-from . import field_sync, multi_object, problems, readback
+from . import copy_animation, field_sync, multi_object, readback, stack_order
 from . import modifier as foliage_modifier
 from .nodes.modifier import SPEC
 from .nodes.probes import MARK
@@ -23,22 +23,27 @@ MAX_SHOWN = 200
 
 
 def put_at_rest(changes: TemporaryEdits, instancers: Iterable[Any]) -> None:
-    reach = InstanceSources()
+    """Turns off the foliage of the instancers and of everything that they place."""
+    sources = InstanceSources()
     for obj in {
-        each for instancer in instancers for each in (instancer, *reach.objects(instancer))
+        each for instancer in instancers for each in (instancer, *sources.objects(instancer))
     }:
         if SPEC.modifier_of(obj):
             changes.override(foliage_modifier.readable_modifier(obj), "show_viewport", False)
 
 
 def are_bent(instancer: Any, codes: Ints) -> Bools:
-    """Whether its foliage bends each of those instances. A pin or a later layer keeps one still."""
+    """Returns whether the instancer's foliage bends each instance in `codes`.
+
+    A pinned instance stays still, and so does an instance from a modifier after the foliage.
+    """
     modifier = SPEC.modifier_of(instancer)
     if modifier is None or foliage_modifier.setting(modifier, "plants") != "Automatic":
         return np.zeros(len(codes), bool)
-    if foliage_modifier.setting(modifier, "pinning") == "Height" and not problems.later_scatters(
-        instancer
-    ):
+    if stack_order.later_instancing(instancer):
+        if stack_order.bends_own_mesh(instancer):
+            return np.zeros(len(codes), bool)
+    elif foliage_modifier.setting(modifier, "pinning") == "Height":
         return np.ones(len(codes), bool)
     with TemporaryEdits() as changes:
         marked = changes.link(changes.own(instancer.copy()))
@@ -49,8 +54,8 @@ def are_bent(instancer: Any, codes: Ints) -> Bools:
 
 
 def donor_of(obj: Any, source: Any, instancer: Any) -> Any:
-    """The object whose own foliage bent this one's mesh, or None."""
-    # Nodes that take an object's geometry leave no link to it, but the mesh is shared again.
+    """Returns the source object whose own foliage bent the mesh of `obj`, or None."""
+    # Nodes that take an object's geometry leave no link to the object, but `obj` shares its mesh.
     sources = (
         [source]
         if source
@@ -59,38 +64,54 @@ def donor_of(obj: Any, source: Any, instancer: Any) -> Any:
     return next(filter(SPEC.modifier_of, sources), None)
 
 
-def give_own(obj: Any, donor: Any, is_shown: bool) -> None:
-    """A copied modifier would share the donor's bake, so it gives way to a new one."""
+def give_own(obj: Any, donor: Any, is_shown: bool, new_blocks: list[Any]) -> None:
+    """Gives `obj` a new modifier like the donor's. A copied modifier would share the bake.
+
+    Any action that this makes is added to `new_blocks`.
+    """
     index = len(obj.modifiers)
     if copied := SPEC.modifier_of(obj):
         index = obj.modifiers.find(copied.name)
         obj.modifiers.remove(copied)
-    modifier = _add_like(obj, donor, is_shown)
+    modifier = _add_like(obj, donor, is_shown, {}, new_blocks)
     obj.modifiers.move(obj.modifiers.find(modifier.name), index)
 
 
-def give_scatters(objects: list[Any], instancer: Any, is_shown: bool) -> None:
-    """The objects are the pieces of one plant."""
+def give_scatters(
+    objects: list[Any], instancer: Any, is_shown: bool, new_blocks: list[Any]
+) -> None:
+    """Gives the scatter's foliage to `objects`, which are the parts of one plant.
+
+    Any action that this makes is added to `new_blocks`.
+    """
     meshes = [
         obj for obj in objects if not obj.hide_render and not foliage_modifier.why_unavailable(obj)
     ]
+    # The scatter's pin attribute is on its instances.
+    fixed = {"plants": "One Plant", "pinning": "Height"}
     for obj in meshes:
-        modifier = _add_like(obj, instancer, is_shown)
-        # The scatter's pin attribute is on its instances.
-        for key, value in ("plants", "One Plant"), ("pinning", "Height"):
-            compat.set_modifier_input(modifier, SETTINGS[key].name, value)
+        _add_like(obj, instancer, is_shown, fixed, new_blocks)
     if len(meshes) > 1:
         multi_object.share_a_root([obj for obj in meshes if obj.type == "MESH"])
 
 
-def _add_like(obj: Any, donor: Any, is_shown: bool) -> Any:
-    """As a copy does, it shares the donor's group, and so its fields and pushers."""
+def _add_like(
+    obj: Any, donor: Any, is_shown: bool, fixed: dict[str, Any], new_blocks: list[Any]
+) -> Any:
+    """Adds a modifier with the donor's settings and their animation, except for those in `fixed`.
+
+    The modifier shares the donor's group, and so its fields and pushers, as a copy would.
+    """
     given = SPEC.modifier_of(donor)
     modifier = foliage_modifier.add(obj, given.node_group)
     modifier.show_viewport = given.show_viewport and is_shown
     modifier.show_render = given.show_render
-    for setting in SETTINGS.values():
+    for key, setting in SETTINGS.items():
         if (value := compat.modifier_input(given, setting.name)) is not None:
-            compat.set_modifier_input(modifier, setting.name, value)
+            compat.set_modifier_input(modifier, setting.name, fixed.get(key, value))
+    skipped = {compat.input_path(modifier, SETTINGS[key].name) for key in fixed}
+    if not is_shown:
+        skipped.add(modifier.path_from_id("show_viewport"))
+    copy_animation.copy(given, modifier, skipped, new_blocks)
     field_sync.look_soon()
     return modifier

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
+from bl_ext.user_default.tussock.blender import compat
 
 from blender_tests import brute_force, render_truth
 from blender_tests.editing.test_remove import LEFT, contents, instances, meadow, shown
@@ -210,3 +211,37 @@ def test_a_viewport_proxy_gives_the_plant_that_renders(picker):
     inputs[0] = scenery.node(tree, "GeometryNodeIsViewport")
     scenery.feed(target, scenery.node(tree, "GeometryNodeSwitch", inputs, input_type="GEOMETRY"))
     assert [obj.data.name for obj in api.make_real(first_tree(picker))] == ["Trunk"]
+
+
+@pytest.mark.parametrize("owner", ["scatter", "source"])
+@pytest.mark.parametrize("how", ["keys", "strip", "driver"])
+def test_animated_foliage_settings_stay_animated(picker, owner, how):
+    scene, scatter = bpy.context.scene, grove(source := trunk())
+    foliage = readings.steady(scatter if owner == "scatter" else source)
+    donor, foliage.modifier.name = foliage.object, "Sway"
+    holder, name = compat.input_property(foliage.modifier, "Stiffness")
+    if how == "driver":
+        holder.driver_add(name).driver.expression = "frame / 20"
+    else:
+        for frame, foliage.stiffness in (1, 0.1), (9, 0.9):
+            holder.keyframe_insert(name, frame=frame)
+    donor.keyframe_insert("location", frame=1)
+    if how == "strip":
+        data = donor.animation_data
+        strip = data.nla_tracks.new().strips.new("Calm", 3, data.action)
+        data.action, strip.scale = None, 0.5
+
+    def stiffnesses(obj):
+        found = []
+        for frame in range(1, 11):
+            scene.frame_set(frame)
+            found.append(api.foliage(obj).stiffness)
+        return found
+
+    wanted = stiffnesses(donor)
+    trees = api.make_real(instances(picker))
+    assert (np.ptp(wanted) > 0.4, stiffnesses(donor)) == (True, wanted)
+    bpy.data.objects.remove(donor)
+    trees[0].keyframe_insert("location")
+    assert list(map(stiffnesses, trees)) == [pytest.approx(wanted)] * 2
+    assert sorted(tree.location.x for tree in trees) == [0, 5]
