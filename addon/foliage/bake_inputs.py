@@ -1,4 +1,4 @@
-"""What a bake depends on, cheaply enough for a panel. A change to it makes the bake stale."""
+"""Sums up what a bake depends on. A bake is stale when these values differ from its own."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..blender import animation, compat, mesh_arrays
+from ..blender.handlers import Handlers
 from ..blender.units import frame_rate
 from . import force_fields, sources
 from .nodes import force_field
@@ -20,8 +21,34 @@ _TRANSFORM = ("location", "rotation_euler", "rotation_quaternion", "scale")
 # They are applied after the springs and trails that a bake holds.
 _LIVE = {each.name for key, each in SETTINGS.items() if each.panel == DISPLAY or key == "flutter"}
 
+# The last result of `cached`, by the object, the scene and the scene's timing.
+_cache: dict[tuple[float, ...], tuple[str, str]] = {}
 
-def summary(obj: Any) -> str:
+
+def current(obj: Any, scene: Any) -> tuple[str, str]:
+    """Returns a short summary of the bake's inputs, and a digest of them all."""
+    return _summary(obj), _digest(obj, scene)
+
+
+def cached(obj: Any, scene: Any) -> tuple[str, str]:
+    """Returns the last result of `current`, which is slow, until the scene is updated."""
+    key = obj.session_uid, scene.session_uid, scene.frame_start, scene.frame_end, frame_rate(scene)
+    if key not in _cache:
+        HANDLERS.add()
+        _cache[key] = current(obj, scene)
+    return _cache[key]
+
+
+def forget(*_: Any) -> None:
+    _cache.clear()
+
+
+HANDLERS = Handlers(
+    depsgraph_update_post=forget, undo_post=forget, redo_post=forget, load_post=forget
+)
+
+
+def _summary(obj: Any) -> str:
     """Files store this text, so its form must stay."""
     group = SPEC.modifier_of(obj).node_group
     is_still = not (obj.animation_data or obj.parent or obj.constraints)
@@ -30,19 +57,20 @@ def summary(obj: Any) -> str:
     return f"{size} {len(sources.nodes_of(group))} {len(force_fields.listed(group))} {place}"
 
 
-def digest(obj: Any, scene: Any) -> str:
+def _digest(obj: Any, scene: Any) -> str:
     """The same at every frame: a keyed value counts by its keys."""
     modifier = SPEC.modifier_of(obj)
     group, nodes = modifier.node_group, sources.nodes_of(modifier.node_group)
     found = [_numbers([scene.frame_start, scene.frame_end, frame_rate(scene)])]
     found += _state(obj, _changed_inputs(obj.modifiers[: obj.modifiers.find(modifier.name) + 1]))
-    for field in force_fields.listed(group):
+    fields = force_fields.listed(group)
+    for field in fields:
         found += _state(field, force_field.DRIVEN.values())
     for node in nodes:
         inputs = (each for each in node.inputs if hasattr(each, "default_value"))
         found += _state(node.id_data, (each.path_from_id("default_value") for each in inputs))
     projector = compat.modifier_input(modifier, SETTINGS["projector"].name)
-    for moved in obj, projector, *force_fields.listed(group), *map(sources.object_of, nodes):
+    for moved in obj, projector, *fields, *map(sources.object_of, nodes):
         while moved:
             found += _state(moved, _TRANSFORM)
             moved = moved.parent

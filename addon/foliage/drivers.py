@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 
@@ -18,21 +19,18 @@ def follow(socket: Any, obj: Any, path: str, index: int = -1) -> None:
 
 def followed(node: Any) -> Any:
     """The object that drives a node, or None if that is gone."""
-    curve = next(iter(_curves(node)), None)
+    curve = next(_curves(node), None)
     return curve.driver.variables[0].targets[0].id if curve and curve.driver.variables else None
 
 
 def remove_node(node: Any) -> None:
     group = node.id_data
-    for curve in _curves(node):
+    for curve in list(_curves(node)):
         group.animation_data.drivers.remove(curve)
     group.nodes.remove(node)
 
 
-def _curves(node: Any) -> list[Any]:
-    animation, prefix = node.id_data.animation_data, node.path_from_id() + "."
-    return (
-        [each for each in animation.drivers if each.data_path.startswith(prefix)]
-        if animation
-        else []
-    )
+def _curves(node: Any) -> Iterator[Any]:
+    if animation := node.id_data.animation_data:
+        prefix = node.path_from_id() + "."
+        yield from (each for each in animation.drivers if each.data_path.startswith(prefix))

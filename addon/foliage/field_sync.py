@@ -11,7 +11,7 @@ import bpy
 from ..blender import lookup
 from ..blender.handlers import Handlers, is_scene_locked
 from ..core.errors import TussockError
-from . import force_fields, scene_sync
+from . import bake_inputs, force_fields, scene_sync
 from .nodes.modifier import SPEC
 
 # The fields that the last look found, so that moving one starts no new look.
@@ -38,6 +38,8 @@ def register() -> None:
 def unregister() -> None:
     _HANDLERS.remove()
     _UPDATES.remove()
+    bake_inputs.HANDLERS.remove()
+    bake_inputs.forget()
     if bpy.app.timers.is_registered(_look):
         bpy.app.timers.unregister(_look)
 

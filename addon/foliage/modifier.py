@@ -112,6 +112,11 @@ def setting(modifier: Any, key: str) -> Any:
     return SETTINGS[key].default if value is None else value
 
 
+def grows_along_z(modifier: Any) -> bool:
+    """Returns whether the modifier is of version 1, whose instances all grow along their Z."""
+    return groups.version_of(modifier.node_group) < 2
+
+
 def _source_lists(group: Any) -> set[Any]:
     return {
         n.node_tree for n in group.nodes if n.type == "GROUP" and lists.SOURCES.made(n.node_tree)

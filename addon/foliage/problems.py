@@ -6,14 +6,13 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..blender.nodes.groups import ROLE
 from ..blender.units import metres_per_unit
+from ..core.errors import TussockError
 from ..core.messages import quoted
 from ..scene.instances.sources import InstanceSources
-from . import force_fields, scene_sync, simulation_bake, sources
+from . import force_fields, scene_sync, simulation_bake, sources, stack_order
 from . import modifier as foliage_modifier
 from .force_texture import images, playback
-from .nodes.modifier import SPEC
 
 
 class FoliageProblem(NamedTuple):
@@ -26,9 +25,15 @@ class FoliageProblem(NamedTuple):
 _UPDATE, _OVERRIDE = "tussock.update_foliage", "tussock.override_plants"
 
 
-def of(obj: Any, scene: Any, fields: list[Any]) -> list[FoliageProblem]:
-    """`fields` are those of the scene's view layer."""
-    modifier = SPEC.modifier_of(obj)
+def of(obj: Any, scene: Any, fields: list[Any], for_drawing: bool = False) -> list[FoliageProblem]:
+    """Returns the problems of an object's foliage. `fields` are those of the scene's view layer.
+
+    With `for_drawing`, a bake's inputs are read again only after the scene has been updated.
+    """
+    try:
+        modifier = foliage_modifier.readable_modifier(obj)
+    except TussockError as error:
+        return [FoliageProblem(str(error))]
     group = modifier.node_group
     messages = [
         *(
@@ -39,7 +44,7 @@ def of(obj: Any, scene: Any, fields: list[Any]) -> list[FoliageProblem]:
         *_of_sources(obj, group, scene),
         *playback.problems(group),
         *_of_texture(modifier),
-        *filter(None, [simulation_bake.problem(obj, scene)]),
+        *filter(None, [simulation_bake.problem(obj, scene, for_drawing)]),
         *_of_pinning(obj, modifier),
     ]
     if modifier.show_viewport and not modifier.show_render:
@@ -50,21 +55,12 @@ def of(obj: Any, scene: Any, fields: list[Any]) -> list[FoliageProblem]:
     return found + list(map(FoliageProblem, messages))
 
 
-def later_scatters(obj: Any) -> list[Any]:
-    """The modifiers after the foliage that add plants of their own."""
-    later = obj.modifiers[obj.modifiers.find(SPEC.modifier_of(obj).name) + 1 :]
-    return [each for each in later if (each.show_viewport or each.show_render) and _scatters(each)]
-
-
-def _scatters(modifier: Any) -> bool:
-    trees = [modifier.node_group] if modifier.type == "NODES" and modifier.node_group else []
-    for tree in trees:
-        for node in tree.nodes if ROLE not in tree else ():
-            if node.bl_idname == "GeometryNodeInstanceOnPoints":
-                return True
-            if (inner := getattr(node, "node_tree", None)) and inner not in trees:
-                trees.append(inner)
-    return False
+def by_remedy(found: list[FoliageProblem]) -> list[tuple[list[str], str]]:
+    """Returns the messages that each operator mends. A message with no operator stays alone."""
+    groups: dict[str, tuple[list[str], str]] = {}
+    for message, operator in found:
+        groups.setdefault(operator or message, ([], operator))[0].append(message)
+    return list(groups.values())
 
 
 def _of_fields(obj: Any, group: Any, fields: list[Any]) -> Iterator[FoliageProblem]:
@@ -89,10 +85,10 @@ def _of_setup(obj: Any, modifier: Any, scene: Any) -> Iterator[FoliageProblem]:
             "plants bend as if they had another height. Update the foliage."
         )
         yield FoliageProblem(message, remedy)
-    if later := quoted(each.name for each in later_scatters(obj)):
+    if later := quoted(each.name for each in stack_order.later_scatters(obj)):
         message = f"The plants of {later} come after the foliage, so they do not bend. Update it."
         yield FoliageProblem(message, remedy)
-    if SPEC.is_older(modifier.node_group):
+    if foliage_modifier.grows_along_z(modifier):
         turned = (
             o
             for o in InstanceSources().objects(obj)

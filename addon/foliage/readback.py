@@ -29,7 +29,7 @@ def add_marker(
     """A modifier that finds plants by those settings, and stores them and `owner` as attributes."""
     given = {key: foliage_modifier.setting(modifier, key) for key in plants.KEYS}
     inputs = {SETTINGS[key].name: value for key, value in (given | others).items()}
-    inputs[rest_pose.ALONG_Z] = SPEC.is_older(modifier.node_group)
+    inputs[rest_pose.ALONG_Z] = foliage_modifier.grows_along_z(modifier)
     return changes.add_modifier(target, changes.group(probes.MARKER), inputs | {"Owner": owner})
 
 

@@ -44,10 +44,9 @@ def bake(obj: Any, as_job: bool = False) -> None:
     operators: Any = bpy.ops.object
     # First, since a job reads the object from another thread.
     record = foliage_modifier.own_group(obj) if obj.override_library else obj
-    record[foliage_modifier.IS_BAKED], record[foliage_modifier.BAKED_FROM] = (
-        bake_inputs.summary(obj),
-        bake_inputs.digest(obj, context.scene),
-    )
+    summary, digest = bake_inputs.current(obj, context.scene)
+    record[foliage_modifier.IS_BAKED], record[foliage_modifier.BAKED_FROM] = summary, digest
+    bake_inputs.forget()
     try:
         with _only(obj):
             operators.simulation_nodes_cache_bake(
@@ -95,16 +94,15 @@ def is_baked(obj: Any) -> bool:
     )
 
 
-def problem(obj: Any, scene: Any) -> str | None:
+def problem(obj: Any, scene: Any, for_drawing: bool) -> str | None:
+    """Returns why the object's bake is stale or missing, as a sentence."""
     if not is_baked(obj):
         return None
     modifier, record = SPEC.modifier_of(obj), foliage_modifier.bake_record(obj)
-    is_same = record[foliage_modifier.IS_BAKED] == bake_inputs.summary(obj)
+    summary, digest = (bake_inputs.cached if for_drawing else bake_inputs.current)(obj, scene)
     # A bake from 0.1.0 has no digest.
-    if not is_same or record.get(foliage_modifier.BAKED_FROM) not in (
-        None,
-        bake_inputs.digest(obj, scene),
-    ):
+    baked_digest = record.get(foliage_modifier.BAKED_FROM, digest)
+    if (record[foliage_modifier.IS_BAKED], baked_digest) != (summary, digest):
         return "The plants or their sources have changed since the bake. Bake again."
     folder = bpy.path.abspath(modifier.bake_directory, library=obj.library)
     if getattr(modifier, "bake_target", "DISK") == "DISK" and not os.path.isdir(folder):

@@ -9,7 +9,7 @@ from ..blender.nodes import groups
 from ..blender.nodes.groups import ROLE, VERSION
 from ..core.errors import TussockError
 from . import modifier as foliage_modifier
-from . import problems
+from . import stack_order
 from .nodes import force_field, lists
 from .nodes.modifier import SPEC
 from .settings import IN_METERS, SETTINGS
@@ -59,7 +59,7 @@ def set_unit(modifier: Any, unit: float) -> None:
 
 def check_movable(obj: Any) -> None:
     modifier = foliage_modifier.checked_modifier(obj)
-    if obj.override_library and modifier.is_override_data and problems.later_scatters(obj):
+    if obj.override_library and modifier.is_override_data and stack_order.later_scatters(obj):
         raise TussockError(
             f'The modifiers of "{obj.name}" keep the order that they have in its library. Add the '
             "scatter there, or on another object."
@@ -67,6 +67,6 @@ def check_movable(obj: Any) -> None:
 
 
 def move_after_scatters(obj: Any) -> None:
-    if later := problems.later_scatters(obj):
+    if later := stack_order.later_scatters(obj):
         modifiers = obj.modifiers
         modifiers.move(modifiers.find(SPEC.modifier_of(obj).name), modifiers.find(later[-1].name))

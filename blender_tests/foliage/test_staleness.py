@@ -1,5 +1,6 @@
 """When something that foliage depends on changes or goes, it follows, or says so."""
 
+import cProfile
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
 from bl_ext.user_default.tussock.blender import compat
+from bl_ext.user_default.tussock.foliage import problems
 
 from blender_tests.export import gardens
 from blender_tests.foliage import readings
@@ -185,6 +187,44 @@ def test_a_bake_is_stale_after_any_change_and_not_after_playing_or_reopening(pic
     assert foliage.problems() == []
     plants.move(bpy.data.objects["Hero"], {2: (0, 5, 0)})
     assert "since the bake" in foliage.problems()[0]
+
+
+def test_drawing_reads_a_bakes_inputs_only_after_a_change(picker, tmp_path):
+    wind, hero, scene = plants.wind(), scenery.add("Hero"), bpy.context.scene
+    plants.move(hero, {1: (-1, 0, 0), 3: (1, 0, 0)})
+    foliage, scene.frame_end = api.add_foliage(blade()), 3
+    foliage.add_pusher(hero)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "level.blend"))
+    foliage.bake()
+
+    def draw():
+        """Returns the number of problems, and whether the inputs were read."""
+        bpy.context.view_layer.update()
+        with cProfile.Profile() as profile:
+            found = problems.of(foliage.object, scene, [wind], for_drawing=True)
+        return len(found), any("sha256" in str(each.code) for each in profile.getstats())
+
+    assert [draw(), draw()] == [(0, True), (0, False)]
+    plants.play(3)
+    assert draw() == (0, False)
+    for owner, name in (foliage, "stiffness"), (wind.field, "strength"), (scene, "frame_end"):
+        before = getattr(owner, name)
+        setattr(owner, name, before * 2)
+        assert [draw(), draw()] == [(1, True), (1, False)], name
+        setattr(owner, name, before)
+        assert draw()[0] == 0
+    plants.move(hero, {2: (0, 5, 0)})
+    assert draw()[0] == 1
+
+
+def test_problems_with_one_remedy_share_a_button(picker):
+    foliage, scene = api.add_foliage(blade()), bpy.context.scene
+    scene.unit_settings.scale_length, foliage.modifier.show_render = 0.01, False
+    groups = problems.by_remedy(problems.of(foliage.object, scene, [plants.wind()]))
+    assert [(len(messages), operator) for messages, operator in groups] == [
+        (2, "tussock.update_foliage"),
+        (1, ""),
+    ]
 
 
 def open_version_1():

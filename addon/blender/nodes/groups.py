@@ -28,10 +28,10 @@ class NodeGroupRole:
         return self.made(group) and group.get(VERSION) == self.version and not group.library
 
     def is_older(self, group: Any) -> bool:
-        return self.made(group) and _version_of(group) < self.version
+        return self.made(group) and version_of(group) < self.version
 
     def is_newer(self, group: Any) -> bool:
-        return self.made(group) and _version_of(group) > self.version
+        return self.made(group) and version_of(group) > self.version
 
     def modifier_of(self, obj: Any) -> Any:
         """The object's first modifier that uses a group of this role, or None."""
@@ -77,7 +77,7 @@ class NodeGroupSpec(NodeGroupRole):
         return tree.node("Group", inputs, node_tree=self.shared())
 
 
-def _version_of(group: Any) -> int:
+def version_of(group: Any) -> int:
     version = group.get(VERSION)
     return version if isinstance(version, int) else 0
 

@@ -9,7 +9,7 @@ import bpy
 from ...core import arguments
 from ...core.errors import TussockError
 from ...foliage import modifier as foliage_modifier
-from ...foliage import problems, readback
+from ...foliage import readback, stack_order
 from ...foliage.frames import frames_of
 from ...foliage.handle import Foliage
 from ...foliage.nodes.modifier import SPEC
@@ -19,6 +19,7 @@ from ..instancers import ExportNode
 from ..plan import ExportPlan
 from ..prototypes import Prototype
 from . import bends, chunks, scatters, vertex_data
+from .copies import PlantCopies
 
 # A float holds every whole number up to here.
 MAX_PLANTS = 2**24
@@ -53,10 +54,7 @@ class PlantExport:
         for obj in self._owners:
             foliage_modifier.readable_modifier(obj)
             if obj in plan.nodes:
-                plan.note(
-                    f'These come after the foliage of "{obj.name}", so their plants get no data',
-                    (each.name for each in problems.later_scatters(obj)),
-                )
+                _note_later_instancing(plan, obj)
             if self._with_bends and not obj.library and plan.scene in obj.users_scene:
                 Foliage(obj).sync()
         readback.switch_off(plan.changes)
@@ -77,11 +75,13 @@ class PlantExport:
         data = FeatureData()
         tops = {obj: scatters.read(reader, obj) for obj, reader in self._readers.items()}
         self._take_marked_meshes(plan)
+        copies = PlantCopies(plan)
+        copies.freeze_unmarked(plan)
         for obj, mesh in plan.meshes.items():
             if vertex_data.is_marked(mesh):
                 node = plan.nodes[obj]
                 data.node_properties[node] = self._describe_own_mesh(
-                    plan, obj, mesh, node in colliders
+                    plan, obj, mesh, node in colliders, copies
                 )
         self._describe_placed_meshes(plan)
         for obj, found in tops.items():
@@ -119,57 +119,61 @@ class PlantExport:
                     plan.freeze(obj, marked)
 
     def _describe_own_mesh(
-        self, plan: ExportPlan, obj: Any, mesh: Any, is_collider: bool
+        self, plan: ExportPlan, obj: Any, mesh: Any, is_collider: bool, copies: PlantCopies
     ) -> dict[str, Any]:
-        """Returns the properties of the object's node. Chunks carry those in its place."""
-        if (found := self._from_marks(plan, obj.name, mesh, obj)) is None:
+        """Writes the vertex data, and returns the node's properties unless chunks carry them."""
+        if (found := self._read_marks(plan, mesh, obj)) is None:
             return {}
         properties, vertices = found
-        if self._chunk_size and is_collider:
+        if shared := copies.share(obj, vertices):
+            vertices, properties["plant"] = shared
+        properties |= vertex_data.write(plan, obj.name, mesh, vertices)
+        if shared or not self._chunk_size:
+            return properties
+        if is_collider:
             plan.note("A collider needs its whole mesh, so these have no chunks", [obj.name])
-        elif self._chunk_size:
-            chunks.cut(plan, obj, vertices.root, self._chunk_size, properties)
-            return {}
-        return properties
+            return properties
+        chunks.cut(plan, obj, vertices.root, self._chunk_size, properties)
+        return {}
 
     def _describe_placed_meshes(self, plan: ExportPlan) -> None:
-        """Those that have foliage themselves, such as a tree that is scattered."""
+        """Writes the data of instanced meshes with their own foliage, such as a scattered tree."""
         done: dict[Prototype, Prototype] = {}
         for instancer in plan.instancers.values():
-            for kind, prototype in enumerate(instancer.prototypes):
-                is_used = (
-                    (instancer.kinds == kind).any()
-                    if prototype and vertex_data.is_marked(prototype.data)
-                    else False
-                )
-                if prototype and is_used:
+            for index, prototype in enumerate(instancer.prototypes):
+                is_marked = prototype and vertex_data.is_marked(prototype.data)
+                if prototype and is_marked and (instancer.kinds == index).any():
                     if prototype not in done:
-                        mesh = plan.copy(prototype.data)
-                        found = self._from_marks(
-                            plan, prototype.name, mesh, prototype.source or instancer.object
-                        )
-                        done[prototype] = Prototype(
-                            prototype.name, prototype.source, mesh, found[0] if found else {}
-                        )
-                    instancer.prototypes[kind] = done[prototype]
+                        done[prototype] = self._with_plant_data(plan, prototype, instancer.object)
+                    instancer.prototypes[index] = done[prototype]
 
-    def _from_marks(
-        self, plan: ExportPlan, name: str, mesh: Any, holder: Any
+    def _with_plant_data(self, plan: ExportPlan, prototype: Prototype, instancer: Any) -> Prototype:
+        mesh, properties = plan.copy(prototype.data), dict[str, Any]()
+        if found := self._read_marks(plan, mesh, prototype.source or instancer):
+            properties = found[0] | vertex_data.write(plan, prototype.name, mesh, found[1])
+        return Prototype(prototype.name, prototype.source, mesh, properties)
+
+    def _read_marks(
+        self, plan: ExportPlan, mesh: Any, obj: Any
     ) -> tuple[dict[str, Any], vertex_data.VertexData] | None:
-        """Writes the data, and gives it with the node's properties."""
+        """Returns the foliage's settings as properties, and the vertex data of the mesh of `obj`.
+
+        Returns None, and takes the marks off, if they do not describe the mesh.
+        """
         number, has_moved = vertex_data.owner_of(mesh), vertex_data.has_moved(mesh)
         owner = number and self._owners[number - 1]
-        if not len(mesh.polygons) or not owner or (has_moved and owner != holder):
+        if not len(mesh.polygons) or not owner or (has_moved and owner != obj):
             vertex_data.unmark(mesh)
-            what = "Nodes join or move plants here, which loses their data. Add foliage to"
-            plan.note(what, [holder.name] * bool(len(mesh.polygons)))
+            if len(mesh.polygons):
+                what = "Nodes join or move plants here, which loses their data. Add foliage to"
+                plan.note(what, [obj.name])
             return None
-        what = "The shader cannot follow the modifiers after the foliage. Move it last on"
-        plan.note(what, [holder.name] * has_moved)
+        if has_moved:
+            what = "The shader cannot follow the modifiers after the foliage. Move it last on"
+            plan.note(what, [obj.name])
         data = vertex_data.from_marks(mesh)
-        data = data._replace(plant=data.plant + self._number(owner, int(data.plant.max()) + 1))
-        properties = _shared(owner) | vertex_data.write(plan, name, mesh, data)
-        return properties, data
+        first = self._number(owner, int(data.plant.max()) + 1)
+        return _shared(owner), data._replace(plant=data.plant + first)
 
     def _number(self, obj: Any, count: int) -> int:
         """The index of the object's first plant."""
@@ -189,6 +193,17 @@ class PlantExport:
                 if o.session_uid in placed - own and o not in self._plants
             ),
         )
+
+
+def _note_later_instancing(plan: ExportPlan, obj: Any) -> None:
+    later = stack_order.later_instancing(obj)
+    what = f'These come after the foliage of "{obj.name}", so their plants get no data'
+    if later and stack_order.bends_own_mesh(obj):
+        what = (
+            f'The shader cannot carry instances along as "{obj.name}" bends. Realize them before '
+            "the foliage, in"
+        )
+    plan.note(what, (each.name for each in later))
 
 
 def _shared(obj: Any) -> dict[str, Any]:
