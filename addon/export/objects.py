@@ -5,13 +5,16 @@ One whose geometry must differ is replaced by a plain double, since others may s
 
 from __future__ import annotations
 
+import hashlib
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 import bpy
+import numpy as np
 
-from ..blender import animation
+from ..blender import animation, mesh_arrays
 from ..blender.temporary import TemporaryEdits
 from .instancers import ExportNode
 from .plan import ExportPlan
@@ -35,6 +38,7 @@ def gather(plan: ExportPlan) -> dict[ExportNode, Any]:
     if not plan.options.animation:
         _hold_still(changes)
     drivers = "\n".join(animation.driver_texts())
+    _share_equal_meshes(plan)
     used = {obj: _object_for(plan, obj) for obj in nodes}
     parents = _nearer_parents(nodes)
     plan.note(
@@ -64,6 +68,33 @@ def gather(plan: ExportPlan) -> dict[ExportNode, Any]:
 
 def own_properties(block: Any) -> dict[str, Any]:
     return {key: value for key, value in block.items() if not key.startswith(_PRIVATE_KEYS)}
+
+
+def _share_equal_meshes(plan: ExportPlan) -> None:
+    """Gives objects that share a mesh in Blender one exported mesh, if their copies are equal."""
+    objects = [o for o, mesh in plan.meshes.items() if mesh and o.data and o not in plan.pieces]
+    users = Counter(obj.data for obj in objects)
+    known: dict[tuple[Any, ...], list[Any]] = {}
+    for obj in (each for each in objects if users[each.data] > 1):
+        mesh = plan.meshes[obj]
+        alike = known.setdefault((obj.data, *mesh.materials, _digest(mesh)), [])
+        same = next((each for each in alike if each.unit_test_compare(mesh=mesh) == "Same"), None)
+        if same is None:
+            alike.append(mesh)
+        else:
+            plan.meshes[obj] = same
+
+
+def _digest(mesh: Any) -> bytes:
+    """Hashes the normals and the attributes, since Blender's comparison is not exact."""
+    digest = hashlib.sha256(
+        mesh_arrays.read(mesh.corner_normals, "vector", 3, np.float32).tobytes()
+    )
+    for attribute in sorted(mesh.attributes, key=lambda each: each.name):
+        if layout := mesh_arrays.VALUES.get(attribute.data_type):
+            digest.update(attribute.name.encode())
+            digest.update(mesh_arrays.read(attribute.data, *layout).tobytes())
+    return digest.digest()
 
 
 def _object_for(plan: ExportPlan, obj: Any) -> Any:
