@@ -15,31 +15,71 @@ from .nodes.modifier import SPEC
 
 
 def linked_plants(obj: Any) -> list[Any]:
-    """The object itself, or those that it places. A kit with no foliage gives all its meshes."""
-    placed = sorted(InstanceSources().objects(obj), key=lambda each: each.name_full)
-    found = [each for each in (obj, *placed) if each.library and SPEC.modifier_of(each)]
-    if found or (not is_collection_instance(obj) and not obj.library):
-        return found
-    meshes = placed if is_collection_instance(obj) else [obj]
+    """Returns the linked objects with foliage among `obj` and the objects that it places."""
+    return [each for each in (obj, *_placed_by(obj)) if each.library and SPEC.modifier_of(each)]
+
+
+def candidates(obj: Any) -> list[Any]:
+    """Returns the meshes of a linked collection instance that have no foliage, and may be plants.
+
+    Returns none if the library gave foliage to any mesh, since its author has then chosen.
+    """
+    placed = placed_meshes(obj) if is_collection_instance(obj) else []
+    originals = (each if each.library else each.override_library.reference for each in placed)
+    if any(map(SPEC.modifier_of, originals)):
+        return []
+    return [each for each in placed if not SPEC.modifier_of(each)]
+
+
+def can_override(obj: Any) -> bool:
+    """Returns whether Override Plants has anything to look at, without reading any mesh."""
+    return bool(is_bare_linked_mesh(obj) or linked_plants(obj) or candidates(obj))
+
+
+def is_bare_linked_mesh(obj: Any) -> bool:
+    """Returns whether the object is linked and could have foliage, but has none."""
+    return bool(
+        obj.library and not SPEC.modifier_of(obj) and not modifier.why_shape_is_unavailable(obj)
+    )
+
+
+def placed_meshes(obj: Any) -> list[Any]:
+    """Returns the linked and overridden objects that `obj` places, and that can have foliage."""
     return [
-        o
-        for o in meshes
-        if o.library and not o.hide_render and not modifier.why_shape_is_unavailable(o)
+        each
+        for each in _placed_by(obj)
+        if each.library or each.override_library
+        if SPEC.modifier_of(each)
+        or not (each.hide_render or modifier.why_shape_is_unavailable(each))
     ]
 
 
+def placed_overrides(obj: Any) -> list[Any]:
+    """Returns the overrides with foliage that `obj` places. The artist cannot select them."""
+    return [each for each in placed_meshes(obj) if not each.library and SPEC.modifier_of(each)]
+
+
+def _placed_by(obj: Any) -> list[Any]:
+    if not bpy.data.libraries:
+        return []
+    return sorted(InstanceSources().objects(obj), key=lambda each: each.name_full)
+
+
 def override(objects: list[Any]) -> list[Any]:
-    """Whatever in this file used them uses the overrides, through overrides of their holders."""
+    """Returns an override of each linked object, which this file then uses in its stead.
+
+    The linked collections and objects that lead to them are overridden too.
+    """
     data: Any = bpy.data
     users = data.user_map()
-    holders: dict[Any, set[Any]] = {}
+    linked_users: dict[Any, set[Any]] = {}
     waiting = list(objects)
     for block in waiting:
         linked = (each for each in users[block] if each.library and each != block)
-        holders[block] = {each for each in linked if each.id_type in ("OBJECT", "COLLECTION")}
-        waiting += holders[block] - set(waiting)
+        linked_users[block] = {each for each in linked if each.id_type in ("OBJECT", "COLLECTION")}
+        waiting += linked_users[block] - set(waiting)
     try:
-        outermost_first = list(TopologicalSorter(holders).static_order())
+        outermost_first = list(TopologicalSorter(linked_users).static_order())
     except CycleError as error:
         raise TussockError(
             f'"{error.args[1][0].name}" is linked and depends on itself. Use Object > Library '
@@ -50,7 +90,7 @@ def override(objects: list[Any]) -> list[Any]:
         is_used_here = any(
             not each.library and not _is_override_of(each, block) for each in users[block]
         )
-        if is_used_here or not used.isdisjoint(holders[block]):
+        if is_used_here or not used.isdisjoint(linked_users[block]):
             used.add(block)
     if unused := [each for each in objects if each not in used]:
         raise TussockError(

@@ -9,12 +9,11 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ..blender import lookup, mesh_arrays
-from ..core.arrays import Floats
+from ..blender import lookup
 from ..core.errors import InvalidArgumentError, TussockError
-from ..spatial import affine
-from . import handle, library_overrides, modifier
+from . import handle, library_overrides, modifier, plant_detection
 from .handle import Foliage
+from .plant_detection import points_in_world
 from .settings import MOTION, SETTINGS
 
 
@@ -29,6 +28,8 @@ def join(objects: Any) -> list[Foliage]:
             raise TussockError(reason)
         if not _is_plain_mesh(obj):
             raise TussockError(f'"{obj.name}" has no mesh of its own, so it cannot be a part.')
+        if handle.find(obj):
+            modifier.checked_modifier(obj)
     _update()
     found = list(map(handle.add, parts))
     share_a_root(parts)
@@ -42,7 +43,7 @@ def share_a_root(parts: list[Any]) -> None:
     """They have foliage, and `matrix_world` is up to date."""
     if not parts:
         return
-    points = np.concatenate(list(map(_in_world, parts)))
+    points = np.concatenate(list(map(points_in_world, parts)))
     low, height = points[:, 2].min(), max(float(np.ptp(points[:, 2])), 1e-3)
     root = Vector((*points[points[:, 2] <= low + 0.02 * height, :2].mean(axis=0), low))
     for obj, foliage in ((obj, Foliage(obj)) for obj in parts):
@@ -51,23 +52,41 @@ def share_a_root(parts: list[Any]) -> None:
 
 
 def override(obj: Any) -> list[Foliage]:
-    """For linked plants, or what places them. Those with no foliage get it."""
-    linked = library_overrides.linked_plants(obj := lookup.checked_object(obj, "obj"))
-    if not linked:
+    """Overrides a linked plant, or the plants that `obj` places, and returns their foliage."""
+    obj = lookup.checked_object(obj, "obj")
+    with_foliage, bare_plants = library_overrides.linked_plants(obj), _bare_plants(obj)
+    if not with_foliage and not bare_plants:
         raise TussockError(f'"{obj.name}" is no linked plant, and places none that has foliage.')
-    for each in filter(handle.find, linked):
+    for each in with_foliage:
         modifier.readable_modifier(each)
-    objects = library_overrides.override(linked)
-    for foliage in filter(None, map(handle.find, objects)):
+    chosen = [*with_foliage, *(part for plant in bare_plants for part in plant)]
+    linked = [each for each in chosen if each.library]
+    overrides = dict(zip(linked, library_overrides.override(linked), strict=True))
+    for foliage in (Foliage(overrides[each]) for each in with_foliage):
         # The library's collection of fields is not the level's.
         foliage.field_collection = None
         foliage.update()
-    for plant in sorted_into_plants([each for each in objects if not handle.find(each)]):
-        if len(plant) > 1:
-            join(plant)
+    for plant in bare_plants:
+        parts = [overrides.get(each, each) for each in plant]
+        if len(parts) > 1:
+            join(parts)
         else:
-            handle.add(plant[0])
-    return list(map(Foliage, objects))
+            handle.add(parts[0])
+    return [Foliage(overrides.get(each, each)) for each in chosen]
+
+
+def _bare_plants(obj: Any) -> list[list[Any]]:
+    """Returns the parts of each plant that is to get foliage. A mesh chosen by itself is one."""
+    if library_overrides.is_bare_linked_mesh(obj):
+        return [] if library_overrides.linked_plants(obj) else [[obj]]
+    candidates = library_overrides.candidates(obj)
+    found = plant_detection.plants_among(sorted_into_plants(candidates))
+    if candidates and not found:
+        raise TussockError(
+            f'No mesh without foliage that "{obj.name}" places looks like a plant. Choose each '
+            "plant under Placed Plants in the Foliage panel."
+        )
+    return found
 
 
 def sorted_into_plants(objects: list[Any]) -> list[list[Any]]:
@@ -84,7 +103,7 @@ def sorted_into_plants(objects: list[Any]) -> list[list[Any]]:
 
 
 def _is_one_plant(objects: list[Any]) -> bool:
-    points = list(map(_in_world, objects))
+    points = list(map(points_in_world, objects))
     every = np.concatenate(points)
     lows, sizes = [each[:, 2].min() for each in points], np.ptp(every, axis=0)
     foot = every[every[:, 2].argmin(), :2]
@@ -106,8 +125,3 @@ def _update() -> None:
 
 def _is_plain_mesh(obj: Any) -> bool:
     return bool(obj.type == "MESH" and len(obj.data.vertices))
-
-
-def _in_world(obj: Any) -> Floats:
-    points = mesh_arrays.positions(obj.data).T
-    return affine.transform_points(np.array(obj.matrix_world), np.nan_to_num(points))

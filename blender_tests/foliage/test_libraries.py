@@ -4,6 +4,8 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
+from bl_ext.user_default.tussock.blender import compat
+from mathutils import Matrix
 
 from blender_tests import snapshots
 from blender_tests.export import gardens
@@ -18,6 +20,10 @@ def link_kit(tmp_path, with_foliage=True):
     grass = gardens.into(inner, plants.blades("Grass", [(0, 0, 0)], 0.5))
     if with_foliage:
         readings.steady(grass)
+    return save_and_link(tmp_path, kit)
+
+
+def save_and_link(tmp_path, kit):
     bpy.data.libraries.write(str(tmp_path / "kit.blend"), {kit})
     session.clear_scene()
     with bpy.data.libraries.load(str(tmp_path / "kit.blend"), link=True) as (_, linked):
@@ -155,3 +161,85 @@ def test_each_command_on_a_linked_plant_is_refused_and_changes_nothing(picker, t
             command(foliage)
         assert (state(foliage), len(bpy.data.node_groups)) == (before, groups), name
     assert np.abs(readings.tip_moves(foliage.object)).max() == 0
+
+
+def place_a_farm(tmp_path, with_foliage=False):
+    """Returns an instance of a linked collection of plants and of things that stand still."""
+    kit = scenery.kit("Kit")
+    gable = [(-2, -2, 2), (2, -2, 2), (2, 0, 3), (-2, 0, 3), (2, 2, 2), (-2, 2, 2)]
+    crown = plants.blades("Top", plants.grid(3, 0.4) + np.array((0, 0, 2)), 0.5, curl=1)
+    stem, pot = scenery.cube("Stem"), scenery.cube("Pot")
+    stem.data.transform(Matrix.Diagonal((0.1, 0.1, 1.1, 1)) @ Matrix.Translation((0, 0, 1)))
+    pot.data.transform(Matrix.Scale(0.2, 4) @ Matrix.Translation((0, 0, 1)))
+    potted = plants.blades("Potted", plants.grid(3, 0.2) + np.array((0, 0, 0.4)), 0.4, curl=1)
+    crown.location = stem.location = 9, 0, 0
+    pot.location = potted.location = 0, 9, 0
+    wall, card = scenery.quad("Wall", (0, -9, 1)), scenery.quad("Card", (5, -9, 1))
+    card.data.materials.append(scenery.material("Cutout", texture=scenery.grass_image()))
+    wall.rotation_euler.x = card.rotation_euler.x = np.pi / 2
+    for obj in (
+        scenery.cube("TreeHouse", (0, 0, 1)),
+        scenery.add("Roof", scenery.mesh("Roof", gable, [(0, 1, 2, 3), (3, 2, 4, 5)])),
+        scenery.ball("Rock", (-5, 0, 0)),
+        scenery.terrain("Yard", 8, 30),
+        scenery.ball("SM_RoundBush_02", (-9, 0, 1)),
+        *(crown, stem, pot, potted, wall, card),
+    ):
+        gardens.into(kit, obj)
+    if with_foliage:
+        api.add_foliage(potted)
+    placed = scenery.place("Farm", save_and_link(tmp_path, kit))
+    plants.wind(3).select_set(False)
+    placed.select_set(True)
+    bpy.context.view_layer.objects.active = placed
+    return placed
+
+
+def moved_objects():
+    """The names of the placed objects whose vertices are not where their meshes have them."""
+    return {
+        each.object.name
+        for each in bpy.context.evaluated_depsgraph_get().object_instances
+        if each.is_instance
+        and not np.allclose(
+            *(readings.vectors(o.data, "position") for o in (each.object, each.object.original))
+        )
+    }
+
+
+def test_only_the_plants_of_a_linked_collection_get_foliage(picker, tmp_path):
+    farm, wanted = place_a_farm(tmp_path), {"Top", "Stem", "Potted", "Card", "SM_RoundBush_02"}
+    assert {each.object.name for each in api.override_plants(farm)} == wanted == moved_objects()
+    with pytest.raises(api.TussockError, match="Placed Plants"):
+        api.override_plants(farm)
+    api.override_plants(bpy.data.objects["Rock"])
+    reopen(tmp_path)
+    assert moved_objects() == wanted | {"Rock"}
+
+
+def test_where_a_library_has_foliage_no_other_mesh_gets_any(picker, tmp_path):
+    farm = place_a_farm(tmp_path, with_foliage=True)
+    api.override_plants(farm)
+    with pytest.raises(api.TussockError, match="no linked plant"):
+        api.override_plants(farm)
+    assert moved_objects() == {"Potted"}
+
+
+def test_placed_overrides_can_be_tuned_and_removed_without_selecting_them(picker, tmp_path):
+    place_a_farm(tmp_path)
+    bpy.ops.tussock.override_plants()
+    before = moved_objects()
+    card, bush = (bpy.data.objects[name, None] for name in ("Card", "SM_RoundBush_02"))
+    holder, name = compat.input_property(api.foliage(card).modifier, "Largest Bend")
+    assert not holder.is_property_readonly(name)
+    api.foliage(card).max_bend = api.foliage(card).flutter = 0
+    # As the buttons under Placed Plants do.
+    with bpy.context.temp_override(object=bush):
+        bpy.ops.tussock.remove_foliage()
+    reopen(tmp_path)
+    assert moved_objects() == before - {"Card", "SM_RoundBush_02"}
+    bpy.ops.tussock.remove_foliage()
+    assert (moved_objects(), list(filter(api.foliage, bpy.data.objects))) == (set(), [])
+    bpy.ops.tussock.override_plants()
+    reopen(tmp_path)
+    assert moved_objects() == before

@@ -1,3 +1,5 @@
+import tempfile
+
 import bpy
 import numpy as np
 from bl_ext.user_default.tussock import api
@@ -130,3 +132,26 @@ def test_the_panel_and_the_arrows_draw_and_a_bake_runs_as_a_job(ui):
         plants.play(9)
         np.testing.assert_allclose(posed(grass), jumped, atol=1e-5)
         assert bpy.ops.tussock.clear_foliage_bake() == {"FINISHED"}
+
+
+def test_the_plants_of_a_linked_collection_are_listed_with_their_settings(ui):
+    kit = scenery.kit("Kit")
+    kit.objects.link(grass := plants.blades("Grass", [(0, 0, 0)]))
+    house = scenery.cube("House", (3, 0, 0), collection=kit)
+    path = f"{tempfile.mkdtemp()}/kit.blend"
+    bpy.data.libraries.write(path, {kit})
+    bpy.data.batch_remove([kit, grass, house])
+    with bpy.data.libraries.load(path, link=True) as (_, linked):
+        linked.collections = ["Kit"]
+    with ui.context():
+        ui.window.view_layer.objects.active = scenery.place("Farm", linked.collections[0])
+        bpy.ops.tussock.override_plants()
+        assert bpy.types.TUSSOCK_PT_foliage_placed.poll(bpy.context)
+    foliage = api.foliage(bpy.data.objects["Grass", None])
+    foliage.add_pusher(scenery.add("Hero"))
+    with panels.copied("foliage_placed"):
+        yield from panels.show(ui)
+        before, foliage.stiffness = ui.screenshot("foliage-placed"), 0.9
+        ui.area.tag_redraw()
+        yield from ui.settle()
+        assert (ui.screenshot() != before).any()

@@ -8,6 +8,7 @@ from bpy.props import BoolProperty, IntProperty, StringProperty
 
 from ...blender import lookup
 from ...core.errors import TussockError
+from ...core.messages import quoted
 from ...foliage import handle, library_overrides, modifier, multi_object, simulation_bake
 from ...foliage.force_texture import images
 from ...foliage.handle import Foliage
@@ -67,13 +68,23 @@ class TUSSOCK_OT_add_foliage(InObjectMode):
 
 
 class TUSSOCK_OT_remove_foliage(OnFoliage):
-    """Remove the foliage modifier, its bake and its node groups from the selected objects"""
+    """Remove foliage and its bake from the selection, or the overrides that an instance places"""
 
     bl_idname = "tussock.remove_foliage"
     bl_label = "Remove Foliage"
 
+    @classmethod
+    def why_unavailable(cls, context: Any) -> str | None:
+        obj = context.object
+        if obj and not handle.find(obj) and library_overrides.placed_overrides(obj):
+            return None
+        return super().why_unavailable(context)
+
     def act(self, context: Any) -> object:
-        found = list(filter(None, map(handle.find, _chosen(context))))
+        objects = _chosen(context)
+        if not active_foliage(context):
+            objects += library_overrides.placed_overrides(context.object)
+        found = list(filter(None, map(handle.find, dict.fromkeys(objects))))
         for foliage in found:
             modifier.removable_modifier(foliage.object)
         for foliage in found:
@@ -100,11 +111,7 @@ class TUSSOCK_OT_override_plants(InObjectMode):
 
     @classmethod
     def why_unavailable(cls, context: Any) -> str | None:
-        is_linked = (
-            context.object
-            and bpy.data.libraries
-            and library_overrides.linked_plants(context.object)
-        )
+        is_linked = context.object and library_overrides.can_override(context.object)
         return None if is_linked else "Select a linked plant, or an object that places one"
 
     def act(self, context: Any) -> object:
@@ -115,7 +122,8 @@ class TUSSOCK_OT_override_plants(InObjectMode):
             if obj.visible_get():
                 obj.select_set(True)
                 context.view_layer.objects.active = obj
-        self.report({"INFO"}, f"Overrode {amount(len(found), 'object')}")
+        names = quoted(each.object.name for each in found)
+        self.report({"INFO"}, f"Overrode {amount(len(found), 'object')}: {names}")
         return True
 
 
@@ -286,9 +294,12 @@ class TUSSOCK_OT_clear_foliage_bake(OnFoliage):
 
 
 def _chosen(context: Any) -> list[Any]:
-    """The active object first."""
-    objects = context.selected_objects or filter(None, [context.object])
-    return sorted(objects, key=lambda obj: obj != context.object)
+    """Returns the objects to act on, with the active object first."""
+    obj = context.object
+    # A button under Placed Plants names an object that is in no scene, and so is not selected.
+    if obj and (not context.selected_objects or not obj.users_scene):
+        return [obj]
+    return sorted(context.selected_objects, key=lambda each: each != obj)
 
 
 CLASSES = (

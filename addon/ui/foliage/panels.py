@@ -6,7 +6,7 @@ from typing import Any
 
 from ...blender import compat
 from ...core.errors import TussockError
-from ...foliage import field_sync, modifier, problems, sources
+from ...foliage import field_sync, handle, library_overrides, modifier, problems, sources
 from ...foliage.force_texture import images
 from ...foliage.handle import Foliage
 from ...foliage.problems import FoliageProblem
@@ -15,7 +15,8 @@ from ..operator_base import amount
 from ..sidebar import Sidebar, paragraph
 from .operators import TUSSOCK_OT_override_plants, active_foliage
 
-_MAX_PROBLEMS = 6
+_MAX_PROBLEMS, _MAX_PLACED = 6, 100
+_MOTION = ("stiffness", "damping", "max_bend", "variation", "flutter")
 _SOURCES = {
     "pusher": ("MESH_CAPSULE", ("Surface", "Radius", "Center", "Half Length")),
     "shock_wave": ("FORCE_FORCE", ("Frame", "Strength", "Speed", "Width", "Reach")),
@@ -40,17 +41,10 @@ class TUSSOCK_PT_foliage(Sidebar):
             return
         if context.object.session_uid not in field_sync.with_foliage:
             field_sync.look_soon()
-        found = _problems(context, foliage)
-        for message, operator in found[:_MAX_PROBLEMS]:
-            box = layout.box()
-            paragraph(box, context, message)
-            if operator:
-                box.operator(operator)
-        if len(found) > _MAX_PROBLEMS:
-            layout.label(text=f"and {len(found) - _MAX_PROBLEMS} more")
+        _problem_boxes(layout, context, foliage)
         if not _damage(foliage):
             _playback(layout, context, foliage)
-        _inputs(layout, foliage, "stiffness", "damping", "max_bend", "variation", "flutter")
+        _inputs(layout, foliage, *_MOTION)
         row = layout.row(align=True)
         if foliage.is_baked:
             row.operator("tussock.clear_foliage_bake", text="Clear Bake", icon="TRASH")
@@ -92,24 +86,7 @@ class TUSSOCK_PT_foliage_sources(_UnderFoliage):
     def draw(self, context: Any) -> None:
         layout, foliage = self.form(), Foliage(context.object)
         _source_buttons(layout)
-        group = foliage.modifier.node_group
-        nodes = sources.nodes_of(group)
-        if nodes and group.users > 1:
-            layout.label(text=f"Shared by {amount(group.users, 'object')}", icon="LINKED")
-        for index, node in enumerate(nodes):
-            (icon, names), obj = (
-                _SOURCES.get(sources.kind_of(node), ("QUESTION", ())),
-                sources.object_of(node),
-            )
-            header, body = layout.panel(f"tussock_source_{node.name}", default_closed=True)
-            header.label(text=obj.name if obj else "Deleted", icon=icon, translate=False)
-            header.operator(
-                "tussock.remove_foliage_source", text="", icon="X", emboss=False
-            ).index = index
-            is_surface = "Surface" in names and node.inputs["Surface"].default_value
-            for name in (names[:1] if is_surface else names) if body else ():
-                body.prop(node.inputs[name], "default_value", text=name)
-        _inputs(layout, foliage, "recovery", "push_height")
+        _source_list(layout, foliage)
 
 
 class TUSSOCK_PT_foliage_plants(_UnderFoliage):
@@ -118,11 +95,10 @@ class TUSSOCK_PT_foliage_plants(_UnderFoliage):
 
     def draw(self, context: Any) -> None:
         layout, foliage = self.form(), Foliage(context.object)
-        more = ("root", "height") if foliage.plants == "part" else ("clump_size", "id_attribute")
-        _inputs(layout, foliage, "plants", *more, "up", "curve", "unit_scale")
+        _plant_inputs(layout, foliage)
         if len(context.selected_objects) > 1:
             layout.operator("tussock.add_foliage", text="Bend Selected as One Plant").as_one = True
-        _inputs(layout, foliage, "pinning", *["pin_attribute"] * (foliage.pinning != "height"))
+        _pin_inputs(layout, foliage)
         layout.operator("tussock.write_pin_color", icon="VPAINT_HLT")
 
 
@@ -147,6 +123,96 @@ class TUSSOCK_PT_foliage_texture(_UnderFoliage):
         compat.draw_id_input(layout, foliage.modifier, SETTINGS["projector"].name, "objects")
         timing = ("frame_offset", "loop_frames") if image.source == "SEQUENCE" else ()
         _inputs(layout, foliage, "texture_strength", *timing)
+
+
+class TUSSOCK_PT_foliage_placed(Sidebar):
+    """Lists the linked meshes that the active object places, since they cannot be selected."""
+
+    bl_label = "Placed Plants"
+    bl_parent_id = "TUSSOCK_PT_foliage"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(context.object and library_overrides.placed_meshes(context.object))
+
+    def draw(self, context: Any) -> None:
+        layout, placed = self.form(), library_overrides.placed_meshes(context.object)
+        placed.sort(key=lambda obj: not handle.find(obj))
+        for obj in placed[:_MAX_PLACED]:
+            if not obj.library and (foliage := handle.find(obj)):
+                _placed_foliage(layout, context, foliage, is_open=obj == placed[0])
+                continue
+            row = layout.row()
+            row.context_pointer_set("object", obj)
+            row.label(text=obj.name, translate=False)
+            operator = "override_plants" if obj.library else "add_foliage"
+            row.operator(f"tussock.{operator}", text="", icon="ADD")
+        if len(placed) > _MAX_PLACED:
+            layout.label(text=f"and {len(placed) - _MAX_PLACED:,} more")
+
+
+def _placed_foliage(layout: Any, context: Any, foliage: Foliage, is_open: bool) -> None:
+    obj = foliage.object
+    header, body = layout.panel(f"tussock_placed_{obj.name}", default_closed=not is_open)
+    header.context_pointer_set("object", obj)
+    header.label(text=obj.name, translate=False)
+    row = header.row(align=True)
+    row.use_property_split = False
+    row.prop(foliage.modifier, "show_viewport", text="")
+    row.prop(foliage.modifier, "show_render", text="")
+    row.operator("tussock.remove_foliage", text="", icon="X")
+    if body is None:
+        return
+    body.context_pointer_set("object", obj)
+    _problem_boxes(body, context, foliage)
+    _inputs(body, foliage, *_MOTION, "gusts", "gust_size", "gust_speed")
+    if not _damage(foliage):
+        _source_list(body, foliage)
+        _plant_inputs(body, foliage)
+        _pin_inputs(body, foliage)
+
+
+def _problem_boxes(layout: Any, context: Any, foliage: Foliage) -> None:
+    found = _problems(context, foliage)
+    for messages, operator in problems.by_remedy(found[:_MAX_PROBLEMS]):
+        box = layout.box()
+        for message in messages:
+            paragraph(box, context, message)
+        if operator:
+            box.operator(operator)
+    if len(found) > _MAX_PROBLEMS:
+        layout.label(text=f"and {len(found) - _MAX_PROBLEMS} more")
+
+
+def _source_list(layout: Any, foliage: Foliage) -> None:
+    group = foliage.modifier.node_group
+    nodes = sources.nodes_of(group)
+    if nodes and group.users > 1:
+        layout.label(text=f"Shared by {amount(group.users, 'object')}", icon="LINKED")
+    for index, node in enumerate(nodes):
+        icon, names = _SOURCES.get(sources.kind_of(node), ("QUESTION", ()))
+        obj = sources.object_of(node)
+        header, body = layout.panel(f"tussock_source_{node.name}", default_closed=True)
+        header.context_pointer_set("object", foliage.object)
+        header.label(text=obj.name if obj else "Deleted", icon=icon, translate=False)
+        remove = header.operator("tussock.remove_foliage_source", text="", icon="X", emboss=False)
+        remove.index = index
+        if body:
+            is_surface = "Surface" in names and node.inputs["Surface"].default_value
+            for name in ("Surface",) if is_surface else names:
+                body.prop(node.inputs[name], "default_value", text=name)
+    _inputs(layout, foliage, "recovery", "push_height")
+
+
+def _plant_inputs(layout: Any, foliage: Foliage) -> None:
+    more = ("root", "height") if foliage.plants == "part" else ("clump_size", "id_attribute")
+    _inputs(layout, foliage, "plants", *more, "up", "curve", "unit_scale")
+
+
+def _pin_inputs(layout: Any, foliage: Foliage) -> None:
+    _inputs(layout, foliage, "pinning")
+    if foliage.pinning != "height":
+        _inputs(layout, foliage, "pin_attribute")
 
 
 def _inputs(layout: Any, foliage: Foliage, *keys: str) -> None:
@@ -181,7 +247,8 @@ def _damage(foliage: Foliage) -> str | None:
 def _problems(context: Any, foliage: Foliage) -> list[FoliageProblem]:
     if damage := _damage(foliage):
         return [FoliageProblem(damage)]
-    return problems.of(foliage.object, context.scene, field_sync.fields_in(context.view_layer))
+    fields = field_sync.fields_in(context.view_layer)
+    return problems.of(foliage.object, context.scene, fields, for_drawing=True)
 
 
 CLASSES = (
@@ -190,4 +257,5 @@ CLASSES = (
     TUSSOCK_PT_foliage_sources,
     TUSSOCK_PT_foliage_plants,
     TUSSOCK_PT_foliage_texture,
+    TUSSOCK_PT_foliage_placed,
 )
