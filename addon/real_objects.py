@@ -23,22 +23,25 @@ from .scene.instances.ids import matching
 
 
 class MadeReal(NamedTuple):
-    """`is_foliage_off` says that there are too many objects to bend in the viewport."""
+    """The result. `is_foliage_off` says that too many objects were made to bend in a viewport."""
 
     objects: list[Any]
     removal: remove.Removal
     is_foliage_off: bool
 
 
-def make_real(places: InstanceRows, leaving: set[int]) -> MadeReal:
-    """The instances of the placers in `leaving` are taken whole, and leave their scatters."""
+def make_real(rows: InstanceRows, leaving: set[int]) -> MadeReal:
+    """Makes objects from instances. For the instancers in `leaving`, also removes them.
+
+    Removing works on top-level instances, so all their sub-instances are then made real.
+    """
     context: Any = bpy.context
-    records, instancers = registry.current().records, lookup.objects.many(places)
+    records, instancers = registry.current().records, lookup.objects.many(rows)
     scatters = [instancers[uid] for uid in leaving]
     if reason := next(filter(None, map(remove.why_unavailable, scatters)), None):
         raise TussockError(f"{reason} To keep the instances as well, turn removing off.")
-    check_count(sum(map(len, places.values())))
-    keys = {uid: records[uid].keys[places[uid]] for uid in instancers}
+    check_count(sum(map(len, rows.values())))
+    keys = {uid: records[uid].keys[rows[uid]] for uid in instancers}
     render_only = thinning.compare(scatters, None)
     made: list[Any] = []
     meshes: list[Any] = []
@@ -61,9 +64,10 @@ def make_real(places: InstanceRows, leaving: set[int]) -> MadeReal:
         context.view_layer.update()
         is_shown, has_foliage = count <= foliage.MAX_SHOWN, False
         for (found, colliders, are_bent), own in zip(plans, objects, strict=True):
-            kinds = found.prototype_indices.tolist()
+            prototype_indices = found.prototype_indices.tolist()
             collision.give(
-                context.scene, {o: colliders[k] for o, k in zip(own, kinds, strict=True)}
+                context.scene,
+                {o: colliders[k] for o, k in zip(own, prototype_indices, strict=True)},
             )
             has_foliage |= _give_foliage(found, own, are_bent, is_shown, actions)
         records = registry.current().records
@@ -76,11 +80,14 @@ def make_real(places: InstanceRows, leaving: set[int]) -> MadeReal:
 def _give_foliage(
     found: SubInstances, objects: list[Any], are_bent: Any, is_shown: bool, actions: list[Any]
 ) -> bool:
-    """A source's own foliage counts before the scatter's. Returns whether any was given."""
+    """Gives each object its source's foliage, or else the scatter's.
+
+    Returns whether any object got foliage.
+    """
     are_bent, has_own = are_bent.copy(), False
-    for kind, indices in grouped(found.prototype_indices):
+    for prototype_index, indices in grouped(found.prototype_indices):
         if donor := foliage.donor_of(
-            objects[indices[0]], found.sources[kind].source, found.instancer
+            objects[indices[0]], found.sources[prototype_index].source, found.instancer
         ):
             are_bent[indices], has_own = False, True
             for index in indices:

@@ -1,6 +1,7 @@
 """The artist's own objects, as they go into the exported scene.
 
-One whose geometry must differ is replaced by a plain double, since others may still read it.
+An object whose geometry must differ is replaced by a proxy object, since other objects may still
+read the original.
 """
 
 from __future__ import annotations
@@ -28,7 +29,7 @@ _TRANSFORM = ("rotation_mode", "rotation_axis_angle", *_PARTS, *(f"delta_{p}" fo
 
 
 def gather(plan: ExportPlan) -> dict[ExportNode, Any]:
-    """With their ancestors, which show nothing unless they are exported themselves."""
+    """Returns each node's object, with ancestors. An unexported ancestor shows nothing."""
     changes, nodes = plan.changes, dict(plan.nodes)
     for obj in plan.nodes:
         while (obj := obj.parent) and obj not in nodes:
@@ -42,12 +43,12 @@ def gather(plan: ExportPlan) -> dict[ExportNode, Any]:
     used = {obj: _object_for(plan, obj) for obj in nodes}
     parents = _nearer_parents(nodes)
     plan.note(
-        f"These are under more than {MAX_PARENTS} parents, so they get a higher one",
+        f"These are under more than {MAX_PARENTS} parents, so they get a higher parent",
         (obj.name for obj in parents),
     )
     for original, obj in used.items():
         if obj != original:
-            _lend_name(changes, original, obj, drivers)
+            _take_name(changes, original, obj, drivers)
         above = parents.get(original, original.parent)
         if above and (obj != original or used[above] != original.parent):
             _keep_in_place(changes, obj, used[above], _parenting(original, above, used[above]))
@@ -56,10 +57,10 @@ def gather(plan: ExportPlan) -> dict[ExportNode, Any]:
         for key in [key for key in obj.keys() if key.startswith("_tussock")]:  # noqa: SIM118
             changes.set_key(obj, key, None)
         changes.set(obj, "instance_type", "NONE")
-        # The USD exporter would heed these even where nothing is placed.
+        # The USD exporter would heed these settings even where nothing is instanced.
         changes.override(obj, "show_instancer_for_render", True)
         changes.override(obj, "show_instancer_for_viewport", True)
-    # The glTF exporter walks into unwritten children too, and for ever if one places its parent.
+    # The glTF exporter walks into unwritten children, for ever if one instances its parent.
     for obj in bpy.data.objects:
         if obj.parent and obj.instance_type == "COLLECTION":
             changes.set(obj, "instance_type", "NONE")
@@ -100,62 +101,62 @@ def _digest(mesh: Any) -> bytes:
 def _object_for(plan: ExportPlan, obj: Any) -> Any:
     instancer = plan.instancers.get(obj)
     if obj not in plan.nodes:
-        needs_a_double = obj.type != "ARMATURE" and bool(obj.data or obj.modifiers)
+        needs_a_proxy = obj.type != "ARMATURE" and bool(obj.data or obj.modifiers)
     elif obj.type in plan.mesh_types or obj.type == "EMPTY":
-        needs_a_double = obj in plan.meshes or bool(obj.type == "EMPTY" and obj.modifiers)
+        needs_a_proxy = obj in plan.meshes or bool(obj.type == "EMPTY" and obj.modifiers)
     else:
-        needs_a_double = bool(instancer and instancer.has_instances)
-    if needs_a_double:
+        needs_a_proxy = bool(instancer and instancer.has_instances)
+    if needs_a_proxy:
         mesh = None if obj in plan.pieces else plan.meshes.get(obj)
-        return _double(plan, obj, mesh if mesh and len(mesh.polygons) else None)
+        return _proxy(plan, obj, mesh if mesh and len(mesh.polygons) else None)
     # A linked object cannot have a local parent.
     return plan.changes.own(obj.copy()) if obj.library else obj
 
 
 def _hold_still(changes: TemporaryEdits) -> None:
-    """Or the exported scene would undo each edit that has no key yet."""
+    """Mutes all animation, or the exported scene would undo each edit that has no key yet."""
     for block in animation.blocks():
         for curve in animation.curves(block):
             changes.set(curve, "mute", True)
         changes.set(block.animation_data, "use_nla", False)
 
 
-def _double(plan: ExportPlan, obj: Any, mesh: Any) -> Any:
+def _proxy(plan: ExportPlan, obj: Any, mesh: Any) -> Any:
     changes, animation = plan.changes, obj.animation_data
     if obj.type == "MESH" and plan.options.animation and animation:
-        # Only a copy has all of its animation.
-        double = changes.own(obj.copy())
-        double.modifiers.clear()
-        for slot in double.material_slots:
+        # Only a copy has all of the object's animation.
+        proxy = changes.own(obj.copy())
+        proxy.modifiers.clear()
+        for slot in proxy.material_slots:
             slot.link = "DATA"
-        double.data = mesh or changes.own(bpy.data.meshes.new(obj.data.name))
-        return double
-    double = changes.new_object("Tussock Double", mesh)
+        proxy.data = mesh or changes.own(bpy.data.meshes.new(obj.data.name))
+        return proxy
+    proxy = changes.new_object("Tussock Double", mesh)
     for setting in _TRANSFORM:
-        setattr(double, setting, getattr(obj, setting))
+        setattr(proxy, setting, getattr(obj, setting))
     for key, value in own_properties(obj).items():
-        double[key] = value
+        proxy[key] = value
     if plan.options.animation and animation and animation.action:
-        double.animation_data_create().action = animation.action
+        proxy.animation_data_create().action = animation.action
         if hasattr(animation, "action_slot"):
-            double.animation_data.action_slot = animation.action_slot
+            proxy.animation_data.action_slot = animation.action_slot
     if obj.constraints or (animation and (animation.drivers or animation.nla_tracks)):
-        double.constraints.new("COPY_TRANSFORMS").target = obj
-    return double
+        proxy.constraints.new("COPY_TRANSFORMS").target = obj
+    return proxy
 
 
-def _lend_name(changes: TemporaryEdits, original: Any, double: Any, drivers: str) -> None:
-    """A driver that finds it by name would break, and an override's name may be fixed."""
+def _take_name(changes: TemporaryEdits, original: Any, proxy: Any, drivers: str) -> None:
+    """Gives a proxy the original's name, unless a driver uses the name or the name is fixed."""
     name = original.name
     is_named = any(quote + name + quote in drivers for quote in "\"'")
     if not original.library and not is_named:
         with suppress(AttributeError):
             changes.set(original, "name", "Tussock Original")
-    changes.set(double, "name", name)
+    changes.set(proxy, "name", name)
 
 
 def _nearer_parents(objects: Iterable[Any]) -> dict[Any, Any]:
-    """For each object that is too deep, its deepest ancestor that is not."""
+    """Returns, for each object that is too deep, its deepest ancestor within the limit."""
     depths: dict[Any, int] = {None: -1}
     found: dict[Any, Any] = {}
     for obj in objects:
@@ -171,18 +172,20 @@ def _nearer_parents(objects: Iterable[Any]) -> dict[Any, Any]:
 
 
 def _parenting(original: Any, above: Any, parent: Any) -> dict[str, Any]:
-    """The settings that keep an object in place under `parent`, which stands for `above`."""
-    kind, inverse = original.parent_type, original.matrix_parent_inverse.copy()
+    """Returns the settings that keep an object still under `parent`, the proxy of `above`."""
+    parent_type, inverse = original.parent_type, original.matrix_parent_inverse.copy()
     is_moved = above != original.parent
-    # A double has no path and no vertices to follow.
+    # A proxy has no path and no vertices to follow.
     if is_moved or (
-        kind != "BONE" and (kind != "OBJECT" or above.type == "CURVE") and parent != above
+        parent_type != "BONE"
+        and (parent_type != "OBJECT" or above.type == "CURVE")
+        and parent != above
     ):
         wanted = original.matrix_world @ original.matrix_basis.inverted_safe()
-        inverse, kind = above.matrix_world.inverted_safe() @ wanted, "OBJECT"
+        inverse, parent_type = above.matrix_world.inverted_safe() @ wanted, "OBJECT"
     return {
         "parent_bone": original.parent_bone,
-        "parent_type": kind,
+        "parent_type": parent_type,
         "parent_vertices": original.parent_vertices[:],
         "matrix_parent_inverse": inverse,
     }
@@ -191,7 +194,7 @@ def _parenting(original: Any, above: Any, parent: Any) -> dict[str, Any]:
 def _keep_in_place(
     changes: TemporaryEdits, obj: Any, parent: Any, settings: dict[str, Any]
 ) -> None:
-    # Each of these settings resets the inverse, and the kind depends on the parent.
+    # Each of these settings resets the inverse, and the parent type depends on the parent.
     changes.callback(setattr, obj, "matrix_parent_inverse", obj.matrix_parent_inverse.copy())
     changes.callback(setattr, obj, "parent_type", obj.parent_type)
     changes.set(obj, "parent", parent)

@@ -1,4 +1,4 @@
-"""What a stand-in for an instance shows: a mesh that an object can hold, a light, or nothing."""
+"""What an exported instance shows: a mesh that an object can hold, a light, or nothing."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from ..scene.parts import Part, PartReader
 
 @dataclass(eq=False)
 class Prototype:
-    """`source` is the object that it came from, or None if nodes made it.
+    """The data of some instances. `source` is its object, or None if nodes made the data.
 
-    `data` may be shared, so a feature that wants to change it makes a model of a copy.
+    `data` may be shared, so a feature that changes it makes a new prototype from a copy.
     """
 
     name: str
@@ -30,7 +30,7 @@ class Prototype:
 
 
 class Prototypes(PartReader):
-    """Also keeps a copy of each generated mesh, which lasts only while it is being read."""
+    """Reads parts, and copies each generated mesh, which Blender frees after reading."""
 
     def __init__(self, copy: Callable[[Any], Any], depsgraph: Any) -> None:
         super().__init__()
@@ -53,7 +53,7 @@ class Prototypes(PartReader):
         return attributes.read(instances)
 
     def of(self, part: Part) -> Prototype | None:
-        """None for points, hair and loose edges that nodes made."""
+        """Returns a part's prototype, or None for points, hair and loose edges that nodes made."""
         source = self._objects[part.source]
         if isinstance(part.shape, MeshSource) and part.shape in self._generated:
             mesh, name = self._generated[part.shape]
@@ -77,6 +77,6 @@ class Prototypes(PartReader):
 
     def _copy(self, mesh: Any, part: Part) -> Any:
         copy = self._copied(mesh)
-        for place, uid in enumerate(part.materials[: len(copy.materials)]):
-            copy.materials[place] = lookup.materials.one(uid)
+        for index, uid in enumerate(part.materials[: len(copy.materials)]):
+            copy.materials[index] = lookup.materials.one(uid)
         return copy

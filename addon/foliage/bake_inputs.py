@@ -18,7 +18,7 @@ from .nodes.modifier import SPEC
 from .settings import DISPLAY, SETTINGS
 
 _TRANSFORM = ("location", "rotation_euler", "rotation_quaternion", "scale")
-# They are applied after the springs and trails that a bake holds.
+# These inputs act after the springs and trails that a bake holds, so they never make it stale.
 _LIVE = {each.name for key, each in SETTINGS.items() if each.panel == DISPLAY or key == "flutter"}
 
 # The last result of `cached`, by the object, the scene and the scene's timing.
@@ -49,16 +49,16 @@ HANDLERS = Handlers(
 
 
 def _summary(obj: Any) -> str:
-    """Files store this text, so its form must stay."""
+    """Returns the counts and the transform as text. Files store the text, so its form must stay."""
     group = SPEC.modifier_of(obj).node_group
     is_still = not (obj.animation_data or obj.parent or obj.constraints)
-    place = [round(value, 3) for row in obj.matrix_basis for value in row] if is_still else []
+    transform = [round(value, 3) for row in obj.matrix_basis for value in row] if is_still else []
     size = len(obj.data.vertices) if obj.type == "MESH" else 0
-    return f"{size} {len(sources.nodes_of(group))} {len(force_fields.listed(group))} {place}"
+    return f"{size} {len(sources.nodes_of(group))} {len(force_fields.listed(group))} {transform}"
 
 
 def _digest(obj: Any, scene: Any) -> str:
-    """The same at every frame: a keyed value counts by its keys."""
+    """Hashes the inputs. A keyed value counts by its keys, so every frame gives the same hash."""
     modifier = SPEC.modifier_of(obj)
     group, nodes = modifier.node_group, sources.nodes_of(modifier.node_group)
     found = [_numbers([scene.frame_start, scene.frame_end, frame_rate(scene)])]
@@ -78,7 +78,7 @@ def _digest(obj: Any, scene: Any) -> str:
 
 
 def _changed_inputs(modifiers: Iterable[Any]) -> Iterator[str]:
-    """Only those, so that an input that a later version adds changes nothing."""
+    """Yields the paths of inputs not at their defaults, so a newly added input is ignored."""
     for modifier in (each for each in modifiers if each.type == "NODES" and each.node_group):
         for item in modifier.node_group.interface.items_tree:
             is_input = item.item_type == "SOCKET" and item.in_out == "INPUT"

@@ -18,7 +18,7 @@ def follow(socket: Any, obj: Any, path: str, index: int = -1) -> None:
 
 
 def followed(node: Any) -> Any:
-    """The object that drives a node, or None if that is gone."""
+    """Returns the object that drives a node, or None if the object is gone."""
     curve = next(_curves(node), None)
     return curve.driver.variables[0].targets[0].id if curve and curve.driver.variables else None
 

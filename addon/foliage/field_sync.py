@@ -1,4 +1,4 @@
-"""Reads the scene's fields again when they come and go in the viewport."""
+"""Syncs foliage with the scene when force fields come and go in the viewport."""
 
 from __future__ import annotations
 
@@ -14,25 +14,25 @@ from ..core.errors import TussockError
 from . import bake_inputs, force_fields, scene_sync
 from .nodes.modifier import SPEC
 
-# The fields that the last look found, so that moving one starts no new look.
+# The fields that the last sync found, so that moving a known field starts no new sync.
 _known: set[int] = set()
-# The same, by the address of each view layer that a window shows.
+# The same fields, by the address of each view layer that a window shows.
 _fields: dict[int, list[int]] = {}
-# The objects that had foliage then, so that drawing need not search a whole level.
+# The objects that had foliage at the last sync, so that drawing need not search a whole level.
 with_foliage: set[int] = set()
 
 
 def fields_in(view_layer: Any) -> list[Any]:
-    """As of the last look, so that drawing need not search a whole level."""
+    """Returns the fields as of the last sync, so that drawing need not search the level."""
     uids = _fields.get(view_layer.as_pointer())
-    if uids is None or bpy.app.timers.is_registered(_look):
+    if uids is None or bpy.app.timers.is_registered(_sync):
         return force_fields.in_view_layer(view_layer)
     return list(lookup.objects.many(uids).values())
 
 
 def register() -> None:
     _HANDLERS.add()
-    look_soon()
+    sync_soon()
 
 
 def unregister() -> None:
@@ -40,28 +40,28 @@ def unregister() -> None:
     _UPDATES.remove()
     bake_inputs.HANDLERS.remove()
     bake_inputs.forget()
-    if bpy.app.timers.is_registered(_look):
-        bpy.app.timers.unregister(_look)
+    if bpy.app.timers.is_registered(_sync):
+        bpy.app.timers.unregister(_sync)
 
 
 def _on_update(_scene: Any, depsgraph: Any) -> None:
     if depsgraph.mode != "VIEWPORT":
         return
     if any(map(depsgraph.id_type_updated, ("SCENE", "COLLECTION", "NODETREE"))):
-        look_soon()
+        sync_soon()
         return
     objects: Any = (u.id.original for u in depsgraph.updates if isinstance(u.id, bpy.types.Object))
     if any(o.field and o.field.type != "NONE" and o.session_uid not in _known for o in objects):
-        look_soon()
+        sync_soon()
 
 
-def look_soon(*_: Any) -> None:
-    """A handler must not change the scene that is being evaluated."""
-    if not bpy.app.background and not bpy.app.timers.is_registered(_look):
-        bpy.app.timers.register(_look, first_interval=0.05)
+def sync_soon(*_: Any) -> None:
+    """Schedules a sync on a timer, since a handler must not change the scene."""
+    if not bpy.app.background and not bpy.app.timers.is_registered(_sync):
+        bpy.app.timers.register(_sync, first_interval=0.05)
 
 
-def _look() -> float | None:
+def _sync() -> float | None:
     context: Any = bpy.context
     if is_scene_locked():
         return 0.5
@@ -71,12 +71,16 @@ def _look() -> float | None:
     with_foliage.clear()
     has_foliage = any(map(SPEC.made, bpy.data.node_groups))
     (_UPDATES.add if has_foliage else _UPDATES.remove)()
-    every = filter(None, map(SPEC.modifier_of, bpy.data.objects if has_foliage else ()))
+    if not has_foliage:
+        return None
+    every = filter(None, map(SPEC.modifier_of, bpy.data.objects))
     modifiers = {modifier.id_data: modifier for modifier in every}
-    # What is in no scene can still be placed in one.
-    homeless = set(modifiers).difference(*(s.objects for s in bpy.data.scenes if modifiers))
-    for window in context.window_manager.windows if has_foliage else ():
-        present = homeless.union(modifiers.keys() & set(window.scene.objects))
+    # An object that is in no scene can still be instanced in one.
+    sceneless = set(modifiers)
+    if modifiers:
+        sceneless.difference_update(*(scene.objects for scene in bpy.data.scenes))
+    for window in context.window_manager.windows:
+        present = sceneless.union(modifiers.keys() & set(window.scene.objects))
         with_foliage.update(obj.session_uid for obj in present)
         fields = force_fields.in_view_layer(window.view_layer)
         _known.update(obj.session_uid for obj in fields)
@@ -93,7 +97,7 @@ def _look() -> float | None:
 
 
 _EVENTS = ("undo_post", "redo_post", "load_post", "blend_import_post")
-# Blender 4.2 does not report appending, so the panel asks for a look too.
-_HANDLERS = Handlers(**{name: look_soon for name in _EVENTS if hasattr(bpy.app.handlers, name)})
-# Only while the file has foliage.
+# Blender 4.2 does not report appending, so the panel asks for a sync too.
+_HANDLERS = Handlers(**{name: sync_soon for name in _EVENTS if hasattr(bpy.app.handlers, name)})
+# Registered only while the file has foliage.
 _UPDATES = Handlers(depsgraph_update_post=_on_update)

@@ -10,7 +10,7 @@ from ..blender.nodes import groups
 from . import drivers, modifier
 from .nodes import force_field, lists
 
-# On a group of fields: the only collection that they come from.
+# On a group of fields: the only collection that the fields come from.
 _COLLECTION = "tussock_collection"
 _FOLLOWED_TYPES = ("FORCE", "WIND", "VORTEX", "TURBULENCE")
 
@@ -20,7 +20,7 @@ def collection_of(group: Any) -> Any:
 
 
 def in_view_layer(view_layer: Any) -> list[Any]:
-    """Those in some collection that is neither excluded nor disabled in viewports."""
+    """Returns the fields in any collection that is not excluded or disabled in viewports."""
     layers = [view_layer.layer_collection]
     found: dict[Any, None] = {}
     for layer in layers:
@@ -37,7 +37,7 @@ def listed(group: Any) -> list[Any]:
 
 
 def sync(objects: list[Any], fields: list[Any], collection: Any) -> None:
-    """For objects that share a group. Any other user of it keeps the fields that it had.
+    """Sets the fields of objects that share a group. Other users of the group keep their fields.
 
     Modifiers with the same fields share one list, so that each field is driven only once.
     """
@@ -69,7 +69,7 @@ def _fits(group: Any, fields: list[Any], collection: Any) -> bool:
 
 
 def problems(obj: Any) -> list[str]:
-    """What the modifier cannot follow about one field, each as a sentence."""
+    """Returns a sentence for each setting of a field that the modifier cannot follow."""
     field, name = obj.field, f'"{obj.name}"'
     if field is None or field.type == "NONE":
         return []

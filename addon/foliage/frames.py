@@ -11,7 +11,7 @@ _LAST = 2**20 - 2
 
 
 def frames_of(scene: Any, given: Any) -> range:
-    """`given` is the first and the last, or None for the scene's."""
+    """Returns the frames from `given`, a first and a last frame, or else the scene's frames."""
     given = (scene.frame_start, scene.frame_end) if given is None else given
     if not isinstance(given, tuple | list) or len(given) != 2:
         raise InvalidArgumentError(f"frames must be a first and a last frame, not {given!r:.80}.")

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 import bpy
+from numpy.typing import ArrayLike
 
 from ..blender import compat, lookup
 from ..blender.progress import Progress, finished
@@ -25,63 +27,32 @@ from . import (
 from . import modifier as foliage_modifier
 from .force_texture import bake, images, playback
 from .force_texture.bake import ForceBake
+from .inputs import Input, checked_text
 from .nodes.modifier import SPEC
 from .settings import SETTINGS
 
 
 class _Meters(float):
-    """A default length, to be converted to the foliage's units. Any other is in those already."""
-
-
-class _Input:
-    """An input of the modifier, as a checked attribute."""
-
-    def __set_name__(self, _owner: type, key: str) -> None:
-        self._key, self._setting = key, SETTINGS[key]
-        self.__doc__ = self._setting.description
-
-    def __get__(self, foliage: Foliage | None, _owner: type) -> Any:
-        if foliage is None:
-            return self
-        value = foliage_modifier.setting(foliage.modifier, self._key)
-        if self._setting.kind == "Vector":
-            return tuple(value)
-        return {name: word for word, name in self._setting.choices}.get(value) or value
-
-    def __set__(self, foliage: Foliage, value: Any) -> None:
-        modifier = foliage_modifier.checked_modifier(foliage.object)
-        if compat.modifier_input(modifier, self._setting.name) is None:
-            raise TussockError(f"This foliage has no {self._setting.name} yet. Update it first.")
-        compat.set_modifier_input(modifier, self._setting.name, self._checked(value))
-
-    def _checked(self, value: Any) -> Any:
-        key, setting = self._key, self._setting
-        if choices := dict(setting.choices):
-            return choices[arguments.choice(value, key, tuple(choices))]
-        if setting.kind == "Bool":
-            return arguments.flag(value, key)
-        if setting.kind == "Vector":
-            return arguments.vector(value, key)
-        if setting.kind == "String":
-            return _text(value, key)
-        number = arguments.number(value, key, *setting.limits)
-        return round(number) if setting.kind == "Int" else number
+    """A default length in meters. A length that the caller gives is in the scene's units."""
 
 
 class Foliage:
-    """It finds its object afresh for each call, so it outlives an undo. Angles are in radians."""
+    """The foliage of one object. Settings are attributes, and angles are in radians.
+
+    Each call looks the object up again, so a `Foliage` stays valid after an undo.
+    """
 
     __slots__ = ("_uid",)
 
-    stiffness, damping, max_bend, variation = _Input(), _Input(), _Input(), _Input()
-    flutter, gusts, gust_size, gust_speed = _Input(), _Input(), _Input(), _Input()
-    plants, clump_size, id_attribute, up = _Input(), _Input(), _Input(), _Input()
-    pinning, pin_attribute, curve = _Input(), _Input(), _Input()
-    root, height, unit_scale = _Input(), _Input(), _Input()
-    recovery, push_height, show_forces = _Input(), _Input(), _Input()
-    texture_strength, frame_offset, loop_frames = _Input(), _Input(), _Input()
+    stiffness, damping, max_bend, variation = Input(), Input(), Input(), Input()
+    flutter, gusts, gust_size, gust_speed = Input(), Input(), Input(), Input()
+    plants, clump_size, id_attribute, up = Input(), Input(), Input(), Input()
+    pinning, pin_attribute, curve = Input(), Input(), Input()
+    root, height, unit_scale = Input(), Input(), Input()
+    recovery, push_height, show_forces = Input(), Input(), Input()
+    texture_strength, frame_offset, loop_frames = Input(), Input(), Input()
 
-    def __init__(self, obj: Any) -> None:
+    def __init__(self, obj: bpy.types.Object) -> None:
         self._uid: int = obj.session_uid
 
     def __eq__(self, other: object) -> bool:
@@ -91,8 +62,9 @@ class Foliage:
         return self._uid
 
     @property
-    def object(self) -> Any:
-        obj = lookup.objects.one(self._uid)
+    def object(self) -> bpy.types.Object:
+        """Returns the object that has the foliage. Raises if the object has been deleted."""
+        obj: bpy.types.Object | None = lookup.objects.one(self._uid)
         if obj is None:
             raise TussockError(
                 "This foliage's object has been deleted, or another file was opened."
@@ -100,47 +72,58 @@ class Foliage:
         return obj
 
     @property
-    def modifier(self) -> Any:
-        return SPEC.modifier_of(self.object) or foliage_modifier.checked_modifier(self.object)
+    def modifier(self) -> bpy.types.NodesModifier:
+        """Returns the Geometry Nodes modifier. Raises if the foliage has been removed."""
+        obj = self.object
+        found: bpy.types.NodesModifier | None = SPEC.modifier_of(obj)
+        return found or foliage_modifier.checked_modifier(obj)
 
     @property
-    def fields(self) -> list[Any]:
-        """The force fields that it follows, as of the last `sync`."""
+    def fields(self) -> list[bpy.types.Object]:
+        """Returns the force fields that the plants follow, as of the last `sync`."""
         return force_fields.listed(self.modifier.node_group)
 
     @property
-    def field_collection(self) -> Any:
-        """The only collection whose fields count, or None for the whole view layer."""
-        return force_fields.collection_of(self.modifier.node_group)
+    def field_collection(self) -> bpy.types.Collection | None:
+        """Returns the only collection whose fields count, or None for the view layer."""
+        found: bpy.types.Collection | None = force_fields.collection_of(self.modifier.node_group)
+        return found
 
     @field_collection.setter
-    def field_collection(self, collection: Any) -> None:
+    def field_collection(self, collection: bpy.types.Collection | None) -> None:
         if collection is not None:
-            collection = lookup.checked(collection, bpy.types.Collection, "field_collection")
-            collection = None if collection.is_embedded_data else collection
+            checked = lookup.checked(collection, bpy.types.Collection, "field_collection")
+            collection = None if checked.is_embedded_data else checked
         with in_scene(scene_of(self.object)) as layer:
             force_fields.sync([self.object], force_fields.in_view_layer(layer), collection)
 
     @property
-    def sources(self) -> list[tuple[str, Any]]:
-        """Each one's kind ("pusher", "shock_wave", "blower" or "baked_forces") and object."""
+    def sources(self) -> list[tuple[str, bpy.types.Object | None]]:
+        """Returns the kind and the object of each source. A deleted object is None.
+
+        The kinds are "pusher", "shock_wave", "blower" and "baked_forces".
+        """
         nodes = sources.nodes_of(self.modifier.node_group)
         return [(sources.kind_of(node), sources.object_of(node)) for node in nodes]
 
     @property
     def is_baked(self) -> bool:
+        """Returns whether the motion has been stored by `bake`."""
         return simulation_bake.is_baked(self.object)
 
     def sync(self) -> None:
-        """Follow the scene as it is now: its fields, its sources and the bake that plays."""
+        """Reads the scene's fields and sources again, and the baked force texture that plays."""
         obj = self.object
         scene = scene_of(obj)
         with in_scene(scene) as layer:
             scene_sync.sync([obj], scene, force_fields.in_view_layer(layer))
 
     def update(self) -> None:
-        """As `sync`, with what may change the motion: today's nodes, the scene's unit, and a place
-        after every scatter."""
+        """Syncs, and also makes the changes that may alter the motion.
+
+        Rebuilds older node groups, takes the scene's unit, and moves the modifier after any scatter
+        whose plants miss it.
+        """
         obj = self.object
         upgrade.check_movable(obj)
         upgrade.upgrade(obj)
@@ -148,8 +131,14 @@ class Foliage:
         upgrade.move_after_scatters(obj)
         self.sync()
 
-    def add_pusher(self, obj: Any, shape: str = "auto", radius: float | None = None) -> None:
-        """`shape` is "sphere", "capsule" or "surface". `radius` is in the pusher's own units."""
+    def add_pusher(
+        self, obj: bpy.types.Object, shape: str = "auto", radius: float | None = None
+    ) -> None:
+        """Makes `obj` push the plants aside.
+
+        `shape` is "auto", "sphere", "capsule" or "surface". `radius` is in the pusher's own units,
+        and is fitted to the object by default.
+        """
         obj, shape = (
             lookup.checked_object(obj, "obj"),
             arguments.choice(shape, "shape", sources.SHAPES),
@@ -161,7 +150,7 @@ class Foliage:
 
     def add_shock_wave(
         self,
-        obj: Any,
+        obj: bpy.types.Object,
         frame: float,
         *,
         strength: float = 12.0,
@@ -169,23 +158,32 @@ class Foliage:
         width: float = _Meters(2.5),
         reach: float = _Meters(20.0),
     ) -> None:
-        """A ring that spreads from an object at `speed` units a second, and is gone at `reach`."""
+        """Adds a ring of force that spreads from `obj`, starting at `frame`.
+
+        The ring is `width` thick, travels `speed` units a second, and has faded at `reach`.
+        `strength` is in force field units. Lengths that are not given are in meters.
+        """
         values = _numbers(frame=frame, strength=strength) | self._lengths(
             speed=speed, width=width, reach=reach
         )
         sources.add(self.object, "shock_wave", self._other(obj), values)
 
-    def add_blower(self, spot: Any, *, strength: float = 6.0, reach: float = _Meters(30.0)) -> None:
-        """A spot light that blows along its rays."""
+    def add_blower(
+        self, spot: bpy.types.Object, *, strength: float = 6.0, reach: float = _Meters(30.0)
+    ) -> None:
+        """Makes a spot light blow along its rays, fading to nothing at `reach`.
+
+        `strength` is in force field units. The default `reach` is in meters.
+        """
         spot = self._other(spot)
-        if spot.type != "LIGHT" or spot.data.type != "SPOT":
+        if spot.type != "LIGHT" or getattr(spot.data, "type", "") != "SPOT":
             raise InvalidArgumentError(f'A blower must be a spot light, and "{spot.name}" is not.')
         sources.add(
             self.object, "blower", spot, _numbers(strength=strength) | self._lengths(reach=reach)
         )
 
-    def remove_source(self, obj: Any) -> None:
-        """Stop an object from pushing, blowing and sending shock waves."""
+    def remove_source(self, obj: bpy.types.Object) -> None:
+        """Stops `obj` from pushing, blowing and sending shock waves."""
         obj = lookup.checked_object(obj, "obj")
         parts = sources.bodies_of(obj)
 
@@ -201,10 +199,13 @@ class Foliage:
         if were_played:
             self.sync()
 
-    def set_force_texture(self, image: Any, projector_object: Any = None) -> Any:
-        """The image covers the projector's X and Y from -1 to 1. None removes it.
+    def set_force_texture(
+        self, image: bpy.types.Image | None, projector_object: bpy.types.Object | None = None
+    ) -> bpy.types.Object | None:
+        """Sets the force texture and returns its projector. None removes the texture.
 
-        With no projector, one is made that covers the plants. Returns the projector.
+        The image covers the projector's X and Y from -1 to 1. Without `projector_object`, a new
+        projector covers the plants.
         """
         modifier, projector = foliage_modifier.checked_modifier(self.object), None
         if image is not None:
@@ -215,45 +216,52 @@ class Foliage:
         compat.set_modifier_input(modifier, SETTINGS["projector"].name, projector)
         return projector
 
-    def new_force_texture(self, size: int = 256) -> tuple[Any, Any]:
-        """A blank image to paint, and its projector."""
+    def new_force_texture(self, size: int = 256) -> tuple[bpy.types.Image, bpy.types.Object]:
+        """Returns a new blank force texture of `size` pixels square, and its projector."""
         size = int(arguments.number(size, "size", 1, 16384))
         foliage_modifier.checked_modifier(self.object)
         image = images.blank(f"{self.object.name} Forces", size)
-        return image, self.set_force_texture(image, self.projector)
+        projector: Any = self.set_force_texture(image, self.projector)
+        return image, projector
 
     @property
-    def force_texture(self) -> Any:
-        return compat.modifier_input(self.modifier, SETTINGS["texture"].name)
+    def force_texture(self) -> bpy.types.Image | None:
+        """Returns the image that is read as forces, or None."""
+        image: bpy.types.Image | None = foliage_modifier.setting(self.modifier, "texture")
+        return image
 
     @property
-    def projector(self) -> Any:
-        return compat.modifier_input(self.modifier, SETTINGS["projector"].name)
+    def projector(self) -> bpy.types.Object | None:
+        """Returns the object that positions the force texture, or None."""
+        projector: bpy.types.Object | None = foliage_modifier.setting(self.modifier, "projector")
+        return projector
 
     def bake_force_texture(
         self,
-        path: Any,
+        path: str | os.PathLike[str],
         *,
-        size: Any = 256,
-        frames: Any = None,
-        area: Any = None,
+        size: int | tuple[int, int] = 256,
+        frames: tuple[int, int] | None = None,
+        area: bpy.types.Object | ArrayLike | None = None,
         image: str = "png16",
         flipbook: bool = False,
         progress: Progress | None = None,
     ) -> ForceBake:
-        """Write what moves the plants as images, beside the .json file at `path`.
+        """Writes the forces on the plants as images beside the .json file at `path`.
 
-        `frames` is the first and the last. `area` is an object or two (x, y) corners.
-        `image` is "png8", "png16" or "exr". `progress` is called with the share that is done.
+        `size` is one side or a width and a height. `frames` is the first and the last frame. `area`
+        is an object or two (x, y) corners. `image` is "png8", "png16" or "exr". `flipbook` puts all
+        frames in one image. `progress` is called with the share that is done. Returns the files and
+        their precision.
         """
         obj, options = self.object, bake.BakeOptions(size, frames, area, image, flipbook)
         with in_scene(scene_of(obj)):
             return finished(bake.steps(obj, path, options), progress)
 
-    def play_force_texture(self, path: Any) -> Any:
-        """Play a bake's .json file in place of the fields and sources. None goes back to those.
+    def play_force_texture(self, path: str | os.PathLike[str] | None) -> bpy.types.Object | None:
+        """Plays the bake whose .json file is at `path`, and returns its projector.
 
-        Returns its projector.
+        The bake replaces the fields and sources. A `path` of None brings those back.
         """
         projector = None
         if path is None:
@@ -264,11 +272,11 @@ class Foliage:
         return projector
 
     def write_pin_color(self, name: str = "Pin") -> None:
-        """Store the pinning by height as a new colour attribute, and pin by its red from now on."""
-        pin_color.write(self.object, _text(name, "name") or "Pin")
+        """Stores the pinning by height as the colour attribute `name`, and pins by red."""
+        pin_color.write(self.object, checked_text(name, "name") or "Pin")
 
     def problems(self) -> list[str]:
-        """What it does not follow, each as a sentence."""
+        """Returns a sentence for each thing that the foliage cannot follow."""
         obj = self.modifier.id_data
         scene = scene_of(obj)
         with in_scene(scene) as layer:
@@ -276,15 +284,16 @@ class Foliage:
         return [each.message for each in found]
 
     def bake(self) -> None:
-        """Store the scene's frame range, so that each frame can be rendered by itself."""
+        """Stores the motion over the scene's frames, so that each frame renders by itself."""
         self.sync()
         simulation_bake.bake(self.object)
 
     def clear_bake(self) -> None:
+        """Deletes the bake, so that the plants follow the scene live again."""
         simulation_bake.clear(self.object)
 
     def remove(self) -> None:
-        """The modifier, its bake and its node groups."""
+        """Removes the modifier, its bake, and the node groups that nothing else uses."""
         foliage_modifier.removable_modifier(self.object)
         if self.is_baked:
             self.clear_bake()
@@ -315,24 +324,18 @@ def add(obj: Any) -> Foliage:
     if existing := find(obj):
         return existing
     obj = obj.original
-    # First, so that the plants are evaluated only once, with their fields.
+    # The fields are read first, so that the plants are evaluated only once, with their fields.
     with in_scene(scene_of(obj)) as layer:
         fields = force_fields.in_view_layer(layer)
     upgrade.set_unit(foliage_modifier.add(obj), metres_per_unit(scene_of(obj)))
     force_fields.sync([obj], fields, None)
-    field_sync.look_soon()
+    field_sync.sync_soon()
     return Foliage(obj)
 
 
 def scene_of(obj: Any) -> Any:
     current, scenes = bpy.context.scene, obj.users_scene
     return current if current in scenes or not scenes else scenes[0]
-
-
-def _text(value: Any, name: str) -> str:
-    if not isinstance(value, str):
-        raise InvalidArgumentError(f"{name} must be text, not {value!r:.80}.")
-    return value
 
 
 def _numbers(**values: Any) -> dict[str, Any]:

@@ -113,5 +113,5 @@ def _add_like(
     if not is_shown:
         skipped.add(modifier.path_from_id("show_viewport"))
     copy_animation.copy(given, modifier, skipped, new_blocks)
-    field_sync.look_soon()
+    field_sync.sync_soon()
     return modifier

@@ -15,14 +15,14 @@ from .nodes import lists
 from .nodes.modifier import SPEC
 from .settings import SETTINGS
 
-# On the object: what its simulation cache setting was, and two summaries of what was baked.
+# Properties of the object: its earlier simulation cache setting, and two summaries of its bake.
 HAD_CACHE, IS_BAKED, BAKED_FROM = "_tussock_had_cache", "_tussock_baked", "_tussock_baked_from"
 
 _SCATTERING_TYPES = ("MESH", "CURVE", "CURVES", "POINTCLOUD", "EMPTY")
 
 
 def why_unavailable(obj: Any) -> str | None:
-    """Why it cannot have foliage, as a sentence."""
+    """Returns why the object cannot have foliage, as a sentence, or None."""
     if obj.library:
         return f'"{obj.name}" is linked from another file. Use Override Plants on it.'
     return why_shape_is_unavailable(obj)
@@ -43,7 +43,7 @@ def why_shape_is_unavailable(obj: Any) -> str | None:
 
 
 def add(obj: Any, group: Any = None) -> Any:
-    """With a new group, unless it is to share one."""
+    """Adds the modifier, with a new node group unless `group` is given to share."""
     if reason := why_unavailable(obj):
         raise TussockError(reason)
     group, active = group or SPEC.new(), obj.modifiers.active
@@ -56,7 +56,7 @@ def add(obj: Any, group: Any = None) -> Any:
             compat.set_modifier_input(modifier, setting.name, setting.choices[0][1])
     if active:
         obj.modifiers.active = active
-    # With the cache on, a drag is ignored on the frames that it holds.
+    # With the cache on, dragging a pusher has no effect on cached frames.
     obj[HAD_CACHE], obj.use_simulation_cache = obj.get(HAD_CACHE, obj.use_simulation_cache), False
     forget_bake(obj)
     return modifier
@@ -92,7 +92,7 @@ def remove(obj: Any) -> None:
 
 
 def bake_record(obj: Any) -> Any:
-    """The data-block that has `IS_BAKED`. An override's custom properties are not saved."""
+    """Returns the data-block with `IS_BAKED`. Blender does not save an override's properties."""
     group = SPEC.modifier_of(obj).node_group
     return group if obj.override_library and IS_BAKED in group else obj
 
@@ -102,12 +102,12 @@ def forget_bake(obj: Any) -> None:
         obj.pop(IS_BAKED, None)
         obj.pop(BAKED_FROM, None)
     elif bake_record(obj).get(IS_BAKED):
-        # Empty, and not absent, so that it hides the record of the library's own bake.
+        # An empty record hides the record of the library's own bake. A missing record would not.
         own_group(obj)[IS_BAKED] = ""
 
 
 def setting(modifier: Any, key: str) -> Any:
-    """An input's value, or its default where an older group has no such input."""
+    """Returns an input's value, or its default if an older group has no such input."""
     value = compat.modifier_input(modifier, SETTINGS[key].name)
     return SETTINGS[key].default if value is None else value
 
@@ -124,7 +124,7 @@ def _source_lists(group: Any) -> set[Any]:
 
 
 def readable_modifier(obj: Any) -> Any:
-    """One that this release understands."""
+    """Returns the foliage modifier. Raises if there is none, or it is too new."""
     modifier = SPEC.modifier_of(obj)
     if modifier is None:
         raise TussockError(f'"{obj.name}" has no foliage modifier. Add one first.')
@@ -134,7 +134,7 @@ def readable_modifier(obj: Any) -> Any:
 
 
 def checked_modifier(obj: Any) -> Any:
-    """One that this release may change."""
+    """Returns the foliage modifier. Raises unless this release may change it."""
     if obj.library and SPEC.modifier_of(obj):
         raise TussockError(
             f'"{obj.name}" is linked from another file. Change its foliage there, or use Override '
@@ -153,12 +153,15 @@ def nodes_using(group: Any, spec: NodeGroupSpec) -> list[Any]:
 
 
 def list_of(group: Any, spec: NodeGroupSpec) -> Any:
-    """The group of fields or of sources that a modifier's group uses."""
+    """Returns the group of fields or of sources that a modifier's group uses."""
     return nodes_using(group, spec)[0].node_tree
 
 
 def own_group(*objects: Any) -> Any:
-    """Copies share their group, and so their sources. This parts some of them from the rest."""
+    """Returns a group that only these objects use, and copies a shared or linked group first.
+
+    Copies of an object share their group, and so their sources.
+    """
     modifiers = list(map(checked_modifier, objects))
     group = modifiers[0].node_group
     if group.users > len(modifiers) or group.library:
@@ -173,5 +176,5 @@ def own_group(*objects: Any) -> Any:
 
 
 def is_in_use() -> bool:
-    """Whether anything in the file has foliage, without searching its objects."""
+    """Returns whether anything in the file has foliage, without searching the objects."""
     return any(SPEC.made(group) and group.users for group in bpy.data.node_groups)

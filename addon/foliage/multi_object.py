@@ -18,7 +18,7 @@ from .settings import MOTION, SETTINGS
 
 
 def join(objects: Any) -> list[Foliage]:
-    """Each gets the root and height of them all, and the first one's motion settings."""
+    """Gives all the objects foliage with one root and height, and the first object's motion."""
     try:
         parts = [lookup.checked_object(obj, "Each part") for obj in objects]
     except TypeError:
@@ -40,7 +40,7 @@ def join(objects: Any) -> list[Foliage]:
 
 
 def share_a_root(parts: list[Any]) -> None:
-    """They have foliage, and `matrix_world` is up to date."""
+    """Makes meshes bend as one plant. They need foliage and an up-to-date `matrix_world`."""
     if not parts:
         return
     points = np.concatenate(list(map(points_in_world, parts)))
@@ -76,7 +76,7 @@ def override(obj: Any) -> list[Foliage]:
 
 
 def _bare_plants(obj: Any) -> list[list[Any]]:
-    """Returns the parts of each plant that is to get foliage. A mesh chosen by itself is one."""
+    """Returns the parts of each plant that needs foliage. A mesh chosen alone always counts."""
     if library_overrides.is_bare_linked_mesh(obj):
         return [] if library_overrides.linked_plants(obj) else [[obj]]
     candidates = library_overrides.candidates(obj)
@@ -90,7 +90,7 @@ def _bare_plants(obj: Any) -> list[list[Any]]:
 
 
 def sorted_into_plants(objects: list[Any]) -> list[list[Any]]:
-    """Meshes with one origin are one plant if one of them starts well above the others' foot."""
+    """Groups meshes that share an origin, if any starts well above the lowest foot."""
     _update()
     by_origin: dict[Any, list[Any]] = defaultdict(list)
     for obj in objects:

@@ -17,7 +17,7 @@ from .settings import SETTINGS
 
 
 def write(obj: Any, name: str) -> None:
-    """Gray, from black at each root to white at its plant's top."""
+    """Adds a gray attribute, from black at each root to white at the top of the plant."""
     modifier = foliage_modifier.checked_modifier(obj)
     if (
         obj.type != "MESH"
@@ -36,7 +36,7 @@ def write(obj: Any, name: str) -> None:
             f'The mesh of "{obj.name}" is linked or in Edit Mode, so it cannot be painted.'
         )
     if name in mesh.attributes or name in obj.vertex_groups:
-        raise TussockError(f'"{obj.name}" already has "{name}". Delete that, or use another name.')
+        raise TussockError(f'"{obj.name}" already has "{name}". Delete it, or use another name.')
     colors = np.ones((len(mesh.vertices), 4), np.float32)
     colors[:, :3] = _reaches(obj, modifier)
     attribute = mesh.color_attributes.new(name, "FLOAT_COLOR", "POINT")
@@ -47,7 +47,7 @@ def write(obj: Any, name: str) -> None:
 
 
 def _reaches(obj: Any, modifier: Any) -> Floats:
-    """(v, 1), from a stand-in that has the mesh and none of the modifiers."""
+    """Returns (v, 1) shares of the height, read from a temporary object without modifiers."""
     with TemporaryEdits() as changes:
         probe = changes.link(changes.new_object("Probe", obj.data))
         probe.matrix_world = obj.matrix_world

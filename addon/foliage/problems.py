@@ -16,13 +16,14 @@ from .force_texture import images, playback
 
 
 class FoliageProblem(NamedTuple):
-    """`operator` is the id of the one that mends it, if any does."""
+    """A message, and the id of the operator that mends the problem, if there is one."""
 
     message: str
     operator: str = ""
 
 
 _UPDATE, _OVERRIDE = "tussock.update_foliage", "tussock.override_plants"
+_ADVICE = "Update the foliage."
 
 
 def of(obj: Any, scene: Any, fields: list[Any], for_drawing: bool = False) -> list[FoliageProblem]:
@@ -86,7 +87,7 @@ def _of_setup(obj: Any, modifier: Any, scene: Any) -> Iterator[FoliageProblem]:
         )
         yield FoliageProblem(message, remedy)
     if later := quoted(each.name for each in stack_order.later_scatters(obj)):
-        message = f"The plants of {later} come after the foliage, so they do not bend. Update it."
+        message = f"The plants of {later} come after the foliage, so they do not bend. {_ADVICE}"
         yield FoliageProblem(message, remedy)
     if foliage_modifier.grows_along_z(modifier):
         turned = (
@@ -95,9 +96,7 @@ def _of_setup(obj: Any, modifier: Any, scene: Any) -> Iterator[FoliageProblem]:
             if o.matrix_basis.to_3x3().normalized()[2][2] < 0.7
         )
         if names := quoted(sorted(each.name for each in turned)):
-            message = (
-                f"This foliage is from an older Tussock, which cannot bend {names}. Update it."
-            )
+            message = f"This foliage is from an older Tussock, which cannot bend {names}. {_ADVICE}"
             yield FoliageProblem(message, remedy)
 
 

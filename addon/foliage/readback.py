@@ -17,7 +17,7 @@ from .settings import SETTINGS
 
 
 def switch_off(changes: TemporaryEdits) -> None:
-    """Every foliage modifier, so that a change of frame costs only what is being read."""
+    """Disables every foliage modifier, so that a frame change costs only what is being read."""
     for modifier in filter(None, map(SPEC.modifier_of, bpy.data.objects)):
         changes.set(modifier, "show_viewport", False)
         changes.set(modifier, "show_render", False)
@@ -26,7 +26,10 @@ def switch_off(changes: TemporaryEdits) -> None:
 def add_marker(
     changes: TemporaryEdits, target: Any, modifier: Any, owner: int, **others: Any
 ) -> Any:
-    """A modifier that finds plants by those settings, and stores them and `owner` as attributes."""
+    """Adds a modifier to `target` that stores each plant's measures and `owner` as attributes.
+
+    The plants are found by the settings of `modifier`, except for those given in `others`.
+    """
     given = {key: foliage_modifier.setting(modifier, key) for key in plants.KEYS}
     inputs = {SETTINGS[key].name: value for key, value in (given | others).items()}
     inputs[rest_pose.ALONG_Z] = foliage_modifier.grows_along_z(modifier)
@@ -34,25 +37,25 @@ def add_marker(
 
 
 def mark_after_foliage(changes: TemporaryEdits, obj: Any, owner: int) -> None:
-    """In its own stack, so that it sees what the foliage sees."""
+    """Adds a marker right after the disabled foliage, so both get the same geometry."""
     modifier, modifiers = SPEC.modifier_of(obj), obj.modifiers
     marker = add_marker(changes, obj, modifier, owner)
     modifiers.move(modifiers.find(marker.name), modifiers.find(modifier.name) + 1)
 
 
 def posed_plants(changes: TemporaryEdits, obj: Any) -> Any:
-    """An object with a vertex at each plant's root, in world space, which has its measures."""
-    twin = changes.own(obj.copy())
-    modifier = SPEC.modifier_of(twin)
-    for later in twin.modifiers[twin.modifiers.find(modifier.name) + 1 :]:
-        twin.modifiers.remove(later)
+    """Returns an object with a vertex at each root, in world space, with the plant's data."""
+    copy = changes.own(obj.copy())
+    modifier = SPEC.modifier_of(copy)
+    for later in copy.modifiers[copy.modifiers.find(modifier.name) + 1 :]:
+        copy.modifiers.remove(later)
     group = changes.own(modifier.node_group.copy())
     result = next(node for node in group.nodes if node.type == "GROUP_OUTPUT")
     group.links.new(
         foliage_modifier.nodes_using(group, motion.POSE)[0].outputs[0], result.inputs[0]
     )
     modifier.node_group, modifier.show_viewport = group, True
-    return reader_of(changes, changes.link(twin))
+    return reader_of(changes, changes.link(copy))
 
 
 def evaluated_mesh(obj: Any) -> Any:
@@ -60,11 +63,11 @@ def evaluated_mesh(obj: Any) -> Any:
 
 
 def column(mesh: Any, name: str) -> np.ndarray:
-    """A point attribute as (n,) or (n, 3), with zero in place of what is not finite."""
+    """Returns a point attribute as (n,) or (n, 3), with zero for values that are not finite."""
     attribute = mesh.attributes[name]
     if attribute.data_type == "FLOAT_VECTOR":
         values = mesh_arrays.read(attribute.data, "vector", 3, np.float32)
     else:
-        kind = np.int32 if attribute.data_type == "INT" else np.float32
-        values = mesh_arrays.read(attribute.data, "value", 1, kind)[:, 0]
+        dtype = np.int32 if attribute.data_type == "INT" else np.float32
+        values = mesh_arrays.read(attribute.data, "value", 1, dtype)[:, 0]
     return np.asarray(np.nan_to_num(values, copy=False, posinf=0, neginf=0))

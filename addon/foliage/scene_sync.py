@@ -13,7 +13,7 @@ from .force_texture import playback
 
 
 def sync(objects: list[Any], scene: Any, fields: list[Any]) -> None:
-    """For objects that share a group. `fields` are the view layer's."""
+    """Syncs objects that share a group. `fields` are those of the view layer."""
     group = modifier.checked_modifier(objects[0]).node_group
     if any(map(sources.is_deleted, sources.nodes_of(group))) and not group.library:
         sources.drop_deleted(group)
@@ -32,7 +32,7 @@ def sync(objects: list[Any], scene: Any, fields: list[Any]) -> None:
 
 
 def other_scene_of(block: Any, scene: Any, plants: Any) -> Any:
-    """The scene that an object or a collection is in, if it shares none with the plants."""
+    """Returns the scene of an object or a collection that shares none with the plants."""
     if block is None or len(bpy.data.scenes) < 2:
         return None
     homes = [each for each in bpy.data.scenes if _has(each, block)]
@@ -57,7 +57,10 @@ def _collections(scene: Any) -> list[Any]:
 
 
 def _copy_in(scene: Any, block: Any, plants: Any, members: Callable[[Any], list[Any]]) -> Any:
-    """Full Copy repoints a modifier's inputs, but not its nodes. Copies keep names and order."""
+    """Returns the copy of `block` that Full Copy made in `scene`, or None.
+
+    Full Copy repoints a modifier's inputs, but not its nodes. Copies keep their names and order.
+    """
     if (home := other_scene_of(block, scene, plants)) is None:
         return None
 

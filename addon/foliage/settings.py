@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 
 class Setting(NamedTuple):
-    """`kind` ends a socket's type. A menu's `choices` map the API's words to its items."""
+    """An input. `kind` follows "NodeSocket". `choices` pair the API's words with menu items."""
 
     name: str
     panel: str
@@ -106,7 +106,7 @@ SETTINGS = {
         "Clump Size",
         PLANTS,
         "Float",
-        "Roots nearer than this are one plant. At zero it is worked out from their width",
+        "Roots nearer than this are one plant. Zero takes the distance from their width",
         0.0,
         (0.0, 1e8),
         "DISTANCE",
@@ -140,7 +140,7 @@ SETTINGS = {
         ),
     ),
     "pin_attribute": Setting(
-        "Pin Attribute", PLANTS, "String", "The name of that vertex group or color attribute", "Pin"
+        "Pin Attribute", PLANTS, "String", "The vertex group or color attribute to pin by", "Pin"
     ),
     "curve": Setting(
         "Curve",
@@ -191,7 +191,7 @@ SETTINGS = {
         "Loop Frames",
         TEXTURE,
         "Int",
-        "Start a sequence again after this many frames. At zero it plays once",
+        "Start a sequence again after this many frames. Zero plays the sequence once",
         0,
         (0, 10**6),
     ),
@@ -202,7 +202,7 @@ SETTINGS = {
         "Draw arrows in the viewport. This adds loose vertices, so turn it off to export",
         False,
     ),
-    # Blender numbers the inputs in this order, and keys go by those numbers. Add new ones last.
+    # Blender numbers the inputs in this order, and keys go by those numbers. Add new inputs last.
     "unit_scale": Setting(
         "Unit Scale",
         PLANTS,

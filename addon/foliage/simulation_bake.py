@@ -16,7 +16,7 @@ from .nodes.modifier import SPEC
 
 
 def bake(obj: Any, as_job: bool = False) -> None:
-    """`as_job` returns at once, and Blender shows the progress and lets Esc cancel."""
+    """Bakes. With `as_job` this returns at once, and Blender shows progress and lets Esc cancel."""
     modifier = foliage_modifier.checked_modifier(obj)
     if not bpy.data.filepath and getattr(modifier, "bake_target", "DISK") != "PACKED":
         raise TussockError("The bake is stored beside the .blend file. Save the file first.")
@@ -42,7 +42,7 @@ def bake(obj: Any, as_job: bool = False) -> None:
     # Blender bakes only into a cache.
     obj.use_simulation_cache = True
     operators: Any = bpy.ops.object
-    # First, since a job reads the object from another thread.
+    # The record is written before baking, since a job reads the object from another thread.
     record = foliage_modifier.own_group(obj) if obj.override_library else obj
     summary, digest = bake_inputs.current(obj, context.scene)
     record[foliage_modifier.IS_BAKED], record[foliage_modifier.BAKED_FROM] = summary, digest
@@ -66,7 +66,7 @@ class Coverage:
             frame_change_post=lambda scene, _: self._seen.add(scene.frame_current)
         )
 
-    def is_whole(self, obj: Any, scene: Any) -> bool:
+    def is_complete(self, obj: Any, scene: Any) -> bool:
         bakes = foliage_modifier.checked_modifier(obj).bakes
         return all(self._seen.issuperset(_frames_of(each, scene)) for each in bakes)
 
@@ -76,14 +76,15 @@ def is_running(window: Any) -> bool:
 
 
 def clear(obj: Any) -> None:
-    """The object's other simulations keep their bakes."""
+    """Deletes the foliage's bake. The object's other simulations keep their bakes."""
     modifier = foliage_modifier.checked_modifier(obj)
     operators: Any = bpy.ops.object
-    for each in [each.bake_id for each in modifier.bakes] if is_baked(obj) else ():
-        with _only(obj):
-            operators.geometry_node_bake_delete_single(
-                session_uid=obj.session_uid, modifier_name=modifier.name, bake_id=each
-            )
+    if is_baked(obj):
+        for bake_id in [each.bake_id for each in modifier.bakes]:
+            with _only(obj):
+                operators.geometry_node_bake_delete_single(
+                    session_uid=obj.session_uid, modifier_name=modifier.name, bake_id=bake_id
+                )
     obj.use_simulation_cache = False
     foliage_modifier.forget_bake(obj)
 

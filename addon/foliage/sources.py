@@ -18,7 +18,7 @@ from .nodes import blasts, lists
 
 SHAPES = ("auto", "sphere", "capsule", "surface")
 
-# Anything of more meshes is too slow to push with face by face.
+# A character with more meshes is too slow to push with face by face.
 _MAX_BODIES = 24
 
 
@@ -37,7 +37,7 @@ def object_of(node: Any) -> Any:
 
 
 def add(plants: Any, kind: str, obj: Any, values: dict[str, Any]) -> None:
-    """An object is in the list once for each kind, except that it may send several shock waves."""
+    """Adds a source, or updates the same kind of source for `obj`. Shock waves may repeat."""
     group = modifier.list_of(modifier.own_group(plants), lists.SOURCES)
     same = [
         node for node in lists.members(group) if (kind_of(node), object_of(node)) == (kind, obj)
@@ -74,7 +74,7 @@ def remove(group: Any, nodes: list[Any]) -> None:
 
 
 def is_deleted(node: Any) -> bool:
-    """An object that is deleted in the viewport lives on, and pushes, while a node uses it."""
+    """Returns whether the artist deleted the object. It keeps pushing while a node uses it."""
     return not (object_of(node) and object_of(node).users_collection)
 
 
@@ -83,7 +83,7 @@ def drop_deleted(group: Any) -> None:
 
 
 def bodies_of(obj: Any) -> list[Any]:
-    """The meshes that an armature deforms, or that hang under an empty."""
+    """Returns the meshes that an armature deforms, or that are children of an empty."""
     found = obj.children_recursive if obj.type == "EMPTY" else []
     if obj.type == "ARMATURE":
         found = [each for each in bpy.data.objects if each.find_armature() == obj]
@@ -91,7 +91,7 @@ def bodies_of(obj: Any) -> list[Any]:
 
 
 def pushers_for(plants: Any, obj: Any, shape: str) -> list[tuple[Any, dict[str, Any]]]:
-    """The objects that push for `obj`, each with its settings. A character's are its meshes."""
+    """Returns the objects that push for `obj`, with settings. A character's meshes push."""
     if obj == plants:
         raise InvalidArgumentError(
             f'"{obj.name}" cannot push its own plants. Choose another object.'

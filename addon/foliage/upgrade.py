@@ -18,7 +18,7 @@ _KERNELS = {each.role: each for each in (force_field.SPEC, *lists.SOURCE_SPECS.v
 
 
 def upgrade(obj: Any) -> None:
-    """Builds an older group again, for this object alone. Its inputs, keys and bake stay."""
+    """Rebuilds an older group for this object alone, and keeps its inputs, keys and bake."""
     modifier = foliage_modifier.checked_modifier(obj)
     if not SPEC.is_older(modifier.node_group):
         return
@@ -48,7 +48,7 @@ def _upgrade_members(group: Any) -> None:
 
 
 def set_unit(modifier: Any, unit: float) -> None:
-    """The gusts and the tallest pushed plant keep their sizes in meters."""
+    """Sets Unit Scale. The gusts and the tallest pushed plant keep their sizes in meters."""
     factor = foliage_modifier.setting(modifier, "unit_scale") / unit
     compat.set_modifier_input(modifier, SETTINGS["unit_scale"].name, unit)
     for key in IN_METERS:

@@ -52,10 +52,10 @@ def test_geometry_from_nodes_becomes_one_shared_mesh(picker, is_changed):
 
 
 def test_instances_that_cannot_be_removed_can_still_be_copied(picker):
-    kit = scenery.kit("Kit")
-    scenery.cube("Crate", (1, 0, 0), collection=kit)
-    scenery.add("Lamp", bpy.data.lights.new("Lamp", "POINT"), collection=kit)
-    scenery.place("Placed", kit, (-3, 0, 0))
+    collection = scenery.kit("Kit")
+    scenery.cube("Crate", (1, 0, 0), collection=collection)
+    scenery.add("Lamp", bpy.data.lights.new("Lamp", "POINT"), collection=collection)
+    scenery.place("Placed", collection, (-3, 0, 0))
     chosen, before = instances(picker), contents()
     with pytest.raises(api.TussockError, match="turn removing off"):
         api.make_real(chosen)
@@ -90,12 +90,12 @@ def test_a_source_with_plain_modifiers_stays_linked_and_lands_in_a_visible_colle
     assert (obj.data, len(obj.modifiers), obj.visible_get()) == (source.data, 2, True)
 
 
-def grove(*pieces):
-    """Two trees of these pieces, at X = 0 and 5, in a kit."""
-    kit = scenery.kit("Tree")
-    for piece in pieces:
-        gardens.into(kit, piece)
-    return scenery.scatter_at("Grove", [(0, 0, 0), (5, 0, 0)], kit)
+def grove(*parts):
+    """Returns a scatter of two trees made of these parts, at X = 0 and 5."""
+    collection = scenery.kit("Tree")
+    for part in parts:
+        gardens.into(collection, part)
+    return scenery.scatter_at("Grove", [(0, 0, 0), (5, 0, 0)], collection)
 
 
 def trunk():
@@ -120,7 +120,7 @@ def test_a_plant_under_wind_comes_out_upright_and_keeps_its_wind_and_pushers(pic
     assert readings.tip_moves(tree)[0, 1] < -0.1
 
 
-def test_the_pieces_of_a_tree_bend_about_one_root(picker):
+def test_the_parts_of_a_tree_bend_about_one_root(picker):
     plants.wind()
     crown = plants.blades("Crown", [(0, 0, 0)], 0.3)
     crown.location.z = 0.5
@@ -172,13 +172,13 @@ def test_a_hidden_child_stays_hidden_and_stays_a_child_and_a_collider(picker, is
     )
 
 
-@pytest.mark.parametrize("giver", ["kit", "scatter", "nobody"])
-def test_it_collides_as_the_instance_did(picker, tmp_path, giver):
+@pytest.mark.parametrize("giver", ["collection", "scatter", "nobody"])
+def test_a_real_object_collides_as_the_instance_did(picker, tmp_path, giver):
     scatter, world = grove(scenery.cube("Rock")), api.collision()
     world.apply_preset("Starter")
     bpy.context.scene.collection.children.link(home := bpy.data.collections.new("Home"))
     gardens.into(home, scatter)
-    if giver == "kit":
+    if giver == "collection":
         world.set_default_group(bpy.data.collections["Tree"], "Prop")
     if giver == "scatter":
         world.assign(scatter, "Debris", "dynamic", shape="sphere", ignores=["World"])
@@ -219,12 +219,12 @@ def test_animated_foliage_settings_stay_animated(picker, owner, how):
     scene, scatter = bpy.context.scene, grove(source := trunk())
     foliage = readings.steady(scatter if owner == "scatter" else source)
     donor, foliage.modifier.name = foliage.object, "Sway"
-    holder, name = compat.input_property(foliage.modifier, "Stiffness")
+    inputs_owner, name = compat.input_property(foliage.modifier, "Stiffness")
     if how == "driver":
-        holder.driver_add(name).driver.expression = "frame / 20"
+        inputs_owner.driver_add(name).driver.expression = "frame / 20"
     else:
         for frame, foliage.stiffness in (1, 0.1), (9, 0.9):
-            holder.keyframe_insert(name, frame=frame)
+            inputs_owner.keyframe_insert(name, frame=frame)
     donor.keyframe_insert("location", frame=1)
     if how == "strip":
         data = donor.animation_data

@@ -21,7 +21,7 @@ def built_groups(tmp_path_factory):
 
 @pytest.fixture
 def picker(built_groups):
-    """An empty scene that has those groups already, as building them takes over a second."""
+    """An empty scene with the shared groups loaded, as building them takes over a second."""
     session.clear_scene()
     with bpy.data.libraries.load(built_groups) as (stored, wanted):
         wanted.node_groups = stored.node_groups

@@ -8,7 +8,7 @@ from tools import scenery
 
 
 def steady(obj, **settings):
-    """Foliage with nothing random in it."""
+    """Adds foliage with nothing random in it."""
     foliage = api.add_foliage(obj)
     for name, value in ({"gusts": 0, "flutter": 0, "variation": 0} | settings).items():
         setattr(foliage, name, value)
@@ -43,7 +43,7 @@ def forces(obj):
 
 
 def spines(points, levels=5):
-    """(blades, levels, 3): the middle line of each of `plants.blades`."""
+    """Returns (blades, levels, 3): the middle line of each of `plants.blades`."""
     return points.reshape(-1, levels, 2, 3).mean(axis=2)
 
 
@@ -52,7 +52,7 @@ def lengths(points, levels=5):
 
 
 def leans(obj, levels=5):
-    """Degrees from each blade's rest to its pose, at the tip."""
+    """Returns the degrees from each blade's rest to its pose, at the tip."""
     before, after = (
         s[:, -1] - s[:, 0] for s in (spines(rest(obj), levels), spines(posed(obj), levels))
     )
@@ -66,7 +66,7 @@ def tip_moves(obj, levels=5):
 
 
 def matrices(obj):
-    """Of its instances, from Blender's own list."""
+    """Returns the matrices of the object's instances, from Blender's own list."""
     entries = bpy.context.evaluated_depsgraph_get().object_instances
     return np.array(
         [np.array(e.matrix_world) for e in entries if e.parent and e.parent.original == obj]
@@ -74,7 +74,7 @@ def matrices(obj):
 
 
 def instance_forces(obj):
-    """Read through nodes, as older versions show Python no attribute of an instance."""
+    """Reads the forces through nodes, as older versions hide instance attributes."""
     reader = scenery.add("Reader", scenery.mesh("Reader", [(0, 0, 0)]))
     tree, _, result = scenery.node_modifier(reader)
     info = scenery.node(tree, "GeometryNodeObjectInfo", {"Object": obj})
@@ -86,5 +86,5 @@ def instance_forces(obj):
 
 
 def plant_numbers(obj):
-    """For each vertex. It needs a field that differs everywhere, to tell the plants apart."""
+    """Returns each vertex's plant. The scene needs a field that differs everywhere."""
     return np.unique(forces(obj), axis=0, return_inverse=True)[1].ravel()

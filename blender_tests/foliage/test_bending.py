@@ -94,9 +94,10 @@ def test_turned_scaled_and_mirrored_plants_lean_alike(picker, rotation, scale):
 
 
 def test_tall_instances_bend_less(picker):
-    kit = scenery.kit("Kit")
+    collection = scenery.kit("Kit")
     short, tall = (
-        scenery.add("P", plants.blades("B", [(0, 0, 0)], h).data, collection=kit) for h in (0.5, 8)
+        scenery.add("P", plants.blades("B", [(0, 0, 0)], h).data, collection=collection)
+        for h in (0.5, 8)
     )
     ground = scenery.quad("Ground", size=3)
     scenery.scatter_over(ground, 1, short, tall)

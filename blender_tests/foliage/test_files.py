@@ -71,7 +71,7 @@ def test_a_saved_file_plays_the_same_without_tussock(picker, tmp_path):
 
 
 def test_a_file_saved_in_blender_4_2_plays_the_same_and_can_be_changed(picker):
-    """It holds `busy_scene`, and the array its vertices at frame 12. Never write them again."""
+    """The file holds `busy_scene`, and the array its vertices at frame 12. Never rewrite them."""
     bpy.ops.wm.open_mainfile(
         filepath=str(STORED / "version_1.blend"), load_ui=False, use_scripts=False
     )
@@ -177,8 +177,8 @@ def test_the_groups_are_sound_and_tidy(picker):
     busy_scene()
     for group in bpy.data.node_groups:
         assert (group["tussock_version"], all(link.is_valid for link in group.links)) == (2, True)
-        places = [(n.parent, *n.location) for n in group.nodes if n.type != "FRAME"]
-        assert len(set(places)) == len(places)
+        locations = [(n.parent, *n.location) for n in group.nodes if n.type != "FRAME"]
+        assert len(set(locations)) == len(locations)
 
 
 def test_every_setting_is_an_attribute_that_is_checked(picker):

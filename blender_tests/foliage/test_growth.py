@@ -29,15 +29,19 @@ def stalk(turn=None, height=0.5, home=None):
 
 
 def scatter(way, turn, ground_turn=(0, 0, 0)):
-    kit = scenery.kit("Kit")
-    plant = stalk(turn, home=kit)
-    ground = scenery.scatter_at("Ground", [(0, 0, 0), (3, 0, 0)], plant if way == "object" else kit)
-    place = ground.modifiers[0].node_group.nodes["Instance on Points"]
+    collection = scenery.kit("Kit")
+    plant = stalk(turn, home=collection)
+    ground = scenery.scatter_at(
+        "Ground", [(0, 0, 0), (3, 0, 0)], plant if way == "object" else collection
+    )
+    instancing = ground.modifiers[0].node_group.nodes["Instance on Points"]
     if way == "object":
-        place.inputs["Rotation"].default_value = turn or (0, 0, 0)
+        instancing.inputs["Rotation"].default_value = turn or (0, 0, 0)
     if way == "children":
-        place.inputs["Pick Instance"].default_value = True
-        place.inputs["Instance"].links[0].from_node.inputs["Separate Children"].default_value = True
+        instancing.inputs["Pick Instance"].default_value = True
+        instancing.inputs["Instance"].links[0].from_node.inputs[
+            "Separate Children"
+        ].default_value = True
     ground.rotation_euler = ground_turn
     return ground
 
@@ -59,7 +63,7 @@ def moves(ground):
 
 
 def usual_move():
-    """Of a plant that grows along its Z. It is removed again."""
+    """Measures a temporary plant that grows along its Z."""
     ground = scatter("object", None)
     found = moves(ground)[0]
     assert 20 < math.degrees(math.asin(found[0] / 0.5)) < 24

@@ -13,18 +13,18 @@ from blender_tests.foliage import readings
 from tools import plants, scenery, session
 
 
-def link_kit(tmp_path, with_foliage=True):
-    """Grass in a collection inside the kit's own."""
-    kit, inner = scenery.kit("Kit"), bpy.data.collections.new("Inner")
-    kit.children.link(inner)
+def link_collection(tmp_path, with_foliage=True):
+    """Returns a linked collection with grass in a child collection."""
+    collection, inner = scenery.kit("Kit"), bpy.data.collections.new("Inner")
+    collection.children.link(inner)
     grass = gardens.into(inner, plants.blades("Grass", [(0, 0, 0)], 0.5))
     if with_foliage:
         readings.steady(grass)
-    return save_and_link(tmp_path, kit)
+    return save_and_link(tmp_path, collection)
 
 
-def save_and_link(tmp_path, kit):
-    bpy.data.libraries.write(str(tmp_path / "kit.blend"), {kit})
+def save_and_link(tmp_path, collection):
+    bpy.data.libraries.write(str(tmp_path / "kit.blend"), {collection})
     session.clear_scene()
     with bpy.data.libraries.load(str(tmp_path / "kit.blend"), link=True) as (_, linked):
         linked.collections = ["Kit"]
@@ -48,12 +48,14 @@ def farthest_tip():
 @pytest.mark.parametrize("with_foliage", [True, False])
 @pytest.mark.parametrize("use", ["placed", "collection", "object"])
 def test_a_linked_plant_feels_the_levels_wind_and_pushers(picker, tmp_path, use, with_foliage):
-    kit, home = link_kit(tmp_path, with_foliage), bpy.context.scene.collection
-    chosen = grass = kit.all_objects[0]
+    collection, home = link_collection(tmp_path, with_foliage), bpy.context.scene.collection
+    chosen = grass = collection.all_objects[0]
     if use == "placed":
-        chosen = scenery.place("Placed", kit)
+        chosen = scenery.place("Placed", collection)
+    elif use == "collection":
+        home.children.link(collection)
     else:
-        home.children.link(kit) if use == "collection" else home.objects.link(grass)
+        home.objects.link(grass)
     plants.wind().select_set(False)
     count = len(gardens.vertices())
     if with_foliage:
@@ -73,7 +75,7 @@ def test_a_linked_plant_feels_the_levels_wind_and_pushers(picker, tmp_path, use,
 
 
 def test_a_scatter_of_a_linked_plant_that_has_foliage_feels_the_wind(picker, tmp_path):
-    grass = link_kit(tmp_path).all_objects[0]
+    grass = link_collection(tmp_path).all_objects[0]
     ground = scenery.scatter_at("Ground", [(0, 0, 0)], grass)
     plants.wind()
     (foliage,) = api.override_plants(ground)
@@ -120,8 +122,8 @@ def commands(tmp_path):
 
 
 def test_each_command_on_an_override_outlasts_reopening(picker, tmp_path):
-    kit, scene = link_kit(tmp_path), bpy.context.scene
-    kit.override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
+    collection, scene = link_collection(tmp_path), bpy.context.scene
+    collection.override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
     plants.wind()
     scene.frame_end = 3
     reopen(tmp_path)
@@ -140,9 +142,9 @@ def test_each_command_on_an_override_outlasts_reopening(picker, tmp_path):
 
 
 def test_foliage_that_was_added_to_an_override_can_be_removed(picker, tmp_path):
-    kit = link_kit(tmp_path, with_foliage=False)
-    bpy.context.scene.collection.children.link(kit)
-    api.override_plants(kit.all_objects[0])
+    collection = link_collection(tmp_path, with_foliage=False)
+    bpy.context.scene.collection.children.link(collection)
+    api.override_plants(collection.all_objects[0])
     reopen(tmp_path)
     api.foliage(the_override()).remove()
     reopen(tmp_path)
@@ -150,9 +152,9 @@ def test_foliage_that_was_added_to_an_override_can_be_removed(picker, tmp_path):
 
 
 def test_each_command_on_a_linked_plant_is_refused_and_changes_nothing(picker, tmp_path):
-    kit = link_kit(tmp_path)
-    bpy.context.scene.collection.children.link(kit)
-    foliage = api.foliage(kit.all_objects[0])
+    collection = link_collection(tmp_path)
+    bpy.context.scene.collection.children.link(collection)
+    foliage = api.foliage(collection.all_objects[0])
     plants.wind()
     before, groups = state(foliage), len(bpy.data.node_groups)
     more = {"remove": api.Foliage.remove, "pin": api.Foliage.write_pin_color}
@@ -165,7 +167,7 @@ def test_each_command_on_a_linked_plant_is_refused_and_changes_nothing(picker, t
 
 def place_a_farm(tmp_path, with_foliage=False):
     """Returns an instance of a linked collection of plants and of things that stand still."""
-    kit = scenery.kit("Kit")
+    collection = scenery.kit("Kit")
     gable = [(-2, -2, 2), (2, -2, 2), (2, 0, 3), (-2, 0, 3), (2, 2, 2), (-2, 2, 2)]
     crown = plants.blades("Top", plants.grid(3, 0.4) + np.array((0, 0, 2)), 0.5, curl=1)
     stem, pot = scenery.cube("Stem"), scenery.cube("Pot")
@@ -185,10 +187,10 @@ def place_a_farm(tmp_path, with_foliage=False):
         scenery.ball("SM_RoundBush_02", (-9, 0, 1)),
         *(crown, stem, pot, potted, wall, card),
     ):
-        gardens.into(kit, obj)
+        gardens.into(collection, obj)
     if with_foliage:
         api.add_foliage(potted)
-    placed = scenery.place("Farm", save_and_link(tmp_path, kit))
+    placed = scenery.place("Farm", save_and_link(tmp_path, collection))
     plants.wind(3).select_set(False)
     placed.select_set(True)
     bpy.context.view_layer.objects.active = placed
@@ -196,7 +198,7 @@ def place_a_farm(tmp_path, with_foliage=False):
 
 
 def moved_objects():
-    """The names of the placed objects whose vertices are not where their meshes have them."""
+    """Returns the names of the instanced objects whose vertices have moved."""
     return {
         each.object.name
         for each in bpy.context.evaluated_depsgraph_get().object_instances
@@ -230,8 +232,8 @@ def test_placed_overrides_can_be_tuned_and_removed_without_selecting_them(picker
     bpy.ops.tussock.override_plants()
     before = moved_objects()
     card, bush = (bpy.data.objects[name, None] for name in ("Card", "SM_RoundBush_02"))
-    holder, name = compat.input_property(api.foliage(card).modifier, "Largest Bend")
-    assert not holder.is_property_readonly(name)
+    owner, name = compat.input_property(api.foliage(card).modifier, "Largest Bend")
+    assert not owner.is_property_readonly(name)
     api.foliage(card).max_bend = api.foliage(card).flutter = 0
     # As the buttons under Placed Plants do.
     with bpy.context.temp_override(object=bush):

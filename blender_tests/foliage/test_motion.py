@@ -15,7 +15,7 @@ LANE = np.array(
 
 
 def tips_over_time(fps, build, seconds):
-    """Twelve times a second."""
+    """Samples the motion twelve times a second."""
     bpy.data.batch_remove(bpy.data.objects)
     bpy.context.scene.render.fps, bpy.context.scene.frame_start = fps, 0
     grass, tips = build(fps), []

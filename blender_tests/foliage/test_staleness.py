@@ -1,4 +1,4 @@
-"""When something that foliage depends on changes or goes, it follows, or says so."""
+"""Foliage follows a change to anything that it depends on, or reports the change."""
 
 import cProfile
 import shutil
@@ -25,14 +25,17 @@ def blade(name="Grass"):
 
 def test_a_scatter_layer_that_is_added_later(picker, tmp_path):
     plants.wind()
-    kit, ground = scenery.kit("Kit"), scenery.quad("Ground")
-    scenery.scatter_over(ground, 1, gardens.into(kit, blade()))
+    collection, ground = scenery.kit("Kit"), scenery.quad("Ground")
+    scenery.scatter_over(ground, 1, gardens.into(collection, blade()))
     foliage = readings.steady(ground)
     ground.modifiers.new("Smooth", "SMOOTH")
     assert foliage.problems() == []
     tree, geometry, result = scenery.node_modifier(ground)
     mesh = scenery.node(tree, "GeometryNodeSeparateComponents", {0: geometry})
-    inputs = {0: mesh, "Instance": scenery.reference(tree, gardens.into(kit, blade("Flower")))}
+    inputs = {
+        0: mesh,
+        "Instance": scenery.reference(tree, gardens.into(collection, blade("Flower"))),
+    }
     flowers = scenery.node(tree, "GeometryNodeInstanceOnPoints", inputs)
     scenery.feed(result, scenery.join(tree, geometry, flowers))
     ground.modifiers[-1].name = "Flowers"
@@ -106,7 +109,7 @@ def test_a_player_from_the_first_release_follows_a_new_bake(picker, tmp_path):
 
 
 def changes(tmp_path):
-    """Each is given foliage, and gives a change to make and the words that must then be said."""
+    """Returns the cases by name. Each takes foliage, and gives a change and the words to expect."""
 
     def field(_foliage):
         return plants.wind, "fields have changed"
@@ -169,7 +172,7 @@ def test_a_bake_is_stale_after_any_change_and_not_after_playing_or_reopening(pic
     plants.play(3)
     assert foliage.problems() == []
     (node,) = (n for group in bpy.data.node_groups for n in group.nodes if n.label == "Hero")
-    for holder, name, value in (
+    for owner, name, value in (
         (foliage, "stiffness", 0.1),
         (wind.field, "strength", 4),
         (wind, "rotation_euler", (0, 1, 1)),
@@ -177,10 +180,10 @@ def test_a_bake_is_stale_after_any_change_and_not_after_playing_or_reopening(pic
         (scene.render, "fps", 60),
         (node.inputs["Radius"], "default_value", 3),
     ):
-        before = np.array(getattr(holder, name)).tolist()
-        setattr(holder, name, value)
+        before = np.array(getattr(owner, name)).tolist()
+        setattr(owner, name, value)
         assert "since the bake" in foliage.problems()[-1], name
-        setattr(holder, name, before)
+        setattr(owner, name, before)
     bpy.ops.wm.save_mainfile()
     bpy.ops.wm.revert_mainfile()
     foliage = api.foliage(bpy.data.objects["Grass"])
@@ -248,9 +251,9 @@ def test_an_older_modifier_is_built_again_with_its_inputs_keys_and_bake(picker, 
     foliage, scene = open_version_1(), bpy.context.scene
     grass, scene.frame_end = foliage.object, 8
     foliage.plants, foliage.pin_attribute = "islands", "Other"
-    holder, name = compat.input_property(foliage.modifier, "Damping")
+    owner, name = compat.input_property(foliage.modifier, "Damping")
     for frame, foliage.damping in (1, 0.1), (8, 0.9):
-        holder.keyframe_insert(name, frame=frame)
+        owner.keyframe_insert(name, frame=frame)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "level.blend"))
     foliage.bake()
 

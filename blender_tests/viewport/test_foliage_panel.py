@@ -61,14 +61,16 @@ def test_a_drag_parts_the_grass_while_paused_and_while_playing(ui):
     roots = plants.grid(40, 0.12)
     for is_playing, xs in (False, np.linspace(-3.5, -1.5, 5)), (True, np.linspace(-1.5, 1.5, 8)):
         with ui.context():
-            bpy.ops.screen.animation_play() if is_playing else None
+            if is_playing:
+                bpy.ops.screen.animation_play()
         yield from ui.move(ui.pixel_of((xs[0], 0, 0.45)))
         yield from ui.press("G")
         for x in xs:
             yield from ui.glide([ui.pixel_of((x, 0, 0.45))])
         yield from ui.press("RET")
         with ui.context():
-            bpy.ops.screen.animation_cancel(restore_frame=False) if is_playing else None
+            if is_playing:
+                bpy.ops.screen.animation_cancel(restore_frame=False)
             is_pressed = leans(bpy.data.objects["Grass"]) > 15
         yield from ui.settle()
         ui.screenshot(f"foliage-drag-{'playing' if is_playing else 'paused'}")
@@ -135,12 +137,12 @@ def test_the_panel_and_the_arrows_draw_and_a_bake_runs_as_a_job(ui):
 
 
 def test_the_plants_of_a_linked_collection_are_listed_with_their_settings(ui):
-    kit = scenery.kit("Kit")
-    kit.objects.link(grass := plants.blades("Grass", [(0, 0, 0)]))
-    house = scenery.cube("House", (3, 0, 0), collection=kit)
+    collection = scenery.kit("Kit")
+    collection.objects.link(grass := plants.blades("Grass", [(0, 0, 0)]))
+    house = scenery.cube("House", (3, 0, 0), collection=collection)
     path = f"{tempfile.mkdtemp()}/kit.blend"
-    bpy.data.libraries.write(path, {kit})
-    bpy.data.batch_remove([kit, grass, house])
+    bpy.data.libraries.write(path, {collection})
+    bpy.data.batch_remove([collection, grass, house])
     with bpy.data.libraries.load(path, link=True) as (_, linked):
         linked.collections = ["Kit"]
     with ui.context():

@@ -21,13 +21,13 @@ def in_columns(group: Any) -> None:
         blocks.setdefault(key, []).append(node)
     left = 0
     for key in sorted(blocks, key=lambda key: key == "end"):
-        # Steps from the block's right edge, which keeps each node beside its first use.
+        # Columns are counted from the block's right edge, to keep each node beside its first use.
         steps = dict.fromkeys(blocks[key], 0)
         for node in reversed(
             list(TopologicalSorter({n: feeders[n] for n in steps}).static_order())
         ):
-            for feeder in feeders[node] if node in steps else ():
-                if feeder in steps:
+            for feeder in feeders[node]:
+                if node in steps and feeder in steps:
                     steps[feeder] = max(steps[feeder], steps[node] + 1)
         left += max(steps.values()) * _COLUMN
         bottoms: dict[int, int] = defaultdict(int)
@@ -38,7 +38,7 @@ def in_columns(group: Any) -> None:
 
 
 def _height(node: Any) -> int:
-    """Blender measures a node only when it draws it."""
+    """Estimates a node's height, since Blender measures only the nodes that it draws."""
     sockets = [s for s in (*node.inputs, *node.outputs) if s.enabled and not s.hide]
     spread = sum(s.type == "VECTOR" and not (s.is_output or s.is_linked) for s in sockets)
     return _HEADER + _LINE * (len(sockets) + 3 * spread + sum(hasattr(node, s) for s in _SETTINGS))

@@ -14,26 +14,26 @@ _DATA_TYPES = {
 
 
 def data_type(value: Socket) -> str:
-    """As attributes name it."""
-    kind: str = value.socket.type
-    return _DATA_TYPES.get(kind, kind)
+    """Returns a socket's type by the name that attributes use, such as "FLOAT_VECTOR"."""
+    value_type: str = value.socket.type
+    return _DATA_TYPES.get(value_type, value_type)
 
 
 def index(tree: Tree) -> Socket:
     return tree.node("InputIndex")[0]
 
 
-def named(tree: Tree, name: Value, kind: str) -> Socket:
-    return tree.node("InputNamedAttribute", {"Name": name}, data_type=kind)[0]
+def named(tree: Tree, name: Value, value_type: str) -> Socket:
+    return tree.node("InputNamedAttribute", {"Name": name}, data_type=value_type)[0]
 
 
-def switch(condition: Socket, if_true: Value, if_false: Value, kind: str = "FLOAT") -> Socket:
+def switch(condition: Socket, if_true: Value, if_false: Value, value_type: str = "FLOAT") -> Socket:
     inputs = {"Switch": condition, "True": if_true, "False": if_false}
-    return condition.tree.node("Switch", inputs, input_type=kind)[0]
+    return condition.tree.node("Switch", inputs, input_type=value_type)[0]
 
 
 def sample(geometry: Socket, value: Socket, at: Value, domain: str = "POINT") -> Socket:
-    """Zero where the index is out of range."""
+    """Returns `value` at index `at` of `geometry`, or zero where the index is out of range."""
     inputs = {"Geometry": geometry, "Value": value, "Index": at}
     return geometry.tree.node("SampleIndex", inputs, data_type=data_type(value), domain=domain)[0]
 
@@ -58,7 +58,7 @@ def position(tree: Tree) -> Socket:
 def store(
     geometry: Socket, name: str, value: Socket, where: Value = True, domain: str = "POINT"
 ) -> Socket:
-    """The value is worked out only `where` asks. A new attribute is zero elsewhere."""
+    """Stores `value` as an attribute, evaluated only at `where`. New attributes start as zero."""
     inputs = {"Geometry": geometry, "Selection": where, "Name": name, "Value": value}
     node = geometry.tree.node(
         "StoreNamedAttribute", inputs, data_type=data_type(value), domain=domain
@@ -74,8 +74,10 @@ def statistic(
     geometry: Socket, value: Socket, which: str, where: Value = True, domain: str = "POINT"
 ) -> Socket:
     inputs = {"Geometry": geometry, "Selection": where, "Attribute": value}
-    kind = "FLOAT_VECTOR" if value.socket.type == "VECTOR" else "FLOAT"
-    return geometry.tree.node("AttributeStatistic", inputs, data_type=kind, domain=domain)[which]
+    value_type = "FLOAT_VECTOR" if value.socket.type == "VECTOR" else "FLOAT"
+    return geometry.tree.node("AttributeStatistic", inputs, data_type=value_type, domain=domain)[
+        which
+    ]
 
 
 def accumulate(tree: Tree, value: Value, group: Value, which: str = "Total") -> Socket:
@@ -86,8 +88,8 @@ def accumulate(tree: Tree, value: Value, group: Value, which: str = "Total") -> 
     ]
 
 
-def at_index(value: Socket, place: Value) -> Socket:
-    inputs = {"Value": value, "Index": place}
+def at_index(value: Socket, at: Value) -> Socket:
+    inputs = {"Value": value, "Index": at}
     return value.tree.node("FieldAtIndex", inputs, data_type=data_type(value))[0]
 
 
@@ -106,14 +108,14 @@ def ramp(value: Socket, start: Value, end: Value, first: Value = 0.0, last: Valu
 
 
 def random(tree: Tree, identity: Value, seed: int) -> Socket:
-    """From -1 to 1."""
+    """Returns a random number from -1 to 1."""
     return tree.node(
         "FunctionNodeRandomValue", {"Min": -1.0, "Max": 1.0, "ID": identity, "Seed": seed}
     )[0]
 
 
 def matrix(tree: Tree, **parts: Value) -> Socket:
-    """From any of Translation, Rotation and Scale."""
+    """Returns a matrix made from any of Translation, Rotation and Scale."""
     return tree.node("FunctionNodeCombineTransform", parts)[0]
 
 

@@ -34,7 +34,7 @@ class NodeGroupRole:
         return self.made(group) and version_of(group) > self.version
 
     def modifier_of(self, obj: Any) -> Any:
-        """The object's first modifier that uses a group of this role, or None."""
+        """Returns the object's first modifier that uses a group of this role, or None."""
         return next(
             (each for each in obj.modifiers if each.type == "NODES" and self.made(each.node_group)),
             None,
@@ -43,13 +43,13 @@ class NodeGroupRole:
 
 @dataclass(frozen=True)
 class NodeGroupSpec(NodeGroupRole):
-    """Also builds the groups."""
+    """A role, with the function that builds its groups."""
 
     name: str
     build: Callable[[Tree], None]
 
     def shared(self) -> Any:
-        """The file's own group of this role and version, which is made if there is none."""
+        """Returns the file's local group of this role and version, building it if needed."""
         return next(filter(self.is_current, bpy.data.node_groups), None) or self.new()
 
     def new(self) -> Any:
@@ -63,7 +63,7 @@ class NodeGroupSpec(NodeGroupRole):
         return group
 
     def build_in(self, group: Any) -> None:
-        """An older group becomes this version. Its modifiers keep their keys and bakes."""
+        """Builds this version in `group`. Its modifiers keep their keys and bakes."""
         inner = {uid_of(getattr(node, "node_tree", None)) for node in group.nodes}
         tree = Tree(group)
         self.build(tree)
@@ -73,7 +73,7 @@ class NodeGroupSpec(NodeGroupRole):
             drop_by_uid(uid)
 
     def use(self, tree: Tree, inputs: Mapping[str, Value]) -> Node:
-        """A node for the shared group."""
+        """Adds a node for the shared group to `tree`."""
         return tree.node("Group", inputs, node_tree=self.shared())
 
 
@@ -83,7 +83,7 @@ def version_of(group: Any) -> int:
 
 
 def drop_if_unused(group: Any) -> None:
-    """With the groups inside it that only it used."""
+    """Removes an unused Tussock group, and the inner groups that nothing else uses."""
     if group is None or group.users or group.library or ROLE not in group:
         return
     uids = {uid_of(getattr(node, "node_tree", None)) for node in group.nodes}
@@ -93,5 +93,5 @@ def drop_if_unused(group: Any) -> None:
 
 
 def drop_by_uid(uid: int) -> None:
-    """For a group that may be gone already."""
+    """Removes the group with this `session_uid`, if it still exists and is unused."""
     drop_if_unused(next((g for g in bpy.data.node_groups if g.session_uid == uid), None))

@@ -8,10 +8,10 @@ from typing import Any
 
 from . import arrange
 
-# A socket, a constant, or None to leave an input as it is.
+# A socket, a constant, or None to leave an input unchanged.
 Value = Any
 
-# These are changed after they are made.
+# Callers change these nodes after making them, so each call needs a new node.
 _NEVER_SHARED = ("MenuSwitch", "JoinGeometry")
 _ZONE_ENDS = ("Input", "Output")
 _VECTOR_TYPES = frozenset({"VECTOR", "RGBA"})
@@ -36,7 +36,7 @@ class Socket:
         return self.tree.math("MULTIPLY", self, other)
 
     def __truediv__(self, other: Value) -> Socket:
-        """Dividing by zero gives zero."""
+        """Divides. Dividing by zero gives zero."""
         return self.tree.math("DIVIDE", self, other)
 
     def __rtruediv__(self, other: Value) -> Socket:
@@ -57,11 +57,11 @@ class Socket:
         return self.tree.math("LENGTH", self)
 
     def unit(self) -> Socket:
-        """Zero stays zero."""
+        """Returns the normalized vector. A zero vector stays zero."""
         return self.tree.math("NORMALIZE", self)
 
     def across(self, unit: Value) -> Socket:
-        """The part at right angles to a unit vector."""
+        """Returns the part of this vector at right angles to a unit vector."""
         return self - self.tree.math("MULTIPLY", unit, self.dot(unit))
 
     def at_least(self, low: Value) -> Socket:
@@ -76,7 +76,7 @@ class Socket:
         return self.tree.node("ShaderNodeClamp", {0: self, 1: low, 2: high})[0]
 
     def then(self, operation: str, *others: Value) -> Socket:
-        """Any other operation of the Math or Vector Math node."""
+        """Applies any other operation of the Math or Vector Math node."""
         return self.tree.math(operation, self, *others)
 
     def __lt__(self, other: Value) -> Socket:
@@ -92,7 +92,7 @@ class Socket:
         return self._compare("GREATER_EQUAL", other)
 
     def equals(self, other: Value) -> Socket:
-        """For whole numbers."""
+        """Compares two integers."""
         inputs = {"A": self, "B": other}
         return self.tree.node("FunctionNodeCompare", inputs, data_type="INT", operation="EQUAL")[0]
 
@@ -119,7 +119,7 @@ class Socket:
 
 
 class Node:
-    """Sockets go by name, or by their place among those in use, so every version agrees."""
+    """Finds sockets by name, or by index among the enabled ones, so all Blender versions agree."""
 
     def __init__(self, tree: Tree, node: Any) -> None:
         self.tree, self.node = tree, node
@@ -134,9 +134,9 @@ class Node:
 
 
 class Tree:
-    """Building a group again keeps its interface and its simulation zones, in their order.
+    """Builds a group. Rebuilding keeps the group's interface and simulation zones, in order.
 
-    Keys and bakes know those by numbers, which new ones would not have.
+    Keys and bakes refer to sockets and zones by number, and new ones would have other numbers.
     """
 
     def __init__(self, group: Any) -> None:
@@ -153,9 +153,9 @@ class Tree:
         self._made: dict[tuple[Any, ...], Node] = {}
         self._menu_defaults: dict[str, str] = {}
 
-    def input(self, name: str, kind: str, panel: Any = None, **settings: Any) -> Socket:
-        """`kind` ends a socket's type, as "Float" does. `settings` are the interface's."""
-        item = self._declare(name, kind, "INPUT", panel, settings)
+    def input(self, name: str, type_name: str, panel: Any = None, **settings: Any) -> Socket:
+        """Declares an input. `type_name` follows "NodeSocket". `settings` are the socket's."""
+        item = self._declare(name, type_name, "INPUT", panel, settings)
         return Socket(self, _by_identifier(self._inputs.outputs, item.identifier))
 
     def panel(self, name: str, is_closed: bool) -> Any:
@@ -164,16 +164,23 @@ class Tree:
         known = next((each for each in panels if each.name == name), None)
         return known or interface.new_panel(name, default_closed=is_closed)
 
-    def output(self, name: str, kind: str, value: Value) -> None:
-        item = self._declare(name, kind, "OUTPUT", None, {})
+    def output(self, name: str, type_name: str, value: Value) -> None:
+        item = self._declare(name, type_name, "OUTPUT", None, {})
         self.feed(_by_identifier(self._outputs.inputs, item.identifier), value)
 
-    def node(self, kind: str, inputs: Mapping[Any, Value] | None = None, **settings: Any) -> Node:
-        """`kind` may leave out "GeometryNode". An equal node in the same frame is used again."""
+    def node(
+        self, type_name: str, inputs: Mapping[Any, Value] | None = None, **settings: Any
+    ) -> Node:
+        """Adds a node, or reuses an equal node of this frame.
+
+        `type_name` may omit "GeometryNode".
+        """
         values = {k: v.socket if isinstance(v, Socket) else v for k, v in (inputs or {}).items()}
-        key = self._frame, kind, *values.items(), *settings.items()
-        if key not in self._made or kind in _NEVER_SHARED:
-            node = self.group.nodes.new(kind if "Node" in kind else f"GeometryNode{kind}")
+        key = self._frame, type_name, *values.items(), *settings.items()
+        if key not in self._made or type_name in _NEVER_SHARED:
+            node = self.group.nodes.new(
+                type_name if "Node" in type_name else f"GeometryNode{type_name}"
+            )
             node.parent, node.select = self._frame, False
             for name, value in settings.items():
                 setattr(node, name, value)
@@ -181,7 +188,7 @@ class Tree:
         return self._made[key]
 
     def menu(self, choice: Socket, names: Iterable[str]) -> Socket:
-        """The number of the chosen name. The first is the default."""
+        """Returns the index of the chosen name. The first name is the default."""
         node = self.node("MenuSwitch", data_type="INT")
         node.node.enum_items.clear()
         listed = list(names)
@@ -194,7 +201,7 @@ class Tree:
     def simulate(
         self, state: Mapping[str, str], step: Callable[[Node], Mapping[str, Value]]
     ) -> Node:
-        """A simulation zone. `state` has the type of each item, all of which start empty."""
+        """Adds a simulation zone. `state` has the type of each item, and all items start empty."""
         if self._old_zones:
             start, end = self._old_zones.pop(0)
         else:
@@ -203,13 +210,13 @@ class Tree:
             end.state_items.clear()
         for node in start, end:
             node.parent, node.select = self._frame, False
-        for name, kind in state.items():
+        for name, type_name in state.items():
             if name not in end.state_items:
-                end.state_items.new(kind, name)
+                end.state_items.new(type_name, name)
         return Node(self, end).feed(step(Node(self, start)))
 
     def math(self, operation: str, *values: Value) -> Socket:
-        """On vectors if any value is one."""
+        """Adds a Math node, or a Vector Math node if any value is a vector."""
         vectors = [value for value in values if _is_vector(value)]
         if not vectors:
             return self.node("ShaderNodeMath", dict(enumerate(values)), operation=operation)[0]
@@ -255,12 +262,12 @@ class Tree:
         arrange.in_columns(self.group)
 
     def _declare(
-        self, name: str, kind: str, direction: str, panel: Any, settings: dict[str, Any]
+        self, name: str, type_name: str, direction: str, panel: Any, settings: dict[str, Any]
     ) -> Any:
         sockets = (each for each in self.group.interface.items_tree if each.item_type == "SOCKET")
         known = (each for each in sockets if (each.name, each.in_out) == (name, direction))
         item = next(known, None) or self.group.interface.new_socket(
-            name, in_out=direction, socket_type=f"NodeSocket{kind}", parent=panel
+            name, in_out=direction, socket_type=f"NodeSocket{type_name}", parent=panel
         )
         for key, value in settings.items():
             setattr(item, key, value)

@@ -1,1 +1,1 @@
-"""Plants for a game's vertex shader. tussock_bend.glsl reads what this writes."""
+"""Writes the plant data that a game's vertex shader, such as tussock_bend.glsl, reads."""

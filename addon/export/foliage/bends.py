@@ -18,7 +18,7 @@ _TYPE = np.dtype("<f2")
 
 
 def write(plan: ExportPlan, plants: dict[Any, range], frames: range) -> dict[str, Any]:
-    """`plants` has the indices of each object's plants. Returns the file's description."""
+    """Writes the array, and returns its description. `plants` has each object's plant indices."""
     scene, total = plan.scene, max(each.stop for each in plants.values())
     if (size := total * len(frames) * 4 * _TYPE.itemsize) > MAX_FILE_BYTES:
         raise TussockError(
@@ -37,7 +37,8 @@ def write(plan: ExportPlan, plants: dict[Any, range], frames: range) -> dict[str
             bends = np.zeros((total, 4), _TYPE)
             for obj, indices in plants.items():
                 mesh = readback.evaluated_mesh(readers[obj])
-                changing += [obj.name] * (len(mesh.vertices) < len(indices))
+                if len(mesh.vertices) < len(indices):
+                    changing.append(obj.name)
                 if len(mesh.vertices):
                     found = readback.column(mesh, "bend")[: len(indices)] @ plan.world_axes.T
                     bends[indices.start : indices.start + len(found), :3] = found

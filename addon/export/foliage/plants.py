@@ -21,14 +21,14 @@ from ..prototypes import Prototype
 from . import bends, chunks, scatters, vertex_data
 from .copies import PlantCopies
 
-# A float holds every whole number up to here.
+# A float holds every integer up to this.
 MAX_PLANTS = 2**24
 
 _SETTINGS = ("stiffness", "variation", "max_bend", "flutter")
 
 
 class PlantExport:
-    """Plants are always written at rest. `with_data` adds what a shader needs to bend them."""
+    """Writes plants at rest. `with_data` adds what a shader needs to bend them."""
 
     def __init__(self, with_data: Any, with_bends: Any, frames: Any, chunk_size: Any) -> None:
         self._with_data = arguments.flag(with_data, "foliage")
@@ -38,15 +38,15 @@ class PlantExport:
             chunk_size, "chunk_size", 1e-3, 1e9
         )
         self._owners: list[Any] = []
-        # Each owner itself or, where that cannot be marked, its copy.
+        # For each object with foliage: the object that has its marker, which is itself or a copy.
         self._marked: dict[Any, Any] = {}
         self._readers: dict[Any, Any] = {}
         self._plants: dict[Any, range] = {}
-        # How many of a scatter's are in the file. A removed plant keeps its index.
+        # How many of each scatter's plants are in the file. A removed plant keeps its index.
         self._written: dict[Any, int] = {}
 
     def mark_plants(self, plan: ExportPlan) -> None:
-        """Puts plants at rest, and has their data left on their meshes for the plan to read."""
+        """Puts plants at rest, and stores their data on their meshes for the plan to read."""
         frames_of(plan.scene, self._frames)
         every = filter(None, map(SPEC.modifier_of, bpy.data.objects))
         modifiers = [each for each in every if each.show_render and self._with_data]
@@ -71,9 +71,9 @@ class PlantExport:
                 self._readers[obj] = as_points.reader_of(plan.changes, marked)
 
     def data_for(self, plan: ExportPlan, colliders: set[ExportNode]) -> FeatureData:
-        """Also writes the vertex data into the plan's meshes. `colliders` get no chunks."""
+        """Returns the properties, and writes vertex data to the meshes. Colliders get no chunks."""
         data = FeatureData()
-        tops = {obj: scatters.read(reader, obj) for obj, reader in self._readers.items()}
+        top_level = {obj: scatters.read(reader, obj) for obj, reader in self._readers.items()}
         self._take_marked_meshes(plan)
         copies = PlantCopies(plan)
         copies.freeze_unmarked(plan)
@@ -84,7 +84,7 @@ class PlantExport:
                     plan, obj, mesh, node in colliders, copies
                 )
         self._describe_placed_meshes(plan)
-        for obj, found in tops.items():
+        for obj, found in top_level.items():
             if found and obj in plan.instancers:
                 instancer, shared = plan.instancers[obj], _shared(obj)
                 if any(prototype and prototype.properties for prototype in instancer.prototypes):
@@ -103,7 +103,10 @@ class PlantExport:
         return data
 
     def _take_marked_meshes(self, plan: ExportPlan) -> None:
-        """Reading gives none for a linked or a skinned object, nor for one that particles place."""
+        """Copies in the marked meshes of linked, skinned and particle objects.
+
+        Reading the level gives no marked mesh for those objects.
+        """
         prototypes = {
             prototype
             for each in plan.instancers.values()
@@ -169,14 +172,16 @@ class PlantExport:
                 plan.note(what, [obj.name])
             return None
         if has_moved:
-            what = "The shader cannot follow the modifiers after the foliage. Move it last on"
+            what = (
+                "The shader cannot follow the modifiers after the foliage. Move the foliage last on"
+            )
             plan.note(what, [obj.name])
         data = vertex_data.from_marks(mesh)
         first = self._number(owner, int(data.plant.max()) + 1)
         return _shared(owner), data._replace(plant=data.plant + first)
 
     def _number(self, obj: Any, count: int) -> int:
-        """The index of the object's first plant."""
+        """Returns the index of the object's first plant, and reserves `count` indices if needed."""
         first = sum(map(len, self._plants.values()))
         if obj not in self._plants and first + count > MAX_PLANTS:
             raise TussockError(f"A file holds at most {MAX_PLANTS:,} plants. Export fewer.")

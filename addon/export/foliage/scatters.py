@@ -1,4 +1,4 @@
-"""Gives a scatter's instances their plants, and each mesh that it places the root to tilt about."""
+"""Gives each instance of a scatter its plant data, and each instanced mesh a root to tilt about."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from . import vertex_data
 _MAX_VARIANTS = 2000
 
 
-class Tops(NamedTuple):
+class TopLevelPlants(NamedTuple):
     """A scatter's top-level instances, in the world. `codes` match `top_level_codes`."""
 
     codes: Ints
@@ -33,8 +33,8 @@ class Tops(NamedTuple):
     freedom: Floats
 
 
-def read(reader: Any, obj: Any) -> Tops | None:
-    """None if its plants are no instances."""
+def read(reader: Any, obj: Any) -> TopLevelPlants | None:
+    """Returns the scatter's plants, or None if its plants are not instances."""
     mesh = readback.evaluated_mesh(reader)
     if not len(mesh.vertices) or MARK + "plant" not in mesh.attributes:
         return None
@@ -42,35 +42,43 @@ def read(reader: Any, obj: Any) -> Tops | None:
     matrix = transposed(obj.matrix_world).astype(np.float64)
     marks = (readback.column(mesh, MARK + name) for name in ("plant", "luck", "pace", "freedom"))
     codes = as_points.codes_of(mesh)
-    return Tops(codes, roots @ matrix[:3, :3] + matrix[3, :3], axes @ matrix[:3, :3], *marks)
+    return TopLevelPlants(
+        codes, roots @ matrix[:3, :3] + matrix[3, :3], axes @ matrix[:3, :3], *marks
+    )
 
 
 def describe(
-    plan: ExportPlan, instancer: Instancer, tops: Tops, first: int, shared: dict[str, Any]
+    plan: ExportPlan,
+    instancer: Instancer,
+    top_level: TopLevelPlants,
+    first: int,
+    shared: dict[str, Any],
 ) -> int:
-    """`first` is the index of its first plant, and `shared` goes on each of its meshes' nodes.
+    """Writes a scatter's plant data, and returns how many plants are written.
 
-    Returns how many plants are written.
+    `first` is the index of the scatter's first plant. `shared` goes on the node of each mesh.
     """
-    owners, has_owner = as_points.find(tops.codes, instancer.top_level_codes)
+    owners, has_owner = as_points.find(top_level.codes, instancer.top_level_codes)
     is_plain = [bool(m and m.is_mesh and not m.properties) for m in instancer.prototypes]
     is_plant = np.array([*is_plain, False])[instancer.kinds] & has_owner
     is_plant &= np.isfinite(instancer.matrices).all(axis=(1, 2))
-    timing = vertex_data.phase_and_pace(tops.luck, tops.pace)
-    columns = np.column_stack([tops.plants + first, timing, tops.freedom])
+    timing = vertex_data.phase_and_pace(top_level.luck, top_level.pace)
+    columns = np.column_stack([top_level.plants + first, timing, top_level.freedom])
     instancer.columns["plant"] = np.where(is_plant[:, None], columns[owners], np.nan)
     rows, made = np.flatnonzero(is_plant), 0
-    for kind, places in grouped(instancer.kinds[rows]):
-        prototype = instancer.prototypes[kind]
+    for prototype_index, indices in grouped(instancer.kinds[rows]):
+        prototype = instancer.prototypes[prototype_index]
         assert prototype is not None
-        for members, root, axis in _variants(instancer, rows[places], owners, tops, prototype.data):
+        for members, root, axis in _variants(
+            instancer, rows[indices], owners, top_level, prototype.data
+        ):
             if (made := made + 1) > _MAX_VARIANTS:
                 raise TussockError(
-                    f'The plants of "{instancer.object.name}" hold their pieces in over '
-                    f"{_MAX_VARIANTS:,} different ways. Realize the pieces of each kind of plant."
+                    f'The plants of "{instancer.object.name}" arrange their parts in over '
+                    f"{_MAX_VARIANTS:,} different ways. Realize the parts of each kind of plant."
                 )
-            mesh, pace = plan.copy(prototype.data), np.median(tops.pace[owners[members]])
-            data = vertex_data.of_a_tilting_piece(mesh, root, axis, float(pace))
+            mesh, pace = plan.copy(prototype.data), np.median(top_level.pace[owners[members]])
+            data = vertex_data.of_a_tilting_mesh(mesh, root, axis, float(pace))
             properties = shared | vertex_data.write(plan, prototype.name, mesh, data)
             instancer.kinds[members] = len(instancer.prototypes)
             instancer.prototypes.append(
@@ -83,20 +91,20 @@ def describe(
 
 
 def _variants(
-    instancer: Instancer, rows: Ints, owners: Ints, tops: Tops, mesh: Any
+    instancer: Instancer, rows: Ints, owners: Ints, top_level: TopLevelPlants, mesh: Any
 ) -> Iterator[tuple[Ints, Floats, Floats]]:
-    """The rows that have the same root and axis in the mesh's own space, with those."""
+    """Groups the rows by their root and axis in mesh space, and yields rows, root and axis."""
     matrices = instancer.matrices[rows].astype(np.float64)
-    linear, places = matrices[:, :3, :3], matrices[:, 3, :3]
+    linear, positions = matrices[:, :3, :3], matrices[:, 3, :3]
     is_flat = np.abs(np.linalg.det(linear)) < 1e-30
     linear[is_flat] = np.eye(3)
     undo = np.linalg.inv(linear)
-    roots = np.einsum("ni,nij->nj", tops.roots[owners[rows]] - places, undo)
-    axes = np.einsum("ni,nij->nj", tops.axes[owners[rows]], undo)
+    roots = np.einsum("ni,nij->nj", top_level.roots[owners[rows]] - positions, undo)
+    axes = np.einsum("ni,nij->nj", top_level.axes[owners[rows]], undo)
     axes /= np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-30)
     size = float(np.ptp(readback.column(mesh, "position"), axis=0).max())
-    # Far from the origin, floats place a root only roughly.
-    slack = 1e-3 * size + 1e-6 * np.abs(places).max(axis=1) * np.abs(undo).max(axis=(1, 2))
+    # Far from the origin, floats give a root's position only roughly.
+    slack = 1e-3 * size + 1e-6 * np.abs(positions).max(axis=1) * np.abs(undo).max(axis=(1, 2))
     waiting = slack.argsort()
     while len(waiting):
         lead = waiting[0]

@@ -1,4 +1,4 @@
-"""What the shader needs to know of each vertex, and how that is packed."""
+"""The data that the shader needs for each vertex, and its packing."""
 
 from __future__ import annotations
 
@@ -37,13 +37,13 @@ def is_marked(mesh: Any) -> bool:
 
 
 def owner_of(mesh: Any) -> int | None:
-    """The number of the marker that marked it, or None if several did. They count from 1."""
+    """Returns the number, from 1, of the marker that marked the mesh, or None if several did."""
     numbers = set(np.unique(readback.column(mesh, MARK + "owner")).tolist()) - {0}
     return numbers.pop() if len(numbers) == 1 else None
 
 
 def has_moved(mesh: Any) -> bool:
-    """Whether it was moved or joined after it was marked, which the marks do not follow."""
+    """Returns whether the mesh was moved or joined after marking, which makes marks wrong."""
     if MARK + "rest" not in mesh.attributes:
         return False
     rest, now, arms = (readback.column(mesh, n) for n in (MARK + "rest", "position", MARK + "arm"))
@@ -59,15 +59,15 @@ def from_marks(mesh: Any) -> VertexData:
     if MARK + "arm" in mesh.attributes:
         pin, arm = mark("share") * mark("freedom"), mark("arm")
     else:
-        # Instances that were realized, which turn whole.
+        # These are realized instances, which turn rigidly.
         pin, arm = mark("freedom"), readback.column(mesh, "position") - mark("root")
     return VertexData(
         pin, mark("luck"), mark("pace"), mark("plant"), mark("root"), arm, mark("axis")
     )
 
 
-def of_a_tilting_piece(mesh: Any, root: Floats, axis: Floats, pace: float) -> VertexData:
-    """An instance turns whole. Its plant, luck and pace come with the instance."""
+def of_a_tilting_mesh(mesh: Any, root: Floats, axis: Floats, pace: float) -> VertexData:
+    """Returns data for a mesh that turns rigidly. Its instances carry the rest."""
     arm = readback.column(mesh, "position") - root
     ones = np.ones(len(arm))
     return VertexData(
@@ -81,12 +81,12 @@ def unmark(mesh: Any) -> None:
 
 
 def phase_and_pace(luck: Floats, pace: Floats) -> Floats:
-    """(n, 2), from 0 to 1, as the shader takes them."""
+    """Returns (n, 2) values from 0 to 1, as the shader takes them."""
     return np.column_stack([luck * 0.5 + 0.5, pace / _FASTEST])
 
 
 def write(plan: ExportPlan, name: str, mesh: Any, data: VertexData) -> dict[str, int]:
-    """Returns the properties that say where it went."""
+    """Writes the data to the mesh, and returns the properties that name its UV and colour sets."""
     if len(mesh.uv_layers) + _UV_SETS > MAX_UV_SETS:
         raise TussockError(
             f'"{name}" has {len(mesh.uv_layers)} UV maps, the plants\' data needs {_UV_SETS} more, '
@@ -100,7 +100,7 @@ def write(plan: ExportPlan, name: str, mesh: Any, data: VertexData) -> dict[str,
 
 
 def _folded(directions: Floats) -> Floats:
-    """Each as two numbers of 11 bits in one float, by way of an octahedron."""
+    """Packs each direction into one float, as two octahedral coordinates of 11 bits."""
     sums = np.abs(directions).sum(axis=1, keepdims=True)
     flat, below = directions[:, :2] / np.maximum(sums, 1e-30), directions[:, 2:] < 0
     flat = np.where(below, (1 - np.abs(flat[:, ::-1])) * np.where(flat < 0, -1, 1), flat)

@@ -31,15 +31,16 @@ from .sampling import Plants, Sampler
 MAX_TEXELS = 2**30
 
 _MAX_CHECKED = 4096
-# Of the strongest force, or else the texture is too coarse or too faint to trust.
+# An error above this share of the strongest force makes the texture too coarse to trust.
 _NOTICEABLE_ERROR = 0.25
 
 
 class ForceBake(NamedTuple):
-    """`paths` starts with the JSON file. The rest are in Blender's units of force.
+    """The result of a bake. `paths` starts with the JSON file, and `notes` are warnings.
 
-    `precision` bounds the error at a texel's centre. `error_at_plants` is the largest that was
-    measured at up to 4,096 roots, between texels, before rounding.
+    `scale` is the force at full alpha. `precision` bounds the error at a texel's centre.
+    `error_at_plants` is the largest error measured at up to 4,096 roots, between texels, before
+    rounding. All three are in Blender's units of force.
     """
 
     paths: list[Path]
@@ -58,14 +59,14 @@ class BakeOptions(NamedTuple):
 
 
 def steps(obj: Any, path: Any, options: BakeOptions) -> Generator[float, None, ForceBake]:
-    """Yields the share that is done after each frame. Closing it early writes nothing."""
+    """Bakes, and yields the share that is done after each frame. Closing early writes nothing."""
     context: Any = bpy.context
     scene = context.scene
     modifier, target = foliage_modifier.readable_modifier(obj), _json_path(path)
     if obj.mode == "EDIT":
         raise TussockError(f'"{obj.name}" is in Edit Mode. Leave it to bake.')
     size, frames = _size(options.size), frames_of(scene, options.frames)
-    kind = arguments.choice(options.image, "image", tuple(file.PRECISIONS))
+    image_format = arguments.choice(options.image, "image", tuple(file.PRECISIONS))
     if len(frames) > file.MAX_FRAMES or len(frames) * math.prod(size) > MAX_TEXELS:
         raise TussockError(
             f"A bake holds at most {file.MAX_FRAMES:,} frames and {MAX_TEXELS:,} texels "
@@ -79,10 +80,10 @@ def steps(obj: Any, path: Any, options: BakeOptions) -> Generator[float, None, F
 
     with files.refusing_clearly(target), tempfile.TemporaryFile(dir=target.parent) as spool:
         scale, error = yield from _sample(obj, plants, grid, frames, spool)
-        ending = f"{'' if tiles else '_0001'}.{kind[:3]}"
+        ending = f"{'' if tiles else '_0001'}.{image_format[:3]}"
         usual = Sheet(
             target.stem + ending,
-            kind,
+            image_format,
             size,
             len(frames),
             frames[0],
@@ -100,13 +101,16 @@ def steps(obj: Any, path: Any, options: BakeOptions) -> Generator[float, None, F
     notes += _notes(modifier, int((~grid.holds(plants.roots)).sum()), scale, error)
     if options.area is None and obj not in context.view_layer.objects.values():
         notes.append(f'"{obj.name}" is not in the view layer. Give the area where it is placed.')
-    return ForceBake(paths, sheet.scale, sheet.scale * file.PRECISIONS[kind], error, notes)
+    return ForceBake(paths, sheet.scale, sheet.scale * file.PRECISIONS[image_format], error, notes)
 
 
 def _sample(
     obj: Any, plants: Plants, grid: Grid, frames: range, spool: IO[bytes]
 ) -> Generator[float, None, tuple[float, float]]:
-    """Returns the strongest force and the largest error. The first is needed to encode any."""
+    """Writes raw forces to `spool`, and returns the strongest force and the largest error.
+
+    No frame can be encoded until the strongest force is known.
+    """
     scene: Any = bpy.context.scene
     inside = plants.roots[grid.holds(plants.roots)]
     checked = inside[:: math.ceil(len(inside) / _MAX_CHECKED) or 1]
@@ -114,7 +118,7 @@ def _sample(
     recovery = compat.modifier_input(
         foliage_modifier.readable_modifier(obj), SETTINGS["recovery"].name
     )
-    # Trails that were trodden just before the first frame belong in it.
+    # Trails that were trodden just before the first frame belong in the bake.
     lead = math.ceil(recovery * frame_rate(scene))
     played = range(min(frames[0], max(scene.frame_start, frames[0] - lead)), frames.stop)
     scale = error = 0.0
@@ -139,7 +143,7 @@ def _sample(
 
 
 def _earlier_images(target: Path) -> set[str]:
-    """Those of the bake that this one replaces."""
+    """Returns the names of the images of the bake that is being replaced."""
     try:
         return set(file.parse(files.read(target, file.MAX_FILE_BYTES), "").files())
     except TussockError:
@@ -149,7 +153,7 @@ def _earlier_images(target: Path) -> set[str]:
 def _named_apart(
     target: Path, usual: Sheet, ending: str, earlier: set[str]
 ) -> tuple[Sheet, list[str]]:
-    """With a number in its images' names if other files have them, and then a note."""
+    """Returns the sheet and any note. Its images get a number if their names are taken."""
 
     def in_the_way(sheet: Sheet) -> list[str]:
         return [n for n in sheet.files() if n not in earlier and target.with_name(n).exists()]
@@ -174,7 +178,7 @@ def _write(
 
         images = {target.with_name(n): each for n, each in file.images(sheet, frame).items()}
         files.write_together(images | {target: [text]})
-    # An engine would take a longer bake's last frames for this one's.
+    # An engine would take the last frames of an earlier, longer bake for part of this bake.
     for stale in set(map(target.with_name, earlier)) - images.keys():
         with suppress(OSError):
             stale.unlink()

@@ -24,7 +24,7 @@ _AXES = {"right": "+X", "top": "+Y", "red": "+X", "green": "+Y", "blue": "+Z", "
 
 
 class Sheet(NamedTuple):
-    """`file` is the flipbook, or the first of a sequence. `bounds` is the low and high X and Y."""
+    """Describes a bake. `file` is the flipbook or first frame. `bounds` is the low and high XY."""
 
     file: str
     image: str
@@ -44,7 +44,7 @@ class Sheet(NamedTuple):
 
 
 def grid_for(frames: int, size: tuple[int, int]) -> tuple[int, int]:
-    """Columns and rows, for a flipbook that is about square."""
+    """Returns the columns and rows of a flipbook that is about square."""
     columns = min(frames, math.ceil(math.sqrt(frames * size[1] / size[0])))
     rows = math.ceil(frames / columns)
     if max(columns * size[0], rows * size[1]) > MAX_FLIPBOOK:
@@ -56,14 +56,17 @@ def grid_for(frames: int, size: tuple[int, int]) -> tuple[int, int]:
 
 
 def encoded(forces: Floats, scale: float) -> Floats:
-    """(..., 3) in, RGBA out."""
+    """Returns RGBA (..., 4) for forces (..., 3)."""
     strengths = np.linalg.norm(forces, axis=-1, keepdims=True)
     directions = forces / np.maximum(strengths, 1e-18)
     return np.concatenate([directions * 0.5 + 0.5, strengths / scale], axis=-1)
 
 
 def images(sheet: Sheet, frame: Callable[[int], Floats]) -> dict[str, Iterable[bytes]]:
-    """`frame` gives the forces (height, width, 3) of a frame from 0, with low Y first."""
+    """Returns each image's bytes by its name.
+
+    `frame` takes a frame's index from 0, and gives its forces (height, width, 3) with low Y first.
+    """
     (width, height), (columns, rows) = sheet.size, sheet.flipbook or (1, 1)
 
     def strips(first: int) -> Iterator[Floats]:
@@ -75,11 +78,15 @@ def images(sheet: Sheet, frame: Callable[[int], Floats]) -> dict[str, Iterable[b
             yield np.hstack([encoded(tile[::-1], sheet.scale) for tile in tiles])
 
     def image(first: int) -> Iterator[bytes]:
-        whole = strips(first), columns * width, rows * height
+        rows_and_size = strips(first), columns * width, rows * height
         bits = sheet.image.removeprefix("png")
-        return image_files.exr(*whole) if bits == "exr" else image_files.png(*whole, int(bits))
+        return (
+            image_files.exr(*rows_and_size)
+            if bits == "exr"
+            else image_files.png(*rows_and_size, int(bits))
+        )
 
-    return {name: image(place) for place, name in enumerate(sheet.files())}
+    return {name: image(index) for index, name in enumerate(sheet.files())}
 
 
 def text(sheet: Sheet, metres_per_unit: float, error_at_plants: float) -> bytes:
@@ -101,7 +108,7 @@ def parse(data: bytes, file_name: str) -> Sheet:
     except (ValueError, RecursionError):
         content = None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
-        raise TussockError(f"{file_name} is no baked force texture's .json file. Choose that one.")
+        raise TussockError(f"{file_name} is no baked force texture's .json file. Choose that file.")
     version = content.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise TussockError(f"{file_name} was baked by a newer Tussock. Update Tussock.")

@@ -18,7 +18,7 @@ _IS_OURS, _PLAYED = "_tussock_made", "played"
 
 
 def prepare(image: Any) -> None:
-    """Make it plain data. Blender reads the image again when that changes, which loses painting."""
+    """Makes the image plain data, and keeps any painting, which Blender would lose on reload."""
     data = lookup.checked(image, bpy.types.Image, "image")
     if data.source not in {"FILE", "SEQUENCE", "GENERATED"}:
         raise TussockError(f'"{data.name}" is no still image or sequence. Save it as PNG or EXR.')
@@ -47,7 +47,7 @@ def prepare(image: Any) -> None:
 
 
 def load(filepath: str) -> tuple[Any, int]:
-    """The image, and its file's number if it starts a sequence, or else 1."""
+    """Returns the image, and the file's number if the file starts a sequence, or else 1."""
     path, first = files.resolve(filepath), 1
     try:
         image: Any = bpy.data.images.load(str(path))
@@ -80,7 +80,7 @@ def is_missing(image: Any) -> bool:
 
 
 def blank(name: str, size: int) -> Any:
-    """Floats, as eight bits cannot hold the gray that means no direction."""
+    """Returns a new float image. Eight bits cannot hold the gray that means no direction."""
     image: Any = bpy.data.images.new(name, size, size, alpha=True, float_buffer=True, is_data=True)
     image.alpha_mode, image.generated_color = "CHANNEL_PACKED", (0.5, 0.5, 0.5, 1.0)
     image[_IS_OURS] = True
@@ -92,7 +92,7 @@ def mark_as_played(image: Any) -> None:
 
 
 def new_projector(plants: Any) -> Any:
-    """An empty that covers the object from above."""
+    """Returns a new empty that covers the object from above."""
     box = affine.transform_points(np.array(plants.matrix_world), np.array(plants.bound_box))
     reach = max(float(np.ptp(box[:, :2], axis=0).max()) / 2, 1.0)
     return projector_at("Force Projector", box.mean(axis=0), (reach, reach))
@@ -109,12 +109,12 @@ def projector_at(name: str, middle: Any, halves: Any) -> Any:
 
 
 def used_by(node: Any) -> tuple[Any, Any]:
-    """The image and the projector of a source that plays a bake."""
+    """Returns the image and the projector of a source that plays a bake."""
     return node.inputs["Image"].default_value, node.inputs["Object"].default_value
 
 
 def drop_if_unused(image: Any, projector: Any) -> None:
-    """Only what Tussock made, and the artist has not painted, animated or used."""
+    """Removes what Tussock made, unless the artist has painted, animated or used it."""
     if image and _IS_OURS in image and not (image.is_dirty or image.users):
         is_saved_painting = image[_IS_OURS] != _PLAYED and image.source != "GENERATED"
         if not is_saved_painting:

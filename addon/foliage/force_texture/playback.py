@@ -23,7 +23,7 @@ _FILE, _SHEET = "_tussock_bake_file", "_tussock_bake_sheet"
 
 
 def start(obj: Any, path: Any) -> Any:
-    """Returns the projector."""
+    """Starts playing the bake at `path`, and returns its projector."""
     modifier.checked_modifier(obj)
     resolved = files.resolve(path)
     sheet = _read(resolved)
@@ -39,7 +39,7 @@ def start(obj: Any, path: Any) -> Any:
 
 
 def players_of(path: Path) -> list[Any]:
-    """Every node in the file that plays that bake. Call it before the bake is replaced."""
+    """Returns every node that plays the bake at `path`. Call this before replacing the bake."""
     groups = (g for g in bpy.data.node_groups if lists.SOURCES.made(g) and not g.library)
     found = [node for group in groups for node in lists.baked_forces(group) if _path(node) == path]
     for node in found:
@@ -50,7 +50,7 @@ def players_of(path: Path) -> list[Any]:
 
 
 def follow(node: Any) -> None:
-    """Reads its bake again. The artist's changes to its strength, place and start are kept."""
+    """Reads a node's bake again, and keeps the artist's changes to strength, position and start."""
     path = _path(node)
     assert path is not None
     sheet = _read(path)
@@ -66,14 +66,14 @@ def follow(node: Any) -> None:
         inputs["Strength"].default_value *= sheet.scale / (old.scale or 1.0)
         inputs["First Frame"].default_value += sheet.first_frame - old.first_frame
     if projector and not projector.library:
-        (middle, halves), place, size = _area(sheet), projector.location, projector.scale
-        old_middle, old_halves = _area(old) if old else (np.array(place.xy), np.array(size.xy))
-        place.xy = np.array(place.xy) + middle - old_middle
+        (middle, halves), location, size = _area(sheet), projector.location, projector.scale
+        old_middle, old_halves = _area(old) if old else (np.array(location.xy), np.array(size.xy))
+        location.xy = np.array(location.xy) + middle - old_middle
         size.xy = np.array(size.xy) * halves / old_halves
 
 
 def follow_changed(group: Any) -> None:
-    """For a modifier's group. `problems` tells of a bake that cannot be read."""
+    """Follows each changed bake of a modifier's group. `problems` reports unreadable ones."""
     for node in nodes_of(group):
         with suppress(TussockError):
             if not node.id_data.library and _has_changed(node):
@@ -136,7 +136,7 @@ def _followed(node: Any) -> Sheet | None:
 
 
 def _path(node: Any) -> Path | None:
-    """Of its .json file, which is beside its image."""
+    """Returns the path of the node's .json file, which is beside the image."""
     if (image := node.inputs["Image"].default_value) is None:
         return None
     file = Path(bpy.path.abspath(bpy.path.native_pathsep(image.filepath), library=image.library))
@@ -152,7 +152,7 @@ def _layout(sheet: Sheet) -> dict[str, Any]:
 
 
 def _area(sheet: Sheet) -> tuple[Any, Any]:
-    """Its middle, and half its size."""
+    """Returns the middle of the sheet's bounds, and half their size."""
     low, high = np.array(sheet.bounds)
     return (low + high) / 2, (high - low) / 2
 

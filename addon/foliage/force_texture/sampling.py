@@ -18,7 +18,7 @@ from ..nodes import lists, motion, playback, probes
 from ..nodes.modifier import SPEC
 from ..settings import SETTINGS
 
-# No finite force gives the whole of the largest bend.
+# No finite force reaches the largest bend.
 _MAX_BEND_SHARE = 0.95
 _STRONGEST = 1e15
 
@@ -46,7 +46,7 @@ def read_plants(obj: Any) -> Plants:
 
 
 class Sampler:
-    """Its pushers leave trails, so it must see the frames in order."""
+    """Reads the force at fixed points. Pushers leave trails, so read the frames in order."""
 
     def __init__(self, changes: TemporaryEdits, obj: Any, points: Floats, plants: Plants) -> None:
         self._modifier, self._give = SPEC.modifier_of(obj), plants.give
@@ -59,24 +59,24 @@ class Sampler:
         changes.add_modifier(self._probe, changes.own(spec.new()), {})
 
     def read(self) -> Floats:
-        """(n, 3). A press counts as the force that would bend the median plant as far."""
+        """Returns (n, 3) forces. A press counts as the force that bends the median plant as far."""
         mesh = readback.evaluated_mesh(self._probe)
         forces, presses = (readback.column(mesh, name) for name in ("force", "press"))
-        most, stiffness = (
+        max_bend, stiffness = (
             compat.modifier_input(self._modifier, SETTINGS[key].name)
             for key in ("max_bend", "stiffness")
         )
         depths = np.linalg.norm(presses, axis=1, keepdims=True)
         rows = np.flatnonzero(depths > 1e-6)
         if len(rows):
-            shares = (depths[rows] / most).clip(0, 1)
-            needed = np.arctanh(shares.clip(0, _MAX_BEND_SHARE)) * most
+            shares = (depths[rows] / max_bend).clip(0, 1)
+            needed = np.arctanh(shares.clip(0, _MAX_BEND_SHARE)) * max_bend
             needed /= self._give * motion.give_at(stiffness)
             forces[rows] = forces[rows] * (1 - shares) + presses[rows] * (needed / depths[rows])
         return forces.clip(-_STRONGEST, _STRONGEST)
 
     def _lists(self, changes: TemporaryEdits) -> tuple[Any, Any]:
-        """The live ones, even while an earlier bake is being played in their place."""
+        """Returns the live groups of fields and sources, even while a bake plays in their stead."""
         group = self._modifier.node_group
         fields = force_fields.in_view_layer(bpy.context.view_layer)
         blowing = force_fields.list_for(fields, force_fields.collection_of(group))
@@ -88,7 +88,7 @@ class Sampler:
         return changes.own(blowing), own
 
     def _follow(self, tree: Tree, key: str) -> Socket:
-        """By a driver, as the setting may be animated."""
+        """Returns a socket that a driver ties to the setting, which may be animated."""
         node = tree.node("ShaderNodeValue", label=key)
         path = compat.input_path(self._modifier, SETTINGS[key].name)
         node[0].socket.driver_remove("default_value")

@@ -1,7 +1,9 @@
-"""The modifier's node groups. `modifier` puts them together.
+"""The modifier's node groups, which `modifier` puts together.
 
 Plants are a point cloud with a point at each root. They are found in rest space, which is the
-object's own with its scale applied, and are moved in world space.
+object's space with its scale applied, and are moved in world space.
+
+Socket and attribute names are stored in files, so they still call a mesh island a piece.
 """
 
 # Version 2 has the Unit Scale input, and finds which way each instance grows.

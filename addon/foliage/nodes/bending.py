@@ -29,13 +29,13 @@ def _build(tree: Tree) -> None:
 def _bent_mesh(
     geometry: Socket, plants: PointTable, vertices: PointTable, scale: Socket, flutter: Socket
 ) -> Socket:
-    tree, place = geometry.tree, f.index(geometry.tree)
+    tree, index = geometry.tree, f.index(geometry.tree)
     plant, share, leaf, phase = (
-        vertices.at(name, place) for name in ("plant", "share", "leaf", "phase")
+        vertices.at(name, index) for name in ("plant", "share", "leaf", "phase")
     )
     # Cayley's form of a rotation needs no sine or cosine.
     turn = plants.at("turn", plant) * share
-    across = turn.cross(f.sample(vertices.geometry, f.position(tree), place))
+    across = turn.cross(f.sample(vertices.geometry, f.position(tree), index))
     offset = (across + turn.cross(across)) * (2.0 / (turn.dot(turn) + 1.0))
 
     wobble = (phase * (1.0, 1.7, 2.3) + f.seconds(tree) * (8.3, 11.1, 13.7)).then("SINE")
@@ -54,8 +54,8 @@ def _bent_mesh(
 
 
 def _tilted_instances(geometry: Socket, plants: PointTable, scale: Socket) -> Socket:
-    tree, place, root = geometry.tree, f.index(geometry.tree), f.position(geometry.tree)
-    x, y, z = f.parts(plants.at("turn", place))
+    tree, index, root = geometry.tree, f.index(geometry.tree), f.position(geometry.tree)
+    x, y, z = f.parts(plants.at("turn", index))
     turn = tree.node("FunctionNodeQuaternionToRotation", {"W": 1.0, "X": x, "Y": y, "Z": z})[0]
     is_even = scale.unit().dot((3**-0.5,) * 3) > 1.0 - 1e-6
     uneven = f.product(
@@ -65,19 +65,19 @@ def _tilted_instances(geometry: Socket, plants: PointTable, scale: Socket) -> So
     about_root = f.switch(
         is_even, f.matrix(tree, Translation=root, Rotation=turn), uneven, "MATRIX"
     )
-    # Taking the root out first, by itself, keeps it exactly where it is.
+    # Taking the root out in a separate step keeps the root exactly still.
     at_origin = f.product(f.matrix(tree, Translation=-root), tree.node("InstanceTransform")[0])
     inputs = {
         0: geometry,
-        "Selection": plants.at("is_moving", place),
+        "Selection": plants.at("is_moving", index),
         "Transform": f.product(about_root, at_origin),
     }
     tilted = tree.node("SetInstanceTransform", inputs)[0]
-    return f.store(tilted, FORCE, plants.at("force", place), domain="INSTANCE")
+    return f.store(tilted, FORCE, plants.at("force", index), domain="INSTANCE")
 
 
 def _build_arrows(tree: Tree) -> None:
-    """The overlay reads loose vertices, as before 4.5 Python cannot read an instance's force."""
+    """Adds loose vertices for the overlay. Before 4.5, Python cannot read instance data."""
     geometry, plants = (
         tree.input("Geometry", "Geometry"),
         PointTable(tree.input("Plants", "Geometry"), **FORCED),

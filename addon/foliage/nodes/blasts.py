@@ -14,8 +14,8 @@ BLOWER_DRIVEN = {"Cone": "data.spot_size", "Blend": "data.spot_blend"}
 _ZERO = (0.0, 0.0, 0.0)
 
 
-def _placed(obj: Socket) -> tuple[Node, Socket]:
-    """Where it is, and whether there is one: Blender gives a missing object no scale."""
+def _object_info(obj: Socket) -> tuple[Node, Socket]:
+    """Returns an Object Info node, and whether the object exists. A missing one has no scale."""
     info = obj.tree.node("ObjectInfo", {"Object": obj})
     return info, info["Scale"].length() > 0.0
 
@@ -38,7 +38,7 @@ def _length(tree: Tree, name: str, default: float, description: str) -> Socket:
 
 
 def _build_shock_wave(tree: Tree) -> None:
-    info, exists = _placed(tree.input("Object", "Object"))
+    info, exists = _object_info(tree.input("Object", "Object"))
     start = tree.input("Frame", "Float", default_value=1.0, description="When the ring sets off")
     strength = _strength(tree, 12.0)
     speed = tree.input(
@@ -46,10 +46,10 @@ def _build_shock_wave(tree: Tree) -> None:
         "Float",
         default_value=10.0,
         min_value=0.001,
-        description="How far it spreads in a second",
+        description="How far the ring spreads in a second",
     )
     width = _length(tree, "Width", 2.5, "From the ring's front to its back")
-    reach = _length(tree, "Reach", 20.0, "It has faded away at this distance")
+    reach = _length(tree, "Reach", 20.0, "The force has faded away at this distance")
 
     time = tree.node("InputSceneTime")
     # Frame 0 alone does not tell the frame rate.
@@ -64,9 +64,9 @@ def _build_shock_wave(tree: Tree) -> None:
 
 
 def _build_blower(tree: Tree) -> None:
-    info, exists = _placed(tree.input("Object", "Object"))
+    info, exists = _object_info(tree.input("Object", "Object"))
     strength = _strength(tree, 6.0)
-    reach = _length(tree, "Reach", 30.0, "It has faded away at this distance")
+    reach = _length(tree, "Reach", 30.0, "The force has faded away at this distance")
     cone, blend = (tree.input(name, "Float") for name in BLOWER_DRIVEN)
 
     offset = f.position(tree) - info["Location"]
@@ -79,22 +79,22 @@ def _build_blower(tree: Tree) -> None:
 
 
 class Projector:
-    """Lays an image over an object's X and Y from -1 to 1. `place` is the root's, from 0 to 1."""
+    """Lays an image over an object's X and Y from -1 to 1. `uv` is the root's, from 0 to 1."""
 
     def __init__(self, obj: Socket) -> None:
-        tree, (self._info, self._exists) = obj.tree, _placed(obj)
+        tree, (self._info, self._exists) = obj.tree, _object_info(obj)
         with tree.frame("Where the root is in the image"):
             # The image has no depth, so a projector that is scaled flat serves too.
             info = self._info
             self._frame = f.matrix(tree, Translation=info["Location"], Rotation=info["Rotation"])
             local = f.moved(f.position(tree), f.inverse(self._frame)) / info["Scale"]
             x, y, _ = f.parts(local.then("ABSOLUTE"))
-            self.place, self._is_inside = local * 0.5 + 0.5, x.at_least(y) <= 1.0
+            self.uv, self._is_inside = local * 0.5 + 0.5, x.at_least(y) <= 1.0
 
-    def force(self, image: Socket, place: Socket, number: Socket, strength: Socket) -> Socket:
-        """`number` is that of a sequence's file."""
+    def force(self, image: Socket, uv: Socket, number: Socket, strength: Socket) -> Socket:
+        """Returns the force that the image has at `uv`. `number` chooses the file of a sequence."""
         with image.tree.frame("Decode it. A missing image has no alpha, and so no force"):
-            inputs = {"Image": image, "Vector": place, "Frame": number}
+            inputs = {"Image": image, "Vector": uv, "Frame": number}
             texel = image.tree.node("ImageTexture", inputs, extension="EXTEND")
             signs = ((self._info["Scale"] + 1e-20).unit() * 1e30).clamped(-1.0, 1.0)
             direction = f.turned((texel["Color"] * 2.0 - 1.0) * signs, self._frame)
@@ -111,7 +111,7 @@ def _build_texture(tree: Tree) -> None:
         number = tree.node("InputSceneTime")["Frame"].then("FLOOR")
         number = f.switch(loop > 0.5, (number - 1.0).then("FLOORED_MODULO", loop) + 1.0, number)
         number = number + offset
-    tree.output("Force", "Vector", projector.force(image, projector.place, number, strength))
+    tree.output("Force", "Vector", projector.force(image, projector.uv, number, strength))
 
 
 SHOCK_WAVE = NodeGroupSpec("foliage shock wave", VERSION, ".Tussock Shock Wave", _build_shock_wave)

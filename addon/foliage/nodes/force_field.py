@@ -1,5 +1,7 @@
-"""One of Blender's force fields, as a node. Its settings are single values, so Blender works out
-only the branches that they choose."""
+"""One of Blender's force fields, as a node.
+
+The settings are single values, so Blender evaluates only the branches that they choose.
+"""
 
 from __future__ import annotations
 
@@ -34,7 +36,7 @@ DRIVEN = {
     "Off in Viewport": "hide_viewport",
     "Off in Render": "hide_render",
 }
-# These take a column of the object's matrix.
+# These inputs take a column of the object's matrix.
 DRIVEN_VECTORS = {"Origin": 3, "Z Axis": 2}
 GUST_INPUTS = ("Gusts", "Gust Size", "Gust Speed")
 
@@ -52,13 +54,13 @@ _ZERO = (0.0, 0.0, 0.0)
 def _build(tree: Tree) -> None:
     given = {name: tree.input(name, "Float") for name in (*DRIVEN, *GUST_INPUTS)}
     origin, axis = (tree.input(name, "Vector") for name in DRIVEN_VECTORS)
-    kind, shape, normal = given["Type"], given["Shape"], axis.unit()
+    field_type, shape, normal = given["Type"], given["Shape"], axis.unit()
 
     with tree.frame("From the field's shape to the root"):
         offset = f.position(tree) - origin
         height = offset.dot(normal)
         radial = offset - normal * height
-        is_round = shape.equals(_LINE) | (shape.equals(_PLANE) & kind.equals(_VORTEX))
+        is_round = shape.equals(_LINE) | (shape.equals(_PLANE) & field_type.equals(_VORTEX))
         away = f.switch(shape.equals(_PLANE), normal * height, offset, "VECTOR")
         away = f.switch(is_round, radial, away, "VECTOR")
         distance = away.length()
@@ -91,7 +93,7 @@ def _build(tree: Tree) -> None:
         is_off = f.switch(
             tree.node("IsViewport")[0], given["Off in Viewport"], given["Off in Render"]
         )
-        kind = kind * (given["Moves"] > 0.5) * (is_off < 0.5)
+        field_type = field_type * (given["Moves"] > 0.5) * (is_off < 0.5)
         force: Value = _ZERO
         for number, value in (
             (_FORCE, away.unit() * pull),
@@ -99,41 +101,43 @@ def _build(tree: Tree) -> None:
             (_WIND, normal * strength),
             (_TURBULENCE, eddies * strength),
         ):
-            force = f.switch(kind.equals(number), value, force, "VECTOR")
-        gust = f.switch(kind.equals(_WIND) & (given["Gusts"] > 0.0), gust, _ZERO, "VECTOR")
+            force = f.switch(field_type.equals(number), value, force, "VECTOR")
+        gust = f.switch(field_type.equals(_WIND) & (given["Gusts"] > 0.0), gust, _ZERO, "VECTOR")
     tree.output("Force", "Vector", force)
     tree.output("Gust", "Vector", gust)
 
 
 def _falloff(given: Mapping[str, Socket], prefix: str, distance: Socket) -> Socket:
-    power, most = given[f"{prefix}Power"], given[f"{prefix}Max"]
-    least = given[f"{prefix}Min"] * given[f"{prefix}Use Min"]
-    fading = (distance + (1.0 - least)).at_least(1.0).then("POWER", -power)
+    power, high = given[f"{prefix}Power"], given[f"{prefix}Max"]
+    low = given[f"{prefix}Min"] * given[f"{prefix}Use Min"]
+    fading = (distance + (1.0 - low)).at_least(1.0).then("POWER", -power)
     fading = f.switch(power > 0.0, fading, 1.0)
-    return f.switch(given[f"{prefix}Use Max"] > 0.5, fading * (distance <= most), fading)
+    return f.switch(given[f"{prefix}Use Max"] > 0.5, fading * (distance <= high), fading)
 
 
-def _waves(place: Socket, turn: tuple[float, float, float], number: float, phase: Value) -> Socket:
-    """Three sine waves that run in different directions."""
-    matrix = f.matrix(place.tree, Rotation=turn, Scale=(number, number, number))
-    return place.tree.math("SINE", f.turned(place, matrix) + phase)
+def _waves(
+    position: Socket, turn: tuple[float, float, float], number: float, phase: Value
+) -> Socket:
+    """Returns three sine waves that run in different directions."""
+    matrix = f.matrix(position.tree, Rotation=turn, Scale=(number, number, number))
+    return position.tree.math("SINE", f.turned(position, matrix) + phase)
 
 
-def _turbulence(place: Socket) -> Socket:
-    """Bent sine waves, which are far cheaper than noise.
+def _turbulence(position: Socket) -> Socket:
+    """Returns bent sine waves, which are far cheaper than noise.
 
-    They are fitted to Blender's particles: a deviation of 0.174 on each axis, and a correlation of
-    0.45 at 0.4 of the size.
+    The waves are fitted to Blender's particles: a deviation of 0.174 on each axis, and a
+    correlation of 0.45 at 0.4 of the size.
     """
-    time = f.seconds(place.tree)
-    bend = _waves(place, (0.9, 0.5, 2.1), 2.3, time * (0.9, -1.1, 0.7)) * 1.6
-    broad = _waves(place, (2.3, -0.7, 0.4), 3.3, bend + time * (1.3, 1.7, -1.1))
-    fine = _waves(place, (-0.6, 1.0, 1.2), 7.5, bend + broad)
+    time = f.seconds(position.tree)
+    bend = _waves(position, (0.9, 0.5, 2.1), 2.3, time * (0.9, -1.1, 0.7)) * 1.6
+    broad = _waves(position, (2.3, -0.7, 0.4), 3.3, bend + time * (1.3, 1.7, -1.1))
+    fine = _waves(position, (-0.6, 1.0, 1.2), 7.5, bend + broad)
     return broad * 0.215 + fine * 0.12
 
 
 def _gust(given: Mapping[str, Socket], normal: Socket) -> Socket:
-    """Surges along the wind and swirls across it, which travel over the ground with it."""
+    """Returns surges along the wind and swirls across it, which travel downwind."""
     tree, flat = normal.tree, normal * (1.0, 1.0, 0.0)
     ahead = f.switch(flat.length() > 0.05, flat.unit(), (1.0, 0.0, 0.0), "VECTOR")
     side, number = ahead.cross((0.0, 0.0, 1.0)), 2 * math.pi / given["Gust Size"]

@@ -9,16 +9,16 @@ from . import VERSION
 
 
 def _build_range(tree: Tree) -> None:
-    """Blender 4.2 has no Field Min & Max, but it sorts the points of each curve that it makes."""
+    """Sorts each group as the points of a curve, since Blender 4.2 has no Field Min & Max."""
     geometry, count = tree.input("Geometry", "Geometry"), tree.input("Count", "Int")
     value, group = tree.input("Value", "Float"), tree.input("Group", "Int")
-    place = f.index(tree)
-    cloud = f.points(tree, count, f.vector(tree, f.sample(geometry, value, place), 0.0, 0.0))
+    index = f.index(tree)
+    cloud = f.points(tree, count, f.vector(tree, f.sample(geometry, value, index), 0.0, 0.0))
     own = f.parts(f.position(tree))[0]
-    inputs = {0: cloud, "Curve Group ID": f.sample(geometry, group, place), "Weight": own}
+    inputs = {0: cloud, "Curve Group ID": f.sample(geometry, group, index), "Weight": own}
     curves = tree.node("PointsToCurves", inputs)[0]
     for name, rank in ("Low", 0), ("High", -1):
-        end = tree.node("PointsOfCurve", {"Curve Index": place, "Sort Index": rank})[0]
+        end = tree.node("PointsOfCurve", {"Curve Index": index, "Sort Index": rank})[0]
         tree.output(name, "Float", f.sample(curves, f.sample(curves, own, end), group, "CURVE"))
 
 
@@ -28,7 +28,7 @@ _RANGE = NodeGroupSpec("foliage range", VERSION, ".Tussock Range in Group", _bui
 def value_range(
     geometry: Socket, count: Value, value: Socket, group: Socket
 ) -> tuple[Socket, Socket]:
-    """Groups must be numbered from zero in the order of their first points."""
+    """Returns each group's least and greatest value. Number the groups with `renumbered`."""
     node = _RANGE.use(
         geometry.tree, {"Geometry": geometry, "Count": count, "Value": value, "Group": group}
     )
@@ -40,7 +40,7 @@ def is_first(group: Socket) -> Socket:
 
 
 def renumbered(group: Socket) -> Socket:
-    """From zero, in the order of their first points."""
+    """Numbers the groups from zero, in the order of their first points."""
     tree, first = group.tree, is_first(group)
     return f.accumulate(tree, first * f.accumulate(tree, first, 0, "Trailing"), group)
 
@@ -68,6 +68,6 @@ class PointTable:
             f.data_type(value),
         )
 
-    def at(self, name: str, place: Value) -> Socket:
-        """For use on another geometry."""
-        return f.sample(self.geometry, self[name], place)
+    def at(self, name: str, index: Value) -> Socket:
+        """Returns the column's value at `index`, for use on another geometry."""
+        return f.sample(self.geometry, self[name], index)

@@ -26,8 +26,8 @@ def _build_fields(tree: Tree) -> None:
 
 def _build_sources(tree: Tree) -> None:
     trails = tree.input("Trails", "Geometry")
-    for name, kind in pusher.SHARED.items():
-        tree.input(name, kind)
+    for name, socket_type in pusher.SHARED.items():
+        tree.input(name, socket_type)
     tree.output("Trails", "Geometry", trails)
     tree.group.interface.new_socket("Places", in_out="OUTPUT", socket_type="NodeSocketGeometry")
     tree.output("Force", "Vector", 0.0)
@@ -38,7 +38,7 @@ SOURCES = NodeGroupSpec("foliage sources", VERSION, ".Tussock Sources", _build_s
 
 
 def members(group: Any) -> list[Any]:
-    """The nodes that stand for fields or sources, oldest first."""
+    """Returns the nodes that stand for fields or sources, oldest first."""
     found = [
         node
         for node in group.nodes
@@ -48,12 +48,12 @@ def members(group: Any) -> list[Any]:
 
 
 def baked_forces(group: Any) -> list[Any]:
-    """While a list of sources has one of these, it plays in place of all else."""
+    """Returns the nodes that play a bake. Any such node replaces all other sources."""
     return [node for node in members(group) if playback.SPEC.made(node.node_tree)]
 
 
 def add_member(group: Any, spec: NodeGroupSpec, label: str) -> Any:
-    """Call `connect` once the list is complete."""
+    """Adds a node to a list. Call `connect` once the list is complete."""
     numbers = [int(node.name) for node in members(group) if node.name.isdigit()]
     node = group.nodes.new("GeometryNodeGroup")
     node.node_tree, node.name, node.label = spec.shared(), str(max(numbers, default=0) + 1), label
@@ -62,7 +62,7 @@ def add_member(group: Any, spec: NodeGroupSpec, label: str) -> Any:
 
 
 def connect(group: Any) -> None:
-    """Chain the pushers, and add up the forces of the rest."""
+    """Chains the pushers, and adds up the forces of the other members."""
     for node in [node for node in group.nodes if node.type in {"VECT_MATH", "GROUP_INPUT"}]:
         group.nodes.remove(node)
     group.links.clear()

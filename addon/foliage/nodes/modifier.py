@@ -18,7 +18,7 @@ _LONGEST_STEP = 1.0
 
 
 def declare_inputs(tree: Tree) -> dict[str, Socket]:
-    """By key. A menu gives its item's number."""
+    """Declares the settings, and returns their sockets by key. A menu gives an index."""
     panels: dict[str, Any] = {}
     given = {}
     for key, setting in SETTINGS.items():
@@ -43,8 +43,8 @@ def _build(tree: Tree) -> None:
     def named(*keys: str) -> dict[Any, Socket]:
         return {SETTINGS[key].name: given[key] for key in keys}
 
-    def push(trails: Socket, last_places: Value = None, time: Value = None) -> Node:
-        inputs = {"Plants": aimed, "Trails": trails, "Last Places": last_places, "Step": time}
+    def push(trails: Socket, last_positions: Value = None, time: Value = None) -> Node:
+        inputs = {"Plants": aimed, "Trails": trails, "Last Places": last_positions, "Step": time}
         return tree.node("Group", inputs | named("recovery", "push_height"), node_tree=sources)
 
     with tree.frame("Find the plants, and remember them"):
@@ -85,8 +85,8 @@ def _build(tree: Tree) -> None:
         }
 
     with tree.frame("Springs and trails"):
-        kinds = dict.fromkeys(("Springs", "Trails", "Places"), "GEOMETRY")
-        state = tree.simulate(kinds | {"Time": "FLOAT"}, step)
+        state_types = dict.fromkeys(("Springs", "Trails", "Places"), "GEOMETRY")
+        state = tree.simulate(state_types | {"Time": "FLOAT"}, step)
 
     with tree.frame(
         "Use them if they have reached this frame. Push again, for a drag while paused"
@@ -113,7 +113,7 @@ def _build(tree: Tree) -> None:
 
 
 def _found(tree: Tree, inputs: dict[str, Socket]) -> dict[str, Socket]:
-    """Inside the zone for the frames to come, and after it for an edit made while paused."""
+    """Finds the plants inside a zone that caches them, and after it for edits while paused."""
     seen, fresh = finding.FINGERPRINT.use(tree, inputs), finding.SPEC.use(tree, inputs)
     names = "Plants", "Vertices"
 
@@ -121,8 +121,10 @@ def _found(tree: Tree, inputs: dict[str, Socket]) -> dict[str, Socket]:
         is_same = (seen["Fingerprint"] - known["Fingerprint"]).then("ABSOLUTE") <= 0.0
         return {name: f.switch(is_same, known[name], fresh[name], "GEOMETRY") for name in names}
 
-    kinds = dict.fromkeys(names, "GEOMETRY") | {"Fingerprint": "FLOAT"}
-    known = tree.simulate(kinds, lambda last: current(last) | {"Fingerprint": seen["Fingerprint"]})
+    state_types = dict.fromkeys(names, "GEOMETRY") | {"Fingerprint": "FLOAT"}
+    known = tree.simulate(
+        state_types, lambda last: current(last) | {"Fingerprint": seen["Fingerprint"]}
+    )
     return current(known) | {"Is Scatter": seen["Is Scatter"]}
 
 

@@ -12,7 +12,7 @@ from .grouping import PointTable
 from .pusher import PRESS, remaining
 from .rest_pose import PLANT
 
-# `aim` is where the force would hold a plant, and `lag` how far it is from there.
+# `aim` is where the force would hold a plant, and `lag` how far the plant is from there.
 SPRING = dict.fromkeys(("aim", "lag", "speed"), "FLOAT_VECTOR")
 FORCED = {"force": "FLOAT_VECTOR"}
 # The axis of the bend in rest space, times the tangent of half its angle.
@@ -20,17 +20,17 @@ TURN = {"turn": "FLOAT_VECTOR", "is_moving": "BOOLEAN"}
 
 # At the usual height and half stiffness: radians for a unit of force, and swings a second.
 _GIVE, _FREQUENCY = 0.4, 1.5
-# Squares of this still fit a float.
+# The square of this force still fits a float.
 _STRONGEST = 1e15
 
 
 def unrest(force: Socket) -> Socket:
-    """From 0 to 1: how much it makes things flutter."""
+    """Returns how much a force makes plants flutter, from 0 to 1."""
     return (force.length() * 0.6).at_most(1.0)
 
 
 def give_at(stiffness: float) -> float:
-    """Radians for a unit of force, at the usual height."""
+    """Returns the bend in radians for a unit of force, at the usual height."""
     return float(10 ** (1 - 2 * stiffness) * _GIVE)
 
 
@@ -41,7 +41,7 @@ def _softness(stiffness: Socket) -> Socket:
 def _build_aim(tree: Tree) -> None:
     plants = PointTable(tree.input("Plants", "Geometry"), **PLANT)
     force, gust = tree.input("Force", "Vector"), tree.input("Gust", "Vector")
-    stiffness, most, variation = (
+    stiffness, max_bend, variation = (
         tree.input(name, "Float") for name in ("Stiffness", "Largest Bend", "Variation")
     )
 
@@ -58,13 +58,13 @@ def _build_aim(tree: Tree) -> None:
             * (plants["luck"] * (0.7 * variation) + 1.0)
             * (_softness(stiffness) * _GIVE)
         )
-        angle = (size * gain * give / most).then("TANH") * most
+        angle = (size * gain * give / max_bend).then("TANH") * max_bend
         plants["aim"] = sideways * (angle / size)
     tree.output("Plants", "Geometry", plants.geometry)
 
 
 def _build_spring(tree: Tree) -> None:
-    """A damped spring's exact motion towards a fixed aim, so the frame rate does not matter."""
+    """Solves a damped spring exactly for a fixed aim, so the frame rate does not matter."""
     plants = PointTable(tree.input("Plants", "Geometry"), **PLANT, aim="FLOAT_VECTOR")
     last = PointTable(tree.input("Last", "Geometry"), **SPRING)
     goes_on, settled = tree.input("Goes On", "Bool"), plants.geometry
@@ -73,9 +73,9 @@ def _build_spring(tree: Tree) -> None:
     )
 
     with tree.frame("Aim halfway between this frame's aim and the last"):
-        place = f.index(tree)
-        half_change = (last.at("aim", place) - plants["aim"]) * 0.5
-        offset, speed = last.at("lag", place) + half_change, last.at("speed", place)
+        index = f.index(tree)
+        half_change = (last.at("aim", index) - plants["aim"]) * 0.5
+        offset, speed = last.at("lag", index) + half_change, last.at("speed", index)
         plants["is_swinging"] = offset.dot(offset) + speed.dot(speed) > 1e-10
 
     with tree.frame("One step, for those that are not at rest"):
@@ -103,12 +103,12 @@ def _build_spring(tree: Tree) -> None:
 def _build_pose(tree: Tree) -> None:
     plants = PointTable(tree.input("Plants", "Geometry"), **PLANT, **SPRING, **FORCED)
     springs = PointTable(tree.input("Springs", "Geometry"), **SPRING)
-    trails, place = PointTable(tree.input("Trails", "Geometry"), **PRESS), f.index(tree)
+    trails, index = PointTable(tree.input("Trails", "Geometry"), **PRESS), f.index(tree)
     to_rest = tree.input("To Rest Space", "Matrix")
-    most, flutter, recovery = (
+    max_bend, flutter, recovery = (
         tree.input(name, "Float") for name in ("Largest Bend", "Flutter", "Recovery")
     )
-    now, bend = f.seconds(tree), plants["aim"] + springs.at("lag", place)
+    now, bend = f.seconds(tree), plants["aim"] + springs.at("lag", index)
 
     with tree.frame("Flutter"):
         phases = plants["luck"] * (41.0, 67.0, 0.0) + plants["pace"] * (now * (9.0, 12.7, 0.0))
@@ -118,18 +118,18 @@ def _build_pose(tree: Tree) -> None:
         bend = f.switch(flutter > 0.0, bend + tremble, bend, "VECTOR")
 
     with tree.frame("A pressed plant feels less of the wind"):
-        press, pressed_at = trails.at("press", place), trails.at("pressed_at", place)
+        press, pressed_at = trails.at("press", index), trails.at("pressed_at", index)
         depth = press.length()
-        pressed = depth.at_most(most) * remaining(pressed_at, now, recovery)
+        pressed = depth.at_most(max_bend) * remaining(pressed_at, now, recovery)
         plants["bend"] = bend
-        bend = plants["bend"] * (1.0 - pressed / most) + press * (pressed / depth)
+        bend = plants["bend"] * (1.0 - pressed / max_bend) + press * (pressed / depth)
         plants.put("bend", bend, (depth > 0.0) & (pressed_at >= now - recovery))
         plants["is_moving"] = plants["bend"].length() * plants["freedom"] > 1e-6
 
     with tree.frame("As a turn in rest space"):
         pivot = f.turned(plants["axis"], to_rest).cross(f.turned(plants["bend"], to_rest))
         angle = pivot.length()
-        tangent = (angle.at_most(most) * plants["freedom"] * 0.5).then("TANGENT")
+        tangent = (angle.at_most(max_bend) * plants["freedom"] * 0.5).then("TANGENT")
         plants.put("turn", pivot * (tangent / angle), plants["is_moving"])
     tree.output("Plants", "Geometry", plants.geometry)
 

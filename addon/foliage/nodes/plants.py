@@ -15,7 +15,7 @@ from .rest_pose import ALONG_Z
 _PASSED_ON = ("plants", "clump_size", "curve", "height", "root", "unit_scale")
 KEYS = (*_PASSED_ON, "id_attribute", "up", "pinning", "pin_attribute")
 
-# Stirred by these, a move of a thousandth of a unit changes the fingerprint.
+# Multiplied by these, a move of a thousandth of a unit changes the fingerprint.
 _STIR = (127.1, 311.7, 74.7)
 
 
@@ -51,13 +51,13 @@ def _is_along_z(given: Mapping[str, Socket]) -> Socket:
 
 
 def _is_scatter(instances: Socket, given: Mapping[str, Socket]) -> Socket:
-    """Then its plants are its instances, and its mesh is the ground."""
+    """Tests whether the instances are the plants, in which case the mesh is the ground."""
     is_automatic = given["plants"].equals(number_of("plants", "auto"))
     return is_automatic & (f.count(instances, "INSTANCES", "Instance Count") > 0.5)
 
 
 def _ids(mesh: Socket, given: Mapping[str, Socket]) -> tuple[Socket, Socket]:
-    """The ids, and whether there are any."""
+    """Returns the plant ids, and whether the mesh has any."""
     ids = mesh.tree.node("InputNamedAttribute", {"Name": given["id_attribute"]}, data_type="INT")
     return ids[0], f.sample(mesh, ids["Exists"], 0)
 
@@ -66,7 +66,7 @@ def _build_fingerprint(tree: Tree) -> None:
     mesh, instances, scale, up, _, given = _inputs(tree)
 
     def total(geometry: Socket, value: Socket, domain: str) -> Socket:
-        """Terms near zero keep the sum precise, and cubes keep opposite moves from cancelling."""
+        """Sums the values. Small terms keep the sum precise, and cubes stop moves cancelling."""
         term = value.then("WRAP", 1.37, -1.37)
         return f.statistic(geometry, term * term * term, "Sum", domain=domain)
 
@@ -86,14 +86,14 @@ def _build_fingerprint(tree: Tree) -> None:
         numbers += [f.count(mesh, "MESH", "Edge Count") * ~is_scatter, up, given["up"]]
         # Turning an object disturbs the last digits of its scale.
         numbers.append(((scale / 1e-4) + 0.5).then("FLOOR"))
-        for place, number in enumerate(numbers):
-            fingerprint += (number * (913.0 + place) + 1.0).dot((1.0, 1.3, 1.7)).then("SINE")
+        for index, number in enumerate(numbers):
+            fingerprint += (number * (913.0 + index) + 1.0).dot((1.0, 1.3, 1.7)).then("SINE")
     tree.output("Fingerprint", "Float", fingerprint)
     tree.output("Is Scatter", "Bool", is_scatter)
 
 
 def _some_bounds(instances: Socket) -> Socket:
-    """The boxes of a few, which change when what they show is edited."""
+    """Returns the bounds of a few instances, which change when their source is edited."""
     tree = instances.tree
     stride = (f.count(instances, "INSTANCES", "Instance Count") / 16.0).then("CEIL")
     is_taken = f.index(tree).then("FLOORED_MODULO", stride) < 0.5
@@ -122,7 +122,7 @@ def _build(tree: Tree) -> None:
 
 
 def _weight(given: Mapping[str, Socket]) -> Socket:
-    """1 where there is nothing to read."""
+    """Returns the pin weight, or 1 where there is no attribute to read."""
     tree, pinning, name = given["pinning"].tree, given["pinning"], given["pin_attribute"]
     plain = tree.node("InputNamedAttribute", {"Name": name}, data_type="FLOAT")
     color = tree.node("FunctionNodeSeparateColor", {0: f.named(tree, name, "FLOAT_COLOR")})
@@ -135,7 +135,7 @@ def _weight(given: Mapping[str, Socket]) -> Socket:
 
 
 def spaces(tree: Tree) -> tuple[Socket, Socket]:
-    """The object's scale without its signs, and the matrix from rest space to the world."""
+    """Returns the object's unsigned scale, and the matrix from rest space to the world."""
     own = tree.node("ObjectInfo", {"Object": tree.node("SelfObject")[0]})
     scale = own["Scale"].then("ABSOLUTE").at_least(1e-9)
     return scale, f.product(own["Transform"], f.matrix(tree, Scale=1.0 / scale))

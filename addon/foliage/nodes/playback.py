@@ -27,8 +27,8 @@ def _build(tree: Tree) -> None:
         tile = number.then("FLOORED_MODULO", columns * rows)
         row = ((tile + 0.5) / columns).then("FLOOR")
         corner = f.vector(tree, tile - row * columns, rows - 1.0 - row, 0.0)
-        place = (projector.place.clamped(margin, 1.0 - margin) + corner) / grid
-    tree.output("Force", "Vector", projector.force(image, place, number + 1.0, strength))
+        uv = (projector.uv.clamped(margin, 1.0 - margin) + corner) / grid
+    tree.output("Force", "Vector", projector.force(image, uv, number + 1.0, strength))
 
 
 SPEC = NodeGroupSpec("foliage baked forces", VERSION, ".Tussock Baked Forces", _build)

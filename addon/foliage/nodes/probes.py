@@ -20,7 +20,7 @@ MARK = "tussock_mark_"
 
 
 def _build_marker(tree: Tree) -> None:
-    """It stands in for the modifier, and stores the plants on the geometry, in its own space."""
+    """Finds plants as the modifier does, and stores them on the geometry in object space."""
     geometry, given = tree.input("Geometry", "Geometry"), declare_inputs(tree)
     scale, to_world = plants.spaces(tree)
     inputs = {SETTINGS[key].name: given[key] for key in plants.KEYS}
@@ -29,7 +29,7 @@ def _build_marker(tree: Tree) -> None:
         tree, inputs | {"Geometry": geometry, "Scale": scale, "To World": to_world}
     )
     table, vertices = PointTable(found["Plants"], **PLANT), PointTable(found["Vertices"], **VERTEX)
-    owner, place, here = tree.input("Owner", "Int"), f.index(tree), f.position(tree)
+    owner, index, here = tree.input("Owner", "Int"), f.index(tree), f.position(tree)
 
     def marked(target: Socket, plant: Socket, domain: str, /, **more: Socket) -> Socket:
         shared = {name: table.at(name, plant) for name in ("luck", "pace", "freedom")}
@@ -37,7 +37,7 @@ def _build_marker(tree: Tree) -> None:
             target = f.store(target, MARK + name, value, domain=domain)
         return target
 
-    plant, parts = vertices.at("plant", place), tree.node("SeparateComponents", {0: geometry})
+    plant, parts = vertices.at("plant", index), tree.node("SeparateComponents", {0: geometry})
     mesh = marked(
         parts["Mesh"],
         plant,
@@ -46,14 +46,14 @@ def _build_marker(tree: Tree) -> None:
         rest=here,
         root=f.sample(table.geometry, here, plant) / scale,
         axis=table.at("axis", plant) / scale,
-        arm=f.sample(vertices.geometry, here, place) / scale,
-        share=vertices.at("share", place),
-        reach=vertices.at("reach", place),
+        arm=f.sample(vertices.geometry, here, index) / scale,
+        share=vertices.at("share", index),
+        reach=vertices.at("reach", index),
     )
     joined = tree.node("JoinGeometry", {0: mesh}).feed({0: parts["Instances"]})[0]
     # The root serves if a later modifier realizes the instances.
-    up = table.at("axis", place) / scale
-    scatter = marked(geometry, place, "INSTANCE", plant=place, root=here, axis=up)
+    up = table.at("axis", index) / scale
+    scatter = marked(geometry, index, "INSTANCE", plant=index, root=here, axis=up)
     is_mesh = f.count(vertices.geometry, "POINTCLOUD") > 0.5
     tree.output("Geometry", "Geometry", f.switch(is_mesh, joined, scatter, "GEOMETRY"))
 
@@ -64,15 +64,16 @@ MARKER = NodeGroupSpec("foliage probe", VERSION, ".Tussock Probe", _build_marker
 def sampler(
     lists: tuple[Any, Any], setting: Callable[[Tree, str], Socket], height: float, girth: float
 ) -> NodeGroupSpec:
-    """Stores `force` and `press` at each vertex, where an upright plant of that size would stand.
+    """Returns a spec for a group that stores `force` and `press` at each vertex.
 
-    `lists` are the groups of fields and of sources, and `setting` gives a setting by its key.
+    The values are those on an upright plant of this height and girth. `lists` are the groups of
+    fields and of sources, and `setting` gives a setting's socket by its key.
     """
 
     def build(tree: Tree) -> None:
-        mesh, place = tree.input("Geometry", "Geometry"), f.index(tree)
+        mesh, index = tree.input("Geometry", "Geometry"), f.index(tree)
         count, now = f.count(mesh, "MESH"), f.seconds(tree)
-        plants = PointTable(f.points(tree, count, f.sample(mesh, f.position(tree), place)))
+        plants = PointTable(f.points(tree, count, f.sample(mesh, f.position(tree), index)))
         plants["axis"] = f.vector(tree, 0.0, 0.0, 1.0)
         plants["height"], plants["girth"] = (tree.math("ADD", n, 0.0) for n in (height, girth))
 
@@ -94,8 +95,8 @@ def sampler(
 
         state = tree.simulate({"Trails": "GEOMETRY", "Places": "GEOMETRY", "Time": "FLOAT"}, step)
         trails = PointTable(state["Trails"], **PRESS)
-        press = trails.at("press", place)
-        left = remaining(trails.at("pressed_at", place), now, setting(tree, "recovery"))
+        press = trails.at("press", index)
+        left = remaining(trails.at("pressed_at", index), now, setting(tree, "recovery"))
         pressed = press.unit() * (press.length().at_most(setting(tree, "max_bend")) * left)
         blown = tree.node("Group", named("gusts", "gust_size", "gust_speed"), node_tree=lists[0])
         force = blown["Force"] + blown["Gust"] + tree.node("Group", node_tree=lists[1])["Force"]

@@ -1,7 +1,7 @@
 """One moving object, which presses the plants that it passes.
 
-The trails have a point for each plant, with its hardest press, as a direction times an angle, and
-the time of it.
+The trails have a point for each plant. The point holds the plant's hardest press, as a direction
+times an angle, and the time of that press.
 """
 
 from __future__ import annotations
@@ -32,14 +32,14 @@ _NOTICEABLE = 0.003
 
 
 def remaining(pressed_at: Socket, now: Socket, recovery: Socket) -> Socket:
-    """The share of its press that a plant still has."""
+    """Returns the share of its press that a plant still has."""
     return f.ramp(now - pressed_at, 0.0, recovery.at_least(1e-4), 1.0, 0.0)
 
 
 def _build(tree: Tree) -> None:
     trails = PointTable(tree.input("Trails", "Geometry"), **PRESS)
-    places, slot = tree.input("Places", "Geometry"), tree.input("Slot", "Int")
-    plants, last_places, step, recovery, tallest = (tree.input(*each) for each in SHARED.items())
+    positions, slot = tree.input("Places", "Geometry"), tree.input("Slot", "Int")
+    plants, last_positions, step, recovery, tallest = (tree.input(*each) for each in SHARED.items())
     info = tree.node("ObjectInfo", {"Object": tree.input("Object", "Object")})
     is_surface = tree.input("Surface", "Bool", description="Push with the object's own faces")
     length = {"subtype": "DISTANCE", "min_value": 0.0}
@@ -63,7 +63,7 @@ def _build(tree: Tree) -> None:
         surface = tree.node("SetPosition", {0: solid, "Position": f.moved(here, to_world)})[0]
         bounds = tree.node("BoundBox", {0: surface})
         half = f.turned(half, to_world)
-        # Of the three scales, the middle one: a stretched sphere keeps its girth.
+        # The median of the three scales, so that a stretched sphere keeps its girth.
         x, y, z = f.parts(info["Scale"].then("ABSOLUTE"))
         radius = radius * x.at_most(y).at_least(x.at_least(y).at_most(z))
         centre = f.switch(
@@ -74,9 +74,9 @@ def _build(tree: Tree) -> None:
         )
 
     with tree.frame("When it came nearest to each plant, since the last frame"):
-        is_known = f.count(last_places, "POINTCLOUD") > slot
+        is_known = f.count(last_positions, "POINTCLOUD") > slot
         travel = f.switch(
-            is_known, centre - f.sample(last_places, here, slot), (0.0, 0.0, 0.0), "VECTOR"
+            is_known, centre - f.sample(last_positions, here, slot), (0.0, 0.0, 0.0), "VECTOR"
         )
         ago = ((centre - root - axis * (height * 0.5)).dot(travel) / travel.dot(travel)).clamped()
         # Moving the plant forward is the same as moving the pusher back.
@@ -100,7 +100,7 @@ def _build(tree: Tree) -> None:
         angle = _clearing_angle(offset, radius, axis, height) * f.ramp(
             height, tallest, tallest * 2.0, _MARGIN, 0.0
         )
-        # A plant right in its path falls the way that it goes.
+        # A plant right in the pusher's path falls the way that the pusher goes.
         away = (
             travel.unit() * (radius * 0.25) + (shifted - centre) * 0.05 - offset + (1e-5, 0.0, 0.0)
         )
@@ -113,18 +113,18 @@ def _build(tree: Tree) -> None:
         trails.put("pressed_at", moment, trails["is_hit"])
         trails.put("press", press, trails["is_hit"])
         pressed = f.without(trails.geometry, "is_hit")
-        earlier = f.sample(places, here, f.index(tree))
-        places = f.points(
+        earlier = f.sample(positions, here, f.index(tree))
+        positions = f.points(
             tree, slot + 1.0, f.switch(f.index(tree).equals(slot), centre, earlier, "VECTOR")
         )
     tree.output("Trails", "Geometry", f.switch(size > 0.0, pressed, untouched, "GEOMETRY"))
-    tree.output("Places", "Geometry", places)
+    tree.output("Places", "Geometry", positions)
 
 
 def _ball_in_surface(
     surface: Socket, probe: Socket, height: Socket, scale: Socket
 ) -> tuple[Socket, Socket]:
-    """The centre and radius of one that touches the nearest face and is as thick as the body."""
+    """Returns the centre and radius of a ball under the nearest face, as thick as the body."""
     tree = probe.tree
     point, normal = (
         tree.node(
@@ -152,15 +152,15 @@ def _ball_in_surface(
 
 
 def _clearing_angle(offset: Socket, radius: Socket, axis: Socket, height: Socket) -> Socket:
-    """For a straight plant and a ball at an offset from its root."""
+    """Returns how far a straight plant must lean to clear a ball at `offset` from its root."""
     distance = offset.length().at_least(1e-6)
-    # The plant touches the ball with its side or, where it is too short for that, with its tip.
+    # The plant touches the ball with its side or, if the plant is too short, with its tip.
     squared = distance * distance - radius * radius
     touch = squared.at_least(1e-12).then("SQRT").at_most(height)
     clear = (
         ((squared + touch * touch) / (2.0 * distance * touch)).clamped(0.0, 1.0).then("ARCCOSINE")
     )
-    # It goes on growing inside the ball, so that the nearest pass is always the hardest.
+    # The angle goes on growing inside the ball, so that the nearest pass is always the hardest.
     clear = clear + (1.0 - distance / radius).at_least(0.0) * (math.pi / 2)
     return (clear - (offset.dot(axis) / distance).clamped(-1.0, 1.0).then("ARCCOSINE")).at_least(
         0.0

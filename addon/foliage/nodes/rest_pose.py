@@ -42,8 +42,8 @@ def _build_for_mesh(tree: Tree) -> None:
         "Plants": tree.input("Plants", "Int"),
         "Clump Size": tree.input("Clump Size", "Float"),
     }
-    whole_root, whole_height = tree.input("Root", "Vector"), tree.input("Height", "Float")
-    unit, place, here = tree.input("Unit Scale", "Float"), f.index(tree), f.position(tree)
+    part_root, part_height = tree.input("Root", "Vector"), tree.input("Height", "Float")
+    unit, index, here = tree.input("Unit Scale", "Float"), f.index(tree), f.position(tree)
 
     with tree.frame("Close the seams that exporters leave, or cut between ids"):
         source["weight"], source["plant_id"] = weight, ids
@@ -56,27 +56,27 @@ def _build_for_mesh(tree: Tree) -> None:
             has_ids, cut, tree.node("MergeByDistance", {0: scaled, "Distance": 1e-5})[0], "GEOMETRY"
         )
         count = f.count(scaled, "MESH")
-        twin = f.sample(scaled, f.nearest(welded, here), place)
-        twin = f.switch(count.equals(f.count(welded, "MESH")), place, twin, "INT")
+        twin = f.sample(scaled, f.nearest(welded, here), index)
+        twin = f.switch(count.equals(f.count(welded, "MESH")), index, twin, "INT")
 
-    with tree.frame("Pieces, and the plants that they make"):
+    with tree.frame("Islands, and the plants that they make"):
         split = islands.SPEC.use(tree, {"Mesh": welded, "Up": up})
         joined = island_groups.SPEC.use(
             tree, {"Pieces": split["Pieces"], "Up": up, "Has Ids": has_ids} | choices
         )
-        parts = PointTable(joined["Pieces"], **islands.PIECE, **island_groups.FAMILY)
+        parts = PointTable(joined["Pieces"], **islands.ISLAND, **island_groups.MEMBERSHIP)
     with tree.frame("Each plant's root, axis and height"):
-        whole = PointTable(parts.geometry, **parts.types)
+        as_part = PointTable(parts.geometry, **parts.types)
         _measure(parts, up)
     with tree.frame("Or those of the plant that this object is a part of"):
-        _take_measures(whole, up, whole_root * scale, whole_height)
+        _take_measures(as_part, up, part_root * scale, part_height)
         is_part = choices["Plants"].equals(number_of("plants", "part"))
-        parts.geometry = f.switch(is_part, whole.geometry, parts.geometry, "GEOMETRY")
+        parts.geometry = f.switch(is_part, as_part.geometry, parts.geometry, "GEOMETRY")
     with tree.frame("A point for each plant"):
         roots = PointTable(f.only(parts.geometry, is_first(parts["plant"])), **parts.types)
-        measures = {name: roots.at(name, place) for name in ("axis", "height", "girth", "freedom")}
+        measures = {name: roots.at(name, index) for name in ("axis", "height", "girth", "freedom")}
         plants = _plants(
-            f.count(roots.geometry, "POINTCLOUD"), roots.at("root", place), place, measures, unit
+            f.count(roots.geometry, "POINTCLOUD"), roots.at("root", index), index, measures, unit
         )
 
     with tree.frame("Each vertex pivots on the nearest point of its base"):
@@ -120,7 +120,7 @@ def _build_for_mesh(tree: Tree) -> None:
 
 
 def _measure(parts: PointTable, up: Socket) -> None:
-    """Give each piece its plant's measures, and one that floats the base of those that stand."""
+    """Gives each island its plant's measures. A floating island gets the standing islands' base."""
     tree, plant = up.tree, parts["plant"]
     count = f.count(parts.geometry, "POINTCLOUD")
     low = value_range(parts.geometry, count, parts["low"], plant)[0]
@@ -142,7 +142,7 @@ def _measure(parts: PointTable, up: Socket) -> None:
 
 
 def _take_measures(parts: PointTable, up: Socket, root: Socket, height: Socket) -> None:
-    """Nothing here depends on the mesh, so that all the parts of a plant bend alike."""
+    """Sets measures that do not depend on the mesh, so all parts of a plant bend alike."""
     parts["root"], parts["foot"], parts["axis"], parts["height"] = root, root, up, height
     parts["along"] = parts["rest"] = root * 0.0
     parts["stands"] = parts["low"] - root.dot(up) < 0.02 * height
@@ -157,17 +157,17 @@ def _mark_leaves(parts: PointTable) -> None:
 
 def _build_for_instances(tree: Tree) -> None:
     scatter, scale = tree.input("Instances", "Geometry"), tree.input("Scale", "Vector")
-    weight, place = tree.input("Weight", "Float"), f.index(tree)
+    weight, index = tree.input("Weight", "Float"), f.index(tree)
     sky, is_along_z = tree.input("Sky", "Vector"), tree.input(ALONG_Z, "Bool")
     unit = tree.input("Unit Scale", "Float")
 
-    def of_instance(value: Socket, at: Socket = place) -> Socket:
+    def of_instance(value: Socket, at: Socket = index) -> Socket:
         return f.sample(scatter, value, at, "INSTANCE")
 
     root, transform = f.position(tree) * scale, tree.node("InstanceTransform")[0]
     axes = [(f.turned(each, transform) * scale).unit() for each in _AXES]
     with tree.frame("The corners of each instance's bounds, in its own axes"):
-        numbered = f.store(scatter, "owner", place, domain="INSTANCE")
+        numbered = f.store(scatter, "owner", index, domain="INSTANCE")
         corners = PointTable(
             tree.node("RealizeInstances", {0: tree.node("BoundBox", {0: numbered})[0]})[0],
             owner="INT",
@@ -181,23 +181,23 @@ def _build_for_instances(tree: Tree) -> None:
             f.count(scatter, "INSTANCES", "Instance Count"),
             f.count(corners.geometry, "MESH"),
         )
-        is_corner = place >= count
+        is_corner = index >= count
         both = f.points(
-            tree, count + corner_count, f.sample(corners.geometry, local, place - count)
+            tree, count + corner_count, f.sample(corners.geometry, local, index - count)
         )
-        group = f.switch(is_corner, corners.at("owner", place - count), place, "INT")
+        group = f.switch(is_corner, corners.at("owner", index - count), index, "INT")
         bounds = PointTable(f.points(tree, count, 0.0))
         for name, value in (
             ("center", f.position(tree)),
             ("extent", f.position(tree).then("ABSOLUTE")),
         ):
-            bounds[name] = f.sample(both, mean(value, group, is_corner), place)
+            bounds[name] = f.sample(both, mean(value, group, is_corner), index)
 
     with tree.frame("Which way it grows"):
         own_sky = of_instance(f.vector(tree, *(each.dot(sky) for each in axes)))
         found = growth.of_instance(bounds["center"], bounds["extent"], own_sky)
         bounds["way"] = f.switch(is_along_z, _AXES[2], found, "VECTOR")
-        way, extent = (bounds.at(name, place) for name in ("way", "extent"))
+        way, extent = (bounds.at(name, index) for name in ("way", "extent"))
         x, y, z = f.parts(way)
         axis = (axes[0] * x + axes[1] * y + axes[2] * z).unit()
         half_height = extent.dot(way.then("ABSOLUTE"))

@@ -30,7 +30,7 @@ def unregister() -> None:
 
 
 def lines_of(evaluated: Any) -> Floats:
-    """(k, 2, 3). An arrow's length grows ever more slowly, up to its plant's height."""
+    """Returns (k, 2, 3) lines. An arrow grows ever more slowly, up to its plant's height."""
     mesh = evaluated.data
     marks = mesh.attributes.get(IS_ARROW) if evaluated.type == "MESH" else None
     if marks is None or not len(marks.data):

@@ -15,7 +15,7 @@ from .. import last_results
 from ..operator_base import FileToRead, FileToWrite, amount, run, tell
 from .operators import OnFoliage
 
-# Seconds of work between looks at the keyboard.
+# Seconds of work between checks of the keyboard.
 _SLICE = 0.1
 
 
@@ -49,7 +49,9 @@ class TUSSOCK_OT_bake_force_texture(FileToWrite, OnFoliage):
     flipbook: BoolProperty(
         name="Flipbook", description="All frames in one image, instead of a file for each"
     )
-    frame_start: IntProperty(name="Frame Start", description="The first", options={"SKIP_SAVE"})
+    frame_start: IntProperty(
+        name="Frame Start", description="The first frame", options={"SKIP_SAVE"}
+    )
     frame_end: IntProperty(name="End", description="The last frame", options={"SKIP_SAVE"})
     area: StringProperty(
         name="Area",
@@ -84,7 +86,7 @@ class TUSSOCK_OT_bake_force_texture(FileToWrite, OnFoliage):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Any) -> set[Any]:
-        """It takes every event, since the scene is not the artist's own until the bake ends."""
+        """Takes every event, since the scene holds temporary edits until the bake ends."""
         result = {"RUNNING_MODAL"}
         try:
             if event.type == "ESC":

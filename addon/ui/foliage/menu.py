@@ -23,8 +23,9 @@ class TUSSOCK_MT_foliage(bpy.types.Menu):
     def draw(self, _context: Any) -> None:
         layout: Any = self.layout
         layout.operator_context = "INVOKE_DEFAULT"
-        for place, section in enumerate(_SECTIONS):
-            layout.separator() if place else None
+        for index, section in enumerate(_SECTIONS):
+            if index:
+                layout.separator()
             for name in section:
                 layout.operator(f"tussock.{name}")
 

@@ -60,7 +60,7 @@ class TUSSOCK_OT_add_foliage(InObjectMode):
                 self.report({"INFO"}, f"{amount(len(plant), 'object')} bend as one plant")
             else:
                 handle.add(plant[0])
-        # An imported plant comes with plain empties, which need no word.
+        # An imported plant comes with plain empties, which need no warning.
         skipped = (o for o in _chosen(context) if o.type != "EMPTY" or o.instance_type != "NONE")
         for reason in filter(None, map(modifier.why_unavailable, skipped)):
             self.report({"WARNING"}, reason)
@@ -269,7 +269,7 @@ class TUSSOCK_OT_bake_foliage(OnFoliage):
             return {"PASS_THROUGH"}
         self.cancel(context)
         obj = lookup.objects.one(self._baked)
-        if self._coverage.is_whole(obj, context.scene):
+        if self._coverage.is_complete(obj, context.scene):
             return {"FINISHED", "PASS_THROUGH"}
         # Past its last frame, part of a bake would hold the plants still.
         simulation_bake.clear(obj)

@@ -40,7 +40,7 @@ class TUSSOCK_PT_foliage(Sidebar):
                 _source_buttons(layout)
             return
         if context.object.session_uid not in field_sync.with_foliage:
-            field_sync.look_soon()
+            field_sync.sync_soon()
         _problem_boxes(layout, context, foliage)
         if not _damage(foliage):
             _playback(layout, context, foliage)
@@ -185,7 +185,7 @@ def _problem_boxes(layout: Any, context: Any, foliage: Foliage) -> None:
 
 
 def _source_list(layout: Any, foliage: Foliage) -> None:
-    group = foliage.modifier.node_group
+    group: Any = foliage.modifier.node_group
     nodes = sources.nodes_of(group)
     if nodes and group.users > 1:
         layout.label(text=f"Shared by {amount(group.users, 'object')}", icon="LINKED")

@@ -15,13 +15,13 @@ from .operators import OnFoliage
 
 
 def actors(context: Any) -> list[Any]:
-    """A mesh is left to its armature, where both are selected."""
+    """Returns the selected objects without foliage. An armature stands for its selected meshes."""
     found = [obj for obj in context.selected_objects if not handle.find(obj)]
     return [obj for obj in found if obj.find_armature() not in found]
 
 
 class _AddSource(InObjectMode):
-    """It acts on the selected foliage or, if none is selected, on all."""
+    """Adds a source to the selected foliage, or to all foliage if none is selected."""
 
     @classmethod
     def why_unavailable(cls, context: Any) -> str | None:
@@ -33,11 +33,16 @@ class _AddSource(InObjectMode):
         def among(objects: Any) -> list[Foliage]:
             return [f for obj in objects if obj and not obj.library and (f := handle.find(obj))]
 
-        reach, highlighted = (
+        instance_sources, highlighted = (
             InstanceSources(),
             lookup.objects.many(highlight.instancers(context.scene)).values(),
         )
-        placed = (each for obj in context.view_layer.objects if obj for each in reach.objects(obj))
+        placed = (
+            each
+            for obj in context.view_layer.objects
+            if obj
+            for each in instance_sources.objects(obj)
+        )
         every = dict.fromkeys([*context.view_layer.objects, *placed])
         targets = among({*context.selected_objects, *highlighted}) or among(every)
         if not targets:
@@ -45,22 +50,22 @@ class _AddSource(InObjectMode):
         for foliage in targets:
             modifier.checked_modifier(foliage.object)
             for obj in actors(context):
-                self.vet(foliage, obj)
+                self.check_source(foliage, obj)
         for foliage in targets:
             for obj in actors(context):
                 self.add(context, foliage, obj)
         self.report({"INFO"}, f"Added to the foliage of {amount(len(targets), 'object')}")
         return True
 
-    def vet(self, foliage: Foliage, obj: Any) -> None:
-        """Raise now whatever `add` would, so that a failure changes nothing."""
+    def check_source(self, foliage: Foliage, obj: Any) -> None:
+        """Raises whatever `add` would, so that a failure changes nothing."""
 
     def add(self, context: Any, foliage: Foliage, obj: Any) -> None:
         raise NotImplementedError
 
 
 class TUSSOCK_OT_add_pusher(_AddSource):
-    """Let the selected objects part the plants: the selected ones, or else all"""
+    """Let the selected objects part the plants: the selected plants, or else all"""
 
     bl_idname = "tussock.add_pusher"
     bl_label = "Add Pusher"
@@ -76,7 +81,7 @@ class TUSSOCK_OT_add_pusher(_AddSource):
         ),
     )
 
-    def vet(self, foliage: Foliage, obj: Any) -> None:
+    def check_source(self, foliage: Foliage, obj: Any) -> None:
         sources.pushers_for(foliage.object, obj, self.shape.lower())
 
     def add(self, context: Any, foliage: Foliage, obj: Any) -> None:
@@ -109,13 +114,13 @@ class TUSSOCK_OT_add_blower(_AddSource):
 
 
 class TUSSOCK_OT_remove_foliage_source(OnFoliage):
-    """Stop this from acting on the plants"""
+    """Stop this source from acting on the plants"""
 
     bl_idname = "tussock.remove_foliage_source"
     bl_label = "Remove Source"
     bl_options = {"UNDO", "INTERNAL"}
 
-    index: IntProperty(name="Index", description="Its place in the list", min=0)
+    index: IntProperty(name="Index", description="The source's index in the list", min=0)
 
     def act(self, context: Any) -> object:
         if self.index >= len(Foliage(context.object).sources):

@@ -57,9 +57,9 @@ def save_todays_level(path):
     lawn = api.add_foliage(plants.blades("Lawn", plants.grid(3, 0.3) + np.array((0, 5, 0)), 0.5))
     lawn.plants, lawn.pin_attribute, scene.frame_end = "islands", "Other", 8
     lawn.add_pusher(hero, radius=0.4)
-    holder, name = compat.input_property(lawn.modifier, "Damping")
+    owner, name = compat.input_property(lawn.modifier, "Damping")
     for frame, lawn.damping in (1, 0.1), (8, 0.9):
-        holder.keyframe_insert(name, frame=frame)
+        owner.keyframe_insert(name, frame=frame)
     bpy.ops.wm.save_as_mainfile(filepath=str(path))
     lawn.bake()
     bpy.ops.wm.save_mainfile()

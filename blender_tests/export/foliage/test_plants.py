@@ -13,7 +13,7 @@ from tools import plants, scenery
 
 
 def shader_error(result, foliages, bake, **options):
-    """Each vertex's gap to the modifier's, and the largest move."""
+    """Returns each vertex's distance from the modifier's result, and the largest move."""
     posed, rest = gardens.vertices(), gardens.at_rest(foliages)
     points, inputs = shading.inputs_of(Gltf(result.paths[0]))
     size = np.ptp(rest, axis=0).max()
@@ -63,10 +63,10 @@ def test_the_shader_bends_other_peoples_plants(load_asset, export, tmp_path, mod
 
 def test_a_scattered_plant_with_its_own_foliage_keeps_it(export, tmp_path):
     plants.wind(2)
-    for place, as_instance in enumerate((True, False)):
-        reed = plants.blades("Reed", [(0, 0, 0)], 1 + place, curl=0.3)
-        row = scenery.scatter_at("Row", [(3 + place, 0, 0), (3 + place, 2, 0)], reed)
-        reed.location.y = 7 + place
+    for number, as_instance in enumerate((True, False)):
+        reed = plants.blades("Reed", [(0, 0, 0)], 1 + number, curl=0.3)
+        row = scenery.scatter_at("Row", [(3 + number, 0, 0), (3 + number, 2, 0)], reed)
+        reed.location.y = 7 + number
         info = next(n for n in row.modifiers[0].node_group.nodes if n.type == "OBJECT_INFO")
         info.inputs["As Instance"].default_value = as_instance
     foliages = [readings.steady(bpy.data.objects[name]) for name in ("Reed", "Reed.001")]
@@ -89,13 +89,13 @@ def test_the_bend_array_has_springs_and_pushers(export):
     assert (stated["file"], stated["plants"]) == (result.paths[1].name, result.plants)
     bends = np.fromfile(result.paths[1], "<f2").reshape(4, result.plants, 4)
     points, inputs = shading.inputs_of(gltf)
-    places = gardens.places_among(points, rest)
+    indices = gardens.places_among(points, rest)
     assert set(inputs["plant"][:, 0]) == set(range(result.plants))
     for frame in range(1, 7):
         bpy.context.scene.frame_set(frame)
         if frame >= 3:
             inputs["pin_baked"][:, 1:] = bends[frame - 3, inputs["plant"][:, 0].astype(int), :3]
-            wanted = (gardens.vertices() - rest)[places]
+            wanted = (gardens.vertices() - rest)[indices]
             assert np.abs(shading.offsets(inputs, 0) - wanted).max() < 0.003
     assert np.abs(wanted).max() > 0.5
 
@@ -140,16 +140,18 @@ def test_the_artists_colours_and_uvs_are_as_blender_exports_them(export, tmp_pat
     readings.steady(tufts)
     ours, fbx = (export(name, color_first=color_first) for name in ("a.glb", "a.fbx"))
     assert ours.notes == fbx.notes
-    assert ["behind the mesh's own" in note for note in ours.notes] == [True] * (not color_first)
+    assert ["behind the mesh's own" in note for note in ours.notes] == (
+        [] if color_first else [True]
+    )
 
     def of_gltf(path, color):
         gltf = Gltf(path)
         names = "POSITION", "TEXCOORD_0", color
         return np.unique(np.hstack([gltf.attribute(gltf.named["Tufts"], n) for n in names]), axis=0)
 
-    def of_fbx(path, place):
+    def of_fbx(path, number):
         mesh = gardens.import_fbx(path, colors_type="LINEAR")["Tufts"].data
-        uvs, colors = mesh.uv_layers[0], mesh.color_attributes[place]
+        uvs, colors = mesh.uv_layers[0], mesh.color_attributes[number]
         return uvs.name, colors.name, [d.uv[:] for d in uvs.data], [d.color[:] for d in colors.data]
 
     assert Gltf(ours.paths[0]).named["Tufts"].extras["tussock_color_set"] == int(not color_first)
@@ -176,11 +178,11 @@ def test_fbx_keeps_instances_with_their_plants(export):
     copies = [obj for obj in objects.values() if "tussock_plant" in obj]
     twins = [each for each in gltf.placed if "tussock_plant" in each.extras]
     assert (len(copies), len({obj.data for obj in copies})) == (len(twins), 3)
-    places = gardens.places_among(
+    indices = gardens.places_among(
         [o.matrix_world.translation for o in copies], [t.location for t in twins]
     )
-    for obj, place in zip(copies, places, strict=True):
-        assert np.allclose(json.loads(obj["tussock_plant"]), twins[place].extras["tussock_plant"])
+    for obj, index in zip(copies, indices, strict=True):
+        assert np.allclose(json.loads(obj["tussock_plant"]), twins[index].extras["tussock_plant"])
 
 
 def test_chunks_hold_whole_plants_of_their_own_cells(export):
@@ -212,10 +214,12 @@ def test_what_plants_cannot_carry_is_reported(export):
     readings.steady(grass)
     for number in range(3):
         grass.data.uv_layers.new(name=f"Map{number}")
-    kit = scenery.kit("Kit")
-    patch = scenery.scatter_at("Patch", [(0, 0, 0)], scenery.cube("Rock", collection=kit), kit)
+    collection = scenery.kit("Kit")
+    patch = scenery.scatter_at(
+        "Patch", [(0, 0, 0)], scenery.cube("Rock", collection=collection), collection
+    )
     readings.steady(patch)
-    scenery.place("Placed", kit)
+    scenery.place("Placed", collection)
     joined = scenery.scatter_at("Joined", [(4, 0, 0), (9, 0, 0)], grass)
     tree, geometry, result = scenery.node_modifier(joined)
     scenery.feed(result, scenery.node(tree, "GeometryNodeRealizeInstances", {0: geometry}))
@@ -237,8 +241,8 @@ def realize(obj):
 
 def test_realized_skinned_and_particle_plants_keep_their_data(export, tmp_path):
     plants.wind(2)
-    kit = scenery.kit("Kit")
-    reed = gardens.into(kit, plants.blades("Reed", [(0, 0, 0)], curl=0.3))
+    collection = scenery.kit("Kit")
+    reed = gardens.into(collection, plants.blades("Reed", [(0, 0, 0)], curl=0.3))
     bed, rigged = scenery.terrain("Bed", 2, 3), plants.blades("Rigged", [(5, 0, 0)])
     scenery.scatter_over(bed, 1, reed)
     rigged.modifiers.new("Skin", "ARMATURE").object = scenery.add(
@@ -252,7 +256,10 @@ def test_realized_skinned_and_particle_plants_keep_their_data(export, tmp_path):
     error, move = shader_error(result, foliages, bake)
     assert error.max() < 0.005 < move / 50
 
-    emitter, sown = scenery.quad("Emitter"), gardens.into(kit, plants.blades("Sown", [(0, 0, 0)]))
+    emitter, sown = (
+        scenery.quad("Emitter"),
+        gardens.into(collection, plants.blades("Sown", [(0, 0, 0)])),
+    )
     settings = emitter.modifiers.new("Sowing", "PARTICLE_SYSTEM").particle_system.settings
     settings.type, settings.count, settings.render_type = "HAIR", 2, "OBJECT"
     settings.instance_object = readings.steady(sown).object

@@ -108,8 +108,8 @@ def test_an_animated_setting_is_followed(picker, tmp_path):
     _, foliage = meadow()
     plants.wind(1)
     for frame, foliage.gusts in (1, 0), (2, 1):
-        holder, name = compat.input_property(foliage.modifier, "Gusts")
-        holder.keyframe_insert(name, frame=frame)
+        owner, name = compat.input_property(foliage.modifier, "Gusts")
+        owner.keyframe_insert(name, frame=frame)
     calm, gusty = (
         foliage.bake_force_texture(tmp_path / "a.json", size=16, frames=(1, last)).scale
         for last in (1, 2)

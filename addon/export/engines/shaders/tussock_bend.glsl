@@ -16,12 +16,13 @@ vec3 tussock_force(sampler2D forces, vec3 root, vec4 bounds, float scale, vec2 t
 
 // How far a vertex moves, in world space.
 // pin: the colour's red. arm_axis: the third and fourth UV sets. model: from the mesh to the world.
-// plant: an instance's tussock_plant, or else (the second UV set's V, green, blue, 1).
+// plant: the node's tussock_plant, or else (the second UV set's V, green, blue, 1).
 // settings: the node's tussock_foliage. baked: this frame's entry in the bend array, or zero.
 vec3 tussock_bend(
     float pin, vec4 arm_axis, mat3 model, vec4 plant, vec4 settings, vec3 force, vec3 baked, float time)
 {
-  float stiffness = settings.x, variation = settings.y, most = settings.z, flutter = settings.w;
+  float stiffness = settings.x, variation = settings.y;
+  float max_bend = settings.z, flutter = settings.w;
   float luck = plant.y * 2.0 - 1.0, pace = plant.z * 1.5, size = pow(pace, 1.2);
 
   float high = floor(arm_axis.w / 2048.0);
@@ -30,20 +31,20 @@ vec3 tussock_bend(
   axis.xy += min(axis.z, 0.0) * (step(0.0, axis.xy) * 2.0 - 1.0);
   axis = normalize(model * axis);
 
-  // Where the force holds the plant: a direction times an angle. A load from above buckles it.
+  // Where the force holds the plant: a direction times an angle. A load from above buckles the plant.
   float weight = max(-dot(force, axis), 0.0);
   vec3 sideways = force - axis * dot(force, axis);
   float push = max(length(sideways), 1e-9);
   float give = size * (1.0 + 0.7 * variation * luck) * 0.4 * pow(10.0, 1.0 - 2.0 * stiffness);
-  float demand = push * (1.0 + weight / (push + 0.3 * weight)) * give / max(most, 1e-6);
-  vec3 bend = baked + sideways * (tanh(min(demand, 9.0)) * most / push);
+  float demand = push * (1.0 + weight / (push + 0.3 * weight)) * give / max(max_bend, 1e-6);
+  vec3 bend = baked + sideways * (tanh(min(demand, 9.0)) * max_bend / push);
   vec2 tremble = sin(luck * vec2(41.0, 67.0) + pace * time * vec2(9.0, 12.7));
   bend.xz += vec2(tremble.x, -tremble.y) * min(length(force) * 0.6, 1.0) * size * flutter * 0.09;
 
   // Turn about the nearest point of the plant's base, so that lengths hold.
   vec3 pivot = cross(axis, bend);
   float angle = max(length(pivot), 1e-9);
-  vec3 turn = pivot * (tan(min(angle, most) * plant.w * 0.5) * pin / angle);
+  vec3 turn = pivot * (tan(min(angle, max_bend) * plant.w * 0.5) * pin / angle);
   vec3 across = cross(turn, model * arm_axis.xyz);
   return (across + cross(turn, across)) * 2.0 / (1.0 + dot(turn, turn));
 }
