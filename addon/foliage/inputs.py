@@ -22,8 +22,6 @@ class Input:
         if foliage is None:
             return self
         value = foliage_modifier.setting(foliage.modifier, self._key)
-        if self._setting.kind == "Vector":
-            return tuple(value)
         return {name: word for word, name in self._setting.choices}.get(value) or value
 
     def __set__(self, foliage: Any, value: Any) -> None:

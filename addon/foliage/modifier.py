@@ -109,7 +109,10 @@ def forget_bake(obj: Any) -> None:
 def setting(modifier: Any, key: str) -> Any:
     """Returns an input's value, or its default if an older group has no such input."""
     value = compat.modifier_input(modifier, SETTINGS[key].name)
-    return SETTINGS[key].default if value is None else value
+    if value is None:
+        return SETTINGS[key].default
+    # Blender gives a vector as a view of its own memory, which a rebuild of the group frees.
+    return tuple(value) if SETTINGS[key].kind == "Vector" else value
 
 
 def grows_along_z(modifier: Any) -> bool:

@@ -22,7 +22,7 @@ def upgrade(obj: Any) -> None:
     modifier = foliage_modifier.checked_modifier(obj)
     if not SPEC.is_older(modifier.node_group):
         return
-    values = {key: compat.modifier_input(modifier, each.name) for key, each in SETTINGS.items()}
+    values = {key: foliage_modifier.setting(modifier, key) for key in SETTINGS}
     group = foliage_modifier.own_group(obj)
     kept = {
         spec: foliage_modifier.list_of(group, spec).copy() for spec in (lists.FIELDS, lists.SOURCES)
@@ -36,7 +36,6 @@ def upgrade(obj: Any) -> None:
         _upgrade_members(own)
         own[VERSION] = spec.version
     for key, value in values.items():
-        value = SETTINGS[key].default if value is None else value
         compat.set_modifier_input(modifier, SETTINGS[key].name, value)
 
 

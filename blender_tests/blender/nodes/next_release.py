@@ -6,6 +6,7 @@ The folder in TUSSOCK_NEXT has the copy as `tussock_next`, and a folder for each
 import importlib
 import json
 import os
+import shutil
 import sys
 import traceback
 from pathlib import Path
@@ -34,7 +35,7 @@ def points_at(frame):
 def state(api):
     points, found = points_at(6), {}
     for foliage in filter(None, map(api.foliage, bpy.data.objects)):
-        keys = "stiffness", "damping", "gusts", "plants", "pin_attribute", "is_baked"
+        keys = "stiffness", "damping", "gusts", "plants", "pin_attribute", "root", "is_baked"
         found[foliage.object.name] = {key: getattr(foliage, key) for key in keys} | {
             "sources": [(kind, obj.name) for kind, obj in foliage.sources],
             "fields": [obj.name for obj in foliage.fields],
@@ -67,11 +68,11 @@ def remove_one_more(api):
 
 
 def try_level(api, folder):
-    def reopen():
-        bpy.ops.wm.open_mainfile(filepath=str(folder / "level.blend"), load_ui=False)
+    def reopen(where):
+        bpy.ops.wm.open_mainfile(filepath=str(where / "level.blend"), load_ui=False)
         return list(filter(None, map(api.foliage, bpy.data.objects)))
 
-    foliages = reopen()
+    foliages = reopen(folder)
     found = {"opened": state(api), "notes": api.export_level(folder / "next.glb").notes}
     for foliage in foliages:
         foliage.update()
@@ -79,7 +80,8 @@ def try_level(api, folder):
     found["removed more"] = remove_one_more(api)
     found["edited"] = state(api)
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "newer.blend"))
-    for foliage in reopen():
+    # Removing foliage deletes a bake on disk, which the newer file still needs.
+    for foliage in reopen(shutil.copytree(folder, folder.with_name(f"{folder.name} copy"))):
         foliage.remove()
     found["without foliage"] = state(api)
     return found
@@ -90,7 +92,7 @@ def main():
     sys.path.insert(0, str(root))
     importlib.import_module("addon_utils").enable("tussock_next", default_set=True, persistent=True)
     api = importlib.import_module("tussock_next.api")
-    for level in root.glob("*/level.blend"):
+    for level in list(root.glob("*/level.blend")):
         (level.parent / "report.json").write_text(json.dumps(try_level(api, level.parent)))
 
 

@@ -56,6 +56,7 @@ def save_todays_level(path):
     api.add_foliage(field).stiffness = 0.3
     lawn = api.add_foliage(plants.blades("Lawn", plants.grid(3, 0.3) + np.array((0, 5, 0)), 0.5))
     lawn.plants, lawn.pin_attribute, scene.frame_end = "islands", "Other", 8
+    lawn.root = 1, 2, 3
     lawn.add_pusher(hero, radius=0.4)
     owner, name = compat.input_property(lawn.modifier, "Damping")
     for frame, lawn.damping in (1, 0.1), (8, 0.9):
