@@ -34,7 +34,7 @@ def cached(obj: Any, scene: Any) -> tuple[str, str]:
     """Returns the last result of `current`, which is slow, until the scene is updated."""
     key = obj.session_uid, scene.session_uid, scene.frame_start, scene.frame_end, frame_rate(scene)
     if key not in _cache:
-        HANDLERS.add()
+        _HANDLERS.add()
         _cache[key] = current(obj, scene)
     return _cache[key]
 
@@ -43,7 +43,13 @@ def forget(*_: Any) -> None:
     _cache.clear()
 
 
-HANDLERS = Handlers(
+def stop_caching() -> None:
+    """Removes the handlers that `cached` added."""
+    _HANDLERS.remove()
+    forget()
+
+
+_HANDLERS = Handlers(
     depsgraph_update_post=forget, undo_post=forget, redo_post=forget, load_post=forget
 )
 

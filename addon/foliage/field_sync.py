@@ -38,8 +38,7 @@ def register() -> None:
 def unregister() -> None:
     _HANDLERS.remove()
     _UPDATES.remove()
-    bake_inputs.HANDLERS.remove()
-    bake_inputs.forget()
+    bake_inputs.stop_caching()
     if bpy.app.timers.is_registered(_sync):
         bpy.app.timers.unregister(_sync)
 
@@ -72,6 +71,7 @@ def _sync() -> float | None:
     has_foliage = any(map(SPEC.made, bpy.data.node_groups))
     (_UPDATES.add if has_foliage else _UPDATES.remove)()
     if not has_foliage:
+        bake_inputs.stop_caching()
         return None
     every = filter(None, map(SPEC.modifier_of, bpy.data.objects))
     modifiers = {modifier.id_data: modifier for modifier in every}

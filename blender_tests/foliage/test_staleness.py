@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
 from bl_ext.user_default.tussock.blender import compat
-from bl_ext.user_default.tussock.foliage import problems
+from bl_ext.user_default.tussock.foliage import bake_inputs, problems
 
 from blender_tests.export import gardens
 from blender_tests.foliage import readings
@@ -192,7 +192,8 @@ def test_a_bake_is_stale_after_any_change_and_not_after_playing_or_reopening(pic
     assert "since the bake" in foliage.problems()[0]
 
 
-def test_drawing_reads_a_bakes_inputs_only_after_a_change(picker, tmp_path):
+def test_drawing_reads_a_bakes_inputs_only_after_a_change(picker, tmp_path, request):
+    request.addfinalizer(bake_inputs.stop_caching)
     wind, hero, scene = plants.wind(), scenery.add("Hero"), bpy.context.scene
     plants.move(hero, {1: (-1, 0, 0), 3: (1, 0, 0)})
     foliage, scene.frame_end = api.add_foliage(blade()), 3
