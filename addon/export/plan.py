@@ -91,6 +91,8 @@ class ExportPlan:
         self.pieces: dict[Any, Chunks] = {}
         self.colliders: set[ExportNode] = set()
         self.usd_writers: list[UsdWriter] = []
+        # The name of each UDIM image that a glTF file should hold, by the start of its file name.
+        self.tiled_images: dict[str, str] = {}
         changes.keep_unkeyed(animation.blocks())
         changes.reveal([obj for obj in bpy.data.objects if not obj.hide_render])
         removal_list.stop_showing(changes, bpy.data.objects)

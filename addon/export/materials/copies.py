@@ -1,4 +1,4 @@
-"""Puts copies in the place of the materials that an exporter would misread."""
+"""Replaces the materials that an exporter would misread with temporary copies."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from typing import Any
 
 from ...blender.temporary import TemporaryEdits
 from ..plan import ExportPlan
-from . import cutouts, images
+from . import cutouts, image_copies, images, tiles
 
 
 def prepare(plan: ExportPlan, objects: Collection[Any]) -> None:
-    """`objects` are all that will be written."""
+    """Assigns the copies to `objects`, which are all the objects that will be written."""
     changes, copies = plan.changes, dict[Any, Any]()
     slots = (slot for obj in objects for slot in obj.material_slots)
     used = sorted({slot.material for slot in slots} - {None}, key=lambda each: each.name_full)
@@ -32,21 +32,23 @@ def prepare(plan: ExportPlan, objects: Collection[Any]) -> None:
         (image.name for image in written_images() if images.is_missing(image)),
     )
     for material in used:
-        cutouts.rewire(plan, material, copy_of)
-    # A .glb file holds its images by number.
-    if plan.path.suffix != ".glb" and written_images():
+        if copy := cutouts.rewired_copy(plan, material):
+            copies[material] = copy
+    if written_images():
         folder = Path(changes.enter_context(tempfile.TemporaryDirectory(prefix="tussock-")))
-        saved, groups = images.on_disk(changes, written_images(), folder), dict[Any, Any]()
+        saved, groups = image_copies.substitutes(plan, written_images(), folder), dict[Any, Any]()
         for material in used:
             if not saved.keys().isdisjoint(images.used_by([copies.get(material, material)])):
                 _swap_images(changes, copy_of(material).node_tree, saved, groups)
-    _wear(plan, objects, copies)
+    if plan.tiled_images:
+        tiles.note_dropped_faces(plan, objects)
+    _assign(plan, objects, copies)
 
 
 def _swap_images(
     changes: TemporaryEdits, tree: Any, saved: dict[Any, Any], groups: dict[Any, Any]
 ) -> None:
-    """In a copy of a tree. `groups` has the copies that have been made of its node groups."""
+    """Replaces the images in a copied tree. `groups` maps node groups to their copies so far."""
     for node in tree.nodes:
         if getattr(node, "image", None) in saved:
             node.image = saved[node.image]
@@ -58,7 +60,7 @@ def _swap_images(
             node.node_tree = groups[inner]
 
 
-def _wear(plan: ExportPlan, objects: Collection[Any], copies: dict[Any, Any]) -> None:
+def _assign(plan: ExportPlan, objects: Collection[Any], copies: dict[Any, Any]) -> None:
     changes, local = plan.changes, dict[Any, Any]()
     for material, copy in copies.items():
         name = material.name
@@ -67,7 +69,9 @@ def _wear(plan: ExportPlan, objects: Collection[Any], copies: dict[Any, Any]) ->
             with suppress(AttributeError):
                 changes.set(material, "name", "Tussock Original")
         changes.set(copy, "name", name)
-    for obj in objects if copies else ():
+    if not copies:
+        return
+    for obj in objects:
         slots = [slot for slot in obj.material_slots if slot.material in copies]
         if any(slot.link == "DATA" for slot in slots) and obj.data.library:
             # Linked data cannot use a local material.

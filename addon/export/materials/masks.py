@@ -1,4 +1,4 @@
-"""A material's alpha as one image, where it depends on nothing but images."""
+"""Bakes a material's alpha into one image, if the alpha depends only on images."""
 
 from __future__ import annotations
 
@@ -14,26 +14,26 @@ from ...scene.alpha.images import Images
 from ...scene.alpha.sockets import UnreadableError
 
 _LEVELS = np.arange(256) / 255
-# Of an image, at a time, which bounds the memory that sampling takes.
+# How many rows of an image are sampled at a time, which bounds the memory used.
 _ROWS = 64
 
 
 class Mask(NamedTuple):
     """`pixels` (height, width) is the alpha, laid out on the mesh as `texel` is.
 
-    `is_images_own` says that the alpha is that image's alpha channel, cut at `cutoff` if any.
+    `is_image_alpha` means that the alpha is the texel's own alpha channel, cut at any `cutoff`.
     """
 
     texel: ex.Texel
     pixels: Floats
-    is_images_own: bool
+    is_image_alpha: bool
     cutoff: float | None
 
 
 def of(alpha: ex.Value, images: Images) -> Mask:
     texels = _texels(alpha)
     first = texels[0]
-    if not all(_is_same(first.u, each.u) and _is_same(first.v, each.v) for each in texels):
+    if not all(is_same(first.u, each.u) and is_same(first.v, each.v) for each in texels):
         raise UnreadableError("its images are mapped in different ways")
     height, width = np.max([images.plane(each)[0].shape for each in texels], axis=0)
     pixels = np.empty((height, width), np.float32)
@@ -53,7 +53,7 @@ def of(alpha: ex.Value, images: Images) -> Mask:
 
 
 def _texels(alpha: ex.Value) -> list[ex.Texel]:
-    """Raises if the alpha depends on anything else."""
+    """Lists the texels that the alpha reads. Raises if the alpha reads anything else."""
     steps = [alpha]
     for step in steps:
         if isinstance(step, ex.Attribute | ex.Backfacing):
@@ -71,14 +71,15 @@ def _evaluate(alpha: ex.Value, sample: Callable[..., Floats]) -> Floats:
             if isinstance(step, ex.Texel):
                 known[step] = sample(step)
             elif isinstance(step, ex.Attribute):
-                # Only the texels' coordinates read these.
+                # Attributes feed only the texels' coordinates, which `sample` ignores.
                 known[step] = 0.0
             else:
                 known[step] = work_out(step, [known[each] for each in ex.inputs_of(step)])
     return np.asarray(np.nan_to_num(known[alpha]))
 
 
-def _is_same(first: ex.Value, second: ex.Value) -> bool:
+def is_same(first: ex.Value, second: ex.Value) -> bool:
+    """Compares two expressions by their structure."""
     if isinstance(first, ex.Operation) and isinstance(second, ex.Operation):
-        return first.name == second.name and all(map(_is_same, first.arguments, second.arguments))
+        return first.name == second.name and all(map(is_same, first.arguments, second.arguments))
     return bool(first == second)

@@ -13,6 +13,7 @@ from ...scene.instances.attributes import WHOLE_TYPES
 from ...spatial import rotations
 from ...spatial.rotations import Y_UP
 from ..instances import Batch, by_name
+from ..materials.surfaces import UNLIT
 from ..options import ExportOptions
 from ..temporary_scene import NUMBER, PREFIX, TemporaryScene
 from ..vertex_layers import COLOR_ATTRIBUTE
@@ -20,6 +21,7 @@ from . import operators
 from .gltf_file import IMAGE_FOLDER, GltfFile, json_in
 
 _OPERATOR, _INSTANCING = "export_scene.gltf", "EXT_mesh_gpu_instancing"
+_UNLIT = "KHR_materials_unlit"
 _USUAL_NODES, _MAX_NODES = 50_000, 1_000_000
 _UNSIGNED_BYTE = 5121
 
@@ -103,9 +105,28 @@ def _finish(file: GltfFile, temporary: TemporaryScene, color_first: bool, is_pac
             del entry["extras"]
     for mesh in content.get("meshes", ()):
         mesh["name"] = plan.mesh_names.get(mesh["name"], mesh["name"])
+    _mark_unlit(content)
+    written = [image.get("name", "") for image in content.get("images", ())]
+    plan.note(
+        "Blender's glTF exporter leaves out these UDIM images, so bake each to a single image",
+        (name for stem, name in plan.tiled_images.items() if not any(stem in n for n in written)),
+    )
     file.place_side_files(plan.side_files)
     scene, own = content["scenes"][0], _prefixed(plan.properties | plan.side_files.properties())
     scene.update(name=plan.scene.name, extras=scene.get("extras", {}) | own)
+
+
+def _mark_unlit(content: dict[str, Any]) -> None:
+    for material in content.get("materials", ()):
+        if material.get("extras", {}).pop(UNLIT, False):
+            material.setdefault("extensions", {})[_UNLIT] = {}
+            _list_extension(content, "extensionsUsed", _UNLIT)
+            if not material["extras"]:
+                del material["extras"]
+
+
+def _list_extension(content: dict[str, Any], key: str, name: str) -> None:
+    content[key] = list(dict.fromkeys([*content.get(key, ()), name]))
 
 
 def _huge(temporary: TemporaryScene) -> Iterator[str]:
@@ -145,7 +166,7 @@ def _pack(file: GltfFile, drawn: dict[str, Any], _holder: dict[str, Any], batch:
     attributes = {name: file.add_accessor(values) for name, values in arrays.items()}
     drawn.setdefault("extensions", {})[_INSTANCING] = {"attributes": attributes}
     for key in "extensionsUsed", "extensionsRequired":
-        file.content[key] = list(dict.fromkeys([*file.content.get(key, ()), _INSTANCING]))
+        _list_extension(file.content, key, _INSTANCING)
 
 
 def _unpack(file: GltfFile, drawn: dict[str, Any], holder: dict[str, Any], batch: Batch) -> None:

@@ -40,10 +40,8 @@ class Images:
         """Start to keep an image, or say why it cannot be read."""
         image = lookup.images.one(uid)
         if uid not in self._known:
-            space = image.colorspace_settings
-            is_srgb = not (space.is_data or space.name.startswith("Linear"))
             self._known[uid] = _Pixels(
-                _signature(image), is_srgb, image.is_dirty, _file_date(image)
+                _signature(image), is_srgb(image), image.is_dirty, _file_date(image)
             )
         if image.source in _UNREAD_SOURCES:
             raise UnreadableError(f'the image "{image.name}" is {_UNREAD_SOURCES[image.source]}')
@@ -89,7 +87,7 @@ class Images:
         return float(plane.min()) / (255 if plane.dtype == np.uint8 else 1)
 
     def sample(self, texel: Texel, u: Floats, v: Floats) -> Floats:
-        plane, is_srgb = self.plane(texel)
+        plane, is_encoded = self.plane(texel)
         size = np.array(plane.shape)[:, None]
         places = np.array([v, u]) * size - 0.5 * texel.smooth
         # Keeps NaN and far coordinates within what converts to an integer.
@@ -113,9 +111,17 @@ class Images:
         if plane.dtype != np.uint8:
             return result
         result = result / 255
-        if is_srgb:
-            return np.where(result <= 0.04045, result / 12.92, ((result + 0.055) / 1.055) ** 2.4)
-        return result
+        return from_srgb(result) if is_encoded else result
+
+
+def from_srgb(values: Floats) -> Floats:
+    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+
+
+def is_srgb(image: Any) -> bool:
+    """Treats every color space as sRGB, apart from the linear spaces and data."""
+    space = image.colorspace_settings
+    return not (space.is_data or space.name.startswith("Linear"))
 
 
 def _file_date(image: Any) -> int:
@@ -151,12 +157,12 @@ def _read_planes(image: Any, channel: int) -> dict[int, np.ndarray]:
             plane = pixels[:, :, min(wanted, image.channels - 1)]
         if not image.is_float:
             plane = (plane * 255 + 0.5).astype(np.uint8)
-        elif wanted != ALPHA and image.channels == 4 and _is_premultiplied(image):
+        elif wanted != ALPHA and image.channels == 4 and is_premultiplied(image):
             alpha = pixels[:, :, ALPHA]
             plane = plane / np.where(alpha > 0, alpha, np.float32(1))
         planes[wanted] = np.ascontiguousarray(plane)
     return planes
 
 
-def _is_premultiplied(image: Any) -> bool:
+def is_premultiplied(image: Any) -> bool:
     return image.alpha_mode in {"STRAIGHT", "PREMUL"} and not image.colorspace_settings.is_data

@@ -49,6 +49,21 @@ class ValueReader:
         value = self.triple(target)
         return value[0] if value[0] == value[1] == value[2] else ex.weighted_sum(value, _AVERAGE)
 
+    def image_coordinates(self, out: NestedSocket) -> tuple[Value, Value]:
+        """Returns the U and V at which the Image Texture node of an output samples its image."""
+        if out.node.projection != "FLAT":
+            raise _unreadable(out, out.node.projection)
+        is_linked = self.links.source(out.input(0)).socket.is_output
+        extra = out.node.texture_mapping
+        u, v, _ = _mapped(
+            self.triple(out.input(0)) if is_linked else _uv(""),
+            extra.vector_type,
+            extra.translation,
+            extra.rotation,
+            extra.scale,
+        )
+        return u, v
+
     def _value(self, source: NestedSocket) -> Value | Triple:
         if source.key not in self._known:
             is_constant = not source.socket.is_output or source.node.type in {"VALUE", "RGB"}
@@ -186,17 +201,7 @@ class ValueReader:
         uid = uid_of(image)
         self.used_images.add(uid)
         self._images.check(uid)
-        if node.projection != "FLAT":
-            raise _unreadable(out, node.projection)
-        is_linked = self.links.source(out.input(0)).socket.is_output
-        extra = node.texture_mapping
-        u, v, _ = _mapped(
-            self.triple(out.input(0)) if is_linked else _uv(""),
-            extra.vector_type,
-            extra.translation,
-            extra.rotation,
-            extra.scale,
-        )
+        u, v = self.image_coordinates(out)
 
         def texel(channel: int) -> Value:
             if channel == ALPHA and image.alpha_mode == "NONE":
