@@ -1,4 +1,4 @@
-"""A feature's answer to Export Level. docs/formats.md lists the properties."""
+"""The data that a feature gives to Export Level. docs/formats.md lists the properties."""
 
 from __future__ import annotations
 
@@ -14,11 +14,11 @@ UsdWriter = Callable[[Any, dict[int, Any]], None]
 
 @dataclass(kw_only=True)
 class FeatureData:
-    """What one feature has to put in the file. `count` is its shapes, or its plants."""
+    """What one feature adds to the file. `count` is the number of shapes or plants."""
 
     count: int = 0
     scene_properties: dict[str, Any] = field(default_factory=dict)
     node_properties: dict[ExportNode, dict[str, Any]] = field(default_factory=dict)
-    # The nodes whose meshes the engine needs whole, even where a render leaves them out.
+    # The nodes whose full meshes the engine needs, even if a render leaves the meshes out.
     colliders: set[ExportNode] = field(default_factory=set)
     usd_writers: list[UsdWriter] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""Reads what each exported object places, and which of that a render shows."""
+"""Reads each exported object's instances, and which of the instances a render shows."""
 
 from __future__ import annotations
 
@@ -21,9 +21,9 @@ from .prototypes import Prototype, Prototypes
 
 @dataclass(eq=False)
 class ExportNode:
-    """One object in the file. `number` finds it there, once the stage has been assembled.
+    """One object in the file. `number` identifies the object there, once a writer has set it.
 
-    `properties` are Tussock's own, and `attributes` the artist's, from an instance.
+    `properties` are Tussock's own, and `attributes` are the artist's instance attributes.
     """
 
     properties: dict[str, Any] = field(default_factory=dict)
@@ -32,8 +32,9 @@ class ExportNode:
 
 
 class Instancer:
-    """What one object places, a row for each piece. `kinds` index `prototypes`, and -1 is left out.
+    """One object's instances, with a row for each sub-instance.
 
+    `kinds` has each row's index in `prototypes`, or -1 for a row that is left out.
     `columns` has Tussock's (n, 4) data for each row by name, which is NaN where a row has none.
     """
 
@@ -42,16 +43,16 @@ class Instancer:
     ) -> None:
         self.object, self.depends_on, self.shown = obj, found.depends_on, shown
         self.is_listed = found.is_listed
-        parts, kinds, self.matrices, self.keys, self.attributes = found.contents
+        parts, indices, self.matrices, self.keys, self.attributes = found.contents
         self.prototypes: list[Prototype | None] = list(map(prototypes.of, parts))
-        # The exporters write the object itself, unless it has a mesh that they cannot see.
+        # The exporters write the object itself, unless its type hides its mesh from them.
         is_mesh = np.array(
             [bool(prototype and prototype.is_mesh) for prototype in self.prototypes], bool
-        )[kinds]
+        )[indices]
         is_left_out = (self.keys[:, ID] == NO_ID) & (~is_mesh | is_written)
         is_strands = np.array([p.object_type in ("CURVES", "POINTCLOUD") for p in parts], bool)
-        self.has_own_strands = bool((is_strands[kinds] & is_left_out).any())
-        self.kinds: Ints = np.where(is_left_out, -1, kinds)
+        self.has_own_strands = bool((is_strands[indices] & is_left_out).any())
+        self.kinds: Ints = np.where(is_left_out, -1, indices)
         self.columns: dict[str, Floats] = {}
         self.nodes: dict[int, ExportNode] = {}
         self.top_level_nodes: dict[int, ExportNode] = {}
@@ -62,40 +63,38 @@ class Instancer:
 
     @cached_property
     def top_level_codes(self) -> Ints:
-        """For each row, a number that it shares with the other pieces of its instance."""
+        """Gives each row a code that all the rows of one top-level instance share."""
         if reading.is_collection_instance(self.object):
             return np.zeros(len(self.keys), np.int64)
         return encoded(self.keys[:, ID], self.keys[:, OCCURRENCE])
 
     def node(self, row: int) -> ExportNode:
-        """It makes the row an object of its own, even if that is hidden from render."""
+        """Returns a row's node. The row becomes an object, even if it is hidden from render."""
         return self.nodes.setdefault(row, ExportNode())
 
     def top_level_node(self, row: int) -> ExportNode:
-        """The node that holds all the pieces of a row's instance."""
-        whole = int(self.top_level_codes[row])
-        if self._sizes[whole] == 1:
+        """Returns the node that holds all the rows of a row's top-level instance."""
+        code = int(self.top_level_codes[row])
+        if self._sizes[code] == 1:
             return self.node(row)
-        return self.top_level_nodes.setdefault(whole, ExportNode())
+        return self.top_level_nodes.setdefault(code, ExportNode())
 
     @cached_property
     def _sizes(self) -> dict[int, int]:
-        top_level_codes, counts = np.unique(
-            self.top_level_codes[self.kinds >= 0], return_counts=True
-        )
-        return dict(zip(top_level_codes.tolist(), counts.tolist(), strict=True))
+        codes, counts = np.unique(self.top_level_codes[self.kinds >= 0], return_counts=True)
+        return dict(zip(codes.tolist(), counts.tolist(), strict=True))
 
 
 def read(
-    placing: list[Any],
+    objects: list[Any],
     rendered: set[Any],
     sources: InstanceSources,
     prototypes: Prototypes,
     mesh_types: frozenset[str],
 ) -> dict[Any, Instancer]:
-    """Hidden colliders are revealed by now, so the rows include some that do not render."""
-    revealed = _read(placing, prototypes)
-    hidden = {obj: hiding.hidden_in_renders(sources(obj)) for obj in placing if obj in rendered}
+    """Reads the objects' instances, including the hidden colliders that the plan has revealed."""
+    revealed = _read(objects, prototypes)
+    hidden = {obj: hiding.hidden_in_renders(sources(obj)) for obj in objects if obj in rendered}
     with TemporaryEdits() as changes:
         hiding.hide_as_in_renders(changes, set().union(*hidden.values()))
         as_rendered = _read([obj for obj in hidden if hidden[obj]], prototypes)
@@ -110,7 +109,7 @@ def read(
 
 
 def add_missing_attributes(changes: TemporaryEdits, instancers: Iterable[Instancer]) -> None:
-    """Blender's list has none, but nodes can show those of the top-level instances."""
+    """Reads top-level instances' attributes through nodes, as the depsgraph's list has none."""
     readers = {
         each: as_points.reader_of(changes, each.object)
         for each in instancers
@@ -119,17 +118,17 @@ def add_missing_attributes(changes: TemporaryEdits, instancers: Iterable[Instanc
     for instancer, reader in readers.items():
         mesh = reader.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
         if as_points.has_instances(mesh):
-            vertices, has_one = as_points.find(as_points.codes_of(mesh), instancer.top_level_codes)
+            vertices, is_found = as_points.find(as_points.codes_of(mesh), instancer.top_level_codes)
             instancer.attributes = {
-                attribute: np.where(has_one[:, None], values[vertices], np.nan)
+                attribute: np.where(is_found[:, None], values[vertices], np.nan)
                 for attribute, values in attributes.read(mesh).items()
             }
 
 
-def _read(placing: list[Any], prototypes: Prototypes) -> dict[Any, Reading]:
+def _read(objects: list[Any], prototypes: Prototypes) -> dict[Any, Reading]:
     depsgraph = bpy.context.evaluated_depsgraph_get()
     prototypes.start_pass()
-    found = dict(zip(placing, reading.read(depsgraph, placing, prototypes), strict=True))
+    found = dict(zip(objects, reading.read(depsgraph, objects, prototypes), strict=True))
     for each in found.values():
         # A source's mesh must be copied while the source is evaluated.
         for part in each.contents.parts:
@@ -140,7 +139,7 @@ def _read(placing: list[Any], prototypes: Prototypes) -> dict[Any, Reading]:
 def _merged(
     revealed: Contents, rendered: Contents, prototypes: Prototypes
 ) -> tuple[Contents, Bools]:
-    """All the revealed rows, then the rendered ones that those lack, and which of them render."""
+    """Returns the revealed rows followed by any other rendered rows, and which rows render."""
     numbers: dict[Prototype | None, int] = {}
 
     def hashes(rows: Contents) -> Ints:
@@ -150,7 +149,7 @@ def _merged(
     old, new = hashes(revealed), hashes(rendered)
     if np.array_equal(old, new):
         return revealed, np.ones(len(old), bool)
-    # Particles choose among the members of a collection that show, so revealing one moves the rest.
+    # Particles choose among a collection's visible objects, so revealing an object moves the rest.
     missing = contents.taken(rendered, np.flatnonzero(~np.isin(new, old)))
     shown = np.concatenate([np.isin(old, new), np.ones(len(missing.kinds), bool)])
     return contents.joined([revealed, missing]), shown

@@ -1,4 +1,4 @@
-"""Plans what stands for a placer's instances: objects of their own, or batches of one mesh."""
+"""Splits an instancer's instances into separate proxy objects and batches of one mesh."""
 
 from __future__ import annotations
 
@@ -16,12 +16,12 @@ from .instancers import ExportNode, Instancer
 from .plan import FARTHEST
 from .prototypes import Prototype
 
-# A kit's pieces are worth objects of their own, but a scatter inside the kit is not.
+# In a collection instance, a prototype with more copies than this is a scatter, and is batched.
 _MAX_IN_A_COLLECTION = 100
 
 
 class ProxyObject(NamedTuple):
-    """`matrix` is (4, 4), relative to `parent`, or to the placer where that is None."""
+    """`matrix` is (4, 4), relative to `parent`, or to the instancer if `parent` is None."""
 
     name: str
     node: ExportNode
@@ -31,7 +31,7 @@ class ProxyObject(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Copies of one mesh. `matrices` (n, 4, 4) are relative to the placer."""
+    """Copies of one mesh. `matrices` (n, 4, 4) are relative to the instancer."""
 
     name: str
     node: ExportNode
@@ -58,49 +58,54 @@ def split(instancer: Instancer) -> InstanceSplit:
     world = instancer.matrices.transpose(0, 2, 1)
     rows = np.flatnonzero(instancer.kinds >= 0)
     has_prototype = np.array([prototype is not None for prototype in instancer.prototypes], bool)
-    is_sound = has_prototype[instancer.kinds[rows]] & (np.abs(world[rows]) < FARTHEST).all(
+    is_valid = has_prototype[instancer.kinds[rows]] & (np.abs(world[rows]) < FARTHEST).all(
         axis=(1, 2)
     )
-    has_lost = bool(instancer.shown[rows[~is_sound]].any()) or instancer.has_own_strands
-    rows, shown = rows[is_sound], instancer.shown
-    is_asked = np.isin(rows, list(instancer.nodes))
-    rows, is_asked = (each[shown[rows] | is_asked] for each in (rows, is_asked))
+    has_lost = bool(instancer.shown[rows[~is_valid]].any()) or instancer.has_own_strands
+    rows, shown = rows[is_valid], instancer.shown
+    has_node = np.isin(rows, list(instancer.nodes))
+    rows, has_node = (each[shown[rows] | has_node] for each in (rows, has_node))
 
-    kinds, is_collection = instancer.kinds[rows], reading.is_collection_instance(instancer.object)
+    prototype_indices, is_collection = (
+        instancer.kinds[rows],
+        reading.is_collection_instance(instancer.object),
+    )
     is_mesh = np.array(
         [bool(prototype and prototype.is_mesh) for prototype in instancer.prototypes], bool
     )
     is_light = np.array(
-        [bool(m and m.data and m.data.id_type != "MESH") for m in instancer.prototypes], bool
+        [bool(p and p.data and p.data.id_type != "MESH") for p in instancer.prototypes], bool
     )
     if is_collection:
-        is_single = is_asked | (np.bincount(kinds)[kinds] <= _MAX_IN_A_COLLECTION)
-    else:
-        # A collider's visible pieces must move with it.
-        is_single = np.isin(
-            instancer.top_level_codes[rows], instancer.top_level_codes[rows[is_asked]]
+        is_single = has_node | (
+            np.bincount(prototype_indices)[prototype_indices] <= _MAX_IN_A_COLLECTION
         )
-    is_single |= is_light[kinds] | (instancer.keys[rows, ID] == NO_ID)
-    undo = np.linalg.pinv(np.nan_to_num(transposed(instancer.object.matrix_world).T.astype(float)))
-    singles = _singles(instancer, rows[is_single], undo @ world[rows[is_single]])
-    rest, batches = rows[~is_single & is_mesh[kinds]], []
-    for kind, places in grouped(instancer.kinds[rest]):
-        prototype, members = instancer.prototypes[kind], np.sort(rest[places])
+    else:
+        # A collider's visible sub-instances must move with the collider.
+        is_single = np.isin(
+            instancer.top_level_codes[rows], instancer.top_level_codes[rows[has_node]]
+        )
+    is_single |= is_light[prototype_indices] | (instancer.keys[rows, ID] == NO_ID)
+    to_local = np.linalg.pinv(
+        np.nan_to_num(transposed(instancer.object.matrix_world).T.astype(float))
+    )
+    singles = _singles(instancer, rows[is_single], to_local @ world[rows[is_single]])
+    rest, batches = rows[~is_single & is_mesh[prototype_indices]], []
+    for prototype_index, indices in grouped(instancer.kinds[rest]):
+        prototype, members = instancer.prototypes[prototype_index], np.sort(rest[indices])
         assert prototype is not None
         columns = {
             k: v[members] for k, v in instancer.columns.items() if np.isfinite(v[members]).all()
         }
-        name, node = (
-            f"{instancer.object.name}_{prototype.name}",
-            ExportNode(dict(prototype.properties)),
-        )
+        name = f"{instancer.object.name}_{prototype.name}"
+        node = ExportNode(dict(prototype.properties))
         own = _attributes(instancer, members)
-        batches.append(Batch(name, node, prototype, undo @ world[members], columns, own))
+        batches.append(Batch(name, node, prototype, to_local @ world[members], columns, own))
     return InstanceSplit(singles, batches, has_lost)
 
 
 def listed(attribute: InstanceAttribute, values: Floats) -> list[Any]:
-    """Each row's value, as a custom property would hold it."""
+    """Returns each row's value in the form of a custom property."""
     if attribute.data_type in WHOLE_TYPES:
         plain = values.astype(bool if attribute.data_type == "BOOLEAN" else np.int64)
     else:
@@ -112,7 +117,7 @@ def listed(attribute: InstanceAttribute, values: Floats) -> list[Any]:
 def by_name(
     columns: Columns, spell: Callable[[str], str]
 ) -> dict[str, tuple[InstanceAttribute, Floats]]:
-    """Each under a name that a format allows, with a number where two would be the same."""
+    """Keys the columns by the names that `spell` gives them, and numbers names that clash."""
     found: dict[str, tuple[InstanceAttribute, Floats]] = {}
     for attribute in sorted(columns):
         free = (name for name in files.numbered(spell(attribute.name)) if name not in found)
@@ -121,7 +126,7 @@ def by_name(
 
 
 def _attributes(instancer: Instancer, rows: Ints) -> Columns:
-    """Those that any of the rows has. As in a material, the other rows get zero."""
+    """Returns the attributes that any of the rows has. The other rows get zero, as in a shader."""
     every = (
         (attribute, values[rows])
         for attribute, values in instancer.attributes.items()
@@ -136,15 +141,12 @@ def _attributes(instancer: Instancer, rows: Ints) -> Columns:
 
 def _singles(instancer: Instancer, rows: Ints, matrices: Floats) -> list[ProxyObject]:
     found, is_collection = [], reading.is_collection_instance(instancer.object)
-    top_level_codes = list(
-        grouped(np.unique(instancer.top_level_codes[rows], return_inverse=True)[1])
-    )
-    for number, places in top_level_codes:
-        members, name = (
-            dict(zip(rows[places].tolist(), matrices[places], strict=True)),
-            instancer.object.name,
-        )
-        name += "" if is_collection else f"_{number:0{len(str(len(top_level_codes)))}}"
+    by_instance = list(grouped(np.unique(instancer.top_level_codes[rows], return_inverse=True)[1]))
+    for number, indices in by_instance:
+        members = dict(zip(rows[indices].tolist(), matrices[indices], strict=True))
+        name = instancer.object.name
+        if not is_collection:
+            name += f"_{number:0{len(str(len(by_instance)))}}"
         first, top, top_matrix = next(iter(members)), None, np.eye(4)
         if not is_collection and (
             len(members) > 1 or int(instancer.top_level_codes[first]) in instancer.top_level_nodes
@@ -165,19 +167,19 @@ def _singles(instancer: Instancer, rows: Ints, matrices: Floats) -> list[ProxyOb
                 (node.attributes[attribute.name],) = listed(attribute, values)
             parent = parents.get(row)
             above = top_matrix if parent is None else members[parent]
-            holder = top if parent is None else instancer.node(parent)
-            local = matrix if holder is None else np.linalg.pinv(above) @ matrix
-            found.append(ProxyObject(f"{name}_{prototype.name}", node, prototype, holder, local))
+            parent_node = top if parent is None else instancer.node(parent)
+            local = matrix if parent_node is None else np.linalg.pinv(above) @ matrix
+            found.append(
+                ProxyObject(f"{name}_{prototype.name}", node, prototype, parent_node, local)
+            )
     return found
 
 
 def _parents(instancer: Instancer, members: dict[int, Floats]) -> dict[int, int]:
-    """By row."""
-    rows, prototypes = (
-        list(members),
-        (instancer.prototypes[instancer.kinds[row]] for row in members),
-    )
+    """Maps the row of each child among `members` to its parent's row."""
+    rows = list(members)
+    prototypes = (instancer.prototypes[instancer.kinds[row]] for row in rows)
     found = parenting.parents(
-        [m and m.source for m in prototypes], np.array(list(members.values()))
+        [each and each.source for each in prototypes], np.array(list(members.values()))
     )
     return {rows[child]: rows[parent] for child, parent in found.items()}

@@ -1,4 +1,4 @@
-"""One export, from the path to the delivered files."""
+"""Runs one export, from checking the path to delivering the files."""
 
 from __future__ import annotations
 
@@ -22,12 +22,16 @@ from .writers import fbx, gltf, usd
 
 FORMAT_VERSION = 1
 
-# Each has `why_unavailable`, `properties_in` and `write`.
+# Each writer module has `why_unavailable`, `properties_in` and `write`.
 _WRITERS: dict[str, Any] = {"gltf": gltf, "fbx": fbx, "usd": usd}
 
 
 class LevelExport(NamedTuple):
-    """`paths` starts with the level's own file. `notes` says what that could not carry."""
+    """The result of `export_level`.
+
+    `paths` lists the files written, with the level's own file first. `objects`, `instances`,
+    `shapes` and `plants` count what the level holds. `notes` says what the format could not carry.
+    """
 
     paths: list[Path]
     objects: int
@@ -37,9 +41,9 @@ class LevelExport(NamedTuple):
     notes: list[str]
 
 
-def why_unavailable(kind: str) -> str | None:
-    """Why this Blender cannot write "gltf", "fbx" or "usd", as a sentence."""
-    reason: str | None = _WRITERS[kind].why_unavailable()
+def why_unavailable(file_format: str) -> str | None:
+    """Returns a sentence on why this Blender cannot write "gltf", "fbx" or "usd", or None."""
+    reason: str | None = _WRITERS[file_format].why_unavailable()
     return reason
 
 
@@ -47,9 +51,9 @@ def export(
     scene: Any, path: Any, options: ExportOptions, collision: CollisionExport, foliage: PlantExport
 ) -> LevelExport:
     target, options = files.resolve(path), options.checked()
-    if (kind := FORMATS.get(target.suffix.lower())) is None:
+    if (file_format := FORMATS.get(target.suffix.lower())) is None:
         raise InvalidArgumentError(f"{target.name} must end in one of {', '.join(FORMATS)}.")
-    if reason := why_unavailable(kind):
+    if reason := why_unavailable(file_format):
         raise TussockError(reason)
     if bpy.context.mode != "OBJECT":
         raise TussockError("An export needs Object Mode. Switch to it first.")
@@ -59,12 +63,12 @@ def export(
         progress.on_cursor() as report,
         TemporaryEdits() as changes,
     ):
-        side_files = SideFiles(target, draft.parent, _earlier_properties(kind, target))
+        side_files = SideFiles(target, draft.parent, _earlier_properties(file_format, target))
         exported = scene.objects if options.objects is None else options.objects
         regrown = renumbering.warnings(scene, exported) if options.detail == "render" else {}
-        # The exporters add a suffix of their own to one in capitals.
+        # The exporters add a second suffix to a suffix in capitals.
         plan = ExportPlan(
-            changes, draft.with_suffix(draft.suffix.lower()), kind, options, side_files
+            changes, draft.with_suffix(draft.suffix.lower()), file_format, options, side_files
         )
         plan.properties["format_version"] = FORMAT_VERSION
         plan.keep(collision.objects_in(scene))
@@ -80,16 +84,16 @@ def export(
         temporary = TemporaryScene(plan)
         counts = len(plan.nodes), temporary.instances
         report(0.5)
-        _WRITERS[kind].write(temporary, options)
+        _WRITERS[file_format].write(temporary, options)
         plan.path.replace(draft)
         losses.of_the_written(plan, temporary.objects)
     notes = [*regrown.values(), *plan.notes, *side_files.notes]
     return LevelExport(paths, *counts, shapes.count, plants.count, list(dict.fromkeys(notes)))
 
 
-def _earlier_properties(kind: str, target: Path) -> dict[str, Any]:
-    """Tussock's own, from the file that is to be replaced. That may be no level at all."""
+def _earlier_properties(file_format: str, target: Path) -> dict[str, Any]:
+    """Reads Tussock's properties from the file to be replaced, which may not be a level at all."""
     try:
-        return dict(_WRITERS[kind].properties_in(target)) if target.is_file() else {}
+        return dict(_WRITERS[file_format].properties_in(target)) if target.is_file() else {}
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return {}

@@ -1,4 +1,4 @@
-"""The choices of an export that belong to no one feature."""
+"""The export options that belong to neither collision nor foliage."""
 
 from __future__ import annotations
 

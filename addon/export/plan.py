@@ -1,4 +1,4 @@
-"""The objects, instances and meshes that an export is to hold."""
+"""Collects the objects, instances and meshes that an export will write."""
 
 from __future__ import annotations
 
@@ -41,40 +41,40 @@ _MESH_TYPES = {
 
 
 class Chunks(NamedTuple):
-    """A mesh that is cut into objects: each face's piece, and each piece's node by its name."""
+    """A mesh that is cut into objects: each face's chunk index, and each chunk's node by name."""
 
     numbers: Ints
     nodes: dict[str, ExportNode]
 
 
 class ExportPlan:
-    """Holds Blender references, and lasts as long as its `changes`.
+    """What to export. A plan holds Blender references, so it is valid only within `changes`.
 
-    `path` is the file being drafted, and whatever is written beside it is delivered with it.
+    `path` is the file being drafted, and any file written beside `path` is delivered too.
     """
 
     def __init__(
         self,
         changes: TemporaryEdits,
         path: Path,
-        kind: str,
+        file_format: str,
         options: ExportOptions,
         side_files: SideFiles,
     ) -> None:
         context: Any = bpy.context
-        self.changes, self.path, self.format, self.scene = changes, path, kind, context.scene
+        self.changes, self.path, self.format, self.scene = changes, path, file_format, context.scene
         self.side_files, self.sources = side_files, InstanceSources()
         self.candidates = {
             o for o in context.view_layer.objects if not removal_list.is_storage_object(o)
         }
         if options.objects is not None:
             self.candidates &= set(options.objects)
-        self.options, self.mesh_types = options, _MESH_TYPES[kind]
-        # What each copied mesh was called, before Blender gave it a number.
+        self.options, self.mesh_types = options, _MESH_TYPES[file_format]
+        # Maps each copied mesh's numbered name to the original name.
         self.mesh_names: dict[str, str] = {}
-        # From Blender's axes to the file's. FBX turns its roots, and leaves each mesh as it is.
-        self.mesh_axes: Floats = Y_UP if kind == "gltf" else np.eye(3)
-        self.world_axes: Floats = np.eye(3) if kind == "usd" else Y_UP
+        # These convert Blender's axes to the file's. FBX rotates root objects, and not meshes.
+        self.mesh_axes: Floats = Y_UP if file_format == "gltf" else np.eye(3)
+        self.world_axes: Floats = np.eye(3) if file_format == "usd" else Y_UP
         self.rendered = rendered_in(context.view_layer)
         self.nodes = {obj: ExportNode() for obj in self.candidates & self.rendered}
         # Objects that are written, with no geometry, only because of their children.
@@ -82,11 +82,11 @@ class ExportPlan:
         self.instancers: dict[Any, Instancer] = {}
         # Instancers that render their instances, and not their own meshes.
         self.bare_instancers: set[Any] = set()
-        # The names of the artist's objects, which a double cannot always have.
+        # The names of the artist's objects, which their temporary copies cannot always take.
         self.names: dict[ExportNode, str] = {}
         self.properties: dict[str, Any] = {}
         self.notes: list[str] = []
-        # The meshes that stand for some objects' own, and the pieces that some are cut into.
+        # By object: the mesh that replaces the object's own, and the chunks it is cut into.
         self.meshes: dict[Any, Any] = {}
         self.pieces: dict[Any, Chunks] = {}
         self.colliders: set[ExportNode] = set()
@@ -102,18 +102,18 @@ class ExportPlan:
             render_detail.apply(changes, self.scene, self.involved())
 
     def keep(self, objects: set[Any]) -> None:
-        """Even if they are hidden from render, wherever they stand or are placed."""
+        """Exports objects even if they are hidden from render, in the scene or as instances."""
         self.changes.reveal(objects, with_collections=True)
         self.nodes = {obj: ExportNode() for obj in objects & self.candidates} | self.nodes
 
     def involved(self) -> set[Any]:
-        """The objects that the view layer may evaluate: its own, and those of no other scene."""
+        """Returns this scene's objects, their instance sources, and objects in no scene."""
         others = {o for scene in bpy.data.scenes if scene != self.scene for o in scene.objects}
-        placed = (self.sources.objects(o) for o in self.scene.objects if reading.may_instance(o))
-        return (set(bpy.data.objects) - others).union(self.scene.objects, *placed)
+        instanced = (self.sources.objects(o) for o in self.scene.objects if reading.may_instance(o))
+        return (set(bpy.data.objects) - others).union(self.scene.objects, *instanced)
 
     def read(self) -> None:
-        """After this, the features must change nothing that moves or adds instances."""
+        """Reads the objects and instances. Afterwards, no feature may move or add instances."""
         self.changes.open_eyes(filter(reading.may_instance, self.nodes))
         objects = {obj for obj in self.nodes if not reading.is_instanced_on_parent(obj)}
         broken = {o for o in objects if not np.abs(transposed(o.matrix_world)).max() < FARTHEST}
@@ -123,10 +123,10 @@ class ExportPlan:
             raise TussockError(f"There is nothing to export. {remedy}")
         self.nodes = {o: self.nodes[o] for o in sorted(objects - broken, key=lambda o: o.name_full)}
         unwritten = SURFACE_TYPES - self.mesh_types
-        placing = [obj for obj in self.nodes if reading.may_instance(obj) or obj.type in unwritten]
+        to_read = [obj for obj in self.nodes if reading.may_instance(obj) or obj.type in unwritten]
         prototypes = Prototypes(self.copy, bpy.context.evaluated_depsgraph_get())
         self.instancers = instancers.read(
-            placing, self.rendered, self.sources, prototypes, self.mesh_types
+            to_read, self.rendered, self.sources, prototypes, self.mesh_types
         )
         for obj, instancer in self.instancers.items():
             if obj.type not in self.mesh_types:
@@ -146,22 +146,21 @@ class ExportPlan:
         self.usd_writers += data.usd_writers
 
     def freeze(self, obj: Any, source: Any) -> None:
-        """Has an object written with a copy of the mesh that `source` has now."""
+        """Makes the export write `obj` with a copy of the current evaluated mesh of `source`."""
         with mesh_of(source.evaluated_get(bpy.context.evaluated_depsgraph_get())) as mesh:
             self.meshes[obj] = self.copy(mesh, obj) if mesh else None
 
-    def copy(self, mesh: Any, wearer: Any = None) -> Any:
-        """A mesh that may be changed, with any materials that `wearer` puts in place of its own."""
+    def copy(self, mesh: Any, owner: Any = None) -> Any:
+        """Returns an editable copy of a mesh, with the object-linked materials of `owner`."""
         copy = self.changes.own(mesh.copy())
         if copy.shape_keys:
-            # An evaluated mesh has them applied already. Only an object can take them off.
+            # An evaluated mesh has its shape keys applied already. Only an object can clear them.
             self.changes.new_object("Tussock Keys", copy).shape_key_clear()
         self.mesh_names[copy.name] = self.mesh_names.get(mesh.name, mesh.name)
-        for place, slot in enumerate(
-            wearer.material_slots[: len(copy.materials)] if wearer else ()
-        ):
-            if slot.link == "OBJECT":
-                copy.materials[place] = slot.material
+        if owner:
+            for index, slot in enumerate(owner.material_slots[: len(copy.materials)]):
+                if slot.link == "OBJECT":
+                    copy.materials[index] = slot.material
         return copy
 
     def node_or_parent(self, obj: Any) -> ExportNode:
@@ -173,12 +172,15 @@ class ExportPlan:
 
     @staticmethod
     def _must_be_frozen(instancer: Instancer) -> bool:
-        """Its modifiers could read something that the export changes. A skin must stay live."""
-        kinds = {each.type for each in instancer.object.modifiers if each.show_viewport}
+        """Returns whether the object's modifiers could read something that the export changes.
+
+        A skinned mesh with no instances is not frozen, because the exporter needs its armature.
+        """
+        modifier_types = {each.type for each in instancer.object.modifiers if each.show_viewport}
         particles = {each.settings.render_type for each in instancer.object.particle_systems}
         if instancer.has_instances or particles & {"OBJECT", "COLLECTION"}:
             return True
-        return "NODES" in kinds and "ARMATURE" not in kinds
+        return "NODES" in modifier_types and "ARMATURE" not in modifier_types
 
 
 def _names(objects: Iterable[Any]) -> list[str]:

@@ -1,7 +1,7 @@
 """Names the files that go beside a level, so that none replaces a file of the artist's.
 
 A level lists its side files with their digests. The next export to the same path replaces only
-those that are still as listed.
+the files whose digests still match.
 """
 
 from __future__ import annotations
@@ -16,12 +16,12 @@ from ..blender import files
 
 
 class SideFiles:
-    """`earlier` has Tussock's properties from the file at `target`, which may be anything."""
+    """`earlier` has Tussock's properties from the old file at `target`, and is not trusted."""
 
     def __init__(self, target: Path, draft_folder: Path, earlier: dict[str, Any]) -> None:
         self._target, self._draft_folder = target, draft_folder
         self.notes: list[str] = []
-        # An image that the scene reads is the artist's, even if an export made it.
+        # An image that the scene reads is the artist's, even if an export made the file.
         self._sources = {
             Path(bpy.path.abspath(image.filepath_raw, library=image.library)).resolve()
             for image in bpy.data.images
@@ -29,7 +29,7 @@ class SideFiles:
         listed = earlier.get("files")
         if not isinstance(listed, dict):
             listed = {name: _digest(target.parent / name) for name in _unlisted(target, earlier)}
-        # By path, relative to the level. Those that this export does not write stay listed.
+        # By path, relative to the level. Files that this export does not write stay listed.
         self.digests: dict[str, str] = {
             name: digest
             for name, digest in listed.items()
@@ -37,7 +37,10 @@ class SideFiles:
         }
 
     def place(self, drafted: Path, ending: str) -> str:
-        """Renames a file or folder to the level's name and `ending`, with a number if need be."""
+        """Renames a file or folder to the level's name and `ending`, and returns the new name.
+
+        The name gets a number if the usual name would replace the artist's work.
+        """
         inside = sorted(filter(Path.is_file, drafted.rglob("*"))) if drafted.is_dir() else [drafted]
         digests = {each.relative_to(drafted): _digest(each) for each in inside}
 
@@ -60,7 +63,7 @@ class SideFiles:
         return name
 
     def place_images(self, drafted: Path) -> str:
-        """Levels of one name in two formats do not share the folder."""
+        """Names the image folder by level and format, so that two formats never share a folder."""
         return self.place(drafted, f"_{self._target.suffix[1:].lower()}_textures")
 
     def properties(self) -> dict[str, Any]:
@@ -73,14 +76,14 @@ class SideFiles:
 
 
 def _unlisted(target: Path, earlier: dict[str, Any]) -> list[str]:
-    """The side files of a level from 0.1.0, which has no list."""
+    """Returns the side files of a level from 0.1.0, which does not list them."""
     names = [f"{target.stem}.bends.bin"] if "bends" in earlier else []
     is_separate = "format_version" in earlier and target.suffix.lower() == ".gltf"
     return [*names, f"{target.stem}.bin"] if is_separate else names
 
 
 def _digest(path: Path) -> str:
-    """Empty if there is no file to read."""
+    """Returns the start of a file's SHA-256, or an empty string if the file cannot be read."""
     try:
         if not path.is_file():
             return ""

@@ -1,4 +1,4 @@
-"""Makes a stage into a scene of objects that no exporter can misread."""
+"""Builds, from an export plan, a scene of plain objects that no exporter can misread."""
 
 from __future__ import annotations
 
@@ -31,31 +31,31 @@ PREFIX = "tussock_"
 NUMBER = f"{PREFIX}node"
 MAX_OBJECTS = 100_000
 
-_PIECE = "tussock_piece"
+_CHUNK = "tussock_piece"
 
 
 def _build_cut(tree: Tree) -> None:
     tree.input("Geometry", "Geometry")
-    whole = tree.node("ObjectInfo", {"Object": tree.input("Object", "Object")})["Geometry"]
+    uncut = tree.node("ObjectInfo", {"Object": tree.input("Object", "Object")})["Geometry"]
     inputs = {
-        0: whole,
-        "Selection": f.named(tree, _PIECE, "INT").equals(tree.input("Piece", "Int")),
+        0: uncut,
+        "Selection": f.named(tree, _CHUNK, "INT").equals(tree.input("Piece", "Int")),
     }
     cut = tree.node("SeparateGeometry", inputs, domain="FACE")[0]
-    tree.output("Geometry", "Geometry", f.without(cut, _PIECE))
+    tree.output("Geometry", "Geometry", f.without(cut, _CHUNK))
 
 
 _CUT = NodeGroupSpec("export cut", 1, ".Tussock Cut", _build_cut)
 
 
 class TemporaryScene:
-    """`objects` has each node's object. `batches` still need their copies, from the format."""
+    """`objects` maps each node to its object. The writer adds the instances in `batches`."""
 
     def __init__(self, plan: ExportPlan) -> None:
         self.plan, self._changes = plan, plan.changes
         self.batches: list[Batch] = []
         self._unnamed: list[Any] = []
-        # Not written, but their materials are, on their pieces.
+        # Objects that are cut into chunks. Only the chunks are written, with these materials.
         self._uncut: list[Any] = []
         splits = {o: instances.split(each) for o, each in plan.instancers.items()}
         refuse_past_the_limit(len(plan.nodes) + sum(len(each.proxies) for each in splits.values()))
@@ -75,8 +75,8 @@ class TemporaryScene:
                 plan.meshes[obj] = None
                 plan.pieces.pop(obj, None)
         self.objects = objects.gather(plan)
-        for obj, pieces in plan.pieces.items():
-            self._add_pieces(self.objects[plan.nodes[obj]], plan.meshes[obj], pieces)
+        for obj, chunks in plan.pieces.items():
+            self._add_chunks(self.objects[plan.nodes[obj]], plan.meshes[obj], chunks)
         for obj, split in splits.items():
             self._add_proxies(self.objects[plan.nodes[obj]], split)
 
@@ -102,7 +102,10 @@ class TemporaryScene:
             self._changes.set_key(obj, NUMBER, number)
 
     def write_properties(self) -> None:
-        """As custom properties. Those are signed and flat, so a list or a word becomes JSON."""
+        """Stores the nodes' properties as custom properties.
+
+        Custom properties are signed and flat, so a list or a 32-bit filter word becomes JSON.
+        """
         for node, obj in self.objects.items():
             for key, value in node.properties.items():
                 self._changes.set_key(obj, PREFIX + key, flat(value))
@@ -147,22 +150,22 @@ class TemporaryScene:
             self.add(batch.name, None, instancer, batch.node)
         self.batches += split.batches
 
-    def _add_pieces(self, parent: Any, mesh: Any, pieces: Chunks) -> None:
+    def _add_chunks(self, parent: Any, mesh: Any, chunks: Chunks) -> None:
         changes = self._changes
-        whole, group = changes.new_object("Tussock Whole", mesh), changes.group(_CUT)
-        self._uncut.append(whole)
-        numbers = mesh.attributes.new(_PIECE, "INT", "FACE").data
-        mesh_arrays.write(numbers, "value", pieces.numbers, np.int32)
-        for number, (name, node) in enumerate(pieces.nodes.items()):
-            piece = self.objects[node] = changes.new_object(
+        uncut, group = changes.new_object("Tussock Uncut", mesh), changes.group(_CUT)
+        self._uncut.append(uncut)
+        numbers = mesh.attributes.new(_CHUNK, "INT", "FACE").data
+        mesh_arrays.write(numbers, "value", chunks.numbers, np.int32)
+        for number, (name, node) in enumerate(chunks.nodes.items()):
+            chunk = self.objects[node] = changes.new_object(
                 name, changes.own(bpy.data.meshes.new(name))
             )
-            piece.parent = parent
-            changes.add_modifier(piece, group, {"Object": whole, "Piece": number})
+            chunk.parent = parent
+            changes.add_modifier(chunk, group, {"Object": uncut, "Piece": number})
             if mesh.has_custom_normals and "custom_normal" not in mesh.attributes:
-                # Nodes drop them where they are not yet an attribute.
-                transfer = piece.modifiers.new("Normals", "DATA_TRANSFER")
-                transfer.object, transfer.use_object_transform = whole, False
+                # Nodes drop custom normals in versions where those are not an attribute.
+                transfer = chunk.modifiers.new("Normals", "DATA_TRANSFER")
+                transfer.object, transfer.use_object_transform = uncut, False
                 transfer.use_loop_data, transfer.data_types_loops = True, {"CUSTOM_NORMAL"}
                 transfer.loop_mapping = "NEAREST_POLY"
 
@@ -172,7 +175,7 @@ def refuse_past_the_limit(count: int) -> None:
         raise TussockError(
             f"That would write {count:,} separate objects, and the most is {MAX_OBJECTS:,}. "
             "Export a part of the level. glTF and USD need no object for a scattered plant that "
-            "is no collider."
+            "is not a collider."
         )
 
 

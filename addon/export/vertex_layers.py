@@ -1,4 +1,4 @@
-"""Puts data on a mesh as a colour and UV sets, so that each exporter writes the very numbers."""
+"""Puts data on a mesh as a colour and UV sets, so that each exporter writes the exact values."""
 
 from __future__ import annotations
 
@@ -16,33 +16,35 @@ COLOR_ATTRIBUTE = "_TUSSOCK"
 _NAME = "Tussock"
 
 
-def add(mesh: Any, kind: str, options: ExportOptions, color: Floats, uvs: Floats) -> dict[str, int]:
-    """`color` is (v, 3) and `uvs` is (v, 2 * sets). Returns the sets that they start at."""
+def add(
+    mesh: Any, file_format: str, options: ExportOptions, color: Floats, uvs: Floats
+) -> dict[str, int]:
+    """Adds `color` (v, 3) and `uvs` (v, 2 * sets), and returns the indices of their first sets."""
     corners = mesh_arrays.read(mesh.attributes[".corner_vert"].data, "value", 1, np.int32)[:, 0]
     for number in range(len(mesh.uv_layers), options.first_uv):
         mesh.attributes.new(f"UVMap{number or ''}", "FLOAT2", "CORNER")
     first = len(mesh.uv_layers)
     for number in range(uvs.shape[1] // 2):
         pairs = uvs[:, 2 * number : 2 * number + 2].astype(np.float32)
-        if kind == "gltf":
+        if file_format == "gltf":
             # The exporter flips V.
             pairs[:, 1] = 1 - pairs[:, 1]
         layer = mesh.attributes.new(f"{_NAME}{number}", "FLOAT2", "CORNER")
         layer.data.foreach_set("vector", pairs.take(corners, 0).ravel())
     if not mesh.uv_layers.active:
         mesh.uv_layers.active_index, mesh.uv_layers[0].active_render = 0, True
-    if kind == "gltf":
+    if file_format == "gltf":
         layer = mesh.attributes.new(COLOR_ATTRIBUTE, "FLOAT_VECTOR", "POINT")
         layer.data.foreach_set("vector", color.astype(np.float32).ravel())
         return {"uv_set": first}
     own = _take_colors(mesh) if options.color_first else []
-    place, layer = len(mesh.color_attributes), mesh.attributes.new(_NAME, "FLOAT_COLOR", "POINT")
+    index, layer = len(mesh.color_attributes), mesh.attributes.new(_NAME, "FLOAT_COLOR", "POINT")
     rgba = np.column_stack([color, np.ones(len(color))]).astype(np.float32).ravel()
-    # FBX gets the artist's colours in sRGB, so that is where the data must have its values.
-    layer.data.foreach_set("color_srgb" if kind == "fbx" else "color", rgba)
+    # The FBX exporter writes colours in sRGB, so the data's values must be the sRGB values.
+    layer.data.foreach_set("color_srgb" if file_format == "fbx" else "color", rgba)
     for name, data_type, domain, values in own:
         mesh.attributes.new(name, data_type, domain).data.foreach_set("color", values.ravel())
-    return {"uv_set": first, "color_set": place}
+    return {"uv_set": first, "color_set": index}
 
 
 def _take_colors(mesh: Any) -> list[tuple[str, str, str, Floats]]:

@@ -1,4 +1,4 @@
-"""What Geometry Nodes store on instances arrives with each of them."""
+"""The attributes that Geometry Nodes store on instances are exported with each instance."""
 
 import json
 
@@ -18,13 +18,15 @@ XS = [0, 1, 2, 3]
 READS_NESTED = hasattr(bpy.types.Object, "evaluated_geometry")
 
 
-def store(scatter, name, kind, value):
+def store(scatter, name, data_type, value):
     tree = scatter.modifiers[0].node_group
     result = tree.nodes["Group Output"].inputs[0]
     inputs = {0: result.links[0].from_socket, "Name": name, "Value": value(tree)}
     feed(
         result,
-        node(tree, "GeometryNodeStoreNamedAttribute", inputs, domain="INSTANCE", data_type=kind),
+        node(
+            tree, "GeometryNodeStoreNamedAttribute", inputs, domain="INSTANCE", data_type=data_type
+        ),
     )
 
 
@@ -94,9 +96,9 @@ def test_values_stay_with_their_instances_after_a_removal_and_on_colliders(picke
 
 
 def test_the_innermost_value_counts_in_a_nested_scatter_or_its_loss_is_noted(export):
-    kit = scenery.kit("Patch")
-    tinted(home=kit)
-    outer = scenery.scatter_at("Patches", [(0, 0, 0), (0, 5, 0)], kit)
+    collection = scenery.kit("Patch")
+    tinted(home=collection)
+    outer = scenery.scatter_at("Patches", [(0, 0, 0), (0, 5, 0)], collection)
     store(outer, "age", "INT", lambda _: 9)
     store(outer, "patch", "INT", lambda tree: node(tree, "GeometryNodeInputIndex"))
     result = export()

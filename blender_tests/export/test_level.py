@@ -20,7 +20,7 @@ def as_json(world, tmp_path, **options):
 
 
 def nodes_in(path):
-    """Each node's name, place and properties, from either format."""
+    """Lists each node's name, location and properties, from glTF or FBX."""
     if path.suffix != ".fbx":
         gltf = Gltf(path)
         return [(p.name, p.location, p.extras) for p in gltf.placed] + [
@@ -53,8 +53,10 @@ def test_every_shape_has_its_node_with_the_words_of_the_json(world, export, tmp_
         for field in "group", "simulation", "query", "trigger":
             assert found[f"tussock_{field}"] == shape[field]
         assert (found["tussock_shape"], found["tussock_body"]) == (shape["type"], actor["body"])
-        places = [place for _, place, each in nodes if each.get("tussock_actor") == actor["id"]]
-        assert any(np.allclose(place, actor["position"], atol=1e-4) for place in places)
+        locations = [
+            location for _, location, each in nodes if each.get("tussock_actor") == actor["id"]
+        ]
+        assert any(np.allclose(location, actor["position"], atol=1e-4) for location in locations)
     assert shapes["Hero"]["tussock_query"][0] == 2**31
     assert [f["tussock_groups"] for _, _, f in nodes if "tussock_groups" in f] == [
         document["groups"]
@@ -74,12 +76,12 @@ def test_hidden_colliders_are_kept_and_other_hidden_things_are_not(world, export
     cutter = scenery.cube("Cutter", (0, 0, 3))
     scenery.cube("Child").parent, cutter.hide_render = cutter, True
     scenery.cube("Spare").hide_render = True
-    kit = scenery.kit("Kit")
-    scenery.cube("Wall", collection=kit).hide_viewport = True
-    scenery.cube("Guide", collection=kit).hide_render = True
-    hull = collider(world, "Hull", inside=kit)
+    collection = scenery.kit("Kit")
+    scenery.cube("Wall", collection=collection).hide_viewport = True
+    scenery.cube("Guide", collection=collection).hide_render = True
+    hull = collider(world, "Hull", inside=collection)
     hull.hide_render = hull.hide_viewport = True
-    scenery.place("Placed", kit)
+    scenery.place("Placed", collection)
     found = {
         key: each for key, _, each in nodes_in(export(name).paths[0]) if key not in ("", "Tussock")
     }
@@ -97,18 +99,20 @@ def test_hidden_colliders_are_kept_and_other_hidden_things_are_not(world, export
 
 
 def placements():
-    """Every way that Blender places things."""
-    kit, outer = scenery.kit("Kit"), scenery.kit("Outer")
-    post = scenery.cube("Post", (1, 0, 0), 0.5, kit)
+    """Builds a scene with every type of instancing that Blender has."""
+    collection, outer = scenery.kit("Kit"), scenery.kit("Outer")
+    post = scenery.cube("Post", (1, 0, 0), 0.5, collection)
     post.modifiers.new("Twice", "ARRAY").relative_offset_displace = 0, 0, 1.5
-    post.rotation_euler, kit.instance_offset = (0.3, 0, 0.5), (0.5, 0, 0)
-    scenery.cube("Cap", (0, 1, 2), 0.3, kit).parent = post
-    scenery.add("Lamp", bpy.data.lights.new("Lamp", "POINT"), collection=kit)
-    for place in range(2):
-        scenery.place(f"Inner{place}", kit, (0, 4 * place, 0), outer).rotation_euler.z = place
+    post.rotation_euler, collection.instance_offset = (0.3, 0, 0.5), (0.5, 0, 0)
+    scenery.cube("Cap", (0, 1, 2), 0.3, collection).parent = post
+    scenery.add("Lamp", bpy.data.lights.new("Lamp", "POINT"), collection=collection)
+    for index in range(2):
+        scenery.place(
+            f"Inner{index}", collection, (0, 4 * index, 0), outer
+        ).rotation_euler.z = index
     scenery.place("Placed", outer, (10, 0, 0)).scale = -2, 2, 2
     ground = scenery.terrain("Ground", 3, 6)
-    scenery.scatter_over(ground, 0.2, kit)
+    scenery.scatter_over(ground, 0.2, collection)
     ground.parent = scenery.add("Root", location=(0, -20, 1))
     grid = scenery.quad("Grid", (-10, 0, 0))
     scenery.ball("Bead", radius=0.2, detail=1).parent, grid.instance_type = grid, "VERTS"
@@ -129,7 +133,7 @@ def placements():
 
 
 @pytest.mark.parametrize("name", ["a.glb", "a.fbx"])
-def test_everything_that_is_placed_arrives_once_and_in_its_place(export, name):
+def test_every_object_and_instance_arrives_once_at_its_location(export, name):
     placements()
     wanted, result = gardens.vertices(), export(name)
     assert result.notes == []
@@ -148,11 +152,11 @@ def test_everything_that_is_placed_arrives_once_and_in_its_place(export, name):
     assert len(found) == len(wanted)
 
 
-def test_a_scattered_body_holds_its_visible_pieces(world, export):
-    kit = scenery.kit("Barrel")
-    scenery.cube("Staves", collection=kit)
-    collider(world, "Hull", inside=kit, location=(0, 0, 1), shape="box").hide_render = True
-    scatter = scenery.scatter_at("Barrels", [(0, 0, 0), (5, 0, 0)], kit)
+def test_a_scattered_body_holds_its_visible_sub_instances(world, export):
+    collection = scenery.kit("Barrel")
+    scenery.cube("Staves", collection=collection)
+    collider(world, "Hull", inside=collection, location=(0, 0, 1), shape="box").hide_render = True
+    scatter = scenery.scatter_at("Barrels", [(0, 0, 0), (5, 0, 0)], collection)
     world.assign(scatter, "Default", "dynamic")
     gltf = Gltf(export().paths[0])
     bodies = {each.name: each.parents[-1].extras["tussock_actor"] for each in gltf.with_meshes()}
@@ -202,13 +206,13 @@ def test_animation_is_carried_or_reported(export):
     assert np.allclose(moves[[0, -1]], [(0, 0, 0), (0, 0, 4)])
 
 
-def test_a_linked_kit_with_foliage_is_exported(world, export, tmp_path):
-    kit = levels.collection("Kit")
-    api.add_foliage(gardens.into(kit, plants.blades("Grass", [(0, 0, 0)])))
-    collider(world, "Rock", inside=kit).hide_viewport = True
-    bpy.data.libraries.write(str(tmp_path / "kit.blend"), {kit})
+def test_a_linked_collection_with_foliage_is_exported(world, export, tmp_path):
+    collection = levels.collection("Kit")
+    api.add_foliage(gardens.into(collection, plants.blades("Grass", [(0, 0, 0)])))
+    collider(world, "Rock", inside=collection).hide_viewport = True
+    bpy.data.libraries.write(str(tmp_path / "library.blend"), {collection})
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    with bpy.data.libraries.load(str(tmp_path / "kit.blend"), link=True) as (_, wanted):
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, wanted):
         wanted.collections = ["Kit"]
     bpy.context.scene.collection.children.link(wanted.collections[0])
     scenery.place("Placed", wanted.collections[0], (5, 0, 0))

@@ -42,7 +42,7 @@ def color_of(image):
 
 
 def colors_in(result):
-    """Of each material's image. Reading an FBX file replaces the scene."""
+    """Maps each exported material to its image's color. Reading FBX replaces the scene."""
     path = result.paths[0]
     if path.suffix == ".fbx":
         gardens.import_fbx(path)
@@ -88,16 +88,16 @@ def test_images_of_one_name_stay_apart_and_no_source_changes(export, tmp_path, n
 
 
 def test_fbx_embeds_a_linked_image_whose_path_is_relative(export, tmp_path):
-    textured("Rock", png(tmp_path / "kit/albedo.png", RED))
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "kit/kit.blend"))
+    textured("Rock", png(tmp_path / "library/albedo.png", RED))
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "library/rocks.blend"))
     bpy.ops.file.make_paths_relative()
     bpy.ops.wm.save_mainfile()
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    with bpy.data.libraries.load(str(tmp_path / "kit/kit.blend"), link=True) as (_, linked):
+    with bpy.data.libraries.load(str(tmp_path / "library/rocks.blend"), link=True) as (_, linked):
         linked.objects = ["Rock"]
     bpy.context.scene.collection.objects.link(linked.objects[0])
     result = export("level.fbx")
-    shutil.rmtree(tmp_path / "kit")
+    shutil.rmtree(tmp_path / "library")
     assert colors_in(result) == {"Rock": RED}
 
 
@@ -153,7 +153,7 @@ def test_data_files_keep_their_names_unless_another_file_has_them(export, tmp_pa
     grass = api.add_foliage(plants.blades("Grass", [(0, 0, 0)])).object
     usual = export(name, **options).paths
     assert "level.bends.bin" in [path.name for path in usual]
-    # An export without the bends does not forget that they are this level's.
+    # An export without the bends still lists their file as this level's.
     export(name)
     wind.field.strength, grass.data.vertices[0].co.x = 3, 0.1
     assert export(name, **options)[::5] == (usual, [])
@@ -218,12 +218,12 @@ def writers(tmp_path):
     }
 
 
-def written_and_then_outdated(world, tmp_path, kind):
-    """Every file of the next export differs."""
+def written_and_then_outdated(world, tmp_path, writer):
+    """Exports, then changes the scene so that every file of the next export differs."""
     wind, grass = plants.wind(), plants.blades("Grass", plants.grid(2, 1))
     api.add_foliage(grass)
     image = textured("Wall", scenery.image("Stone", [[RED]]))
-    write = writers(tmp_path)[kind]
+    write = writers(tmp_path)[writer]
     paths = write().paths
     wind.rotation_euler.z, grass.data.vertices[0].co.x, image.pixels = 1, 0.2, BLUE
     wind.field.strength = 2
@@ -231,9 +231,9 @@ def written_and_then_outdated(world, tmp_path, kind):
     return write, paths
 
 
-@pytest.mark.parametrize("kind", ["json", "gltf", "bake"])
-def test_one_read_only_file_stops_all_from_being_replaced(world, tmp_path, kind):
-    write, paths = written_and_then_outdated(world, tmp_path, kind)
+@pytest.mark.parametrize("writer", ["json", "gltf", "bake"])
+def test_one_read_only_file_stops_all_from_being_replaced(world, tmp_path, writer):
+    write, paths = written_and_then_outdated(world, tmp_path, writer)
     before = contents(tmp_path)
     for path in paths:
         path.chmod(0o444)
@@ -257,11 +257,11 @@ _locked = []
 
 
 def _refuse_as_windows_does(event, arguments):
-    """It cannot replace or move a file that is mapped, or that another program has open."""
+    """Windows cannot replace or move a file that is mapped, or that another program has open."""
     if _locked and event in ("os.rename", "os.remove", "open"):
         if event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
             return
-        paths = {str(each) for each in arguments[: 1 + (event == "os.rename")]}
+        paths = {str(each) for each in arguments[: 2 if event == "os.rename" else 1]}
         is_locked = event != "open" and not paths.isdisjoint(_locked)
         if is_locked or any(each in Path("/proc/self/maps").read_text() for each in paths):
             raise PermissionError(13, "The process cannot access the file")
@@ -279,9 +279,9 @@ def locked(path):
         _locked.clear()
 
 
-@pytest.mark.parametrize("kind", ["json", "gltf", "bake"])
-def test_a_file_that_cannot_be_moved_leaves_every_old_file_in_place(world, tmp_path, kind):
-    write, paths = written_and_then_outdated(world, tmp_path, kind)
+@pytest.mark.parametrize("writer", ["json", "gltf", "bake"])
+def test_a_file_that_cannot_be_moved_leaves_every_old_file_in_place(world, tmp_path, writer):
+    write, paths = written_and_then_outdated(world, tmp_path, writer)
     before = contents(tmp_path)
     for path in paths:
         with locked(path), pytest.raises(api.TussockError, match=f"{path.name}.*cannot access"):

@@ -16,7 +16,7 @@ from ..temporary_scene import PREFIX, TemporaryScene, flat, refuse_past_the_limi
 from . import operators
 
 _OPERATOR = "export_scene.fbx"
-# A user property that holds text: its name, type, label and flags, and then its value's length.
+# Matches a text user property: the name, type, label and flags, and then the value's length.
 _PROPERTY = re.compile(rb"tussock_(files|bends)S.{4}KStringS.{4}S.{4}[A+]*US(.{4})", re.DOTALL)
 
 
@@ -25,7 +25,7 @@ def why_unavailable() -> str | None:
 
 
 def properties_in(path: Path) -> dict[str, Any]:
-    """Only those that tell of side files."""
+    """Reads the properties that list an FBX file's side files."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         found = [(m[1], m.end(), int.from_bytes(m[2], "little")) for m in _PROPERTY.finditer(data)]
         return {key.decode(): json.loads(data[at : at + length]) for key, at, length in found}
@@ -36,10 +36,10 @@ def write(temporary: TemporaryScene, options: ExportOptions) -> None:
         len(temporary.objects) + sum(len(batch.matrices) for batch in temporary.batches)
     )
     for batch in temporary.batches:
-        holder, digits = temporary.objects[batch.node], len(str(len(batch.matrices)))
+        parent, digits = temporary.objects[batch.node], len(str(len(batch.matrices)))
         attributes = batch.listed_attributes()
         for row, matrix in enumerate(batch.matrices.tolist()):
-            copy = temporary.add(f"{holder.name[:50]}_{row:0{digits}}", batch.prototype, holder)
+            copy = temporary.add(f"{parent.name[:50]}_{row:0{digits}}", batch.prototype, parent)
             copy.matrix_parent_inverse = Matrix(matrix)
             for name, values in batch.columns.items():
                 copy[PREFIX + name] = flat(values[row].tolist())

@@ -52,7 +52,10 @@ def write(temporary: TemporaryScene, options: ExportOptions) -> None:
     if metres_per_unit(plan.scene) != 1:
         plan.notes.append("glTF takes a unit to be a metre, so the scene's Unit Scale is lost.")
     if is_packed:
-        plan.note("GPU instancing holds floats, which round the large numbers in", _huge(temporary))
+        plan.note(
+            "GPU instancing holds floats, which round the large numbers in",
+            _attributes_too_large(temporary),
+        )
     for batch in temporary.batches:
         temporary.add(batch.prototype.name, batch.prototype, temporary.objects[batch.node])
     temporary.number_nodes()
@@ -62,7 +65,7 @@ def write(temporary: TemporaryScene, options: ExportOptions) -> None:
             plan.path,
             export_format="GLB" if plan.path.suffix == ".glb" else "GLTF_SEPARATE",
             use_active_scene=True,
-            # Without this, it follows children into other scenes.
+            # Without this, the exporter follows children into other scenes.
             use_selection=True,
             export_texture_dir=IMAGE_FOLDER,
             export_apply=True,
@@ -129,7 +132,7 @@ def _list_extension(content: dict[str, Any], key: str, name: str) -> None:
     content[key] = list(dict.fromkeys([*content.get(key, ()), name]))
 
 
-def _huge(temporary: TemporaryScene) -> Iterator[str]:
+def _attributes_too_large(temporary: TemporaryScene) -> Iterator[str]:
     for batch in temporary.batches:
         for attribute, values in batch.attributes.items():
             if attribute.data_type in WHOLE_TYPES and abs(values).max() > 2**24:
@@ -137,7 +140,7 @@ def _huge(temporary: TemporaryScene) -> Iterator[str]:
 
 
 def _name_color(content: dict[str, Any], mesh: dict[str, Any], is_first: bool) -> int | None:
-    """Turns the data's attribute into a colour set, and gives that set's number."""
+    """Turns the data's attribute into a colour set, and returns the set's index."""
     every = [
         each["attributes"] for each in mesh["primitives"] if COLOR_ATTRIBUTE in each["attributes"]
     ]
@@ -150,16 +153,19 @@ def _name_color(content: dict[str, Any], mesh: dict[str, Any], is_first: bool) -
         for each in every
     )
     count = max(sum(name.startswith("COLOR_") for name in each) for each in every)
-    place = 0 if is_padding or is_first else count
+    index = 0 if is_padding or is_first else count
     for attributes in every:
         data = attributes.pop(COLOR_ATTRIBUTE)
         sets = [attributes.get(f"COLOR_{number}", data) for number in range(count)]
-        sets[place : place + is_padding] = [data]
+        if is_padding:
+            sets[index] = data
+        else:
+            sets.insert(index, data)
         attributes |= {f"COLOR_{number}": each for number, each in enumerate(sets)}
-    return place
+    return index
 
 
-def _pack(file: GltfFile, drawn: dict[str, Any], _holder: dict[str, Any], batch: Batch) -> None:
+def _pack(file: GltfFile, drawn: dict[str, Any], _parent: dict[str, Any], batch: Batch) -> None:
     arrays = {name.upper(): values for name, values in _transforms(batch).items()}
     arrays |= {f"_{PREFIX}{name}".upper(): values for name, values in batch.columns.items()}
     arrays |= {f"_{name}": each[1] for name, each in by_name(batch.attributes, str.upper).items()}
@@ -169,7 +175,7 @@ def _pack(file: GltfFile, drawn: dict[str, Any], _holder: dict[str, Any], batch:
         _list_extension(file.content, key, _INSTANCING)
 
 
-def _unpack(file: GltfFile, drawn: dict[str, Any], holder: dict[str, Any], batch: Batch) -> None:
+def _unpack(file: GltfFile, drawn: dict[str, Any], parent: dict[str, Any], batch: Batch) -> None:
     def rows(arrays: dict[str, Floats]) -> Iterator[dict[str, Any]]:
         lists = {name: values.astype(float).round(7).tolist() for name, values in arrays.items()}
         return ({k: each[row] for k, each in lists.items()} for row in range(len(batch.matrices)))
@@ -185,14 +191,14 @@ def _unpack(file: GltfFile, drawn: dict[str, Any], holder: dict[str, Any], batch
         for node, value in zip(made, values, strict=True):
             node["extras"][name] = value
     drawn.update(made[0])
-    holder["children"] += range(len(nodes), len(nodes) + len(made) - 1)
+    parent["children"] += range(len(nodes), len(nodes) + len(made) - 1)
     nodes += made[1:]
 
 
 def _transforms(batch: Batch) -> dict[str, Floats]:
     frames, scales, _ = rotations.decomposed(Y_UP @ batch.matrices[:, :3, :3] @ Y_UP.T)
-    places = batch.matrices[:, :3, 3] @ Y_UP.T
-    return {"translation": places, "rotation": rotations.quaternions(frames), "scale": scales}
+    positions = batch.matrices[:, :3, 3] @ Y_UP.T
+    return {"translation": positions, "rotation": rotations.quaternions(frames), "scale": scales}
 
 
 def _prefixed(properties: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A glTF file that Blender has written, opened to add to it."""
+"""Opens a glTF file that Blender has written, so that more data can be added."""
 
 from __future__ import annotations
 
@@ -30,7 +30,8 @@ class GltfFile:
         self._path, data = path, memoryview(path.read_bytes())
         self._is_binary = bytes(data[:4]) == b"glTF"
         length = struct.unpack_from("<I", data, 12)[0] if self._is_binary else len(data)
-        self.content: dict[str, Any] = json.loads(bytes(data[20 * self._is_binary :][:length]))
+        start = 20 if self._is_binary else 0
+        self.content: dict[str, Any] = json.loads(bytes(data[start : start + length]))
         buffer = next(iter(self.content.get("buffers", ())), None)
         self._beside = (
             path.with_name(unquote(buffer["uri"])) if buffer and "uri" in buffer else None
@@ -38,19 +39,19 @@ class GltfFile:
         self._data = bytearray(self._beside.read_bytes() if self._beside else data[28 + length :])
 
     def add_accessor(self, values: Floats) -> int:
-        """For (n, 1) to (n, 4) numbers."""
+        """Appends (n, 1) to (n, 4) values as floats, and returns the accessor's index."""
         views, accessors = self.content["bufferViews"], self.content["accessors"]
         self._data += bytes(-len(self._data) % 4)
         views.append({"buffer": 0, "byteOffset": len(self._data), "byteLength": values.size * 4})
         self._data += values.astype("<f4").tobytes()
         self.content["buffers"][0]["byteLength"] = len(self._data)
-        kind = f"VEC{values.shape[1]}" if values.shape[1] > 1 else "SCALAR"
-        shape = {"count": len(values), "type": kind, "componentType": _FLOAT}
+        accessor_type = f"VEC{values.shape[1]}" if values.shape[1] > 1 else "SCALAR"
+        shape = {"count": len(values), "type": accessor_type, "componentType": _FLOAT}
         accessors.append(shape | {"bufferView": len(views) - 1})
         return len(accessors) - 1
 
     def place_side_files(self, side_files: SideFiles) -> None:
-        """Call it once the data is complete."""
+        """Names the .bin file and the image folder. The binary data must be complete by now."""
         if self._beside:
             self._beside.write_bytes(self._data)
             self.content["buffers"][0]["uri"] = quote(side_files.place(self._beside, ".bin"))
@@ -71,5 +72,6 @@ class GltfFile:
             raise OSError(0, "a .glb file cannot be over 4 GiB")
         with self._path.open("wb") as file:
             file.write(struct.pack("<4s2I", b"glTF", 2, size))
-            for kind, data in chunks.items():
-                file.writelines([struct.pack("<I4s", len(data), kind), data] if data else [])
+            for chunk_type, data in chunks.items():
+                if data:
+                    file.writelines([struct.pack("<I4s", len(data), chunk_type), data])

@@ -11,7 +11,7 @@ from ...core.errors import TussockError
 
 
 def exists(name: str) -> bool:
-    """`name` is an operator's, such as "wm.usd_export"."""
+    """Returns whether Blender has an operator, such as "wm.usd_export"."""
     try:
         _operator(name).get_rna_type()
     except KeyError:
@@ -20,7 +20,7 @@ def exists(name: str) -> bool:
 
 
 def run(name: str, path: Path, **settings: Any) -> None:
-    """A setting that this version lacks is left out."""
+    """Runs an export operator, without the settings that this version of Blender lacks."""
     operator = _operator(name)
     known = operator.get_rna_type().properties.keys()
     try:

@@ -42,11 +42,11 @@ _PRIMVARS: dict[str, tuple[str, str, type]] = {
 
 
 def pxr(module: str) -> Any:
-    """One of OpenUSD's modules. Raises `ImportError` where Blender has none."""
+    """Imports an OpenUSD module. Raises `ImportError` if Blender was built without USD."""
     try:
         return import_module(f"pxr.{module}")
     except ImportError:
-        # The bpy wheel keeps it off the path until it is asked.
+        # The bpy wheel keeps pxr off sys.path until this call.
         getattr(bpy.utils, "expose_bundled_modules", lambda: None)()
         return import_module(f"pxr.{module}")
 
@@ -60,21 +60,23 @@ def why_unavailable() -> str | None:
     return "This Blender was built without USD's Python module. Use one from blender.org, or glTF."
 
 
-def put(prim: Any, name: str, kind: str, value: Any, is_uniform: bool = False) -> None:
-    """An attribute of a prim in a layer. `kind` is its type as a .usda file spells it."""
+def put(prim: Any, name: str, type_name: str, value: Any, is_uniform: bool = False) -> None:
+    """Sets an attribute of a prim in a layer. `type_name` is spelled as in a .usda file."""
     sdf = pxr("Sdf")
     variability = sdf.VariabilityUniform if is_uniform else sdf.VariabilityVarying
     known = prim.attributes.get(name)
-    spec = known or sdf.AttributeSpec(prim, name, sdf.ValueTypeNames.Find(kind), variability)
+    spec = known or sdf.AttributeSpec(prim, name, sdf.ValueTypeNames.Find(type_name), variability)
     spec.default = value
 
 
-def vectors(values: Any, kind: str = "Vec3f") -> Any:
-    return getattr(pxr("Vt"), f"{kind}Array").FromNumpy(np.ascontiguousarray(values, np.float32))
+def vectors(values: Any, type_name: str = "Vec3f") -> Any:
+    return getattr(pxr("Vt"), f"{type_name}Array").FromNumpy(
+        np.ascontiguousarray(values, np.float32)
+    )
 
 
 def properties_in(path: Path) -> dict[str, Any]:
-    """Only those that tell of side files."""
+    """Reads the properties that list a USD file's side files."""
     try:
         layer = pxr("Sdf").Layer.OpenAsAnonymous(str(path))
     except pxr("Tf").ErrorException:
@@ -88,7 +90,7 @@ def write(temporary: TemporaryScene, options: ExportOptions) -> None:
     plan = temporary.plan
     for batch in temporary.batches:
         temporary.add(batch.prototype.name, batch.prototype, temporary.objects[batch.node])
-    _part_from_parents(temporary)
+    _rename_clashes_with_parents(temporary)
     temporary.number_nodes()
     temporary.write_properties()
     # An open binary layer keeps its file mapped, and Windows cannot replace such a file.
@@ -97,13 +99,13 @@ def write(temporary: TemporaryScene, options: ExportOptions) -> None:
         operators.run(
             _OPERATOR,
             unfinished,
-            # A render's evaluation would leave out the colliders that are hidden from it.
+            # A render's evaluation would leave out the colliders that are hidden from render.
             evaluation_mode="VIEWPORT",
             root_prim_path=ROOT,
             export_custom_properties=True,
             export_animation=options.animation,
             export_textures=True,
-            # The default writes the cage, and leaves subdividing to the reader.
+            # The default writes the base mesh, and leaves subdividing to the reader.
             export_subdivision="TESSELLATE",
             # A curve's surface is written as a mesh, which is what a game draws.
             export_curves=False,
@@ -119,8 +121,8 @@ def write(temporary: TemporaryScene, options: ExportOptions) -> None:
     unfinished.unlink()
 
 
-def _part_from_parents(temporary: TemporaryScene) -> None:
-    """Blender would write a child and its parent's data as one prim, if USD spells them alike."""
+def _rename_clashes_with_parents(temporary: TemporaryScene) -> None:
+    """Renames a child or its parent's data if USD spells both alike, which would merge them."""
     for obj in temporary.objects.values():
         data = obj.parent and obj.parent.data
         if data and _letters(data.name) == _letters(obj.name):
@@ -133,7 +135,7 @@ def _letters(name: str) -> str:
 
 
 def _finish(temporary: TemporaryScene, unfinished: Path) -> None:
-    # An anonymous layer is never cached under the file's name, so it closes as this returns.
+    # An anonymous layer is never cached under the file's name, so the layer closes on return.
     plan, sdf = temporary.plan, pxr("Sdf")
     layer = sdf.Layer.OpenAsAnonymous(str(unfinished))
     prims, paths = list(layer.rootPrims), {}
@@ -165,7 +167,7 @@ def _finish(temporary: TemporaryScene, unfinished: Path) -> None:
 
 
 def _hold_pose(prim: Any, obj: Any) -> None:
-    """Blender writes shape keys' values and a rig's pose only as animation."""
+    """Writes shape key values and a rig's pose, which Blender writes only as animation."""
     keys = getattr(obj.data, "shape_keys", None)
     for skeleton in (each for each in prim.nameChildren if each.typeName == "Skeleton"):
         if obj.type == "ARMATURE":
@@ -199,10 +201,10 @@ def _make_instancer(prim: Any, batch: Batch) -> None:
     put(prim, "protoIndices", "int[]", vt.IntArray(len(scales)))
     put(prim, "positions", "point3f[]", vectors(batch.matrices[:, :3, 3]))
     put(prim, "scales", "float3[]", vectors(scales))
-    turns = rotations.quaternions(frames)
-    # Older readers know only the first, which holds halves.
-    put(prim, "orientations", "quath[]", vt.QuathArray.FromNumpy(turns.astype(np.float16)))
-    put(prim, "orientationsf", "quatf[]", vectors(turns, "Quatf"))
+    quaternions = rotations.quaternions(frames)
+    # Older readers know only `orientations`, which holds half floats.
+    put(prim, "orientations", "quath[]", vt.QuathArray.FromNumpy(quaternions.astype(np.float16)))
+    put(prim, "orientationsf", "quatf[]", vectors(quaternions, "Quatf"))
     for name, values in batch.columns.items():
         _put_primvar(prim, PREFIX + name, _FOUR_FLOATS, values)
     for name, (attribute, values) in by_name(batch.attributes, _identifier).items():
@@ -210,9 +212,9 @@ def _make_instancer(prim: Any, batch: Batch) -> None:
 
 
 def _put_primvar(prim: Any, name: str, types: tuple[str, str, type], values: Any) -> None:
-    kind, array, number = types
+    type_name, array, number = types
     numbers: Any = np.ascontiguousarray(values[:, 0] if values.shape[1] == 1 else values, number)
-    put(prim, f"primvars:{name}", kind, getattr(pxr("Vt"), f"{array}Array").FromNumpy(numbers))
+    put(prim, f"primvars:{name}", type_name, getattr(pxr("Vt"), f"{array}Array").FromNumpy(numbers))
     prim.attributes[f"primvars:{name}"].SetInfo("interpolation", "vertex")
 
 

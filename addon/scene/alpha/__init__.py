@@ -1,1 +1,1 @@
-"""Where a material is see-through, as one small description that every picker can evaluate."""
+"""Describes where a material is see-through, as an expression that every picker can evaluate."""

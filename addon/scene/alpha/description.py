@@ -1,4 +1,4 @@
-"""Reduces a material to how much it covers and how much of that is glass."""
+"""Reduces a material to two expressions: its alpha, and its share of glass."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .values import ValueReader
 
 @dataclass(frozen=True)
 class Description:
-    """`alpha` and `glass` are shares of the whole surface, so `glass` is at most `alpha`.
+    """`alpha` and `glass` are fractions of the surface, so `glass` is at most `alpha`.
 
     `problem` says why the alpha could not be read, in which case the material is opaque.
     """

@@ -22,13 +22,13 @@ from .images import Images
 
 
 def work_out(step: Value, inputs: list[Number]) -> Number:
-    """A step that needs nothing but its inputs' values."""
+    """Evaluates a constant, operation or ramp from the values of its inputs."""
     if isinstance(step, Operation):
         return OPERATIONS[step.name][1](*inputs)
     if isinstance(step, Ramp):
         last = len(step.table) - 1
-        place = inputs[0] * last if step.smooth else np.floor(inputs[0] * last)
-        return np.interp(place, np.arange(last + 1), step.table)
+        index = inputs[0] * last if step.smooth else np.floor(inputs[0] * last)
+        return np.interp(index, np.arange(last + 1), step.table)
     return step
 
 
@@ -44,7 +44,7 @@ class Points:
         self._layers: dict[tuple[str, str], Floats | None] = {}
 
     def evaluate(self, value: Value) -> Number:
-        """An (n,) array, or a float where the value is the same everywhere."""
+        """Returns an (n,) array, or a float if the value is the same everywhere."""
         with np.errstate(all="ignore"):
             for step in in_order(value):
                 if step not in self._known:

@@ -1,4 +1,4 @@
-"""The description's language: a graph of scalar steps, with a plain float for a constant."""
+"""Expressions for a material's alpha: a graph of scalar steps, in which constants are floats."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ ALPHA = 3
 
 @dataclass(frozen=True)
 class Attribute:
-    """One channel of a mesh attribute. With no name, `default` says which, as for a layer."""
+    """One channel of a mesh attribute. If `name` is empty, `default` chooses the mesh's layer."""
 
     name: str
     default: str
@@ -29,7 +29,7 @@ class Backfacing:
 
 @dataclass(frozen=True, eq=False)
 class Texel:
-    """One linear channel of the image with that uid. `wrap` is an Image Texture's extension."""
+    """One linear channel of the image whose uid is `image`. `wrap` is the node's Extension."""
 
     image: int
     channel: int
@@ -65,7 +65,7 @@ def _fraction(a: Any) -> Any:
     return a - np.floor(a)
 
 
-# Named as in the Math node, whose rules they follow: what is undefined gives 0.
+# The operations have the Math node's names and rules, so an undefined result is 0.
 OPERATIONS: dict[str, tuple[int, Callable[..., Any]]] = {
     "ADD": (2, np.add),
     "SUBTRACT": (2, np.subtract),
@@ -114,7 +114,7 @@ def inputs_of(step: Value) -> tuple[Value, ...]:
 
 
 def in_order(*results: Value) -> list[Value]:
-    """Every step that the results need, once, each after its inputs."""
+    """Lists every step that the results need once, with each step after its inputs."""
     # A loop, not recursion: a chain of nodes may be longer than Python's stack is deep.
     ordered: dict[Value, None] = {}
     pending = list(results)
@@ -128,7 +128,7 @@ def in_order(*results: Value) -> list[Value]:
 
 
 def operate(name: str, *arguments: Value) -> Value:
-    """An operation, worked out now if its result is already known."""
+    """Builds an operation, or returns its result if constant arguments already decide it."""
     if all(isinstance(argument, float) for argument in arguments):
         with np.errstate(all="ignore"):
             return float(OPERATIONS[name][1](*arguments))

@@ -1,4 +1,4 @@
-"""The pixels of the images that materials take their alpha from."""
+"""Caches and samples the pixels of the images that materials take their alpha from."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _UNREAD_SOURCES = {"SEQUENCE": "a sequence", "MOVIE": "a movie", "TILED": "tiled
 
 @dataclass
 class _Pixels:
-    """Planes are (height, width) by channel: bytes where the image has bytes, else floats."""
+    """`planes` has a (height, width) array for each channel: bytes or floats, as in the image."""
 
     signature: tuple[Any, ...]
     is_srgb: bool
@@ -37,7 +37,7 @@ class Images:
         return sum(p.nbytes for pixels in self._known.values() for p in pixels.planes.values())
 
     def check(self, uid: int) -> None:
-        """Start to keep an image, or say why it cannot be read."""
+        """Adds an image to the cache. Raises `UnreadableError` if its pixels cannot be read."""
         image = lookup.images.one(uid)
         if uid not in self._known:
             self._known[uid] = _Pixels(
@@ -47,11 +47,11 @@ class Images:
             raise UnreadableError(f'the image "{image.name}" is {_UNREAD_SOURCES[image.source]}')
         if not all(image.size):
             raise UnreadableError(f'the image "{image.name}" is missing')
-        if image.size[0] * image.size[1] > (most := limits.MAX_ALPHA_PIXELS):
-            raise UnreadableError(f'the image "{image.name}" has over {most:,} pixels')
+        if image.size[0] * image.size[1] > (limit := limits.MAX_ALPHA_PIXELS):
+            raise UnreadableError(f'the image "{image.name}" has over {limit:,} pixels')
 
     def is_current(self, uid: int) -> bool:
-        """Blender sends no notice when an image is resized or some of its settings change."""
+        """Checks an image's size and settings, as Blender does not report all their changes."""
         image = lookup.images.one(uid)
         return (
             bool(image) and uid in self._known and self._known[uid].signature == _signature(image)
@@ -74,7 +74,7 @@ class Images:
         self._known.pop(uid, None)
 
     def plane(self, texel: Texel) -> tuple[np.ndarray, bool]:
-        """A texel's channel, and whether its values are still in sRGB."""
+        """Returns the channel that a texel reads, and whether the values are still in sRGB."""
         pixels = self._known[texel.image]
         if texel.channel not in pixels.planes:
             pixels.planes.update(_read_planes(lookup.images.one(texel.image), texel.channel))
@@ -82,20 +82,24 @@ class Images:
         return plane, pixels.is_srgb and texel.channel != ALPHA and plane.dtype == np.uint8
 
     def least(self, texel: Texel) -> float:
-        """The lowest value in an alpha channel."""
+        """Returns the lowest value in an alpha channel."""
         plane, _ = self.plane(texel)
         return float(plane.min()) / (255 if plane.dtype == np.uint8 else 1)
 
     def sample(self, texel: Texel, u: Floats, v: Floats) -> Floats:
         plane, is_encoded = self.plane(texel)
         size = np.array(plane.shape)[:, None]
-        places = np.array([v, u]) * size - 0.5 * texel.smooth
+        positions = np.array([v, u]) * size - (0.5 if texel.smooth else 0.0)
         # Keeps NaN and far coordinates within what converts to an integer.
-        places = np.fmax(np.fmin(places, 2.0**31), -(2.0**31))
-        corner = np.floor(places)
+        positions = np.fmax(np.fmin(positions, 2.0**31), -(2.0**31))
+        corner = np.floor(positions)
         # Shaped (neighbour, axis, n).
-        cells = corner.astype(np.int64) + np.arange(1 + texel.smooth)[:, None, None]
-        shares = np.array([corner + 1 - places, places - corner]) if texel.smooth else cells * 0 + 1
+        cells = corner.astype(np.int64) + np.arange(2 if texel.smooth else 1)[:, None, None]
+        weights = (
+            np.array([corner + 1 - positions, positions - corner])
+            if texel.smooth
+            else cells * 0 + 1
+        )
         if texel.wrap == "REPEAT":
             cells %= size
         elif texel.wrap == "MIRROR":
@@ -104,10 +108,10 @@ class Images:
         else:
             inside = np.minimum(np.maximum(cells, 0), size - 1)
             if texel.wrap == "CLIP":
-                shares *= inside == cells
+                weights *= inside == cells
             cells = inside
         values = plane[cells[:, None, 0], cells[None, :, 1]]
-        result: Floats = np.einsum("ijn,in,jn->n", values, shares[:, 0], shares[:, 1])
+        result: Floats = np.einsum("ijn,in,jn->n", values, weights[:, 0], weights[:, 1])
         if plane.dtype != np.uint8:
             return result
         result = result / 255
@@ -143,7 +147,7 @@ def _signature(image: Any) -> tuple[Any, ...]:
 
 
 def _read_planes(image: Any, channel: int) -> dict[int, np.ndarray]:
-    """The alpha alone, or else all three colours, which are mostly wanted together."""
+    """Reads the alpha alone, or else all three colours, which are mostly wanted together."""
     width, height = image.size
     pixels = np.empty((height, width, image.channels), np.float32)
     with progress.on_cursor(patience=0 if width * height >= _SLOW_TO_READ else 1) as report:
@@ -165,4 +169,5 @@ def _read_planes(image: Any, channel: int) -> dict[int, np.ndarray]:
 
 
 def is_premultiplied(image: Any) -> bool:
+    """Returns whether Blender holds a float image's colours multiplied by its alpha."""
     return image.alpha_mode in {"STRAIGHT", "PREMUL"} and not image.colorspace_settings.is_data

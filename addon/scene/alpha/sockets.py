@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 
 class UnreadableError(Exception):
-    """The material's alpha is beyond the description. The message says why, for the panel."""
+    """A material's alpha cannot be described. The message gives the user the reason."""
 
 
 class NestedSocket(NamedTuple):
@@ -24,7 +24,7 @@ class NestedSocket(NamedTuple):
         return tuple(each.as_pointer() for each in (self.socket, *self.groups))
 
     def input(self, name: str | int) -> NestedSocket:
-        """An input of the same node, by its place or by its name among those that are enabled."""
+        """Returns an input of the same node, by index or by name among the enabled inputs."""
         inputs = self.node.inputs
         if isinstance(name, int):
             return NestedSocket(inputs[name], self.groups)
@@ -32,13 +32,13 @@ class NestedSocket(NamedTuple):
 
 
 class Links:
-    """Serves one reading of one material."""
+    """Follows links. It caches each tree's links, so use a new `Links` after editing a tree."""
 
     def __init__(self) -> None:
         self._into: dict[int, dict[int, Any]] = {}
 
     def source(self, target: NestedSocket) -> NestedSocket:
-        """The output that feeds an input, or else the unlinked input whose value it takes."""
+        """Returns the output that feeds an input, or the unlinked input that gives the value."""
         last_value = target
         while True:
             feeding = self._feeding(target.socket)
@@ -65,7 +65,10 @@ class Links:
 
     @staticmethod
     def _through(output: NestedSocket) -> NestedSocket | None:
-        """The input that an output only passes on, None if nothing, or else the output itself."""
+        """Returns the input that a reroute, group or muted node passes to `output`.
+
+        The result is None if the node passes nothing, and `output` itself for any other node.
+        """
         socket, groups = output
         node = socket.node
         if node.mute:

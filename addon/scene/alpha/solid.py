@@ -1,4 +1,4 @@
-"""What Solid shading cuts out with Texture colour: one image's alpha, whatever the nodes do."""
+"""Describes Solid shading with Texture colour, which cuts by one image's alpha alone."""
 
 from __future__ import annotations
 
@@ -11,17 +11,17 @@ from .expression import ALPHA, Attribute, Texel
 from .images import Images
 from .sockets import UnreadableError
 
-# Fixed in Blender's Workbench engine.
+# Blender's Workbench engine has this fixed threshold.
 CUT_OFF = 0.1
-# Not the map that renders use.
+# Solid shading uses the active UV map, which may not be the map that renders use.
 UV_MAP = "ACTIVE_UV"
 
-# The bits in a pixel of an image with no alpha channel, by whether it is of floats.
+# The bits in a pixel of an image with no alpha channel, for byte and for float images.
 _DEPTHS_WITHOUT_ALPHA = {False: (8, 24), True: (48, 96)}
 
 
 class Texture(NamedTuple):
-    """An image's uid, and how it is sampled."""
+    """An image's uid, and how the image is sampled."""
 
     image: int
     wrap: str
@@ -29,7 +29,7 @@ class Texture(NamedTuple):
 
 
 def texture_of(material: Any) -> Texture | None:
-    """None where Solid shading ignores alpha."""
+    """Returns the texture that Solid shading cuts a material by, or None if it ignores alpha."""
     node = _active_texture(compat.shader_tree(material))
     image = node.image if node and node.type in {"TEX_IMAGE", "TEX_ENVIRONMENT"} else None
     if image is None or image.original.alpha_mode in {"NONE", "CHANNEL_PACKED"}:
@@ -43,19 +43,21 @@ def describe(texture: Texture, image: Any, images: Images) -> Description:
     u, v = (Attribute("", UV_MAP, channel) for channel in (0, 1))
     texel = Texel(texture.image, ALPHA, u, v, texture.wrap, texture.smooth)
     # Most images cut nothing, and their meshes then need no test.
-    is_whole = texture.wrap != "CLIP"
+    fills_uv_space = texture.wrap != "CLIP"
     lacks_alpha = image.depth in _DEPTHS_WITHOUT_ALPHA[image.is_float] and not image.is_dirty
     try:
         images.check(texture.image)
     except UnreadableError as error:
-        return Description(images=used, problem="" if is_whole and lacks_alpha else str(error))
-    if is_whole and (lacks_alpha or images.least(texel) >= CUT_OFF):
+        return Description(
+            images=used, problem="" if fills_uv_space and lacks_alpha else str(error)
+        )
+    if fills_uv_space and (lacks_alpha or images.least(texel) >= CUT_OFF):
         return Description(images=used)
     return Description(texel, images=used)
 
 
 def _active_texture(tree: Any) -> Any:
-    """The texture node that was chosen last, or else the first. Groups are searched as well."""
+    """Returns the texture node selected last, or else the first. Node groups are searched too."""
     if tree is None:
         return None
     textures, groups, active = [], [], tree.nodes.active

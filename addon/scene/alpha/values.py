@@ -24,7 +24,7 @@ _BY_CHANNEL = {*_BLENDS, "DIVIDE", "MINIMUM", "MAXIMUM", "ABSOLUTE", "FLOOR", "M
 
 
 class ValueReader:
-    """Serves one reading of one material. `used_images` gathers the uids of the images met."""
+    """Reads one material once, and caches each socket. `used_images` collects the images' uids."""
 
     def __init__(self, images: Images) -> None:
         self.links = Links()
@@ -119,19 +119,21 @@ class ValueReader:
 
     def _mix(self, out: NestedSocket) -> Value | Triple:
         node = out.node
-        kind = getattr(node, "data_type", "RGBA")
-        if kind == "VECTOR" and node.factor_mode != "UNIFORM":
+        data_type = getattr(node, "data_type", "RGBA")
+        if data_type == "VECTOR" and node.factor_mode != "UNIFORM":
             raise _unreadable(out, node.factor_mode)
         factor, first, second = (NestedSocket(s, out.groups) for s in node.inputs if s.enabled)
         share = self.number(factor)
         if getattr(node, "clamp_factor", True):
             share = ex.clamp(share)
-        if kind == "FLOAT":
+        if data_type == "FLOAT":
             return ex.mix(self.number(first), self.number(second), share)
-        blend = node.blend_type if kind == "RGBA" else "MIX"
+        blend = node.blend_type if data_type == "RGBA" else "MIX"
         if blend != "MIX" and blend not in _BLENDS:
             raise _unreadable(out, blend)
-        clamps = kind == "RGBA" and getattr(node, "clamp_result", getattr(node, "use_clamp", False))
+        clamps = data_type == "RGBA" and getattr(
+            node, "clamp_result", getattr(node, "use_clamp", False)
+        )
 
         def channel(a: Value, b: Value) -> Value:
             value = ex.mix(a, b if blend == "MIX" else ex.operate(blend, a, b), share)
@@ -157,13 +159,13 @@ class ValueReader:
     def _combine(self, out: NestedSocket) -> Triple:
         if getattr(out.node, "mode", "RGB") != "RGB":
             raise _unreadable(out, out.node.mode)
-        return _each(lambda place: self.number(out.input(place)), (0, 1, 2))
+        return _each(lambda index: self.number(out.input(index)), (0, 1, 2))
 
     def _to_grey(self, out: NestedSocket) -> Value:
         return ex.weighted_sum(self.triple(out.input(0)), _LUMINANCE)
 
     def _mapping(self, out: NestedSocket) -> Triple:
-        settings = [self.triple(out.input(place)) for place in (1, 2, 3)]
+        settings = [self.triple(out.input(index)) for index in (1, 2, 3)]
         if not all(isinstance(value, float) for triple in settings for value in triple):
             raise _unreadable(out, "varying inputs")
         if out.node.vector_type == "NORMAL":
@@ -258,14 +260,17 @@ def _clamp_between(value: Value, a: Value, b: Value) -> Value:
     return ex.clamp(value, ex.operate("MINIMUM", a, b), ex.operate("MAXIMUM", a, b))
 
 
-def _mapped(vector: Triple, kind: str, location: Any, rotation: Any, scale: Any) -> Triple:
-    turn: Any = Euler(rotation).to_matrix()
-    if kind == "TEXTURE":
-        matrix = Matrix.Diagonal([1 / side if side else 0.0 for side in scale]) @ turn.transposed()
+def _mapped(vector: Triple, vector_type: str, location: Any, rotation: Any, scale: Any) -> Triple:
+    rotation_matrix: Any = Euler(rotation).to_matrix()
+    if vector_type == "TEXTURE":
+        matrix = (
+            Matrix.Diagonal([1 / side if side else 0.0 for side in scale])
+            @ rotation_matrix.transposed()
+        )
         shift = -(matrix @ Vector(location))
     else:
-        matrix = turn @ Matrix.Diagonal(scale)
-        shift = Vector(location if kind == "POINT" else (0, 0, 0))
+        matrix = rotation_matrix @ Matrix.Diagonal(scale)
+        shift = Vector(location if vector_type == "POINT" else (0, 0, 0))
     return _each(lambda row, last: ex.add(ex.weighted_sum(vector, row[:]), last), matrix, shift)
 
 

@@ -1,4 +1,4 @@
-"""What the export adds to Blender's own menus and dialogs."""
+"""Adds Export Level to the File menu, and a collision checkbox to Blender's glTF dialog."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""File > Export > Tussock Level. It imports the exporters late, to keep enabling quick."""
+"""File > Export > Tussock Level. The exporters are imported late, so enabling stays quick."""
 
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
     filter_glob: StringProperty(default=";".join(f"*{s}" for s in FORMATS), options={"HIDDEN"})
     file_format: EnumProperty(
         name="Format",
-        description="The kind of file to write",
+        description="The file format to write",
         items=(
             ("GLB", "glTF Binary (.glb)", "One file, with its images"),
             ("GLTF", "glTF Separate (.gltf)", "Text, with its data and images beside it"),
@@ -44,10 +44,10 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
     detail: EnumProperty(**DETAIL_SETTINGS)
     instances: EnumProperty(
         name="Instances",
-        description="How glTF holds scattered instances that are no colliders",
+        description="How glTF holds scattered instances that are not colliders",
         items=(
             ("AUTO", "Automatic", "Nodes for up to 50,000, and GPU instancing for more"),
-            ("NODES", "Nodes", "A node for each, which every engine reads"),
+            ("NODES", "Nodes", "A node for each instance, which every engine reads"),
             ("GPU", "GPU Instancing", "EXT_mesh_gpu_instancing: small, but not in every engine"),
         ),
     )
@@ -57,7 +57,9 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
         default=True,
     )
     word_layout: EnumProperty(
-        name="Layout", description="The filter shader that the words are for", items=LAYOUT_ITEMS
+        name="Layout",
+        description="The PhysX filter shader that will read the filter words",
+        items=LAYOUT_ITEMS,
     )
     foliage: BoolProperty(
         name="Foliage",
@@ -77,7 +79,7 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
     )
     chunk_size: FloatProperty(
         name="Chunk Size",
-        description="Cut each merged mesh of plants into squares this wide. Zero keeps it whole",
+        description="Cut each merged mesh of plants into squares this wide. Zero cuts nothing",
         min=0,
         soft_max=100,
         subtype="DISTANCE",
@@ -118,15 +120,16 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
             header, body = layout.panel(f"tussock_export_{switch}")
             header.use_property_split = False
             header.prop(self, switch)
-            for name in names if body else ():
+            if body:
                 body.active = getattr(self, switch)
-                body.prop(self, name)
+                for name in names:
+                    body.prop(self, name)
 
     def act(self, context: Any) -> None:
         from ... import api
 
         is_named = Path(self.filepath).suffix.lower() in FORMATS
-        # A click on a plant highlights it, and leaves its scatter unselected.
+        # A click on a plant highlights the plant, and leaves its scatter unselected.
         highlighted = lookup.objects.many(highlight.instancers(context.scene)).values()
         result = api.export_level(
             self.chosen_path() + ("" if is_named else self.suffix),

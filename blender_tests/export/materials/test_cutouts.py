@@ -11,7 +11,7 @@ from blender_tests.export.test_as_rendered import FILES
 from tools import scenery
 from tools.scenery import feed, node
 
-# Along U. The colour's own alpha, and a mask that differs from it.
+# The colour's own alpha along U, and a different mask.
 ALPHAS, MASKS = np.array([0, 1, 0.4, 1, 0, 0, 1, 1]), np.array([1, 1, 0, 0, 1, 0, 1, 0])
 SPOTS = (np.arange(8) + 0.5) / 4 - 1
 
@@ -24,7 +24,7 @@ def image_node(tree, name, channels):
 
 
 def leaf(way):
-    """Gives the material, and its alpha at each texel."""
+    """Returns a material, and its alpha at each texel."""
     material = scenery.material("Leaf")
     tree = material.node_tree
     solid, surface = tree.nodes["Principled BSDF"], tree.nodes["Material Output"].inputs[0]
@@ -70,7 +70,7 @@ def leaf(way):
 
 
 def reopen(path):
-    """With Blender's own importer."""
+    """Replaces the scene with the file, read by Blender's own importer."""
     if path.suffix == ".fbx":
         gardens.import_fbx(path)
         return
@@ -102,11 +102,15 @@ def test_the_holes_and_the_color_arrive(export, way):
         assert color.from_node.image.pixels[4:7] == (0, 1, 0)
 
 
-def test_a_linked_card_that_is_scattered_and_one_with_the_material_on_its_object(export, tmp_path):
+def test_a_linked_card_that_is_scattered_and_a_card_with_the_material_on_its_object(
+    export, tmp_path
+):
     material, alphas = leaf("mask")
-    bpy.data.libraries.write(str(tmp_path / "kit.blend"), {scenery.quad("Card", material=material)})
+    bpy.data.libraries.write(
+        str(tmp_path / "library.blend"), {scenery.quad("Card", material=material)}
+    )
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    with bpy.data.libraries.load(str(tmp_path / "kit.blend"), link=True) as (_, linked):
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, linked):
         linked.objects = ["Card"]
     (card,) = linked.objects
     bpy.context.scene.collection.objects.link(card)
@@ -123,13 +127,13 @@ def test_a_linked_card_that_is_scattered_and_one_with_the_material_on_its_object
 
 
 @pytest.mark.parametrize(
-    ("kind", "words"),
+    ("node_type", "words"),
     [("ShaderNodeTexNoise", "Noise Texture"), ("ShaderNodeVertexColor", "attribute")],
 )
-def test_an_alpha_that_no_image_can_hold_is_named(export, kind, words):
+def test_an_alpha_that_no_image_can_hold_is_named(export, node_type, words):
     material, _ = leaf("mixed")
     tree = material.node_tree
-    feed(tree.nodes["Mix Shader"].inputs[0], node(tree, kind))
+    feed(tree.nodes["Mix Shader"].inputs[0], node(tree, node_type))
     scenery.quad("Card", material=material)
     (note,) = export().notes
     assert note.startswith('The alpha of "Leaf" is not written')

@@ -17,7 +17,7 @@ HAS_USD = bpy.app.version >= (4, 5, 0)
 
 
 def with_usd(test):
-    """4.2's wheel and Debian's build have no USD. There, the same export must say so."""
+    """4.2's wheel and Debian's build have no USD. There, the test checks the error instead."""
     if HAS_USD:
         return test
 
@@ -126,19 +126,19 @@ def test_shapes_and_bodies_are_those_of_the_json(world, export, tmp_path):
 
 
 @with_usd
-def test_everything_that_is_placed_arrives_once_with_its_images(export):
+def test_every_object_and_instance_arrives_once_with_its_images(export):
     placements()
     paint = scenery.material("Paint", texture=scenery.grass_image())
     bpy.data.objects["Ground"].data.materials.append(paint)
     wanted, result = gardens.vertices(), export("level.usda")
     stage, geom, found = opened(result), usd.pxr("UsdGeom"), []
     for prim in (each for each in stage.Traverse() if each.IsA(geom.Mesh)):
-        points, holder = np.array(prim.GetAttribute("points").Get()), prim.GetParent().GetParent()
-        if holder.IsA(geom.PointInstancer):
+        points, parent = np.array(prim.GetAttribute("points").Get()), prim.GetParent().GetParent()
+        if parent.IsA(geom.PointInstancer):
             for matrix in np.array(
-                geom.PointInstancer(holder).ComputeInstanceTransformsAtTime(1, 1)
+                geom.PointInstancer(parent).ComputeInstanceTransformsAtTime(1, 1)
             ):
-                found.append(in_world(holder, points @ matrix[:3, :3] + matrix[3, :3]))
+                found.append(in_world(parent, points @ matrix[:3, :3] + matrix[3, :3]))
         else:
             found.append(in_world(prim, points))
     gardens.places_among(np.concatenate(found), wanted)

@@ -82,7 +82,7 @@ def output_for_each_engine(s):
 
 
 def group(inner=None):
-    """Gives 1 - Value * Gain, through `inner` if there is one."""
+    """Builds a group that gives 1 - Value * Gain, through the group `inner` if that is given."""
     result = bpy.data.node_groups.new("Group", "ShaderNodeTree")
     for name, direction in ("Value", "INPUT"), ("Gain", "INPUT"), ("Result", "OUTPUT"):
         result.interface.new_socket(name, in_out=direction, socket_type="NodeSocketFloat")
@@ -222,7 +222,7 @@ def seen(picker, x, **options):
 
 @pytest.fixture
 def card(picker):
-    """Clear where x < 0, over ground."""
+    """Makes a card over the ground that is transparent where x < 0."""
     scenery.quad("Ground", (0, 0, -1), size=9)
     material = scenery.material("Leaf", texture=scenery.image("Half", HALF_CLEAR))
     return scenery.quad("Card", material=material)
