@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, cast
 
 import bpy
 
@@ -21,7 +21,7 @@ def for_selecting(scene: Any) -> Callable[[], QueryFilter] | None:
     if not settings.limits_selecting:
         return None
     names = Directory(scene).names(settings.selecting_groups)
-    return lambda: QueryFilter(bpy.context.scene, names)
+    return lambda: QueryFilter(cast(bpy.types.Scene, bpy.context.scene), names)
 
 
 class QueryFilter:
@@ -39,7 +39,7 @@ class QueryFilter:
         self._mask = self._table.mask(names)
 
     def __call__(self, obj: bpy.types.Object) -> bool:
-        """Returns whether the ray would hit the object, or any instance that the object may have."""
+        """Returns whether the ray would hit the object, or any instance the object may have."""
         placed = (
             self._instance_rules.colliders(obj) if self._instance_rules.may_collide(obj) else []
         )

@@ -114,7 +114,7 @@ class CollisionWorld:
         return presets.apply(self.scene, name)
 
     def save_preset(self, name: str) -> None:
-        """Saves the groups and the matrix in the user's profile, replacing a preset of that name."""
+        """Saves the groups and the matrix in the user's profile, over any preset of that name."""
         presets.save(name, self._table)
 
     def assign(

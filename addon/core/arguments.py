@@ -26,7 +26,7 @@ def number(value: Any, name: str, low: float = -FARTHEST, high: float = FARTHEST
     return result
 
 
-def whole(value: Any, name: str, low: int, high: int) -> int:
+def integer(value: Any, name: str, low: int, high: int) -> int:
     """Returns `value` as an int from `low` to `high`. Refuses floats and bools."""
     if (
         isinstance(value, bool)

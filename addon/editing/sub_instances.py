@@ -79,7 +79,7 @@ def read(
             hiding.hide_as_in_renders(inner, hidden)
             hide_render = ~np.isin(hashes, _hashes(_read(instancer)[0]))
         every, _ = _read(instancer)
-    prototype_indices, matrices = every.kinds[rows], every.matrices[rows].transpose(0, 2, 1)
+    prototype_indices, matrices = every.part_indices[rows], every.matrices[rows].transpose(0, 2, 1)
     firsts = dict(zip(*np.unique(prototype_indices, return_index=True), strict=True))
     sources = {
         int(index): _copy_source(instancer, every.parts[index], matrices[first], meshes)

@@ -34,7 +34,7 @@ class ExportNode:
 class Instancer:
     """One object's instances, with a row for each sub-instance.
 
-    `kinds` has each row's index in `prototypes`, or -1 for a row that is left out.
+    `prototype_indices` has each row's index in `prototypes`, or -1 for a row that is left out.
     `columns` has Tussock's (n, 4) data for each row by name, which is NaN where a row has none.
     """
 
@@ -52,14 +52,14 @@ class Instancer:
         is_left_out = (self.keys[:, ID] == NO_ID) & (~is_mesh | is_written)
         is_strands = np.array([p.object_type in ("CURVES", "POINTCLOUD") for p in parts], bool)
         self.has_own_strands = bool((is_strands[indices] & is_left_out).any())
-        self.kinds: Ints = np.where(is_left_out, -1, indices)
+        self.prototype_indices: Ints = np.where(is_left_out, -1, indices)
         self.columns: dict[str, Floats] = {}
         self.nodes: dict[int, ExportNode] = {}
         self.top_level_nodes: dict[int, ExportNode] = {}
 
     @property
     def has_instances(self) -> bool:
-        return bool((self.kinds >= 0).any())
+        return bool((self.prototype_indices >= 0).any())
 
     @cached_property
     def top_level_codes(self) -> Ints:
@@ -81,7 +81,9 @@ class Instancer:
 
     @cached_property
     def _sizes(self) -> dict[int, int]:
-        codes, counts = np.unique(self.top_level_codes[self.kinds >= 0], return_counts=True)
+        codes, counts = np.unique(
+            self.top_level_codes[self.prototype_indices >= 0], return_counts=True
+        )
         return dict(zip(codes.tolist(), counts.tolist(), strict=True))
 
 
@@ -100,7 +102,7 @@ def read(
         as_rendered = _read([obj for obj in hidden if hidden[obj]], prototypes)
     instancers = {}
     for obj, found in revealed.items():
-        shown = np.full(len(found.contents.kinds), obj in rendered)
+        shown = np.full(len(found.contents.part_indices), obj in rendered)
         if obj in as_rendered:
             merged, shown = _merged(found.contents, as_rendered[obj].contents, prototypes)
             found = found._replace(contents=merged)
@@ -151,5 +153,5 @@ def _merged(
         return revealed, np.ones(len(old), bool)
     # Particles choose among a collection's visible objects, so revealing an object moves the rest.
     missing = contents.taken(rendered, np.flatnonzero(~np.isin(new, old)))
-    shown = np.concatenate([np.isin(old, new), np.ones(len(missing.kinds), bool)])
+    shown = np.concatenate([np.isin(old, new), np.ones(len(missing.part_indices), bool)])
     return contents.joined([revealed, missing]), shown

@@ -10,7 +10,7 @@ import numpy as np
 from ..blender import files
 from ..core.arrays import Floats, Ints, grouped
 from ..scene.instances import parenting, reading
-from ..scene.instances.attributes import WHOLE_TYPES, Columns, InstanceAttribute, is_exportable
+from ..scene.instances.attributes import INTEGER_TYPES, Columns, InstanceAttribute, is_exportable
 from ..scene.instances.contents import ID, NO_ID, transposed
 from .instancers import ExportNode, Instancer
 from .plan import FARTHEST
@@ -56,18 +56,18 @@ class InstanceSplit(NamedTuple):
 
 def split(instancer: Instancer) -> InstanceSplit:
     world = instancer.matrices.transpose(0, 2, 1)
-    rows = np.flatnonzero(instancer.kinds >= 0)
+    rows = np.flatnonzero(instancer.prototype_indices >= 0)
     has_prototype = np.array([prototype is not None for prototype in instancer.prototypes], bool)
-    is_valid = has_prototype[instancer.kinds[rows]] & (np.abs(world[rows]) < FARTHEST).all(
-        axis=(1, 2)
-    )
+    is_valid = has_prototype[instancer.prototype_indices[rows]] & (
+        np.abs(world[rows]) < FARTHEST
+    ).all(axis=(1, 2))
     has_lost = bool(instancer.shown[rows[~is_valid]].any()) or instancer.has_own_strands
     rows, shown = rows[is_valid], instancer.shown
     has_node = np.isin(rows, list(instancer.nodes))
     rows, has_node = (each[shown[rows] | has_node] for each in (rows, has_node))
 
     prototype_indices, is_collection = (
-        instancer.kinds[rows],
+        instancer.prototype_indices[rows],
         reading.is_collection_instance(instancer.object),
     )
     is_mesh = np.array(
@@ -91,7 +91,7 @@ def split(instancer: Instancer) -> InstanceSplit:
     )
     singles = _singles(instancer, rows[is_single], to_local @ world[rows[is_single]])
     rest, batches = rows[~is_single & is_mesh[prototype_indices]], []
-    for prototype_index, indices in grouped(instancer.kinds[rest]):
+    for prototype_index, indices in grouped(instancer.prototype_indices[rest]):
         prototype, members = instancer.prototypes[prototype_index], np.sort(rest[indices])
         assert prototype is not None
         columns = {
@@ -106,7 +106,7 @@ def split(instancer: Instancer) -> InstanceSplit:
 
 def listed(attribute: InstanceAttribute, values: Floats) -> list[Any]:
     """Returns each row's value in the form of a custom property."""
-    if attribute.data_type in WHOLE_TYPES:
+    if attribute.data_type in INTEGER_TYPES:
         plain = values.astype(bool if attribute.data_type == "BOOLEAN" else np.int64)
     else:
         plain = values.astype(np.float64).round(7)
@@ -155,7 +155,10 @@ def _singles(instancer: Instancer, rows: Ints, matrices: Floats) -> list[ProxyOb
             found.append(ProxyObject(name, top, None, None, top_matrix))
         parents = _parents(instancer, members)
         for row, matrix in members.items():
-            prototype, node = instancer.prototypes[instancer.kinds[row]], instancer.node(row)
+            prototype, node = (
+                instancer.prototypes[instancer.prototype_indices[row]],
+                instancer.node(row),
+            )
             assert prototype is not None
             data = {
                 k: v[row].tolist() for k, v in instancer.columns.items() if np.isfinite(v[row, 0])
@@ -178,7 +181,7 @@ def _singles(instancer: Instancer, rows: Ints, matrices: Floats) -> list[ProxyOb
 def _parents(instancer: Instancer, members: dict[int, Floats]) -> dict[int, int]:
     """Maps the row of each child among `members` to its parent's row."""
     rows = list(members)
-    prototypes = (instancer.prototypes[instancer.kinds[row]] for row in rows)
+    prototypes = (instancer.prototypes[instancer.prototype_indices[row]] for row in rows)
     found = parenting.parents(
         [each and each.source for each in prototypes], np.array(list(members.values()))
     )

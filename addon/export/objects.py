@@ -17,6 +17,7 @@ import numpy as np
 
 from ..blender import animation, mesh_arrays
 from ..blender.temporary import TemporaryEdits
+from ..scene import render_detail
 from .instancers import ExportNode
 from .plan import ExportPlan
 
@@ -48,7 +49,7 @@ def gather(plan: ExportPlan) -> dict[ExportNode, Any]:
     )
     for original, obj in used.items():
         if obj != original:
-            _take_name(changes, original, obj, drivers)
+            _take_name(plan, original, obj, drivers)
         above = parents.get(original, original.parent)
         if above and (obj != original or used[above] != original.parent):
             _keep_in_place(changes, obj, used[above], _parenting(original, above, used[above]))
@@ -73,7 +74,7 @@ def own_properties(block: Any) -> dict[str, Any]:
 
 def _share_equal_meshes(plan: ExportPlan) -> None:
     """Gives objects that share a mesh in Blender one exported mesh, if their copies are equal."""
-    objects = [o for o, mesh in plan.meshes.items() if mesh and o.data and o not in plan.pieces]
+    objects = [o for o, mesh in plan.meshes.items() if mesh and o.data and o not in plan.chunks]
     users = Counter(obj.data for obj in objects)
     known: dict[tuple[Any, ...], list[Any]] = {}
     for obj in (each for each in objects if users[each.data] > 1):
@@ -107,7 +108,7 @@ def _object_for(plan: ExportPlan, obj: Any) -> Any:
     else:
         needs_a_proxy = bool(instancer and instancer.has_instances)
     if needs_a_proxy:
-        mesh = None if obj in plan.pieces else plan.meshes.get(obj)
+        mesh = None if obj in plan.chunks else plan.meshes.get(obj)
         return _proxy(plan, obj, mesh if mesh and len(mesh.polygons) else None)
     # A linked object cannot have a local parent.
     return plan.changes.own(obj.copy()) if obj.library else obj
@@ -145,11 +146,14 @@ def _proxy(plan: ExportPlan, obj: Any, mesh: Any) -> Any:
     return proxy
 
 
-def _take_name(changes: TemporaryEdits, original: Any, proxy: Any, drivers: str) -> None:
-    """Gives a proxy the original's name, unless a driver uses the name or the name is fixed."""
-    name = original.name
+def _take_name(plan: ExportPlan, original: Any, proxy: Any, drivers: str) -> None:
+    """Gives a proxy the original's name, where the original can be renamed without harm.
+
+    Renaming would break a driver that uses the name, and would empty an unbaked cache.
+    """
+    changes, name = plan.changes, original.name
     is_named = any(quote + name + quote in drivers for quote in "\"'")
-    if not original.library and not is_named:
+    if not (original.library or is_named or render_detail.is_simulating(plan.scene, original)):
         with suppress(AttributeError):
             changes.set(original, "name", "Tussock Original")
     changes.set(proxy, "name", name)

@@ -34,7 +34,7 @@ class ExportOptions(NamedTuple):
             None if objects is None else chosen or [],
             arguments.flag(self.animation, "animation"),
             arguments.choice(self.instances, "instances", INSTANCES),
-            arguments.whole(self.first_uv, "first_uv", 0, MAX_UV_SETS // 2),
+            arguments.integer(self.first_uv, "first_uv", 0, MAX_UV_SETS // 2),
             arguments.flag(self.color_first, "color_first"),
             arguments.choice(self.detail, "detail", DETAILS),
         )

@@ -88,7 +88,7 @@ class ExportPlan:
         self.notes: list[str] = []
         # By object: the mesh that replaces the object's own, and the chunks it is cut into.
         self.meshes: dict[Any, Any] = {}
-        self.pieces: dict[Any, Chunks] = {}
+        self.chunks: dict[Any, Chunks] = {}
         self.colliders: set[ExportNode] = set()
         self.usd_writers: list[UsdWriter] = []
         # The name of each UDIM image that a glTF file should hold, by the start of its file name.

@@ -73,9 +73,9 @@ class TemporaryScene:
                 plan.nodes[obj].properties["hidden"] = True
             else:
                 plan.meshes[obj] = None
-                plan.pieces.pop(obj, None)
+                plan.chunks.pop(obj, None)
         self.objects = objects.gather(plan)
-        for obj, chunks in plan.pieces.items():
+        for obj, chunks in plan.chunks.items():
             self._add_chunks(self.objects[plan.nodes[obj]], plan.meshes[obj], chunks)
         for obj, split in splits.items():
             self._add_proxies(self.objects[plan.nodes[obj]], split)

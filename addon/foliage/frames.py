@@ -15,5 +15,5 @@ def frames_of(scene: Any, given: Any) -> range:
     given = (scene.frame_start, scene.frame_end) if given is None else given
     if not isinstance(given, tuple | list) or len(given) != 2:
         raise InvalidArgumentError(f"frames must be a first and a last frame, not {given!r:.80}.")
-    first = arguments.whole(given[0], "The first frame", -_LAST, _LAST)
-    return range(first, arguments.whole(given[1], "The last frame", first, _LAST) + 1)
+    first = arguments.integer(given[0], "The first frame", -_LAST, _LAST)
+    return range(first, arguments.integer(given[1], "The last frame", first, _LAST) + 1)

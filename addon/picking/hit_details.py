@@ -28,7 +28,7 @@ def identify(query: Query, row: int) -> tuple[Prototype, Any, Any, Instance | No
     index = query.index
     owner = index.placements.owners.item(row)
     record, local_row = index.records[owner], row - index.placements.spans[owner].start
-    prototype_index, key = record.kinds.item(local_row), record.keys[local_row].tolist()
+    prototype_index, key = record.prototype_indices.item(local_row), record.keys[local_row].tolist()
     prototype, obj = record.prototypes[prototype_index], query.objects[owner]
     if key[0] == NO_ID:
         return prototype, obj, obj, None
@@ -152,7 +152,7 @@ def _identify(query: Query, rows: Ints) -> tuple[Ints, Ints, Ints]:
     depth = max((record.keys.shape[1] for record, _, _ in groups), default=2)
     keys = np.full((len(rows), depth), NO_ID, np.int32)
     for record, group, local_rows in groups:
-        sources[group] = record.sources[record.kinds[local_rows]]
+        sources[group] = record.sources[record.prototype_indices[local_rows]]
         keys[group, : record.keys.shape[1]] = record.keys[local_rows]
     return owners, sources, keys
 

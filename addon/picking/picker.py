@@ -24,7 +24,7 @@ from .id_image import IdImage
 from .index_io import LoadReport
 from .marquee import cones
 from .marquee.elements import ElementMarquee, Elements
-from .marquee.search import Judging, Marquee, polygon_of
+from .marquee.search import Marquee, MarqueeOptions, polygon_of
 from .marquee.selection import Selection
 from .query import Include, Query, QueryOptions
 from .summary import IndexSummary
@@ -226,9 +226,9 @@ class Picker:
         options.
         """
         options = QueryOptions(alpha, include, skip_glass, against)
-        judging = Judging(rule, visible_only, min_pixels, whole_instances, wires)
+        marquee_options = MarqueeOptions(rule, visible_only, min_pixels, whole_instances, wires)
         polygon = polygon_of(_checked_view(view), outline)
-        result = Marquee(view, options, judging, method).find(polygon)
+        result = Marquee(view, options, marquee_options, method).find(polygon)
         return Selection(registry.current(), result)
 
     def in_cone(
@@ -252,8 +252,8 @@ class Picker:
         is `resolution` pixels across. The other arguments are as for `marquee`.
         """
         options = QueryOptions(alpha, include, skip_glass, against)
-        judging = Judging(rule, visible_only, min_pixels, whole_instances)
-        result = cones.find(camera_or_spot, options, judging, method, resolution)
+        marquee_options = MarqueeOptions(rule, visible_only, min_pixels, whole_instances)
+        result = cones.find(camera_or_spot, options, marquee_options, method, resolution)
         return Selection(registry.current(), result)
 
     def marquee_elements(
@@ -274,12 +274,14 @@ class Picker:
         `skip_back_faces` leaves out faces that point away from the view, and the vertices and edges
         that only such faces use. The other arguments are as for `marquee`.
         """
-        options, judging = (
+        options, marquee_options = (
             QueryOptions(alpha, None, skip_glass),
-            Judging(rule, visible_only, min_pixels),
+            MarqueeOptions(rule, visible_only, min_pixels),
         )
         polygon = polygon_of(_checked_view(view), outline)
-        return ElementMarquee(view, options, judging, method, skip_back_faces).elements(polygon)
+        return ElementMarquee(view, options, marquee_options, method, skip_back_faces).elements(
+            polygon
+        )
 
     def set_gpu_budget(self, size: int) -> None:
         """Limits the GPU memory that is kept between queries to `size` bytes."""

@@ -144,7 +144,9 @@ class Query:
             itself, flags = self._kept_parts[owner]
             local_rows = rows.take(indices) - placements.spans[owner].start
             is_itself = record.keys[local_rows, ID] == NO_ID
-            kept[indices] = np.where(is_itself, itself, flags.take(record.kinds.take(local_rows)))
+            kept[indices] = np.where(
+                is_itself, itself, flags.take(record.prototype_indices.take(local_rows))
+            )
         return kept
 
     def admitted(self, rows: Ints) -> Ints:

@@ -108,7 +108,7 @@ def _touches(
     index, projection = query.index, view.projection
     ray = projection.ray(x, y)
     far = min(projection.far, limit + 2 * radius * projection.pixel_size(limit))
-    widest = radius * (wire_shapes.Light.first_reach if view.viewport else 1)
+    widest = radius * (wire_shapes.Light.first_radius_scale if view.viewport else 1)
     planes = projection.planes(x - widest, y - widest, x + widest, y + widest, far)
     candidates = index.placements.within_planes(planes)
     clip_planes = view.clip_planes

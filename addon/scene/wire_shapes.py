@@ -25,7 +25,7 @@ class Gizmo(Wire):
 class Light(Gizmo):
     """A light's overlay. The ring round its origin has a fixed size on screen."""
 
-    first_reach = 2.4
+    first_radius_scale = 2.4
 
 
 class Bones(Wire):

@@ -32,7 +32,7 @@ class Wire:
     """(k, 2, 3) segments, k > 0, with a thickness. A point is a segment with equal ends."""
 
     # Multiplies the pick radius for the first segment.
-    first_reach = 1.0
+    first_radius_scale = 1.0
 
     def __init__(self, segments: Floats, radii: Floats | float = 0.0) -> None:
         self.segments = np.where(np.isfinite(segments), segments, np.nan).astype(np.float32)
@@ -66,7 +66,7 @@ class Wire:
             radii = self.radii[segments] * np.linalg.norm(linear, axis=1).max(axis=1)
             with np.errstate(invalid="ignore", divide="ignore"):
                 points, gaps = _nearest_on_screen(ends, view, np.array([x, y]))
-                pick_radii = np.where(segments, radius, radius * self.first_reach)
+                pick_radii = np.where(segments, radius, radius * self.first_radius_scale)
                 near = gaps <= pick_radii + radii / view.pixel_size(-points[:, 2])
             points = points[near]
             points[:, 2] = np.minimum(points[:, 2] + radii[near], -view.near)

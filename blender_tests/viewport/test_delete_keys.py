@@ -9,8 +9,7 @@ from bl_ext.user_default.tussock import api
 from bl_ext.user_default.tussock.ui.instances import highlight
 
 from tools import scenery
-
-from . import panels, scenes
+from tools.window import panels, scenes
 
 TREES = [(x, 0, 1) for x in (-6, -3, 0, 3, 6)]
 ROCK, SKY = (0, -4, 1), (10, 0, 0)

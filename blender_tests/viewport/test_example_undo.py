@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from . import scenes
+from tools.window import scenes
 
 
 def looks(ui):

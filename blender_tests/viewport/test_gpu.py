@@ -4,9 +4,8 @@ from bl_ext.user_default.tussock import api
 
 from blender_tests import methods
 from tools import scenery
-
-from .scenes import demo_view
-from .window import SCREENSHOTS
+from tools.window.driver import SCREENSHOTS
+from tools.window.scenes import demo_view
 
 
 def test_a_gpu_click_sees_through_leaves_and_leaves_the_viewport_as_it_was(ui):

@@ -5,8 +5,7 @@ from bl_ext.user_default.tussock.ui.instances import highlight
 
 from tools import scenery
 from tools.window import scenes
-
-from .scenes import demo_view
+from tools.window.scenes import demo_view
 
 # In the plane of the grid's tops: round its left column, and round its bottom row.
 LEFT = [(-6, -6, 1), (-4, 0, 1), (-2, 6, 1)]

@@ -7,8 +7,7 @@ from mathutils import Vector
 
 from blender_tests import traces
 from tools import scenery, session
-
-from .scenes import demo_view, row_of_cubes
+from tools.window.scenes import demo_view, row_of_cubes
 
 
 def highlighted_pixels(picture):

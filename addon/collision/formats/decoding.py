@@ -11,7 +11,16 @@ from ...core.messages import quoted
 
 # Latin-1 takes the five bytes that Windows-1252 leaves undefined.
 _LEGACY = ["cp1252", "latin_1"]
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+_UNICODE = [
+    "ascii",
+    "utf_8",
+    "utf_16",
+    "utf_16_le",
+    "utf_16_be",
+    "utf_32",
+    "utf_32_le",
+    "utf_32_be",
+]
 
 
 class Decoded(NamedTuple):
@@ -27,11 +36,10 @@ def decode(data: bytes) -> Decoded:
 
     match = from_bytes(
         data.removeprefix(codecs.BOM_UTF8),
-        # Any even number of bytes can pass for Chinese in UTF-16, but real wide files have zeros.
-        cp_isolation=["ascii", "utf_8", *_LEGACY, *(_WIDE if 0 in data else [])],
+        cp_isolation=[*_UNICODE, *_LEGACY],
         # Settings are not prose. Score only the plain start, and refuse nothing for looking odd.
         steps=1,
-        chunk_size=32,
+        chunk_size=64,
         threshold=math.inf,
         preemptive_behaviour=False,
     ).best()

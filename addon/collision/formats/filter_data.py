@@ -39,7 +39,7 @@ def losses(level: Level, layout: str) -> list[str]:
     ]
     everything = table.mask(table.by_name)
     excepting, triggers, with_words = [], [], []
-    for template in level.pieces:
+    for template in level.templates:
         own, name = Filter.of(template.collider, table), f'"{template.owner}"'
         if own.ignored & own.row:
             excepting.append(name)

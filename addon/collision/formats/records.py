@@ -16,7 +16,7 @@ from . import filter_data
 
 
 class Records:
-    """Converts a level to records. `axes` and `factor` map Blender's axes and units to the file's."""
+    """Converts a level. `axes` and `factor` map Blender's axes and units to the file's."""
 
     def __init__(self, level: Level, layout: str, axes: Floats, factor: float) -> None:
         self._level, self._layout, self._axes = level, layout, axes
@@ -53,12 +53,12 @@ class Records:
         actors: Ints = level.filters.actor
         undo = self._frames.take(actors, 0).transpose(0, 2, 1)
         offsets = (undo @ (fit.positions - self._origins.take(actors, 0))[:, :, None])[:, :, 0]
-        settings = {each: self.settings(each) for each in {p.collider for p in level.pieces}}
+        settings = {each: self.settings(each) for each in {p.collider for p in level.templates}}
         poses = self._poses(offsets, undo @ fit.rotations)
         for shape, form, (position, rotation) in zip(
             level.shapes, self.forms(), poses, strict=True
         ):
-            template = level.pieces[shape.piece]
+            template = level.templates[shape.template]
             yield {
                 "id": shape.id,
                 "object": template.object,
@@ -105,7 +105,7 @@ class Records:
         # PhysX cannot mirror a hull by its scale, nor shear anything.
         mirrors = np.where(fit.stretches[:, :1, :1] < 0, np.diag([-1.0, 1, 1]), np.eye(3))
         baked = np.where(is_scalable[:, None, None], mirrors, fit.stretches)
-        for row, kind in enumerate(fit.kinds.tolist()):
+        for row, kind in enumerate(fit.shape_types.tolist()):
             form: dict[str, Any] = {"type": KINDS[kind]}
             if kind == fitting.BOX:
                 yield form | {"half_extents": halves[row]}
@@ -114,7 +114,7 @@ class Records:
             elif kind == fitting.CAPSULE:
                 yield form | {"radius": lengths[row][0], "half_height": lengths[row][1]}
             else:
-                geometry = level.pieces[level.shapes[row].piece].geometry
+                geometry = level.templates[level.shapes[row].template].geometry
                 yield form | {"mesh": self._mesh(geometry, kind, baked[row]), "scale": scales[row]}
 
     def _mesh(self, geometry: Geometry, kind: int, baked: Floats) -> int:

@@ -84,8 +84,8 @@ class Builder:
         matrices: Floats,
         rows: Sequence[int] = (-1,),
     ) -> None:
-        level, index = self.level, len(self.level.pieces)
-        level.pieces.append(template)
+        level, index = self.level, len(self.level.templates)
+        level.templates.append(template)
         level.shapes += [
             Shape(self._shape_ids.distinct(wanted), index, actor)
             for wanted, actor in zip(ids, actors, strict=True)

@@ -84,7 +84,7 @@ def _runs(bodies: Bodies, instancer: Any, contents: Contents) -> list[_Run]:
         rows = order[is_wanted.take(ordered_prototypes)]
         bodies.builder.make_room(total := total + len(rows), instancer)
         if len(rows) and bodies.is_finite(instancer, placements := matrices.take(rows, 0)):
-            template = bodies.piece(instancer, placed, parts[found[0]].shape)
+            template = bodies.template(instancer, placed, parts[found[0]].shape)
             runs.append(
                 _Run(
                     placed,

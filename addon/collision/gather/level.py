@@ -75,7 +75,7 @@ def _add_own_shapes(bodies: Bodies, objects: list[Any]) -> None:
     for obj, matrix in zip(objects, matrices, strict=True):
         collider = bodies.assignments.of(obj)
         assert collider is not None
-        template = bodies.piece(obj, PlacedCollider(obj, obj, collider), None)
+        template = bodies.template(obj, PlacedCollider(obj, obj, collider), None)
         if template and (are_finite or bodies.is_finite(obj, matrix)):
             bodies.builder.add_shapes(
                 template, [template.object], [bodies.actor(obj, matrix)], matrix

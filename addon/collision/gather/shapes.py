@@ -50,10 +50,10 @@ class Bodies:
         children = instancers.union(filter(assignments.own, involved))
         self._parents = {each for child in children for each in ancestors(child)}
 
-    def piece(
+    def template(
         self, obj: Any, placed: PlacedCollider, instanced: MeshSource | Wire | None
     ) -> ShapeTemplate | None:
-        """Returns a shape template. `instanced` is an instance's shape, or None for the object's."""
+        """Returns a shape template. `instanced` is an instance's shape, or None for an object."""
         source, owner, collider = placed
         kind = self._kind(placed)
         if kind == "none" or collider.group not in self.builder.level.table.by_name:
@@ -122,10 +122,13 @@ class Bodies:
             self._report_rival_collections(obj)
 
     def _report_rival_collections(self, obj: Any) -> None:
-        givers, name = self.assignments.givers(obj), self.assignments.directory.name
-        if len(givers) < 2:
+        group_collections, name = (
+            self.assignments.group_collections(obj),
+            self.assignments.directory.name,
+        )
+        if len(group_collections) < 2:
             return
-        first, *others = givers
+        first, *others = group_collections
         for other in others:
             differs = name(stored(other).group) != name(stored(first).group)
             if differs and first not in other.children_recursive:

@@ -49,7 +49,7 @@ def report(
             "settings differ. Turn on As Instance in its Object Info nodes."
         )
         builder.report("error", "twin_sources", message, instancer, *twins)
-    with_shapes = {each.object for each in builder.level.pieces if each.source != each.object}
+    with_shapes = {each.object for each in builder.level.templates if each.source != each.object}
     colliding = [obj for obj in instancers if rules.colliders(obj) or rules.overrides_settings(obj)]
     if detail == "render":
         for instancer, message in renumbering.warnings(scene, colliding).items():

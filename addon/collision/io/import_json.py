@@ -107,7 +107,7 @@ def _differing(scene: Any, document: Document) -> list[str]:
         found, actor = present.get(here(shape["id"])), document.content["actors"][shape["actor"]]
         if found is None or level.actors[found.actor].id != here(actor["id"]):
             return False
-        return not _changes(document.collider(shape), level.pieces[found.piece])
+        return not _changes(document.collider(shape), level.templates[found.template])
 
     return [shape["id"] for shape in document.content["shapes"] if not is_same(shape)]
 
@@ -120,7 +120,7 @@ def _changes(wanted: Collider, template: ShapeTemplate | None) -> dict[str, Any]
 
 
 class _Importer:
-    """Matches shapes to objects by name. An existing object takes the settings and does not move."""
+    """Matches shapes to objects by name. An existing object takes the settings and stays put."""
 
     def __init__(self, scene: Any, document: Document, level: Level) -> None:
         self._scene, self._document, self._directory = scene, document, Directory(scene)
@@ -132,7 +132,7 @@ class _Importer:
         }
         self._form_counts = Counter(owner for owner, *_ in forms)
         self._inside = _by_name(scene.collection.children_recursive)
-        self._templates = {shape.id: level.pieces[shape.piece] for shape in level.shapes}
+        self._templates = {shape.id: level.templates[shape.template] for shape in level.shapes}
         self._collections = {c.name_full: c for c in bpy.data.collections}
         self._homes: dict[int | None, Any] = {}
         self.updated: set[Any] = set()

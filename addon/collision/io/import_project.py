@@ -84,8 +84,8 @@ def _file_in(folder: Path) -> Path:
         if path := files.find(folder, location):
             return path
     raise TussockError(
-        f"{folder} is no Unity, Godot or Unreal project: it has no {_LOCATIONS[0]}, {godot.FILE} or "
-        f"Config/{unreal.FILE}. Choose the project's own folder."
+        f"{folder} is no Unity, Godot or Unreal project: it has no {_LOCATIONS[0]}, {godot.FILE} "
+        f"or Config/{unreal.FILE}. Choose the project's own folder."
     )
 
 

@@ -26,7 +26,7 @@ def check(level: Level) -> list[Problem]:
 def of_export(level: Level) -> Iterator[Problem]:
     """Yields the problems that make an export differ from what the artist set up."""
     yield from level.problems
-    for template in level.pieces:
+    for template in level.templates:
         if template.collider.shape == "mesh" and template.kind == "convex":
             kind, noun = (
                 ("mesh_trigger", "A trigger")
@@ -35,7 +35,7 @@ def of_export(level: Level) -> Iterator[Problem]:
             )
             message = f"has a mesh shape. {noun} cannot, so it exports as convex. Choose a shape"
             yield _problem("error", kind, template, message)
-    for template in _templates(level, level.fit.is_sheared & (level.fit.kinds < CONVEX)):
+    for template in _templates(level, level.fit.is_sheared & (level.fit.shape_types < CONVEX)):
         message = f"is sheared, so its {template.kind} is too large. Use convex, or apply the scale"
         yield _problem("warning", "sheared", template, message)
 
@@ -123,7 +123,9 @@ def _overlaps(names: tuple[str, ...], boxes: np.ndarray) -> Iterator[Problem]:
 
 
 def _templates(level: Level, shapes: Bools | Ints) -> list[ShapeTemplate]:
-    return [level.pieces[each] for each in distinct_values(level.shape_pieces[shapes]).tolist()]
+    return [
+        level.templates[each] for each in distinct_values(level.shape_templates[shapes]).tolist()
+    ]
 
 
 def _problem(severity: str, kind: str, template: ShapeTemplate, message: str) -> Problem:

@@ -33,7 +33,7 @@ class Fit(NamedTuple):
     or a mesh's scale. `stretches` (n, 3, 3) takes local points into the pose's frame.
     """
 
-    kinds: Ints
+    shape_types: Ints
     positions: Floats
     rotations: Floats
     sizes: Floats
@@ -48,7 +48,7 @@ class Fit(NamedTuple):
         return ~self.is_sheared & has_volume
 
 
-def fit(kinds: Ints, local_bounds: Floats, matrices: Floats, thinnest: float) -> Fit:
+def fit(shape_types: Ints, local_bounds: Floats, matrices: Floats, thinnest: float) -> Fit:
     linear, origins = matrices[:, :, :3], matrices[:, :, 3]
     frames = rotations.nearest(linear)
     stretches = frames.transpose(0, 2, 1) @ linear
@@ -59,10 +59,10 @@ def fit(kinds: Ints, local_bounds: Floats, matrices: Floats, thinnest: float) ->
     halves = np.maximum(_applied(np.abs(stretches), local_halves), thinnest)
     sizes, reaches = halves.copy(), _applied(np.abs(frames), halves)
 
-    is_sphere = kinds == SPHERE
+    is_sphere = shape_types == SPHERE
     sizes[is_sphere] = reaches[is_sphere] = halves[is_sphere].max(axis=1, keepdims=True)
 
-    is_capsule = kinds == CAPSULE
+    is_capsule = shape_types == CAPSULE
     # Where axes are equally long, the capsule stands upright.
     axes = (halves[is_capsule] * (1, 1.0001, 1.0002)).argmax(axis=1)
     _, radii, lengths = np.sort(halves[is_capsule], axis=1).T
@@ -71,11 +71,11 @@ def fit(kinds: Ints, local_bounds: Floats, matrices: Floats, thinnest: float) ->
     sizes[is_capsule] = np.column_stack([radii, half_heights, radii])
     reaches[is_capsule] = np.abs(frames[is_capsule, :, 0]) * half_heights[:, None] + radii[:, None]
 
-    has_mesh = kinds >= CONVEX
+    has_mesh = shape_types >= CONVEX
     sizes[has_mesh] = scales[has_mesh]
     reaches[has_mesh] = _applied(np.abs(linear), local_halves)[has_mesh]
     return Fit(
-        kinds,
+        shape_types,
         np.where(has_mesh[:, None], origins, centres),
         frames,
         sizes,
@@ -106,7 +106,7 @@ def hull_points(vertices: Floats, thinnest: float) -> Floats:
 
 
 def _outermost(points: Floats, limit: int) -> Ints:
-    """Returns up to `limit` indices into (n, 3) points, keeping their bounds and most of the hull."""
+    """Returns up to `limit` indices of (n, 3) points, keeping the bounds and most of the hull."""
     directions = np.concatenate(
         [np.eye(3), -np.eye(3), _spread_directions(limit - 6), _spread_directions(_PROBES)]
     )

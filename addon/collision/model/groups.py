@@ -79,7 +79,7 @@ class GroupMatrix:
     def with_group(
         self, name: Any, color: Color | None = None, bit: int | None = None
     ) -> GroupMatrix:
-        """Adds a group that collides with everything, on `bit` if free or else the lowest free bit."""
+        """Adds a group that collides with everything, on `bit` or else the lowest free bit."""
         self._check_new(name)
         free = sorted(set(range(MAX_GROUPS)) - {group.bit for group in self.groups})
         if not free:
@@ -113,7 +113,7 @@ class GroupMatrix:
     def moved(self, name: Any, index: Any) -> GroupMatrix:
         group = self.group(name)
         rest = [each for each in self.groups if each != group]
-        rest.insert(arguments.whole(index, "place", 0, len(rest)), group)
+        rest.insert(arguments.integer(index, "place", 0, len(rest)), group)
         return replace(self, groups=tuple(rest))
 
     def keeping(self, old: GroupMatrix, names: Iterable[str]) -> GroupMatrix:
@@ -143,7 +143,8 @@ class GroupMatrix:
     def _check_new(self, name: Any) -> None:
         if not arguments.is_text(name) or not name.strip() or len(name) > MAX_NAME_LENGTH:
             raise InvalidArgumentError(
-                f"A group's name must be text of 1 to {MAX_NAME_LENGTH} characters, not {name!r:.80}."
+                f"A group's name must be text of 1 to {MAX_NAME_LENGTH} characters, "
+                f"not {name!r:.80}."
             )
         if name in self.by_name:
             raise InvalidArgumentError(f'There is already a group "{name}". Choose another name.')

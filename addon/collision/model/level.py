@@ -61,7 +61,7 @@ class ShapeTemplate(NamedTuple):
 
 class Shape(NamedTuple):
     id: str
-    piece: int
+    template: int
     actor: int
 
 
@@ -105,7 +105,7 @@ class Level:
     aggregates: list[Aggregate] = field(default_factory=list)
     actors: list[Actor] = field(default_factory=list)
     actor_matrices: Floats = field(default_factory=_no_matrices)
-    pieces: list[ShapeTemplate] = field(default_factory=list)
+    templates: list[ShapeTemplate] = field(default_factory=list)
     shapes: list[Shape] = field(default_factory=list)
     shape_matrices: Floats = field(default_factory=_no_matrices)
     problems: list[Problem] = field(default_factory=list)
@@ -113,15 +113,17 @@ class Level:
     actor_rows: list[tuple[int, bool]] = field(default_factory=list)
 
     @cached_property
-    def shape_pieces(self) -> Ints:
-        return np.array([shape.piece for shape in self.shapes], np.int64)
+    def shape_templates(self) -> Ints:
+        return np.array([shape.template for shape in self.shapes], np.int64)
 
     @cached_property
     def filters(self) -> Filter:
         """The filters of all shapes, as arrays with an entry for each shape."""
-        known = {each: Filter.of(each, self.table) for each in {p.collider for p in self.pieces}}
-        by_template = np.array([known[template.collider] for template in self.pieces], np.int64)
-        filters = Filter(*by_template.reshape(-1, len(Filter._fields)).T.take(self.shape_pieces, 1))
+        known = {each: Filter.of(each, self.table) for each in {p.collider for p in self.templates}}
+        by_template = np.array([known[template.collider] for template in self.templates], np.int64)
+        filters = Filter(
+            *by_template.reshape(-1, len(Filter._fields)).T.take(self.shape_templates, 1)
+        )
         actors = np.array([shape.actor for shape in self.shapes], np.int64)
         closed = {i: i for i, each in enumerate(self.aggregates) if not each.self_collision}
         aggregates = [
@@ -132,11 +134,13 @@ class Level:
 
     @cached_property
     def fit(self) -> fitting.Fit:
-        kinds = np.array([KINDS.index(template.kind) for template in self.pieces], np.int64)
-        bounds = np.array([template.geometry.bounds for template in self.pieces], np.float64)
+        shape_types = np.array(
+            [KINDS.index(template.kind) for template in self.templates], np.int64
+        )
+        bounds = np.array([template.geometry.bounds for template in self.templates], np.float64)
         return fitting.fit(
-            kinds.take(self.shape_pieces),
-            bounds.reshape(-1, 6).take(self.shape_pieces, 0),
+            shape_types.take(self.shape_templates),
+            bounds.reshape(-1, 6).take(self.shape_templates, 0),
             self.shape_matrices,
             fitting.THINNEST_METRES / self.metres_per_unit,
         )

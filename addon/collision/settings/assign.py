@@ -66,7 +66,7 @@ def _stored_form(directory: Directory, name: str, value: Any) -> Any:
     if name == "trigger":
         return arguments.flag(value, name)
     if name == "user_word":
-        return signed(arguments.whole(value, name, 0, 2**32 - 1))
+        return signed(arguments.integer(value, name, 0, 2**32 - 1))
     if name == "query_groups" and value is None:
         return ""
     return directory.packed(names_from(value, name))

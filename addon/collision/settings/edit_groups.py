@@ -44,7 +44,7 @@ def rename(scene: Any, name: str, new_name: str) -> None:
 
 
 def remove(scene: Any, name: str, move_to: str | None) -> None:
-    """Removes a group. Without `move_to`, members keep the missing name, which the check reports."""
+    """Removes a group. Without `move_to`, members keep the missing name, which Check reports."""
     old = Directory(scene)
     table = old.table.without(name)
     if move_to is not None:

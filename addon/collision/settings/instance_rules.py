@@ -146,7 +146,7 @@ class InstanceRules:
         return self._with_parent_body(instancer, found)
 
     def _copied_collider(self, instancer: Any, shape: CopiedMesh) -> Any:
-        """Finds the collider that a mesh was copied from. Nodes that copy geometry leave no link."""
+        """Finds the collider that a mesh is a copy of. Nodes leave no link to the original."""
         if not self.colliders(instancer):
             return None
         found = _originals(shape, [o for o in self.reach.objects(instancer) if o != instancer])
@@ -190,7 +190,7 @@ def has_surface(obj: Any) -> bool:
 
 
 def _originals(shape: CopiedMesh, objects: list[Any]) -> list[Any]:
-    """Returns the objects with the same vertices, or else the same edges, as nodes move vertices."""
+    """Returns the objects with the same vertices or, as nodes move vertices, the same edges."""
     same, alike, depsgraph = [], [], bpy.context.evaluated_depsgraph_get()
     for obj in (each for each in objects if each.type in SURFACE_TYPES):
         with mesh_of(obj.evaluated_get(depsgraph)) as mesh:

@@ -73,7 +73,7 @@ class TussockCollisionGroup(bpy.types.PropertyGroup):
         options=set(),
     )
     aliases: StringProperty()
-    # The engine that the group came from. The next import from there may rename or remove the group.
+    # The engine that the group came from. Its next import may rename or remove the group.
     engine: StringProperty()
 
 

@@ -56,8 +56,8 @@ def place(obj: Any, box: Floats) -> None:
 
 def make_grid(scene: Any, level: Level, columns: Any, rows: Any) -> list[Any]:
     """Replaces the previous grid, and leaves the regions that were added one at a time."""
-    columns = arguments.whole(columns, "columns", 1, MAX_REGIONS)
-    rows = arguments.whole(rows, "rows", 1, MAX_REGIONS)
+    columns = arguments.integer(columns, "columns", 1, MAX_REGIONS)
+    rows = arguments.integer(rows, "rows", 1, MAX_REGIONS)
     if columns * rows > MAX_REGIONS:
         raise InvalidArgumentError(
             f"{columns} by {rows} makes {columns * rows} regions, and PhysX allows {MAX_REGIONS}."

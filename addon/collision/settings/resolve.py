@@ -87,7 +87,7 @@ class Assignments:
         """Returns the highest ancestor that is a collider, or else the object itself."""
         return [obj, *filter(self.own, ancestors(obj))][-1] if obj.parent else obj
 
-    def givers(self, obj: Any) -> list[Any]:
+    def group_collections(self, obj: Any) -> list[Any]:
         """Returns the collections that offer the object a default group. The first one wins."""
         settings = stored(obj)
         if settings.group or settings.opts_out:
@@ -108,7 +108,9 @@ class Assignments:
 
     def _read(self, obj: Any) -> Collider | None:
         settings, directory = stored(obj), self.directory
-        reference = settings.group or next((stored(each).group for each in self.givers(obj)), "")
+        reference = settings.group or next(
+            (stored(each).group for each in self.group_collections(obj)), ""
+        )
         if not reference or settings.opts_out or not can_collide(obj):
             return None
         ignores, queries = settings.ignores, settings.query_groups

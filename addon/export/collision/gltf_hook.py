@@ -68,7 +68,7 @@ class GltfHook:
         _add(scene, {"format_version": FORMAT_VERSION} | properties.of_level())
         met = {shape for _, shape, _ in self._found}
         lost = quoted(
-            level.pieces[s.piece].object for n, s in enumerate(level.shapes) if n not in met
+            level.templates[s.template].object for n, s in enumerate(level.shapes) if n not in met
         )
         notes = []
         if lost:
@@ -79,7 +79,7 @@ class GltfHook:
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
-        """Keeps an exception to report later. The exporter would only log it, and report success."""
+        """Keeps an exception to report later. The exporter would log it and report success."""
         try:
             yield
         except Exception as error:
@@ -89,7 +89,7 @@ class GltfHook:
 def _matched(level: Level, tree: Any) -> Iterator[tuple[Any, int | None, int]]:
     shapes: dict[tuple[str, str], list[int]] = {}
     for index, shape in enumerate(level.shapes):
-        template = level.pieces[shape.piece]
+        template = level.templates[shape.template]
         if level.shape_rows[index] < 0 or template.source != template.object:
             shapes.setdefault((template.object, template.source), []).append(index)
     actors = {actor.id: index for index, actor in enumerate(level.actors)}

@@ -24,7 +24,7 @@ from . import usd_physics
 
 
 class Properties:
-    """Makes a level's custom properties. `axes` maps Blender's axes to those of the file's meshes."""
+    """Makes a level's custom properties. `axes` maps Blender's axes to the file's mesh axes."""
 
     def __init__(self, level: Level, layout: str, axes: Floats) -> None:
         self._level, self._layout = level, layout
@@ -32,7 +32,7 @@ class Properties:
         self._of_templates = [
             self._records.settings(template.collider)
             | {"shape": template.kind, "bounds": _bounds(template.geometry.bounds, axes)}
-            for template in level.pieces
+            for template in level.templates
         ]
 
     def of_level(self) -> dict[str, Any]:
@@ -49,7 +49,7 @@ class Properties:
 
     def of_shape(self, index: int) -> dict[str, Any]:
         shape = self._level.shapes[index]
-        settings = self._of_templates[shape.piece]
+        settings = self._of_templates[shape.template]
         found = {key: settings[key] for key in ("group", "shape", "bounds", "trigger")}
         words = {key: list(settings[key]) for key in ("simulation", "query")}
         return {"id": shape.id} | found | words | self.of_actor(shape.actor)
@@ -61,7 +61,7 @@ class CollisionExport:
         self._layout = arguments.choice(layout, "layout", LAYOUTS)
 
     def objects_in(self, scene: Any) -> set[Any]:
-        """Returns the colliders and their instancers, which are written even if hidden from render."""
+        """Returns the colliders and their instancers, which are written even if hidden."""
         if not self._is_on:
             return set()
         assignments = Assignments(scene)
@@ -98,7 +98,7 @@ def _shape_nodes(plan: ExportPlan, level: Level) -> dict[int, ExportNode]:
     """Returns the node of each exported shape, by the shape's index."""
     objects, nodes = {obj.name_full: obj for obj in plan.nodes}, {}
     for index, (shape, row) in enumerate(zip(level.shapes, level.shape_rows, strict=True)):
-        if obj := objects.get(level.pieces[shape.piece].object):
+        if obj := objects.get(level.templates[shape.template].object):
             nodes[index] = plan.nodes[obj] if row < 0 else plan.instancers[obj].node(row)
     return nodes
 

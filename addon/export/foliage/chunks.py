@@ -32,4 +32,4 @@ def cut(plan: ExportPlan, obj: Any, roots: Floats, size: float, shared: dict[str
         f"{obj.name}_{x}_{y}": ExportNode(shared | {"chunk": [x, y]})
         for x, y in (map(int, cell) for cell in cells)
     }
-    plan.pieces[obj] = Chunks(numbers.ravel().astype(np.int32), nodes)
+    plan.chunks[obj] = Chunks(numbers.ravel().astype(np.int32), nodes)

@@ -145,7 +145,7 @@ class PlantExport:
         for instancer in plan.instancers.values():
             for index, prototype in enumerate(instancer.prototypes):
                 is_marked = prototype and vertex_data.is_marked(prototype.data)
-                if prototype and is_marked and (instancer.kinds == index).any():
+                if prototype and is_marked and (instancer.prototype_indices == index).any():
                     if prototype not in done:
                         done[prototype] = self._with_plant_data(plan, prototype, instancer.object)
                     instancer.prototypes[index] = done[prototype]

@@ -60,13 +60,13 @@ def describe(
     """
     owners, has_owner = as_points.find(top_level.codes, instancer.top_level_codes)
     is_plain = [bool(m and m.is_mesh and not m.properties) for m in instancer.prototypes]
-    is_plant = np.array([*is_plain, False])[instancer.kinds] & has_owner
+    is_plant = np.array([*is_plain, False])[instancer.prototype_indices] & has_owner
     is_plant &= np.isfinite(instancer.matrices).all(axis=(1, 2))
     timing = vertex_data.phase_and_pace(top_level.luck, top_level.pace)
     columns = np.column_stack([top_level.plants + first, timing, top_level.freedom])
     instancer.columns["plant"] = np.where(is_plant[:, None], columns[owners], np.nan)
     rows, made = np.flatnonzero(is_plant), 0
-    for prototype_index, indices in grouped(instancer.kinds[rows]):
+    for prototype_index, indices in grouped(instancer.prototype_indices[rows]):
         prototype = instancer.prototypes[prototype_index]
         assert prototype is not None
         for members, root, axis in _variants(
@@ -80,12 +80,12 @@ def describe(
             mesh, pace = plan.copy(prototype.data), np.median(top_level.pace[owners[members]])
             data = vertex_data.of_a_tilting_mesh(mesh, root, axis, float(pace))
             properties = shared | vertex_data.write(plan, prototype.name, mesh, data)
-            instancer.kinds[members] = len(instancer.prototypes)
+            instancer.prototype_indices[members] = len(instancer.prototypes)
             instancer.prototypes.append(
                 Prototype(prototype.name, prototype.source, mesh, properties)
             )
     is_mesh = np.array([*(bool(m and m.is_mesh) for m in instancer.prototypes), False])[
-        instancer.kinds
+        instancer.prototype_indices
     ]
     return len(np.unique(owners[is_mesh & has_owner & instancer.shown]))
 

@@ -9,7 +9,7 @@ from typing import Any
 from ...blender.units import metres_per_unit
 from ...core.arrays import Floats
 from ...core.errors import TussockError
-from ...scene.instances.attributes import WHOLE_TYPES
+from ...scene.instances.attributes import INTEGER_TYPES
 from ...spatial import rotations
 from ...spatial.rotations import Y_UP
 from ..instances import Batch, by_name
@@ -135,7 +135,7 @@ def _list_extension(content: dict[str, Any], key: str, name: str) -> None:
 def _attributes_too_large(temporary: TemporaryScene) -> Iterator[str]:
     for batch in temporary.batches:
         for attribute, values in batch.attributes.items():
-            if attribute.data_type in WHOLE_TYPES and abs(values).max() > 2**24:
+            if attribute.data_type in INTEGER_TYPES and abs(values).max() > 2**24:
                 yield attribute.name
 
 

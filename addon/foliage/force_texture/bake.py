@@ -214,7 +214,7 @@ def _json_path(path: Any) -> Path:
 
 def _size(size: Any) -> tuple[int, int]:
     sides = size if isinstance(size, tuple | list) and len(size) == 2 else (size, size)
-    width, height = (arguments.whole(side, "size", 2, file.MAX_SIDE) for side in sides)
+    width, height = (arguments.integer(side, "size", 2, file.MAX_SIDE) for side in sides)
     return width, height
 
 

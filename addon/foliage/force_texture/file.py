@@ -140,11 +140,11 @@ def _sheet(content: dict[str, Any]) -> Sheet:
     return Sheet(
         file,
         arguments.choice(content["image"], "image", tuple(PRECISIONS)),
-        pair(content["size"], "size", arguments.whole, 1, MAX_SIDE),
-        arguments.whole(content["frames"], "frames", 1, MAX_FRAMES),
-        arguments.whole(content["first_frame"], "first_frame", -(2**20), 2**20),
+        pair(content["size"], "size", arguments.integer, 1, MAX_SIDE),
+        arguments.integer(content["frames"], "frames", 1, MAX_FRAMES),
+        arguments.integer(content["first_frame"], "first_frame", -(2**20), 2**20),
         arguments.number(content["frame_rate"], "frame_rate"),
-        None if grid is None else pair(grid, "flipbook", arguments.whole, 1, MAX_FRAMES),
+        None if grid is None else pair(grid, "flipbook", arguments.integer, 1, MAX_FRAMES),
         (low, high),
         arguments.number(content["scale"], "scale"),
     )

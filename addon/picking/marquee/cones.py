@@ -19,7 +19,7 @@ from .. import backends
 from ..query import Query, QueryOptions
 from ..view import View
 from . import outlines
-from .search import Judging, Marquee, MarqueeResult, polygon_of
+from .search import Marquee, MarqueeOptions, MarqueeResult, polygon_of
 
 _CLIP_START = 1e-3
 _UNLIMITED = 1e9
@@ -49,20 +49,20 @@ def has_a_cone(obj: Any) -> bool:
 
 
 def find(
-    obj: Any, options: QueryOptions, judging: Judging, method: str, resolution: int
+    obj: Any, options: QueryOptions, marquee_options: MarqueeOptions, method: str, resolution: int
 ) -> MarqueeResult:
     if not has_a_cone(obj):
         raise InvalidArgumentError(f"This needs a camera or a spot light, not {obj!r:.80}.")
     size = int(arguments.number(resolution, "resolution", 16, 8192))
-    judging = judging.checked()._replace(wires=False)
-    if judging.visible_only:
+    marquee_options = marquee_options.checked()._replace(wires=False)
+    if marquee_options.visible_only:
         rendered = _rendered_objects()
         options = _with_filter(
             options, lambda each: not each.hide_render and each.session_uid in rendered
         )
     if obj.type == "LIGHT":
-        return _Spot(obj, size).find(options, judging, method)
-    if judging.visible_only:
+        return _Spot(obj, size).find(options, marquee_options, method)
+    if marquee_options.visible_only:
         options = _with_filter(options, lambda each: each.visible_camera)
     camera_view = View.from_camera(obj)
     scale = size / max(camera_view.width, camera_view.height)
@@ -74,7 +74,7 @@ def find(
         Projection(lens.to_world, lens.lens, width, height, lens.near, lens.far), camera_view.camera
     )
     polygon = polygon_of(view, outlines.box((0, 0), (width, height)))
-    return Marquee(view, options, judging, method).find(polygon)
+    return Marquee(view, options, marquee_options, method).find(polygon)
 
 
 class _Spot:
@@ -90,11 +90,13 @@ class _Spot:
         self._cutoff = light.cutoff_distance if light.use_custom_distance else _UNLIMITED
         self._uid, self._size, self._casts_shadows = uid_of(obj), size, light.use_shadow
 
-    def find(self, options: QueryOptions, judging: Judging, method: str) -> MarqueeResult:
+    def find(
+        self, options: QueryOptions, marquee_options: MarqueeOptions, method: str
+    ) -> MarqueeResult:
         view, half = self._view(np.eye(3), self._slopes), self._size / 2
         polygon = polygon_of(view, outlines.stroke((half, half), (half, half), half, sides=256))
         if not self._casts_shadows:
-            judging = judging._replace(visible_only=False)
+            marquee_options = marquee_options._replace(visible_only=False)
 
         def lit(query: Query) -> Ints:
             found = self._lit(query, method)
@@ -108,7 +110,9 @@ class _Spot:
             behind = self._lit(Query(solid, view), method)
             return np.concatenate([found, behind[behind != found]])
 
-        return Marquee(view, options, judging, method).find(polygon, lit, self._cutoff_planes())
+        return Marquee(view, options, marquee_options, method).find(
+            polygon, lit, self._cutoff_planes()
+        )
 
     def _cutoff_planes(self) -> Floats | None:
         """Returns planes tangent to the sphere of the light's custom distance, or None."""

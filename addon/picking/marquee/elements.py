@@ -22,7 +22,7 @@ from ..view import View
 from . import edit_mesh
 from .edit_mesh import EDGE, FACE, VERTEX, EditMesh
 from .occlusion import Occlusion
-from .search import Judging
+from .search import MarqueeOptions
 
 # A face is edge on if the cosine between its normal and the line of sight is below this.
 _EDGE_ON = 1e-5
@@ -51,11 +51,11 @@ class ElementMarquee:
         self,
         view: View,
         options: QueryOptions,
-        judging: Judging,
+        marquee_options: MarqueeOptions,
         method: str,
         skip_back_faces: bool,
     ) -> None:
-        self.view, self.judging = view, judging.checked()
+        self.view, self.marquee_options = view, marquee_options.checked()
         self._skips_back = arguments.flag(skip_back_faces, "skip_back_faces")
         objects = edit_mesh.edited_objects()
         if not objects:
@@ -64,7 +64,7 @@ class ElementMarquee:
         self.edit_meshes = [edit_mesh.read(obj) for obj in objects]
         self._shapes = [_Shape(edited, view.projection) for edited in self.edit_meshes]
         self._occlusion = None
-        if self.judging.visible_only:
+        if self.marquee_options.visible_only:
             self._occlusion = Occlusion(view, options, method, self.edit_meshes, objects)
 
     def find(self, polygon: Polygon, element_type: int) -> list[Bools]:
@@ -75,13 +75,15 @@ class ElementMarquee:
         found = []
         for shape in self._shapes:
             taken = (
-                shape.by_rule(frustum, element_type, self.judging.rule)
+                shape.by_rule(frustum, element_type, self.marquee_options.rule)
                 & shape.edited.shown[element_type]
             )
             if self._skips_back:
                 taken &= shape.facing[element_type]
             if self._occlusion and taken.any():
-                taken &= shape.visible(frustum, element_type, taken, self._occlusion, self.judging)
+                taken &= shape.visible(
+                    frustum, element_type, taken, self._occlusion, self.marquee_options
+                )
             found.append(taken)
         return found
 
@@ -165,7 +167,7 @@ class _Shape:
         element_type: int,
         taken: Bools,
         occlusion: Occlusion,
-        judging: Judging,
+        marquee_options: MarqueeOptions,
     ) -> Bools:
         """Returns which `taken` elements are at least partly visible inside the outline."""
         edited = self.edited
@@ -196,7 +198,7 @@ class _Shape:
         pixels = np.flatnonzero(triangles >= 0)
         faces = self.polygons.take(triangles.take(pixels))
         counts = np.bincount(faces, minlength=len(taken))
-        fills = taken & (counts >= max(min(judging.min_pixels, len(triangles)), 1))
+        fills = taken & (counts >= max(min(marquee_options.min_pixels, len(triangles)), 1))
         seen = fills & (counts >= _SURE_PIXELS)
         # A face too small to fill enough pixels counts if its middle shows.
         unsure = np.flatnonzero((taken & ~seen)[self.polygons])

@@ -35,7 +35,7 @@ _POINTS_AT_ONCE = 32_768
 _WIRE_SLACK = 2.0
 
 
-class Judging(NamedTuple):
+class MarqueeOptions(NamedTuple):
     """The options that decide what a marquee selects. `Picker.marquee` describes them."""
 
     rule: str = "touch"
@@ -44,8 +44,8 @@ class Judging(NamedTuple):
     whole_instances: bool = False
     wires: bool = True
 
-    def checked(self) -> Judging:
-        return Judging(
+    def checked(self) -> MarqueeOptions:
+        return MarqueeOptions(
             arguments.choice(self.rule, "rule", RULES),
             arguments.flag(self.visible_only, "visible_only"),
             int(arguments.number(self.min_pixels, "min_pixels", 1, 1e9)),
@@ -81,18 +81,20 @@ def with_locked(view: View) -> View:
 class Marquee:
     """One view and one set of rules, for any number of outlines. Holds no Blender reference."""
 
-    def __init__(self, view: View, options: QueryOptions, judging: Judging, method: str) -> None:
-        self.view, self.options, self.judging = view, options, judging.checked()
+    def __init__(
+        self, view: View, options: QueryOptions, marquee_options: MarqueeOptions, method: str
+    ) -> None:
+        self.view, self.options, self.marquee_options = view, options, marquee_options.checked()
         arguments.choice(options.against, "against", ("surface", "box"))
         arguments.choice(method, "method", backends.METHODS)
         is_wireframe = view.viewport and view.viewport.is_wireframe
         self._method, self._visible_pixels = method, None
-        if self.judging.visible_only and not is_wireframe:
+        if self.marquee_options.visible_only and not is_wireframe:
             backends.prepare(method, "surface")
             self._visible_pixels = VisiblePixels(view, method)
 
     def without_caches(self) -> Marquee:
-        return Marquee(self.view, self.options, self.judging, self._method)
+        return Marquee(self.view, self.options, self.marquee_options, self._method)
 
     def find(
         self, polygon: Polygon, pixels: Pixels | None = None, planes: Floats | None = None
@@ -106,7 +108,9 @@ class Marquee:
             return NOTHING
         planes = self.view.clip_planes if planes is None else planes
         frustum = Frustum.behind(polygon, self.view.projection, planes)
-        search = _Search(query, self.view, frustum, self.judging, self.options.against == "box")
+        search = _Search(
+            query, self.view, frustum, self.marquee_options, self.options.against == "box"
+        )
         objects, instances = search.by_rule()
         if self._visible_pixels and (len(objects) or len(instances)):
             occluders = Query(self.options._replace(against="surface"), with_locked(self.view))
@@ -125,21 +129,35 @@ class _Search:
     """Tests one outline against one index revision. Objects and instances are `Units` indices."""
 
     def __init__(
-        self, query: Query, view: View, frustum: Frustum, judging: Judging, by_boxes: bool
+        self,
+        query: Query,
+        view: View,
+        frustum: Frustum,
+        marquee_options: MarqueeOptions,
+        by_boxes: bool,
     ) -> None:
-        self._query, self._view, self._judging, self._by_boxes = query, view, judging, by_boxes
+        self._query, self._view, self._marquee_options, self._by_boxes = (
+            query,
+            view,
+            marquee_options,
+            by_boxes,
+        )
         self._frustum = frustum
         self._placements, self._row_groups = query.index.placements, row_groups.of(query.index)
         self._objects = self._row_groups.objects
         self._instances = (
-            self._row_groups.instances if judging.whole_instances else self._row_groups.single_rows
+            self._row_groups.instances
+            if marquee_options.whole_instances
+            else self._row_groups.single_rows
         )
         samples = [query.index.prototypes.by_serial[serial] for serial in self._row_groups.samples]
-        self._is_wire = np.array([False, *(judging.wires and self._draws_wire(p) for p in samples)])
+        self._is_wire = np.array(
+            [False, *(marquee_options.wires and self._draws_wire(p) for p in samples)]
+        )
         self._is_shown = self._is_wire | [False, *map(query.shows_surface, samples)]
 
     def by_rule(self) -> tuple[Ints, Ints]:
-        rule = self._judging.rule
+        rule = self._marquee_options.rule
         if rule in {"center", "origin"}:
             objects, instances = self._by_point(self._objects), self._by_point(self._instances)
         else:
@@ -161,7 +179,7 @@ class _Search:
 
         In an outline with fewer pixels, they must show in every pixel.
         """
-        least = max(min(self._judging.min_pixels, len(shown)), 1)
+        least = max(min(self._marquee_options.min_pixels, len(shown)), 1)
         shown = shown[shown >= 0]
         if self._is_wire.any():
             rows = np.concatenate([self._objects.rows(objects), self._instances.rows(instances)])
@@ -220,14 +238,20 @@ class _Search:
                 (exists.cumsum() - 1).take(prototype_indices[holds]),
                 self._placements.matrices.take(rows[holds], 0),
             )
-            holds[holds] = overlap.judge(self._frustum, placed, self._judging.rule == "enclose")
+            holds[holds] = overlap.judge(
+                self._frustum, placed, self._marquee_options.rule == "enclose"
+            )
         return holds
 
     def _geometry(self, prototype: Prototype) -> TriangleMesh | None:
         query = self._query
         if isinstance(prototype.shape, wire_shapes.Gizmo):
             # Enclose tests only the origin. A sun's long line would never fit in the outline.
-            wire = wire_shapes.ORIGIN if self._judging.rule == "enclose" else query.wire(prototype)
+            wire = (
+                wire_shapes.ORIGIN
+                if self._marquee_options.rule == "enclose"
+                else query.wire(prototype)
+            )
         elif self._by_boxes:
             return prototype.box.tidied()
         elif prototype.surface and query.shows_surface(prototype):
@@ -240,7 +264,7 @@ class _Search:
         if units.are_rows:
             return rows
         found, counts = units.tally(rows)
-        if self._judging.rule != "enclose":
+        if self._marquee_options.rule != "enclose":
             return found
         if self._query.filters_rows:
             return found.compress(counts == units.tally(self._rows_in_limit(units, found))[1])
@@ -251,7 +275,7 @@ class _Search:
         return self._query.admitted(rows[self._is_shown.take(self._row_groups.looks.take(rows))])
 
     def _by_point(self, units: Units) -> Ints:
-        key = units, self._judging.rule
+        key = units, self._marquee_options.rule
         if key not in self._row_groups.points:
             self._row_groups.points[key] = self._points(units)
         points, frustum = self._row_groups.points[key], self._frustum
@@ -266,7 +290,7 @@ class _Search:
     def _points(self, units: Units) -> Floats:
         placements, looks = self._placements, self._row_groups.looks
         origins = placements.matrices[: len(looks), :, 3].T
-        if self._judging.rule == "center":
+        if self._marquee_options.rule == "center":
             boxes, is_gizmo = (
                 placements.boxes[:, : len(looks)],
                 self._row_groups.is_gizmo.take(looks),

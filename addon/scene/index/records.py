@@ -71,13 +71,13 @@ class Prototypes:
 class Record:
     """The rows of one object.
 
-    `kinds` has each row's prototype index: row i shows `prototypes[kinds[i]]`, whose source object
-    has the uid `sources[kinds[i]]`. `keys[i]` identifies the row's instance.
+    Row i shows `prototypes[prototype_indices[i]]`, and `sources` has the uid of each prototype's
+    source object. `keys[i]` identifies the row's instance.
     """
 
     prototypes: list[Prototype]
     sources: Ints
-    kinds: Ints
+    prototype_indices: Ints
     keys: Ints
     # Indexed meshes from the previous reading. An unchanged mesh finds its tree here by
     # fingerprint.

@@ -23,7 +23,7 @@ _VALUES = mesh_arrays.VALUES | {
 }
 # Blender's limit on the name of a custom property.
 _MAX_KEY_BYTES = 63
-WHOLE_TYPES = ("BOOLEAN", "INT8", "INT", "INT32_2D")
+INTEGER_TYPES = ("BOOLEAN", "INT8", "INT", "INT32_2D")
 
 
 class InstanceAttribute(NamedTuple):
@@ -54,7 +54,7 @@ def read(geometry: Any) -> Columns:
             if each.data_type in _VALUES:
                 values = mesh_arrays.read(each.data, *_VALUES[each.data_type])
             # A float32 cannot hold every int32.
-            dtype = np.float64 if each.data_type in WHOLE_TYPES else np.float32
+            dtype = np.float64 if each.data_type in INTEGER_TYPES else np.float32
             found[InstanceAttribute(each.name, each.data_type)] = np.nan_to_num(
                 values.astype(dtype)
             )

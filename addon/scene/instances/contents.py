@@ -20,7 +20,7 @@ ID, OCCURRENCE, PATH = 0, 1, slice(2, None)
 
 
 class Contents(NamedTuple):
-    """A table of rows. `kinds` indexes `parts`, so row i shows `parts[kinds[i]]`.
+    """A table of rows. `part_indices` indexes `parts`, so row i shows `parts[part_indices[i]]`.
 
     `matrices` is (n, 4, 4) float32, transposed as Blender stores them. `keys` is (n, depth) int32.
     Within a reader a key is a path of ids, outermost first. In a finished result it is an identity,
@@ -29,7 +29,7 @@ class Contents(NamedTuple):
     """
 
     parts: list[Part]
-    kinds: Ints
+    part_indices: Ints
     matrices: Floats
     keys: Ints
     attributes: Columns = {}
@@ -62,9 +62,9 @@ def joined(given: Iterable[Contents]) -> Contents:
     """Concatenates tables. Pass a generator, so that too many rows are refused early."""
     tables, total = [], 0
     for table in given:
-        if len(table.kinds):
+        if len(table.part_indices):
             tables.append(table)
-            limits.check_instances(total := total + len(table.kinds))
+            limits.check_instances(total := total + len(table.part_indices))
     if len(tables) < 2:
         return tables[0] if tables else NOTHING
     depth = max(table.keys.shape[1] for table in tables)
@@ -72,9 +72,9 @@ def joined(given: Iterable[Contents]) -> Contents:
     parts: list[Part] = []
     part_indices, first = [], 0
     for table in tables:
-        keys[first : first + len(table.kinds), : table.keys.shape[1]] = table.keys
-        first += len(table.kinds)
-        part_indices.append(table.kinds + len(parts))
+        keys[first : first + len(table.part_indices), : table.keys.shape[1]] = table.keys
+        first += len(table.part_indices)
+        part_indices.append(table.part_indices + len(parts))
         parts += table.parts
     matrices = np.concatenate([table.matrices for table in tables])
     columns = attributes.joined(
@@ -99,7 +99,7 @@ def moved(contents: Contents, matrix: Floats) -> Contents:
 
 def nested(contents: Contents, *prefix: int) -> Contents:
     """Returns the same rows, with `prefix` in front of every key."""
-    outer = np.broadcast_to(np.array(prefix, np.int32), (len(contents.kinds), len(prefix)))
+    outer = np.broadcast_to(np.array(prefix, np.int32), (len(contents.part_indices), len(prefix)))
     return contents._replace(keys=np.concatenate([outer, contents.keys], axis=1))
 
 
@@ -108,7 +108,7 @@ def repeated(contents: Contents, matrices: Floats, prefixes: Ints, columns: Colu
 
     The keys of each copy start with the matching row of `prefixes`.
     """
-    count, each = len(matrices), len(contents.kinds)
+    count, each = len(matrices), len(contents.part_indices)
     limits.check_instances(count * each)
     if each != 1 or not np.array_equal(contents.matrices, IDENTITY):
         with np.errstate(invalid="ignore", over="ignore"):
@@ -116,7 +116,7 @@ def repeated(contents: Contents, matrices: Floats, prefixes: Ints, columns: Colu
     keys = np.empty((count, each, prefixes.shape[1] + contents.keys.shape[1]), np.int32)
     keys[:, :, : prefixes.shape[1]] = prefixes[:, None]
     keys[:, :, prefixes.shape[1] :] = contents.keys
-    part_indices = np.tile(contents.kinds, count)
+    part_indices = np.tile(contents.part_indices, count)
     columns = attributes.nested(contents.attributes, each, columns, count)
     keys = keys.reshape(count * each, keys.shape[2])
     return Contents(contents.parts, part_indices, matrices, keys, columns)

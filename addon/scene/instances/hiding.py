@@ -36,7 +36,7 @@ def row_hashes(rows: Contents, numbers: Sequence[int]) -> Ints:
 
     `numbers` has a number for each part, which must be the same in every reading.
     """
-    found: Ints = np.array(numbers, np.uint64)[rows.kinds]
+    found: Ints = np.array(numbers, np.uint64)[rows.part_indices]
     cells = np.ascontiguousarray(rows.matrices).reshape(-1, 16).view(np.uint32)
     for column, factor in zip(cells.T, _HASH_FACTORS[:, None], strict=True):
         found = (found ^ found >> np.uint64(29)) + column * factor

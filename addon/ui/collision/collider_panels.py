@@ -74,7 +74,7 @@ def _settings(layout: Any, context: Any, assignments: Assignments, collider: Col
     settings, root = stored(obj), assignments.root(obj)
     aggregate = assignments.aggregate(root)
     remarks = []
-    if collections := assignments.givers(obj):
+    if collections := assignments.group_collections(obj):
         remarks.append(f"From the collection {collections[0].name}.")
     if collider.group not in assignments.directory.table.by_name:
         remarks.append("This scene lacks that group, so exports leave the object out.")

@@ -42,7 +42,7 @@ _BOX = Figure(boxes.edges(_UNIT_BOX), boxes.corners(_UNIT_BOX)[boxes.TRIANGLES])
 
 def picture_of(level: Level) -> Picture:
     by_bit: dict[int, list[Figure]] = {}
-    templates, shown = level.pieces, min(len(level.shapes), MAX_SHAPES)
+    templates, shown = level.templates, min(len(level.shapes), MAX_SHAPES)
     note = f"Showing {shown:,} of {len(level.shapes):,} shapes" if shown < len(level.shapes) else ""
     number_of_look: dict[tuple[Any, ...], int] = {}
     looks = [
@@ -58,8 +58,8 @@ def picture_of(level: Level) -> Picture:
         [number_of_look.setdefault(look, len(number_of_look)) for look in looks], np.int64
     )
     budget = _MAX_TRIANGLES
-    for _, rows in grouped(numbers.take(level.shape_pieces[:shown])):
-        template = templates[level.shapes[rows[0]].piece]
+    for _, rows in grouped(numbers.take(level.shape_templates[:shown])):
+        template = templates[level.shapes[rows[0]].template]
         local = _local_figure(template.kind, template.geometry)
         cost = len(local.triangles) * len(rows)
         if cost > max(budget, len(_BOX.triangles) * len(rows)):
@@ -92,7 +92,7 @@ def _local_figure(shape_type: str, geometry: Geometry) -> Figure:
 
 def _placed(level: Level, rows: Ints, local: Figure) -> Figure:
     fit = level.fit
-    shape_type, sizes = fit.kinds[rows[0]], fit.sizes[rows, None]
+    shape_type, sizes = fit.shape_types[rows[0]], fit.sizes[rows, None]
 
     def to_world(points: Floats) -> Floats:
         flat = points.reshape(-1, 3)

@@ -11,6 +11,7 @@ from ...blender import lookup
 from ...core.errors import TussockError
 from ...editing import remove, targets, thinning
 from ...editing.nodes.removal import SPEC
+from ...scene import renumbering
 from ...scene.index import registry
 from ...scene.instances.ids import codes_of, decoded, matching
 from ..operator_base import InObjectMode, amount
@@ -19,10 +20,6 @@ from . import delete_keys, highlight, show_removed
 UNSTABLE = (
     "seems to count or share its ids, so other instances may go missing after an edit. "
     "Give each layer its own Seed, or lasting ids with Set ID."
-)
-_RENUMBERED = (
-    "has other instances in renders and exports than in the viewport, so the wrong ones go there. "
-    "Show it at render detail, or thin it after a Set ID node."
 )
 
 
@@ -58,7 +55,7 @@ class _OnInstances(InObjectMode):
         renumbered = {obj.name for obj in render_only.renumbered}
         self.warn_of([name for name in result.unstable if name not in renumbered])
         for name in sorted(renumbered):
-            self.report({"WARNING"}, f'"{name}" {_RENUMBERED}')
+            self.report({"WARNING"}, f'"{name}" {renumbering.WARNING}')
 
 
 class TUSSOCK_OT_delete_key(_OnInstances):

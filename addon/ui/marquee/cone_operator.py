@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from ...blender import lookup
 from ...core.errors import TussockError
 from ...picking.marquee import cones
-from ...picking.marquee.search import NOTHING, Judging, MarqueeResult
+from ...picking.marquee.search import NOTHING, MarqueeOptions, MarqueeResult
 from ..operator_base import run
 from ..preferences import marquee_settings, pick_settings, selecting_options
 from ..preferences.marquee import RULES, SharedSelectProperties
@@ -70,13 +70,17 @@ class TUSSOCK_OT_select_in_cone(SharedSelectProperties, bpy.types.Operator):
         for name in SharedSelectProperties.__annotations__:
             if not self.properties.is_property_set(name):
                 setattr(self, name, getattr(marquee_settings(context), name))
-        judging = Judging(self.rule.lower(), self.visible_only, self.min_pixels, True)
+        marquee_options = MarqueeOptions(
+            self.rule.lower(), self.visible_only, self.min_pixels, True
+        )
         options, method = selecting_options(context, None), pick_settings(context).method.lower()
         uid, resolution = source.session_uid, self.resolution
 
         def take() -> MarqueeResult:
             cone = lookup.objects.one(uid)
-            return cones.find(cone, options, judging, method, resolution) if cone else NOTHING
+            return (
+                cones.find(cone, options, marquee_options, method, resolution) if cone else NOTHING
+            )
 
         result = take()
         pending_selection.select(context, result, self.mode, self.targets, take)

@@ -13,7 +13,7 @@ from ...core.arrays import Bools, Floats, Ints, distinct_values
 from ...editing.targets import InstanceRows, is_scatter
 from ...picking.marquee import edit_mesh, row_groups
 from ...picking.marquee.elements import ElementMarquee
-from ...picking.marquee.search import NOTHING, Judging, Marquee, MarqueeResult, polygon_of
+from ...picking.marquee.search import NOTHING, Marquee, MarqueeOptions, MarqueeResult, polygon_of
 from ...picking.marquee.selection import by_owner
 from ...picking.query import Query
 from ...picking.view import View
@@ -48,15 +48,17 @@ def start(context: Any, settings: Any) -> PendingSelection:
     assert view.viewport is not None
     is_through = settings.visibility == "THROUGH"
     is_through |= settings.visibility == "XRAY" and view.viewport.shows_through
-    judging = Judging("touch", not is_through, settings.min_pixels, whole_instances=True)
+    marquee_options = MarqueeOptions(
+        "touch", not is_through, settings.min_pixels, whole_instances=True
+    )
     options, method = surface_options(context, view), pick_settings(context).method.lower()
     if context.mode == "EDIT_MESH":
-        marquee = ElementMarquee(view, options, judging, method, settings.skip_back_faces)
+        marquee = ElementMarquee(view, options, marquee_options, method, settings.skip_back_faces)
         return _Elements(marquee, context.tool_settings.mesh_select_mode[:])
     options = selecting_options(context, view)._replace(
         against="box" if settings.use_bounds else "surface"
     )
-    return _Objects(Marquee(view, options, judging, method), settings.targets)
+    return _Objects(Marquee(view, options, marquee_options, method), settings.targets)
 
 
 def select(
@@ -100,15 +102,15 @@ class _Objects:
         self._marquee, self._targets, self._result = marquee, targets, NOTHING
         self._revision = registry.current().revision
         self._chosen: dict[int, tuple[Ints, Ints]] = {}
-        self._outlines: list[tuple[Floats, Judging]] = []
-        self.is_visible_only = marquee.judging.visible_only
+        self._outlines: list[tuple[Floats, MarqueeOptions]] = []
+        self.is_visible_only = marquee.marquee_options.visible_only
 
     def take(self, outline: Floats, rule: str, adds: bool) -> None:
         marquee = self._marquee
-        marquee.judging = marquee.judging._replace(rule=rule)
+        marquee.marquee_options = marquee.marquee_options._replace(rule=rule)
         old, new = self._current(), marquee.find(polygon_of(marquee.view, outline))
         self._result = MarqueeResult(*map(_union, old, new)) if adds else new
-        self._outlines = [*(self._outlines if adds else ()), (outline, marquee.judging)]
+        self._outlines = [*(self._outlines if adds else ()), (outline, marquee.marquee_options)]
         index = registry.current()
         indices = by_owner(index, self._result.rows)
         self._chosen = {uid: (index.records[uid].keys, indices[uid]) for uid in indices}
@@ -163,7 +165,7 @@ class _Elements:
     """A pending selection in Edit Mode, which uses the finest select mode that finds anything."""
 
     def __init__(self, marquee: ElementMarquee, modes: tuple[bool, ...]) -> None:
-        self._marquee, self.is_visible_only = marquee, marquee.judging.visible_only
+        self._marquee, self.is_visible_only = marquee, marquee.marquee_options.visible_only
         self._taken: dict[int, list[Bools]] = {
             element_type: [
                 np.zeros_like(edited.shown[element_type]) for edited in marquee.edit_meshes
@@ -174,7 +176,7 @@ class _Elements:
 
     def take(self, outline: Floats, rule: str, adds: bool) -> None:
         marquee = self._marquee
-        marquee.judging = marquee.judging._replace(rule=rule)
+        marquee.marquee_options = marquee.marquee_options._replace(rule=rule)
         polygon, self._element_type = polygon_of(marquee.view, outline), min(self._taken)
         for element_type, old in self._taken.items():
             new = marquee.find(polygon, element_type)
@@ -216,9 +218,9 @@ class _Elements:
         return has_changed
 
 
-def _take_all(marquee: Marquee, outlines: list[tuple[Floats, Judging]]) -> MarqueeResult:
+def _take_all(marquee: Marquee, outlines: list[tuple[Floats, MarqueeOptions]]) -> MarqueeResult:
     marquee, found = marquee.without_caches(), NOTHING
-    for outline, marquee.judging in outlines:
+    for outline, marquee.marquee_options in outlines:
         found = MarqueeResult(*map(_union, found, marquee.find(polygon_of(marquee.view, outline))))
     return found
 

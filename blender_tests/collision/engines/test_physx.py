@@ -141,7 +141,7 @@ def test_a_body_outside_every_region_falls_through_as_the_check_says(world, simu
 
 @pytest.mark.parametrize(("up", "units"), [("Z", "m"), ("Y", "cm")])
 def test_rays_meet_each_shape_where_blender_has_its_surface(world, simulate, up, units):
-    """The shapes are under rotations, mirrors, uneven scales and a sheared parent, and as instances."""
+    """The shapes are rotated, mirrored, unevenly scaled, sheared by a parent, and instanced."""
     chance, rays, distances = random.Random(2), [], []
     bpy.context.scene.unit_settings.scale_length = 0.5
     for number, shape in enumerate(["box", "sphere", "capsule", "convex", "mesh"] * 6):

@@ -76,4 +76,4 @@ def test_ids_that_name_other_plants_in_a_render_are_reported(view, has_ids, capf
     thinned(has_ids)
     box((0, 0), (2000, 2000), "SET")
     tussock.remove_instances()
-    assert ("other instances in renders" in capfd.readouterr().out) != has_ids
+    assert ("differently in renders" in capfd.readouterr().out) != has_ids

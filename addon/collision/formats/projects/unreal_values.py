@@ -12,7 +12,7 @@ _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[(),=]|[^(),="]+|"')
 
 
 class Struct(NamedTuple):
-    """A bracketed value. `fields` is keyed in lower case, and `items` has the values with no key."""
+    """A bracketed value. `fields` is keyed in lower case, and `items` has the unkeyed values."""
 
     fields: dict[str, str | Struct]
     items: list[str | Struct]
