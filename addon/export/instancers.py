@@ -16,7 +16,7 @@ from ..scene.instances import as_points, attributes, contents, hiding, reading
 from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents, Reading
 from ..scene.instances.ids import encoded
 from ..scene.instances.sources import InstanceSources
-from .prototypes import Prototype, Prototypes
+from .prototypes import ExportPrototype, PrototypeReader
 
 
 @dataclass(eq=False)
@@ -39,12 +39,12 @@ class Instancer:
     """
 
     def __init__(
-        self, obj: Any, found: Reading, shown: Bools, prototypes: Prototypes, is_written: bool
+        self, obj: Any, found: Reading, shown: Bools, prototypes: PrototypeReader, is_written: bool
     ) -> None:
         self.object, self.depends_on, self.shown = obj, found.depends_on, shown
         self.is_listed = found.is_listed
         parts, indices, self.matrices, self.keys, self.attributes = found.contents
-        self.prototypes: list[Prototype | None] = list(map(prototypes.of, parts))
+        self.prototypes: list[ExportPrototype | None] = list(map(prototypes.of, parts))
         # The exporters write the object itself, unless its type hides its mesh from them.
         is_mesh = np.array(
             [bool(prototype and prototype.is_mesh) for prototype in self.prototypes], bool
@@ -91,7 +91,7 @@ def read(
     objects: list[Any],
     rendered: set[Any],
     sources: InstanceSources,
-    prototypes: Prototypes,
+    prototypes: PrototypeReader,
     mesh_types: frozenset[str],
 ) -> dict[Any, Instancer]:
     """Reads the objects' instances, including the hidden colliders that the plan has revealed."""
@@ -127,7 +127,7 @@ def add_missing_attributes(changes: TemporaryEdits, instancers: Iterable[Instanc
             }
 
 
-def _read(objects: list[Any], prototypes: Prototypes) -> dict[Any, Reading]:
+def _read(objects: list[Any], prototypes: PrototypeReader) -> dict[Any, Reading]:
     depsgraph = bpy.context.evaluated_depsgraph_get()
     prototypes.start_pass()
     found = dict(zip(objects, reading.read(depsgraph, objects, prototypes), strict=True))
@@ -139,10 +139,10 @@ def _read(objects: list[Any], prototypes: Prototypes) -> dict[Any, Reading]:
 
 
 def _merged(
-    revealed: Contents, rendered: Contents, prototypes: Prototypes
+    revealed: Contents, rendered: Contents, prototypes: PrototypeReader
 ) -> tuple[Contents, Bools]:
     """Returns the revealed rows followed by any other rendered rows, and which rows render."""
-    numbers: dict[Prototype | None, int] = {}
+    numbers: dict[ExportPrototype | None, int] = {}
 
     def hashes(rows: Contents) -> Ints:
         shown = [numbers.setdefault(prototypes.of(part), len(numbers)) for part in rows.parts]

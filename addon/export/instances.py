@@ -14,7 +14,7 @@ from ..scene.instances.attributes import INTEGER_TYPES, Columns, InstanceAttribu
 from ..scene.instances.contents import ID, NO_ID, transposed
 from .instancers import ExportNode, Instancer
 from .plan import FARTHEST
-from .prototypes import Prototype
+from .prototypes import ExportPrototype
 
 # In a collection instance, a prototype with more copies than this is a scatter, and is batched.
 _MAX_IN_A_COLLECTION = 100
@@ -25,7 +25,7 @@ class ProxyObject(NamedTuple):
 
     name: str
     node: ExportNode
-    prototype: Prototype | None
+    prototype: ExportPrototype | None
     parent: ExportNode | None
     matrix: Floats
 
@@ -35,7 +35,7 @@ class Batch(NamedTuple):
 
     name: str
     node: ExportNode
-    prototype: Prototype
+    prototype: ExportPrototype
     matrices: Floats
     columns: dict[str, Floats]
     attributes: Columns

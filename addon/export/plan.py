@@ -26,7 +26,7 @@ from . import instancers
 from .feature_data import FeatureData, UsdWriter
 from .instancers import ExportNode, Instancer
 from .options import ExportOptions
-from .prototypes import Prototypes
+from .prototypes import PrototypeReader
 from .side_files import SideFiles
 
 # No float32 holds the square of a larger number.
@@ -124,7 +124,7 @@ class ExportPlan:
         self.nodes = {o: self.nodes[o] for o in sorted(objects - broken, key=lambda o: o.name_full)}
         unwritten = SURFACE_TYPES - self.mesh_types
         to_read = [obj for obj in self.nodes if reading.may_instance(obj) or obj.type in unwritten]
-        prototypes = Prototypes(self.copy, bpy.context.evaluated_depsgraph_get())
+        prototypes = PrototypeReader(self.copy, bpy.context.evaluated_depsgraph_get())
         self.instancers = instancers.read(
             to_read, self.rendered, self.sources, prototypes, self.mesh_types
         )

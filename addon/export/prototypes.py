@@ -13,7 +13,7 @@ from ..scene.parts import Part, PartReader
 
 
 @dataclass(eq=False)
-class Prototype:
+class ExportPrototype:
     """The data of some instances. `source` is its object, or None if nodes made the data.
 
     `data` may be shared, so a feature that changes it makes a new prototype from a copy.
@@ -29,7 +29,7 @@ class Prototype:
         return bool(self.data and self.data.id_type == "MESH" and len(self.data.polygons))
 
 
-class Prototypes(PartReader):
+class PrototypeReader(PartReader):
     """Reads parts, and copies each generated mesh, which Blender frees after reading."""
 
     def __init__(self, copy: Callable[[Any], Any], depsgraph: Any) -> None:
@@ -37,7 +37,7 @@ class Prototypes(PartReader):
         self._copied, self._depsgraph, self._objects = copy, depsgraph, lookup.ObjectsByUid()
         self._generated: dict[MeshSource, tuple[Any, str]] = {}
         self._alike: dict[tuple[Any, ...], list[Any]] = {}
-        self._known: dict[tuple[Any, ...], Prototype] = {}
+        self._known: dict[tuple[Any, ...], ExportPrototype] = {}
 
     def generated(self, data: Any, maker: Any) -> Part | None:
         part = super().generated(data, maker)
@@ -52,18 +52,18 @@ class Prototypes(PartReader):
     def attributes_of(self, instances: Any) -> attributes.Columns:
         return attributes.read(instances)
 
-    def of(self, part: Part) -> Prototype | None:
+    def of(self, part: Part) -> ExportPrototype | None:
         """Returns a part's prototype, or None for points, hair and loose edges that nodes made."""
         source = self._objects[part.source]
         if isinstance(part.shape, MeshSource) and part.shape in self._generated:
             mesh, name = self._generated[part.shape]
             owner = None if source.type in ("MESH", "EMPTY") or source.modifiers else source
             name = owner.name if owner else name
-            return self._known.setdefault((mesh, owner), Prototype(name, owner, mesh))
+            return self._known.setdefault((mesh, owner), ExportPrototype(name, owner, mesh))
         if isinstance(part.shape, CopiedMesh) or part.object_type in ("CURVES", "POINTCLOUD"):
             return None
         if (source,) not in self._known:
-            self._known[source,] = Prototype(source.name, source, self._data_of(source, part))
+            self._known[source,] = ExportPrototype(source.name, source, self._data_of(source, part))
         return self._known[source,]
 
     def _data_of(self, source: Any, part: Part) -> Any:

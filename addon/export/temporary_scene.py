@@ -23,7 +23,7 @@ from .instancers import ExportNode
 from .instances import Batch
 from .materials import copies
 from .plan import Chunks, ExportPlan
-from .prototypes import Prototype
+from .prototypes import ExportPrototype
 
 # Starts the name of each property in the file.
 PREFIX = "tussock_"
@@ -81,7 +81,11 @@ class TemporaryScene:
             self._add_proxies(self.objects[plan.nodes[obj]], split)
 
     def add(
-        self, name: str, prototype: Prototype | None, parent: Any, node: ExportNode | None = None
+        self,
+        name: str,
+        prototype: ExportPrototype | None,
+        parent: Any,
+        node: ExportNode | None = None,
     ) -> Any:
         obj = self._changes.new_unseen_object(name, prototype and prototype.data)
         obj.parent = parent

@@ -33,13 +33,21 @@ def unused_by_renders(scene: Any, objects: Collection[Any]) -> set[Any]:
     for obj in scene.objects:
         if may_instance(obj):
             # An instanced collection leaves out its members that are disabled in renders.
-            used.update(each for each in sources.objects(obj) if not each.hide_render)
+            takes_all = any(map(_separates_children, sources(obj)))
+            used.update(each for each in sources.objects(obj) if takes_all or not each.hide_render)
         for modifier in obj.modifiers:
             if modifier.type == "BOOLEAN" and modifier.collection:
                 used.update(modifier.collection.all_objects)
     data: Any = bpy.data
     users = data.user_map(subset=hidden - used, value_types={"OBJECT", "NODETREE", "PARTICLE"})
     return {obj for obj, own in users.items() if not any(_reads(user, obj) for user in own)}
+
+
+def _separates_children(block: Any) -> bool:
+    """Whether a node group may instance a collection's members one by one, hidden or not."""
+    nodes = block.nodes if block.id_type == "NODETREE" else ()
+    sockets = (n.inputs["Separate Children"] for n in nodes if n.type == "COLLECTION_INFO")
+    return any(each.is_linked or each.default_value for each in sockets)
 
 
 def _reads(user: Any, obj: Any) -> bool:

@@ -72,7 +72,7 @@ def import_level(scene: Any, document: Document) -> Import:
     settings, content = editable(scene), document.content
     settings.broad_phase = content["broad_phase"]
     settings.out_of_bounds = content["out_of_bounds"].upper()
-    importer = _Importer(scene, document, read_level(scene))
+    importer = _LevelImporter(scene, document, read_level(scene))
     importer.add_regions()
     shapes: list[list[Any]] = [[] for _ in content["actors"]]
     for shape in content["shapes"]:
@@ -119,7 +119,7 @@ def _changes(wanted: Collider, template: ShapeTemplate | None) -> dict[str, Any]
     return {k: v for k, v in wanted._asdict().items() if not _same(v, getattr(present, k))}
 
 
-class _Importer:
+class _LevelImporter:
     """Matches shapes to objects by name. An existing object takes the settings and stays put."""
 
     def __init__(self, scene: Any, document: Document, level: Level) -> None:

@@ -89,7 +89,9 @@ def _repoint(
 
 
 def _add_aliases(scene: Any, name: str, references: set[str]) -> None:
-    for entry in stored(scene).groups if references else ():
+    if not references:
+        return
+    for entry in stored(scene).groups:
         known = set(unpacked(entry.aliases))
         entry.aliases = packed(
             sorted(known | references if entry.title == name else known - references)

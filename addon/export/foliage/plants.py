@@ -17,7 +17,7 @@ from ...scene.instances import as_points
 from ..feature_data import FeatureData
 from ..instancers import ExportNode
 from ..plan import ExportPlan
-from ..prototypes import Prototype
+from ..prototypes import ExportPrototype
 from . import bends, chunks, scatters, vertex_data
 from .copies import PlantCopies
 
@@ -141,7 +141,7 @@ class PlantExport:
 
     def _describe_placed_meshes(self, plan: ExportPlan) -> None:
         """Writes the data of instanced meshes with their own foliage, such as a scattered tree."""
-        done: dict[Prototype, Prototype] = {}
+        done: dict[ExportPrototype, ExportPrototype] = {}
         for instancer in plan.instancers.values():
             for index, prototype in enumerate(instancer.prototypes):
                 is_marked = prototype and vertex_data.is_marked(prototype.data)
@@ -150,11 +150,13 @@ class PlantExport:
                         done[prototype] = self._with_plant_data(plan, prototype, instancer.object)
                     instancer.prototypes[index] = done[prototype]
 
-    def _with_plant_data(self, plan: ExportPlan, prototype: Prototype, instancer: Any) -> Prototype:
+    def _with_plant_data(
+        self, plan: ExportPlan, prototype: ExportPrototype, instancer: Any
+    ) -> ExportPrototype:
         mesh, properties = plan.copy(prototype.data), dict[str, Any]()
         if found := self._read_marks(plan, mesh, prototype.source or instancer):
             properties = found[0] | vertex_data.write(plan, prototype.name, mesh, found[1])
-        return Prototype(prototype.name, prototype.source, mesh, properties)
+        return ExportPrototype(prototype.name, prototype.source, mesh, properties)
 
     def _read_marks(
         self, plan: ExportPlan, mesh: Any, obj: Any

@@ -15,7 +15,7 @@ from ...scene.instances import as_points
 from ...scene.instances.contents import transposed
 from ..instancers import Instancer
 from ..plan import ExportPlan
-from ..prototypes import Prototype
+from ..prototypes import ExportPrototype
 from . import vertex_data
 
 _MAX_VARIANTS = 2000
@@ -82,7 +82,7 @@ def describe(
             properties = shared | vertex_data.write(plan, prototype.name, mesh, data)
             instancer.prototype_indices[members] = len(instancer.prototypes)
             instancer.prototypes.append(
-                Prototype(prototype.name, prototype.source, mesh, properties)
+                ExportPrototype(prototype.name, prototype.source, mesh, properties)
             )
     is_mesh = np.array([*(bool(m and m.is_mesh) for m in instancer.prototypes), False])[
         instancer.prototype_indices

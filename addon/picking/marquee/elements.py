@@ -62,7 +62,7 @@ class ElementMarquee:
             raise TussockError("No mesh is in Edit Mode. Enter Edit Mode first.")
         objects = Occlusion.shown(objects, view)
         self.edit_meshes = [edit_mesh.read(obj) for obj in objects]
-        self._shapes = [_Shape(edited, view.projection) for edited in self.edit_meshes]
+        self._shapes = [_ViewedMesh(edited, view.projection) for edited in self.edit_meshes]
         self._occlusion = None
         if self.marquee_options.visible_only:
             self._occlusion = Occlusion(view, options, method, self.edit_meshes, objects)
@@ -113,7 +113,7 @@ class ElementMarquee:
         return corners
 
 
-class _Shape:
+class _ViewedMesh:
     """One edit mesh in world space, as seen from one view."""
 
     def __init__(self, edited: EditMesh, view: Projection) -> None:

@@ -31,7 +31,7 @@ def end_all() -> None:
         _drags.pop().end()
 
 
-class _Marquee(MarqueeProperties, bpy.types.Operator):
+class _MarqueeOperator(MarqueeProperties, bpy.types.Operator):
     bl_options = {"UNDO"}
     hints = "Release: Select      Space: Move      Esc: Cancel"
 
@@ -180,7 +180,7 @@ def _path() -> Any:
     )
 
 
-class TUSSOCK_OT_select_box(_Marquee):
+class TUSSOCK_OT_select_box(_MarqueeOperator):
     """Select exactly the objects, plants or faces in a box"""
 
     bl_idname = "tussock.select_box"
@@ -199,7 +199,7 @@ class TUSSOCK_OT_select_box(_Marquee):
         self.start, self.end = path[0], path[-1]
 
 
-class TUSSOCK_OT_select_lasso(_Marquee):
+class TUSSOCK_OT_select_lasso(_MarqueeOperator):
     """Select exactly the objects, plants or faces that you draw around"""
 
     bl_idname = "tussock.select_lasso"
@@ -208,7 +208,7 @@ class TUSSOCK_OT_select_lasso(_Marquee):
     path: _path()
 
 
-class TUSSOCK_OT_select_circle(_Marquee):
+class TUSSOCK_OT_select_circle(_MarqueeOperator):
     """Select exactly the objects, plants or faces that you paint over"""
 
     bl_idname = "tussock.select_circle"

@@ -54,11 +54,11 @@ def start(context: Any, settings: Any) -> PendingSelection:
     options, method = surface_options(context, view), pick_settings(context).method.lower()
     if context.mode == "EDIT_MESH":
         marquee = ElementMarquee(view, options, marquee_options, method, settings.skip_back_faces)
-        return _Elements(marquee, context.tool_settings.mesh_select_mode[:])
+        return _PendingElements(marquee, context.tool_settings.mesh_select_mode[:])
     options = selecting_options(context, view)._replace(
         against="box" if settings.use_bounds else "surface"
     )
-    return _Objects(Marquee(view, options, marquee_options, method), settings.targets)
+    return _PendingObjects(Marquee(view, options, marquee_options, method), settings.targets)
 
 
 def select(
@@ -97,7 +97,7 @@ def _scattered(result: MarqueeResult) -> InstanceRows:
     }
 
 
-class _Objects:
+class _PendingObjects:
     def __init__(self, marquee: Marquee, targets: str) -> None:
         self._marquee, self._targets, self._result = marquee, targets, NOTHING
         self._revision = registry.current().revision
@@ -161,7 +161,7 @@ class _Objects:
         return self._result
 
 
-class _Elements:
+class _PendingElements:
     """A pending selection in Edit Mode, which uses the finest select mode that finds anything."""
 
     def __init__(self, marquee: ElementMarquee, modes: tuple[bool, ...]) -> None:
