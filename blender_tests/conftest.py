@@ -29,6 +29,12 @@ def picker():
 
 
 @pytest.fixture
+def world(picker):
+    """The collision settings of an empty scene."""
+    return api.collision()
+
+
+@pytest.fixture
 def load_asset(picker):
     def load(name):
         path = ASSETS / name

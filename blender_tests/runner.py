@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from blender_tests import version_dependent
 from tools import debian_blender, session, time_limit, windows_numpy
 
 
@@ -9,6 +10,7 @@ class _Options:
     def pytest_addoption(self, parser):
         parser.addoption("--half", type=int, choices=(0, 1), help="run every second test")
         parser.addoption("--windows-numpy", action="store_true", help="imitate 32-bit longs")
+        parser.addoption("--version-dependent", action="store_true", help="run only those tests")
 
     def pytest_collection_modifyitems(self, config, items):
         if (half := config.getoption("half")) is not None:
@@ -33,4 +35,6 @@ def main(arguments):
     if os.environ.get(debian_blender.SANDBOXED):
         # They need Node and a compiler. The runs on the four wheels have those.
         ignored.append("--ignore-glob=blender_tests/*/engines")
+    if "--version-dependent" in arguments:
+        arguments = [*arguments, *(f"blender_tests/{path}" for path in version_dependent.PATHS)]
     return int(pytest.main([*ignored, *arguments], plugins=[_Options(), _EarlyFailures()]))

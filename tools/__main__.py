@@ -41,11 +41,12 @@ def _main() -> None:
     parser.add_argument("--blender", help='an executable, "debian" or "debian-unstable"')
     parser.add_argument("--bpy", choices=sorted(environments.WHEELS), help="a wheel's version")
     parser.add_argument("--numpy", choices=["windows"], help="a system for the tests to imitate")
+    parser.add_argument("--only", choices=["version"], help="a part of the tests to run")
     parser.add_argument("command", choices=["build", "lint", *_HEADLESS, *_WINDOWED])
     parser.add_argument("arguments", nargs="*")
     options = parser.parse_intermixed_args()
-    if options.numpy and options.command != "test":
-        parser.error("only the headless tests can imitate another NumPy")
+    if (options.numpy or options.only) and options.command != "test":
+        parser.error("NUMPY and ONLY are for `make test`")
     if options.command == "lint":
         _lint()
         return
@@ -63,11 +64,13 @@ def _main() -> None:
         )
         if options.command == "test":
             engines.set_up(python)
-        imitation = ["--windows-numpy"] if options.numpy else []
+        flags = ["--windows-numpy"] if options.numpy else []
+        if options.only:
+            flags.append("--version-dependent")
         if options.command == "test" and not options.arguments:
-            blender.run_in_halves(module, imitation)
+            blender.run_in_halves(module, flags)
         else:
-            blender.run(module, [*imitation, *options.arguments], minutes=minutes)
+            blender.run(module, [*flags, *options.arguments], minutes=minutes)
 
 
 _main()

@@ -42,9 +42,9 @@ def why_unavailable(instancer: Any) -> str | None:
     if instancer.library or instancer.override_library:
         return f"{name} is linked from another file. Remove its instances there."
     if kind == "COLLECTION":
-        return f"{name} rows a collection. Delete it, or edit the collection."
+        return f"{name} places a collection. Delete it, or edit the collection."
     if kind != "NONE":
-        return f"{name} rows its children on its {kind.lower()}. Delete those in Edit Mode."
+        return f"{name} places its children on its {kind.lower()}. Delete those in Edit Mode."
     systems = instancer.particle_systems
     if any(each.settings.render_type in {"OBJECT", "COLLECTION"} for each in systems):
         return f"{name} scatters with particles. Only Geometry Nodes instances can be removed."

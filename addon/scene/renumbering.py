@@ -41,6 +41,7 @@ def with_less_detail(scene: Any, scatters: Iterable[Any]) -> dict[Any, set[Any]]
 
 def at_render_detail(changes: TemporaryEdits, scene: Any, causes: dict[Any, set[Any]]) -> set[Any]:
     """Applies render detail until `changes` ends, and returns the scatters that it renumbers."""
+    removal_list.stop_showing(changes, causes)
     readers = {obj: as_points.reader_of(changes, obj) for obj in causes}
     before = {obj: _origins(reader) for obj, reader in readers.items()}
     render_detail.apply(changes, scene, set().union(*causes.values()))

@@ -3,14 +3,6 @@ import json
 import pytest
 from bl_ext.user_default.tussock import api
 
-from tools import session
-
-
-@pytest.fixture
-def world():
-    session.clear_scene()
-    return api.collision()
-
 
 @pytest.fixture
 def exported(tmp_path):

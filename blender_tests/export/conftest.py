@@ -6,11 +6,6 @@ from blender_tests.foliage.conftest import built_groups, picker  # noqa: F401
 
 
 @pytest.fixture
-def world(picker):  # noqa: F811
-    return api.collision()
-
-
-@pytest.fixture
 def export(world, tmp_path):
     """Exports, and checks that the scene is as it was and that only the named files were left."""
 

@@ -1,0 +1,1 @@
+from blender_tests.foliage.conftest import built_groups, picker  # noqa: F401
