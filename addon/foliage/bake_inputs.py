@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ..blender import animation, compat, mesh_arrays
@@ -18,6 +19,9 @@ from .nodes.modifier import SPEC
 from .settings import DISPLAY, SETTINGS
 
 _TRANSFORM = ("location", "rotation_euler", "rotation_quaternion", "scale")
+_HASHED_SOCKETS = {
+    f"NodeSocket{each}" for each in ("Float", "Int", "Bool", "Vector", "Menu", "String", "Image")
+}
 # These inputs act after the springs and trails that a bake holds, so they never make it stale.
 _LIVE = {each.name for key, each in SETTINGS.items() if each.panel == DISPLAY or key == "flutter"}
 
@@ -88,9 +92,9 @@ def _changed_inputs(modifiers: Iterable[Any]) -> Iterator[str]:
     for modifier in (each for each in modifiers if each.type == "NODES" and each.node_group):
         for item in modifier.node_group.interface.items_tree:
             is_input = item.item_type == "SOCKET" and item.in_out == "INPUT"
-            if is_input and item.socket_type in ("NodeSocketFloat", "NodeSocketInt"):
-                is_changed = compat.modifier_input(modifier, item.name) != item.default_value
-                if is_changed and item.name not in _LIVE:
+            if is_input and item.socket_type in _HASHED_SOCKETS and item.name not in _LIVE:
+                value = compat.modifier_input(modifier, item.name)
+                if _hashable(value) != _hashable(item.default_value):
                     yield compat.input_path(modifier, item.name)
 
 
@@ -98,14 +102,22 @@ def _state(block: Any, paths: Iterable[str]) -> Iterator[bytes]:
     data = block.animation_data
     curves = animation.curves(block) if data else []
     for curve in curves:
-        yield _numbers(mesh_arrays.read(curve.keyframe_points, "co", 2, np.float32))
+        keys = curve.keyframe_points
+        for name in "co", "handle_left", "handle_right":
+            yield _numbers(mesh_arrays.read(keys, name, 2, np.float32))
+        yield " ".join(key.interpolation for key in keys).encode()
     changing = {each.data_path for each in (*curves, *(data.drivers if data else ()))}
     for path in paths:
         # A field that was turned off has no settings, and an input may hold an object.
         with suppress(ValueError, TypeError):
             if path not in changing:
-                value = block.path_resolve(path)
-                yield value.encode() if isinstance(value, str) else _numbers(value)
+                yield _hashable(block.path_resolve(path))
+
+
+def _hashable(value: Any) -> bytes:
+    if isinstance(value, bpy.types.Image):
+        value = value.name_full
+    return (value or "").encode() if isinstance(value, str | None) else _numbers(value)
 
 
 def _numbers(values: Any) -> bytes:

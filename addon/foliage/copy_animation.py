@@ -14,6 +14,7 @@ _STRIP = (
     *("blend_type", "extrapolation", "use_auto_blend", "blend_in", "blend_out"),
     *("use_reverse", "mute"),
 )
+_KEY = ("interpolation", "handle_left_type", "handle_right_type", "handle_left", "handle_right")
 
 
 def copy(source: Any, target: Any, skipped: Collection[str], new_blocks: list[Any]) -> None:
@@ -70,6 +71,19 @@ def _copy_track(track: Any, obj: Any, strips: list[tuple[Any, Any]]) -> None:
         _copy_slot(strip, new_strip)
         for name in _STRIP:
             setattr(new_strip, name, getattr(strip, name))
+        _copy_strip_keys(strip, new_strip)
+
+
+def _copy_strip_keys(strip: Any, new_strip: Any) -> None:
+    """Copies a strip's animated influence and time. Turning either on makes its F-curve."""
+    for name in "use_animated_influence", "use_animated_time", "influence", "strip_time":
+        setattr(new_strip, name, getattr(strip, name))
+    for curve in new_strip.fcurves:
+        curve.keyframe_points.clear()
+        for key in strip.fcurves.find(curve.data_path).keyframe_points:
+            new_key = curve.keyframe_points.insert(*key.co)
+            for name in _KEY:
+                setattr(new_key, name, getattr(key, name))
 
 
 def _curve_lists(action: Any) -> list[Any]:

@@ -126,8 +126,9 @@ class Foliage:
         """
         obj = self.object
         upgrade.check_movable(obj)
+        upgrade.check_convertible(obj, unit := metres_per_unit(scene_of(obj)))
         upgrade.upgrade(obj)
-        upgrade.set_unit(self.modifier, metres_per_unit(scene_of(obj)))
+        upgrade.set_unit(self.modifier, unit)
         upgrade.move_after_scatters(obj)
         self.sync()
 

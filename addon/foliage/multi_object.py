@@ -56,6 +56,14 @@ def override(obj: Any) -> list[Foliage]:
     obj = lookup.checked_object(obj, "obj")
     with_foliage, bare_plants = library_overrides.linked_plants(obj), _bare_plants(obj)
     if not with_foliage and not bare_plants:
+        # All instances of a collection are overridden together, so a loop meets finished ones.
+        if done := library_overrides.placed_overrides(obj):
+            return list(map(Foliage, done))
+        if library_overrides.candidates(obj):
+            raise TussockError(
+                f'No mesh that "{obj.name}" places looks like a plant. Choose each plant under '
+                "Placed Plants in the Foliage panel."
+            )
         raise TussockError(f'"{obj.name}" is no linked plant, and places none that has foliage.')
     for each in with_foliage:
         modifier.readable_modifier(each)
@@ -79,14 +87,7 @@ def _bare_plants(obj: Any) -> list[list[Any]]:
     """Returns the parts of each plant that needs foliage. A mesh chosen alone always counts."""
     if library_overrides.is_bare_linked_mesh(obj):
         return [] if library_overrides.linked_plants(obj) else [[obj]]
-    candidates = library_overrides.candidates(obj)
-    found = plant_detection.plants_among(sorted_into_plants(candidates))
-    if candidates and not found:
-        raise TussockError(
-            f'No mesh without foliage that "{obj.name}" places looks like a plant. Choose each '
-            "plant under Placed Plants in the Foliage panel."
-        )
-    return found
+    return plant_detection.plants_among(sorted_into_plants(library_overrides.candidates(obj)))
 
 
 def sorted_into_plants(objects: list[Any]) -> list[list[Any]]:

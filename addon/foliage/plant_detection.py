@@ -1,4 +1,4 @@
-"""Guesses which meshes of a library are plants. A doubtful mesh counts as no plant."""
+"""Guesses which meshes are plants, and which are ground. A doubtful mesh counts as no plant."""
 
 from __future__ import annotations
 
@@ -15,13 +15,15 @@ _PLANT_WORDS = re.compile(
     "(tree|plant|grass|bush|shrub|hedge|fern|flower|reed|weed|leaf|leaves|foliage|sapling|palm"
     "|pine|fir|spruce|oak|birch|willow|bamboo|wheat|ivy|vine)(s|es)?"
 )
+_ENDINGS = {"lod", "mesh", "geo", "small", "medium", "large", "big", "tall", "clump", "patch"}
+_SAMPLED_FACES = 64
 
 
 def plants_among(groups: list[list[Any]]) -> list[list[Any]]:
     """Returns the plants. Each group holds meshes that stand over one another, like tree parts."""
     found = []
     for group in groups:
-        leafy = [obj for obj in group if _has_a_plants_name(obj) or _is_leafy(obj)]
+        leafy = [obj for obj in group if _is_named_plant(obj) or _is_leafy(obj)]
         if leafy:
             height = float(np.ptp(np.concatenate(list(map(points_in_world, group)))[:, 2]))
             found.append([obj for obj in group if obj in leafy or _is_stem(obj, height)])
@@ -36,10 +38,39 @@ def points_in_world(obj: Any) -> Floats:
     return affine.transform_points(np.array(obj.matrix_world), points)
 
 
+def is_ground(obj: Any) -> bool:
+    """Returns whether the mesh has only points, or is broader than tall with mostly level faces."""
+    faces = obj.data.polygons
+    if not len(faces):
+        return True
+    sample = [faces[index] for index in range(0, len(faces), len(faces) // _SAMPLED_FACES | 1)]
+    linear = obj.matrix_world.to_3x3()
+    to_world = linear.adjugated().transposed()
+    areas = [to_world @ face.normal * face.area for face in sample]
+    if sum(abs(each.z) for each in areas) <= 0.6 * sum(each.length for each in areas):
+        return False
+    vertices = obj.data.vertices
+    points = [linear @ vertices[index].co for face in sample for index in face.vertices]
+    width, depth, height = (max(values) - min(values) for values in zip(*points, strict=True))
+    return bool(max(width, depth) > height)
+
+
+def _is_named_plant(obj: Any) -> bool:
+    """Kits also name things by their material, so Table_Oak and Terrain_Grass must not count."""
+    if not _has_a_plants_name(obj):
+        return False
+    if obj.type != "MESH":
+        return True
+    normals = mesh_arrays.read(obj.data.polygons, "normal", 3, np.float32)
+    areas = mesh_arrays.read(obj.data.polygons, "area", 1, np.float32)[:, 0]
+    is_boxy = areas[np.abs(normals).max(axis=1) > 0.99].sum() > 0.7 * areas.sum()
+    return not is_ground(obj) and not (is_boxy and _open_share(obj.data) < 0.5)
+
+
 def _has_a_plants_name(obj: Any) -> bool:
     """Goes by the last word, so that SM_OakTree_02 is a plant and TreeHouse is not."""
     words = [each.lower() for each in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", obj.name)]
-    words = [each for each in words if len(each) > 2 and each != "lod"]
+    words = [each for each in words if len(each) > 2 and each not in _ENDINGS]
     return bool(words and _PLANT_WORDS.fullmatch(words[-1]))
 
 

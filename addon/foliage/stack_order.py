@@ -17,6 +17,7 @@ from ..scene.foliage_marks import FORCE
 from . import modifier as foliage_modifier
 from .nodes import IS_ARROW
 from .nodes.modifier import SPEC
+from .plant_detection import is_ground
 
 _INSTANCING_NODES = frozenset(
     {
@@ -27,7 +28,6 @@ _INSTANCING_NODES = frozenset(
         "GeometryNodeObjectInfo",
     }
 )
-_SAMPLED_FACES = 64
 
 
 def later_scatters(obj: Any) -> list[Any]:
@@ -51,7 +51,7 @@ def bends_own_mesh(obj: Any) -> bool:
         # the foliage gives the same result, so that case proves nothing.
         return _may_leave_instances([*earlier, *later]) and _has_bent_vertices(obj)
     is_generated = any(compat.may_add_geometry(each.node_group) for each in earlier)
-    return is_generated or obj.type != "MESH" or not _is_ground(obj)
+    return is_generated or obj.type != "MESH" or not is_ground(obj)
 
 
 def _split_stack(obj: Any) -> tuple[list[Any], list[Any]]:
@@ -124,20 +124,3 @@ def _has_bent_vertices(obj: Any) -> bool:
     attributes = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.attributes
     # The arrows of Show Forces are vertices with a force too.
     return FORCE in attributes and IS_ARROW not in attributes
-
-
-def _is_ground(obj: Any) -> bool:
-    """Returns whether the mesh has only points, or is broad with mostly level faces."""
-    faces = obj.data.polygons
-    if not len(faces):
-        return True
-    sample = [faces[index] for index in range(0, len(faces), len(faces) // _SAMPLED_FACES | 1)]
-    linear = obj.matrix_world.to_3x3()
-    to_world = linear.adjugated().transposed()
-    areas = [to_world @ face.normal * face.area for face in sample]
-    if sum(abs(each.z) for each in areas) <= 0.6 * sum(each.length for each in areas):
-        return False
-    vertices = obj.data.vertices
-    points = [linear @ vertices[index].co for face in sample for index in face.vertices]
-    width, depth, height = (max(values) - min(values) for values in zip(*points, strict=True))
-    return bool(max(width, depth) > 2 * height)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
-from ..blender import compat
+from ..blender import animation, compat
 from ..blender.nodes import groups
 from ..blender.nodes.groups import ROLE, VERSION
 from ..core.errors import TussockError
@@ -49,11 +50,40 @@ def _upgrade_members(group: Any) -> None:
 def set_unit(modifier: Any, unit: float) -> None:
     """Sets Unit Scale. The gusts and the tallest pushed plant keep their sizes in meters."""
     factor = foliage_modifier.setting(modifier, "unit_scale") / unit
+    if math.isclose(factor, 1, rel_tol=1e-5):
+        return
     compat.set_modifier_input(modifier, SETTINGS["unit_scale"].name, unit)
     for key in IN_METERS:
         compat.set_modifier_input(
             modifier, SETTINGS[key].name, foliage_modifier.setting(modifier, key) * factor
         )
+        for point in (p for curve in _curves_of(modifier, key) for p in curve.keyframe_points):
+            for vector in point.co, point.handle_left, point.handle_right:
+                vector.y *= factor
+
+
+def check_convertible(obj: Any, unit: float) -> None:
+    """Refuses a new unit where a length is animated in a way that `set_unit` cannot scale."""
+    modifier = foliage_modifier.checked_modifier(obj)
+    if math.isclose(foliage_modifier.setting(modifier, "unit_scale"), unit, rel_tol=1e-5):
+        return
+    drivers = obj.animation_data.drivers if obj.animation_data else ()
+    for key in IN_METERS:
+        name, actions = SETTINGS[key].name, {each.id_data for each in _curves_of(modifier, key)}
+        is_driven = any(each.data_path == compat.input_path(modifier, name) for each in drivers)
+        if is_driven or any(
+            each.library or each.users - each.use_fake_user > 1 for each in actions
+        ):
+            raise TussockError(
+                f'{name} of "{obj.name}" has a driver or a shared action, so it cannot be '
+                "converted to the scene's unit. Remove the driver, or make the action single-user."
+            )
+
+
+def _curves_of(modifier: Any, key: str) -> list[Any]:
+    obj, path = modifier.id_data, compat.input_path(modifier, SETTINGS[key].name)
+    curves = animation.curves(obj) if obj.animation_data else []
+    return [each for each in curves if each.data_path == path]
 
 
 def check_movable(obj: Any) -> None:

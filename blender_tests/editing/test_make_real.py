@@ -37,7 +37,8 @@ def test_real_objects_replace_the_instances_exactly(picker, scale):
 @pytest.mark.parametrize("is_changed", [False, True])
 def test_geometry_from_nodes_becomes_one_shared_mesh(picker, is_changed):
     meadow()
-    tree, paint = bpy.data.node_groups[0], scenery.material("Paint")
+    (tree,) = (each for each in bpy.data.node_groups if "tussock_role" not in each)
+    paint = scenery.material("Paint")
     bpy.data.meshes["Grass"].materials.append(paint)
     info = next(node for node in tree.nodes if node.type == "OBJECT_INFO")
     info.inputs["As Instance"].default_value = False
@@ -214,7 +215,7 @@ def test_a_viewport_proxy_gives_the_plant_that_renders(picker):
 
 
 @pytest.mark.parametrize("owner", ["scatter", "source"])
-@pytest.mark.parametrize("how", ["keys", "strip", "driver"])
+@pytest.mark.parametrize("how", ["keys", "strip", "faded strip", "driver"])
 def test_animated_foliage_settings_stay_animated(picker, owner, how):
     scene, scatter = bpy.context.scene, grove(source := trunk())
     foliage = readings.steady(scatter if owner == "scatter" else source)
@@ -226,10 +227,14 @@ def test_animated_foliage_settings_stay_animated(picker, owner, how):
         for frame, foliage.stiffness in (1, 0.1), (9, 0.9):
             inputs_owner.keyframe_insert(name, frame=frame)
     donor.keyframe_insert("location", frame=1)
-    if how == "strip":
+    if how.endswith("strip"):
         data = donor.animation_data
         strip = data.nla_tracks.new().strips.new("Calm", 3, data.action)
         data.action, strip.scale = None, 0.5
+    if how == "faded strip":
+        strip.use_animated_influence = True
+        for frame, strip.influence in (3, 0.4), (9, 0.8):
+            strip.keyframe_insert("influence", frame=frame)
 
     def stiffnesses(obj):
         found = []

@@ -66,11 +66,17 @@ def test_an_export_says_that_the_leaves_do_not_follow_the_trunk(picker, tmp_path
     assert ('"Leaves"' in note, "Realize" in note) == (True, True)
 
 
-@pytest.mark.parametrize("case", ["terrain", "points", "scatter", "scatter that is realized last"])
+@pytest.mark.parametrize(
+    "case", ["terrain", "slope", "hill", "points", "scatter", "scatter that is realized last"]
+)
 def test_plants_that_miss_the_foliage_are_reported_and_then_bend(picker, case):
     plants.wind()
-    if case == "terrain":
-        ground = scenery.terrain("Ground", 4, 20)
+    if case in ("terrain", "slope", "hill"):
+        ground = scenery.terrain("Ground", 8, 10)
+        ground.rotation_euler.x = 0.6 if case == "slope" else 0
+        if case == "hill":
+            for vertex in ground.data.vertices:
+                vertex.co.z = 5.5 * np.exp(-vertex.co.xy.length_squared / 8)
     elif case == "points":
         ground = scenery.add("Ground", scenery.mesh("Ground", plants.grid(2, 1)))
     else:

@@ -80,8 +80,7 @@ def test_a_scatter_of_a_linked_plant_that_has_foliage_feels_the_wind(picker, tmp
     plants.wind()
     (foliage,) = api.override_plants(ground)
     assert (foliage.object.override_library.reference, farthest_tip() > 0.1) == (grass, True)
-    with pytest.raises(api.TussockError, match="no linked plant"):
-        api.override_plants(ground)
+    assert [each.object for each in api.override_plants(ground)] == [foliage.object]
 
 
 def state(foliage):
@@ -183,8 +182,9 @@ def place_a_farm(tmp_path, with_foliage=False):
         scenery.cube("TreeHouse", (0, 0, 1)),
         scenery.add("Roof", scenery.mesh("Roof", gable, [(0, 1, 2, 3), (3, 2, 4, 5)])),
         scenery.ball("Rock", (-5, 0, 0)),
-        scenery.terrain("Yard", 8, 30),
-        scenery.ball("SM_RoundBush_02", (-9, 0, 1)),
+        scenery.cube("Table_Oak", (-5, 5, 0)),
+        scenery.terrain("Terrain_Grass", 8, 30),
+        scenery.ball("SM_Bush_Large_02", (-9, 0, 1)),
         *(crown, stem, pot, potted, wall, card),
     ):
         gardens.into(collection, obj)
@@ -210,10 +210,9 @@ def moved_objects():
 
 
 def test_only_the_plants_of_a_linked_collection_get_foliage(picker, tmp_path):
-    farm, wanted = place_a_farm(tmp_path), {"Top", "Stem", "Potted", "Card", "SM_RoundBush_02"}
+    farm, wanted = place_a_farm(tmp_path), {"Top", "Stem", "Potted", "Card", "SM_Bush_Large_02"}
     assert {each.object.name for each in api.override_plants(farm)} == wanted == moved_objects()
-    with pytest.raises(api.TussockError, match="Placed Plants"):
-        api.override_plants(farm)
+    assert {each.object.name for each in api.override_plants(farm)} == wanted
     api.override_plants(bpy.data.objects["Rock"])
     reopen(tmp_path)
     assert moved_objects() == wanted | {"Rock"}
@@ -221,17 +220,25 @@ def test_only_the_plants_of_a_linked_collection_get_foliage(picker, tmp_path):
 
 def test_where_a_library_has_foliage_no_other_mesh_gets_any(picker, tmp_path):
     farm = place_a_farm(tmp_path, with_foliage=True)
-    api.override_plants(farm)
-    with pytest.raises(api.TussockError, match="no linked plant"):
-        api.override_plants(farm)
+    for _ in range(2):
+        assert [each.object.name for each in api.override_plants(farm)] == ["Potted"]
     assert moved_objects() == {"Potted"}
+
+
+def test_a_collection_with_no_plant_is_refused(picker, tmp_path):
+    collection = scenery.kit("Kit")
+    scenery.cube("Table_Oak", collection=collection)
+    with pytest.raises(api.TussockError, match="Placed Plants"):
+        api.override_plants(scenery.place("Room", save_and_link(tmp_path, collection)))
+    with pytest.raises(api.TussockError, match="no linked plant"):
+        api.override_plants(scenery.cube("Local"))
 
 
 def test_placed_overrides_can_be_tuned_and_removed_without_selecting_them(picker, tmp_path):
     place_a_farm(tmp_path)
     bpy.ops.tussock.override_plants()
     before = moved_objects()
-    card, bush = (bpy.data.objects[name, None] for name in ("Card", "SM_RoundBush_02"))
+    card, bush = (bpy.data.objects[name, None] for name in ("Card", "SM_Bush_Large_02"))
     owner, name = compat.input_property(api.foliage(card).modifier, "Largest Bend")
     assert not owner.is_property_readonly(name)
     api.foliage(card).max_bend = api.foliage(card).flutter = 0
@@ -239,7 +246,7 @@ def test_placed_overrides_can_be_tuned_and_removed_without_selecting_them(picker
     with bpy.context.temp_override(object=bush):
         bpy.ops.tussock.remove_foliage()
     reopen(tmp_path)
-    assert moved_objects() == before - {"Card", "SM_RoundBush_02"}
+    assert moved_objects() == before - {"Card", "SM_Bush_Large_02"}
     bpy.ops.tussock.remove_foliage()
     assert (moved_objects(), list(filter(api.foliage, bpy.data.objects))) == (set(), [])
     bpy.ops.tussock.override_plants()

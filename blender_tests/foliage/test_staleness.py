@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
-from bl_ext.user_default.tussock.blender import compat
+from bl_ext.user_default.tussock.blender import animation, compat
 from bl_ext.user_default.tussock.foliage import bake_inputs, problems
 
 from blender_tests.export import gardens
@@ -174,6 +174,10 @@ def test_a_bake_is_stale_after_any_change_and_not_after_playing_or_reopening(pic
     (node,) = (n for group in bpy.data.node_groups for n in group.nodes if n.label == "Hero")
     for owner, name, value in (
         (foliage, "stiffness", 0.1),
+        (foliage, "plants", "islands"),
+        (foliage, "id_attribute", "tuft"),
+        (foliage, "root", (0, 0, 1)),
+        (animation.curves(hero)[0].keyframe_points[0], "interpolation", "CONSTANT"),
         (wind.field, "strength", 4),
         (wind, "rotation_euler", (0, 1, 1)),
         (scene, "frame_end", 9),
@@ -184,6 +188,12 @@ def test_a_bake_is_stale_after_any_change_and_not_after_playing_or_reopening(pic
         setattr(owner, name, value)
         assert "since the bake" in foliage.problems()[-1], name
         setattr(owner, name, before)
+        assert foliage.problems() == [], name
+    foliage.new_force_texture(4)
+    foliage.bake()
+    foliage.set_force_texture(bpy.data.images.new("Other", 4, 4), foliage.projector)
+    assert "since the bake" in foliage.problems()[-1]
+    foliage.bake()
     bpy.ops.wm.save_mainfile()
     bpy.ops.wm.revert_mainfile()
     foliage = api.foliage(bpy.data.objects["Grass"])
@@ -246,6 +256,23 @@ def test_a_file_in_centimeters_from_the_first_release_keeps_its_motion(picker):
     assert "takes a unit to be 1 m" in foliage.problems()[0]
     foliage.update()
     assert (foliage.problems(), foliage.unit_scale) == ([], pytest.approx(0.01))
+
+
+def test_a_new_unit_converts_keyed_lengths_or_is_refused(picker):
+    foliage, scene = api.add_foliage(blade()), bpy.context.scene
+    owner, name = compat.input_property(foliage.modifier, "Gust Size")
+    for frame, foliage.gust_size in (1, 2), (9, 6):
+        owner.keyframe_insert(name, frame=frame)
+    scene.frame_set(3)
+    wanted, scene.unit_settings.scale_length = foliage.gust_size * 100, 0.01
+    twin = foliage.object.copy()
+    with pytest.raises(api.TussockError, match=r"Gust Size .* shared action"):
+        foliage.update()
+    assert foliage.unit_scale == 1
+    bpy.data.objects.remove(twin)
+    foliage.update()
+    scene.frame_set(3)
+    assert foliage.gust_size == pytest.approx(wanted, 1e-4)
 
 
 def test_an_older_modifier_is_built_again_with_its_inputs_keys_and_bake(picker, tmp_path):

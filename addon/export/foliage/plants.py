@@ -19,7 +19,7 @@ from ..instancers import ExportNode
 from ..plan import ExportPlan
 from ..prototypes import ExportPrototype
 from . import bends, chunks, scatters, vertex_data
-from .copies import PlantCopies
+from .shared_meshes import PlantCopies
 
 # A float holds every integer up to this.
 MAX_PLANTS = 2**24
@@ -208,7 +208,7 @@ def _note_later_instancing(plan: ExportPlan, obj: Any) -> None:
     if later and stack_order.bends_own_mesh(obj):
         what = (
             f'The shader cannot carry instances along as "{obj.name}" bends. Realize them before '
-            "the foliage, in"
+            "the foliage, or move the foliage last if they are plants on a ground. They come from"
         )
     plan.note(what, (each.name for each in later))
 

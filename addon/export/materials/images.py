@@ -12,7 +12,7 @@ import bpy
 
 from ...blender import compat
 
-TILE = "<UDIM>"
+TILE, UV_TILE = "<UDIM>", "<UVTILE>"
 GLTF_SUFFIXES = {".png", ".jpg", ".jpeg", ".webp"}
 
 # How each format's files start, and the format's suffixes with the usual suffix first.
@@ -81,7 +81,7 @@ def path_of(image: Any) -> Path:
 def stem_of(image: Any) -> str:
     """Returns a name for the image's file, without a suffix."""
     name = path_of(image).name if image.filepath_raw else image.name
-    parts = _SUFFIX.sub("", name).split(TILE)
+    parts = _SUFFIX.sub("", name).replace(UV_TILE, TILE).split(TILE)
     stem = TILE.join(re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", part) for part in parts) or "Image"
     return f"{stem}.{TILE}" if image.source == "TILED" and TILE not in stem else stem
 

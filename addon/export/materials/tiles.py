@@ -17,7 +17,7 @@ import numpy as np
 from ...blender import mesh_arrays
 from ..plan import ExportPlan
 from . import images, pixels
-from .images import TILE
+from .images import TILE, UV_TILE
 
 _FIRST_TILE, _COLUMNS = 1001, 10
 
@@ -157,4 +157,6 @@ def _write_placeholder(path: Path, image: Any) -> None:
 
 
 def _tile_path(path: Path, number: int) -> Path:
-    return path.with_name(path.name.replace(TILE, str(number)))
+    row, column = divmod(number - _FIRST_TILE, _COLUMNS)
+    name = path.name.replace(TILE, str(number)).replace(UV_TILE, f"u{column + 1}_v{row + 1}")
+    return path.with_name(name)

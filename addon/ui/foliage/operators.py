@@ -123,7 +123,7 @@ class TUSSOCK_OT_override_plants(InObjectMode):
                 obj.select_set(True)
                 context.view_layer.objects.active = obj
         names = quoted(each.object.name for each in found)
-        self.report({"INFO"}, f"Overrode {amount(len(found), 'object')}: {names}")
+        self.report({"INFO"}, f"This level's wind moves {amount(len(found), 'override')}: {names}")
         return True
 
 

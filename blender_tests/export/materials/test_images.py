@@ -131,10 +131,11 @@ def tiled(tmp_path, way, columns=(0, 1)):
             bpy.ops.image.tile_add(number=1002, color=BLUE, width=4, height=4)
     else:
         file_format, suffix = ("TIFF", "tif") if way == "tiff" else ("PNG", "png")
+        one, two = ("u1_v1", "u2_v1") if way == "uv names" else (1001, 1002)
         first = saved(
-            tmp_path / f"skin.1001.{suffix}", file_format, GREEN if way == "painted" else RED
+            tmp_path / f"skin.{one}.{suffix}", file_format, GREEN if way == "painted" else RED
         )
-        second = saved(tmp_path / f"skin.1002.{suffix}", file_format, BLUE)
+        second = saved(tmp_path / f"skin.{two}.{suffix}", file_format, BLUE)
         image = bpy.data.images.load(str(first))
         image.name, image.source = "skin", "TILED"
         image.tiles.new(1002)
@@ -153,7 +154,7 @@ def tiled(tmp_path, way, columns=(0, 1)):
 
 
 @pytest.mark.parametrize("name", FILES)
-@pytest.mark.parametrize("way", ["saved", "packed", "generated", "painted", "tiff"])
+@pytest.mark.parametrize("way", ["saved", "packed", "generated", "painted", "tiff", "uv names"])
 def test_udim_tiles_are_carried_or_named(export, tmp_path, name, way):
     image = tiled(tmp_path, way)
     result = export(name)
@@ -161,6 +162,9 @@ def test_udim_tiles_are_carried_or_named(export, tmp_path, name, way):
     image.reload()
     assert image.size[:] == (4, 4)
     files = sorted(written(result).items())
+    if way == "uv names":
+        assert files[0][1] == (tmp_path / "skin.u1_v1.png").read_bytes()
+        assert "UVTILE" not in files[0][0]
     colors = [tuple(linear_color(tmp_path, f"read{n[-4:]}", data).round(3)) for n, data in files]
     if name == "a.fbx":
         (note,) = result.notes
