@@ -90,7 +90,7 @@ def _has_faces_off_tiles(obj: Any, numbers: dict[Any, list[int]]) -> bool:
     if not any(by_slot) or layer is None or not mesh.polygons:
         return False
     starts, sizes, slots = (
-        mesh_arrays.read(mesh.polygons, name, 1, np.int32)[:, 0]
+        mesh_arrays.read(mesh.polygons, name, 1, np.uint32)[:, 0]
         for name in ("loop_start", "loop_total", "material_index")
     )
     uvs = np.nan_to_num(mesh_arrays.read(layer.uv, "vector", 2, np.float32))
