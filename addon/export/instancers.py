@@ -115,7 +115,8 @@ def add_missing_attributes(changes: TemporaryEdits, instancers: Iterable[Instanc
     readers = {
         each: as_points.reader_of(changes, each.object)
         for each in instancers
-        if each.is_listed and any(modifier.type == "NODES" for modifier in each.object.modifiers)
+        if each.is_listed and each.has_instances
+        if any(modifier.type == "NODES" for modifier in each.object.modifiers)
     }
     for instancer, reader in readers.items():
         mesh = reader.evaluated_get(bpy.context.evaluated_depsgraph_get()).data

@@ -17,7 +17,7 @@ from mathutils import Vector
 from .. import scenery, session
 from ..locations import BUILD
 
-SCREENSHOTS = BUILD / "screenshots"
+SCREENSHOTS = BUILD / "screenshots" / "{}.{}".format(*bpy.app.version)
 _PATIENCE = 120
 
 # Each step gives way to Blender: for one turn of its event loop, or for this many seconds.
