@@ -122,7 +122,11 @@ def commands(tmp_path):
 
 def test_each_command_on_an_override_outlasts_reopening(picker, tmp_path):
     collection, scene = link_collection(tmp_path), bpy.context.scene
+    # Blender 5.3 overrides only a collection that is in the scene.
+    scene.collection.children.link(collection)
     collection.override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
+    if collection in scene.collection.children.values():
+        scene.collection.children.unlink(collection)
     plants.wind()
     scene.frame_end = 3
     reopen(tmp_path)
