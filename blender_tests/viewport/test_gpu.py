@@ -10,7 +10,8 @@ from tools.window.scenes import demo_view
 
 def test_a_gpu_click_sees_through_leaves_and_leaves_the_viewport_as_it_was(ui):
     yield from demo_view(ui)
-    ui.settings.highlight = "NONE"
+    # Where two cards tie in depth, Blender 5.2 draws either, so the depth buffer is made finer.
+    ui.settings.highlight, ui.space.clip_start = "NONE", 2
     gap = bpy.data.objects["Leaf Card"].location
     pictures = []
     for ui.settings.method in "OCTREE", "GPU", "HYBRID":
