@@ -30,6 +30,7 @@ class Release:
     version: str
     suite: str
     packages: tuple[str, ...]
+    program: str = "blender"
 
 
 # By the name that `BLENDER=` takes.
@@ -43,13 +44,15 @@ RELEASES = {
 
 
 def command(release: Release) -> list[str]:
-    """On another system, this unpacks the release into the cache and runs Blender inside it."""
+    """On another system, this unpacks the release into the cache and runs its program there."""
     system = platform.freedesktop_os_release()
     if (system.get("ID"), system.get("VERSION_ID")) == ("debian", release.version):
         system_packages.ensure(release.packages)
-        return ["/usr/bin/blender"]
+        return [f"/usr/bin/{release.program}"]
     system_packages.ensure(["mmdebstrap", "bubblewrap", "debian-archive-keyring"])
     root = CACHE / f"debian-{release.version}"
+    if release.program != "blender":
+        root = root.with_name(f"{root.name}-{release.program}")
     if not root.exists():
         _unpack(release, root)
     sandbox = ["bwrap", "--die-with-parent", "--dev", "/dev", "--proc", "/proc"]
@@ -61,11 +64,11 @@ def command(release: Release) -> list[str]:
         sandbox += ["--ro-bind-try", str(folder), str(folder)]
     for folder in Path("/tmp"), Path(tempfile.gettempdir()), CACHE, ROOT:
         sandbox += ["--bind", str(folder), str(folder)]
-    return [*sandbox, "/usr/bin/blender"]
+    return [*sandbox, f"/usr/bin/{release.program}"]
 
 
 def _unpack(release: Release, root: Path) -> None:
-    print(f"Setting up Debian {release.version}'s Blender in {root}", flush=True)
+    print(f"Setting up Debian {release.version}'s {release.program.title()} in {root}", flush=True)
     draft = root.with_suffix(".partial")
     root.parent.mkdir(parents=True, exist_ok=True)
     bootstrap = ["mmdebstrap", "--quiet", "--variant=apt"]

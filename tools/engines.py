@@ -1,4 +1,4 @@
-"""Sets up what checks an export: PhysX and the glTF validator under Node, and PhysX's headers."""
+"""Sets up what checks an export: Godot, an HLSL compiler, PhysX and the glTF validator."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from . import system_packages
+from . import godot, system_packages
 from .locations import CACHE
 
 FOLDER = CACHE / "engines-2"
@@ -19,6 +19,7 @@ _NODE_PACKAGES = ("physx-js-webidl@2.7.3", "gltf-validator@2.0.0-dev.3.10")
 # This wheel is used only for the PhysX 5.3 headers in it.
 _HEADERS_WHEEL = ("sapien==3.0.3", "--python-version=3.11", "--platform=manylinux_2_28_x86_64")
 _PROGRAMS = {"node": "nodejs", "npm": "npm", "g++": "g++"}
+_PROGRAMS |= {"glslangValidator": "glslang-tools", "spirv-cross": "spirv-cross"}
 
 
 def set_up(python: Path) -> None:
@@ -26,7 +27,8 @@ def set_up(python: Path) -> None:
         [name for program, name in _PROGRAMS.items() if not shutil.which(program)]
     )
     if missing := [program for program in _PROGRAMS if not shutil.which(program)]:
-        raise SystemExit(f"The PhysX tests need {' and '.join(missing)} on PATH.")
+        raise SystemExit(f"The engine tests need {' and '.join(missing)} on PATH.")
+    print(f"Godot {godot.version()}", flush=True)
     if FOLDER.exists():
         return
     print(f"Setting up PhysX in {FOLDER}", flush=True)

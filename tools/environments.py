@@ -17,6 +17,7 @@ LINT_PACKAGES = (
     "ruff==0.17.8",
     "mypy==2.5.0",
     "import-linter==2.18",
+    "gdtoolkit==4.5.*",
     "fake-bpy-module-4.2==20260730",
     "numpy>=2.3,<2.4",
 )
