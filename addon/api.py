@@ -189,6 +189,9 @@ def export_level(
     bends: bool = False,
     frames: tuple[int, int] | None = None,
     detail: str = "render",
+    engine: str = "generic",
+    draw_distance: float | None = None,
+    replace_edited: bool = False,
 ) -> LevelExport:
     """Writes a level as glTF, FBX or USD, and returns its paths, counts and notes.
 
@@ -202,9 +205,24 @@ def export_level(
     - `chunk_size` cuts each mesh of many plants into squares of that size, so that they cull.
     - `bends` bakes each plant's bend over `frames`, a first and a last, into a file alongside.
     - `detail` is "render" or "viewport".
+    - `engine` is "generic", "godot", "unity" or "unreal". An engine sets `instances`, `first_uv`
+      and `color_first` itself. For Godot, `path` is a .glb file anywhere inside a project.
+    - `draw_distance` is how far away Godot still draws scatters. `replace_edited` lets the export
+      replace scripts in the project's addons/tussock that the user has edited.
     """
     register()
     scene = lookup.checked(bpy.context.scene if scene is None else scene, bpy.types.Scene, "scene")
-    options = ExportOptions(objects, animation, instances, first_uv, color_first, detail)
-    features = CollisionExport(collision, layout), PlantExport(foliage, bends, frames, chunk_size)
+    options = ExportOptions(
+        objects=objects,
+        animation=animation,
+        instances=instances,
+        first_uv=first_uv,
+        color_first=color_first,
+        detail=detail,
+        chunk_size=chunk_size,
+        engine=engine,
+        draw_distance=draw_distance,
+        replace_edited=replace_edited,
+    )
+    features = CollisionExport(collision, layout), PlantExport(foliage, bends, frames)
     return level.export(scene, path, options, *features)

@@ -87,8 +87,11 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "-o",
         "--output",
-        help="its suffix chooses the format; by default, the file's name with .glb",
+        help="its suffix chooses the format; by default, the file's name with .glb or .fbx",
     )
+    add("--engine", choices=("generic", "godot", "unity", "unreal"), default="generic")
+    add("--draw-distance", type=float, metavar="LENGTH", help="for Godot's scatters")
+    add("--replace-edited", action="store_true", help="replace edited files in addons/tussock")
     add("--object", action="append", metavar="NAME", help="only this object; may be repeated")
     add("--animation", action="store_true", help="write the objects' animation too")
     add("--detail", **details)
@@ -152,15 +155,17 @@ def _export(world: Any, options: argparse.Namespace) -> tuple[list[str], int]:
 
 
 def _export_level(world: Any, options: argparse.Namespace) -> tuple[list[str], int]:
+    suffix = ".fbx" if options.engine in ("unity", "unreal") else ".glb"
     result = _api().export_level(
-        options.output or Path(options.file).with_suffix(".glb"),
+        options.output or Path(options.file).with_suffix(suffix),
         scene=world.scene,
         objects=options.object and [_object(world.scene, name) for name in options.object],
         collision=not options.no_collision,
         foliage=not options.no_foliage,
         **_given(
             options,
-            "animation detail instances layout first_uv color_first chunk_size bends frames",
+            "animation detail instances layout first_uv color_first chunk_size bends frames "
+            "engine draw_distance replace_edited",
         ),
     )
     counts = (f"{name.title()}: {getattr(result, name):,}" for name in result._fields[1:-1])

@@ -14,7 +14,15 @@ class _Options:
 
     def pytest_collection_modifyitems(self, config, items):
         if (half := config.getoption("half")) is not None:
-            items[:] = items[half::2]
+            # A module that shares one slow import among its tests stays in one half.
+            units = {}
+            for item in items:
+                is_whole = item.get_closest_marker("one_process")
+                units.setdefault(item.path if is_whole else item, []).append(item)
+            halves = [], []
+            for members in units.values():
+                min(halves, key=len).extend(members)
+            items[:] = halves[half]
 
 
 class _EarlyFailures:

@@ -82,14 +82,17 @@ def write_together(contents: Mapping[Path, Iterable[bytes]]) -> None:
 
 
 @contextmanager
-def drafting(path: Path) -> Iterator[tuple[Path, list[Path]]]:
+def drafting(
+    path: Path, inside: Path | None = None, others: Mapping[Path, bytes] | None = None
+) -> Iterator[tuple[Path, list[Path]]]:
     """Gives a temporary path to a writer that takes a path and may create more files beside it.
 
     Yields a path with the same file name in an empty folder, and an empty list. If the block
     succeeds, the folder's contents are moved beside `path`, and the list receives their final
-    paths.
+    paths. The empty folder is made `inside` another, by default beside `path`. `others` are more
+    files to write in the same step, and the block may add to them.
     """
-    folder, moved = _draft_beside(path), list[Path]()
+    folder, moved = _draft_beside(inside / path.name if inside else path), list[Path]()
     try:
         with refusing_clearly(path):
             _check_writable(path)
@@ -97,6 +100,9 @@ def drafting(path: Path) -> Iterator[tuple[Path, list[Path]]]:
             yield folder / path.name, moved
             found = sorted(filter(Path.is_file, folder.rglob("*")))
             drafts = {path.parent / each.relative_to(folder): each for each in found}
+            for other, content in (others or {}).items():
+                drafts[other] = _draft_beside(folder / path.name)
+                drafts[other].write_bytes(content)
             # The main file is moved last, so that it never refers to a file that is still missing.
             drafts[path] = drafts.pop(path)
         _put_in_place(drafts)
@@ -147,9 +153,9 @@ def _put_in_place(drafts: Mapping[Path, Path]) -> None:
     with ExitStack() as undo:
         for path, draft in changed.items():
             with refusing_clearly(path):
-                if not path.parent.is_dir():
-                    path.parent.mkdir()
-                    undo.callback(path.parent.rmdir)
+                for folder in (each for each in reversed(path.parents) if not each.is_dir()):
+                    folder.mkdir()
+                    undo.callback(folder.rmdir)
                 # The last file needs no backup, so a single file is replaced in one step.
                 if path != last and os.path.lexists(path):
                     set_aside.append(path.replace(_draft_beside(path)))

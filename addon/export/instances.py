@@ -17,7 +17,7 @@ from .plan import FARTHEST
 from .prototypes import ExportPrototype
 
 # In a collection instance, a prototype with more copies than this is a scatter, and is batched.
-_MAX_IN_A_COLLECTION = 100
+MAX_IN_A_COLLECTION = 100
 
 
 class ProxyObject(NamedTuple):
@@ -31,11 +31,12 @@ class ProxyObject(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Copies of one mesh. `matrices` (n, 4, 4) are relative to the instancer."""
+    """Copies of one mesh. `matrices` (n, 4, 4) are relative to the instancer's `to_world`."""
 
     name: str
     node: ExportNode
     prototype: ExportPrototype
+    to_world: Floats
     matrices: Floats
     columns: dict[str, Floats]
     attributes: Columns
@@ -49,9 +50,9 @@ class InstanceSplit(NamedTuple):
     batches: list[Batch]
     has_lost: bool
 
-    def matrices(self) -> list[Floats]:
+    def matrices(self, with_batches: bool) -> list[Floats]:
         own = [np.array([each.matrix for each in self.proxies])] if self.proxies else []
-        return own + [batch.matrices for batch in self.batches]
+        return own + [batch.matrices for batch in self.batches if with_batches]
 
 
 def split(instancer: Instancer) -> InstanceSplit:
@@ -77,18 +78,18 @@ def split(instancer: Instancer) -> InstanceSplit:
         [bool(p and p.data and p.data.id_type != "MESH") for p in instancer.prototypes], bool
     )
     if is_collection:
-        is_single = has_node | (
-            np.bincount(prototype_indices)[prototype_indices] <= _MAX_IN_A_COLLECTION
-        )
+        is_few = np.bincount(prototype_indices)[prototype_indices] <= MAX_IN_A_COLLECTION
+        if "plant" in instancer.columns:
+            is_few &= np.isnan(instancer.columns["plant"][rows, 0])
+        is_single = has_node | is_few
     else:
         # A collider's visible sub-instances must move with the collider.
         is_single = np.isin(
             instancer.top_level_codes[rows], instancer.top_level_codes[rows[has_node]]
         )
     is_single |= is_light[prototype_indices] | (instancer.keys[rows, ID] == NO_ID)
-    to_local = np.linalg.pinv(
-        np.nan_to_num(transposed(instancer.object.matrix_world).T.astype(float))
-    )
+    to_world = np.nan_to_num(transposed(instancer.object.matrix_world).T.astype(float))
+    to_local = np.linalg.pinv(to_world)
     singles = _singles(instancer, rows[is_single], to_local @ world[rows[is_single]])
     rest, batches = rows[~is_single & is_mesh[prototype_indices]], []
     for prototype_index, indices in grouped(instancer.prototype_indices[rest]):
@@ -100,7 +101,9 @@ def split(instancer: Instancer) -> InstanceSplit:
         name = f"{instancer.object.name}_{prototype.name}"
         node = ExportNode(dict(prototype.properties))
         own = _attributes(instancer, members)
-        batches.append(Batch(name, node, prototype, to_local @ world[members], columns, own))
+        batches.append(
+            Batch(name, node, prototype, to_world, to_local @ world[members], columns, own)
+        )
     return InstanceSplit(singles, batches, has_lost)
 
 

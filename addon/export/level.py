@@ -9,21 +9,30 @@ import bpy
 
 from ..blender import files, progress
 from ..blender.temporary import TemporaryEdits, in_scene
-from ..core.errors import InvalidArgumentError, TussockError
+from ..core.errors import TussockError
 from ..scene import renumbering
 from . import losses
 from .collision.properties import CollisionExport
+from .engines.engine import Engine
+from .engines.godot.level import Godot
+from .engines.unity import Unity
+from .engines.unreal.level import Unreal
+from .feature_data import FeatureData
 from .foliage.plants import PlantExport
 from .options import FORMATS, ExportOptions
 from .plan import ExportPlan
 from .side_files import SideFiles
 from .temporary_scene import TemporaryScene
-from .writers import fbx, gltf, usd
+from .writers import WRITERS
 
 FORMAT_VERSION = 1
 
-# Each writer module has `why_unavailable`, `properties_in` and `write`.
-_WRITERS: dict[str, Any] = {"gltf": gltf, "fbx": fbx, "usd": usd}
+ENGINES: dict[str, type[Engine]] = {
+    "generic": Engine,
+    "godot": Godot,
+    "unity": Unity,
+    "unreal": Unreal,
+}
 
 
 class LevelExport(NamedTuple):
@@ -40,25 +49,37 @@ class LevelExport(NamedTuple):
     plants: int
     notes: list[str]
 
+    @property
+    def scene(self) -> Path:
+        """The file that the game loads."""
+        return self.paths[0]
+
 
 def why_unavailable(file_format: str) -> str | None:
     """Returns a sentence on why this Blender cannot write "gltf", "fbx" or "usd", or None."""
-    reason: str | None = _WRITERS[file_format].why_unavailable()
+    reason: str | None = WRITERS[file_format].why_unavailable()
     return reason
+
+
+def is_another_file(path: Path) -> bool:
+    """Returns whether a glTF file is at `path` that no export of Tussock's wrote."""
+    is_gltf = path.is_file() and FORMATS.get(path.suffix.lower()) == "gltf"
+    return is_gltf and "format_version" not in _earlier_properties("gltf", path)
 
 
 def export(
     scene: Any, path: Any, options: ExportOptions, collision: CollisionExport, foliage: PlantExport
 ) -> LevelExport:
     target, options = files.resolve(path), options.checked()
-    if (file_format := FORMATS.get(target.suffix.lower())) is None:
-        raise InvalidArgumentError(f"{target.name} must end in one of {', '.join(FORMATS)}.")
+    with in_scene(scene):
+        engine = ENGINES[options.engine](target, options)
+    file_format, options = FORMATS[target.suffix.lower()], engine.options
     if reason := why_unavailable(file_format):
         raise TussockError(reason)
     if bpy.context.mode != "OBJECT":
         raise TussockError("An export needs Object Mode. Switch to it first.")
     with (
-        files.drafting(target) as (draft, paths),
+        files.drafting(target, engine.draft_folder, engine.project_files) as (draft, paths),
         in_scene(scene),
         progress.on_cursor() as report,
         TemporaryEdits() as changes,
@@ -75,7 +96,8 @@ def export(
         foliage.mark_plants(plan)
         plan.read()
         report(0.2)
-        shapes = collision.data_for(plan)
+        level = collision.level_of(plan)
+        shapes = engine.add_colliders(plan, level, collision.layout) if level else FeatureData()
         plants = foliage.data_for(plan, shapes.colliders)
         plan.add(shapes)
         plan.add(plants)
@@ -84,7 +106,7 @@ def export(
         temporary = TemporaryScene(plan)
         counts = len(plan.nodes), temporary.instances
         report(0.5)
-        _WRITERS[file_format].write(temporary, options)
+        engine.write(temporary, foliage.owners)
         plan.path.replace(draft)
         losses.of_the_written(plan, temporary.objects)
     notes = [*regrown.values(), *plan.notes, *side_files.notes]
@@ -94,6 +116,6 @@ def export(
 def _earlier_properties(file_format: str, target: Path) -> dict[str, Any]:
     """Reads Tussock's properties from the file to be replaced, which may not be a level at all."""
     try:
-        return dict(_WRITERS[file_format].properties_in(target)) if target.is_file() else {}
+        return dict(WRITERS[file_format].properties_in(target)) if target.is_file() else {}
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return {}

@@ -46,6 +46,9 @@ def of_the_scene(plan: ExportPlan) -> None:
         "Blender places nothing from inside eight nested collection instances, as in": (
             lambda obj: obj in plan.instancers and nesting.too_deep(obj)
         ),
+        "glTF has no area lights, so only the transforms are written of": (
+            lambda obj: plan.format == "gltf" and obj.type == "LIGHT" and obj.data.type == "AREA"
+        ),
         "Particles that render as strands or halos are not written": _has_strands,
         "Applying their modifiers loses the shape keys of": _loses_shape_keys,
         "These are written as they are posed, with no skin": (
@@ -73,9 +76,11 @@ def of_instances(plan: ExportPlan, splits: dict[Any, InstanceSplit]) -> None:
         "Points, hair, loose edges or broken transforms among their instances are left out",
         (obj.name for obj, split in splits.items() if split.has_lost),
     )
+    # A MultiMesh holds whole matrices.
+    matrices = {o: each.matrices(plan.options.engine != "godot") for o, each in splits.items()}
     plan.note(
         "The file holds no shear, so some instances of these lose theirs",
-        (obj.name for obj, split in splits.items() if any(map(is_sheared, split.matrices()))),
+        (obj.name for obj, own in matrices.items() if any(map(is_sheared, own))),
     )
 
     for instancer in plan.instancers.values():

@@ -86,8 +86,9 @@ class TemporaryScene:
         prototype: ExportPrototype | None,
         parent: Any,
         node: ExportNode | None = None,
+        data: Any = None,
     ) -> Any:
-        obj = self._changes.new_unseen_object(name, prototype and prototype.data)
+        obj = self._changes.new_unseen_object(name, prototype.data if prototype else data)
         obj.parent = parent
         if node:
             self.objects[node] = obj

@@ -17,9 +17,9 @@ _NAME = "Tussock"
 
 
 def add(
-    mesh: Any, file_format: str, options: ExportOptions, color: Floats, uvs: Floats
+    mesh: Any, file_format: str, options: ExportOptions, color: Floats | None, uvs: Floats
 ) -> dict[str, int]:
-    """Adds `color` (v, 3) and `uvs` (v, 2 * sets), and returns the indices of their first sets."""
+    """Adds `color` (v, 3 or 4) and `uvs` (v, 2 * sets), and returns their first sets' indices."""
     corners = mesh_arrays.read(mesh.attributes[".corner_vert"].data, "value", 1, np.int32)[:, 0]
     for number in range(len(mesh.uv_layers), options.first_uv):
         mesh.attributes.new(f"UVMap{number or ''}", "FLOAT2", "CORNER")
@@ -33,18 +33,28 @@ def add(
         layer.data.foreach_set("vector", pairs.take(corners, 0).ravel())
     if not mesh.uv_layers.active:
         mesh.uv_layers.active_index, mesh.uv_layers[0].active_render = 0, True
+    if color is None:
+        return {"uv_set": first}
     if file_format == "gltf":
         layer = mesh.attributes.new(COLOR_ATTRIBUTE, "FLOAT_VECTOR", "POINT")
         layer.data.foreach_set("vector", color.astype(np.float32).ravel())
         return {"uv_set": first}
     own = _take_colors(mesh) if options.color_first else []
     index, layer = len(mesh.color_attributes), mesh.attributes.new(_NAME, "FLOAT_COLOR", "POINT")
-    rgba = np.column_stack([color, np.ones(len(color))]).astype(np.float32).ravel()
+    rgba = np.column_stack([color, np.ones(len(color))])[:, :4].astype(np.float32).ravel()
     # The FBX exporter writes colours in sRGB, so the data's values must be the sRGB values.
     layer.data.foreach_set("color_srgb" if file_format == "fbx" else "color", rgba)
     for name, data_type, domain, values in own:
         mesh.attributes.new(name, data_type, domain).data.foreach_set("color", values.ravel())
     return {"uv_set": first, "color_set": index}
+
+
+def drop_uv_maps(mesh: Any, keep: int) -> list[str]:
+    """Removes all but `keep` UV maps, never the one that renders, and returns their names."""
+    names = [each.name for each in sorted(mesh.uv_layers, key=lambda each: not each.active_render)]
+    for name in names[keep:]:
+        mesh.uv_layers.remove(mesh.uv_layers[name])
+    return names[keep:]
 
 
 def _take_colors(mesh: Any) -> list[tuple[str, str, str, Floats]]:

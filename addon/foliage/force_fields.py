@@ -12,7 +12,7 @@ from .nodes import force_field, lists
 
 # On a group of fields: the only collection that the fields come from.
 _COLLECTION = "tussock_collection"
-_FOLLOWED_TYPES = ("FORCE", "WIND", "VORTEX", "TURBULENCE")
+FOLLOWED_TYPES = ("FORCE", "WIND", "VORTEX", "TURBULENCE")
 
 
 def collection_of(group: Any) -> Any:
@@ -73,7 +73,7 @@ def problems(obj: Any) -> list[str]:
     field, name = obj.field, f'"{obj.name}"'
     if field is None or field.type == "NONE":
         return []
-    if field.type not in _FOLLOWED_TYPES:
+    if field.type not in FOLLOWED_TYPES:
         return [
             f"{name} is ignored: {field.type.replace('_', ' ').title()} fields are not followed."
         ]

@@ -52,8 +52,13 @@ def inputs_of(gltf):
 
 def offsets(inputs, time, bake=None, frame=0):
     """In Blender's world. `bake` is a force texture's JSON file."""
+    return run(_SHADER.read_text() + _MAIN, inputs, time, bake, frame) @ TO_BLENDER.T
+
+
+def run(source, inputs, time, bake, frame):
+    """Returns the `moved` that a vertex shader gives for each row of the (n, 4) inputs."""
     context.require()
-    count = len(inputs["plant"])
+    count = len(inputs["x"])
     height = -(-count // _WIDTH)
     cells = np.stack(np.divmod(np.arange(count), _WIDTH)[::-1], axis=1)
     inputs = inputs | {"pixel": np.c_[(cells + 0.5) / (_WIDTH, height) * 2 - 1, cells]}
@@ -63,7 +68,10 @@ def offsets(inputs, time, bake=None, frame=0):
     buffer = gpu.types.GPUVertBuf(layout, count)
     for name, values in inputs.items():
         buffer.attr_fill(name, np.ascontiguousarray(values, np.float32))
-    shader, target = _shader(inputs), gpu.types.GPUTexture((_WIDTH, height), format="RGBA32F")
+    shader, target = (
+        _shader(source, inputs),
+        gpu.types.GPUTexture((_WIDTH, height), format="RGBA32F"),
+    )
     texture, uniforms = _texture(bake, frame)
     canvas = gpu.types.GPUFrameBuffer(color_slots=target)
     with canvas.bind():
@@ -77,10 +85,10 @@ def offsets(inputs, time, bake=None, frame=0):
         gpu.types.GPUBatch(type="POINTS", buf=buffer).draw(shader)
         gpu.state.program_point_size_set(False)
         pixels = canvas.read_color(0, 0, _WIDTH, height, 4, 0, "FLOAT")
-    return np.array(pixels.to_list()).reshape(-1, 4)[:count, :3] @ TO_BLENDER.T
+    return np.array(pixels.to_list()).reshape(-1, 4)[:count, :3]
 
 
-def _shader(inputs):
+def _shader(source, inputs):
     info, between = gpu.types.GPUShaderCreateInfo(), gpu.types.GPUStageInterfaceInfo("bend")
     between.flat("VEC3", "moved")
     for slot, name in enumerate(inputs):
@@ -90,7 +98,7 @@ def _shader(inputs):
     info.sampler(0, "FLOAT_2D", "forces")
     info.vertex_out(between)
     info.fragment_out(0, "VEC4", "result")
-    info.vertex_source(_SHADER.read_text() + _MAIN)
+    info.vertex_source(source)
     info.fragment_source("void main() { result = vec4(moved, 1.0); }")
     return gpu.shader.create_from_info(info)
 

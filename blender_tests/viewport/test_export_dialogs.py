@@ -3,11 +3,12 @@ from pathlib import Path
 
 import bpy
 from bl_ext.user_default.tussock import api
+from bl_ext.user_default.tussock.export import remembered
 
 from blender_tests import snapshots
 from blender_tests.export.gltf_reader import Gltf
 from blender_tests.viewport.test_foliage_panel import force, meadow
-from tools import plants, scenery
+from tools import godot, plants, scenery
 from tools.window import panels
 
 
@@ -38,6 +39,8 @@ def test_export_level_from_local_view_leaves_the_window_as_it_was(ui):
         yield from dialog(ui, bpy.ops.tussock.export_level, "export-dialog", filepath=str(path))
         assert sorted(Gltf(path).named) == ["Crate", "Crates", "Crates_0_Crate", "Door", "Grass"]
         with ui.context():
+            assert Path(remembered.settings_of(ui.window.scene)["filepath"]) == path.resolve()
+            del ui.window.scene["_tussock_export"]
             assert (snapshots.take(), ui.window.view_layer) == (before, layer)
         assert ui.space.local_view
         with panels.copied("export", "foliage_texture", "collision_level"):
@@ -52,6 +55,29 @@ def test_export_level_from_local_view_leaves_the_window_as_it_was(ui):
         ui.window.scene.tussock_collision.in_gltf = True
         yield from dialog(ui, bpy.ops.export_scene.gltf, "gltf-dialog", filepath=str(path))
         assert Gltf(path).named["Crate"].extras["tussock_group"] == "Default"
+
+
+def test_the_second_export_to_godot_is_one_click(ui):
+    yield from meadow(ui)
+    api.collision().assign(scenery.cube("Crate", (4, 0, 1)), "Default")
+    operators = bpy.ops.tussock
+    with tempfile.TemporaryDirectory() as folder:
+        path = godot.new_project(Path(folder, "game")) / "level.glb"
+        yield from dialog(
+            ui, operators.export_level, "export-godot", filepath=str(path), engine="GODOT"
+        )
+        scenery.cube("Added")
+        (path.parent / "addons/tussock/pusher.gd").write_text("# Mine")
+        with panels.copied("export", "collision_groups"):
+            yield from panels.show(ui)
+            ui.screenshot("export-again")
+        with ui.context():
+            assert operators.export_again("INVOKE_DEFAULT") == {"FINISHED"}
+        assert "Added" in Gltf(path).named
+        path.unlink()
+        yield from dialog(ui, operators.export_level, "export-godot-edited")
+        assert "tussock_godot" in Gltf(path).scene["extras"]
+        assert (path.parent / "addons/tussock/pusher.gd").read_text() == "# Mine"
 
 
 def test_a_force_bake_shows_progress_and_can_be_cancelled_and_undone(ui):

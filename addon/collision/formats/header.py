@@ -16,6 +16,7 @@ _SDK_INCLUDE = "#include <extensions/PxDefaultSimulationFilterShader.h>\n"
 
 _FRAME = Template("""\
 // Written by Tussock for the "$layout" layout. Edit the groups in Blender, not here.
+// SPDX-License-Identifier: MIT
 #pragma once
 
 #include <PxFiltering.h>

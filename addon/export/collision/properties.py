@@ -58,7 +58,7 @@ class Properties:
 class CollisionExport:
     def __init__(self, is_on: Any, layout: Any) -> None:
         self._is_on = arguments.flag(is_on, "collision")
-        self._layout = arguments.choice(layout, "layout", LAYOUTS)
+        self.layout = arguments.choice(layout, "layout", LAYOUTS)
 
     def objects_in(self, scene: Any) -> set[Any]:
         """Returns the colliders and their instancers, which are written even if hidden."""
@@ -68,33 +68,33 @@ class CollisionExport:
         instancers = filter(InstanceRules(assignments).may_collide, scene.objects)
         return {*filter(assignments.own, bpy.data.objects), *instancers}
 
-    def data_for(self, plan: ExportPlan) -> FeatureData:
-        if not self._is_on:
-            return FeatureData()
-        level = read_level(plan.scene, detail=plan.options.detail)
-        properties = Properties(level, self._layout, plan.mesh_axes)
-        shapes = _shape_nodes(plan, level)
-        actors = _actor_nodes(plan, level, {level.shapes[each].actor for each in shapes})
-        data = FeatureData(
-            count=len(shapes),
-            scene_properties=properties.of_level(),
-            node_properties={node: properties.of_shape(index) for index, node in shapes.items()},
-            colliders=set(shapes.values()),
-        )
-        for index, node in actors.items():
-            data.node_properties.setdefault(node, {}).update(properties.of_actor(index))
-        plan.notes += export_json.losses(level, self._layout)
-        if level.regions:
-            plan.notes.append(
-                "Broad phase regions are only in the collision JSON. Export that too."
-            )
-        if plan.format == "usd" and shapes:
-            write = partial(usd_physics.write, plan, level, shapes, actors, data.node_properties)
-            data.usd_writers.append(write)
-        return data
+    def level_of(self, plan: ExportPlan) -> Level | None:
+        return read_level(plan.scene, detail=plan.options.detail) if self._is_on else None
 
 
-def _shape_nodes(plan: ExportPlan, level: Level) -> dict[int, ExportNode]:
+def data_for(plan: ExportPlan, level: Level, layout: str) -> FeatureData:
+    """Gives each collider and body its properties, and a node where it is an instance."""
+    properties = Properties(level, layout, plan.mesh_axes)
+    shapes = shape_nodes(plan, level)
+    actors = actor_nodes(plan, level, {level.shapes[each].actor for each in shapes})
+    data = FeatureData(
+        count=len(shapes),
+        scene_properties=properties.of_level(),
+        node_properties={node: properties.of_shape(index) for index, node in shapes.items()},
+        colliders=set(shapes.values()),
+    )
+    for index, node in actors.items():
+        data.node_properties.setdefault(node, {}).update(properties.of_actor(index))
+    plan.notes += export_json.losses(level, layout)
+    if level.regions:
+        plan.notes.append("Broad phase regions are only in the collision JSON. Export that too.")
+    if plan.format == "usd" and shapes:
+        write = partial(usd_physics.write, plan, level, shapes, actors, data.node_properties)
+        data.usd_writers.append(write)
+    return data
+
+
+def shape_nodes(plan: ExportPlan, level: Level) -> dict[int, ExportNode]:
     """Returns the node of each exported shape, by the shape's index."""
     objects, nodes = {obj.name_full: obj for obj in plan.nodes}, {}
     for index, (shape, row) in enumerate(zip(level.shapes, level.shape_rows, strict=True)):
@@ -103,7 +103,7 @@ def _shape_nodes(plan: ExportPlan, level: Level) -> dict[int, ExportNode]:
     return nodes
 
 
-def _actor_nodes(plan: ExportPlan, level: Level, indices: set[int]) -> dict[int, ExportNode]:
+def actor_nodes(plan: ExportPlan, level: Level, indices: set[int]) -> dict[int, ExportNode]:
     # A body can be a parent that is in no scene.
     objects, nodes = {obj.name_full: obj for obj in bpy.data.objects}, {}
     for index in sorted(indices):

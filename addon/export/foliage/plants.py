@@ -13,12 +13,13 @@ from ...foliage import readback, stack_order
 from ...foliage.frames import frames_of
 from ...foliage.handle import Foliage
 from ...foliage.nodes.modifier import SPEC
-from ...scene.instances import as_points
+from ...scene.instances import as_points, reading
 from ..feature_data import FeatureData
 from ..instancers import ExportNode
 from ..plan import ExportPlan
 from ..prototypes import ExportPrototype
-from . import bends, chunks, scatters, vertex_data
+from . import bends, chunks, nested_scatters, scatters, vertex_data
+from .engine_layouts import VertexData
 from .shared_meshes import PlantCopies
 
 # A float holds every integer up to this.
@@ -30,28 +31,29 @@ _SETTINGS = ("stiffness", "variation", "max_bend", "flutter")
 class PlantExport:
     """Writes plants at rest. `with_data` adds what a shader needs to bend them."""
 
-    def __init__(self, with_data: Any, with_bends: Any, frames: Any, chunk_size: Any) -> None:
+    def __init__(self, with_data: Any, with_bends: Any, frames: Any) -> None:
         self._with_data = arguments.flag(with_data, "foliage")
         self._with_bends = arguments.flag(with_bends, "bends")
         self._frames = frames
-        self._chunk_size = chunk_size is not None and arguments.number(
-            chunk_size, "chunk_size", 1e-3, 1e9
-        )
-        self._owners: list[Any] = []
+        self.owners: list[Any] = []
+        self._numbers: dict[Any, int] = {}
         # For each object with foliage: the object that has its marker, which is itself or a copy.
         self._marked: dict[Any, Any] = {}
         self._readers: dict[Any, Any] = {}
         self._plants: dict[Any, range] = {}
-        # How many of each scatter's plants are in the file. A removed plant keeps its index.
-        self._written: dict[Any, int] = {}
+        self._writers: dict[Any, scatters.ScatterWriter] = {}
+        # The objects with foliage that stand inside collection instances.
+        self._placed: set[Any] = set()
 
     def mark_plants(self, plan: ExportPlan) -> None:
         """Puts plants at rest, and stores their data on their meshes for the plan to read."""
         frames_of(plan.scene, self._frames)
+        if self._with_bends and plan.options.engine != "generic":
+            raise TussockError("Only a generic export has a bend array. Bake a force texture.")
         every = filter(None, map(SPEC.modifier_of, bpy.data.objects))
         modifiers = [each for each in every if each.show_render and self._with_data]
-        self._owners = [each.id_data for each in modifiers]
-        for obj in self._owners:
+        self.owners = [each.id_data for each in modifiers]
+        for obj in self.owners:
             foliage_modifier.readable_modifier(obj)
             if obj in plan.nodes:
                 _note_later_instancing(plan, obj)
@@ -61,13 +63,19 @@ class PlantExport:
         sown = {each.instance_object for each in bpy.data.particles}
         for collection in filter(None, (each.instance_collection for each in bpy.data.particles)):
             sown.update(collection.all_objects)
-        for number, obj in enumerate(self._owners, 1):
+        self._numbers = {obj: number for number, obj in enumerate(self.owners, 1)}
+        placers = {
+            o.instance_collection: o for o in plan.nodes if reading.is_collection_instance(o)
+        }
+        inside = {each[0] for o in placers.values() for each in nested_scatters.placed_by(o)}
+        self._placed = inside.intersection(self.owners)
+        for obj, number in self._numbers.items():
             # Blender may skip the modifiers of an object that only particles place.
             needs_a_copy = obj.library or obj.override_library or obj in sown
             marked = plan.changes.link(plan.changes.own(obj.copy())) if needs_a_copy else obj
             self._marked[obj] = marked
             readback.mark_after_foliage(plan.changes, marked, number)
-            if obj in plan.nodes:
+            if obj in plan.nodes or obj in self._placed:
                 self._readers[obj] = as_points.reader_of(plan.changes, marked)
 
     def data_for(self, plan: ExportPlan, colliders: set[ExportNode]) -> FeatureData:
@@ -84,23 +92,46 @@ class PlantExport:
                     plan, obj, mesh, node in colliders, copies
                 )
         self._describe_placed_meshes(plan)
-        for obj, found in top_level.items():
-            if found and obj in plan.instancers:
-                instancer, shared = plan.instancers[obj], _shared(obj)
+        for obj, instancer in plan.instancers.items():
+            if found := top_level.get(obj):
                 if any(prototype and prototype.properties for prototype in instancer.prototypes):
                     plan.note(
                         "Its plants bend by their own foliage, not by the scatter's", [obj.name]
                     )
-                first = self._number(obj, int(found.plants.max()) + 1)
-                self._written[obj] = scatters.describe(plan, instancer, found, first, shared)
+                rows = as_points.find(found.codes, instancer.top_level_codes)
+                self._writer(plan, obj, found).write(instancer, found, *rows)
+            if self._placed and reading.is_collection_instance(obj):
+                for inner, placed, owners, has_owner in nested_scatters.plants_in(
+                    instancer, top_level
+                ):
+                    self._writer(plan, inner, placed).write(instancer, placed, owners, has_owner)
         self._note_nested_scatters(plan)
         if self._with_bends and self._plants:
             frames = frames_of(plan.scene, self._frames)
             data.scene_properties["bends"] = bends.write(plan, self._plants, frames)
         elif self._with_bends:
             plan.notes.append("No plants with foliage data are exported, so there are no bends.")
-        data.count = sum(self._written.get(obj, len(each)) for obj, each in self._plants.items())
+        data.count = sum(
+            self._writers[obj].written if obj in self._writers else len(each)
+            for obj, each in self._plants.items()
+        )
         return data
+
+    def _writer(
+        self, plan: ExportPlan, obj: Any, plants: scatters.TopLevelPlants
+    ) -> scatters.ScatterWriter:
+        if obj not in self._writers:
+            first = self._number(obj, int(plants.plants.max()) + 1)
+            self._writers[obj] = scatters.ScatterWriter(plan, first, self._shared(plan, obj))
+        return self._writers[obj]
+
+    def _shared(self, plan: ExportPlan, obj: Any) -> dict[str, Any]:
+        """Returns the properties that all of an object's plants have."""
+        modifier = SPEC.modifier_of(obj)
+        settings = [round(foliage_modifier.setting(modifier, key), 6) for key in _SETTINGS]
+        if plan.options.engine == "godot":
+            return {"foliage": settings, "owner": self._numbers[obj] - 1}
+        return {"foliage": settings}
 
     def _take_marked_meshes(self, plan: ExportPlan) -> None:
         """Copies in the marked meshes of linked, skinned and particle objects.
@@ -131,12 +162,12 @@ class PlantExport:
         if shared := copies.share(obj, vertices):
             vertices, properties["plant"] = shared
         properties |= vertex_data.write(plan, obj.name, mesh, vertices)
-        if shared or not self._chunk_size:
+        if shared or not plan.options.chunk_size:
             return properties
         if is_collider:
             plan.note("A collider needs its whole mesh, so these have no chunks", [obj.name])
             return properties
-        chunks.cut(plan, obj, vertices.root, self._chunk_size, properties)
+        chunks.cut(plan, obj, vertices.root, plan.options.chunk_size, properties)
         return {}
 
     def _describe_placed_meshes(self, plan: ExportPlan) -> None:
@@ -160,13 +191,13 @@ class PlantExport:
 
     def _read_marks(
         self, plan: ExportPlan, mesh: Any, obj: Any
-    ) -> tuple[dict[str, Any], vertex_data.VertexData] | None:
+    ) -> tuple[dict[str, Any], VertexData] | None:
         """Returns the foliage's settings as properties, and the vertex data of the mesh of `obj`.
 
         Returns None, and takes the marks off, if they do not describe the mesh.
         """
         number, has_moved = vertex_data.owner_of(mesh), vertex_data.has_moved(mesh)
-        owner = number and self._owners[number - 1]
+        owner = number and self.owners[number - 1]
         if not len(mesh.polygons) or not owner or (has_moved and owner != obj):
             vertex_data.unmark(mesh)
             if len(mesh.polygons):
@@ -180,7 +211,7 @@ class PlantExport:
             plan.note(what, [obj.name])
         data = vertex_data.from_marks(mesh)
         first = self._number(owner, int(data.plant.max()) + 1)
-        return _shared(owner), data._replace(plant=data.plant + first)
+        return self._shared(plan, owner), data._replace(plant=data.plant + first)
 
     def _number(self, obj: Any, count: int) -> int:
         """Returns the index of the object's first plant, and reserves `count` indices if needed."""
@@ -193,10 +224,10 @@ class PlantExport:
         placed = frozenset().union(*(each.depends_on for each in plan.instancers.values()))
         own = {obj.session_uid for obj in plan.nodes}
         plan.note(
-            "Another object places these, so the plants that they scatter get no data",
+            "Nodes or particles place these, so the plants that they scatter get no data",
             (
                 o.name
-                for o in self._owners
+                for o in self.owners
                 if o.session_uid in placed - own and o not in self._plants
             ),
         )
@@ -211,8 +242,3 @@ def _note_later_instancing(plan: ExportPlan, obj: Any) -> None:
             "the foliage, or move the foliage last if they are plants on a ground. They come from"
         )
     plan.note(what, (each.name for each in later))
-
-
-def _shared(obj: Any) -> dict[str, Any]:
-    modifier = SPEC.modifier_of(obj)
-    return {"foliage": [round(foliage_modifier.setting(modifier, k), 6) for k in _SETTINGS]}

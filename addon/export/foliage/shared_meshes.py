@@ -9,8 +9,7 @@ import numpy as np
 
 from ...foliage.nodes.modifier import SPEC
 from ..plan import ExportPlan
-from . import vertex_data
-from .vertex_data import VertexData
+from .engine_layouts import VertexData, phase_and_pace
 
 
 class PlantCopies:
@@ -40,7 +39,7 @@ class PlantCopies:
         shared = next((each for each in variants if _bend_alike(each, data)), None)
         if shared is None:
             variants.append(shared := data)
-        timing = vertex_data.phase_and_pace(data.luck[:1], data.pace[:1])[0]
+        timing = phase_and_pace(data.luck[:1], data.pace[:1])[0]
         return shared, [float(data.plant[0]), *timing.astype(float).round(7).tolist(), 1.0]
 
 

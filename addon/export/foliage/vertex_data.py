@@ -1,11 +1,12 @@
-"""The data that the shader needs for each vertex, and its packing."""
+"""Reads the data that the shader needs for each vertex, and writes it to a mesh."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from ...blender.units import metres_per_unit
 from ...core.arrays import Floats
 from ...core.errors import TussockError
 from ...foliage import readback
@@ -14,22 +15,8 @@ from ...scene.foliage_marks import FORCE
 from .. import vertex_layers
 from ..options import MAX_UV_SETS
 from ..plan import ExportPlan
-
-_UV_SETS = 4
-# A colour holds 0 to 1, and no plant's pace is above this.
-_FASTEST = 1.5
-
-
-class VertexData(NamedTuple):
-    """An entry for each vertex. Vectors are (v, 3), in the mesh's own space."""
-
-    pin: Floats
-    luck: Floats
-    pace: Floats
-    plant: Floats
-    root: Floats
-    arm: Floats
-    axis: Floats
+from . import engine_layouts
+from .engine_layouts import VertexData
 
 
 def is_marked(mesh: Any) -> bool:
@@ -80,28 +67,26 @@ def unmark(mesh: Any) -> None:
         mesh.attributes.remove(mesh.attributes[name])
 
 
-def phase_and_pace(luck: Floats, pace: Floats) -> Floats:
-    """Returns (n, 2) values from 0 to 1, as the shader takes them."""
-    return np.column_stack([luck * 0.5 + 0.5, pace / _FASTEST])
-
-
-def write(plan: ExportPlan, name: str, mesh: Any, data: VertexData) -> dict[str, int]:
+def write(plan: ExportPlan, name: str, mesh: Any, data: VertexData) -> dict[str, Any]:
     """Writes the data to the mesh, and returns the properties that name its UV and colour sets."""
-    if len(mesh.uv_layers) + _UV_SETS > MAX_UV_SETS:
+    engine, unit, found = plan.options.engine, metres_per_unit(plan.scene), dict[str, Any]()
+    if engine in ("unity", "unreal"):
+        pack = engine_layouts.unity if engine == "unity" else engine_layouts.unreal
+        color, uvs = pack(data, readback.column(mesh, "position"), unit)
+    elif engine == "godot":
+        color, uvs = engine_layouts.godot(data, plan.mesh_axes)
+        found["reach"] = float(np.linalg.norm(data.arm, axis=1).max(initial=0))
+    else:
+        color, uvs = engine_layouts.generic(data, plan.mesh_axes)
+    if engine != "generic":
+        plan.note(
+            f'The plants\' data takes the place of these UV maps of "{name}"',
+            vertex_layers.drop_uv_maps(mesh, keep=plan.options.first_uv),
+        )
+    if len(mesh.uv_layers) + (sets := uvs.shape[1] // 2) > MAX_UV_SETS:
         raise TussockError(
-            f'"{name}" has {len(mesh.uv_layers)} UV maps, the plants\' data needs {_UV_SETS} more, '
+            f'"{name}" has {len(mesh.uv_layers)} UV maps, the plants\' data needs {sets} more, '
             f"and a mesh holds {MAX_UV_SETS}. Remove some, or export without foliage."
         )
     unmark(mesh)
-    root, arm, axis = (each @ plan.mesh_axes.T for each in (data.root, data.arm, data.axis))
-    color = np.column_stack([data.pin, phase_and_pace(data.luck, data.pace)]).clip(0, 1)
-    uvs = np.column_stack([root, data.plant, arm, _folded(axis)])
-    return vertex_layers.add(mesh, plan.format, plan.options, color, uvs)
-
-
-def _folded(directions: Floats) -> Floats:
-    """Packs each direction into one float, as two octahedral coordinates of 11 bits."""
-    sums = np.abs(directions).sum(axis=1, keepdims=True)
-    flat, below = directions[:, :2] / np.maximum(sums, 1e-30), directions[:, 2:] < 0
-    flat = np.where(below, (1 - np.abs(flat[:, ::-1])) * np.where(flat < 0, -1, 1), flat)
-    return np.asarray(np.rint((flat + 1) * 1023) @ (2048, 1))
+    return found | vertex_layers.add(mesh, plan.format, plan.options, color, uvs)

@@ -31,7 +31,7 @@ def properties_in(path: Path) -> dict[str, Any]:
         return {key.decode(): json.loads(data[at : at + length]) for key, at, length in found}
 
 
-def write(temporary: TemporaryScene, options: ExportOptions) -> None:
+def write(temporary: TemporaryScene, options: ExportOptions, **settings: Any) -> None:
     refuse_past_the_limit(
         len(temporary.objects) + sum(len(batch.matrices) for batch in temporary.batches)
     )
@@ -63,4 +63,5 @@ def write(temporary: TemporaryScene, options: ExportOptions) -> None:
             bake_anim=options.animation,
             bake_anim_use_all_actions=False,
             bake_anim_use_nla_strips=False,
+            **settings,
         )

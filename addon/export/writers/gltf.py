@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from ...core.errors import TussockError
 from ...scene.instances.attributes import INTEGER_TYPES
 from ...spatial import rotations
 from ...spatial.rotations import Y_UP
+from ..instancers import ExportNode
 from ..instances import Batch, by_name
 from ..materials.surfaces import UNLIT
 from ..options import ExportOptions
@@ -47,7 +48,8 @@ def write(temporary: TemporaryScene, options: ExportOptions) -> None:
     )
     if is_packed and options.instances == "auto":
         plan.notes.append(
-            f"The {copies:,} instances use {_INSTANCING}, which the engine must read."
+            f"The {copies:,} instances use {_INSTANCING}, which the engine must read. Godot "
+            "refuses such a file, and Unity's glTFast makes an object of each. Choose your engine."
         )
     if metres_per_unit(plan.scene) != 1:
         plan.notes.append("glTF takes a unit to be a metre, so the scene's Unit Scale is lost.")
@@ -56,41 +58,57 @@ def write(temporary: TemporaryScene, options: ExportOptions) -> None:
             "GPU instancing holds floats, which round the large numbers in",
             _attributes_too_large(temporary),
         )
+    file = exported(temporary)
+
+    def add_instances(entries: dict[ExportNode, Any]) -> None:
+        for batch in (each for each in temporary.batches if each.node in entries):
+            entry = entries[batch.node]
+            if "mesh" in (drawn := file.content["nodes"][entry["children"][0]]):
+                (_pack if is_packed else _unpack)(file, drawn, entry, batch)
+
+    finish(file, temporary, add_instances)
+
+
+def exported(temporary: TemporaryScene, **settings: Any) -> GltfFile:
+    """Runs Blender's exporter. Each batch's node gets one child, which shows the batch's mesh."""
+    plan, animation = temporary.plan, temporary.plan.options.animation
     for batch in temporary.batches:
         temporary.add(batch.prototype.name, batch.prototype, temporary.objects[batch.node])
     temporary.number_nodes()
+    usual = {
+        "export_format": "GLB" if plan.path.suffix == ".glb" else "GLTF_SEPARATE",
+        "use_active_scene": True,
+        # Without this, the exporter follows children into other scenes.
+        "use_selection": True,
+        "export_texture_dir": IMAGE_FOLDER,
+        "export_apply": True,
+        "export_extras": True,
+        "export_attributes": True,
+        "export_lights": True,
+        "export_cameras": True,
+        "export_current_frame": True,
+        "export_rest_position_armature": animation,
+        "export_animations": animation,
+    }
     with temporary.as_the_scene():
-        operators.run(
-            _OPERATOR,
-            plan.path,
-            export_format="GLB" if plan.path.suffix == ".glb" else "GLTF_SEPARATE",
-            use_active_scene=True,
-            # Without this, the exporter follows children into other scenes.
-            use_selection=True,
-            export_texture_dir=IMAGE_FOLDER,
-            export_apply=True,
-            export_extras=True,
-            export_attributes=True,
-            export_lights=True,
-            export_cameras=True,
-            export_current_frame=True,
-            export_rest_position_armature=options.animation,
-            export_animations=options.animation,
-        )
-    file = GltfFile(plan.path)
-    _finish(file, temporary, options.color_first, is_packed)
-    file.save()
+        operators.run(_OPERATOR, plan.path, **usual | settings)
+    return GltfFile(plan.path)
 
 
-def _finish(file: GltfFile, temporary: TemporaryScene, color_first: bool, is_packed: bool) -> None:
+def finish(
+    file: GltfFile, temporary: TemporaryScene, add_data: Callable[[dict[ExportNode, Any]], None]
+) -> None:
+    """Adds the properties, calls `add_data` with each node's entry in the file, and saves."""
     content, plan = file.content, temporary.plan
     nodes, numbered = content.get("nodes", []), {}
     for entry in *nodes, *content["scenes"]:
         extras = entry.get("extras", {})
         extras.pop("tussock_collision", None)
         numbered[extras.pop(NUMBER, -1)] = entry
-    colors = [_name_color(content, mesh, color_first) for mesh in content.get("meshes", ())]
-    batches = {batch.node: batch for batch in temporary.batches}
+    colors = [
+        _name_color(content, mesh, plan.options.color_first) for mesh in content.get("meshes", ())
+    ]
+    batches, entries = {batch.node for batch in temporary.batches}, {}
     for node, obj in temporary.objects.items():
         if (entry := numbered.get(node.number)) is None:
             if node.properties.keys() - {"hidden"}:
@@ -101,8 +119,8 @@ def _finish(file: GltfFile, temporary: TemporaryScene, color_first: bool, is_pac
         if "mesh" in drawn and (color := colors[drawn["mesh"]]) is not None:
             node.properties["color_set"] = color
         entry.setdefault("extras", {}).update(_prefixed(node.properties))
-        if node in batches and "mesh" in drawn:
-            (_pack if is_packed else _unpack)(file, drawn, entry, batches[node])
+        entries[node] = entry
+    add_data(entries)
     for entry in nodes:
         if entry.get("extras") == {}:
             del entry["extras"]
@@ -117,6 +135,7 @@ def _finish(file: GltfFile, temporary: TemporaryScene, color_first: bool, is_pac
     file.place_side_files(plan.side_files)
     scene, own = content["scenes"][0], _prefixed(plan.properties | plan.side_files.properties())
     scene.update(name=plan.scene.name, extras=scene.get("extras", {}) | own)
+    file.save()
 
 
 def _mark_unlit(content: dict[str, Any]) -> None:

@@ -38,16 +38,21 @@ class GltfFile:
         )
         self._data = bytearray(self._beside.read_bytes() if self._beside else data[28 + length :])
 
+    def add_view(self, data: bytes) -> int:
+        """Appends data, and returns the buffer view's index."""
+        views = self.content.setdefault("bufferViews", [])
+        self._data += bytes(-len(self._data) % 4)
+        views.append({"buffer": 0, "byteOffset": len(self._data), "byteLength": len(data)})
+        self._data += data
+        self.content.setdefault("buffers", [{}])[0]["byteLength"] = len(self._data)
+        return len(views) - 1
+
     def add_accessor(self, values: Floats) -> int:
         """Appends (n, 1) to (n, 4) values as floats, and returns the accessor's index."""
-        views, accessors = self.content["bufferViews"], self.content["accessors"]
-        self._data += bytes(-len(self._data) % 4)
-        views.append({"buffer": 0, "byteOffset": len(self._data), "byteLength": values.size * 4})
-        self._data += values.astype("<f4").tobytes()
-        self.content["buffers"][0]["byteLength"] = len(self._data)
+        view, accessors = self.add_view(values.astype("<f4").tobytes()), self.content["accessors"]
         accessor_type = f"VEC{values.shape[1]}" if values.shape[1] > 1 else "SCALAR"
         shape = {"count": len(values), "type": accessor_type, "componentType": _FLOAT}
-        accessors.append(shape | {"bufferView": len(views) - 1})
+        accessors.append(shape | {"bufferView": view})
         return len(accessors) - 1
 
     def place_side_files(self, side_files: SideFiles) -> None:

@@ -26,7 +26,7 @@ VERTEX = {
 ALONG_Z = "Along Z"
 
 # In meters: the plant for which `give` and `pace` are 1.
-_USUAL_HEIGHT = 0.5
+USUAL_HEIGHT = 0.5
 # Trees bend so little that they can arch without stretching.
 _TREE_CURVE = 0.8
 _LEAF_VERTICES = 24
@@ -220,7 +220,7 @@ def _plants(
     plants = PointTable(f.points(count.tree, count, root))
     for name, value in measures.items():
         plants[name] = value.at_least(1e-4) if name == "height" else value
-    plants["pace"] = (_USUAL_HEIGHT / (plants["height"] * unit).clamped(0.25, 15.0)).then("SQRT")
+    plants["pace"] = (USUAL_HEIGHT / (plants["height"] * unit).clamped(0.25, 15.0)).then("SQRT")
     plants["give"] = plants["pace"].then("POWER", 1.2)
     plants["luck"] = f.random(count.tree, identity, 1)
     return plants.geometry

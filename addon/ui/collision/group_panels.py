@@ -9,6 +9,7 @@ import bpy
 from ...collision.model.groups import MAX_GROUPS
 from ...collision.settings.group_refs import Directory
 from ...collision.settings.properties import stored
+from ...export import remembered
 from .. import last_results
 from ..preferences import collision_settings
 from ..sidebar import notes
@@ -36,7 +37,15 @@ class TUSSOCK_UL_collision_groups(bpy.types.UIList):
         row.prop(entry, "label", text="", emboss=False)
         bit = row.row()
         bit.alignment, bit.active = "RIGHT", False
-        bit.label(text=f"bit {entry.bit}")
+        bit.label(
+            text=f"layer {entry.bit + 1}" if _is_for_godot(entry.id_data) else f"bit {entry.bit}"
+        )
+
+
+def _is_for_godot(scene: Any) -> bool:
+    """Godot counts its layers from 1."""
+    has_its_groups = any(each.engine == "Godot" for each in scene.tussock_collision.groups)
+    return has_its_groups or remembered.settings_of(scene).get("engine") == "GODOT"
 
 
 class TUSSOCK_PT_collision_groups(CollisionPanel):

@@ -22,6 +22,7 @@ def unregister() -> None:
 
 def _menu_entry(menu: Any, _context: Any) -> None:
     menu.layout.operator("tussock.export_level", text="Tussock Level (.glb, .fbx, .usd)")
+    menu.layout.operator("tussock.export_again", text="Tussock Level Again")
 
 
 def _gltf_checkbox(context: Any, layout: Any) -> None:

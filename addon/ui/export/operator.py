@@ -1,4 +1,4 @@
-"""File > Export > Tussock Level. The exporters are imported late, so enabling stays quick."""
+"""Export Level and Export Again. The exporters are imported late, so enabling stays quick."""
 
 from pathlib import Path
 from typing import Any
@@ -6,17 +6,28 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from ...blender import lookup
+from ...core.errors import TussockError
+from ...core.messages import quoted
+from ...export import remembered
 from ...export.options import FORMATS, MAX_UV_SETS
 from .. import last_results
 from ..instances import highlight
 from ..operator_base import DETAIL_SETTINGS, FileToWrite, InObjectMode, amount, tell
 from ..preferences import collision_settings
 from ..preferences.collision import LAYOUT_ITEMS
-from ..sidebar import paragraph
+from . import dialog
+
+_SUFFIXES = {"GODOT": ".glb", "UNITY": ".fbx", "UNREAL": ".fbx"}
+# The properties that the .blend file remembers.
+_SAVED = (
+    *("filepath", "engine", "file_format", "use_selection", "animation", "detail", "instances"),
+    *("collision", "word_layout", "foliage", "first_uv", "color_first", "chunk_size", "bends"),
+    "draw_distance",
+)
 
 
 class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
-    """Write the level as glTF, FBX or USD, with its collision and its plants' shader data"""
+    """Write the level for a game engine, with its collision and its plants' wind"""
 
     bl_idname = "tussock.export_level"
     bl_label = "Export Level"
@@ -24,6 +35,16 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
     other_suffixes = tuple(FORMATS)
 
     filter_glob: StringProperty(default=";".join(f"*{s}" for s in FORMATS), options={"HIDDEN"})
+    engine: EnumProperty(
+        name="Engine",
+        description="The game engine that will load the level",
+        items=(
+            ("GENERIC", "Generic", "glTF, FBX or USD, with data for an importer of your own"),
+            ("GODOT", "Godot", "A scene that plays, in a Godot 4 project"),
+            ("UNITY", "Unity", "FBX, with plant data for Tussock's Shader Graph functions"),
+            ("UNREAL", "Unreal", "FBX, with simple colliders, and plant data that Nanite holds"),
+        ),
+    )
     file_format: EnumProperty(
         name="Format",
         description="The file format to write",
@@ -79,7 +100,7 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
     )
     chunk_size: FloatProperty(
         name="Chunk Size",
-        description="Cut each merged mesh of plants into squares this wide. Zero cuts nothing",
+        description="Cut merged plants and Godot's scatters into squares this wide, unless zero",
         min=0,
         soft_max=100,
         subtype="DISTANCE",
@@ -88,64 +109,120 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
         name="Bend Array",
         description="Also write each plant's bend at each of the scene's frames, as a .bin file",
     )
+    draw_distance: FloatProperty(
+        name="Draw Distance",
+        description="Godot stops drawing scatters this far from the camera. Zero draws them all",
+        min=0,
+        soft_max=500,
+        subtype="DISTANCE",
+    )
+    replace_edited: BoolProperty(
+        name="Replace Edited Files",
+        description="Replace your changes to the files in addons/tussock with Tussock's own",
+        options={"SKIP_SAVE"},
+    )
 
     @property
     def suffix(self) -> str:  # type: ignore[override]
-        return f".{self.file_format.lower()}"
+        return _SUFFIXES.get(self.engine, f".{self.file_format.lower()}")
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         if not self.properties.is_property_set("word_layout", ghost=False):
             self.word_layout = collision_settings(context).word_layout
+        for name, value in remembered.settings_of(context.scene).items():
+            if name in _SAVED and not self.properties.is_property_set(name, ghost=False):
+                setattr(
+                    self,
+                    name,
+                    str(remembered.path_of(context.scene)) if name == "filepath" else value,
+                )
         return super().invoke(context, event)
 
     def draw(self, context: Any) -> None:
-        from ...export import level
-
-        layout: Any = self.layout
-        layout.use_property_split, layout.use_property_decorate = True, False
-        layout.prop(self, "file_format")
-        if reason := level.why_unavailable(FORMATS[self.suffix]):
-            box = layout.box()
-            box.alert = True
-            paragraph(box, context, reason)
-        for name in "use_selection", "animation", "detail":
-            layout.prop(self, name)
-        if FORMATS[self.suffix] == "gltf":
-            layout.prop(self, "instances")
-        sections = {
-            "collision": ("word_layout",),
-            "foliage": ("first_uv", "color_first", "chunk_size", "bends"),
-        }
-        for switch, names in sections.items():
-            header, body = layout.panel(f"tussock_export_{switch}")
-            header.use_property_split = False
-            header.prop(self, switch)
-            if body:
-                body.active = getattr(self, switch)
-                for name in names:
-                    body.prop(self, name)
+        dialog.draw(self, context)
 
     def act(self, context: Any) -> None:
-        from ... import api
-
         is_named = Path(self.filepath).suffix.lower() in FORMATS
+        path = self.chosen_path() + ("" if is_named else self.suffix)
         # A click on a plant highlights the plant, and leaves its scatter unselected.
         highlighted = lookup.objects.many(highlight.instancers(context.scene)).values()
-        result = api.export_level(
-            self.chosen_path() + ("" if is_named else self.suffix),
-            objects=[*context.selected_objects, *highlighted] if self.use_selection else None,
-            animation=self.animation,
-            detail=self.detail.lower(),
-            instances=self.instances.lower(),
-            collision=self.collision,
-            layout=self.word_layout.lower(),
-            foliage=self.foliage,
-            first_uv=self.first_uv,
-            color_first=self.color_first,
-            chunk_size=self.chunk_size or None,
-            bends=self.bends and self.foliage,
+        objects = [*context.selected_objects, *highlighted] if self.use_selection else None
+        settings = {name: getattr(self, name) for name in _SAVED}
+        written = _export(self, context, path, settings, objects, self.replace_edited)
+        remembered.store(context.scene, written, settings, objects)
+
+
+class TUSSOCK_OT_export_again(InObjectMode):
+    """Write the level to the same file as last time, with the same settings"""
+
+    bl_idname = "tussock.export_again"
+    bl_label = "Export Again"
+    bl_options = {"REGISTER"}
+
+    @classmethod
+    def why_unavailable(cls, context: Any) -> str | None:
+        return None if remembered.settings_of(context.scene) else "Use Export Level once first"
+
+    @classmethod
+    def description(cls, context: Any, _properties: Any) -> str:
+        path = remembered.settings_of(context.scene).get("filepath")
+        return f"Write the level to {path}, with the same settings" if path else str(cls.__doc__)
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        if remembered.is_own(context.scene):
+            return self.execute(context)
+        return context.window_manager.invoke_confirm(
+            self,
+            event,
+            title=f"Replace {remembered.path_of(context.scene)}?",
+            message="It was exported from another .blend file or scene.",
+            confirm_text="Replace",
         )
-        last_results.of(context.scene).export_notes = result.notes
-        counts = (amount(result.objects, "object"), amount(result.shapes, "collider"))
-        summary = f"Wrote {', '.join(counts)} and {amount(result.plants, 'plant')}"
-        tell(self, f"{summary} to {result.paths[0].name}", result.notes)
+
+    def act(self, context: Any) -> None:
+        from ...export import level
+
+        settings = remembered.settings_of(context.scene)
+        path, names = remembered.path_of(context.scene), remembered.object_names_of(context.scene)
+        if level.is_another_file(path):
+            raise TussockError(
+                f"{path} is no longer a level of Tussock's. Use Export Level to replace it."
+            )
+        objects = {obj.name_full: obj for obj in context.scene.objects}
+        if missing := quoted(name for name in names or () if name not in objects):
+            raise TussockError(
+                f"The last export had only some objects, and these are gone: {missing}. Select "
+                "the objects, and use Export Level."
+            )
+        chosen = None if names is None else [objects[name] for name in names]
+        _export(self, context, path, settings, chosen, replace_edited=False)
+        remembered.store(context.scene, path, settings, chosen)
+
+
+def _export(
+    operator: Any,
+    context: Any,
+    path: str | Path,
+    settings: dict[str, Any],
+    objects: list[Any] | None,
+    replace_edited: bool,
+) -> Path:
+    from ... import api
+
+    choices = {name: settings[name].lower() for name in ("engine", "detail", "instances")}
+    same = ("animation", "collision", "foliage", "first_uv", "color_first")
+    result = api.export_level(
+        path,
+        objects=objects,
+        layout=settings["word_layout"].lower(),
+        chunk_size=settings["chunk_size"] or None,
+        draw_distance=settings["draw_distance"] or None,
+        bends=settings["bends"] and settings["foliage"] and choices["engine"] == "generic",
+        replace_edited=replace_edited,
+        **choices | {name: settings[name] for name in same},
+    )
+    last_results.of(context.scene).export_notes = result.notes
+    counts = (amount(result.objects, "object"), amount(result.shapes, "collider"))
+    summary = f"Wrote {', '.join(counts)} and {amount(result.plants, 'plant')}"
+    tell(operator, f"{summary} to {result.scene.name}", result.notes)
+    return result.scene

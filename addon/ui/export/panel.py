@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+import bpy
+
+from ...export import remembered
 from .. import last_results
 from ..sidebar import Sidebar, notes
 
@@ -13,9 +16,14 @@ class TUSSOCK_PT_export(Sidebar):
 
     def draw(self, context: Any) -> None:
         layout, found = self.form(), last_results.of(context.scene)
-        row = layout.row()
+        row = layout.row(align=True)
         row.scale_y = 1.3
-        row.operator("tussock.export_level", icon="EXPORT")
+        if path := remembered.settings_of(context.scene).get("filepath"):
+            row.operator("tussock.export_again", icon="EXPORT")
+            row.operator("tussock.export_level", text="", icon="PREFERENCES")
+            layout.label(text=bpy.path.basename(path), icon="FILE_3D", translate=False)
+        else:
+            row.operator("tussock.export_level", icon="EXPORT")
         row = layout.row(align=True)
         row.operator("tussock.export_collision", text="Collision JSON")
         row.operator("tussock.bake_force_texture", text="Force Texture")

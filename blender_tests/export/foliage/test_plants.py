@@ -219,7 +219,7 @@ def test_what_plants_cannot_carry_is_reported(export):
         "Patch", [(0, 0, 0)], scenery.cube("Rock", collection=collection), collection
     )
     readings.steady(patch)
-    scenery.place("Placed", collection)
+    scenery.scatter_at("Patches", [(0, 0, 0)], collection)
     joined = scenery.scatter_at("Joined", [(4, 0, 0), (9, 0, 0)], grass)
     tree, geometry, result = scenery.node_modifier(joined)
     scenery.feed(result, scenery.node(tree, "GeometryNodeRealizeInstances", {0: geometry}))

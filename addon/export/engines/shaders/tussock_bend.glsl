@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // Bends a plant that Tussock exported, as its modifier does. World space is glTF's, with Y up.
 // docs/shader.md in Tussock's repository explains the inputs, and how to port this.
 
@@ -14,37 +15,59 @@ vec3 tussock_force(sampler2D forces, vec3 root, vec4 bounds, float scale, vec2 t
   return vec3(force.x, force.z, -force.y);
 }
 
-// How far a vertex moves, in world space.
+// The way that a plant grows in the world, from the fourth UV set's V.
+vec3 tussock_axis(float packed_axis, mat3 model)
+{
+  float high = floor(packed_axis / 2048.0);
+  vec2 folded = vec2(high, packed_axis - high * 2048.0) / 1023.0 - 1.0;
+  vec3 axis = vec3(folded, 1.0 - abs(folded.x) - abs(folded.y));
+  axis.xy += min(axis.z, 0.0) * (step(0.0, axis.xy) * 2.0 - 1.0);
+  return normalize(model * axis);
+}
+
+// Where a force holds a plant: a direction times an angle. A gust adds no flutter.
+vec3 tussock_lean(vec3 axis, vec4 plant, vec4 settings, vec3 force, vec3 gust, float time)
+{
+  float stiffness = settings.x, variation = settings.y;
+  float max_bend = settings.z, flutter = settings.w;
+  float luck = plant.y * 2.0 - 1.0, pace = plant.z * 1.5, size = pow(pace, 1.2);
+
+  // A load from above buckles the plant.
+  vec3 felt = force + gust;
+  float weight = max(-dot(felt, axis), 0.0);
+  vec3 sideways = felt - axis * dot(felt, axis);
+  float push = max(length(sideways), 1e-9);
+  float give = size * (1.0 + 0.7 * variation * luck) * 0.4 * pow(10.0, 1.0 - 2.0 * stiffness);
+  float demand = push * (1.0 + weight / (push + 0.3 * weight)) * give / max(max_bend, 1e-6);
+  vec3 lean = sideways * (tanh(min(demand, 9.0)) * max_bend / push);
+  vec2 tremble = sin(luck * vec2(41.0, 67.0) + pace * time * vec2(9.0, 12.7));
+  lean.xz += vec2(tremble.x, -tremble.y) * min(length(force) * 0.6, 1.0) * size * flutter * 0.09;
+  return lean;
+}
+
+// A vertex's share of a lean, as a pivot times the tangent of half the angle.
+vec3 tussock_turn(vec3 axis, vec3 lean, float pin, float freedom, float max_bend)
+{
+  vec3 pivot = cross(axis, lean);
+  float angle = max(length(pivot), 1e-9);
+  return pivot * (tan(min(angle, max_bend) * freedom * 0.5) * pin / angle);
+}
+
+// What a turn adds to a vector, such as an arm or a normal.
+vec3 tussock_swing(vec3 turn, vec3 arm)
+{
+  vec3 across = cross(turn, arm);
+  return (across + cross(turn, across)) * 2.0 / (1.0 + dot(turn, turn));
+}
+
+// How far a vertex moves, in world space. It turns about the plant's base, so that lengths hold.
 // pin: the colour's red. arm_axis: the third and fourth UV sets. model: from the mesh to the world.
 // plant: the node's tussock_plant, or else (the second UV set's V, green, blue, 1).
 // settings: the node's tussock_foliage. baked: this frame's entry in the bend array, or zero.
 vec3 tussock_bend(
     float pin, vec4 arm_axis, mat3 model, vec4 plant, vec4 settings, vec3 force, vec3 baked, float time)
 {
-  float stiffness = settings.x, variation = settings.y;
-  float max_bend = settings.z, flutter = settings.w;
-  float luck = plant.y * 2.0 - 1.0, pace = plant.z * 1.5, size = pow(pace, 1.2);
-
-  float high = floor(arm_axis.w / 2048.0);
-  vec2 folded = vec2(high, arm_axis.w - high * 2048.0) / 1023.0 - 1.0;
-  vec3 axis = vec3(folded, 1.0 - abs(folded.x) - abs(folded.y));
-  axis.xy += min(axis.z, 0.0) * (step(0.0, axis.xy) * 2.0 - 1.0);
-  axis = normalize(model * axis);
-
-  // Where the force holds the plant: a direction times an angle. A load from above buckles the plant.
-  float weight = max(-dot(force, axis), 0.0);
-  vec3 sideways = force - axis * dot(force, axis);
-  float push = max(length(sideways), 1e-9);
-  float give = size * (1.0 + 0.7 * variation * luck) * 0.4 * pow(10.0, 1.0 - 2.0 * stiffness);
-  float demand = push * (1.0 + weight / (push + 0.3 * weight)) * give / max(max_bend, 1e-6);
-  vec3 bend = baked + sideways * (tanh(min(demand, 9.0)) * max_bend / push);
-  vec2 tremble = sin(luck * vec2(41.0, 67.0) + pace * time * vec2(9.0, 12.7));
-  bend.xz += vec2(tremble.x, -tremble.y) * min(length(force) * 0.6, 1.0) * size * flutter * 0.09;
-
-  // Turn about the nearest point of the plant's base, so that lengths hold.
-  vec3 pivot = cross(axis, bend);
-  float angle = max(length(pivot), 1e-9);
-  vec3 turn = pivot * (tan(min(angle, max_bend) * plant.w * 0.5) * pin / angle);
-  vec3 across = cross(turn, model * arm_axis.xyz);
-  return (across + cross(turn, across)) * 2.0 / (1.0 + dot(turn, turn));
+  vec3 axis = tussock_axis(arm_axis.w, model);
+  vec3 lean = baked + tussock_lean(axis, plant, settings, force, vec3(0.0), time);
+  return tussock_swing(tussock_turn(axis, lean, pin, plant.w, settings.z), model * arm_axis.xyz);
 }

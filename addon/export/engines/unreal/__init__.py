@@ -1,0 +1,1 @@
+"""Unreal: an FBX file with simple colliders under its names."""
