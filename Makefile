@@ -1,11 +1,12 @@
 # BLENDER=path uses that executable ("debian" sets up Debian 13's, and "debian-unstable" its newest).
 # BPY=4.2 chooses a wheel. NUMPY=windows tests with NumPy 1.x's integers as they are there.
 # ONLY=version keeps the tests that depend on Blender's version.
+# GODOT=path uses that Godot in place of Debian unstable's.
 # ARGS goes to pytest, or names benchmarks.
 PYTHON ?= python3
 RUN = $(PYTHON) -m tools $@ $(if $(BLENDER),--blender "$(BLENDER)") $(if $(BPY),--bpy $(BPY)) \
 	$(if $(NUMPY),--numpy $(NUMPY)) $(if $(ONLY),--only $(ONLY)) -- $(ARGS)
 
-.PHONY: demo test test-viewport build lint bench bench-viewport stress interface pictures
-demo test test-viewport build lint bench bench-viewport stress interface pictures:
+.PHONY: demo demo-godot test test-viewport build lint bench bench-viewport stress interface pictures
+demo demo-godot test test-viewport build lint bench bench-viewport stress interface pictures:
 	@$(RUN)

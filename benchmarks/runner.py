@@ -11,7 +11,17 @@ import numpy as np
 
 from tools import session
 
-from . import collision, export, foliage, gpu_picking, large_level, marquee, picking, presence
+from . import (
+    collision,
+    export,
+    foliage,
+    godot_level,
+    gpu_picking,
+    large_level,
+    marquee,
+    picking,
+    presence,
+)
 
 _GROUPS: dict[str, Any] = {
     # First, while the process holds no other benchmark's memory.
@@ -22,6 +32,7 @@ _GROUPS: dict[str, Any] = {
     "Foliage": foliage,
     "Collision": collision,
     "Export": export,
+    "Godot": godot_level,
     "While doing something else": presence,
 }
 

@@ -12,6 +12,7 @@ from .locations import ROOT
 # Each command's module, and how many minutes it may take. Tests have a limit each instead.
 _HEADLESS = {
     "demo": ("tools.demo", 40),
+    "demo-godot": ("tools.demo_godot", 40),
     "test": ("blender_tests.runner", None),
     "bench": ("benchmarks.runner", 40),
     "stress": ("blender_tests.stress.long_run", 40),
@@ -22,6 +23,7 @@ _WINDOWED = {
     "bench-viewport": "benchmarks.in_window",
     "pictures": "tools.pictures",
 }
+_GDSCRIPT_FOLDERS = "addon", "tools", "blender_tests", "benchmarks"
 
 
 def _lint() -> None:
@@ -31,6 +33,8 @@ def _lint() -> None:
         ["ruff", "format", "--check"],
         ["mypy"],
         ["lint-imports"],
+        ["gdlint", *_GDSCRIPT_FOLDERS],
+        ["gdformat", "--check", *_GDSCRIPT_FOLDERS],
     ):
         if status := subprocess.run([programs / program, *arguments], cwd=ROOT).returncode:
             raise SystemExit(status)

@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from . import session
-from .locations import ROOT
+from . import godot, session
+from .locations import BUILD, ROOT
 from .window import panels, runner, scenes
 from .window.driver import Steps, Window
 
@@ -60,12 +60,13 @@ def _take_all(ui: Window) -> Steps:
 
     context: Any = bpy.context
     context.preferences.view.filebrowser_display_type = "SCREEN"
+    level = godot.new_project(BUILD / "My Game") / "forest.glb"
     with ui.context():
-        operators.tussock.export_level("INVOKE_DEFAULT")
+        operators.tussock.export_level("INVOKE_DEFAULT", filepath=str(level), engine="GODOT")
     yield 0.5
     yield from ui.settle()
     options = next(r for a in ui.window.screen.areas for r in a.regions if r.type == "TOOL_PROPS")
-    _save(_cut(ui, options)[-380:], "export.png")
+    _save(_cut(ui, options)[-300:], "export.png")
 
 
 def _save_viewport(ui: Window, name: str) -> Steps:
