@@ -37,15 +37,15 @@ class TUSSOCK_UL_collision_groups(bpy.types.UIList):
         row.prop(entry, "label", text="", emboss=False)
         bit = row.row()
         bit.alignment, bit.active = "RIGHT", False
-        bit.label(
-            text=f"layer {entry.bit + 1}" if _is_for_godot(entry.id_data) else f"bit {entry.bit}"
-        )
+        bit.label(text=bit_label(entry))
 
 
-def _is_for_godot(scene: Any) -> bool:
+def bit_label(entry: Any) -> str:
     """Godot counts its layers from 1."""
+    scene = entry.id_data
     has_its_groups = any(each.engine == "Godot" for each in scene.tussock_collision.groups)
-    return has_its_groups or remembered.settings_of(scene).get("engine") == "GODOT"
+    is_for_godot = has_its_groups or remembered.settings_of(scene).get("engine") == "GODOT"
+    return f"layer {entry.bit + 1}" if is_for_godot else f"bit {entry.bit}"
 
 
 class TUSSOCK_PT_collision_groups(CollisionPanel):

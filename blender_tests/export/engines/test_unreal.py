@@ -6,6 +6,7 @@ from bl_ext.user_default.tussock import api
 from blender_tests.collision.levels import collider
 from blender_tests.export import gardens
 from blender_tests.export.engines import fbx_reader
+from blender_tests.foliage.test_libraries import save_and_link
 from tools import plants, scenery
 
 
@@ -44,6 +45,16 @@ def test_hidden_parts_join_the_mesh_that_is_drawn_in_every_instance(world, expor
     crowns = [f"Trees_{number}_Crown" for number in range(2)]
     assert found.keys() == {*crowns, *(f"UBX_{name}_0{n}" for name in crowns for n in range(2))}
     assert bounds(found["UBX_Trees_1_Crown_01"]) == pytest.approx([6, -1, 3, 8, 1, 5], abs=1e-3)
+
+
+def test_a_library_override_keeps_its_name(world, export, tmp_path):
+    kit = scenery.kit("Kit")
+    collider(world, "Rock.001", inside=kit, shape="box")
+    (linked,) = save_and_link(tmp_path, kit).objects
+    bpy.context.scene.collection.objects.link(linked)
+    assert linked.override_create(remap_local_usages=True).override_library
+    found = written(export("level.fbx", engine="unreal"))
+    assert found.keys() == {"Rock.001", "UBX_Rock.001_00"}
 
 
 def test_what_unreal_cannot_import_is_named(world, export):

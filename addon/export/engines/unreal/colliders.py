@@ -14,6 +14,7 @@ from ....blender import convex_hull, files
 from ....collision.formats.records import Records
 from ....collision.model.level import Level
 from ....core.arrays import Floats
+from ....scene import render_detail
 from ...instancers import ExportNode
 from ...temporary_scene import TemporaryScene, refuse_past_the_limit
 
@@ -99,7 +100,9 @@ def _plain_name(temporary: TemporaryScene, node: ExportNode) -> str:
     """Renames a drawn object as Unreal would, so that Rock.001 and its colliders still match."""
     obj, plan = temporary.objects[node], temporary.plan
     plain = re.sub(r"\W", "_", obj.name).encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
-    if plain != obj.name:
+    # An override's name is fixed, and a new name would empty an unbaked cache.
+    is_fixed = obj.override_library or render_detail.is_simulating(plan.scene, obj)
+    if plain != obj.name and not is_fixed:
         free = next(name for name in files.numbered(plain) if name not in bpy.data.objects)
         plan.changes.set(obj, "name", free)
         plan.names.pop(node, None)

@@ -8,6 +8,7 @@ import pytest
 from bl_ext.user_default.tussock import api, cli
 from bl_ext.user_default.tussock.export import remembered
 from bl_ext.user_default.tussock.export.engines.godot import addon_files, config_file
+from bl_ext.user_default.tussock.ui.collision.group_panels import bit_label
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -258,6 +259,21 @@ def test_a_tint_colours_only_the_materials_that_read_it(project):
     gardens.paint(tree, "Paint")
     tree.data.materials[1] = material("Painted", "ShaderNodeVertexColor", layer_name="Paint")
     assert described() == (False, [], True)
+
+
+@pytest.mark.parametrize("way", ["import", "export"])
+def test_the_panel_counts_godots_layers_from_one(world, project, way):
+    def labels():
+        return {each.title: bit_label(each) for each in world.scene.tussock_collision.groups}
+
+    world.add_group("Theirs")
+    assert labels()["Theirs"] == "bit 1"
+    (project / "project.godot").write_bytes(SETTINGS)
+    if way == "import":
+        world.import_groups(project)
+    else:
+        bpy.ops.tussock.export_level(filepath=str(project / "a.glb"), engine="GODOT")
+    assert labels()["Theirs"] == "layer 2"
 
 
 def test_the_command_line_writes_what_the_api_does(project):
