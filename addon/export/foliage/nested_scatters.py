@@ -11,6 +11,7 @@ from ...core.arrays import Bools, Floats, Ints
 from ...scene.instances import as_points, reading, repeated_ids
 from ...scene.instances.contents import NO_ID, OCCURRENCE
 from ...scene.instances.ids import decoded
+from ...scene.instances.sources import InstanceSources
 from ...spatial import affine
 from ..instancers import Instancer
 from .scatters import TopLevelPlants
@@ -19,14 +20,17 @@ from .scatters import TopLevelPlants
 _MAX_DEPTH = 8
 
 
-def placed_by(obj: Any) -> Iterator[tuple[Any, tuple[int, ...], Floats]]:
-    """Yields each object inside a collection instance, at any depth.
+def _placed_by(
+    obj: Any, wanted: set[Any], sources: InstanceSources
+) -> Iterator[tuple[Any, tuple[int, ...], Floats]]:
+    """Yields the objects inside a collection instance, down the branches that lead to `wanted`.
 
     Each comes with its path of member indices, and the matrix from its own world to the level's.
     """
     waiting = [(obj, tuple[int, ...](), np.eye(4))]
     for placer, path, above in waiting:
-        if reading.is_collection_instance(placer) and len(path) < _MAX_DEPTH:
+        may_descend = reading.is_collection_instance(placer) and len(path) < _MAX_DEPTH
+        if may_descend and not wanted.isdisjoint(sources(placer)):
             collection, offset = placer.instance_collection, np.eye(4)
             offset[:3, 3] = -collection.instance_offset
             matrix = above @ np.array(placer.matrix_world) @ offset
@@ -35,11 +39,11 @@ def placed_by(obj: Any) -> Iterator[tuple[Any, tuple[int, ...], Floats]]:
 
 
 def plants_in(
-    instancer: Instancer, known: Mapping[Any, TopLevelPlants | None]
+    instancer: Instancer, known: Mapping[Any, TopLevelPlants | None], sources: InstanceSources
 ) -> Iterator[tuple[Any, TopLevelPlants, Ints, Bools]]:
     """Yields each placed scatter and its plants, with each row's plant and whether it has one."""
     paths = np.delete(instancer.keys, OCCURRENCE, axis=1)
-    for obj, path, matrix in placed_by(instancer.object):
+    for obj, path, matrix in _placed_by(instancer.object, set(known), sources):
         if (plants := known.get(obj)) is None or len(path) >= paths.shape[1]:
             continue
         is_inside = (paths[:, : len(path)] == path).all(axis=1) & (paths[:, len(path)] != NO_ID)

@@ -67,7 +67,7 @@ class PlantExport:
         placers = {
             o.instance_collection: o for o in plan.nodes if reading.is_collection_instance(o)
         }
-        inside = {each[0] for o in placers.values() for each in nested_scatters.placed_by(o)}
+        inside = set().union(*map(plan.sources, placers.values()))
         self._placed = inside.intersection(self.owners)
         for obj, number in self._numbers.items():
             # Blender may skip the modifiers of an object that only particles place.
@@ -92,6 +92,7 @@ class PlantExport:
                     plan, obj, mesh, node in colliders, copies
                 )
         self._describe_placed_meshes(plan)
+        nested = {obj: top_level[obj] for obj in self._placed if top_level[obj]}
         for obj, instancer in plan.instancers.items():
             if found := top_level.get(obj):
                 if any(prototype and prototype.properties for prototype in instancer.prototypes):
@@ -100,9 +101,9 @@ class PlantExport:
                     )
                 rows = as_points.find(found.codes, instancer.top_level_codes)
                 self._writer(plan, obj, found).write(instancer, found, *rows)
-            if self._placed and reading.is_collection_instance(obj):
+            if nested and reading.is_collection_instance(obj):
                 for inner, placed, owners, has_owner in nested_scatters.plants_in(
-                    instancer, top_level
+                    instancer, nested, plan.sources
                 ):
                     self._writer(plan, inner, placed).write(instancer, placed, owners, has_owner)
         self._note_nested_scatters(plan)
