@@ -30,6 +30,14 @@ def of_colliders(plan: ExportPlan, level: Level, shapes: Ints, bodies: int) -> N
         "groups still meet",
         ~is_trigger & (filters.ignored & filters.row != 0),
     )
+    note(
+        "A rigid body in Godot reports all its contacts or none, so these also report pairs that "
+        "only collide",
+        ~is_trigger
+        & (filters.body == DYNAMIC)
+        & (filters.notify_mask != 0)
+        & (filters.collide_mask & ~filters.notify_mask != 0),
+    )
     is_mixed = np.zeros(len(shapes), bool)
     solids = np.flatnonzero(~is_trigger & (filters.body == DYNAMIC))
     for _, members in grouped(np.asarray(filters.actor)[solids]):

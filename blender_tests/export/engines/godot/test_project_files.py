@@ -164,6 +164,8 @@ def test_a_read_only_project_file_stops_every_file(project):
 
 def test_what_godot_cannot_express_is_named(world, project):
     world.add_group("Other")
+    world.add_group("Loud"), world.set_response("Loud", "Loud", "notify")
+    collider(world, "Bell", "Loud", body="dynamic", shape="box")
     collider(world, "Picky", ignores=["Other"])
     collider(world, "Masked", query_groups=["Other"])
     collider(world, "Zone", "Other", trigger=True)
@@ -184,6 +186,7 @@ def test_what_godot_cannot_express_is_named(world, project):
     (wind,) = Gltf(result.scene).scene["extras"]["tussock_godot"]["winds"]
     assert wind["name"] == "Grass_Wind"
     for words, names in {
+        "all its contacts": ["Bell"],
         "only the mask": ["Picky"],
         "Own Query Groups": ["Masked"],
         "Under Jolt": ["Zone"],
