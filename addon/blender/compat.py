@@ -54,10 +54,15 @@ def is_pose_bone_hidden(bone: Any) -> bool:
 
 
 def action_curves(action: Any) -> list[Any]:
+    return [curve for curves in action_curve_lists(action) for curve in curves]
+
+
+def action_curve_lists(action: Any) -> list[Any]:
+    """Returns the collections that own an action's F-curves."""
     if hasattr(action, "fcurves") and not getattr(action, "layers", None):
-        return list(action.fcurves)
+        return [action.fcurves]
     strips = (strip for layer in action.layers for strip in layer.strips)
-    return [curve for strip in strips for bag in strip.channelbags for curve in bag.fcurves]
+    return [bag.fcurves for strip in strips for bag in strip.channelbags]
 
 
 def modifier_input(modifier: Any, name: str) -> Any:

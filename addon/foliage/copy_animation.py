@@ -37,7 +37,7 @@ def copy(source: Any, target: Any, skipped: Collection[str], new_blocks: list[An
             return None
         new_blocks.append(action := user.action.copy())
         action.name, action.use_fake_user = f"{obj.name}Action", False
-        for curves in _curve_lists(action):
+        for curves in compat.action_curve_lists(action):
             for curve in list(curves):
                 if path := new_path(curve):
                     curve.data_path = path
@@ -84,13 +84,6 @@ def _copy_strip_keys(strip: Any, new_strip: Any) -> None:
             new_key = curve.keyframe_points.insert(*key.co)
             for name in _KEY:
                 setattr(new_key, name, getattr(key, name))
-
-
-def _curve_lists(action: Any) -> list[Any]:
-    if hasattr(action, "fcurves") and not getattr(action, "layers", None):
-        return [action.fcurves]
-    strips = (strip for layer in action.layers for strip in layer.strips)
-    return [bag.fcurves for strip in strips for bag in strip.channelbags]
 
 
 def _copy_slot(source: Any, target: Any) -> None:

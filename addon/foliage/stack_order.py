@@ -13,6 +13,7 @@ import bpy
 
 from ..blender import compat
 from ..blender.nodes.groups import ROLE
+from ..blender.nodes.nested import with_groups
 from ..scene.foliage_marks import FORCE
 from . import modifier as foliage_modifier
 from .nodes import IS_ARROW
@@ -70,14 +71,8 @@ def _split_stack(obj: Any) -> tuple[list[Any], list[Any]]:
 
 
 def _instances_on_points(group: Any) -> bool:
-    trees = [group]
-    for tree in trees:
-        for node in tree.nodes:
-            if node.bl_idname == "GeometryNodeInstanceOnPoints" and not node.mute:
-                return True
-            if (inner := getattr(node, "node_tree", None)) and inner not in trees:
-                trees.append(inner)
-    return False
+    nodes = (node for tree in with_groups([group]) for node in tree.nodes)
+    return any(n.bl_idname == "GeometryNodeInstanceOnPoints" and not n.mute for n in nodes)
 
 
 def _may_leave_instances(modifiers: list[Any]) -> bool:

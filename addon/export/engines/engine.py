@@ -29,7 +29,7 @@ class Engine:
                 if self.suffixes[1:]
                 else f"A level for {self.title} is a {self.suffixes[0]} file, not {target.name}."
             )
-        self.target, self.options = target, options
+        self.options = options
         # A folder that exists, on the target's drive, where the level is drafted.
         self.draft_folder = target.parent
         # Files elsewhere in a project, which are delivered together with the level.

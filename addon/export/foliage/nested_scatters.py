@@ -39,7 +39,7 @@ def _placed_by(
 
 
 def plants_in(
-    instancer: Instancer, known: Mapping[Any, TopLevelPlants | None], sources: InstanceSources
+    instancer: Instancer, known: Mapping[Any, TopLevelPlants], sources: InstanceSources
 ) -> Iterator[tuple[Any, TopLevelPlants, Ints, Bools]]:
     """Yields each placed scatter and its plants, with each row's plant and whether it has one."""
     paths = np.delete(instancer.keys, OCCURRENCE, axis=1)

@@ -92,7 +92,7 @@ class PlantExport:
                     plan, obj, mesh, node in colliders, copies
                 )
         self._describe_placed_meshes(plan)
-        nested = {obj: top_level[obj] for obj in self._placed if top_level[obj]}
+        nested = {obj: own for obj in self._placed if (own := top_level[obj])}
         for obj, instancer in plan.instancers.items():
             if found := top_level.get(obj):
                 if any(prototype and prototype.properties for prototype in instancer.prototypes):

@@ -11,6 +11,7 @@ from typing import Any
 import bpy
 
 from ...blender import compat
+from ...blender.nodes.nested import with_groups
 
 TILE, UV_TILE = "<UDIM>", "<UVTILE>"
 GLTF_SUFFIXES = {".png", ".jpg", ".jpeg", ".webp"}
@@ -41,12 +42,10 @@ def used_by(materials: Iterable[Any]) -> list[Any]:
 
 def in_trees(outermost: Iterable[Any]) -> list[Any]:
     """Lists the images of linked nodes in the trees and their node groups, by name."""
-    trees, found = list(outermost), set()
-    for tree in trees:
+    found = set()
+    for tree in with_groups(outermost):
         linked = {link.from_node for link in tree.links}
         for node in tree.nodes:
-            if (inner := getattr(node, "node_tree", None)) and inner not in trees:
-                trees.append(inner)
             if (image := getattr(node, "image", None)) and node in linked:
                 found.add(image)
     return sorted(found, key=lambda image: image.name_full)

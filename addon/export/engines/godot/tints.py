@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from ....blender import compat
+from ....blender.nodes.nested import with_groups
 from ...plan import ExportPlan
 
 
@@ -44,11 +45,10 @@ def choose(
 
 def _read_by(material: Any) -> set[str]:
     """Returns the names of the instance attributes that a material reads."""
-    trees, names = list(filter(None, [compat.shader_tree(material)])), set()
-    for tree in trees:
-        for node in {link.from_node for link in tree.links}:
-            if node.type == "ATTRIBUTE" and node.attribute_type == "INSTANCER":
-                names.add(node.attribute_name)
-            if (inner := getattr(node, "node_tree", None)) and inner not in trees:
-                trees.append(inner)
-    return names
+    trees = with_groups(filter(None, [compat.shader_tree(material)]))
+    nodes = (link.from_node for tree in trees for link in tree.links)
+    return {
+        node.attribute_name
+        for node in nodes
+        if node.type == "ATTRIBUTE" and node.attribute_type == "INSTANCER"
+    }
