@@ -8,6 +8,8 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
+from numpy.typing import ArrayLike
 
 from . import real_objects, register
 from .blender import lookup
@@ -22,7 +24,8 @@ from .collision.preview import Preview
 from .collision.world import CollisionWorld
 from .core import arguments
 from .core.errors import TussockError
-from .editing import remove, targets
+from .editing import areas, changes, lost, particles, plants, remove, targets
+from .editing.lost import LostEdits
 from .editing.remove import Removal
 from .export import level
 from .export.collision.properties import CollisionExport
@@ -61,6 +64,7 @@ __all__ = [
     "Instances",
     "LevelExport",
     "LoadReport",
+    "LostEdits",
     "PairReport",
     "Picker",
     "Preview",
@@ -71,15 +75,23 @@ __all__ = [
     "View",
     "add_foliage",
     "add_foliage_as_one",
+    "add_instances",
     "collision",
+    "convert_to_scatter",
     "export_level",
     "foliage",
+    "keep_clear",
+    "lost_edits",
     "make_real",
     "override_plants",
     "picker",
     "remove_instances",
     "removed_instances",
+    "reset_instances",
     "restore_instances",
+    "swap_instances",
+    "transform_instances",
+    "ungroup_instances",
 ]
 
 
@@ -101,7 +113,7 @@ def remove_instances(instances: Instance | Iterable[Instance]) -> Removal:
     top-level instance that it belongs to. Returns the count, and the scatters with unstable ids.
     """
     register()
-    return remove.remove(targets.rows_of(registry.current(), instances))
+    return remove.remove(targets.rows_of(registry.current(), instances))[0]
 
 
 def restore_instances(
@@ -123,6 +135,107 @@ def removed_instances(scatter: bpy.types.Object) -> Instances:
     return instances_of({scatter.name_full: keys})
 
 
+def transform_instances(
+    instances: Instance | Iterable[Instance], matrix: Matrix | ArrayLike
+) -> None:
+    """Moves, turns and scales plants, which keep their identities.
+
+    `matrix` is 4x4, in world space, and applies after each plant's own transform. A sub-instance
+    stands for the top-level instance that it belongs to, here and in the other edits.
+    """
+    register()
+    (applied,) = arguments.matrices([matrix], "matrix")
+    changes.change([changes.Change(each, applied @ each.matrices) for each in _plants(instances)])
+
+
+def swap_instances(
+    instances: Instance | Iterable[Instance], source: bpy.types.Object | bpy.types.Collection
+) -> None:
+    """Has plants show another object, or a whole collection. They keep their transforms."""
+    register()
+    source = lookup.checked_source(source, "source")
+    changes.change([changes.Change(each, source=source) for each in _plants(instances)])
+
+
+def add_instances(
+    scatter: bpy.types.Object, source: bpy.types.Object | bpy.types.Collection, matrices: ArrayLike
+) -> Instances:
+    """Places an object, or a whole collection, at each of (n, 4, 4) world matrices.
+
+    `scatter` is a scatter or any mesh object. Returns the new plants, in the matrices' order.
+    """
+    register()
+    scatter, source = (
+        lookup.checked_object(scatter, "scatter"),
+        lookup.checked_source(source, "source"),
+    )
+    placed = arguments.matrices(matrices, "matrices")
+    bpy.context.evaluated_depsgraph_get()
+    (codes,) = changes.add(
+        [changes.Addition(scatter, [source], np.zeros(len(placed), int), placed)]
+    )
+    return instances_of({scatter.name_full: np.column_stack(decoded(codes))})
+
+
+def reset_instances(instances: Instance | Iterable[Instance]) -> int:
+    """Undoes the moves and swaps of plants, and returns how many had any.
+
+    A placed plant goes back to how it was placed.
+    """
+    register()
+    return changes.reset(_plants(instances))
+
+
+def ungroup_instances(instances: Instance | Iterable[Instance]) -> None:
+    """Replaces top-level instances with the instances inside them, which get new identities."""
+    register()
+    changes.ungroup(_plants(instances))
+
+
+def keep_clear(
+    scatter: bpy.types.Object,
+    outline: ArrayLike | bpy.types.Object,
+    *,
+    width: float = 2.0,
+    margin: float = 0.1,
+) -> bpy.types.Object:
+    """Keeps an area clear of a scatter's plants, and returns the area's object.
+
+    `outline` has (x, y) corners in the world, seen from above. It may also be a curve, which is
+    cleared for `width`, or another object, whose volume is cleared with `margin` around it.
+    """
+    register()
+    scatter = lookup.checked_object(scatter, "scatter")
+    bpy.context.evaluated_depsgraph_get()
+    sizes = arguments.number(width, "width", 0, 1e9), arguments.number(margin, "margin", 0, 1e9)
+    if isinstance(outline, bpy.types.Object):
+        shape = areas.of_object(lookup.checked_object(outline, "outline"), *sizes)
+    else:
+        shape = areas.outline_on_ground(scatter, arguments.vectors(outline, "outline", 2, 1e9).T)
+    (area,) = areas.add([scatter], [shape])
+    return area
+
+
+def lost_edits(scatter: bpy.types.Object) -> LostEdits:
+    """Returns the edits whose plants the scatter has neither in the viewport nor in a render."""
+    register()
+    return lost.find(lookup.checked_object(scatter, "scatter"))
+
+
+def convert_to_scatter(emitter: bpy.types.Object) -> bpy.types.Object:
+    """Returns a new scatter with each plant of an object's particle systems, which are turned off.
+
+    It also takes the children that an object places on its vertices or faces.
+    """
+    register()
+    (scatter,) = particles.convert([lookup.checked_object(emitter, "emitter")])
+    return scatter
+
+
+def _plants(instances: Instance | Iterable[Instance]) -> list[plants.Plants]:
+    return plants.at_rows(targets.rows_of(registry.current(), instances))
+
+
 def make_real(
     instances: Instance | Iterable[Instance], remove: bool = True
 ) -> list[bpy.types.Object]:
@@ -132,7 +245,7 @@ def make_real(
     """
     register()
     remove = arguments.flag(remove, "remove")
-    rows = targets.rows_of(registry.current(), instances)
+    rows = targets.rows_of(registry.current(), instances, whole=False)
     return real_objects.make_real(rows, set(rows) if remove else set()).objects
 
 

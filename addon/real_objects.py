@@ -13,11 +13,12 @@ from .blender.temporary import TemporaryEdits
 from .collision.settings import made_real as collision
 from .core.arrays import grouped
 from .core.errors import TussockError
-from .editing import remove, sub_instances, thinning
+from .editing import remove, stack, sub_instances
 from .editing.make_real import check_count, objects_for
 from .editing.sub_instances import SubInstances
 from .editing.targets import InstanceRows
 from .foliage import made_real as foliage
+from .scene import renumbering
 from .scene.index import registry
 from .scene.instances.ids import matching
 
@@ -26,7 +27,6 @@ class MadeReal(NamedTuple):
     """The result. `is_foliage_off` says that too many objects were made to bend in a viewport."""
 
     objects: list[Any]
-    removal: remove.Removal
     is_foliage_off: bool
 
 
@@ -38,11 +38,11 @@ def make_real(rows: InstanceRows, leaving: set[int]) -> MadeReal:
     context: Any = bpy.context
     records, instancers = registry.current().records, lookup.objects.many(rows)
     scatters = [instancers[uid] for uid in leaving]
-    if reason := next(filter(None, map(remove.why_unavailable, scatters)), None):
+    if reason := next(filter(None, map(stack.why_unavailable, scatters)), None):
         raise TussockError(f"{reason} To keep the instances as well, turn removing off.")
     check_count(sum(map(len, rows.values())))
     keys = {uid: records[uid].keys[rows[uid]] for uid in instancers}
-    render_only = thinning.compare(scatters, None)
+    renumbered = renumbering.in_renders(context.scene, scatters)
     made: list[Any] = []
     meshes: list[Any] = []
     actions: list[Any] = []
@@ -53,7 +53,7 @@ def make_real(rows: InstanceRows, leaving: set[int]) -> MadeReal:
         for uid, instancer in instancers.items():
             with TemporaryEdits() as changes:
                 foliage.put_at_rest(changes, [instancer])
-                in_detail = instancer not in render_only.renumbered
+                in_detail = instancer not in renumbered
                 found = sub_instances.read(
                     changes, instancer, keys[uid], uid in leaving, in_detail, meshes
                 )
@@ -72,9 +72,9 @@ def make_real(rows: InstanceRows, leaving: set[int]) -> MadeReal:
             has_foliage |= _give_foliage(found, own, are_bent, is_shown, actions)
         records = registry.current().records
         taken = {uid: matching(records[uid].keys, keys[uid]) for uid in leaving}
-        result = remove.remove(taken, render_only)
+        remove.remove(taken)
         undo.pop_all()
-    return MadeReal(made, result, has_foliage and not is_shown)
+    return MadeReal(made, has_foliage and not is_shown)
 
 
 def _give_foliage(

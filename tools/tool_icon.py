@@ -67,7 +67,17 @@ def icons() -> dict[str, bytes]:
         "lasso": _loop(lambda a: 92 + 17 * math.sin(3 * a + 1)),
         "circle": _loop(lambda _: 98),
     }
-    return {"pick/tool_icon.dat": _icon(_tuft(), pointer)} | {
+    brush: list[Triangle] = [
+        ((214, 226), (170, 122), (192, 112)),
+        ((214, 226), (192, 112), (228, 220)),
+        ((166, 112), (152, 70), (190, 102)),
+        ((152, 70), (180, 62), (190, 102)),
+        ((152, 70), (146, 34), (180, 62)),
+    ]
+    return {
+        "pick/tool_icon.dat": _icon(_tuft(), pointer),
+        "plants/brush/tool_icon.dat": _icon(_tuft(0.8, 0, 6), brush),
+    } | {
         f"marquee/{name}_icon.dat": _icon(_tuft(0.62, 72, 48), _dashes(loop))
         for name, loop in loops.items()
     }

@@ -49,6 +49,14 @@ def shader_tree(material: Any) -> Any:
     return material.node_tree
 
 
+def set_node_mode(node: Any, identifier: str, label: str) -> None:
+    """Sets a node's mode. Blender 5 made many modes menu inputs, which go by their labels."""
+    if hasattr(node, "mode"):
+        node.mode = identifier
+    else:
+        node.inputs["Mode"].default_value = label
+
+
 def is_pose_bone_hidden(bone: Any) -> bool:
     return bool(bone.hide if hasattr(bone, "hide") else bone.bone.hide)
 

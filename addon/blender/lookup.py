@@ -79,3 +79,13 @@ def checked(value: Any, block_type: Any, name: str) -> Any:
 
 def checked_object(value: Any, name: str) -> Any:
     return checked(value, bpy.types.Object, name)
+
+
+def checked_source(value: Any, name: str) -> Any:
+    """Checks that the argument `name` is an object or a collection, and returns its original."""
+    if not isinstance(value, bpy.types.Object | bpy.types.Collection):
+        raise InvalidArgumentError(f"{name} must be an object or a collection, not {value!r:.80}.")
+    source = checked(value, bpy.types.ID, name)
+    if source.is_embedded_data:
+        raise InvalidArgumentError(f"{name} is a scene's own collection. Choose one inside it.")
+    return source

@@ -20,6 +20,7 @@ VALUES: dict[str, tuple[str, int, type]] = {
     "FLOAT_COLOR": ("color", 4, np.float32),
     "BYTE_COLOR": ("color", 4, np.float32),
 }
+_WITH_MATRICES = VALUES | {"FLOAT4X4": ("value", 16, np.float32)}
 _DOMAINS = ("POINT", "CORNER", "FACE")
 # Blender copies integers in bulk only if they are C ints. On Windows, NumPy's int32 is a C long.
 _C_TYPES = {"int32": np.intc, "uint32": np.uintc}
@@ -59,6 +60,16 @@ def write(items: Any, name: str, values: np.ndarray, dtype: type) -> None:
     c_type = _c_type(dtype)
     # NumPy does not convert between equal dtypes, such as long and int, so the view is needed.
     items.foreach_set(name, np.ascontiguousarray(values, c_type).view(c_type).reshape(-1))
+
+
+def values(attribute: Any) -> np.ndarray:
+    """Returns an attribute's (n, width) values. A matrix is listed column by column."""
+    return read(attribute.data, *_WITH_MATRICES[attribute.data_type])
+
+
+def set_values(attribute: Any, new: np.ndarray) -> None:
+    name, _, dtype = _WITH_MATRICES[attribute.data_type]
+    write(attribute.data, name, new, dtype)
 
 
 def _c_type(dtype: type) -> type:

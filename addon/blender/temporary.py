@@ -118,11 +118,14 @@ class TemporaryEdits(ExitStack):
         group = spec.shared()
         return group if group in self._groups else self.own(group)
 
+    def unpin(self, obj: Any) -> None:
+        """Lets modifiers be added and moved behind those that are pinned to last."""
+        for modifier in obj.modifiers[:]:
+            self.set(modifier, "use_pin_to_last", False)
+
     def add_modifier(self, obj: Any, group: Any, inputs: dict[str, Any]) -> Any:
         active = obj.modifiers.active
-        pinned = obj.modifiers and getattr(obj.modifiers[-1], "use_pin_to_last", False)
-        if pinned:
-            self.set(obj.modifiers[-1], "use_pin_to_last", False)
+        self.unpin(obj)
         modifier = obj.modifiers.new("Tussock Temporary", "NODES")
 
         def remove() -> None:

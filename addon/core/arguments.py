@@ -85,3 +85,21 @@ def vectors(value: Any, name: str, width: int = 3, limit: float = FARTHEST) -> F
         expected = "finite" if limit == FARTHEST else f"within {limit:g} of zero"
         raise InvalidArgumentError(f"{name}[{row}] must be {expected}, not {array[row].tolist()}.")
     return columns
+
+
+def matrices(value: Any, name: str) -> Floats:
+    """Converts finite 4x4 transforms, with translations in their last columns, to (n, 4, 4)."""
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError):
+        array = np.empty(())
+    if array.shape == (0,):
+        return np.empty((0, 4, 4))
+    if array.dtype.kind not in "iuf" or array.shape[1:] != (4, 4) or not np.isfinite(array).all():
+        wanted = "an (n, 4, 4) array" if name.endswith("s") else "a 4x4 matrix"
+        raise InvalidArgumentError(f"{name} must be {wanted} of finite numbers.")
+    if not np.allclose(array[:, 3], (0, 0, 0, 1), atol=1e-5):
+        raise InvalidArgumentError(
+            f"{name} must have the last row (0, 0, 0, 1). The translation is the last column."
+        )
+    return array.astype(np.float64)

@@ -1,1 +1,1 @@
-"""Edits to single instances of a scatter: remove, restore and make real."""
+"""Edits to single plants of a scatter, and the areas that stay clear of plants."""

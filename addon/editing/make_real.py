@@ -24,7 +24,7 @@ def check_count(count: int) -> None:
         )
 
 
-def objects_for(found: SubInstances, made: list[Any]) -> list[Any]:
+def objects_for(found: SubInstances, made: list[Any], collection: Any = None) -> list[Any]:
     """Returns an object for each sub-instance. Each also joins `made` at once, for a clean-up."""
     first = len(made)
     for index, hide_viewport, hide_render in zip(
@@ -32,7 +32,7 @@ def objects_for(found: SubInstances, made: list[Any]) -> list[Any]:
     ):
         made.append(_copy(found.sources[index]))
         made[-1].hide_viewport, made[-1].hide_render = bool(hide_viewport), bool(hide_render)
-    objects, collection = made[first:], _collection_for(found.instancer)
+    objects, collection = made[first:], collection or collection_for(found.instancer)
     for _, indices in grouped(np.unique(found.top_level_codes, return_inverse=True)[1]):
         sources = [
             found.sources[index].source for index in found.prototype_indices[indices].tolist()
@@ -86,7 +86,7 @@ def _set_basis(obj: Any, matrix: Floats) -> bool:
     return np.allclose(np.array(obj.matrix_basis)[:3, :3], linear, 0, 1e-4 * abs(linear).max())
 
 
-def _collection_for(instancer: Any) -> Any:
+def collection_for(instancer: Any) -> Any:
     """Returns a collection of the instancer's that is visible and editable, or else the scene's."""
     context: Any = bpy.context
     layers, own = [context.view_layer.layer_collection], instancer.users_collection

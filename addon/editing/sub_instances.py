@@ -15,7 +15,7 @@ from ..core.arrays import Floats, Ints
 from ..core.errors import TussockError
 from ..scene import render_detail
 from ..scene.foliage_marks import is_foliage
-from ..scene.instances import hiding, reading, removal_list
+from ..scene.instances import edited, hiding, reading
 from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents
 from ..scene.instances.ids import encoded, matching
 from ..scene.instances.sources import InstanceSources
@@ -104,7 +104,7 @@ def read(
 def _read(instancer: Any) -> tuple[Contents, Ints]:
     """Returns the instancer's rows, and their keys with the removed instances counted too."""
     (found,) = reading.read(bpy.context.evaluated_depsgraph_get(), [instancer], PartReader())
-    return found.contents, removal_list.with_gaps_kept(instancer, found).contents.keys
+    return found.contents, edited.with_names_kept(instancer, found).contents.keys
 
 
 def _hashes(rows: Contents) -> Ints:

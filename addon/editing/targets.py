@@ -11,8 +11,15 @@ import numpy as np
 from ..core.arrays import Ints, grouped
 from ..core.errors import InvalidArgumentError, TussockError
 from ..scene.index.scene_index import Index
-from ..scene.instances.contents import NO_ID
-from ..scene.instances.ids import Instance, Instances, count_distinct, matching
+from ..scene.instances.contents import ID, NO_ID, PATH
+from ..scene.instances.ids import (
+    Instance,
+    Instances,
+    codes_of,
+    count_distinct,
+    matching,
+    with_codes,
+)
 
 # For each instancer's uid, ascending indices into its record.
 InstanceRows = dict[int, Ints]
@@ -39,15 +46,26 @@ def keys_by_instancer(instances: Any) -> dict[Any, Ints]:
     return {objects[name]: keys.astype(np.int32) for name, keys in named.items()}
 
 
-def rows_of(index: Index, instances: Any) -> InstanceRows:
-    """Finds the instances in the index. Raises if any is no longer in the scene."""
+def rows_of(index: Index, instances: Any, whole: bool = True) -> InstanceRows:
+    """Finds the instances in the index. Raises if any is no longer in the scene.
+
+    With `whole`, a sub-instance stands for its top-level instance, whatever that shows by now.
+    """
     found = {}
     for instancer, keys in keys_by_instancer(instances).items():
         record = index.records.get(instancer.session_uid)
-        rows = matching(record.keys, keys) if record else keys[:0, 0]
-        if missing := count_distinct(keys) - len(rows):
+        shown = record.keys if record else keys[:0]
+        rows = with_codes(shown, codes := codes_of(keys))
+        missing = len(codes) - len(codes_of(shown[rows]))
+        if not whole and not missing:
+            # A key with no path stands for all of its top-level instance.
+            is_part = (keys[:, PATH] != NO_ID).any(axis=1)
+            parts = rows[matching(shown[rows], keys[is_part])]
+            missing = count_distinct(keys[is_part]) - len(parts)
+            rows = np.union1d(parts, with_codes(shown, codes_of(keys[~is_part])))
+        if missing or (keys[:, ID] == NO_ID).any():
             raise TussockError(
-                f'"{instancer.name}" does not show {missing:,} of those instances. '
+                f'"{instancer.name}" does not show {missing or 1:,} of those instances. '
                 "Select them again."
             )
         found[instancer.session_uid] = rows

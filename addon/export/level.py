@@ -10,7 +10,7 @@ import bpy
 from ..blender import files, progress
 from ..blender.temporary import TemporaryEdits, in_scene
 from ..core.errors import TussockError
-from ..scene import renumbering
+from ..scene import lost_edits
 from . import losses
 from .collision.properties import CollisionExport
 from .engines.engine import Engine
@@ -86,7 +86,7 @@ def export(
     ):
         side_files = SideFiles(target, draft.parent, _earlier_properties(file_format, target))
         exported = scene.objects if options.objects is None else options.objects
-        regrown = renumbering.warnings(scene, exported) if options.detail == "render" else {}
+        lost = lost_edits.warnings(scene, exported, options.detail)
         # The exporters add a second suffix to a suffix in capitals.
         plan = ExportPlan(
             changes, draft.with_suffix(draft.suffix.lower()), file_format, options, side_files
@@ -109,7 +109,7 @@ def export(
         engine.write(temporary, foliage.owners)
         plan.path.replace(draft)
         losses.of_the_written(plan, temporary.objects)
-    notes = [*regrown.values(), *plan.notes, *side_files.notes]
+    notes = [*lost.values(), *plan.notes, *side_files.notes]
     return LevelExport(paths, *counts, shapes.count, plants.count, list(dict.fromkeys(notes)))
 
 

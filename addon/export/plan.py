@@ -15,11 +15,10 @@ from ..core.arrays import Floats, Ints
 from ..core.errors import TussockError
 from ..core.messages import quoted
 from ..scene import render_detail
-from ..scene.instances import reading, removal_list
+from ..scene.instances import edited, reading
 from ..scene.instances.contents import transposed
 from ..scene.instances.sources import InstanceSources
-from ..scene.meshes import mesh_of
-from ..scene.parts import SURFACE_TYPES
+from ..scene.meshes import SURFACE_TYPES, mesh_of
 from ..scene.render_visibility import rendered_in
 from ..spatial.rotations import Y_UP
 from . import instancers
@@ -64,9 +63,7 @@ class ExportPlan:
         context: Any = bpy.context
         self.changes, self.path, self.format, self.scene = changes, path, file_format, context.scene
         self.side_files, self.sources = side_files, InstanceSources()
-        self.candidates = {
-            o for o in context.view_layer.objects if not removal_list.is_storage_object(o)
-        }
+        self.candidates = {o for o in context.view_layer.objects if not edited.is_helper_object(o)}
         if options.objects is not None:
             self.candidates &= set(options.objects)
         self.options, self.mesh_types = options, _MESH_TYPES[file_format]
@@ -95,7 +92,7 @@ class ExportPlan:
         self.tiled_images: dict[str, str] = {}
         changes.keep_unkeyed(animation.blocks())
         changes.reveal([obj for obj in bpy.data.objects if not obj.hide_render])
-        removal_list.stop_showing(changes, bpy.data.objects)
+        edited.stop_showing(changes, bpy.data.objects)
         for collection in (each for each in bpy.data.collections if not each.hide_render):
             changes.set(collection, "hide_viewport", False)
         if options.detail == "render":

@@ -10,6 +10,7 @@ from ..blender import compat
 from ..blender.nodes import groups
 from ..blender.nodes.groups import NodeGroupSpec
 from ..core.errors import TussockError
+from ..scene.instances import edit_list, edit_order
 from .force_texture import images
 from .nodes import lists
 from .nodes.modifier import SPEC
@@ -56,6 +57,8 @@ def add(obj: Any, group: Any = None) -> Any:
             compat.set_modifier_input(modifier, setting.name, setting.choices[0][1])
     if active:
         obj.modifiers.active = active
+    if edit_list.GROUP.modifier_of(obj):
+        edit_order.arrange(obj, modifier)
     # With the cache on, dragging a pusher has no effect on cached frames.
     obj[HAD_CACHE], obj.use_simulation_cache = obj.get(HAD_CACHE, obj.use_simulation_cache), False
     forget_bake(obj)

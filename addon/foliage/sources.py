@@ -10,8 +10,7 @@ import numpy as np
 from ..blender import mesh_arrays
 from ..blender.nodes import groups
 from ..core.errors import InvalidArgumentError, TussockError
-from ..scene.meshes import mesh_of
-from ..scene.parts import SURFACE_TYPES
+from ..scene.meshes import SURFACE_TYPES, mesh_of
 from . import drivers, modifier
 from .force_texture import images
 from .nodes import blasts, lists

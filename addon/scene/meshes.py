@@ -21,6 +21,10 @@ from ..spatial.octree.index_file import fingerprint
 from ..spatial.octree.topology import Layout
 from ..spatial.wires import Wire
 
+# Their surface is a generated mesh, which Blender lists as an instance of the object itself.
+CONVERTED_TYPES = frozenset({"CURVE", "FONT", "SURFACE", "META"})
+SURFACE_TYPES = CONVERTED_TYPES | {"MESH"}
+
 # Meshes of equal content share one tree, across objects and across readings.
 _by_fingerprint: WeakValueDictionary[bytes, TriangleMesh] = WeakValueDictionary()
 
@@ -173,3 +177,21 @@ def mesh_of(evaluated: Any) -> Iterator[Any]:
         yield evaluated.to_mesh()
     finally:
         evaluated.to_mesh_clear()
+
+
+def originals_of(shape: CopiedMesh, objects: list[Any]) -> tuple[list[Any], list[Any]]:
+    """Returns the objects with the same vertices, and those with only the same edges, by name.
+
+    Nodes leave no link from a copy to its original, and may move its vertices.
+    """
+    same, alike, depsgraph = [], [], bpy.context.evaluated_depsgraph_get()
+    surfaces = (each for each in objects if each.type in SURFACE_TYPES)
+    for obj in sorted(surfaces, key=lambda obj: obj.name_full):
+        with mesh_of(obj.evaluated_get(depsgraph)) as mesh:
+            if mesh is None or len(mesh.vertices) != shape.positions.shape[1]:
+                continue
+            if np.array_equal(mesh_arrays.positions(mesh), shape.positions):
+                same.append(obj)
+            elif np.array_equal(mesh_arrays.edges(mesh), shape.edges):
+                alike.append(obj)
+    return same, alike

@@ -11,11 +11,7 @@ from ..blender.lookup import uid_of
 from ..spatial.wires import Wire
 from . import wire_shapes
 from .instances.attributes import Columns
-from .meshes import CopiedMesh, MeshSource, mesh_of
-
-# Their surface is a generated mesh, which Blender lists as an instance of the object itself.
-CONVERTED_TYPES = frozenset({"CURVE", "FONT", "SURFACE", "META"})
-SURFACE_TYPES = CONVERTED_TYPES | {"MESH"}
+from .meshes import CONVERTED_TYPES, CopiedMesh, MeshSource, mesh_of
 
 
 class Display(IntEnum):

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import bpy
 
 from ..blender import animation
+from ..blender.nodes.groups import ROLE
 from ..blender.temporary import TemporaryEdits
 from .foliage_marks import is_foliage
-from .parts import SURFACE_TYPES
+from .meshes import SURFACE_TYPES
 from .render_visibility import unused_by_renders
 
 DETAILS = ("render", "viewport")
@@ -138,7 +139,7 @@ def _of_modifiers(
             yield from _of_particles(modifier.particle_system.settings)
         if render.use_simplify and modifier.type in ("SUBSURF", "MULTIRES", "PARTICLE_SYSTEM"):
             yield from (Difference(render, k, getattr(render, v)) for k, v in SIMPLIFY.items())
-        if group:
+        if group and ROLE not in group:
             yield from _of_tree(group, trees)
 
 

@@ -1,12 +1,12 @@
 """Finds the scatters whose ids name other instances in a render than in the viewport.
 
 A ground that is subdivided more in a render is the usual cause: Distribute Points numbers its
-points by triangle. Removed instances are stored by id, so a cleared path grows back there.
+points by triangle.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -16,15 +16,8 @@ from ..blender import mesh_arrays
 from ..blender.temporary import TemporaryEdits
 from ..core.arrays import Floats, Ints
 from . import render_detail
-from .instances import as_points, removal_list
+from .instances import as_points, edited
 from .instances.sources import InstanceSources
-
-# Follows a scatter's name.
-WARNING = (
-    "numbers its instances differently in renders and exports, so the removed ones come back "
-    "there. Give its ground the same subdivision in the viewport and in renders, thin it only "
-    "after its points have ids, and remove them again."
-)
 
 # A render's finer ground lifts its plants a little, but hardly moves them along the ground.
 _SAME_POSITION = 0.05
@@ -41,25 +34,23 @@ def with_less_detail(scene: Any, scatters: Iterable[Any]) -> dict[Any, set[Any]]
 
 def at_render_detail(changes: TemporaryEdits, scene: Any, causes: dict[Any, set[Any]]) -> set[Any]:
     """Applies render detail until `changes` ends, and returns the scatters that it renumbers."""
-    removal_list.stop_showing(changes, causes)
+    edited.stop_showing(changes, causes)
     readers = {obj: as_points.reader_of(changes, obj) for obj in causes}
     before = {obj: _origins(reader) for obj, reader in readers.items()}
     render_detail.apply(changes, scene, set().union(*causes.values()))
     return {obj for obj, reader in readers.items() if _differ(before[obj], _origins(reader))}
 
 
-def warnings(scene: Any, objects: Collection[Any]) -> dict[Any, str]:
-    """Returns a sentence for each scatter whose removed instances come back in a render."""
-    modifiers = {obj: removal_list.GROUP.modifier_of(obj) for obj in objects}
-    cleared = [obj for obj, modifier in modifiers.items() if modifier and modifier.show_render]
-    if not (causes := with_less_detail(scene, cleared)):
-        return {}
+def in_renders(scene: Any, scatters: Iterable[Any]) -> set[Any]:
+    """Returns the scatters that a render renumbers."""
+    if not (causes := with_less_detail(scene, scatters)):
+        return set()
     with TemporaryEdits() as changes:
         found = at_render_detail(changes, scene, causes)
     # Until then, the view layer lists None for each reader that has gone.
     context: Any = bpy.context
     context.view_layer.update()
-    return {obj: f'"{obj.name}" {WARNING}' for obj in sorted(found, key=lambda obj: obj.name)}
+    return found
 
 
 def _origins(reader: Any) -> tuple[Ints, Floats]:

@@ -74,6 +74,13 @@ def transform_points(matrix: Floats, points: Floats) -> Floats:
     return moved
 
 
+def square(matrices: Floats) -> Floats:
+    """Completes (n, 3, 4) matrices to (n, 4, 4), in float64."""
+    result = np.tile(np.eye(4), (len(matrices), 1, 1))
+    result[:, :3] = matrices
+    return result
+
+
 def planes_into(matrix: Floats, planes: Floats) -> Floats:
     """Transforms world planes (k, 4) into a matrix's local space, which needs no inverse."""
     local: Floats = planes[:, :3] @ matrix

@@ -12,6 +12,7 @@ from . import (
     last_results,
     marquee,
     pick,
+    plants,
     preferences,
 )
 
@@ -23,6 +24,7 @@ _PARTS = (
     pick,
     marquee,
     instances,
+    plants,
     foliage,
     collision,
     export,

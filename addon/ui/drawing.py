@@ -110,6 +110,19 @@ def label(text: str, x: float, y: float) -> None:
     blf.draw(0, text)
 
 
+_is_tool_cursor_hidden = False
+
+
+def hide_tool_cursor(is_hidden: bool) -> None:
+    """Has the tools stop drawing under the mouse, while a transform has the mouse."""
+    global _is_tool_cursor_hidden
+    _is_tool_cursor_hidden = is_hidden
+
+
+def is_tool_cursor_hidden() -> bool:
+    return _is_tool_cursor_hidden
+
+
 def _system() -> Any:
     return cast(Any, bpy.context.preferences).system
 

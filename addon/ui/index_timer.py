@@ -14,6 +14,12 @@ from ..core.errors import TussockError
 # Long enough for the window to draw a notice first.
 _DELAY = 0.05
 
+_DRAGS = (
+    "TRANSFORM",
+    "TUSSOCK_OT_brush",
+    *(f"TUSSOCK_OT_{each}" for each in ("move", "rotate", "scale", "duplicate")),
+)
+
 _waiting: dict[Callable[[Any], None], tuple[int, int]] = {}
 
 
@@ -26,7 +32,8 @@ def later(context: Any, action: Callable[[Any], None]) -> None:
 
 def is_busy(window: Any) -> bool:
     """Returns whether playback or a transform is running, which reading the scene would slow."""
-    is_dragging = any(each.bl_idname.startswith("TRANSFORM") for each in window.modal_operators)
+    # Other add-ons may keep a modal operator running all the time.
+    is_dragging = any(each.bl_idname.startswith(_DRAGS) for each in window.modal_operators)
     return bool(window.screen.is_animation_playing or is_dragging)
 
 

@@ -6,15 +6,7 @@ from typing import Any
 
 import bpy
 
-from .instances import delete_keys
-
 _FALLBACK = "builtin.select_box"
-
-# The keymap items that every Tussock tool has in Object Mode.
-HIGHLIGHT_KEYS = (
-    ("tussock.clear_highlight", {"type": "A", "value": "PRESS", "alt": True}, None),
-    *delete_keys.TOOL_KEYS,
-)
 
 
 def active(workspace: Any, mode: str = "OBJECT") -> str:

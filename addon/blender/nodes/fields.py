@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .tree import Socket, Tree, Value
+from .tree import Node, Socket, Tree, Value
 
 _DATA_TYPES = {
     "VALUE": "FLOAT",
@@ -145,3 +145,28 @@ def without(geometry: Socket, *names: str) -> Socket:
     for name in names:
         geometry = geometry.tree.node("RemoveAttribute", {0: geometry, "Name": name})[0]
     return geometry
+
+
+def translation(transform: Socket) -> Socket:
+    return moved((0.0, 0.0, 0.0), transform)
+
+
+def join(first: Socket, *others: Socket) -> Socket:
+    node = first.tree.node("JoinGeometry")
+    # Each new link goes in front of the earlier ones.
+    for geometry in (*others[::-1], first):
+        node.feed({0: geometry})
+    return node[0]
+
+
+def any_of(geometry: Socket, condition: Socket) -> Socket:
+    return statistic(geometry, condition, "Max") > 0.5
+
+
+def raycast(target: Socket, origin: Value, direction: Value, length: Value, **more: Value) -> Node:
+    inputs = {"Source Position": origin, "Ray Direction": direction, "Ray Length": length}
+    return target.tree.node("Raycast", {0: target} | inputs | more, data_type="FLOAT")
+
+
+def placed(geometry: Socket, at: Socket, where: Value = True) -> Socket:
+    return geometry.tree.node("SetPosition", {0: geometry, "Selection": where, "Position": at})[0]

@@ -187,6 +187,11 @@ class Tree:
             self._made[key] = Node(self, node).feed(inputs or {})
         return self._made[key]
 
+    def integer(self, value: Value) -> Socket:
+        """Returns a number or a float socket as an integer socket."""
+        inputs = {"Switch": True, "True": value}
+        return self.node("Switch", inputs, input_type="INT")[0]
+
     def menu(self, choice: Socket, names: Iterable[str]) -> Socket:
         """Returns the index of the chosen name. The first name is the default."""
         node = self.node("MenuSwitch", data_type="INT")

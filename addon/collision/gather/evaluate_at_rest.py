@@ -11,7 +11,7 @@ import bpy
 
 from ...blender.temporary import TemporaryEdits
 from ...scene.foliage_marks import FORCE, is_foliage
-from ...scene.instances import removal_list
+from ...scene.instances import edited
 from ...scene.instances.reading import may_instance
 from ..settings.properties import stored
 
@@ -24,7 +24,7 @@ def reveal_at_rest(
     # Stopping the grass on a terrain would cost two evaluations, and move no shape.
     for modifier in [m for obj, m in swaying if obj in instancers or not _is_still_ground(obj)]:
         changes.set(modifier, "show_viewport", False)
-    removal_list.stop_showing(changes, instancers)
+    edited.stop_showing(changes, instancers)
     changes.reveal(objects, with_collections=True)
     changes.open_eyes(filter(may_instance, instancers))
     simulation = scene.rigidbody_world

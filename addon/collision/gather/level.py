@@ -10,8 +10,8 @@ import numpy as np
 from ...blender.temporary import TemporaryEdits, in_scene
 from ...blender.units import metres_per_unit
 from ...scene import render_detail
+from ...scene.instances import edited
 from ...scene.instances import reading as instances
-from ...scene.instances import removal_list
 from ...scene.instances.contents import Contents
 from ...scene.instances.reading import is_instanced_on_parent
 from ...scene.parts import PartReader
@@ -93,6 +93,5 @@ def _instances(
     instancers = _with_colliding_instances(instancers, rules)
     found = zip(instancers, instances.read(depsgraph, instancers, PartReader()), strict=True)
     return [
-        (instancer, removal_list.with_gaps_kept(instancer, each).contents)
-        for instancer, each in found
+        (instancer, edited.with_names_kept(instancer, each).contents) for instancer, each in found
     ]

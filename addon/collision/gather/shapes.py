@@ -10,8 +10,7 @@ from ...blender import mesh_arrays
 from ...core.arrays import Floats, Ints
 from ...scene.instances.contents import transposed
 from ...scene.instances.reading import is_collection_instance
-from ...scene.meshes import MeshSource, mesh_of
-from ...scene.parts import SURFACE_TYPES
+from ...scene.meshes import SURFACE_TYPES, MeshSource, mesh_of
 from ...spatial import boxes
 from ...spatial.wires import Wire
 from ..model.level import Actor, Geometry, ShapeTemplate

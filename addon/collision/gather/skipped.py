@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 
 from ...core.messages import quoted
-from ...scene import missing, render_detail, renumbering
+from ...scene import lost_edits, missing, render_detail
 from ...scene.instances.reading import is_instanced_on_parent
 from ..settings.resolve import Assignments
 from .shapes import Bodies
@@ -51,9 +51,8 @@ def report(
         builder.report("error", "twin_sources", message, instancer, *twins)
     with_shapes = {each.object for each in builder.level.templates if each.source != each.object}
     colliding = [obj for obj in instancers if rules.colliders(obj) or rules.overrides_settings(obj)]
-    if detail == "render":
-        for instancer, message in renumbering.warnings(scene, colliding).items():
-            builder.report("warning", "renumbered", message, instancer)
+    for instancer, message in lost_edits.warnings(scene, colliding, detail).items():
+        builder.report("warning", "renumbered", message, instancer)
     thinned = dict(render_detail.by_object(scene, colliding))
     for instancer in colliding:
         reasons = []

@@ -6,13 +6,11 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import bpy
-import numpy as np
 
-from ...blender import lookup, mesh_arrays
+from ...blender import lookup
 from ...scene.instances.reading import is_collection_instance, may_instance
 from ...scene.instances.sources import InstanceSources
-from ...scene.meshes import CopiedMesh, MeshSource, mesh_of
-from ...scene.parts import SURFACE_TYPES
+from ...scene.meshes import SURFACE_TYPES, CopiedMesh, MeshSource, mesh_of, originals_of
 from ...spatial.wires import Wire
 from ..model.collider import Collider
 from .properties import stored
@@ -149,7 +147,10 @@ class InstanceRules:
         """Finds the collider that a mesh is a copy of. Nodes leave no link to the original."""
         if not self.colliders(instancer):
             return None
-        found = _originals(shape, [o for o in self.reach.objects(instancer) if o != instancer])
+        same, alike = originals_of(
+            shape, [o for o in self.reach.objects(instancer) if o != instancer]
+        )
+        found = same or alike
         if len(set(map(self._assignments.own, found))) > 1:
             self.twins[instancer] = found
         return next(filter(self._assignments.own, found), None)
@@ -187,17 +188,3 @@ def has_surface(obj: Any) -> bool:
         return False
     with mesh_of(obj.evaluated_get(bpy.context.evaluated_depsgraph_get())) as mesh:
         return mesh is not None and len(mesh.polygons) > 0
-
-
-def _originals(shape: CopiedMesh, objects: list[Any]) -> list[Any]:
-    """Returns the objects with the same vertices or, as nodes move vertices, the same edges."""
-    same, alike, depsgraph = [], [], bpy.context.evaluated_depsgraph_get()
-    for obj in (each for each in objects if each.type in SURFACE_TYPES):
-        with mesh_of(obj.evaluated_get(depsgraph)) as mesh:
-            if mesh is None or len(mesh.vertices) != shape.positions.shape[1]:
-                continue
-            if np.array_equal(mesh_arrays.positions(mesh), shape.positions):
-                same.append(obj)
-            elif np.array_equal(mesh_arrays.edges(mesh), shape.edges):
-                alike.append(obj)
-    return sorted(same or alike, key=lambda obj: obj.name_full)

@@ -8,9 +8,9 @@ from typing import Any
 
 import bpy
 
+from ...scene.instances.edited import is_helper_object
 from ...scene.instances.reading import is_collection_instance, is_instanced_on_parent
-from ...scene.instances.removal_list import is_storage_object
-from ...scene.parts import SURFACE_TYPES
+from ...scene.meshes import SURFACE_TYPES
 from ..model.collider import Collider
 from ..model.explanation import Side
 from .group_refs import Directory
@@ -22,7 +22,7 @@ _MAX_SEARCHES = 100
 
 
 def can_collide(obj: Any) -> bool:
-    return obj.type in _BODY_TYPES and not (stored(obj).is_region or is_storage_object(obj))
+    return obj.type in _BODY_TYPES and not (stored(obj).is_region or is_helper_object(obj))
 
 
 class _Marked:

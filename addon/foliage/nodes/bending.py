@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from ...blender.nodes import fields as f
 from ...blender.nodes.groups import NodeGroupSpec
+from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Socket, Tree
 from ...scene.foliage_marks import FORCE
 from . import IS_ARROW, VERSION
-from .grouping import PointTable
 from .motion import FORCED, TURN, unrest
 from .rest_pose import VERTEX
 

@@ -48,26 +48,3 @@ def renumbered(group: Socket) -> Socket:
 def mean(value: Socket, group: Socket, weight: Value = 1.0) -> Socket:
     weighted = value if isinstance(weight, float) else value * weight
     return f.accumulate(value.tree, weighted, group) / f.accumulate(value.tree, weight, group)
-
-
-class PointTable:
-    """A geometry whose points gain named columns, each of which is worked out once."""
-
-    def __init__(self, geometry: Socket, **types: str) -> None:
-        self.geometry, self.types = geometry, types
-
-    def __getitem__(self, name: str) -> Socket:
-        return f.named(self.geometry.tree, name, self.types[name])
-
-    def __setitem__(self, name: str, value: Socket) -> None:
-        self.put(name, value)
-
-    def put(self, name: str, value: Socket, where: Value = True) -> None:
-        self.geometry, self.types[name] = (
-            f.store(self.geometry, name, value, where),
-            f.data_type(value),
-        )
-
-    def at(self, name: str, index: Value) -> Socket:
-        """Returns the column's value at `index`, for use on another geometry."""
-        return f.sample(self.geometry, self[name], index)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from ...blender.nodes import fields as f
 from ...blender.nodes.groups import NodeGroupSpec
+from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Socket, Tree, Value
 from ..settings import number_of
 from . import VERSION
-from .grouping import PointTable, renumbered
+from .grouping import renumbered
 from .islands import ISLAND
 
 MEMBERSHIP = {"plant": "INT", "floats": "BOOLEAN", "is_ground": "BOOLEAN"}

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from ...blender.nodes import fields as f
 from ...blender.nodes.groups import NodeGroupSpec
+from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Socket, Tree
 from . import VERSION
-from .grouping import PointTable, is_first, mean, value_range
+from .grouping import is_first, mean, value_range
 
 _VECTORS = ("foot", "along", "rest", "centre")
 _FLOATS = ("low", "high", "count", "spread", "is_pinned")

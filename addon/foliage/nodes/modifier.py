@@ -6,12 +6,12 @@ from typing import Any
 
 from ...blender.nodes import fields as f
 from ...blender.nodes.groups import NodeGroupSpec
+from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Node, Socket, Tree, Value
 from ...scene.foliage_marks import FOLIAGE_ROLE
 from ..settings import MOTION, SETTINGS
 from . import VERSION, bending, blasts, lists, motion
 from . import plants as finding
-from .grouping import PointTable
 
 # After a longer jump in time, the plants start afresh.
 _LONGEST_STEP = 1.0

@@ -6,9 +6,9 @@ import math
 
 from ...blender.nodes import fields as f
 from ...blender.nodes.groups import NodeGroupSpec
+from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Socket, Tree
 from . import VERSION
-from .grouping import PointTable
 from .pusher import PRESS, remaining
 from .rest_pose import PLANT
 

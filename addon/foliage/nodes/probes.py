@@ -7,10 +7,10 @@ from typing import Any
 
 from ...blender.nodes import fields as f
 from ...blender.nodes.groups import NodeGroupSpec
+from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Node, Socket, Tree, Value
 from ..settings import SETTINGS
 from . import VERSION, plants
-from .grouping import PointTable
 from .modifier import declare_inputs
 from .pusher import PRESS, remaining
 from .rest_pose import ALONG_Z, PLANT, VERTEX

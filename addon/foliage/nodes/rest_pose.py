@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from ...blender.nodes import fields as f
 from ...blender.nodes.groups import NodeGroupSpec
+from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Socket, Tree
 from ..settings import number_of
 from . import VERSION, growth, island_groups, islands
-from .grouping import PointTable, is_first, mean, value_range
+from .grouping import is_first, mean, value_range
 
 # `give` scales a plant's bend and `pace` its frequency. `luck` is random, from -1 to 1.
 # `girth` is about half of its radius: a pusher may brush through the rest.

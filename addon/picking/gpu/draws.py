@@ -69,7 +69,7 @@ def within(query: Query, planes: Floats) -> list[Draw]:
     placements = query.index.placements
     found = query.admitted(np.sort(placements.within_planes(planes)))
     draws: list[Draw] = []
-    for serial, rows in _chunks(query, found):
+    for serial, rows in _row_chunks(query, found):
         prototype = query.index.prototypes.by_serial[serial]
         if prototype.surface is None or not query.shows_surface(prototype):
             continue
@@ -80,12 +80,13 @@ def within(query: Query, planes: Floats) -> list[Draw]:
     return draws
 
 
-def tinted(query: Query, rows: Ints) -> list[Draw]:
-    """Returns draws that use the tint shader. Every row must have a surface."""
+def tinted(query: Query, serials: Ints, matrices: Floats) -> list[Draw]:
+    """Returns draws that tint prototypes at (n, 3, 4) matrices. Each must have a surface."""
     draws: list[Draw] = []
-    for serial, chunk in _chunks(query, rows):
-        prototype, matrices = query.index.prototypes.by_serial[serial], _matrices(query, chunk)[0]
-        draws += _draws(query, prototype, chunk, matrices, None, shaders.tint)
+    for serial, chunk in _chunks(serials):
+        prototype = query.index.prototypes.by_serial[serial]
+        table = resources.table(matrices.take(chunk, 0).reshape(-1, 4))[0]
+        draws += _draws(query, prototype, chunk, table, None, shaders.tint)
     return draws
 
 
@@ -94,17 +95,22 @@ def _plan(query: Query) -> tuple[list[tuple[int, Ints, bytes]], int]:
     rows = index.placements.rows_of(list(index.placements.spans))
     plan = [
         (serial, chunk, fingerprint(index.placements.matrices.take(chunk, 0)))
-        for serial, chunk in _chunks(query, rows)
+        for serial, chunk in _row_chunks(query, rows)
     ]
     kept.keep_only("plan", ())
     kept.keep_only("matrices", {content for _, _, content in plan})
     return plan, rows.nbytes
 
 
-def _chunks(query: Query, rows: Ints) -> Iterator[tuple[int, Ints]]:
-    for serial, group in grouped(query.index.placements.prototypes.take(rows)):
+def _row_chunks(query: Query, rows: Ints) -> Iterator[tuple[int, Ints]]:
+    for serial, indices in _chunks(query.index.placements.prototypes.take(rows)):
+        yield serial, rows.take(indices)
+
+
+def _chunks(serials: Ints) -> Iterator[tuple[int, Ints]]:
+    for serial, group in grouped(serials):
         for first in range(0, len(group), INSTANCES_IN_A_DRAW):
-            yield serial, rows.take(group[first : first + INSTANCES_IN_A_DRAW])
+            yield serial, group[first : first + INSTANCES_IN_A_DRAW]
 
 
 def _matrices(query: Query, rows: Ints) -> tuple[Any, int]:

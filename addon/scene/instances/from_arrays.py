@@ -15,8 +15,8 @@ import numpy as np
 from ...blender import compat, mesh_arrays
 from ...blender.lookup import uid_of
 from ...core.arrays import Ints, grouped
-from ..meshes import mesh_of
-from ..parts import CONVERTED_TYPES, PartReader
+from ..meshes import CONVERTED_TYPES, mesh_of
+from ..parts import PartReader
 from . import repeated_ids
 from .contents import (
     IDENTITY,

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...blender.temporary import TemporaryEdits
 from ...core.arrays import Ints
-from ..parts import SURFACE_TYPES
+from ..meshes import SURFACE_TYPES
 from .contents import Contents
 
 _HASH_FACTORS = np.arange(1, 33, 2, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)

@@ -13,7 +13,7 @@ from typing import NamedTuple, overload
 
 import numpy as np
 
-from ...core.arrays import Ints, distinct_values
+from ...core.arrays import Ints, among, distinct_values
 from .contents import ID, NO_ID, OCCURRENCE, PATH
 
 
@@ -109,11 +109,20 @@ def matching(keys: Ints, wanted: Ints) -> Ints:
     return np.flatnonzero(known.take(known.searchsorted(hashes), mode="clip") == hashes)
 
 
+def with_codes(keys: Ints, codes: Ints) -> Ints:
+    """Returns the indices of the keys whose top-level instances are among `codes`."""
+    likely = among(keys[:, ID], decoded(codes)[0])
+    return likely[np.isin(encoded(keys[likely, ID], keys[likely, OCCURRENCE]), codes)]
+
+
 def followed(old_keys: Ints, indices: Ints, keys: Ints) -> Ints:
-    """Converts indices into `old_keys` to indices into `keys`. Missing keys are dropped."""
+    """Converts indices into `old_keys` to indices into `keys`, by whole top-level instances.
+
+    Missing instances are dropped, and a swapped instance may have other sub-instances.
+    """
     if keys is old_keys or np.array_equal(keys, old_keys):
         return indices
-    return matching(keys, old_keys.take(indices, 0))
+    return matching(keys[:, :2], old_keys[:, :2].take(indices, 0))
 
 
 def codes_of(keys: Ints) -> Ints:

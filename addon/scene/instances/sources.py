@@ -10,6 +10,7 @@ import bpy
 
 from ...blender import compat
 from ...blender.nodes.groups import ROLE
+from . import edit_list
 from .reading import is_collection_instance, is_instanced_on_parent
 
 
@@ -62,6 +63,8 @@ class InstanceSources:
             for modifier in block.modifiers:
                 if modifier.type == "NODES" and _is_users(modifier.node_group):
                     named += [modifier.node_group, *compat.modifier_id_inputs(modifier)]
+                elif modifier.type == "NODES" and edit_list.GROUP.made(modifier.node_group):
+                    named += edit_list.sources(modifier).values()
         return (each for each in named if isinstance(each, bpy.types.ID))
 
     @cached_property
@@ -75,6 +78,6 @@ class InstanceSources:
 def _is_users(group: Any) -> bool:
     """Returns whether a node group is the user's.
 
-    Tussock's own groups refer to pushers and fields, and instance nothing.
+    Tussock's own groups refer to pushers, fields and grounds, which they do not instance.
     """
     return group is not None and ROLE not in group

@@ -16,9 +16,10 @@ import numpy as np
 from ...blender import lookup
 from ...blender.handlers import Handlers
 from ...core.arrays import Ints
+from ...core.errors import TussockError
 from ...editing.targets import InstanceRows
 from ...scene.index import registry
-from ...scene.instances.ids import followed
+from ...scene.instances.ids import decoded, followed
 from ..select_modes import combined
 
 _KEY = "_tussock_highlight"
@@ -96,6 +97,18 @@ def get(context: Any) -> InstanceRows:
     return found
 
 
+def shown(context: Any) -> InstanceRows:
+    """Returns the highlighted instances that this viewport shows. Raises an error if none."""
+    rows = get(context)
+    rows = {u: rows[u] for u, obj in lookup.objects.many(rows).items() if obj.visible_get()}
+    if not rows:
+        raise TussockError(
+            "The highlighted instances are hidden or gone. Highlight some again, or clear the "
+            "highlight with Alt+A."
+        )
+    return rows
+
+
 def put(context: Any, indices: InstanceRows) -> bool:
     """Replaces the highlight, and returns whether anything changed."""
     old, scene = get(context), context.scene
@@ -105,17 +118,34 @@ def put(context: Any, indices: InstanceRows) -> bool:
     elif old.keys() == indices.keys() and all(np.array_equal(old[u], indices[u]) for u in old):
         return False
     else:
-        records, number = registry.current().records, secrets.randbelow(2**31 - 1) + 1
-        _sets[number] = {
-            uid: _Chosen(records[uid].keys, each.astype(np.int32)) for uid, each in indices.items()
-        }
-        _counts[number], scene[_KEY] = top_level_count(indices), number
-        _trim()
+        records = registry.current().records
+        chosen = {uid: _Chosen(records[uid].keys, i.astype(np.int32)) for uid, i in indices.items()}
+        _keep(scene, chosen, top_level_count(indices))
+    _redraw(context)
+    return bool(old or indices)
+
+
+def put_codes(context: Any, codes: dict[int, Ints]) -> None:
+    """Replaces the highlight with top-level instances by scatter, without reading the scene."""
+    keys = {uid: np.column_stack(decoded(each)) for uid, each in codes.items() if len(each)}
+    context.scene.pop(_KEY, None)
+    if keys:
+        chosen = {uid: _Chosen(each, np.arange(len(each))) for uid, each in keys.items()}
+        _keep(context.scene, chosen, sum(map(len, keys.values())))
+    _redraw(context)
+
+
+def _keep(scene: Any, chosen: dict[int, _Chosen], count: int) -> None:
+    number = scene[_KEY] = secrets.randbelow(2**31 - 1) + 1
+    _sets[number], _counts[number] = chosen, count
+    _trim()
+
+
+def _redraw(context: Any) -> None:
     for window in context.window_manager.windows:
         for area in window.screen.areas:
             if area.type == "VIEW_3D":
                 area.tag_redraw()
-    return bool(old or indices)
 
 
 def change(

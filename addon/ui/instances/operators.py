@@ -9,28 +9,28 @@ from bpy.props import BoolProperty, StringProperty
 from ... import real_objects
 from ...blender import lookup
 from ...core.errors import TussockError
-from ...editing import remove, targets, thinning
-from ...editing.nodes.removal import SPEC
-from ...scene import renumbering
+from ...editing import remove, stack
 from ...scene.index import registry
+from ...scene.instances import edit_list, edited, removal_list
 from ...scene.instances.ids import codes_of, decoded, matching
 from ..operator_base import InObjectMode, amount
-from . import delete_keys, highlight, show_removed
+from . import highlight, last_outlines, show_removed, tool_keys
 
-UNSTABLE = (
-    "seems to count or share its ids, so other instances may go missing after an edit. "
-    "Give each layer its own Seed, or lasting ids with Set ID."
-)
+# Removing more than this many is clearing a place, which an area does better.
+_MANY = 20
 
 
-def with_removals(context: Any) -> list[Any]:
-    if not any(map(SPEC.made, bpy.data.node_groups)):
+def with_edits(context: Any) -> list[Any]:
+    """Returns the view layer's own scatters that have edits, areas or removed instances."""
+    roles = edit_list.GROUP, removal_list.GROUP
+    if not any(role.made(group) for group in bpy.data.node_groups for role in roles):
         return []
-    found = (obj for obj in context.view_layer.objects if obj and SPEC.modifier_of(obj))
+    objects = (obj for obj in context.view_layer.objects if obj and obj.modifiers)
+    found = (obj for obj in objects if any(role.modifier_of(obj) for role in roles))
     return [obj for obj in found if not (obj.library or obj.override_library)]
 
 
-class _OnInstances(InObjectMode):
+class OnInstances(InObjectMode):
     needs_highlight = True
 
     @classmethod
@@ -39,26 +39,17 @@ class _OnInstances(InObjectMode):
             return "Highlight some instances with a marquee or the Pick tool"
         return None
 
-    def warn_of(self, unstable: list[str]) -> None:
-        for name in unstable:
-            self.report({"WARNING"}, f'"{name}" {UNSTABLE}')
-
     def remove_highlighted(self, context: Any) -> None:
-        rows = _highlighted(context)
         again = highlight.marquees_again(context.scene)
-        render_only = thinning.compare(remove.removable(rows), again)
-        result = remove.remove(_highlighted(context), render_only)
-        highlight.put(context, {})
-        count = sum(map(len, render_only.codes.values()))
-        more = f", and {count:,} that only renders show" if count else ""
+        result, in_renders = remove.remove(highlight.shown(context), again)
+        highlight.put_codes(context, {})
+        more = f", and {in_renders:,} that only renders show" if in_renders else ""
+        if result.removed > _MANY and last_outlines.outlines:
+            more += ". To keep the place clear under any seed, use Keep Clear > Last Outline"
         self.report({"INFO"}, f"Removed {amount(result.removed, 'instance')}{more}")
-        renumbered = {obj.name for obj in render_only.renumbered}
-        self.warn_of([name for name in result.unstable if name not in renumbered])
-        for name in sorted(renumbered):
-            self.report({"WARNING"}, f'"{name}" {renumbering.WARNING}')
 
 
-class TUSSOCK_OT_delete_key(_OnInstances):
+class TUSSOCK_OT_delete_key(OnInstances):
     """Remove the highlighted instances instead of the selected objects, and deselect all"""
 
     bl_idname = "tussock.delete_key"
@@ -67,7 +58,7 @@ class TUSSOCK_OT_delete_key(_OnInstances):
     needs_highlight = False
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        is_ours = highlight.exists(context.scene) and delete_keys.would_delete(context, event)
+        is_ours = highlight.exists(context.scene) and tool_keys.would_delete(context, event)
         return self.execute(context) if is_ours else {"PASS_THROUGH"}
 
     def act(self, context: Any) -> object:
@@ -78,7 +69,7 @@ class TUSSOCK_OT_delete_key(_OnInstances):
         return True
 
 
-class TUSSOCK_OT_remove_instances(_OnInstances):
+class TUSSOCK_OT_remove_instances(OnInstances):
     """Take the highlighted instances out of their scatters. They can be restored at any time"""
 
     bl_idname = "tussock.remove_instances"
@@ -89,7 +80,7 @@ class TUSSOCK_OT_remove_instances(_OnInstances):
         return True
 
 
-class TUSSOCK_OT_make_real(_OnInstances):
+class TUSSOCK_OT_make_real(OnInstances):
     """Turn the highlighted instances into objects that share their data"""
 
     bl_idname = "tussock.make_real"
@@ -102,13 +93,13 @@ class TUSSOCK_OT_make_real(_OnInstances):
     )
 
     def act(self, context: Any) -> object:
-        rows = _highlighted(context)
+        rows = highlight.shown(context)
         instancers = lookup.objects.many(rows).values()
-        reasons = list(filter(None, map(remove.why_unavailable, instancers))) if self.remove else []
+        reasons = list(filter(None, map(stack.why_unavailable, instancers))) if self.remove else []
         leaving = {
-            obj.session_uid for obj in instancers if self.remove and not remove.why_unavailable(obj)
+            obj.session_uid for obj in instancers if self.remove and not stack.why_unavailable(obj)
         }
-        made, result, is_foliage_off = real_objects.make_real(rows, leaving)
+        made, is_foliage_off = real_objects.make_real(rows, leaving)
         highlight.put(context, {})
         context.view_layer.update()
         for obj in context.selected_objects:
@@ -122,7 +113,6 @@ class TUSSOCK_OT_make_real(_OnInstances):
         tops = [obj for obj in made if obj.parent not in own and not obj.hide_viewport]
         context.view_layer.objects.active = (tops or made)[-1]
         self.report({"INFO"}, f"Made {amount(len(made), 'object')}")
-        self.warn_of(result.unstable)
         if is_foliage_off:
             self.report(
                 {"WARNING"}, "So many objects bend slowly, so their foliage is off in the viewport"
@@ -132,7 +122,7 @@ class TUSSOCK_OT_make_real(_OnInstances):
         return True
 
 
-class _OnScatters(_OnInstances):
+class OnScatters(OnInstances):
     needs_highlight = False
 
     scatter: StringProperty(
@@ -142,14 +132,20 @@ class _OnScatters(_OnInstances):
     )
 
     def scatters(self, context: Any) -> list[Any]:
-        found = [obj for obj in with_removals(context) if self.scatter in {"", obj.name_full}]
-        if not found:
-            where = f'from "{self.scatter}"' if self.scatter else "in this view layer"
-            raise TussockError(f"No instance has been removed {where}.")
-        return found
+        return self._named(with_edits(context), "No plant has been edited", "in")
+
+    def with_removals(self, context: Any) -> list[Any]:
+        found = [obj for obj in with_edits(context) if len(remove.removed(obj))]
+        return self._named(found, "No instance has been removed", "from")
+
+    def _named(self, scatters: list[Any], problem: str, preposition: str) -> list[Any]:
+        if found := [obj for obj in scatters if self.scatter in {"", obj.name_full}]:
+            return found
+        where = f'{preposition} "{self.scatter}"' if self.scatter else "in this view layer"
+        raise TussockError(f"{problem} {where}.")
 
 
-class TUSSOCK_OT_restore_instances(_OnScatters):
+class TUSSOCK_OT_restore_instances(OnScatters):
     """Put removed instances back"""
 
     bl_idname = "tussock.restore_instances"
@@ -168,7 +164,7 @@ class TUSSOCK_OT_restore_instances(_OnScatters):
         return "Put back every instance that was removed"
 
     def act(self, context: Any) -> object:
-        scatters, wanted = self.scatters(context), {}
+        scatters, wanted = self.with_removals(context), {}
         rows, records = highlight.get(context), registry.current().records
         for obj in scatters:
             if not self.only_highlighted:
@@ -176,23 +172,23 @@ class TUSSOCK_OT_restore_instances(_OnScatters):
             elif (uid := obj.session_uid) in rows:
                 wanted[obj] = codes_of(records[uid].keys[rows[uid]])
         count = remove.restore(wanted)
-        for modifier in filter(None, map(SPEC.modifier_of, scatters)):
-            modifier.show_viewport = True
+        for obj in scatters:
+            edited.show_removed(obj, False)
         self.report({"INFO"}, f"Restored {amount(count, 'instance')}")
         return True
 
 
-class TUSSOCK_OT_show_removed(_OnScatters):
+class TUSSOCK_OT_show_removed(OnScatters):
     """Show and highlight the removed instances, to choose some to restore. Renders omit them"""
 
     bl_idname = "tussock.show_removed"
     bl_label = "Show Removed Instances"
 
     def act(self, context: Any) -> object:
-        listed = {obj: remove.removed(obj) for obj in self.scatters(context)}
-        shows = any(SPEC.modifier_of(obj).show_viewport for obj in listed)
+        listed = {obj: remove.removed(obj) for obj in self.with_removals(context)}
+        shows = not all(map(edited.shows_removed, listed))
         for obj in listed:
-            SPEC.modifier_of(obj).show_viewport = not shows
+            edited.show_removed(obj, shows)
             show_removed.note(obj)
         records, rows = registry.current().records, {}
         for obj, codes in listed.items():
@@ -203,7 +199,7 @@ class TUSSOCK_OT_show_removed(_OnScatters):
         return True
 
 
-class TUSSOCK_OT_clear_highlight(_OnInstances):
+class TUSSOCK_OT_clear_highlight(OnInstances):
     """Stop highlighting every instance"""
 
     bl_idname = "tussock.clear_highlight"
@@ -222,18 +218,6 @@ class TUSSOCK_OT_clear_highlight(_OnInstances):
     def invoke(self, context: Any, event: Any) -> set[Any]:
         """Passes Alt+A on, since the tools share that shortcut with Select None."""
         return self.execute(context) | ({"PASS_THROUGH"} if event.type == "A" else set())
-
-
-def _highlighted(context: Any) -> targets.InstanceRows:
-    """Returns the highlighted instances that this viewport shows. Raises an error if none."""
-    rows = highlight.get(context)
-    rows = {u: rows[u] for u, obj in lookup.objects.many(rows).items() if obj.visible_get()}
-    if not rows:
-        raise TussockError(
-            "The highlighted instances are hidden or gone. Highlight some again, or clear the "
-            "highlight with Alt+A."
-        )
-    return rows
 
 
 CLASSES = (

@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...blender import lookup
 from ...blender.handlers import Handlers
+from ...core.arrays import Floats
 from ...picking.gpu.context import gpu
 from ...picking.query import Query
 from ...picking.view import View
@@ -25,6 +27,7 @@ _LIFT = 0.002
 # The tints of one highlight and one index revision: by a viewport's options, then by instancer.
 _state: tuple[int, int] | None = None
 _tints: dict[Any, dict[int, Tint]] = {}
+_middle: Floats | None = None
 
 
 def register() -> None:
@@ -40,7 +43,7 @@ def unregister() -> None:
 
 def prepare(context: Any) -> None:
     """Builds the tints for the context's viewport. This reads the scene, so `_draw` must not."""
-    global _state
+    global _state, _middle
     if bpy.app.background:
         return
     query = Query(options := surface_options(context, View.from_context(context)))
@@ -50,8 +53,15 @@ def prepare(context: Any) -> None:
         _tints.clear()
     if options not in _tints:
         spans = query.index.placements.spans
-        chosen = highlight.get(context)
-        _tints[options] = {uid: Tint(query, chosen[uid] + spans[uid].start) for uid in chosen}
+        rows = {uid: own + spans[uid].start for uid, own in highlight.get(context).items()}
+        _tints[options] = {uid: Tint.of_rows(query, rows[uid]) for uid in rows}
+        origins = [query.index.placements.matrices[each, :, 3] for each in rows.values()]
+        _middle = np.concatenate(origins).mean(axis=0) if origins else None
+
+
+def middle(context: Any) -> Floats | None:
+    """Returns the middle of the highlighted instances' origins, as last prepared."""
+    return _middle if _state and _state[0] == highlight.token(context.scene) else None
 
 
 def _forget(*_: Any) -> None:

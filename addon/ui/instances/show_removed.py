@@ -6,7 +6,7 @@ from typing import Any
 
 from ...blender import lookup
 from ...blender.handlers import Handlers
-from ...editing.nodes.removal import SPEC
+from ...scene.instances import edited
 
 _shown: set[int] = set()
 _while_saving: list[Any] = []
@@ -26,15 +26,14 @@ def unregister() -> None:
 
 
 def _hide(*_: Any) -> None:
-    modifiers = filter(None, map(SPEC.modifier_of, lookup.objects.many(_shown).values()))
-    _while_saving[:] = [each for each in modifiers if not each.show_viewport]
-    for modifier in _while_saving:
-        modifier.show_viewport = True
+    _while_saving[:] = filter(edited.shows_removed, lookup.objects.many(_shown).values())
+    for scatter in _while_saving:
+        edited.show_removed(scatter, False)
 
 
 def _show_again(*_: Any) -> None:
     while _while_saving:
-        _while_saving.pop().show_viewport = False
+        edited.show_removed(_while_saving.pop(), True)
 
 
 _HANDLERS = Handlers(save_pre=_hide, save_post=_show_again, save_post_fail=_show_again)

@@ -11,7 +11,7 @@ from ...picking.marquee import cones
 from ...picking.marquee.search import NOTHING, MarqueeOptions, MarqueeResult
 from ..operator_base import run
 from ..preferences import marquee_settings, pick_settings, selecting_options
-from ..preferences.marquee import RULES, SharedSelectProperties
+from ..preferences.marquee import RULES, SharedSelectProperties, fill_in
 from ..select_modes import mode_property
 from . import pending_selection
 
@@ -67,9 +67,8 @@ class TUSSOCK_OT_select_in_cone(SharedSelectProperties, bpy.types.Operator):
                 if self.source
                 else "Make a camera or a spot light the active object, or give the scene a camera."
             )
-        for name in SharedSelectProperties.__annotations__:
-            if not self.properties.is_property_set(name):
-                setattr(self, name, getattr(marquee_settings(context), name))
+        names = SharedSelectProperties.__annotations__
+        fill_in(self, marquee_settings(context), names, is_script=True)
         marquee_options = MarqueeOptions(
             self.rule.lower(), self.visible_only, self.min_pixels, True
         )

@@ -36,6 +36,10 @@ class Gesture:
     def take_outlines(self) -> list[Floats]:
         return [self.border()]
 
+    def covered(self) -> tuple[Floats, float]:
+        """Returns an outline and 0, or a path and the radius around it."""
+        return self.border(), 0.0
+
     def goes_right(self) -> bool:
         offsets = [x - self.path[0][0] for x, _ in self.path]
         return next((dx for dx in offsets if abs(dx) >= _CLEAR_START), sum(offsets)) > 0
@@ -72,6 +76,9 @@ class Circle(Gesture):
         """Returns the new outlines. Each joins two samples, so a fast stroke leaves no gaps."""
         new, self._painted = range(self._painted, len(self.path)), len(self.path)
         return [outlines.stroke(self.path[max(i - 1, 0)], self.path[i], self.radius) for i in new]
+
+    def covered(self) -> tuple[Floats, float]:
+        return np.array(self.path, float), self.radius
 
     def goes_right(self) -> bool:
         return False

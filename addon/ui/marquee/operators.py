@@ -5,10 +5,10 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, IntVectorProperty
 
-from ..instances import overlay
+from ..instances import last_outlines, overlay
 from ..operator_base import run
 from ..preferences import marquee_settings
-from ..preferences.marquee import NAMES, MarqueeProperties
+from ..preferences.marquee import NAMES, MarqueeProperties, fill_in
 from ..select_modes import mode_property
 from . import gestures, pending_selection
 from .drag import Drag, sweep
@@ -64,7 +64,7 @@ class _MarqueeOperator(MarqueeProperties, bpy.types.Operator):
             self.properties.path.add().loc = pixel
 
     def execute(self, context: Any) -> set[Any]:
-        self._fill_in_settings(context)
+        fill_in(self, marquee_settings(context), NAMES, is_script=True)
         gesture = self.gesture(self.stored_path())
         return run(
             self, lambda: self._select(context, pending_selection.start(context, self), gesture)
@@ -72,7 +72,7 @@ class _MarqueeOperator(MarqueeProperties, bpy.types.Operator):
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         self._drag: Drag | None = None
-        self._fill_in_settings(context)
+        fill_in(self, marquee_settings(context), NAMES, is_script=False)
         if self.wait_for_input:
             context.window.cursor_modal_set("CROSSHAIR")
             context.workspace.status_text_set("Drag in the viewport. Esc cancels.")
@@ -105,11 +105,6 @@ class _MarqueeOperator(MarqueeProperties, bpy.types.Operator):
             self._drag.end()
         context.window.cursor_modal_restore()
         context.workspace.status_text_set(None)
-
-    def _fill_in_settings(self, context: Any) -> None:
-        for name in NAMES:
-            if not self.properties.is_property_set(name):
-                setattr(self, name, getattr(marquee_settings(context), name))
 
     def _begin(self, context: Any, event: Any) -> None:
         start = event.mouse_x, event.mouse_y
@@ -158,6 +153,7 @@ class _MarqueeOperator(MarqueeProperties, bpy.types.Operator):
         has_changed = pending.apply(context, self.mode)
         if context.mode == "OBJECT":
             overlay.prepare(context)
+            last_outlines.note(self.mode, pending.outline(gesture))
         context.area.tag_redraw()
         return has_changed
 

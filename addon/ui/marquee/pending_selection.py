@@ -20,11 +20,13 @@ from ...picking.view import View
 from ...scene.index import registry
 from ...scene.instances.ids import followed
 from ..drawing import Color, OverlayBatch
-from ..instances import highlight
+from ..instances import highlight, species_limit
+from ..instances.last_outlines import Outline
 from ..operator_base import amount
 from ..preferences import pick_settings, selecting_options, surface_options
 from ..select_modes import combined
 from ..tint import Tint
+from .gestures import Gesture
 
 _ELEMENT_NAMES = (("vertex", "vertices"), ("edge", "edges"), ("face", "faces"))
 _MAX_PREVIEWED = 500_000
@@ -38,6 +40,9 @@ class PendingSelection(Protocol):
     def summary(self) -> str: ...
 
     def preview(self) -> Callable[[Color], None]: ...
+
+    def outline(self, gesture: Gesture) -> Outline | None:
+        """Returns the gesture with the plants that it took, or None if it took none."""
 
     def apply(self, context: Any, mode: str) -> bool:
         """Changes the selection, and returns whether anything changed."""
@@ -68,6 +73,8 @@ def select(
 
     `again` repeats the marquee in a later state of the scene.
     """
+    if targets == "AUTO":
+        result, targets = _plants_first(result), "BOTH"
     has_changed = targets != "OBJECTS" and highlight.change(
         context, mode, _scattered(result), lambda: _scattered(again())
     )
@@ -83,6 +90,8 @@ def select(
 
 
 def summary_of(result: MarqueeResult, targets: str) -> str:
+    if targets == "AUTO":
+        targets = "INSTANCES" if _of_scatters(result) else "OBJECTS"
     parts = [] if targets == "INSTANCES" else [amount(len(result.owners), "object")]
     count = 0 if targets == "OBJECTS" else highlight.top_level_count(_scattered(result))
     if count or not parts:
@@ -90,7 +99,16 @@ def summary_of(result: MarqueeResult, targets: str) -> str:
     return ", ".join(parts)
 
 
+def _plants_first(result: MarqueeResult) -> MarqueeResult:
+    """Leaves out the objects, such as the ground and the sun, if there is any plant."""
+    return result._replace(owners=NOTHING.owners) if _of_scatters(result) else result
+
+
 def _scattered(result: MarqueeResult) -> InstanceRows:
+    return species_limit.apply(_of_scatters(result))
+
+
+def _of_scatters(result: MarqueeResult) -> InstanceRows:
     indices = by_owner(registry.current(), result.rows)
     return {
         uid: indices[uid] for uid, obj in lookup.objects.many(indices).items() if is_scatter(obj)
@@ -120,6 +138,7 @@ class _PendingObjects:
 
     def preview(self) -> Callable[[Color], None]:
         result, query = self._current(), Query(self._marquee.options._replace(against="surface"))
+        result = _plants_first(result) if self._targets == "AUTO" else result
         placements, rows = query.index.placements, [NOTHING.rows]
         if self._targets != "OBJECTS":
             rows += [each + placements.spans[u].start for u, each in _scattered(result).items()]
@@ -133,13 +152,24 @@ class _PendingObjects:
             }
             object_rows = placements.rows_of([uid for uid in owners if uid not in scatters])
             scatter_rows = placements.rows_of(list(scatters))
-            if self._targets == "BOTH":
+            if self._targets != "OBJECTS":
                 scatter_rows = scatter_rows[~listed.is_instance.take(scatter_rows)]
             rows += [
                 each[listed.looks.take(each) != row_groups.IGNORED]
                 for each in (object_rows, scatter_rows)
             ]
-        return Tint(query, np.concatenate(rows)).draw
+        return Tint.of_rows(query, np.concatenate(rows)).draw
+
+    def outline(self, gesture: Gesture) -> Outline | None:
+        rows = _of_scatters(self._current()) if self._targets != "OBJECTS" else {}
+        if not rows:
+            return None
+        placements = registry.current().placements
+        some = [rows[u][:: len(rows[u]) // 1000 + 1] + placements.spans[u].start for u in rows]
+        roots = placements.matrices[np.concatenate(some), :, 3]
+        pixels, radius = gesture.covered()
+        reach = float(np.linalg.norm(np.ptp(roots, axis=0)))
+        return Outline(self._marquee.view, pixels, radius, list(rows), roots.mean(axis=0), reach)
 
     def apply(self, context: Any, mode: str) -> bool:
         again = partial(_take_all, self._marquee.without_caches(), self._outlines)
@@ -204,6 +234,9 @@ class _PendingElements:
                 )
 
         return draw
+
+    def outline(self, gesture: Gesture) -> None:
+        return None
 
     def apply(self, context: Any, mode: str) -> bool:
         has_changed = False

@@ -8,7 +8,8 @@ from typing import Any
 import bpy
 
 from ...picking.marquee import outlines
-from .. import toolbar
+from .. import drawing, toolbar
+from ..instances import species_limit, tool_keys
 from ..preferences import marquee_settings
 from . import operators
 from .drag import draw_border
@@ -37,12 +38,12 @@ def _keymap(shape: str, context_mode: str) -> tuple[Any, ...]:
     if shape != "circle" and context_mode == "OBJECT":
         instance_only = "select_scatter", False
         items += [item("tussock.pick", "CLICK", *each, instance_only) for each in _CLICKS]
-    return (*items, *(toolbar.HIGHLIGHT_KEYS if context_mode == "OBJECT" else ()))
+    return (*items, *(tool_keys.ITEMS if context_mode == "OBJECT" else ()))
 
 
 def _draw_circle(context: Any, _tool: Any, mouse: tuple[int, int]) -> None:
     region, settings = context.region, marquee_settings(context)
-    if not operators.is_dragging():
+    if not (operators.is_dragging() or drawing.is_tool_cursor_hidden()):
         centre = mouse[0] - region.x, mouse[1] - region.y
         draw_border(region, outlines.stroke(centre, centre, settings.radius), True)
 
@@ -58,6 +59,8 @@ def _tool(shape: str, context_mode: str) -> Any:
             names.append("radius")
         for name in names:
             layout.prop(marquee_settings(context), name)
+        if context_mode == "OBJECT":
+            species_limit.draw(layout)
 
     members = {
         "bl_space_type": "VIEW_3D",

@@ -124,6 +124,8 @@ def draw(context: Any, _tool: Any, mouse: tuple[int, int]) -> None:
     hovered, region = _hovered, context.region
     if hovered is None or region is None or region.as_pointer() != hovered.region:
         return
+    if drawing.is_tool_cursor_hidden():
+        return
     if hovered.revision >= 0:
         if not _is_current(context, hovered):
             return

@@ -26,6 +26,7 @@ class _UnderPick(Sidebar):
 
 class TUSSOCK_PT_pick(Sidebar):
     bl_label = "Pick"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         layout, settings = self.form(), pick_settings(context)
@@ -77,6 +78,7 @@ class TUSSOCK_PT_unreadable(_UnderPick):
 
 class TUSSOCK_PT_last_hit(_UnderPick):
     bl_label = "Last Hit"
+    bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, _context: Any) -> bool:

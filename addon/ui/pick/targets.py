@@ -52,7 +52,7 @@ def key(hit: Hit) -> Key:
 
 def title(hit: Hit) -> str:
     if hit.instance and is_scattered(hit):
-        return f"{hit.object.name}: {hit.source.name if hit.source else 'Instance'}, {number(hit)}"
+        return f"{hit.source.name if hit.source else 'Plant'} in {hit.object.name}"
     return str(hit.object.name)
 
 

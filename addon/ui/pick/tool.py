@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 
 from .. import toolbar
+from ..instances import tool_keys
 from ..preferences import pick_settings
 from . import hover
 
@@ -51,7 +52,7 @@ class PickTool(bpy.types.WorkSpaceTool):
             for keys, _, operator, mode in CLICKS
         ),
         ("tussock.hover", {"type": "MOUSEMOVE", "value": "ANY", "any": True}, None),
-        *toolbar.HIGHLIGHT_KEYS,
+        *tool_keys.ITEMS,
     )
 
     draw_cursor = staticmethod(hover.draw)

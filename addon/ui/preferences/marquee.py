@@ -1,5 +1,6 @@
 """The marquee's settings. The operators have the same properties, and default to these values."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -20,19 +21,33 @@ _BY_DIRECTION = "DIRECTION", "By Direction", "Start to the right to enclose, or 
 _COMMON: dict[str, Any] = {"options": {"SKIP_SAVE"}, "update": changed}
 
 
-class SharedSelectProperties:
-    """The properties that the marquee shares with Select from Camera or Spot."""
-
-    targets: EnumProperty(
+def _targets(default: str) -> Any:
+    return EnumProperty(
         name="Take",
         description="What the outline acts on in Object Mode",
         items=(
-            ("BOTH", "Both", "Select objects, and highlight scattered instances"),
-            ("OBJECTS", "Objects", "Leave the highlighted instances alone"),
-            ("INSTANCES", "Instances", "Leave the selected objects alone"),
+            ("AUTO", "Plants First", "Only the plants if there are any, and otherwise objects", 3),
+            ("BOTH", "Both", "Select objects, and highlight scattered instances", 0),
+            ("OBJECTS", "Objects", "Leave the highlighted instances alone", 1),
+            ("INSTANCES", "Instances", "Leave the selected objects alone", 2),
         ),
+        default=default,
         **_COMMON,
     )
+
+
+def fill_in(operator: Any, settings: Any, names: Iterable[str], is_script: bool) -> None:
+    """Gives an operator the settings that it was not given. A script takes both unless it asks."""
+    for name in names:
+        if not operator.properties.is_property_set(name):
+            value = getattr(settings, name)
+            setattr(operator, name, "BOTH" if is_script and value == "AUTO" else value)
+
+
+class SharedSelectProperties:
+    """The properties that the marquee shares with Select from Camera or Spot."""
+
+    targets: _targets("BOTH")
     min_pixels: IntProperty(
         name="Least Pixels",
         description="How many pixels an item must show to count as visible",
@@ -86,6 +101,7 @@ NAMES = (*SharedSelectProperties.__annotations__, *MarqueeProperties.__annotatio
 
 
 class TussockMarqueeSettings(MarqueeProperties, bpy.types.PropertyGroup):
+    targets: _targets("AUTO")
     show_preview: BoolProperty(
         name="Preview",
         description="While dragging, tint what will be selected",

@@ -78,6 +78,12 @@ class TussockPickSettings(bpy.types.PropertyGroup):
         description="When placing the 3D cursor, turn its Z axis to the surface's normal",
         update=changed,
     )
+    show_gizmo: BoolProperty(
+        name="Gizmo",
+        description="Show handles to move, turn and scale the highlighted plants",
+        default=True,
+        update=changed,
+    )
     show_octree: BoolProperty(
         name="Show Octree", description="Draw the index's boxes in the viewport", update=changed
     )

@@ -1,0 +1,11 @@
+"""The Plant Brush tool."""
+
+from __future__ import annotations
+
+from ...registering import UiFeature
+from . import cursor, operator, panel, settings, tool
+
+_CLASSES = (*settings.CLASSES, *cursor.CLASSES, *operator.CLASSES, *panel.CLASSES)
+_FEATURE = UiFeature(_CLASSES, (settings, tool))
+
+register, unregister = _FEATURE.register, _FEATURE.unregister
