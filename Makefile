@@ -7,6 +7,8 @@ PYTHON ?= python3
 RUN = $(PYTHON) -m tools $@ $(if $(BLENDER),--blender "$(BLENDER)") $(if $(BPY),--bpy $(BPY)) \
 	$(if $(NUMPY),--numpy $(NUMPY)) $(if $(ONLY),--only $(ONLY)) -- $(ARGS)
 
-.PHONY: demo demo-godot test test-viewport build lint bench bench-viewport stress interface pictures
-demo demo-godot test test-viewport build lint bench bench-viewport stress interface pictures:
+TARGETS = demo demo-godot test test-viewport build lint bench bench-viewport stress interface \
+	node-groups pictures
+.PHONY: $(TARGETS)
+$(TARGETS):
 	@$(RUN)

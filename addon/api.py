@@ -145,7 +145,9 @@ def transform_instances(
     """
     register()
     (applied,) = arguments.matrices([matrix], "matrix")
-    changes.change([changes.Change(each, applied @ each.matrices) for each in _plants(instances)])
+    changes.change(
+        [changes.PlantChange(each, applied @ each.matrices) for each in _plants(instances)]
+    )
 
 
 def swap_instances(
@@ -154,7 +156,7 @@ def swap_instances(
     """Has plants show another object, or a whole collection. They keep their transforms."""
     register()
     source = lookup.checked_source(source, "source")
-    changes.change([changes.Change(each, source=source) for each in _plants(instances)])
+    changes.change([changes.PlantChange(each, source=source) for each in _plants(instances)])
 
 
 def add_instances(

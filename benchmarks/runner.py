@@ -13,6 +13,7 @@ from tools import session
 
 from . import (
     collision,
+    editing,
     export,
     foliage,
     godot_level,
@@ -29,6 +30,7 @@ _GROUPS: dict[str, Any] = {
     "Picking": picking,
     "GPU picking": gpu_picking,
     "Marquee": marquee,
+    "Editing plants": editing,
     "Foliage": foliage,
     "Collision": collision,
     "Export": export,

@@ -10,6 +10,8 @@ PATHS = (
     "collision/gather",
     "collision/settings",
     "collision/test_preview.py",
+    "editing/test_areas.py",
+    "editing/test_changed_levels.py",
     "editing/test_remove.py",
     "export/materials/test_cutouts.py",
     "export/test_as_rendered.py",

@@ -16,6 +16,7 @@ _HEADLESS = {
     "test": ("blender_tests.runner", None),
     "bench": ("benchmarks.runner", 40),
     "stress": ("blender_tests.stress.long_run", 40),
+    "node-groups": ("tools.node_groups", 10),
     "interface": ("blender_tests.released.interface", 40),
 }
 _WINDOWED = {
@@ -55,6 +56,8 @@ def _main() -> None:
         _lint()
         return
 
+    if options.command == "node-groups":
+        options.bpy = "4.2"
     python = environments.wheel_python(options.bpy or environments.default_wheel())
     archive = build(python)
     print(f"Built {archive.relative_to(ROOT)}", flush=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import bmesh
@@ -203,6 +204,19 @@ def scatter_over(ground: Any, density: float, *sources: Any) -> Any:
     ]
     feed(result, join(tree, geometry, *species))
     return points.inputs["Density"]
+
+
+def scatter_on_surface(ground: Any, **inputs: Any) -> Any:
+    """Adds Blender's own modifier, which came with 5.0, and returns it."""
+    data: Any = bpy.data
+    assets = Path(bpy.utils.system_resource("DATAFILES")).rglob("geometry_nodes_essentials.blend")
+    with data.libraries.load(str(next(assets)), link=True) as (_, linked):
+        linked.node_groups = ["Scatter on Surface"]
+    modifier = ground.modifiers.new("Scatter on Surface", "NODES")
+    modifier.node_group = linked.node_groups[0]
+    for name, value in inputs.items():
+        import_module(f"{EXTENSION}.blender.compat").set_modifier_input(modifier, name, value)
+    return modifier
 
 
 def kit(name: str) -> Any:

@@ -127,7 +127,7 @@ def set_modifier_input(modifier: Any, name: str, value: Any) -> None:
     else:
         numbers = {name: number for number, name in _menu(modifier, identifier).items()}
         modifier[identifier] = numbers[value] if numbers else value
-    modifier.id_data.update_tag()
+    modifier.id_data.update_tag(refresh={"DATA"})
     if value is None or isinstance(value, bpy.types.ID):
         # This makes Blender rebuild the modifier's dependencies.
         modifier.show_viewport = modifier.show_viewport

@@ -26,7 +26,7 @@ _FARTHEST = 1e9
 _STILL = 0.05
 
 
-class Change(NamedTuple):
+class PlantChange(NamedTuple):
     """New (n, 4, 4) world matrices for some plants, a new object or collection, or both."""
 
     plants: Plants
@@ -43,7 +43,7 @@ class Addition(NamedTuple):
     matrices: Floats
 
 
-def change(wanted: Sequence[Change]) -> None:
+def change(wanted: Sequence[PlantChange]) -> None:
     every, ground = [records.opened(each.plants.scatter) for each in wanted], Ground()
     for edits, (plants, matrices, source) in zip(every, wanted, strict=True):
         names, is_wrapped = species.looks_of(plants)
@@ -92,6 +92,7 @@ def add(additions: Sequence[Addition]) -> list[Ints]:
 
 def append(edits: Edits, addition: Addition, ground: Ground) -> Ints:
     """Appends rows for placed plants, and returns their codes."""
+    edits.check_room(len(addition.matrices))
     matrices = _checked(addition.matrices)
     rows = records.standing_at(edits, matrices)
     rows["matrix"], rows["is_placed"], rows["order"] = (
@@ -166,13 +167,14 @@ def ungroup(chosen: Sequence[Plants]) -> None:
             )
         if plants.levels.max() >= MAX_LEVELS:
             raise TussockError(f'"{name}" can be ungrouped only {MAX_LEVELS} deep. Use Make Real.')
-        if not species.are_groups(plants).all():
+        if not species.group_depths(plants).all():
             raise TussockError(f'That instance of "{name}" has no instances inside it to ungroup.')
     every = [records.opened(plants.scatter) for plants in chosen]
     ground = Ground()
     for edits, plants in zip(every, chosen, strict=True):
         indices = records.rows_of(edits, plants, ground)
         edits.rows["ungroups"][indices] = plants.levels + 1
+        edits.rows["depth"][indices] = species.group_depths(plants)
         edits.rows["from"]["ground"][indices] = NO_GROUND
     stack.store(every)
 

@@ -37,7 +37,7 @@ def swap_standing(chosen: Sequence[Plants], source: Any) -> None:
             old = species.object_of(plants.only(indices[:1]))
             matrices[indices] = moves.restanced(matrices[indices], old, source)
         is_same = np.allclose(matrices, plants.matrices, rtol=1e-6, atol=1e-9)
-        wanted.append(changes.Change(plants, None if is_same else matrices, source))
+        wanted.append(changes.PlantChange(plants, None if is_same else matrices, source))
     changes.change(wanted)
 
 

@@ -52,8 +52,9 @@ def remove(
         count += int((~edits.rows["is_removed"][own]).sum())
         edits.rows["is_removed"][own] = True
     in_renders = _remove_in_renders(chosen, every, indices, again) if again else 0
-    for uid, edits in every.items() if is_final else ():
-        edits.rows = np.delete(edits.rows, indices[uid][edits.rows["is_placed"][indices[uid]]])
+    if is_final:
+        for uid, edits in every.items():
+            edits.rows = np.delete(edits.rows, indices[uid][edits.rows["is_placed"][indices[uid]]])
 
     def verify() -> None:
         for plants in chosen:

@@ -101,11 +101,13 @@ def name_of_each(plants: Plants) -> list[str]:
     return [found.names[index] for index in found.indices[firsts].tolist()]
 
 
-def are_groups(plants: Plants) -> Bools:
-    """Returns whether each plant has several sub-instances."""
+def group_depths(plants: Plants) -> Ints:
+    """Returns how many levels down each plant has several members, or 0 if it is one piece."""
     record, rows, firsts = _rows_of(plants)
-    starts, sizes = plants_in(record, rows)
-    return np.asarray(sizes[starts.searchsorted(firsts)] > 1)
+    (starts, sizes), paths = plants_in(record, rows), record.keys[rows, PATH]
+    is_shared = np.minimum.reduceat(paths, starts) == np.maximum.reduceat(paths, starts)
+    depths = (is_shared.cumprod(axis=1).sum(axis=1) + 1) * (sizes > 1)
+    return np.asarray(depths[starts.searchsorted(firsts)])
 
 
 def object_of(plants: Plants) -> Any:

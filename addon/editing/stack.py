@@ -100,13 +100,16 @@ class Edits:
             for kind in (OBJECT, COLLECTION, GROUND)
         }
 
-    def append(self, rows: Rows) -> Ints:
-        """Returns the indices of the new rows."""
-        if len(self.rows) + len(rows) > MAX_EDITS:
+    def check_room(self, count: int) -> None:
+        if len(self.rows) + count > MAX_EDITS:
             raise TussockError(
                 f'"{self.scatter.name}" would have over {MAX_EDITS:,} edits. Use Keep Clear to '
                 "remove many plants, or another scatter to place more."
             )
+
+    def append(self, rows: Rows) -> Ints:
+        """Returns the indices of the new rows."""
+        self.check_room(len(rows))
         self.rows = np.concatenate([self.rows, rows])
         return np.arange(len(self.rows) - len(rows), len(self.rows))
 

@@ -74,12 +74,14 @@ def warnings(scene: Any, objects: Collection[Any], detail: str) -> dict[Any, str
         if later := edit_order.later_scattering(obj):
             found[obj] = f'"{obj.name}" {misses_later(later)}'
         elif count := int(report(obj, detail).is_lost.sum()):
+            edits = "1 lost edit" if count == 1 else f"{count:,} lost edits"
             found[obj] = (
-                f'"{obj.name}" has {count:,} lost edit{"s" * (count != 1)}, whose plants or '
-                "sources are gone. The Plants panel lists them, unless only a render has other "
-                "plants: then give the ground the same subdivision in the viewport and in renders."
+                f'"{obj.name}" has {edits}, whose plants or sources are gone. The Plants panel '
+                "lists them, unless only a render has other plants: then give the ground the same "
+                "subdivision in the viewport and in renders."
             )
-    for obj in _renumbered_removals(scene, objects) if detail == "render" else ():
+    renumbered = _renumbered_removals(scene, objects) if detail == "render" else set()
+    for obj in renumbered:
         found[obj] = (
             f'"{obj.name}" numbers its instances differently in renders and exports, so the '
             "removed ones come back there. Clear them again with Keep Clear."

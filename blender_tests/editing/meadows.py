@@ -10,7 +10,6 @@ import bmesh
 import bpy
 import numpy as np
 from bl_ext.user_default.tussock import api
-from bl_ext.user_default.tussock.blender import compat
 from bl_ext.user_default.tussock.picking.marquee import outlines
 from mathutils import Euler, Matrix
 from mathutils.bvhtree import BVHTree
@@ -38,21 +37,9 @@ def sources(*names):
 
 def meadow(*species, density=1):
     """Returns a hilly ground, 10 wide, with each species on the same random points."""
-    ground = scenery.terrain("Ground", 8, 10, slopes)
+    ground = scenery.terrain("Ground", 7, 10, slopes)
     scenery.scatter_over(ground, density, *sources(*species or ["Grass"]))
     return ground
-
-
-def stock_scatter(ground, **inputs):
-    """Adds Blender's own Scatter on Surface, which came with 5.0."""
-    assets = Path(bpy.utils.system_resource("DATAFILES")).rglob("geometry_nodes_essentials.blend")
-    with bpy.data.libraries.load(str(next(assets)), link=True) as (_, linked):
-        linked.node_groups = ["Scatter on Surface"]
-    modifier = ground.modifiers.new("Scatter on Surface", "NODES")
-    modifier.node_group = linked.node_groups[0]
-    for name, value in inputs.items():
-        compat.set_modifier_input(modifier, name, value)
-    return modifier
 
 
 def setting(ground, name):
@@ -174,3 +161,13 @@ def delete_faces(ground):
 
 def reseed(ground):
     setting(ground, "Seed").default_value += 7
+
+
+def edited_meadow():
+    ground, (oak,) = meadow("Grass", "Fern"), sources("Oak")
+    carry(ground, *nearest((0, 0), "Grass")[::-1], (3, 3))
+    api.swap_instances(nearest((-3, 3), "Fern")[1], oak)
+    api.remove_instances(nearest((3, -3))[1])
+    api.add_instances(ground, oak, standing(ground, [(1, 1), (2, 2)]))
+    api.keep_clear(ground, [(-6, -6), (-2, -6), (-2, 0), (-6, 0)])
+    return ground

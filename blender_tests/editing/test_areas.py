@@ -81,7 +81,8 @@ def test_any_curve_clears_its_width(seed):
     for road.location.x in 0, 1.5:
         every, is_shown = survey(ground)
         shares = distances_to(every - np.array(road.location), points) / (width / 2)
-        assert is_shown[shares > 1.01].all() and not is_shown[shares < 0.98].any()
+        assert is_shown[shares > 1.01].all()
+        assert not is_shown[shares < 0.98].any()
 
 
 @pytest.mark.parametrize("scale", [(1, 2, 1), (-1, 2, 1)])
@@ -94,7 +95,8 @@ def test_a_solid_clears_its_volume_and_margin(picker, scale):
     every, is_shown = survey(ground)
     local = (every - np.array(hut.location)) @ np.array(hut.rotation_euler.to_matrix())
     gaps = np.linalg.norm((np.abs(local) - np.abs(scale)).clip(0), axis=1)
-    assert is_shown[gaps > 0.201].all() and not is_shown[gaps < 0.199].any()
+    assert is_shown[gaps > 0.201].all()
+    assert not is_shown[gaps < 0.199].any()
     assert (gaps < 0.2).sum() > 50
 
 
@@ -148,7 +150,7 @@ def test_an_area_is_no_part_of_the_level(world, picker, tmp_path):
     area = api.keep_clear(ground, [(20, 20), (30, 20), (30, 30)])
     api.transform_instances(nearest((0, 0))[1], Matrix.Translation((0.1, 0, 0)))
     after = api.export_level(tmp_path / "b.glb")
-    assert (after.shapes, after.warnings, world.check()) == (before.shapes, [], [])
+    assert (after.shapes, after.notes, world.check()) == (before.shapes, [], [])
     assert Gltf(tmp_path / "b.glb").named.keys() == Gltf(tmp_path / "a.glb").named.keys()
     assert areas.of(ground) == [area]
 

@@ -38,7 +38,8 @@ def test_a_removal_never_takes_a_plant_that_stands_elsewhere(picker, change):
     every = unedited(ground)[1][:, :3, 3]
     missing = every[distances(every, roots()) > 0]
     lost = api.lost_edits(ground)
-    assert len(missing) + len(lost) == len(removed) and lost.is_removal.all()
+    assert len(missing) + len(lost) == len(removed)
+    assert lost.is_removal.all()
     assert (distances(missing, removed) < 0.002).all()
     assert (distances(lost.matrices[:, :3, 3], removed) < 0.002).all()
     if change in {meadows.sculpt, meadows.extend}:
@@ -145,9 +146,9 @@ def test_the_plants_of_a_deleted_source_are_reported(picker):
 def test_an_export_says_that_edits_are_lost(picker, tmp_path):
     ground = meadow()
     api.remove_instances(nearest((0, 0))[1])
-    assert api.export_level(tmp_path / "a.glb").warnings == []
+    assert api.export_level(tmp_path / "a.glb").notes == []
     meadows.reseed(ground)
-    (warning,) = api.export_level(tmp_path / "a.glb").warnings
+    (warning,) = api.export_level(tmp_path / "a.glb").notes
     assert warning.startswith('"Ground" has 1 lost edit,')
 
 
@@ -160,24 +161,23 @@ def test_stacked_scatters_with_one_seed_are_edited_apart(picker):
     api.remove_instances(nearest((-3, -3), "Grass")[1])
     api.keep_clear(ground, [(2, -6), (6, -6), (6, 0), (2, 0)])
     before = shown()
-    assert plant_at(root, "Grass") and not plant_at(root, "Fern")
+    assert plant_at(root, "Grass")
+    assert not plant_at(root, "Fern")
     # A layer that is added later still goes ahead of the edits.
-    scenery.scatter_over(ground, 3, reed)
-    ground.modifiers[2].node_group.nodes["Distribute Points on Faces"].inputs[
-        "Seed"
-    ].default_value = 9
+    scenery.scatter_over(ground, 3, reed).node.inputs["Seed"].default_value = 9
     names, matrices = shown()
     assert_same((names[names != "Reed"], matrices[names != "Reed"]), before)
     x, y, _ = roots("Reed").T
-    assert len(x) > 100 and not ((x > 2) & (y < 0)).any()
+    assert len(x) > 100
+    assert not ((x > 2) & (y < 0)).any()
 
 
 @pytest.mark.skipif(bpy.app.version < (5, 0), reason="Scatter on Surface came with 5.0")
 def test_blenders_own_scatters_are_edited_when_stacked(picker):
     ground = scenery.terrain("Ground", 8, 10, meadows.slopes)
     grass, fern, oak = meadows.sources("Grass", "Fern", "Oak")
-    first = meadows.stock_scatter(ground, Object=grass, Density=2.0)
-    meadows.stock_scatter(ground, Object=fern, Density=1.0)
+    first = scenery.scatter_on_surface(ground, Object=grass, Density=2.0)
+    scenery.scatter_on_surface(ground, Object=fern, Density=1.0)
     counts = len(roots("Grass")), len(roots("Fern"))
     root, plant = nearest((1, 1), "Fern")
     meadows.carry(ground, plant, root, (-2, -2))

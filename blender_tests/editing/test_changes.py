@@ -127,7 +127,8 @@ def test_an_edited_plant_bends_from_its_new_root(picker, is_foliage_first):
     plants.play(3)
     leans = {tuple(m[:2, 3].round()): m[0, 2] for m in readings.matrices(row)}
     assert leans[0, 9] == pytest.approx(0, abs=1e-6)
-    assert leans[20, 0] == pytest.approx(leans[20, 5], abs=1e-4) and leans[20, 0] > 0.1
+    assert leans[20, 0] == pytest.approx(leans[20, 5], abs=1e-4)
+    assert leans[20, 0] > 0.1
     assert leans[20, -5] == pytest.approx(leans[20, 5], abs=1e-4)
     # The bend is no part of a further edit.
     api.transform_instances(first, AWAY.inverted())
@@ -151,18 +152,8 @@ def test_a_placed_plant_has_the_attributes_of_its_neighbours(picker):
     assert found == {-5: 0.25, -4: 0.25, 4: 0.75, 5: 0.75, 6: 0.75}
 
 
-def edited_meadow():
-    ground, (oak,) = meadow("Grass", "Fern"), meadows.sources("Oak")
-    meadows.carry(ground, *nearest((0, 0), "Grass")[::-1], (3, 3))
-    api.swap_instances(nearest((-3, 3), "Fern")[1], oak)
-    api.remove_instances(nearest((3, -3))[1])
-    api.add_instances(ground, oak, meadows.standing(ground, [(1, 1), (2, 2)]))
-    api.keep_clear(ground, [(-6, -6), (-2, -6), (-2, 0), (-6, 0)])
-    return ground
-
-
 def test_edits_render_and_open_without_tussock(picker, tmp_path):
-    edited_meadow()
+    meadows.edited_meadow()
     wanted, path = shown(), str(tmp_path / "level.blend")
     rendered = render_truth.instances()
     assert_same((["a"] * len(rendered), rendered), (["a"] * len(wanted[1]), wanted[1]))
@@ -172,7 +163,7 @@ def test_edits_render_and_open_without_tussock(picker, tmp_path):
 
 
 def test_an_appended_scatter_brings_its_edits_and_a_linked_one_says_what_to_do(picker, tmp_path):
-    edited_meadow()
+    meadows.edited_meadow()
     wanted, path = shown(), str(tmp_path / "level.blend")
     bpy.ops.wm.save_as_mainfile(filepath=path, copy=True)
     for is_linked in True, False:
@@ -182,14 +173,14 @@ def test_an_appended_scatter_brings_its_edits_and_a_linked_one_says_what_to_do(p
         bpy.context.scene.collection.objects.link(loaded.objects[0])
         assert_same(shown(), wanted)
         if is_linked:
-            with pytest.raises(api.TussockError, match="linked from another file.*append it"):
+            with pytest.raises(api.TussockError, match=r"linked from another file.*append it"):
                 api.transform_instances(nearest((0, 0))[1], AWAY)
     api.transform_instances(nearest((2, 2), "Oak")[1], AWAY)
     assert roots("Oak")[:, 0].max() == pytest.approx(22)
 
 
 def test_a_copy_of_a_scatter_has_its_own_edits(picker):
-    ground = edited_meadow()
+    ground = meadows.edited_meadow()
     names, matrices = shown()
     bpy.context.scene.collection.objects.link(copy := ground.copy())
     copy.location.y = 15
@@ -243,7 +234,7 @@ def test_too_many_edits_are_refused(picker):
 
 
 def test_edits_from_a_newer_release_are_left_alone(picker):
-    edited_meadow()
+    meadows.edited_meadow()
     bpy.data.meshes["Ground Edits"]["tussock_version"] = 2
     before = snapshots.take()
     with pytest.raises(api.TussockError, match="newer Tussock"):

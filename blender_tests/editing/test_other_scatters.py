@@ -8,7 +8,8 @@ from mathutils import Matrix
 
 from blender_tests import render_truth, snapshots
 from blender_tests.editing import meadows
-from blender_tests.editing.meadows import assert_same, plant_at, roots, shown
+from blender_tests.editing.meadows import plant_at, roots, shown
+from blender_tests.export import gardens
 from blender_tests.foliage import readings
 from blender_tests.released.test_promises import open_the_level
 from tools import plants, scenery
@@ -22,18 +23,36 @@ def test_a_plant_inside_a_clump_is_edited_once_that_is_ungrouped(picker):
     clump = scenery.scatter_at("Clump", [(x, 0, 0) for x in (-0.5, 0, 0.5)], flower, kit)
     bed = scenery.scatter_at("Bed", [(0, y, 0) for y in (0, 2)], clump, kit)
     garden = scenery.scatter_at("Garden", [(x, 0, 0) for x in (0, 10)], bed)
-    before = shown()
+    before = sorted(roots("Flower").tolist())
     for _ in range(2):
         api.ungroup_instances(plant_at((10.5, 2, 0)))
-        assert_same(shown(), before)
+        assert sorted(roots("Flower").tolist()) == before
     api.transform_instances(plant_at((10.5, 2, 0)), UP)
     api.swap_instances(plant_at((10, 2, 0)), oak)
     api.remove_instances(plant_at((9.5, 2, 0)))
     for _ in range(2):
         assert roots()[roots()[:, 2] > 0].tolist() == [[10.5, 2, 5]]
         assert roots("Oak").tolist() == [[10, 2, 0]]
-        assert (roots()[:, 0] > 5).sum() == 5 and len(api.lost_edits(garden)) == 0
+        assert (roots("Flower")[:, 0] > 5).sum() == 4
+        assert len(api.lost_edits(garden)) == 0
         meadows.remesh(garden, lambda m: [m.verts.remove(v) for v in m.verts[:] if v.co.x < 5])
+
+
+def test_an_ungrouped_trees_own_mesh_is_a_plant_beside_its_leaves(picker):
+    leaf, trunk = meadows.sources("Leaf", "Trunk")
+    trunk.data.transform(Matrix.Scale(20, 4))
+    tree, geometry, result = scenery.node_modifier(trunk)
+    inputs = {"Points": geometry, "Instance": scenery.reference(tree, leaf)}
+    leaves = scenery.node(tree, "GeometryNodeInstanceOnPoints", inputs)
+    scenery.feed(result, scenery.join(tree, geometry, leaves))
+    ground = scenery.terrain("Ground", 8, 10, meadows.slopes)
+    scenery.scatter_over(ground, 0.05, trunk)
+    before, root = render_truth.triangles().mean(axis=1), roots("Trunk")[0]
+    api.ungroup_instances(plant_at(root))
+    gardens.places_among(render_truth.triangles().mean(axis=1), before)
+    assert len(readings.evaluated(ground).data.vertices) == 81
+    api.transform_instances(plant_at(root), UP)
+    assert np.allclose(roots()[roots()[:, 2] > 3], [root + np.array([0, 0, 5])])
 
 
 def emitter(source):
@@ -68,7 +87,7 @@ def test_converting_keeps_every_plant_of_a_render_in_place(picker, kind):
 def test_converted_plants_take_edits_foliage_and_follow_the_ground(picker):
     ground = emitter(reed := plants.blades("Reed", [(0, 0, 0)]))
     reed.hide_set(True)
-    with pytest.raises(api.TussockError, match="particles. Use Convert to Scatter"):
+    with pytest.raises(api.TussockError, match=r"particles\. Use Convert to Scatter"):
         api.transform_instances(meadows.every_plant(), UP)
     scatter = api.convert_to_scatter(ground)
     api.remove_instances(meadows.every_plant()[:10])

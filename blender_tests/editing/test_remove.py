@@ -1,11 +1,7 @@
-import subprocess
-import sys
-
 import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
-from bl_ext.user_default.tussock.editing import remove
 from bl_ext.user_default.tussock.picking.marquee import outlines
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -144,7 +140,7 @@ def test_the_modifier_stays_last(picker):
     bpy.context.view_layer.objects.active = ground
     bpy.ops.object.modifier_add(type="TRIANGULATE")
     ground.modifiers.new("Later", "NODES")
-    assert ground.modifiers[-1].name == "Tussock Removal"
+    assert ground.modifiers[-1].name == "Tussock Edits"
 
 
 def test_a_copy_of_a_scatter_has_its_own_list(picker):
@@ -158,23 +154,13 @@ def test_a_copy_of_a_scatter_has_its_own_list(picker):
     assert len(api.removed_instances(copy)) == 5
 
 
-@pytest.mark.skipif(bool(bpy.app.binary_path), reason="starts the bpy module in a new process")
-def test_a_saved_file_keeps_its_removals_without_tussock(picker, tmp_path):
+def test_a_saved_file_keeps_its_removals(picker, tmp_path):
     meadow("Grass", "Fern")
     left, total = instances(picker, LEFT), len(shown())
     api.remove_instances(left)
     path = str(tmp_path / "level.blend")
     bpy.data.orphans_purge(do_recursive=True)
     bpy.ops.wm.save_as_mainfile(filepath=path)
-    script = (
-        "import bpy, sys; bpy.ops.wm.open_mainfile(filepath=sys.argv[1], use_scripts=False);"
-        "assert not any('tussock' in name for name in sys.modules);"
-        "graph = bpy.context.evaluated_depsgraph_get();"
-        "print('count', sum(each.is_instance for each in graph.object_instances), flush=True)"
-    )
-    environment = {"BLENDER_USER_RESOURCES": str(tmp_path)}
-    output = subprocess.check_output([sys.executable, "-c", script, path], env=environment)
-    assert f"count {total - len(left)}".encode() in output
     bpy.ops.wm.open_mainfile(filepath=path, load_ui=False)
     assert api.restore_instances(bpy.data.objects["Ground"]) == len(left)
     assert len(shown()) == total
@@ -213,23 +199,16 @@ def test_a_removal_that_does_not_take_effect_is_undone(picker):
 def test_the_list_is_stored_as_the_manual_says(picker):
     ground, _ = meadow("Grass", "Fern")
     first, second = sorted(set(instances(picker).id.tolist()))[:2]
-    wanted = {(first, 1), (second, 0)}
+    wanted, before = [(first, 1), (second, 0)], shown()
     api.remove_instances([i for i in instances(picker) if (i.id, i.occurrence) in wanted])
-    mesh, group = bpy.data.meshes["Ground Removed"], ground.modifiers[-1].node_group
-    assert [each.value for each in mesh.attributes["instance_id"].data] == [first, first, second]
-    assert [each.value for each in mesh.attributes["removed"].data] == [False, True, True]
-    assert (mesh["tussock_role"], mesh["tussock_version"], mesh["count"]) == ("removal list", 1, 2)
-    assert (group["tussock_role"], group["tussock_version"]) == ("removal", 1)
-
-
-def test_a_list_from_a_newer_release_is_left_alone(picker):
-    ground, _ = meadow()
-    api.remove_instances(instances(picker)[0])
-    bpy.data.meshes["Ground Removed"]["tussock_version"] = 2
-    ground.update_tag()
-    with pytest.raises(api.TussockError, match="newer Tussock"):
-        api.remove_instances(instances(picker)[0])
-    assert remove.SPEC.modifier_of(ground)
+    mesh, group = bpy.data.meshes["Ground Edits"], ground.modifiers[-1].node_group
+    names = "plant_id", "occurrence", "is_removed", "base"
+    ids, occurrences, flags, matrices = ([e.value for e in mesh.attributes[n].data] for n in names)
+    assert (list(zip(ids, occurrences, strict=True)), flags) == (wanted, [True, True])
+    gone = {plant[1:] for plant in set(before) - set(shown())}
+    assert {tuple(round(v, 4) for v in each.translation) for each in matrices} == gone
+    assert (mesh["tussock_role"], mesh["tussock_version"], mesh["removed"]) == ("edit list", 1, 2)
+    assert (group["tussock_role"], group["tussock_version"]) == ("edits", 1)
 
 
 @pytest.mark.parametrize(

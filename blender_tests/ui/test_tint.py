@@ -22,7 +22,7 @@ def test_a_tint_covers_the_leaves_or_else_marks_each_plant(picker, monkeypatch, 
     if not fits_budget:
         monkeypatch.setattr(tint, "_MAX_MESH", 0)
     query = Query(QueryOptions())
-    drawn = tint.Tint(query, query.index.placements.rows_of([scatter.session_uid]))
+    drawn = tint.Tint.of_rows(query, query.index.placements.rows_of([scatter.session_uid]))
     target = gpu.types.GPUFrameBuffer(
         color_slots=[texture := resources.blank((SIZE, SIZE), "RGBA8")]
     )

@@ -6,7 +6,6 @@ from pathlib import Path
 import bpy
 import numpy as np
 from bl_ext.user_default.tussock import api
-from bl_ext.user_default.tussock.blender import compat
 from bl_ext.user_default.tussock.ui.instances import highlight
 
 from blender_tests import render_truth
@@ -35,13 +34,7 @@ def scatter(ground, source):
             node(tree, "GeometryNodeDeleteGeometry", {0: target.links[0].from_socket, 1: both}),
         )
         return
-    assets = Path(bpy.utils.system_resource("DATAFILES")).rglob("geometry_nodes_essentials.blend")
-    with bpy.data.libraries.load(str(next(assets)), link=True) as (_, linked):
-        linked.node_groups = ["Scatter on Surface"]
-    modifier = ground.modifiers.new("Scatter on Surface", "NODES")
-    modifier.node_group = linked.node_groups[0]
-    for name, value in {"Object": source, "Density": 12.0, "Viewport Visibility": 0.2}.items():
-        compat.set_modifier_input(modifier, name, value)
+    scenery.scatter_on_surface(ground, Object=source, Density=12.0, **{"Viewport Visibility": 0.2})
 
 
 def test_it_is_picked_cleared_blown_and_exported_whole(ui):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import bpy
 
 from ..lookup import uid_of
+from . import shipped
 from .tree import Node, Tree, Value
 
 ROLE, VERSION = "tussock_role", "tussock_version"
@@ -43,14 +44,27 @@ class NodeGroupRole:
 
 @dataclass(frozen=True)
 class NodeGroupSpec(NodeGroupRole):
-    """A role, with the function that builds its groups."""
+    """A role, with the function that builds its groups.
+
+    A large group that objects share `is_shipped`: it comes ready-made.
+    """
 
     name: str
     build: Callable[[Tree], None]
+    is_shipped: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.role} {self.version}"
 
     def shared(self) -> Any:
-        """Returns the file's local group of this role and version, building it if needed."""
-        return next(filter(self.is_current, bpy.data.node_groups), None) or self.new()
+        """Returns the file's local group of this role and version, making it if needed."""
+        if self.is_shipped:
+            bring([self])
+        return self.existing() or self.new()
+
+    def existing(self) -> Any:
+        return next(filter(self.is_current, bpy.data.node_groups), None)
 
     def new(self) -> Any:
         groups: Any = bpy.data.node_groups
@@ -75,6 +89,21 @@ class NodeGroupSpec(NodeGroupRole):
     def use(self, tree: Tree, inputs: Mapping[str, Value]) -> Node:
         """Adds a node for the shared group to `tree`."""
         return tree.node("Group", inputs, node_tree=self.shared())
+
+
+def bring(specs: Iterable[NodeGroupSpec]) -> None:
+    """Appends the shipped groups that the file lacks, in one go."""
+    if not (keys := {spec.key for spec in specs if not spec.existing()}):
+        return
+    appended = shipped.append(keys)
+    older = [group for group in bpy.data.node_groups if group not in appended]
+    for group in appended:
+        role = NodeGroupRole(group[ROLE], group[VERSION])
+        if known := next(filter(role.is_current, older), None):
+            group.user_remap(known)
+            bpy.data.node_groups.remove(group)
+        else:
+            group.name = group.pop(shipped.NAME)
 
 
 def version_of(group: Any) -> int:

@@ -36,7 +36,7 @@ def _build_filter(tree: Tree) -> None:
 def _build_lookup(tree: Tree) -> None:
     """Gives each row the index of the plant that has its key and rank, or -1.
 
-    There is none unless as many plants share the key as the row expects.
+    There is none if fewer plants share the key than the row expects, as its own may have gone.
     """
     plants, rows = tree.input("Plants", "Geometry"), tree.input("Rows", "Geometry")
     plant_key, key, rank, expected = (
@@ -56,7 +56,7 @@ def _build_lookup(tree: Tree) -> None:
         first = leads * f.accumulate(tree, leads * sharing, 0, "Trailing")
         number = f.accumulate(tree, first, both["key"])
         number += f.switch(is_plant, own_rank, f.sample(rows, rank, row))
-        is_valid = sharing.equals(f.sample(rows, expected, row))
+        is_valid = sharing >= f.sample(rows, expected, row)
         is_valid &= f.sample(rows, rank, row) < sharing
         both["plant"] = f.accumulate(tree, is_plant * (index + 1.0), number) * is_valid - 1.0
     tree.output("Plant", "Int", both.at("plant", index + count))

@@ -126,4 +126,6 @@ def _instanced(points: Socket, rows: PointTable, sources: dict[str, list[Socket]
     return f.join(*made)
 
 
-SPEC = NodeGroupSpec(edit_list.GROUP.role, edit_list.GROUP.version, "Tussock Edits", _build)
+SPEC = NodeGroupSpec(
+    edit_list.GROUP.role, edit_list.GROUP.version, "Tussock Edits", _build, is_shipped=True
+)

@@ -26,7 +26,7 @@ from ..settings import SETTINGS
 from . import file, playback, sampling
 from .file import Sheet
 from .grid import Grid
-from .sampling import Plants, Sampler
+from .sampling import SampledPlants, Sampler
 
 MAX_TEXELS = 2**30
 
@@ -105,7 +105,7 @@ def steps(obj: Any, path: Any, options: BakeOptions) -> Generator[float, None, F
 
 
 def _sample(
-    obj: Any, plants: Plants, grid: Grid, frames: range, spool: IO[bytes]
+    obj: Any, plants: SampledPlants, grid: Grid, frames: range, spool: IO[bytes]
 ) -> Generator[float, None, tuple[float, float]]:
     """Writes raw forces to `spool`, and returns the strongest force and the largest error.
 

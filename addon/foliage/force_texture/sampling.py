@@ -23,7 +23,7 @@ _MAX_BEND_SHARE = 0.95
 _STRONGEST = 1e15
 
 
-class Plants(NamedTuple):
+class SampledPlants(NamedTuple):
     """The roots (n, 3) in the world, and the median plant's measures."""
 
     roots: Floats
@@ -32,7 +32,7 @@ class Plants(NamedTuple):
     give: float
 
 
-def read_plants(obj: Any) -> Plants:
+def read_plants(obj: Any) -> SampledPlants:
     with TemporaryEdits() as changes:
         # The game has the plants that a thinned viewport leaves out.
         render_detail.apply(changes, bpy.context.scene, [obj])
@@ -42,7 +42,7 @@ def read_plants(obj: Any) -> Plants:
             raise TussockError(f'"{obj.name}" has no plants that can bend. Add some first.')
         measures = (readback.column(mesh, name)[is_free] for name in ("height", "girth", "give"))
         roots = readback.column(mesh, "position")[is_free].astype(np.float64)
-        return Plants(roots, *(float(np.median(each)) for each in measures))
+        return SampledPlants(roots, *(float(np.median(each)) for each in measures))
 
 
 class Sampler:

@@ -43,7 +43,8 @@ FOOTING = np.dtype(
 )
 ROW = np.dtype(
     [(name, "i4") for name in ("plant_id", "occurrence", "namesakes", "twin", "twins", "detail")]
-    + [(name, "i4") for name in ("source", "first_source", "species", "order", "ungroups")]
+    + [(name, "i4") for name in ("source", "first_source", "species", "order")]
+    + [(name, "i4") for name in ("ungroups", "depth")]
     + [(name, "?") for name in ("is_placed", "is_removed", "is_moved", "is_wrapped")]
     + [("tolerance", "f4"), ("reach", "f4"), ("base", *_MATRIX), ("matrix", *_MATRIX)]
     + [("from", FOOTING), ("to", FOOTING)]
@@ -93,8 +94,8 @@ def read(obj: Any, *names: str) -> Rows:
     storage = modifier and storage_object_of(modifier)
     count = len(storage.data.vertices) if storage else 0
     rows = np.zeros(count, [(name, ROW[name]) for name in names] if names else ROW)
-    for name, data_type, values in _columns(rows) if count else ():
-        attribute = storage.data.attributes.get(name)
+    for name, data_type, values in _columns(rows):
+        attribute = count and storage.data.attributes.get(name)
         if attribute and (attribute.data_type, attribute.domain) == (data_type, "POINT"):
             values[:] = mesh_arrays.values(attribute).reshape(values.shape)
     return rows

@@ -17,7 +17,7 @@ _STEP = 6.0
 _MAX_CORNERS = 2000
 
 
-class Outline(NamedTuple):
+class DrawnOutline(NamedTuple):
     """A marquee's (n, 2) pixels. With a `radius`, they are the path of a circle.
 
     `scatters` has the uids of those that it took plants from, and `roots` the (3,) middle of those
@@ -57,10 +57,10 @@ class Outline(NamedTuple):
         return points, np.broadcast_to(self.radius * sizes, len(points))
 
 
-outlines: list[Outline] = []
+outlines: list[DrawnOutline] = []
 
 
-def note(mode: str, outline: Outline | None) -> None:
+def note(mode: str, outline: DrawnOutline | None) -> None:
     """Records a marquee. Only those that set or extend the highlight can become an area."""
     if mode != "ADD":
         outlines.clear()

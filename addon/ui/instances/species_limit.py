@@ -82,7 +82,7 @@ class TUSSOCK_OT_limit_species(InObjectMode):
 
     def act(self, context: Any) -> object:
         names.symmetric_difference_update({self.name} if self.name else set(names))
-        for area in context.screen.areas if context.screen else ():
+        for area in (a for window in context.window_manager.windows for a in window.screen.areas):
             area.tag_redraw()
         return True
 

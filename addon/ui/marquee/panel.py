@@ -15,6 +15,7 @@ from . import cone_operator, tools
 
 class TUSSOCK_PT_marquee(Sidebar):
     bl_label = "Marquee"
+    bl_order = 1
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:

@@ -21,7 +21,7 @@ from ...scene.index import registry
 from ...scene.instances.ids import followed
 from ..drawing import Color, OverlayBatch
 from ..instances import highlight, species_limit
-from ..instances.last_outlines import Outline
+from ..instances.last_outlines import DrawnOutline
 from ..operator_base import amount
 from ..preferences import pick_settings, selecting_options, surface_options
 from ..select_modes import combined
@@ -41,7 +41,7 @@ class PendingSelection(Protocol):
 
     def preview(self) -> Callable[[Color], None]: ...
 
-    def outline(self, gesture: Gesture) -> Outline | None:
+    def outline(self, gesture: Gesture) -> DrawnOutline | None:
         """Returns the gesture with the plants that it took, or None if it took none."""
 
     def apply(self, context: Any, mode: str) -> bool:
@@ -160,7 +160,7 @@ class _PendingObjects:
             ]
         return Tint.of_rows(query, np.concatenate(rows)).draw
 
-    def outline(self, gesture: Gesture) -> Outline | None:
+    def outline(self, gesture: Gesture) -> DrawnOutline | None:
         rows = _of_scatters(self._current()) if self._targets != "OBJECTS" else {}
         if not rows:
             return None
@@ -169,7 +169,9 @@ class _PendingObjects:
         roots = placements.matrices[np.concatenate(some), :, 3]
         pixels, radius = gesture.covered()
         reach = float(np.linalg.norm(np.ptp(roots, axis=0)))
-        return Outline(self._marquee.view, pixels, radius, list(rows), roots.mean(axis=0), reach)
+        return DrawnOutline(
+            self._marquee.view, pixels, radius, list(rows), roots.mean(axis=0), reach
+        )
 
     def apply(self, context: Any, mode: str) -> bool:
         again = partial(_take_all, self._marquee.without_caches(), self._outlines)

@@ -26,6 +26,7 @@ class _UnderPick(Sidebar):
 
 class TUSSOCK_PT_pick(Sidebar):
     bl_label = "Pick"
+    bl_order = 1
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:

@@ -10,7 +10,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 from ...blender import lookup
 from ...core.errors import TussockError
 from ...editing import changes, copies, moves, particles
-from ...editing.changes import Change
+from ...editing.changes import PlantChange
 from ...editing.ground import Ground
 from ..instances import highlight
 from ..instances.operators import OnScatters
@@ -110,7 +110,7 @@ class TUSSOCK_OT_swap_instances(OnPlants):
         if self.stands_as_modelled:
             copies.swap_standing(chosen.get(context), source)
         else:
-            changes.change([Change(each, source=source) for each in chosen.get(context)])
+            changes.change([PlantChange(each, source=source) for each in chosen.get(context)])
         return True
 
     def _list_name(self) -> str:
@@ -135,7 +135,7 @@ class TUSSOCK_OT_randomize_instances(RandomLooks, OnPlants):
         for plants in chosen.get(context):
             sizes = self.smallest, self.largest
             looks = moves.random_looks(random, len(plants.codes), self.turn, self.tilt, sizes)
-            wanted.append(Change(plants, moves.about(plants.matrices, looks, None)))
+            wanted.append(PlantChange(plants, moves.about(plants.matrices, looks, None)))
         changes.change(wanted)
         return True
 
@@ -153,7 +153,9 @@ class TUSSOCK_OT_drop_instances(Seating, OnPlants):
             matrices, is_down = moves.dropped(
                 ground, plants.scatter, plants.matrices, self.align, self.sink
             )
-            wanted += [Change(plants.only(is_down), matrices[is_down])] if is_down.any() else []
+            wanted += (
+                [PlantChange(plants.only(is_down), matrices[is_down])] if is_down.any() else []
+            )
             missed += int((~is_down).sum())
         if not wanted:
             raise TussockError("There is no surface below or above the highlighted plants.")

@@ -152,8 +152,9 @@ def _draw() -> None:
         return
     with drawing.blended():
         for uid, scatter in lookup.objects.many(_found).items():
-            for batch, color, width in _found[uid].marks if scatter.visible_get() else ():
-                batch.draw(color, width)
+            if scatter.visible_get():
+                for batch, color, width in _found[uid].marks:
+                    batch.draw(color, width)
 
 
 def register() -> None:

@@ -47,7 +47,7 @@ def _write(part: int, value: Any) -> None:
             raise TussockError("Highlight one plant to type its numbers.")
         _read(context)
         values = (*_Shown.values[:part], tuple(value), *_Shown.values[part + 1 :])
-        changes.change([changes.Change(_Shown.plants[0], _matrix(values)[None])])
+        changes.change([changes.PlantChange(_Shown.plants[0], _matrix(values)[None])])
         _Shown.values, _Shown.error = values, ""
     except TussockError as error:
         # A property cannot report, so the panel shows the message.

@@ -17,6 +17,7 @@ from ..operator_base import amount
 from ..preferences import pick_settings
 from ..sidebar import MAX_SHOWN, Sidebar, more, paragraph
 from . import commands, lost, numbers
+from .brush import panel as brush_panel
 
 _EDITS = (
     (("move_instances", "Move"), ("rotate_instances", "Rotate"), ("scale_instances", "Scale")),
@@ -34,7 +35,6 @@ class _UnderPlants(Sidebar):
 
 class TUSSOCK_PT_instances(Sidebar):
     bl_label = "Plants"
-    bl_order = -1
 
     def draw(self, context: Any) -> None:
         layout, count = self.form(), highlight.count(context.scene)
@@ -52,6 +52,9 @@ class TUSSOCK_PT_instances(Sidebar):
             paragraph(layout.box(), context, reason)
         if commands.emitters(context):
             layout.operator("tussock.convert_to_scatter", icon="PARTICLES")
+        if brush_panel.is_shown(context):
+            brush_panel.draw(layout, context)
+            return
         if not count:
             paragraph(layout, context, "Pick or lasso some plants to edit them.")
             return
@@ -73,7 +76,8 @@ class TUSSOCK_PT_plant_numbers(_UnderPlants):
     @classmethod
     def poll(cls, context: Any) -> bool:
         operator: Any = bpy.ops
-        return highlight.count(context.scene) == 1 and operator.tussock.reset_instances.poll()
+        is_one = highlight.count(context.scene) == 1 and not brush_panel.is_shown(context)
+        return is_one and operator.tussock.reset_instances.poll()
 
     def draw(self, context: Any) -> None:
         numbers.draw(self.form(), context)

@@ -17,7 +17,7 @@ import pytest
 from bl_ext.user_default.tussock import api
 from bl_ext.user_default.tussock.blender import compat
 from bl_ext.user_default.tussock.foliage.nodes import VERSION
-from bl_ext.user_default.tussock.scene.instances.removal_list import GROUP
+from bl_ext.user_default.tussock.scene.instances.edit_list import GROUP
 from mathutils import Matrix
 
 from blender_tests import snapshots
@@ -120,7 +120,7 @@ def test_older_groups_play_and_export_as_they_did(folder, level):
 def test_update_rebuilds_foliage_and_keeps_inputs_keys_and_bakes(folder, level):
     now, report = reports(folder, level)
     groups = report["updated"]["groups"]
-    assert {version for role, version in groups if role != "removal"} == {VERSION + 1}
+    assert {version for role, version in groups if role.startswith("foliage")} == {VERSION + 1}
     assert_same_level(report["updated"], now)
     if level == "today":
         lawn = now["foliage"]["Lawn"]
@@ -128,19 +128,20 @@ def test_update_rebuilds_foliage_and_keeps_inputs_keys_and_bakes(folder, level):
 
 
 @pytest.mark.parametrize("level", LEVELS)
-def test_removing_one_more_instance_rebuilds_the_removal_group(folder, level):
+def test_removing_one_more_instance_rebuilds_the_groups_of_the_edits(folder, level):
     _, report = reports(folder, level)
     (removed, fewer), edited = report["removed more"], report["edited"]
     assert (edited["removed"], fewer) == (sorted([2, removed]), 1)
-    assert [version for role, version in edited["groups"] if role == "removal"] == [
+    assert {v for role, v in edited["groups"] if not role.startswith("foliage")} == {
         GROUP.version + 1
-    ]
+    }
 
 
 @pytest.mark.parametrize("level", LEVELS)
 def test_older_foliage_can_be_removed(folder, level):
-    left = list(reports(folder, level))[1]["without foliage"]
-    assert (left["foliage"], left["groups"], left["removed"]) == ({}, [["removal", 1]], [2])
+    now, report = reports(folder, level)
+    left, others = report["without foliage"], [g for g in now["groups"] if "foliage" not in g[0]]
+    assert (left["foliage"], left["groups"], left["removed"]) == ({}, others, [2])
 
 
 def test_newer_groups_play_but_are_refused_by_name_and_nothing_changes(folder, tmp_path):

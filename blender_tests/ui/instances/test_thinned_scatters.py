@@ -72,8 +72,12 @@ def test_a_click_removes_one_plant_and_forgets_an_earlier_marquee(view):
 
 
 @pytest.mark.parametrize("has_ids", [True, False])
-def test_ids_that_name_other_plants_in_a_render_are_reported(view, has_ids, capfd):
-    thinned(has_ids)
-    box((0, 0), (2000, 2000), "SET")
+def test_a_render_loses_the_same_plants_even_if_it_numbers_them_differently(view, has_ids):
+    ground = thinned(has_ids)
+    before, (x, _) = rendered_pixels(view), view.project((0, 0, 0))
+    box((0, 0), (int(x), 2000), "SET")
     tussock.remove_instances()
-    assert ("differently in renders" in capfd.readouterr().out) != has_ids
+    after = rendered_pixels(view)
+    assert (after[:, 0] > x - 2).all()
+    assert (after[:, 0] > x + 2).sum() == (before[:, 0] > x + 2).sum() > 50
+    assert len(api.lost_edits(ground)) == 0

@@ -194,6 +194,6 @@ class Scale(_OnReached):
             codes = encoded(keys[each.uid][:, ID], keys[each.uid][:, OCCURRENCE])
             factors = self._reaching.factors(each.uid)[np.unique(codes, return_index=True)[1]]
             linear = factors[:, None, None] * np.eye(3)
-            wanted.append(changes.Change(each, moves.about(each.matrices, linear, None)))
+            wanted.append(changes.PlantChange(each, moves.about(each.matrices, linear, None)))
         changes.change(wanted)
         return f"Scaled {amount(self._reaching.count(), 'plant')}" if wanted else None

@@ -1,37 +1,30 @@
-"""The Plant Brush panel, which shows while the brush is the active tool."""
+"""The brush's settings in the Plants panel, while the brush is the active tool."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from ... import toolbar
-from ...sidebar import Sidebar
 from . import settings
 from .tool import BrushTool
 
 
-class TUSSOCK_PT_brush(Sidebar):
-    bl_label = "Plant Brush"
-    bl_parent_id = "TUSSOCK_PT_instances"
-    bl_order = -1
+def is_shown(context: Any) -> bool:
+    return context.mode == "OBJECT" and toolbar.is_active(context.workspace, BrushTool)
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return context.mode == "OBJECT" and toolbar.is_active(context.workspace, BrushTool)
 
-    def draw(self, context: Any) -> None:
-        layout, brush = self.form(), settings.of(context.scene)
-        row = layout.row()
-        row.use_property_split = False
-        row.prop(brush, "mode", expand=True)
-        if brush.mode == "PAINT":
-            _draw_sources(layout, brush)
-        layout.prop(brush, "radius")
-        if brush.mode == "PAINT":
-            _draw_planting(layout, brush)
-        if brush.mode != "SCALE":
-            layout.prop(brush, "keeps_clear", text="Erasing Keeps Clear")
-        layout.prop(brush, "on_instances")
+def draw(layout: Any, context: Any) -> None:
+    brush, row = settings.of(context.scene), layout.row()
+    row.use_property_split = False
+    row.prop(brush, "mode", expand=True)
+    if brush.mode == "PAINT":
+        _draw_sources(layout, brush)
+    layout.prop(brush, "radius")
+    if brush.mode == "PAINT":
+        _draw_planting(layout, brush)
+    if brush.mode != "SCALE":
+        layout.prop(brush, "keeps_clear", text="Erasing Keeps Clear")
+    layout.prop(brush, "on_instances")
 
 
 def _draw_sources(layout: Any, brush: Any) -> None:
@@ -62,6 +55,3 @@ def _draw_planting(layout: Any, brush: Any) -> None:
     field.active = not brush.is_new_scatter
     field.prop(brush, "scatter", placeholder="Automatic")
     row.prop(brush, "is_new_scatter", text="", icon="ADD")
-
-
-CLASSES = (TUSSOCK_PT_brush,)

@@ -110,7 +110,7 @@ def planting(brush: Any) -> Planting:
         )
     sources = [each for each in dict.fromkeys(sources) if each and _shows_anything(each)]
     if not sources:
-        raise TussockError("Choose what to paint first, in the Plant Brush panel.")
+        raise TussockError("Choose what to paint first, in the Plants panel.")
     looks = brush.turn, brush.tilt, (brush.smallest, brush.largest)
     return Planting(
         sources, brush.radius, brush.spacing, brush.max_slope, brush.align, *looks, brush.sink

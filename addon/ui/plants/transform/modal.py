@@ -26,7 +26,7 @@ _HINTS = (
 _GHOST = (*drawing.HOVERED, 0.6)
 
 
-class Drag:
+class PlantDrag:
     """The state of one drag. `pivot` is the point that the mouse leads, or turns about."""
 
     def __init__(self, context: Any, event: Any, pivot: Floats, axes: Any) -> None:
@@ -87,7 +87,7 @@ class PlantTransform(chosen.OnPlants):
         options={"SKIP_SAVE", "HIDDEN"},
     )
 
-    def follow(self, context: Any, drag: Drag) -> str:
+    def follow(self, context: Any, drag: PlantDrag) -> str:
         """Sets the properties, and returns their text for the header."""
         raise NotImplementedError
 
@@ -101,7 +101,7 @@ class PlantTransform(chosen.OnPlants):
         pairs = zip(every, matrices, strict=True)
         changes.change(
             [
-                changes.Change(old, new)
+                changes.PlantChange(old, new)
                 for old, new in pairs
                 if not np.array_equal(old.matrices, new)
             ]
@@ -132,7 +132,9 @@ class PlantTransform(chosen.OnPlants):
         def start() -> None:
             self.begin(context)
             axes = tuple(axis for axis in range(3) if self.constraint_axis[axis]) or None
-            self._drag = Drag(context, event, self.pivot_of(context, chosen.get(context)), axes)
+            self._drag = PlantDrag(
+                context, event, self.pivot_of(context, chosen.get(context)), axes
+            )
             self.update(context)
 
         if "FINISHED" not in run(self, start):

@@ -12,7 +12,7 @@ from ....editing import copies, moves
 from ....editing.ground import UP
 from ....editing.plants import Plants
 from ...instances import highlight
-from .modal import Drag, PlantTransform
+from .modal import PlantDrag, PlantTransform
 
 # A plane that the view meets at less than this sine gives no usable point.
 _EDGE_ON = 0.05
@@ -38,7 +38,7 @@ class _Moving(PlantTransform):
         value = np.array(self.value)
         return moves.moved(matrices, moves.frames(matrices) @ value if self.is_local else value)
 
-    def follow(self, context: Any, drag: Drag) -> str:
+    def follow(self, context: Any, drag: PlantDrag) -> str:
         controls, value, self.rise = drag.controls, np.zeros(3), 0
         axes, meter = list(controls.axes or range(3)), 1 / units.metres_per_unit(context.scene)
         if typed := controls.typed(0):
@@ -49,7 +49,7 @@ class _Moving(PlantTransform):
         self.value = value
         return "  ".join(f"{value[axis] / meter:z.3f}" for axis in axes)
 
-    def _dragged(self, drag: Drag) -> Floats:
+    def _dragged(self, drag: PlantDrag) -> Floats:
         controls, axes = drag.controls, drag.controls.axes
         pixel = drag.anchor + controls.mouse - controls.start
         origin, direction = map(np.array, drag.view.ray(*pixel))
@@ -153,7 +153,7 @@ class TUSSOCK_OT_rotate_instances(_AboutPivot):
     def press(self, key: str) -> None:
         self._is_about_view ^= key == "R"
 
-    def follow(self, context: Any, drag: Drag) -> str:
+    def follow(self, context: Any, drag: PlantDrag) -> str:
         controls, facing = drag.controls, drag.view.projection.to_world[:3, 2]
         axis = facing if self._is_about_view else UP
         if axes := controls.axes:
@@ -187,7 +187,7 @@ class TUSSOCK_OT_scale_instances(_AboutPivot):
     def linear(self) -> Floats:
         return np.diag(self.value)
 
-    def follow(self, context: Any, drag: Drag) -> str:
+    def follow(self, context: Any, drag: PlantDrag) -> str:
         controls, value = drag.controls, np.ones(3)
         axes = list(controls.axes or range(3))
         start, now = (math.dist(each, drag.anchor) for each in (controls.start, controls.mouse))

@@ -10,6 +10,7 @@ from bl_ext.user_default.tussock import api
 
 from blender_tests import render_truth
 from blender_tests.collision.levels import collider
+from blender_tests.editing import meadows
 from blender_tests.export import gardens, random_levels
 from blender_tests.export.engines.godot.game import TO_GODOT, Game
 from blender_tests.export.test_attributes import tinted
@@ -91,13 +92,22 @@ def add_kits():
     return wanted
 
 
+def add_edited():
+    """A meadow with every kind of edit, on a ground that was sculpted afterwards."""
+    ground = meadows.edited_meadow()
+    meadows.sculpt(ground)
+    wanted = gardens.vertices()
+    api.add_foliage(ground)
+    return wanted
+
+
 @pytest.fixture(scope="module")
 def imported(tmp_path_factory):
     game, wanted = Game(tmp_path_factory.mktemp("godot")), {}
     (game.folder / "project.godot").write_bytes(b"")
     bpy.ops.tussock.add_example_level()
     scenes = [game.export("example", scene=bpy.data.scenes["Tussock Example"])]
-    for name, add in {"field": add_field, "kits": add_kits}.items():
+    for name, add in {"field": add_field, "kits": add_kits, "edited": add_edited}.items():
         session.clear_scene()
         wanted[name] = add()
         scenes.append(game.export(name, draw_distance=40 if name == "field" else None))
@@ -171,6 +181,16 @@ def test_scatters_inside_placed_collections_are_plants_with_one_mesh(imported):
     }
     assert len({node["mesh"] for node in drawn}) == 1
     assert (game.results["kits"].plants, game.results["kits"].notes) == (32, [])
+
+
+def test_an_edited_level_has_each_plant_where_blender_shows_it(imported):
+    game, scenes, wanted = imported
+    scene = scenes["edited"]
+    drawn = [node for node in scene.nodes.values() if "mesh" in node]
+    gardens.places_among(scene.vertices(), wanted["edited"], 1e-3)
+    assert len({node["mesh"] for node in drawn}) == 4
+    assert sum(node.get("count", 0) for node in drawn) == game.results["edited"].plants > 100
+    assert game.results["edited"].notes == []
 
 
 @pytest.mark.parametrize("seed", SEEDS)

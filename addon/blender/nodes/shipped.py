@@ -1,0 +1,27 @@
+"""Appends ready-made node groups, as building them node by node takes seconds.
+
+`make node-groups` writes the file with the oldest Blender that Tussock supports.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+FILE = Path(__file__).with_name("shipped.blend")
+# In the file, a group is named after its role and version. This property has its real name.
+NAME = "tussock_name"
+
+
+def append(keys: Collection[str]) -> list[Any]:
+    """Appends those of the groups that the file has. Returns them and the groups inside them."""
+    data: Any = bpy.data
+    known, libraries = set(data.node_groups), set(data.libraries)
+    with data.libraries.load(str(FILE)) as (stored, wanted):
+        wanted.node_groups = [key for key in stored.node_groups if key in keys]
+    for library in set(data.libraries) - libraries:
+        data.libraries.remove(library)
+    return [group for group in data.node_groups if group not in known]
