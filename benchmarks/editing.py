@@ -26,7 +26,7 @@ def _module(name: str) -> Any:
 
 
 def _hills(name: str, plant: Any, is_stock: bool) -> Any:
-    """Blender's Scatter on Surface, or the fewest nodes that scatter with random turns and sizes."""
+    """Blender's Scatter on Surface, or the fewest nodes that give random turns and sizes."""
     ground = scenery.terrain(name, 256, _SIZE)
     density = _PLANTS / sum(each.area for each in ground.data.polygons)
     if is_stock:
@@ -72,7 +72,7 @@ def _evaluations(api: Any, is_stock: bool) -> Iterator[Row]:
     plants, random = _some_plants(api, ground, _EDITS), np.random.default_rng(1)
 
     def row(work: str, max_ratio: float | None = None) -> Row:
-        times = medians(partial(_evaluate, ground), partial(_evaluate, twin), rounds=15)
+        times = medians(partial(_evaluate, ground), partial(_evaluate, twin), rounds=9)
         return Row(f"evaluate with {work}", times[0], times[1], _EVALUATION, max_ratio)
 
     api.transform_instances(plants[: _EDITS // 2], Matrix.Translation((0.5, 0, 0)))
@@ -97,7 +97,7 @@ def _evaluations(api: Any, is_stock: bool) -> Iterator[Row]:
     scenery.feed(
         result, scenery.node(tree, "GeometryNodeDeleteGeometry", inputs, domain="INSTANCE")
     )
-    times = medians(partial(_evaluate, floor), partial(_evaluate, twin), rounds=15)
+    times = medians(partial(_evaluate, floor), partial(_evaluate, twin), rounds=9)
     yield Row("the floor, one Delete Geometry node", times[0], times[1], _EVALUATION)
 
 

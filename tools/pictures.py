@@ -58,6 +58,7 @@ def _take_all(ui: Window) -> Steps:
         yield from _save_viewport(ui, "marquee")
         yield from ui.release()
 
+    yield from _plants(ui)
     context: Any = bpy.context
     context.preferences.view.filebrowser_display_type = "SCREEN"
     level = godot.new_project(BUILD / "My Game") / "forest.glb"
@@ -67,6 +68,17 @@ def _take_all(ui: Window) -> Steps:
     yield from ui.settle()
     options = next(r for a in ui.window.screen.areas for r in a.regions if r.type == "TOOL_PROPS")
     _save(_cut(ui, options)[-300:], "export.png")
+
+
+def _plants(ui: Window) -> Steps:
+    yield from ui.reset()
+    yield from scenes.wood(ui)
+    yield from ui.look((5, -14, 9), (5, -2, 0))
+    yield from ui.click((3.94, -4.38, 1))
+    yield from ui.press("G")
+    yield from ui.glide([(ui.mouse[0] + step, ui.mouse[1] - 20) for step in (80, 170)])
+    yield from _save_viewport(ui, "plants")
+    yield from ui.press("ESC")
 
 
 def _save_viewport(ui: Window, name: str) -> Steps:

@@ -104,6 +104,7 @@ class Ground:
         self._rows: Ints | None
         self._placements, self._rows = (every, None) if with_instances else _still(self._index)
         self._owners = every.owners if self._rows is None else every.owners[self._rows]
+        self._standing: dict[int, tuple[Floats, GroundHits]] = {}
         self.meter = 1 / units.metres_per_unit(bpy.context.scene)
 
     def cast(
@@ -148,6 +149,13 @@ class Ground:
         other.distances[is_far] = np.inf
         found.improve(apart, other, _TOUCHING * self.meter)
         return found
+
+    def standing(self, scatter: Any, points: Floats) -> GroundHits:
+        """Remembers `under` for the points that a drag starts from, and asks for at each event."""
+        known = self._standing.get(scatter.session_uid)
+        if known is None or not np.array_equal(known[0], points):
+            known = self._standing[scatter.session_uid] = points.copy(), self.under(scatter, points)
+        return known[1]
 
     def owner(self, row: int) -> Any:
         return lookup.objects.one(self._index.placements.owners.item(row))

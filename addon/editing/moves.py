@@ -52,7 +52,7 @@ def following(ground: Ground, scatter: Any, old: Floats, new: Floats, rise: floa
     Where there are several surfaces, the one that is nearest to `rise` above the old one counts.
     """
     gone = np.flatnonzero(np.abs(new - old)[:, :2, 3].max(axis=1, initial=0) > 0)
-    before = ground.under(scatter, old[gone, :3, 3])
+    before = ground.standing(scatter, old[gone, :3, 3])
     after = ground.under(scatter, np.c_[new[gone, :2, 3], before.points[:, 2] + rise])
     result, has_ground = new.copy(), before.is_hit & after.is_hit
     result[gone, 2, 3] += np.where(has_ground, after.points[:, 2] - before.points[:, 2], 0)

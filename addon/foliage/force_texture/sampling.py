@@ -48,7 +48,9 @@ def read_plants(obj: Any) -> SampledPlants:
 class Sampler:
     """Reads the force at fixed points. Pushers leave trails, so read the frames in order."""
 
-    def __init__(self, changes: TemporaryEdits, obj: Any, points: Floats, plants: Plants) -> None:
+    def __init__(
+        self, changes: TemporaryEdits, obj: Any, points: Floats, plants: SampledPlants
+    ) -> None:
         self._modifier, self._give = SPEC.modifier_of(obj), plants.give
         mesh = changes.own(bpy.data.meshes.new("Samples"))
         mesh.vertices.add(len(points))
