@@ -24,7 +24,7 @@ from .collision.preview import Preview
 from .collision.world import CollisionWorld
 from .core import arguments
 from .core.errors import TussockError
-from .editing import areas, changes, lost, particles, plants, remove, targets
+from .editing import areas, changes, lost, particles, plants, remove, sources, targets
 from .editing.lost import LostEdits
 from .editing.remove import Removal
 from .export import level
@@ -155,8 +155,8 @@ def swap_instances(
 ) -> None:
     """Has plants show another object, or a whole collection. They keep their transforms."""
     register()
-    source = lookup.checked_source(source, "source")
-    changes.change([changes.PlantChange(each, source=source) for each in _plants(instances)])
+    chosen, source = _plants(instances), sources.whole(lookup.checked_source(source, "source"))
+    changes.change([changes.PlantChange(each, source=source) for each in chosen])
 
 
 def add_instances(
@@ -167,11 +167,9 @@ def add_instances(
     `scatter` is a scatter or any mesh object. Returns the new plants, in the matrices' order.
     """
     register()
-    scatter, source = (
-        lookup.checked_object(scatter, "scatter"),
-        lookup.checked_source(source, "source"),
-    )
+    scatter = lookup.checked_object(scatter, "scatter")
     placed = arguments.matrices(matrices, "matrices")
+    source = sources.whole(lookup.checked_source(source, "source"))
     bpy.context.evaluated_depsgraph_get()
     (codes,) = changes.add(
         [changes.Addition(scatter, [source], np.zeros(len(placed), int), placed)]

@@ -39,7 +39,14 @@ def main(_arguments: list[str]) -> int:
     shipped: Any = import_module(f"{session.EXTENSION}.blender.nodes.shipped")
     built = build()
     for key, group in built.items():
-        group[shipped.NAME], group.name = group.name, key
-    bpy.data.libraries.write(str(FILE), set(built.values()), compress=True)
+        group[shipped.NAME], group.name, group.use_fake_user = group.name, key, True
+    # `libraries.write` would flag the groups as clipboard data, which Blender 5 warns of.
+    FILE.unlink(missing_ok=True)
+    for area in (area for screen in bpy.data.screens for area in screen.areas):
+        for space in (each for each in area.spaces if each.type == "FILE_BROWSER"):
+            # It would store the home folder's path.
+            if params := getattr(space, "params", None):
+                params.directory = b"//"
+    bpy.ops.wm.save_as_mainfile(filepath=str(FILE), compress=True, copy=True)
     print(f"Wrote {len(built)} groups to {FILE.relative_to(ROOT)}")
     return 0

@@ -209,7 +209,8 @@ def scatter_over(ground: Any, density: float, *sources: Any) -> Any:
 def scatter_on_surface(ground: Any, **inputs: Any) -> Any:
     """Adds Blender's own modifier, which came with 5.0, and returns it."""
     data: Any = bpy.data
-    assets = Path(bpy.utils.system_resource("DATAFILES")).rglob("geometry_nodes_essentials.blend")
+    utils: Any = bpy.utils
+    assets = Path(utils.system_resource("DATAFILES")).rglob("geometry_nodes_essentials.blend")
     with data.libraries.load(str(next(assets)), link=True) as (_, linked):
         linked.node_groups = ["Scatter on Surface"]
     modifier = ground.modifiers.new("Scatter on Surface", "NODES")

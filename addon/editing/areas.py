@@ -8,14 +8,16 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
+from mathutils.bvhtree import BVHTree
 
 from ..blender import compat, mesh_arrays
 from ..blender.nodes.groups import ROLE, VERSION, NodeGroupSpec, drop_if_unused
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Ints
 from ..core.errors import TussockError
 from ..scene.index import registry
 from ..scene.instances import edit_list, edited
 from ..scene.instances.edit_list import AREA_ROLE, AREAS, MASK_ROLE
+from ..spatial import affine
 from . import records, stack
 from .ground import Ground
 from .nodes import area as area_nodes
@@ -23,7 +25,8 @@ from .nodes.clearing import MASK
 from .stack import Edits
 
 MAX_CORNERS = 100_000
-_SOLID_TYPES = ("MESH", "CURVE", "CURVES", "FONT", "SURFACE", "META")
+PATH_TYPES = ("CURVE", "CURVES")
+_SOLID_TYPES = (*PATH_TYPES, "MESH", "FONT", "SURFACE", "META")
 
 
 def of(scatter: Any) -> list[Any]:
@@ -36,9 +39,25 @@ def modifier_of(area: Any) -> Any:
     return area_nodes.SPEC.modifier_of(area)
 
 
-def newest(scatter: Any) -> int:
-    """Returns the order of the scatter's newest area, which a plant edited now is exempt from."""
-    return max(map(_order, of(scatter)), default=0)
+def newest_at(scatter: Any, points: Floats) -> Ints:
+    """Returns the order of the newest area over each (n, 3) point, or 0 for none."""
+    orders, depsgraph = np.zeros(len(points), np.int32), bpy.context.evaluated_depsgraph_get()
+    for area in of(scatter):
+        evaluated = area.evaluated_get(depsgraph)
+        if not len(evaluated.data.polygons):
+            continue
+        corners = mesh_arrays.positions(evaluated.data).T
+        corners = (
+            affine.transform_points(np.array(evaluated.matrix_world), corners) * area_nodes.FLAT
+        )
+        margin = mesh_arrays.values(evaluated.data.attributes[area_nodes.FACE_MARGIN]).max() + 1e-3
+        flat, triangles = points * area_nodes.FLAT, mesh_arrays.faces(evaluated.data).vertices
+        low, high = corners.min(axis=0) - margin, corners.max(axis=0) + margin
+        if len(near := np.flatnonzero(((flat >= low) & (flat <= high)).all(axis=1))):
+            tree: Any = BVHTree.FromPolygons(corners.tolist(), triangles.tolist())
+            is_over = [tree.find_nearest(each, margin)[0] is not None for each in flat[near]]
+            orders[near[is_over]] = _order(area)
+    return orders
 
 
 class AreaShape(NamedTuple):
@@ -82,7 +101,8 @@ def of_object(obj: Any, width: float, margin: float) -> AreaShape:
     """Returns a curve with a width, or a solid with a margin around it."""
     if not has_shape(obj):
         raise TussockError(f'"{obj.name}" has no shape. Choose a curve, a mesh or a prop.')
-    inputs = {area_nodes.SHAPE: obj, area_nodes.WIDTH: width, area_nodes.MARGIN: margin}
+    size = {area_nodes.WIDTH: width} if obj.type in PATH_TYPES else {area_nodes.MARGIN: margin}
+    inputs = {area_nodes.SHAPE: obj} | size
     return AreaShape(f"Clear {obj.name}", np.empty((0, 3)), inputs)
 
 
@@ -113,7 +133,11 @@ def add(scatters: Sequence[Any], shapes: Sequence[AreaShape]) -> list[bpy.types.
     orders = [_order(obj) for obj in bpy.data.objects if modifier_of(obj)]
     order = max(orders + [int(edits.rows["order"].max(initial=0)) for edits in every]) + 1
     with ExitStack() as undo:
-        made = [_new_area(shape, scatters[0], order, undo) for shape in shapes]
+        made = [_new_area(shape, order, undo) for shape in shapes]
+        # An area over several tiles must not move with one of them.
+        if len(scatters) == 1:
+            for area in made:
+                _parent(area, scatters[0])
         for edits in every:
             collection, _ = _own_collection(edits, undo)
             for area in made:
@@ -149,7 +173,7 @@ def _areas_of(mask: Any) -> list[Any]:
     return list(filter(modifier_of, collection.all_objects if collection else ()))
 
 
-def _new_area(shape: AreaShape, scatter: Any, order: int, undo: ExitStack) -> Any:
+def _new_area(shape: AreaShape, order: int, undo: ExitStack) -> Any:
     area, points = _new_helper(shape.name, AREA_ROLE, area_nodes.SPEC), shape.points
     undo.callback(_drop, area)
     edges = np.column_stack([np.arange(len(points)), np.roll(np.arange(len(points)), -1)])
@@ -166,7 +190,6 @@ def _new_area(shape: AreaShape, scatter: Any, order: int, undo: ExitStack) -> An
         not len(points),
         bool(len(points)),
     )
-    _parent(area, scatter)
     for name, value in (shape.inputs | {area_nodes.ORDER: order}).items():
         compat.set_modifier_input(modifier_of(area), name, value)
     return area
@@ -179,7 +202,7 @@ def _own_collection(edits: Edits, undo: ExitStack) -> tuple[Any, dict[Any, Any]]
     """
     scatter, shared = edits.scatter, edits.mask
     collection, copies = _collection_of(shared), dict[Any, Any]()
-    if collection and shared.users == 1 and shared.parent == scatter and not shared.library:
+    if collection and shared.users == 1 and _owner(shared) == scatter and not shared.library:
         return collection, copies
     collection = bpy.data.collections.new(f"{scatter.name} Keep Clear")
     undo.callback(bpy.data.collections.remove, collection)
@@ -187,7 +210,7 @@ def _own_collection(edits: Edits, undo: ExitStack) -> tuple[Any, dict[Any, Any]]
     scene.collection.children.link(collection)
     for area in _areas_of(shared):
         copies[area] = area
-        if shared.parent != scatter:
+        if _owner(shared) != scatter:
             copies[area] = copy = area.copy()
             undo.callback(_drop, copy)
             copy.parent, copy.data = None, area.data.copy()
@@ -199,10 +222,15 @@ def _own_collection(edits: Edits, undo: ExitStack) -> tuple[Any, dict[Any, Any]]
     edits.mask = mask = _new_helper(f"{scatter.name} Areas", MASK_ROLE, MASK)
     undo.callback(_drop, mask)
     # It stands exactly where the scatter does, and stays there if the scatter is deleted.
+    # As a child, it would be left behind when the scatter's transform is applied.
     mask.hide_viewport, mask.matrix_basis = True, scatter.matrix_world
-    mask.parent, mask.matrix_parent_inverse = scatter, mask.matrix_basis.inverted_safe()
+    mask.constraints.new("COPY_TRANSFORMS").target = scatter
     compat.set_modifier_input(MASK.modifier_of(mask), AREAS, collection)
     return collection, copies
+
+
+def _owner(mask: Any) -> Any:
+    return next((each.target for each in mask.constraints), None)
 
 
 def _new_helper(name: str, role: str, spec: NodeGroupSpec) -> Any:

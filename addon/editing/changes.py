@@ -51,13 +51,13 @@ def change(wanted: Sequence[PlantChange]) -> None:
         edits.rows["species"][indices], edits.rows["detail"][indices] = names, edit_list.EVERYWHERE
         edits.rows["is_wrapped"][indices] |= is_wrapped & (edits.rows["source"][indices] == 0)
         if matrices is not None:
-            _place(edits, indices, plants.matrices, _checked(matrices), ground)
+            place(edits, indices, plants.matrices, _checked(matrices), ground)
         if source is not None:
             edits.rows["source"][indices] = edits.source_number(source)
     stack.store(every)
 
 
-def _place(edits: Edits, indices: Ints, now: Floats, wanted: Floats, ground: Ground) -> None:
+def place(edits: Edits, indices: Ints, now: Floats, wanted: Floats, ground: Ground) -> None:
     rows = edits.rows[indices]
     current, new = (records.to_local(edits.scatter, each) for each in (now, wanted))
     stored = np.where(
@@ -77,7 +77,7 @@ def _place(edits: Edits, indices: Ints, now: Floats, wanted: Floats, ground: Gro
     follows_plant = rows["to"]["ground"] == WITH_PLANT
     new[follows_plant, :3, 3] -= (current - stored)[follows_plant, :3, 3]
     rows["matrix"], rows["is_moved"] = new, True
-    rows["order"][has_left] = areas.newest(edits.scatter)
+    rows["order"][has_left] = areas.newest_at(edits.scatter, wanted[has_left, :3, 3])
     edits.rows[indices] = rows
 
 
@@ -95,11 +95,8 @@ def append(edits: Edits, addition: Addition, ground: Ground) -> Ints:
     edits.check_room(len(addition.matrices))
     matrices = _checked(addition.matrices)
     rows = records.standing_at(edits, matrices)
-    rows["matrix"], rows["is_placed"], rows["order"] = (
-        rows["base"],
-        True,
-        areas.newest(edits.scatter),
-    )
+    rows["matrix"], rows["is_placed"] = rows["base"], True
+    rows["order"] = areas.newest_at(edits.scatter, matrices[:, :3, 3])
     rows["plant_id"] = _new_ids(edits, rows)
     indices = edits.append(rows)
     for choice, chosen in grouped(addition.choices):

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ..blender import lookup, units
 from ..core.arrays import Bools, Floats, Ints, distinct, grouped
@@ -95,17 +96,23 @@ class _Among(NamedTuple):
 class Ground:
     """The scene's surfaces, without the scattered instances unless `with_instances`.
 
-    It is valid until the scene changes. `rules` are those of a viewport, if any.
+    It sees the scene as the index last read it. `rules` are those of a viewport, if any.
     """
 
     def __init__(self, with_instances: bool = False, rules: Rules | None = None) -> None:
         self._index, self._rules = registry.current(), rules
-        every = self._index.placements
-        self._rows: Ints | None
-        self._placements, self._rows = (every, None) if with_instances else _still(self._index)
-        self._owners = every.owners if self._rows is None else every.owners[self._rows]
+        self._with_instances, self._revision = with_instances, -1
         self._standing: dict[int, tuple[Floats, GroundHits]] = {}
         self.meter = 1 / units.metres_per_unit(bpy.context.scene)
+
+    def _take_rows(self) -> None:
+        """During a drag, playback or a timer may bring the index up to date."""
+        every, self._revision = self._index.placements, self._index.revision
+        self._rows: Ints | None
+        self._placements, self._rows = (
+            (every, None) if self._with_instances else _still(self._index)
+        )
+        self._owners = every.owners if self._rows is None else every.owners[self._rows]
 
     def cast(
         self,
@@ -115,6 +122,8 @@ class Ground:
         owners: Collection[int] | None = None,
     ) -> GroundHits:
         """Casts from (n, 3) origins along unit directions, at all objects or only at `owners`."""
+        if self._revision != self._index.revision:
+            self._take_rows()
         ways = np.broadcast_to(directions, origins.shape)
         starts, steps = (np.array(each.T, np.float64, order="C") for each in (origins, ways))
         rays = Rays(starts, steps, np.full(len(origins), length))
@@ -196,6 +205,13 @@ class Ground:
             footings["vertices"][chosen] = mesh.faces.vertices[found.triangles[chosen]]
             footings["weights"][chosen] = found.weights[chosen]
             footings["point"][chosen] = affine.transform_points(to_local, found.points[chosen])
+            to_scatter = to_local @ np.array(obj.matrix_world)
+            to_ground = np.linalg.pinv(to_scatter)
+            footings["anchor"][chosen] = affine.transform_points(
+                to_ground, footings["point"][chosen]
+            )
+            footings["anchor_axis"][chosen] = footings["axis"][chosen] @ to_ground[:3, :3].T
+            footings["rotation"][chosen] = Matrix(to_scatter.tolist()).decompose()[1].to_euler()
         return footings
 
 

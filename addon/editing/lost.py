@@ -16,7 +16,7 @@ from ..scene.index import registry
 from ..scene.instances import edit_list
 from ..scene.instances.contents import ID, NO_ID
 from ..scene.instances.edit_list import EVERYWHERE, IN_RENDERS
-from ..scene.instances.ids import codes_of
+from ..scene.instances.ids import codes_of, with_codes
 from . import changes, species, stack
 from .ground import Ground
 from .stack import Edits
@@ -75,9 +75,12 @@ def keep_as_placed(scatters: Iterable[Any]) -> int:
 
 def _keep(edits: Edits, is_lost: Bools, matrices: Floats, made: list[Any]) -> int:
     rows, scatter = edits.rows, edits.scatter
-    wanted = np.flatnonzero(is_lost & ~rows["is_removed"] & (rows["ungroups"] == 0))
+    is_floating = is_lost & lost_edits.report(scatter).is_floating
+    floating = np.flatnonzero(is_floating)
+    changes.place(edits, floating, matrices[floating], matrices[floating], Ground())
+    wanted = np.flatnonzero(is_lost & ~is_floating & ~rows["is_removed"] & (rows["ungroups"] == 0))
     if not len(wanted):
-        return 0
+        return len(floating)
     known = edit_list.sources(edit_list.GROUP.modifier_of(scatter))
     sources, choices = list(known.values()), np.full(len(rows), -1)
     for choice, number in enumerate(known):
@@ -85,8 +88,11 @@ def _keep(edits: Edits, is_lost: Bools, matrices: Floats, made: list[Any]) -> in
     own = wanted[rows["source"][wanted] == 0]
     examples = _examples(scatter) if len(own) else {}
     for key, indices in grouped(rows["species"][own]):
-        if key in examples:
-            source, offset = species.template_of(scatter, examples[key], made)
+        # A species that was renamed still has its bulk.
+        bulk = rows["bulk"][own[indices[0]]]
+        alike = [each for each in examples.values() if np.isclose(each[1], bulk, rtol=1e-3)]
+        if example := examples.get(key) or (alike[0] if len(alike) == 1 else None):
+            source, offset = species.template_of(scatter, example[0], made)
             choices[own[indices]] = len(sources)
             matrices[own[indices]] = matrices[own[indices]] @ offset
             sources.append(source)
@@ -96,21 +102,23 @@ def _keep(edits: Edits, is_lost: Bools, matrices: Floats, made: list[Any]) -> in
     )
     edits.rows["order"][len(rows) :] = rows["order"][kept]
     edits.rows = np.delete(edits.rows, kept)
-    return len(kept)
+    return len(kept) + len(floating)
 
 
-def _examples(scatter: Any) -> dict[int, int]:
-    """Returns the code of one plant of each of the scatter's species, by the species' key."""
+def _examples(scatter: Any) -> dict[int, tuple[int, float]]:
+    """Returns the code and bulk of one plant of each species, by the species' key."""
     record = registry.current().records.get(scatter.session_uid)
     if record is None:
         return {}
     rows = np.flatnonzero(record.keys[:, ID] != NO_ID)
     found = species.of_rows(scatter, rows)
     indices, firsts = np.unique(found.indices, return_index=True)
-    return {
-        species.key(found.names[index]): codes_of(record.keys[rows[first : first + 1]]).item()
-        for index, first in zip(indices, firsts, strict=True)
-    }
+    bulks, examples = species.bulks_in(record)[record.prototype_indices], {}
+    for index, first in zip(indices, firsts, strict=True):
+        code = codes_of(record.keys[rows[first : first + 1]])
+        bulk = bulks[with_codes(record.keys, code)].sum()
+        examples[species.key(found.names[index])] = code.item(), bulk
+    return examples
 
 
 def _opened(scatter: Any) -> tuple[Edits, Bools, Floats]:
@@ -126,6 +134,6 @@ def _sorted_out(scatter: Any) -> tuple[Bools, Bools, Floats]:
     is_thinned = renumbering.with_less_detail(bpy.context.scene, [scatter])
     if in_viewport.is_unmatched.any() and is_thinned:
         in_render = lost_edits.report(scatter, "render")
-    is_lost = in_viewport.is_unmatched & in_render.is_unmatched
+    is_lost = (in_viewport.is_unmatched & in_render.is_unmatched) | in_viewport.is_floating
     matrices = np.array(scatter.matrix_world) @ in_viewport.matrices
     return is_lost, in_viewport.is_unmatched & ~is_lost, matrices

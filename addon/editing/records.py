@@ -16,6 +16,7 @@ from ..scene.instances import edit_list, edit_order, edited, removal_list
 from ..scene.instances.edit_list import ROW, WITH_PLANT, Rows
 from ..scene.instances.ids import decoded
 from . import plants as reading
+from . import species
 from .ground import Ground
 from .plants import Plants
 from .stack import Edits
@@ -56,6 +57,8 @@ def new_rows(edits: Edits, plants: Plants, ground: Ground) -> Rows:
     scatter, rows = edits.scatter, standing_at(edits, plants.matrices)
     rows["plant_id"], rows["occurrence"] = decoded(plants.codes)
     rows["namesakes"], rows["twin"], rows["twins"] = plants.namesakes, plants.twin, plants.twins
+    if len(rows):
+        rows["bulk"] = species.bulks_of(plants)
     rows["from"] = ground.footings(edits, plants.matrices, is_anywhere=False)
     rows["to"]["ground"] = WITH_PLANT
     if any(map(is_foliage, scatter.modifiers)) and not edit_order.foliage_after(scatter):

@@ -18,9 +18,10 @@ from ..scene.index import registry
 from ..scene.index.records import Record
 from ..scene.instances import reading
 from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, PATH
+from ..scene.instances.edit_list import BULK_WEIGHTS
 from ..scene.instances.ids import encoded, with_codes
 from ..scene.instances.sources import InstanceSources
-from ..scene.meshes import CopiedMesh, originals_of
+from ..scene.meshes import CopiedMesh, MeshSource, originals_of
 from ..spatial import affine
 from . import make_real, sub_instances
 from . import plants as plant_reading
@@ -93,6 +94,21 @@ def looks_of(plants: Plants) -> tuple[Ints, Bools]:
     found = of_rows(plants.scatter, rows)
     keys = np.array(list(map(key, found.names)), np.int32)[found.indices[firsts]]
     return keys, (record.keys[rows[firsts], PATH] != NO_ID).any(axis=1)
+
+
+def bulks_of(plants: Plants) -> Floats:
+    """Returns each plant's bulk, as the modifier's nodes work it out."""
+    record, rows, firsts = _rows_of(plants)
+    starts = plants_in(record, rows)[0]
+    sums = np.add.reduceat(bulks_in(record)[record.prototype_indices[rows]], starts)
+    return np.asarray(sums[starts.searchsorted(firsts)])
+
+
+def bulks_in(record: Record) -> Floats:
+    """Returns each prototype's share of a bulk."""
+    bounds = np.array([each.shape.bounds for each in record.prototypes], float).reshape(-1, 6)
+    is_mesh = [isinstance(each.shape, MeshSource) for each in record.prototypes]
+    return np.where(is_mesh, (bounds[:, 3:] - bounds[:, :3]) @ BULK_WEIGHTS, 0)
 
 
 def name_of_each(plants: Plants) -> list[str]:

@@ -19,16 +19,18 @@ from .instances.edit_list import GROUP
 class EditReport(NamedTuple):
     """For each row of a list: whether it has no plant, and its plant's local (4, 4) matrix.
 
-    `is_expected` is False for a row that was made for the other level of detail.
+    `is_expected` is False for a row that was made for the other level of detail. `is_floating`
+    says that a moved or placed plant is there, but the ground under it is gone.
     """
 
     is_unmatched: Bools
+    is_floating: Bools
     is_expected: Bools
     matrices: Floats
 
     @property
     def is_lost(self) -> Bools:
-        return self.is_unmatched & self.is_expected
+        return (self.is_unmatched | self.is_floating) & self.is_expected
 
 
 def report(scatter: Any, detail: str = "viewport") -> EditReport:
@@ -36,7 +38,9 @@ def report(scatter: Any, detail: str = "viewport") -> EditReport:
     context: Any = bpy.context
     rows = edit_list.read(scatter, "detail", "source", "is_removed")
     if not len(rows):
-        return EditReport(np.zeros(0, bool), np.zeros(0, bool), np.empty((0, 4, 4)))
+        return EditReport(
+            np.zeros(0, bool), np.zeros(0, bool), np.zeros(0, bool), np.empty((0, 4, 4))
+        )
     with TemporaryEdits() as changes:
         copy = changes.link(changes.own(scatter.copy()))
         modifier = GROUP.modifier_of(copy)
@@ -51,17 +55,20 @@ def report(scatter: Any, detail: str = "viewport") -> EditReport:
         reader = as_points.reader_of(changes, copy)
         found = reader.evaluated_get(context.evaluated_depsgraph_get()).data.attributes
         is_unmatched, matrices = np.ones(len(rows), bool), edit_list.read(scatter, "base")["base"]
+        is_floating = np.zeros(len(rows), bool)
         # Nodes that the artist has changed may report nothing.
         if edit_list.FINAL in found and len(found[edit_list.FINAL].data) == len(rows):
             is_unmatched = mesh_arrays.values(found[edit_list.IS_LOST])[:, 0]
+            if edit_list.IS_FLOATING in found:
+                is_floating = mesh_arrays.values(found[edit_list.IS_FLOATING])[:, 0]
             matrices = mesh_arrays.values(found[edit_list.FINAL]).reshape(-1, 4, 4).swapaxes(1, 2)
     # Until then, the view layer lists None for each object that has gone.
     context.view_layer.update()
     has_source = np.isin(rows["source"], [0, *edit_list.sources(GROUP.modifier_of(scatter))])
     other = edit_list.IN_VIEWPORT if detail == "render" else edit_list.IN_RENDERS
-    return EditReport(
-        is_unmatched | ~(has_source | rows["is_removed"]), rows["detail"] != other, matrices
-    )
+    is_unmatched |= ~(has_source | rows["is_removed"])
+    is_floating &= ~(is_unmatched | rows["is_removed"])
+    return EditReport(is_unmatched, is_floating, rows["detail"] != other, matrices)
 
 
 def warnings(scene: Any, objects: Collection[Any], detail: str) -> dict[Any, str]:
@@ -76,7 +83,7 @@ def warnings(scene: Any, objects: Collection[Any], detail: str) -> dict[Any, str
         elif count := int(report(obj, detail).is_lost.sum()):
             edits = "1 lost edit" if count == 1 else f"{count:,} lost edits"
             found[obj] = (
-                f'"{obj.name}" has {edits}, whose plants or sources are gone. The Plants panel '
+                f'"{obj.name}" has {edits}, whose plants, sources or ground are gone. The panel '
                 "lists them, unless only a render has other plants: then give the ground the same "
                 "subdivision in the viewport and in renders."
             )

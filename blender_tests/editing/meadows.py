@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import bmesh
@@ -32,7 +33,8 @@ def slopes(x, y):
 
 def sources(*names):
     kit = bpy.data.collections.get("Kit") or scenery.kit("Kit")
-    return [scenery.cube(name, size=0.05, collection=kit) for name in names]
+    sizes = (0.04 + zlib.crc32(name.encode()) % 100 / 5000 for name in names)
+    return [scenery.cube(n, size=s, collection=kit) for n, s in zip(names, sizes, strict=True)]
 
 
 def meadow(*species, density=1):

@@ -173,3 +173,42 @@ def test_a_bad_outline_is_named_and_changes_nothing(picker, outline, message):
     with pytest.raises(api.TussockError, match=message):
         api.keep_clear(ground, bpy.data.objects[outline] if isinstance(outline, str) else outline)
     assert not snapshots.differences(before, snapshots.take())
+
+
+def test_areas_hold_when_the_grounds_transform_is_applied(picker):
+    ground = meadow(density=5)
+    ground.location.x, ground.scale = 3, (2, 2, 2)
+    api.keep_clear(ground, PATH)
+    with bpy.context.temp_override(selected_editable_objects=[ground], active_object=ground):
+        bpy.ops.object.transform_apply()
+    api.keep_clear(ground, [(5, -9), (7, -9), (7, 9), (5, 9)])
+    every, is_shown = survey(ground)
+    x, y, _ = every.T
+    assert np.array_equal(~is_shown, (np.minimum(np.abs(x), np.abs(x - 6)) < 1) & (np.abs(y) < 9))
+
+
+def test_a_bevelled_curve_keeps_its_width_and_a_plane_marks_an_outline(picker):
+    ground, road = meadow(density=10), curve([(-3, -9, 0), (-3, 9, 0)])
+    road.data.bevel_depth, ground.scale.z = 0.01, 0.01
+    api.keep_clear(ground, road, width=2)
+    api.keep_clear(ground, scenery.quad("Yard", (3, 0, -4)))
+    every, is_shown = survey(ground)
+    gaps = np.minimum(np.abs(every[:, 0] + 3), np.abs(every[:, :2] - (3, 0)).max(axis=1))
+    assert is_shown[gaps > 1.02].all()
+    assert not is_shown[gaps < 0.98].any()
+
+
+def test_an_area_clears_an_edited_plant_that_it_is_moved_over(picker):
+    ground, (oak,) = meadow(), meadows.sources("Oak")
+    area = api.keep_clear(ground, PATH)
+    api.add_instances(ground, oak, meadows.standing(ground, [(3, 0)]))
+    area.location.x += 3
+    assert len(roots("Oak")) == 0
+
+
+def test_an_area_over_two_tiles_moves_with_neither(picker):
+    first, second = meadow(), scenery.terrain("Second", 2, 10, meadows.slopes)
+    scenery.scatter_over(second, 3, *meadows.sources("Fern"))
+    areas.add([first, second], [areas.outline(np.c_[PATH, np.zeros(4)])])
+    first.location.x = 30
+    assert np.abs(roots("Fern")[:, 0]).min() > 1

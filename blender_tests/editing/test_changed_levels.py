@@ -187,3 +187,67 @@ def test_blenders_own_scatters_are_edited_when_stacked(picker):
     compat.set_modifier_input(first, "Density", 3.0)
     assert np.allclose(roots("Oak"), meadows.standing(ground, [(-2, -2)])[:, :3, 3], atol=1e-4)
     assert distances([root], roots("Grass"))[0] < 1e-4 < distances([root], roots("Fern"))[0]
+
+
+@pytest.mark.parametrize("is_extended_first", [False, True])
+def test_plants_follow_a_ground_that_is_moved_turned_and_remeshed(picker, is_extended_first):
+    ground, (oak,) = scenery.terrain("Ground", 8, 10, meadows.slopes), meadows.sources("Oak")
+    placed = meadows.standing(ground, PAINTED)
+    api.add_instances(
+        scenery.add("Painted", scenery.mesh("Painted", np.empty((0, 3)))), oak, placed
+    )
+    if is_extended_first:
+        meadows.extend(ground)
+    ground.location, ground.rotation_euler = (20, 0, 3), (0.2, 0, 1)
+    meadows.extend(ground)
+    bpy.context.view_layer.update()
+    assert_same(shown(), (["Oak"] * 3, np.array(ground.matrix_world) @ placed))
+
+
+def test_a_plant_whose_ground_is_gone_stays_and_is_reported(picker):
+    ground, (oak,) = meadow(), meadows.sources("Oak")
+    api.add_instances(ground, oak, meadows.standing(ground, [(-4.5, -4.5), (0, 0)]))
+    before = roots("Oak")
+    meadows.delete_faces(ground)
+    lost = api.lost_edits(ground)
+    assert np.allclose(lost.matrices[:, :2, 3], [(-4.5, -4.5)])
+    assert (lost.keep_as_placed(), len(api.lost_edits(ground))) == (1, 0)
+    assert np.allclose(np.sort(roots("Oak"), 0), np.sort(before, 0), atol=1e-5)
+
+
+def test_a_lost_move_is_kept_after_its_species_was_renamed(picker):
+    ground = meadow("Grass", "Fern")
+    api.transform_instances(nearest((2, 2), "Fern")[1], Matrix.Translation((20, 0, 0)))
+    bpy.data.objects["Fern"].name = "Bracken"
+    meadows.reseed(ground)
+    assert api.lost_edits(ground).keep_as_placed() == 1
+    assert roots("Bracken")[:, 0].max() > 15
+
+
+@pytest.mark.parametrize("has_ids", [False, True])
+@pytest.mark.parametrize("is_hidden_first", [False, True])
+def test_an_edit_stays_with_its_species_whatever_shares_its_point(picker, has_ids, is_hidden_first):
+    row = scenery.add("Row", scenery.mesh("Row", [(x, 0, 0) for x in range(4)]))
+    if has_ids:
+        row.data.attributes.new("id", "INT", "POINT").data.foreach_set("value", [9**9, 8**9, 7, 6])
+    for source in meadows.sources("Grass", "Fern"):
+        tree, geometry, result = scenery.node_modifier(row)
+        mesh = scenery.node(tree, "GeometryNodeSeparateComponents", {0: geometry}).outputs["Mesh"]
+        inputs = {"Points": mesh, "Instance": scenery.reference(tree, source)}
+        placed = scenery.node(tree, "GeometryNodeInstanceOnPoints", inputs)
+        scenery.feed(result, scenery.join(tree, geometry, placed))
+    grass, fern = row.modifiers
+    grass.show_viewport = not is_hidden_first
+    api.transform_instances(plant_at((1, 0, 0), "Fern"), Matrix.Translation((0, 5, 0)))
+    api.remove_instances(plant_at((2, 0, 0), "Fern"))
+    for _ in range(2):
+        for grass.show_viewport in False, True:
+            assert sorted(roots("Fern")[:, :2].tolist()) == [[0, 0], [1, 5], [3, 0]]
+            assert roots("Grass")[:, 1].tolist() == ([0] * 4 if grass.show_viewport else [])
+        row.modifiers.move(0, 1)
+    # A source that is remodelled keeps its edits.
+    bpy.data.objects["Fern"].data.transform(Matrix.Scale(3, 4))
+    if not is_hidden_first:
+        assert sorted(roots("Fern")[:, :2].tolist()) == [[0, 0], [1, 5], [3, 0]]
+        fern.show_viewport = False
+        assert roots("Grass")[:, 1].tolist() == [0] * 4

@@ -98,6 +98,16 @@ def test_a_collection_is_swapped_in_and_placed_whole(picker):
     assert (len(roots("Trunk")), plant_at(root, "Grass")) == (1, plant)
 
 
+def test_an_imported_models_empty_stands_for_the_whole_model(picker):
+    ground, root = meadow(), scenery.add("Model", None, (50, 0, 0))
+    for name, height in ("Trunk", 0), ("Crown", 2):
+        scenery.cube(name, (0, 0, height), 0.05).parent = root
+    for x in 20, 30:
+        api.add_instances(ground, root, [Matrix.Translation((x, 0, 0))])
+    assert sorted(roots("Crown").tolist()) == [[20, 0, 2], [30, 0, 2]]
+    assert bpy.data.collections.keys() == ["Kit", "Model"]
+
+
 def test_a_bare_mesh_takes_placed_plants_and_many_sources(picker):
     ground = scenery.quad("Ground", size=40)
     names = [f"Plant {number}" for number in range(12)]
@@ -204,13 +214,14 @@ def test_a_copy_of_a_scatter_has_its_own_edits(picker):
         (lambda plant, _: api.swap_instances(plant, "Oak"), "source must"),
         (lambda plant, ground: api.swap_instances(plant, ground), "has or reads that scatter"),
         (lambda plant, _: api.swap_instances(plant, bpy.context.scene.collection), "scene"),
+        (lambda plant, _: api.swap_instances(plant, bpy.data.objects["Camera"]), "nothing to show"),
         (lambda _, ground: api.add_instances(ground, ground, [AWAY]), "has or reads"),
         (lambda _, ground: api.add_instances("Ground", ground, [AWAY]), "scatter must"),
         (lambda plant, _: api.ungroup_instances(plant), "no instances inside"),
     ],
 )
 def test_bad_input_is_named_and_changes_nothing(picker, edit, message):
-    ground = meadow()
+    ground, _ = meadow(), scenery.camera((0, 0, 9))
     plant, before = nearest((0, 0))[1], snapshots.take()
     with pytest.raises(api.TussockError, match=message):
         edit(plant, ground)

@@ -83,6 +83,7 @@ def test_each_key_removes_the_clicked_tree_and_then_nothing(ui):
 
 def test_a_second_delete_after_a_marquee_leaves_the_ground_that_it_touched(ui):
     yield from forest(ui)
+    ui.marquee.targets = "BOTH"
     corners = [ROUND_TWO_TREES[0], (-4, 0, 1), ROUND_TWO_TREES[3]]
     for tool, path in ("lasso", ROUND_TWO_TREES), ("box", corners), ("circle", TREES[:2]):
         yield from ui.use_tool(tool)
@@ -135,6 +136,7 @@ def test_a_refused_removal_changes_nothing(ui):
 
 def assert_refused(ui, screenshot):
     yield from ui.use_tool("lasso")
+    ui.marquee.targets = "BOTH"
     yield from ui.drag(ROUND_TWO_TREES)
     before = state(ui)
     assert (before[2] > 0, ui.selected) == (True, ["Ground"])

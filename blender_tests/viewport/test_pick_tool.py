@@ -3,6 +3,7 @@ import bpy
 import numpy as np
 from bl_ext.user_default.tussock import api
 from bl_ext.user_default.tussock.ui.pick import hover, last_hit
+from bl_ext.user_default.tussock.ui.plants import chosen
 from mathutils import Vector
 
 from blender_tests import traces
@@ -43,7 +44,10 @@ def test_hovering_and_clicking_one_plant_of_a_scatter(ui):
     ui.settings.alpha_mode = "OFF"
     yield from ui.expect(np.add(root, (0, 0, 0.35)))
     assert ui.window.view_layer.objects.active.name == "Meadow"
-    assert hover.current().title == f"Meadow: Tuft, id {number}"
+    assert hover.current().title == "Tuft in Meadow"
+    with ui.context():
+        (plant,) = chosen.get(bpy.context)
+    assert plant.codes >> 32 == number
     ui.screenshot("one-plant")
 
 

@@ -24,4 +24,7 @@ def append(keys: Collection[str]) -> list[Any]:
         wanted.node_groups = [key for key in stored.node_groups if key in keys]
     for library in set(data.libraries) - libraries:
         data.libraries.remove(library)
-    return [group for group in data.node_groups if group not in known]
+    appended = [group for group in data.node_groups if group not in known]
+    for group in appended:
+        group.use_fake_user = False
+    return appended

@@ -12,6 +12,7 @@ GONE = -1
 COLUMNS = edit_list.ATTRIBUTES | {
     "from_shift": "FLOAT_VECTOR",
     "to_shift": "FLOAT_VECTOR",
+    "to_spin": "FLOAT_VECTOR",
     "from_is_loose": "BOOLEAN",
     "is_found": "BOOLEAN",
     "found_id": "INT",

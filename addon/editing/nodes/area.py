@@ -20,6 +20,8 @@ NARROWING = "narrowing"
 FLAT, UP = (1.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 # A path that turns by more than this at a point is rounded there.
 _SHARP_TURN = math.radians(15)
+# A mesh this thin, such as a plane, only marks an outline.
+_FLAT_SHARE = 1e-4
 
 
 def _build(tree: Tree) -> None:
@@ -43,7 +45,10 @@ def _build(tree: Tree) -> None:
         realized = tree.node("RealizeInstances", {0: other})[0]
         other = f.switch(_has_faces(mesh), mesh, realized, "GEOMETRY")
         parts = tree.node("SeparateComponents", {0: f.join(own, other)})
-        is_volume = _has_faces(parts["Mesh"])
+        has_faces = _has_faces(parts["Mesh"])
+        sides = f.statistic(parts["Mesh"], f.position(tree), "Range")
+        is_flat = f.parts(sides)[2] <= sides.length() * _FLAT_SHARE
+        is_volume = has_faces & ~(is_flat & (width <= 0.0))
         solid = _facing_outwards(_moved(parts["Mesh"], to_world))
         lines = f.join(parts["Curve"], tree.node("MeshToCurve", {0: parts["Mesh"]})[0])
         evaluated = tree.node("ResampleCurve", {0: lines})
@@ -54,7 +59,9 @@ def _build(tree: Tree) -> None:
     with tree.frame("A path is a ribbon, with a disc at each end and sharp turn"):
         path = f.switch(width > 0.0, _widened(lines, width), None, "GEOMETRY")
     with tree.frame("Mark the faces. An area that is off has only edges"):
-        faces = f.switch(is_volume, solid, f.join(filled, path), "GEOMETRY")
+        faces = f.switch(has_faces, solid, f.join(filled, path), "GEOMETRY")
+        # A curve with a bevel arrives as a solid.
+        margin = margin.at_least(width * 0.5) * is_volume
         for name, value in (FACE_ORDER, order * 1.0), (FACE_MARGIN, margin), (IS_VOLUME, is_volume):
             faces = f.store(faces, name, value, domain="FACE")
         left = tree.node("DeleteGeometry", {0: faces, 1: ~is_on}, domain="FACE", mode="ONLY_FACE")

@@ -6,13 +6,15 @@ from ...blender.nodes import fields as f
 from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Socket, Tree, Value
-from ...scene.instances.edit_list import EDIT, IN_RENDERS, NO_GROUND
+from ...scene.instances.edit_list import BULK_WEIGHTS, EDIT, IN_RENDERS, NO_GROUND
 from . import COLUMNS, VERSION
 
 # With two hashes and this many slots for each key, 1.4% of other keys pass the filter.
 _SLOTS_PER_KEY, _MOST_SLOTS = 16.0, 2.0**21
 # In tolerances. The place filter's cells are large enough that most edits lie in only one.
 _CELL = 16.0
+_SAME_BULK = 0.002
+_OWNER = "tussock_owner"
 
 
 def _build_filter(tree: Tree) -> None:
@@ -83,26 +85,37 @@ def _build_pairs(tree: Tree) -> None:
             f.points(tree, count, f.sample(few, f.position(tree), index, "INSTANCE"))
         )
         plants["id"] = f.sample(few, own_id, index, "INSTANCE")
+    with tree.frame("Their bulks, which tell species apart"):
+        plants["bulk"] = _bulks(few, count)
 
-    def lookup(plant_key: Socket, key: Socket, rank: str, sharing: str) -> Socket:
+    def lookup(plant_key: Socket, key: Socket, rank: Value, sharing: Value) -> Socket:
         inputs = {"Plants": plants.geometry, "Rows": rows.geometry, "Plant Key": plant_key}
-        return LOOKUP.use(tree, inputs | {"Key": key, "Rank": rows[rank], "Count": rows[sharing]})[
-            0
-        ]
+        return LOOKUP.use(tree, inputs | {"Key": key, "Rank": rank, "Count": sharing})[0]
+
+    def is_alike(plant: Socket) -> Socket:
+        gap = (plants.at("bulk", plant) - rows["bulk"]).then("ABSOLUTE")
+        return (plant >= 0.0) & ((gap <= rows["bulk"] * _SAME_BULK) | (rows["bulk"] <= 0.0))
 
     def place_of(plant: Socket) -> Socket:
         return f.sample(plants.geometry, f.position(tree), plant)
 
     with tree.frame("By id"):
-        rows["by_id"] = lookup(plants["id"], rows["plant_id"], "occurrence", "namesakes")
+        rows["by_id"] = lookup(
+            plants["id"], rows["plant_id"], rows["occurrence"], rows["namesakes"]
+        )
         has_id, place = is_active & (rows["by_id"] >= 0.0), place_of(rows["by_id"])
-        rows["is_exact"] = has_id & ((place - expected).length() <= rows["tolerance"])
-        is_close = has_id & _is_within_reach(rows, place - anchor, allowed)
+        is_same = is_alike(rows["by_id"])
+        rows["is_exact"] = has_id & is_same & ((place - expected).length() <= rows["tolerance"])
+        is_close = has_id & (is_same | (rows["twins"] < 1.5))
+        is_close &= _is_within_reach(rows, place - anchor, allowed)
 
-    with tree.frame("By place. Plants that share a point are told apart by their order"):
+    with tree.frame("By place. Plants that share a point are told apart by bulk, then order"):
         spot = f.nearest(plants.geometry, f.position(tree))
         nearest = f.sample(plants.geometry, spot, f.nearest(plants.geometry, expected))
-        rows["by_place"] = f.switch(by_place, lookup(spot, nearest, "twin", "twins"), -1, "INT")
+        in_order = lookup(spot, nearest, rows["twin"], rows["twins"])
+        by_bulk = lookup(_mixed(spot, plants["bulk"]), _mixed(nearest, rows["bulk"]), 0, 1)
+        twin = f.switch(is_alike(in_order) | (by_bulk < 0.0), in_order, by_bulk, "INT")
+        rows["by_place"] = f.switch(by_place, twin, -1, "INT")
         is_there = is_active & ~rows["is_exact"] & (rows["by_place"] >= 0.0)
         is_there &= (place_of(rows["by_place"]) - expected).length() <= rows["tolerance"]
         rows["claim"] = f.vector(tree, rows["is_exact"], is_there, is_close & ~is_there)
@@ -133,6 +146,31 @@ def _build_pairs(tree: Tree) -> None:
     tree.output("Rows", "Geometry", rows.geometry)
     is_unsure = is_active & ~rows["is_exact"] & ~is_hidden
     tree.output("Is Unsure", "Bool", f.any_of(rows.geometry, is_unsure))
+
+
+def _bulks(instances: Socket, count: Socket) -> Socket:
+    """Returns a field of each instance's bulk. Only realizing shows what an instance holds."""
+    tree, index = instances.tree, f.index(instances.tree)
+    instances = tree.node("SeparateComponents", {0: instances})["Instances"]
+    bare = tree.node(
+        "GeometryNodeBoundBox",
+        {0: f.store(instances, _OWNER, tree.integer(index), domain="INSTANCE")},
+    )[0]
+    here = f.position(tree)
+    side = (f.at_index(here, 7) - f.at_index(here, 0)).dot(BULK_WEIGHTS)
+    corner = tree.node("MeshToPoints", {0: f.store(bare, "bulk", side), 1: index < 0.5})[0]
+    parts = tree.node("RealizeInstances", {0: corner})[0]
+    both = PointTable(f.points(tree, count + f.count(parts, "POINTCLOUD"), 0.0))
+    owner = f.sample(parts, f.named(tree, _OWNER, "INT"), index - count)
+    bulk = f.sample(parts, f.named(tree, "bulk", "FLOAT"), index - count)
+    both["sum"] = f.accumulate(tree, bulk, f.switch(index < count, index, owner, "INT"))
+    return both.at("sum", index)
+
+
+def _mixed(spot: Socket, bulk: Socket) -> Socket:
+    step = (bulk.then("LOGARITHM", 1 + 4 * _SAME_BULK)).then("ROUND")
+    inputs = {"Min": 0, "Max": 10**9, "ID": spot, "Seed": step}
+    return spot.tree.node("FunctionNodeRandomValue", inputs, data_type="INT")[0]
 
 
 def _id(tree: Tree) -> Socket:

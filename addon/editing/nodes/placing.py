@@ -29,7 +29,8 @@ def _build(tree: Tree) -> None:
             rows["to_ground"].equals(WITH_PLANT), own_shift, rows["to_shift"], "VECTOR"
         )
         at_origin = f.product(f.matrix(tree, Translation=-f.translation(turned)), turned)
-        final = f.product(f.matrix(tree, Translation=f.translation(matrix) + shift), at_origin)
+        final = f.matrix(tree, Translation=f.translation(matrix) + shift, Rotation=rows["to_spin"])
+        final = f.product(final, at_origin)
         lost = f.product(f.matrix(tree, Translation=own_shift), base)
         unmoved = f.switch(rows["is_found"], found, lost, "MATRIX")
         rows[FINAL] = f.switch(rows["is_moved"] | rows["is_placed"], final, unmoved, "MATRIX")

@@ -29,24 +29,29 @@ OBJECT, COLLECTION, GROUND = "Object", "Collection", "Ground"
 # On each instance: its row's number, counted from 1, and how many times it was ungrouped.
 EDIT, LEVEL = "tussock_edit", "tussock_level"
 # On each point of a report.
-IS_LOST, FINAL = "is_lost", "final"
+IS_LOST, IS_FLOATING, FINAL = "is_lost", "to_is_floating", "final"
 
 # Values of a footing's `ground`. Higher numbers are the modifier's Ground inputs.
 WITH_PLANT, NO_GROUND, OWN_MESH = -1, 0, 1
 # Values of `detail`: where the row's plant is expected.
 EVERYWHERE, IN_RENDERS, IN_VIEWPORT = 0, 1, 2
 
+# A plant's `bulk` tells species apart: it sums the sides of its meshes' bounds, with these weights.
+BULK_WEIGHTS = (1.0, 1.3, 1.7)
+
 _VECTOR, _MATRIX = ("f4", (3,)), ("f4", (4, 4))
 FOOTING = np.dtype(
     [("ground", "i4"), ("vertex_count", "i4")]
     + [(name, *_VECTOR) for name in ("corners", "vertices", "weights", "point", "axis")]
+    + [(name, *_VECTOR) for name in ("anchor", "anchor_axis", "rotation")]
 )
 ROW = np.dtype(
     [(name, "i4") for name in ("plant_id", "occurrence", "namesakes", "twin", "twins", "detail")]
     + [(name, "i4") for name in ("source", "first_source", "species", "order")]
     + [(name, "i4") for name in ("ungroups", "depth")]
     + [(name, "?") for name in ("is_placed", "is_removed", "is_moved", "is_wrapped")]
-    + [("tolerance", "f4"), ("reach", "f4"), ("base", *_MATRIX), ("matrix", *_MATRIX)]
+    + [(name, "f4") for name in ("tolerance", "reach", "bulk")]
+    + [("base", *_MATRIX), ("matrix", *_MATRIX)]
     + [("from", FOOTING), ("to", FOOTING)]
 )
 EMPTY: Rows = np.zeros(0, ROW)

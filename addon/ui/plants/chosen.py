@@ -32,7 +32,9 @@ def get(context: Any) -> list[Plants]:
     rows = highlight.shown(context)
     state = highlight.token(context.scene), registry.current().revision, set(rows)
     if state != _state:
-        _plants, _state = plants.at_rows(rows), state
+        _plants = plants.at_rows(rows)
+        # Before 4.5, reading the plants itself has Blender report their scatter as changed.
+        _state = state[0], registry.current().revision, state[2]
     return _plants
 
 

@@ -9,7 +9,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 
 from ...blender import lookup
 from ...core.errors import TussockError
-from ...editing import changes, copies, moves, particles
+from ...editing import changes, copies, moves, particles, sources
 from ...editing.changes import PlantChange
 from ...editing.ground import Ground
 from ..instances import highlight
@@ -74,7 +74,7 @@ class TUSSOCK_OT_swap_instances(OnPlants):
         name="Type",
         description="What the plants will show",
         items=(
-            ("OBJECT", "Object", "One object, without its children"),
+            ("OBJECT", "Object", "One object, or an empty with the model under it"),
             ("COLLECTION", "Collection", "All of a collection, such as a trunk with its leaves"),
         ),
     )
@@ -90,7 +90,8 @@ class TUSSOCK_OT_swap_instances(OnPlants):
             return self.execute(context)
         scatters = highlight.instancers(context.scene)
         if others := [obj for obj in context.selected_objects if obj.session_uid not in scatters]:
-            self.source_type, self.source = "OBJECT", others[0].name
+            root = next((obj for obj in others if obj.parent not in others), others[0])
+            self.source_type, self.source = "OBJECT", root.name
         return set(context.window_manager.invoke_props_dialog(self, confirm_text="Swap"))
 
     def draw(self, _context: Any) -> None:
@@ -107,6 +108,9 @@ class TUSSOCK_OT_swap_instances(OnPlants):
             raise TussockError(
                 f'There is no {kind} "{self.source}".' if self.source else f"Choose the {kind}."
             )
+        source = sources.whole(source)
+        if warning := sources.why_off_centre(source):
+            self.report({"WARNING"}, warning)
         if self.stands_as_modelled:
             copies.swap_standing(chosen.get(context), source)
         else:

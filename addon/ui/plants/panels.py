@@ -28,6 +28,8 @@ _EDITS = (
     (("select_similar", "Select Similar"), ("frame_instances", "Frame")),
 )
 
+_STRAY_AREA = "This area clears nothing until you move it into a scatter's Keep Clear collection."
+
 
 class _UnderPlants(Sidebar):
     bl_parent_id = "TUSSOCK_PT_instances"
@@ -96,6 +98,8 @@ class TUSSOCK_PT_keep_clear(_UnderPlants):
         )
         for area in every[: -MAX_SHOWN * 2 - 1 : -1]:
             _draw_area(layout, context, area)
+        if (active := context.object) and areas.modifier_of(active) and active not in every:
+            paragraph(layout.box(), context, _STRAY_AREA)
         if len(every) > 2 * MAX_SHOWN:
             layout.label(text="The older areas are in the Outliner")
 
@@ -146,13 +150,17 @@ def _draw_lost(layout: Any, context: Any, scatter: Any) -> None:
     has_edits = edit_list.GROUP.modifier_of(scatter)
     if has_edits and (later := edit_order.later_scattering(scatter)):
         paragraph(layout.box(), context, f'"{scatter.name}" {lost_edits.misses_later(later)}')
+    if has_edits and edit_list.summary(has_edits)["changed"]:
+        for each in (m for m in scatter.modifiers if m.type == "SUBSURF" and m.show_render):
+            if each.levels != each.render_levels:
+                _draw_levels(layout.box(), context, each)
     if not (found := lost.of(scatter)):
         return
     box = layout.box()
     box.label(text=f"{amount(found.removed + found.changed, 'edit')} lost", icon="ERROR")
-    sentences = [f'"{scatter.name}" no longer has their plants.']
+    sentences = [f'Plants or ground that "{scatter.name}" had are gone.']
     if found.changed:
-        sentences.append(f"Orange pins mark {found.changed:,} moved or swapped.")
+        sentences.append(f"Orange pins mark {found.changed:,} moved, swapped or painted.")
     if found.removed:
         sentences.append(f"Red dots mark {found.removed:,} removed. Keep Clear would hold there.")
     paragraph(box, context, " ".join(sentences))
@@ -161,6 +169,13 @@ def _draw_lost(layout: Any, context: Any, scatter: Any) -> None:
     keep.enabled = bool(found.changed)
     keep.operator("tussock.keep_lost_edits", text="Keep as Placed").scatter = scatter.name_full
     row.operator("tussock.discard_lost_edits", text="Discard").scatter = scatter.name_full
+
+
+def _draw_levels(layout: Any, context: Any, modifier: Any) -> None:
+    name = modifier.id_data.name
+    paragraph(layout, context, f'Renders of "{name}" lose its moves and swaps until these match.')
+    layout.prop(modifier, "levels", text="Viewport")
+    layout.prop(modifier, "render_levels", text="Render")
 
 
 def _draw_area(layout: Any, context: Any, area: Any) -> None:
@@ -172,10 +187,12 @@ def _draw_area(layout: Any, context: Any, area: Any) -> None:
     row.prop(*compat.input_property(modifier, area_nodes.IS_ON), text="")
     button = row.operator("tussock.select_area", text=area.name, depress=is_active, translate=False)
     button.area = row.operator("tussock.remove_area", text="", icon="X").area = area.name_full
+    if shape and not shape.library and not shape.users_collection:
+        layout.label(text="Its object was deleted", icon="ERROR")
     if is_active:
-        is_solid = shape and shape.type not in {"CURVE", "CURVES"}
-        name = area_nodes.MARGIN if is_solid else area_nodes.WIDTH
-        layout.prop(*compat.input_property(modifier, name), text=name)
+        is_solid = shape and shape.type not in areas.PATH_TYPES
+        for name in [area_nodes.MARGIN] if is_solid else [area_nodes.WIDTH, area_nodes.IS_FILLED]:
+            layout.prop(*compat.input_property(modifier, name), text=name)
 
 
 def _counts(scatter: Any) -> dict[str, int]:

@@ -44,6 +44,7 @@ class Paint:
     def __init__(self, context: Any, surfaces: Surfaces, seed: int) -> None:
         self._brush, self._surfaces, self._seed = settings.of(context.scene), surfaces, seed
         self._planting, self._layer = settings.planting(self._brush), context.view_layer
+        self.sources = self._planting.sources
         self._first: Dabs | None = None
         self._painting: Painting
         self._is_drag = False

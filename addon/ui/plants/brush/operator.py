@@ -18,6 +18,7 @@ from bpy.props import (
     IntProperty,
 )
 
+from ....editing import sources
 from ....editing.ground import unit
 from ....editing.strokes import DAB_SPACING, Dabs
 from ... import drawing
@@ -152,11 +153,12 @@ class TUSSOCK_OT_brush_stroke(InObjectMode):
     def _store(self, context: Any) -> bool:
         done = self._action.store(context)
         if not done and self._mode == "PAINT" and len(self.stroke) > 1:
-            self.report(
-                {"WARNING"}, "No room there. Lower the Spacing, or raise the Steepest Slope"
-            )
+            self.report({"WARNING"}, "No room there. Lower the Spacing, or raise Max Slope")
         elif done:
             self.report({"INFO"}, done)
+        if done and isinstance(self._action, actions.Paint):
+            for warning in filter(None, map(sources.why_off_centre, self._action.sources)):
+                self.report({"WARNING"}, warning)
         return bool(done)
 
     def _draw(self, *_: Any) -> None:

@@ -15,6 +15,7 @@ from bpy.props import (
 
 from ....core.errors import TussockError
 from ....editing import species
+from ....editing.sources import shows_anything, whole
 from ....editing.strokes import Planting
 from ....scene.instances.edited import is_helper_object
 from ...instances import highlight
@@ -59,7 +60,7 @@ class TussockBrush(RandomLooks, Seating, bpy.types.PropertyGroup):
         subtype="DISTANCE",
     )
     max_slope: FloatProperty(
-        name="Steepest Slope",
+        name="Max Slope",
         description="A drag leaves steeper surfaces bare",
         default=math.radians(45),
         min=0,
@@ -106,9 +107,9 @@ def planting(brush: Any) -> Planting:
     sources = [brush.first, *(each.object for each in brush.others)]
     if collection := brush.collection:
         sources += (
-            [collection] if brush.is_one_plant else [*collection.objects, *collection.children]
+            [collection] if brush.is_one_plant else [*_roots(collection), *collection.children]
         )
-    sources = [each for each in dict.fromkeys(sources) if each and _shows_anything(each)]
+    sources = [whole(each) for each in dict.fromkeys(sources) if each and shows_anything(each)]
     if not sources:
         raise TussockError("Choose what to paint first, in the Plants panel.")
     looks = brush.turn, brush.tilt, (brush.smallest, brush.largest)
@@ -117,10 +118,10 @@ def planting(brush: Any) -> Planting:
     )
 
 
-def _shows_anything(source: Any) -> bool:
-    if source.id_type == "COLLECTION":
-        return bool(source.all_objects)
-    return bool(source.type != "EMPTY" or source.instance_type != "NONE")
+def _roots(collection: Any) -> list[Any]:
+    """Leaves out the parts of a model, which are painted with the empty above them."""
+    own = set(collection.objects)
+    return [o for o in collection.objects if not (o.parent in own and o.parent.type == "EMPTY")]
 
 
 class TUSSOCK_OT_use_brush_sources(InObjectMode):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,16 @@ _TYPED = (
     {name: str(digit) for digit, name in enumerate(_NAMES)}
     | {f"NUMPAD_{digit}": str(digit) for digit in range(10)}
     | dict.fromkeys(("PERIOD", "NUMPAD_PERIOD", "COMMA"), ".")
+    | dict.fromkeys(("SLASH", "NUMPAD_SLASH"), "/")
 )
+_NUMBER = re.compile(r"-?\d*\.?\d*(/\d*\.?\d*)?")
 _PRECISION = 0.1
+
+
+def _value(text: str, default: float) -> float:
+    top, _, bottom = text.removeprefix("-").partition("/")
+    value = float(top) if top.strip(".") else 1 if bottom else default
+    return (-value if text.startswith("-") else value) / (float(f"0{bottom}") or 1)
 
 
 class Controls:
@@ -42,7 +51,7 @@ class Controls:
             self._constrain(_AXES.index(event.type), event.shift)
         elif event.type == "C":
             self.axes, self.is_local = None, False
-        elif event.type in _TYPED and not (_TYPED[event.type] == "." and "." in text):
+        elif event.type in _TYPED and _NUMBER.fullmatch(text + _TYPED[event.type]):
             self._typed[self._field] += _TYPED[event.type]
         elif event.type in {"MINUS", "NUMPAD_MINUS"}:
             self._typed[self._field] = text[1:] if text.startswith("-") else f"-{text}"
@@ -56,10 +65,7 @@ class Controls:
         """Returns the typed numbers, with `default` for an empty one, or None if none is typed."""
         if not any(self._typed):
             return None
-        return [
-            float(text) if text.strip("-.") else -default if text.startswith("-") else default
-            for text in self._typed
-        ]
+        return [_value(text, default) for text in self._typed]
 
     def snapped(self, values: Any, step: float, fine_step: float) -> Any:
         size = fine_step if self.is_precise else step

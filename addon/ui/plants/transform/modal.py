@@ -1,7 +1,9 @@
 """What Move, Rotate and Scale share: the drag, its preview, and storing the result."""
 
+from functools import partial
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.props import BoolProperty, BoolVectorProperty
 
@@ -23,6 +25,8 @@ _HINTS = (
     "Click, Enter: Confirm      Esc: Cancel      X, Y, Z: Axis      Shift: Precise      "
     "Ctrl: Snap      F: Follow Ground"
 )
+_SWITCHES = {"G": "move_instances", "R": "rotate_instances", "S": "scale_instances"}
+_CLICK = 3
 _GHOST = (*drawing.HOVERED, 0.6)
 
 
@@ -53,6 +57,9 @@ class PlantDrag:
     def mouse_of(self, event: Any) -> tuple[int, int]:
         return event.mouse_x - self.region.x, event.mouse_y - self.region.y
 
+    def is_a_click(self, event: Any) -> bool:
+        return bool(np.abs(self.mouse_of(event) - self.controls.start).max() <= _CLICK)
+
     def draw(self, has_tether: bool) -> None:
         with drawing.over_region(self.region, self._to_clip):
             preview.draw_axes(self.pivot, self.frame, self.controls.axes or (), self._length)
@@ -67,6 +74,8 @@ class PlantTransform(chosen.OnPlants):
 
     bl_options = {"REGISTER", "UNDO", "BLOCKING"}
     has_tether = True
+    # The keys that change to another kind of transform.
+    switches = tuple[str, ...]()
 
     is_local: BoolProperty(
         name="Own Axes", description="Use each plant's own axes", options={"SKIP_SAVE"}
@@ -119,6 +128,9 @@ class PlantTransform(chosen.OnPlants):
     def act(self, context: Any) -> object:
         every, ground = chosen.get(context), Ground()
         pivot = self.pivot_of(context, every)
+        roots = [(each.scatter, each.matrices[:1, :3, 3]) for each in every]
+        if self.follow_ground and not any(ground.under(*each).is_hit[0] for each in roots):
+            self.report({"WARNING"}, "No surface is shown there, so the plants cannot follow one")
         return self.store(context, every, [self.result(each, pivot, ground) for each in every])
 
     def begin(self, context: Any) -> None:
@@ -150,6 +162,8 @@ class PlantTransform(chosen.OnPlants):
 
     def modal(self, context: Any, event: Any) -> set[Any]:
         result: set[Any] = {"CANCELLED"}
+        operators: Any = bpy.ops
+        then = None
         try:
             is_press, drag = event.value == "PRESS", self._drag
             if event.type == "WINDOW_DEACTIVATE" or (
@@ -157,7 +171,14 @@ class PlantTransform(chosen.OnPlants):
             ):
                 return result
             is_release = (event.type, event.value) == ("LEFTMOUSE", "RELEASE")
-            if (is_press and event.type in _CONFIRMING) or (is_release and self.release_confirm):
+            if is_release and self.release_confirm and drag.is_a_click(event):
+                # The gizmo covers the plant, and a click on that must still pick.
+                then = partial(operators.tussock.pick, "INVOKE_DEFAULT", True, select_scatter=False)
+            elif is_press and event.type in self.switches:
+                then = partial(
+                    getattr(operators.tussock, _SWITCHES[event.type]), "INVOKE_DEFAULT", True
+                )
+            elif (is_press and event.type in _CONFIRMING) or (is_release and self.release_confirm):
                 result = self.execute(context)
             elif event.type.startswith(("TIMER", "INBETWEEN")):
                 result = {"RUNNING_MODAL"}
@@ -171,6 +192,8 @@ class PlantTransform(chosen.OnPlants):
         finally:
             if "RUNNING_MODAL" not in result:
                 self.cancel(context)
+            if then:
+                then()
 
     def press(self, key: str) -> None:
         """Handles a key that only one kind of transform has."""

@@ -84,6 +84,7 @@ class TUSSOCK_OT_move_instances(_Moving):
 
     bl_idname = "tussock.move_instances"
     bl_label = "Move Plants"
+    switches = "R", "S"
 
 
 class TUSSOCK_OT_duplicate_instances(_Moving):
@@ -134,6 +135,7 @@ class TUSSOCK_OT_rotate_instances(_AboutPivot):
 
     bl_idname = "tussock.rotate_instances"
     bl_label = "Rotate Plants"
+    switches = "G", "S"
 
     angle: FloatProperty(
         name="Angle", description="How far the plants turn", subtype="ANGLE", options={"SKIP_SAVE"}
@@ -175,6 +177,7 @@ class TUSSOCK_OT_scale_instances(_AboutPivot):
 
     bl_idname = "tussock.scale_instances"
     bl_label = "Scale Plants"
+    switches = "G", "R"
 
     value: FloatVectorProperty(
         name="Scale",
