@@ -13,12 +13,14 @@ from numpy.typing import ArrayLike
 
 from . import real_objects, register
 from .blender import lookup
+from .collision.generate.adopt import Adoption
+from .collision.generate.fit import ColliderFit
 from .collision.io.export_json import Export
 from .collision.io.import_json import Import
 from .collision.model.collider import Collider
 from .collision.model.explanation import Explanation
 from .collision.model.groups import Group
-from .collision.model.level import Problem
+from .collision.model.level import PhysicsMaterial, Problem
 from .collision.model.pairs import PairReport
 from .collision.preview import Preview
 from .collision.world import CollisionWorld
@@ -47,7 +49,9 @@ from .scene.index import registry
 from .scene.instances.ids import Instance, Instances, codes_of, decoded, instances_of
 
 __all__ = [
+    "Adoption",
     "Collider",
+    "ColliderFit",
     "CollisionWorld",
     "Elements",
     "Explanation",
@@ -66,6 +70,7 @@ __all__ = [
     "LoadReport",
     "LostEdits",
     "PairReport",
+    "PhysicsMaterial",
     "Picker",
     "Preview",
     "Problem",

@@ -17,6 +17,8 @@ from .core.messages import quoted
 
 _FOUND_PROBLEMS, _FAILED = 1, 2
 
+_FITS = "auto box sphere capsule cylinder convex decomposed trunk mesh"
+
 _command: Any = None
 
 
@@ -114,6 +116,16 @@ def _parser() -> argparse.ArgumentParser:
     add("--image", choices=("png8", "png16", "exr"), default="png16")
     add("--flipbook", action="store_true", help="all frames in one image")
 
+    add = command("fit", _fit, "fit a collider to each mesh of a kit")
+    add("-o", "--output", required=True, help="the .blend file to save, which may be the same")
+    add("--shape", choices=_FITS.split(), default="auto")
+    add("--object", action="append", metavar="NAME", help="only this object; may be repeated")
+    add("--collection", action="append", metavar="NAME", help="only its meshes; may be repeated")
+    add("--max-parts", type=int, default=16, metavar="COUNT")
+    add("--max-points", type=int, default=32, metavar="COUNT", help="for each hull")
+    add("--tolerance", type=float, metavar="LENGTH", help="by default, 10 cm or 4%% of the size")
+    add("--adopt", action="store_true", help="adopt existing collision first, and fit the rest")
+
     add = command("import-groups", _import_groups, "take the groups from a game's project")
     add("project", help="a Unity, Godot or Unreal project's folder or file, or an exported JSON")
     add("-o", "--output", required=True, help="the .blend file to save, which may be the same")
@@ -199,15 +211,57 @@ def _bake_forces(world: Any, options: argparse.Namespace) -> tuple[list[str], in
     return _reported(result, f"Strongest force: {result.scale:.4g}", options)
 
 
+def _fit(world: Any, options: argparse.Namespace) -> tuple[list[str], int]:
+    output, fit = _blend_path(options.output), import_module(".collision.generate.fit", __package__)
+    collections = [_collection(name) for name in options.collection or ()]
+    named = [_object(world.scene, name) for name in options.object or ()]
+    every = [o for each in collections or [world.scene.collection] for o in each.all_objects]
+    every = every if collections or not named else []
+    notes = world.adopt([*named, *every]).notes if options.adopt else []
+    chosen = named + fit.kit_pieces(every, only_new=options.adopt)
+    if not chosen and not options.adopt:
+        raise TussockError("There is no mesh to fit.")
+    limits = _given(options, "max_parts max_points tolerance")
+    fits = world.fit_colliders(chosen, options.shape, **limits)
+    _save(output)
+    notes += [note for each in fits for note in each.notes]
+    status = _FOUND_PROBLEMS if options.strict and notes else 0
+    rows = [
+        {"object": each.owner.name, "shape": each.shape, "parts": len(each.objects)}
+        | {name: getattr(each, name) for name in ("points", "sticking_out", "standing_off")}
+        for each in fits
+    ]
+    if options.json:
+        return [json.dumps({"fits": rows, "notes": notes, "paths": [output]}, indent=1)], status
+    line = "{object}: {shape}. Parts: {parts}. Points: {points}. "
+    line += "Sticks out: {sticking_out:.3g}. Stands off: {standing_off:.3g}"
+    lines = [*(line.format(**row) for row in rows), *(f"note: {note}" for note in notes)]
+    return [*lines, f"Fitted: {len(fits):,}. Wrote {output}"], status
+
+
 def _import_groups(world: Any, options: argparse.Namespace) -> tuple[list[str], int]:
-    if Path(options.output).suffix.lower() != ".blend":
-        raise TussockError(f"The output must be a .blend file, not {options.output}.")
-    result, output = world.import_groups(options.project), os.path.abspath(options.output)
+    output, result = _blend_path(options.output), world.import_groups(options.project)
+    _save(output)
+    return _reported(result, f"Groups: {result.groups}", options, [output])
+
+
+def _blend_path(output: str) -> str:
+    if Path(output).suffix.lower() != ".blend":
+        raise TussockError(f"The output must be a .blend file, not {output}.")
+    return os.path.abspath(output)
+
+
+def _save(output: str) -> None:
     try:
         import_module("bpy").ops.wm.save_as_mainfile(filepath=output)
     except RuntimeError as error:
         raise TussockError(f"Blender cannot save {output}: {_reason(error)}") from None
-    return _reported(result, f"Groups: {result.groups}", options, [output])
+
+
+def _collection(name: str) -> Any:
+    if (collection := import_module("bpy").data.collections.get(name)) is None:
+        raise TussockError(f'The file has no collection "{name}".')
+    return collection
 
 
 def _reported(

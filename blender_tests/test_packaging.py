@@ -44,7 +44,7 @@ from tussock import api
 assert "TUSSOCK_OT_pick" not in dir(bpy.types)
 """
 
-PACKAGES = "charset_normalizer", "fastjsonschema"
+PACKAGES = "charset_normalizer", "coacd", "fastjsonschema"
 
 # `site` has every installed package but the bundled ones.
 FROM_THE_ZIP = f"""
@@ -96,7 +96,7 @@ def test_the_zip_holds_the_source_the_manifest_the_licence_and_the_wheels():
 def test_pip_is_asked_for_the_bundled_versions_or_newer():
     needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     bundled = ["{}>={}".format(*name.split("-")).replace("_", "-") for name in build.WHEEL_HASHES]
-    assert [each.partition(",")[0] for each in needed] == bundled
+    assert [each.partition(",")[0] for each in needed] == list(dict.fromkeys(bundled))
 
 
 def test_the_build_refuses_a_changed_wheel(tmp_path, monkeypatch):

@@ -18,6 +18,15 @@ WHEEL_HASHES = {
     "charset_normalizer-3.5.3-py3-none-any.whl": (
         "96e268b0cbda016ac519513294fcd17032264085b600abaac58b93049477e132"
     ),
+    "coacd-1.0.14-cp39-abi3-macosx_11_0_arm64.whl": (
+        "4cd9e1f327af766f6364e79e384ebfe152780a3d8dbbd09ce0756ec14f9e1256"
+    ),
+    "coacd-1.0.14-cp39-abi3-manylinux_2_17_x86_64.manylinux2014_x86_64.whl": (
+        "6c135b717af096523bbebf1fd8d326e8950c024237fe9806ad46dedd8b4c31f0"
+    ),
+    "coacd-1.0.14-cp39-abi3-win_amd64.whl": (
+        "6b548f44d9a4694cde594dc8cc8fefa678fb7c88153583be4e8b2c707de8fbbd"
+    ),
     "fastjsonschema-2.21.2-py3-none-any.whl": (
         "1c797122d0a86c5cace2e54bf4e819c36223b552017172f32c5c024a6b77e463"
     ),
@@ -35,11 +44,13 @@ def cached_wheel(python: Path, name: str) -> Path:
     path = CACHE / "wheels" / name
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        project, version, *_ = name.split("-")
+        project, version, *_, platforms = name.removesuffix(".whl").split("-")
         pip = [str(python), "-m", "pip", "download", "--quiet", "--no-deps"]
-        pure = ["--only-binary=:all:", "--platform=any"]
+        which = ["--only-binary=:all:", f"--platform={platforms.partition('.')[0]}"]
         with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            if subprocess.run([*pip, *pure, "--dest", scratch, f"{project}=={version}"]).returncode:
+            if subprocess.run(
+                [*pip, *which, "--dest", scratch, f"{project}=={version}"]
+            ).returncode:
                 raise SystemExit(f"pip could not download {name}. Copy it to {path.parent}.")
             Path(scratch, name).replace(path)
     if hashlib.sha256(path.read_bytes()).hexdigest() != WHEEL_HASHES[name]:

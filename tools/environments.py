@@ -24,7 +24,7 @@ LINT_PACKAGES = (
 
 # For each Blender version: the Python that its wheel is built for, and what to install.
 WHEELS = {
-    "5.2": ("3.13", ("bpy==5.2.*", "embreex==4.4.*")),
+    "5.2": ("3.13", ("bpy==5.2.*", "embreex==4.4.*", "trimesh==4.*", "scipy")),
     "4.5": ("3.11", ("bpy==4.5.*", "numpy<2")),
     "5.3": ("3.13", ("bpy==5.3.*",)),
     "4.2": ("3.11", ("bpy==4.2.*", "numpy<2")),

@@ -51,6 +51,20 @@ def finished(steps: Generator[float, None, _Result], progress: Progress | None =
             (progress or shown)(share)
 
 
+def within(
+    steps: Generator[float, None, _Result], number: int, count: int
+) -> Generator[float, None, _Result]:
+    """Runs one of `count` like jobs, and yields the progress of them all."""
+    with closing(steps):
+        while True:
+            try:
+                share = next(steps)
+            except StopIteration as end:
+                result: _Result = end.value
+                return result
+            yield (number + share) / count
+
+
 def part_of(progress: Progress, start: float, end: float) -> Progress:
     """Returns a callback that maps one stage's progress onto the range from `start` to `end`."""
     return lambda share: progress(start + (end - start) * share)

@@ -16,11 +16,10 @@ from .model.collider import Collider
 from .model.groups import GroupMatrix
 from .model.rules import Filter, Rule, decide
 from .settings.instance_rules import InstanceRules
-from .settings.properties import editable, is_editable, stored
+from .settings.properties import ADDED_BY_PREVIEW, editable, is_editable, stored
 from .settings.resolve import Assignments
 
 _BITS = 20
-_ADDED = "added"
 
 
 class Preview(NamedTuple):
@@ -45,7 +44,11 @@ def start(scene: Any) -> Preview:
         shown, skipped = {}, []
         for obj in sorted(view_layer.objects, key=lambda obj: obj.name_full):
             collider = assignments.of(obj)
-            if collider and collider.group in table.by_name and _can_show(obj, assignments):
+            if collider and assignments.children.own_parts(obj) and not _has_own_body(obj):
+                collider = collider._replace(shape="none")
+                if collider.body == "dynamic" and _can_show(obj, assignments):
+                    shown[obj] = collider
+            elif collider and collider.group in table.by_name and _can_show(obj, assignments):
                 shown[obj] = collider
             elif (collider and not collider.trigger) or rules.colliders(obj):
                 skipped.append(obj.name_full)
@@ -124,7 +127,7 @@ def _override(**members: Any) -> Any:
 
 
 def _has_own_body(obj: Any) -> bool:
-    return bool(obj.rigid_body and stored(obj).before_preview != _ADDED)
+    return bool(obj.rigid_body and stored(obj).before_preview != ADDED_BY_PREVIEW)
 
 
 def _can_show(obj: Any, assignments: Assignments) -> bool:
@@ -133,6 +136,7 @@ def _can_show(obj: Any, assignments: Assignments) -> bool:
     if _has_own_body(obj):
         return is_editable(obj)
     is_compound_part = assignments.root(obj) is not obj and collider.body == "dynamic"
+    is_compound_part &= not (stored(obj).is_part and assignments.root(obj) == obj.parent)
     is_local = not obj.library and not obj.override_library
     is_solid = obj.type == "MESH" and len(obj.data.polygons) > 0 and not collider.trigger
     return is_local and is_solid and not is_compound_part and collider.shape != "none"
@@ -152,12 +156,14 @@ def _add_bodies(scene: Any, colliders: dict[Any, Collider]) -> None:
         if not obj.rigid_body:
             # Joining this collection is what gives an object a rigid body.
             world.collection.objects.link(obj)
-        stored(obj).before_preview = _ADDED
+        stored(obj).before_preview = ADDED_BY_PREVIEW
         body = obj.rigid_body
         body.type = "ACTIVE" if collider.body == "dynamic" else "PASSIVE"
         body.kinematic = collider.body == "kinematic"
         # Blender centres its own boxes and spheres on the origin, wherever the mesh is.
         body.collision_shape = "MESH" if collider.surface_kind == "mesh" else "CONVEX_HULL"
+        if collider.shape == "none":
+            body.collision_shape = "COMPOUND"
 
 
 def _masks(

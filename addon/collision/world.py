@@ -9,12 +9,16 @@ from typing import Any
 import bpy
 from numpy.typing import ArrayLike
 
-from ..blender import files, lookup
+from ..blender import files, lookup, progress
+from ..blender.temporary import in_scene
 from ..core import arguments
 from ..core.errors import TussockError
 from . import explain, preview
 from .formats.filter_data import Words
 from .gather.level import read_level
+from .generate import adopt, fit, last_fit
+from .generate.adopt import Adoption
+from .generate.fit import ColliderFit
 from .io import export_json, import_json, import_project, presets
 from .io.export_json import Export
 from .io.import_json import Import
@@ -22,12 +26,13 @@ from .model import checks, pairs
 from .model.collider import Collider
 from .model.explanation import Explanation
 from .model.groups import Group, GroupMatrix, checked_color
-from .model.level import BROAD_PHASES, OUT_OF_BOUNDS, Problem
+from .model.level import BROAD_PHASES, OUT_OF_BOUNDS, PhysicsMaterial, Problem
 from .model.pairs import PairReport
 from .model.rules import LAYOUTS
 from .preview import Preview
 from .query_filter import QueryFilter
-from .settings import assign, edit_groups, regions
+from .settings import assign, edit_groups, physics, regions
+from .settings.children import ColliderChildren
 from .settings.group_refs import Directory
 from .settings.properties import editable, stored
 from .settings.resolve import Assignments
@@ -129,6 +134,12 @@ class CollisionWorld:
         query_groups: str | Iterable[str] | None = _UNCHANGED,
         user_word: int = _UNCHANGED,
         instances: str = _UNCHANGED,
+        material: str | None = _UNCHANGED,
+        mass: float | None = _UNCHANGED,
+        density: float | None = _UNCHANGED,
+        radius: float | None = _UNCHANGED,
+        height: float | None = _UNCHANGED,
+        offset: ArrayLike = _UNCHANGED,
     ) -> None:
         """Changes the collider settings of one object or several. Omitted settings stay.
 
@@ -140,6 +151,10 @@ class CollisionWorld:
         whose rays hit the collider, and None means its own group. `user_word` is 32 bits for the
         game. `instances` says whose settings the object's instances get: "auto", "own" (their
         sources'), "these" or "none".
+
+        `material` names a physics material. A dynamic body has a `mass` in kilograms, or a
+        `density` in kilograms a cubic metre. `radius` and `height` size a sphere or a capsule, and
+        `offset` moves those or a box, all in the object's own space. None clears each.
         """
         given = {
             "group": group,
@@ -150,9 +165,82 @@ class CollisionWorld:
             "query_groups": query_groups,
             "user_word": user_word,
             "instances": instances,
+            "material": material,
+            "mass": mass,
+            "density": density,
+            "radius": radius,
+            "height": height,
+            "offset": offset,
         }
         changes = {name: value for name, value in given.items() if value is not _UNCHANGED}
         assign.assign(Directory(self.scene), assign.objects_from(obj), changes)
+
+    def set_material(
+        self, name: str, friction: float = 0.5, bounce: float = 0.0
+    ) -> PhysicsMaterial:
+        """Adds or changes a physics material, which is the Blender material of that name."""
+        return physics.described(physics.set_material(name, friction, bounce))
+
+    def materials(self) -> list[PhysicsMaterial]:
+        """Returns the file's physics materials."""
+        return list(map(physics.described, physics.materials()))
+
+    def fit_collider(
+        self,
+        obj: bpy.types.Object,
+        shape: str = "auto",
+        max_parts: int = 16,
+        *,
+        max_points: int = 32,
+        tolerance: float | None = None,
+        faces: Iterable[int] | None = None,
+    ) -> ColliderFit:
+        """Gives an object children that replace its shape. Those of an earlier fit go, if unedited.
+
+        `shape` is "auto", "box", "sphere", "capsule", "cylinder", "convex", "decomposed", "trunk"
+        or "mesh". `max_points` is for each hull. `tolerance` is the gap that "auto", "decomposed"
+        and "mesh" aim for. `faces` limits the fit to those of the mesh, and adds to the other
+        children. An object with no group joins the scene's first.
+        """
+        options = fit.FitOptions(shape, max_parts, max_points, tolerance)
+        return self._fit([lookup.checked_object(obj, "obj")], options, faces)[0]
+
+    def fit_colliders(
+        self,
+        objects: Iterable[bpy.types.Object],
+        shape: str = "auto",
+        max_parts: int = 16,
+        *,
+        max_points: int = 32,
+        tolerance: float | None = None,
+    ) -> list[ColliderFit]:
+        """Fits each object as `fit_collider` does, but sooner. If any fails, none changes."""
+        options = fit.FitOptions(shape, max_parts, max_points, tolerance)
+        return self._fit(assign.objects_from(objects), options)
+
+    def _fit(
+        self, objects: list[Any], options: fit.FitOptions, faces: Any = None
+    ) -> list[ColliderFit]:
+        with in_scene(self.scene):
+            children = ColliderChildren()
+            targets = [fit.target_of(obj, children, faces) for obj in objects]
+            return progress.finished(fit.steps(self.scene, targets, options))
+
+    def remove_fit(self, obj: bpy.types.Object | Iterable[bpy.types.Object]) -> int:
+        """Deletes the fitted children of one object or several, and returns how many had any."""
+        return fit.remove(assign.objects_from(obj))
+
+    def adopt(
+        self, objects: Iterable[bpy.types.Object] | None = None, group: str | None = None
+    ) -> Adoption:
+        """Makes colliders of Unreal's UCX_ meshes, Godot's -col names and Blender's rigid bodies.
+
+        It looks at `objects`, or at all of the scene's. Those with no group join `group`, or else
+        the scene's first.
+        """
+        chosen = assign.objects_from(self.scene.objects if objects is None else objects)
+        with in_scene(self.scene):
+            return adopt.adopt(self.scene, chosen, group)
 
     def unassign(self, obj: bpy.types.Object | Iterable[bpy.types.Object]) -> None:
         """Stops one object or several from being colliders, even in a collection with a default."""
@@ -238,7 +326,15 @@ class CollisionWorld:
 
     def check(self) -> list[Problem]:
         """Returns what would go wrong in the engine, with the errors first."""
-        return checks.check(read_level(self.scene))
+        level = read_level(self.scene)
+        with in_scene(self.scene):
+            return [*checks.check(level), *last_fit.problems(level)]
+
+    def set_budget(self, shapes: int = 0, shapes_a_body: int = 0, points_a_body: int = 0) -> None:
+        """Has `check` warn past these counts, for the level and for one body. Zero is no limit."""
+        given = {"shapes": shapes, "shapes_a_body": shapes_a_body, "points_a_body": points_a_body}
+        values = {f"max_{k}": arguments.integer(v, k, 0, 2**31 - 1) for k, v in given.items()}
+        assign.write([self.scene], values)
 
     def pair_report(self) -> PairReport:
         """Counts the pairs of shapes whose bounds overlap, and what filters those pairs out."""

@@ -13,13 +13,13 @@ from mathutils import Matrix
 
 from ..blender import lookup
 from ..blender.temporary import TemporaryEdits
-from ..core.arrays import Bools, Floats, Ints
+from ..core.arrays import Bools, Floats, Ints, distinct, grouped
 from ..scene.index import registry
 from ..scene.index.records import Record
 from ..scene.instances import reading
 from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, PATH
 from ..scene.instances.edit_list import BULK_WEIGHTS
-from ..scene.instances.ids import encoded, with_codes
+from ..scene.instances.ids import codes_of, encoded, with_codes
 from ..scene.instances.sources import InstanceSources
 from ..scene.meshes import CopiedMesh, MeshSource, originals_of
 from ..spatial import affine
@@ -132,6 +132,21 @@ def object_of(plants: Plants) -> Any:
     every = _shown_by(plants.scatter, record)
     shown = {every[index] for index in record.prototype_indices[rows].tolist()}
     return shown.pop() if len(shown) == 1 else None
+
+
+def objects_shown(scatter: Any, rows: Ints) -> list[tuple[str, int, list[Any]]]:
+    """Returns each species among the rows: its name, one of its rows, and the objects it shows."""
+    record = registry.current().records[scatter.session_uid]
+    rows = with_codes(record.keys, codes_of(record.keys[rows]))
+    found, every = of_rows(scatter, rows), _shown_by(scatter, record)
+    is_mesh = [bool(each.surface) for each in record.prototypes]
+    listed = []
+    for index, members in grouped(found.indices):
+        own = rows[members]
+        own = own[np.take(is_mesh, record.prototype_indices[own])]
+        shown = {every[each] for each in distinct(record.prototype_indices[own])} - {None}
+        listed.append((found.names[index], int(own[0]) if len(own) else 0, list(shown)))
+    return listed
 
 
 def sources_of(plants: Plants, made: list[Any]) -> list[Any]:

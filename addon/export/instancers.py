@@ -11,6 +11,7 @@ import bpy
 import numpy as np
 
 from ..blender.temporary import TemporaryEdits
+from ..collision.gather.followers import Followers
 from ..core.arrays import Bools, Floats, Ints
 from ..scene.instances import as_points, attributes, contents, hiding, reading
 from ..scene.instances.contents import ID, NO_ID, OCCURRENCE, Contents, Reading
@@ -53,13 +54,15 @@ class Instancer:
         is_strands = np.array([p.object_type in ("CURVES", "POINTCLOUD") for p in parts], bool)
         self.has_own_strands = bool((is_strands[indices] & is_left_out).any())
         self.prototype_indices: Ints = np.where(is_left_out, -1, indices)
+        # The rows of colliders that only follow the object or its instances.
+        self.is_follower: Bools = np.zeros(len(indices), bool)
         self.columns: dict[str, Floats] = {}
         self.nodes: dict[int, ExportNode] = {}
         self.top_level_nodes: dict[int, ExportNode] = {}
 
     @property
     def has_instances(self) -> bool:
-        return bool((self.prototype_indices >= 0).any())
+        return bool(((self.prototype_indices >= 0) & ~self.is_follower).any())
 
     @cached_property
     def top_level_codes(self) -> Ints:
@@ -93,9 +96,17 @@ def read(
     sources: InstanceSources,
     prototypes: PrototypeReader,
     mesh_types: frozenset[str],
+    followers: Followers | None,
 ) -> dict[Any, Instancer]:
     """Reads the objects' instances, including the hidden colliders that the plan has revealed."""
-    revealed = _read(objects, prototypes)
+    revealed, following = _read(objects, prototypes), {}
+    if followers:
+        for obj, found in revealed.items():
+            followed = followers.attach(obj, found.contents, prototypes)
+            revealed[obj] = found._replace(contents=followed.contents)
+            following[obj] = np.flatnonzero(followed.is_follower)
+            for part in followed.contents.parts:
+                prototypes.of(part)
     hidden = {obj: hiding.hidden_in_renders(sources(obj)) for obj in objects if obj in rendered}
     with TemporaryEdits() as changes:
         hiding.hide_as_in_renders(changes, set().union(*hidden.values()))
@@ -107,7 +118,20 @@ def read(
             merged, shown = _merged(found.contents, as_rendered[obj].contents, prototypes)
             found = found._replace(contents=merged)
         instancers[obj] = Instancer(obj, found, shown, prototypes, obj.type in mesh_types)
+        if obj in following:
+            shown[following[obj]], instancers[obj].is_follower[following[obj]] = False, True
     return instancers
+
+
+def of_parts(obj: Any, prototypes: PrototypeReader, followers: Followers) -> Instancer:
+    """Returns the hidden rows of the parts of an object that has no instances."""
+    prototypes.start_pass()
+    rows = followers.attach(obj, contents.NOTHING, prototypes).contents
+    made = Instancer(
+        obj, Reading(rows, frozenset()), np.zeros(len(rows.keys), bool), prototypes, True
+    )
+    made.is_follower[:] = True
+    return made
 
 
 def add_missing_attributes(changes: TemporaryEdits, instancers: Iterable[Instancer]) -> None:

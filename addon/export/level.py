@@ -94,7 +94,7 @@ def export(
         plan.properties["format_version"] = FORMAT_VERSION
         plan.keep(collision.objects_in(scene))
         foliage.mark_plants(plan)
-        plan.read()
+        plan.read(collision.followers_in(plan))
         report(0.2)
         level = collision.level_of(plan)
         shapes = engine.add_colliders(plan, level, collision.layout) if level else FeatureData()

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..blender import animation
 from ..blender.temporary import TemporaryEdits
+from ..collision.gather.followers import Followers
 from ..core.arrays import Floats, Ints
 from ..core.errors import TussockError
 from ..core.messages import quoted
@@ -109,7 +110,7 @@ class ExportPlan:
         instanced = (self.sources.objects(o) for o in self.scene.objects if reading.may_instance(o))
         return (set(bpy.data.objects) - others).union(self.scene.objects, *instanced)
 
-    def read(self) -> None:
+    def read(self, followers: Followers | None) -> None:
         """Reads the objects and instances. Afterwards, no feature may move or add instances."""
         self.changes.open_eyes(filter(reading.may_instance, self.nodes))
         objects = {obj for obj in self.nodes if not reading.is_instanced_on_parent(obj)}
@@ -123,8 +124,13 @@ class ExportPlan:
         to_read = [obj for obj in self.nodes if reading.may_instance(obj) or obj.type in unwritten]
         prototypes = PrototypeReader(self.copy, bpy.context.evaluated_depsgraph_get())
         self.instancers = instancers.read(
-            to_read, self.rendered, self.sources, prototypes, self.mesh_types
+            to_read, self.rendered, self.sources, prototypes, self.mesh_types, followers
         )
+        if followers:
+            plain = (o for o in self.nodes if o not in self.instancers and followers.own(o))
+            self.instancers |= {
+                obj: instancers.of_parts(obj, prototypes, followers) for obj in plain
+            }
         for obj, instancer in self.instancers.items():
             if obj.type not in self.mesh_types:
                 continue

@@ -14,6 +14,9 @@ from ..collision.model.pairs import PairReport
 class LastResults:
     problems: list[Problem] | None = None
     pairs: PairReport | None = None
+    # The uid of the object that was fitted last, and the highlight that chose it, if any.
+    fitted: int = 0
+    fitted_highlight: int = 0
     preview_notes: list[str] = field(default_factory=list)
     export_notes: list[str] = field(default_factory=list)
     import_notes: list[str] = field(default_factory=list)

@@ -152,6 +152,7 @@ def test_an_export_says_that_edits_are_lost(picker, tmp_path):
     assert warning.startswith('"Ground" has 1 lost edit,')
 
 
+@pytest.mark.skipif(bpy.app.version < (4, 5), reason="the empty instances hide the ids before 4.5")
 def test_stacked_scatters_with_one_seed_are_edited_apart(picker):
     ground = meadow()
     fern, oak, reed = meadows.sources("Fern", "Oak", "Reed")

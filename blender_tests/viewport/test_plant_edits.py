@@ -117,11 +117,11 @@ def test_a_level_is_directed_and_its_edits_outlast_changes_to_the_ground(ui):
     last = shown()
     ui.screenshot("plants-8-kept")
 
-    # Keep as Placed, four changes, the area, the stroke, the swap, and three transforms.
-    for _ in range(11):
+    # Keep as Placed, four changes, the area, the lasso, the stroke, the swap, and three transforms.
+    for _ in range(12):
         yield from ui.undo()
     assert_same(shown(), first)
-    for _ in range(11):
+    for _ in range(12):
         yield from ui.undo(shift=True)
     assert_same(shown(), last)
     with tempfile.TemporaryDirectory() as folder:

@@ -19,18 +19,19 @@ MAX_FILE_BYTES = 2**30
 
 _NAMES = {
     "regions": ("name",),
+    "materials": ("name",),
     "aggregates": ("id", "name"),
     "actors": ("id", "object"),
     "shapes": ("id", "object", "source", "owner"),
 }
 _REFERENCES = {
     "actors": {"aggregate": "aggregates"},
-    "shapes": {"actor": "actors", "mesh": "meshes"},
+    "shapes": {"actor": "actors", "mesh": "meshes", "material": "materials"},
 }
 _INTEGERS = {
     "groups": ("bit",),
     "actors": ("aggregate",),
-    "shapes": ("actor", "mesh", "user_word"),
+    "shapes": ("actor", "mesh", "material", "user_word"),
 }
 _ROTATIONS = {"actors": "rotation", "shapes": "local_rotation"}
 
@@ -77,6 +78,7 @@ def parse(data: bytes, file_name: str) -> Document:
         )
     if fault := schema.first_fault(content):
         raise damaged(fault)
+    content.setdefault("materials", [])
     _convert_integers(content)
     try:
         table = _table(content["groups"], content["matrix"])

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from typing import Any
 
 from ..model.level import Level
 from .axes import AXES, UNITS_PER_METRE
 from .records import Records
 
-FORMAT, FORMAT_VERSION = "tussock-collision", 1
+FORMAT, FORMAT_VERSION = "tussock-collision", 2
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 
@@ -18,9 +19,10 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=F
 def chunks(level: Level, layout: str, up: str, units: str, notes: list[str]) -> Iterator[bytes]:
     factor, table = level.metres_per_unit * UNITS_PER_METRE[units], level.table
     writer = Records(level, layout, AXES[up], factor)
+    is_new = bool(level.materials) or any(each.weight for each in level.actors)
     head = {
         "format": FORMAT,
-        "format_version": FORMAT_VERSION,
+        "format_version": FORMAT_VERSION if is_new else 1,
         "layout": layout,
         "units": units,
         "up_axis": up,
@@ -37,6 +39,8 @@ def chunks(level: Level, layout: str, up: str, units: str, notes: list[str]) -> 
         "shapes": writer.shapes(),
         "meshes": writer.meshes(),
     }
+    if is_new:
+        lists["materials"] = map(asdict, level.materials)
     yield (
         "{\n" + ",\n".join(f' "{key}": {_encode(value)}' for key, value in head.items())
     ).encode()

@@ -46,7 +46,9 @@ class Records:
     def actors(self) -> Iterator[dict[str, Any]]:
         poses = self._poses(self._origins, self._frames)
         for actor, (position, rotation) in zip(self._level.actors, poses, strict=True):
-            yield actor._asdict() | {"position": position, "rotation": rotation}
+            names = {"id": actor.id, "object": actor.object, "body": actor.body}
+            pose = {"position": position, "rotation": rotation}
+            yield names | {"aggregate": actor.aggregate} | pose | actor.weight
 
     def shapes(self) -> Iterator[dict[str, Any]]:
         level, fit = self._level, self._level.fit
@@ -54,6 +56,7 @@ class Records:
         undo = self._frames.take(actors, 0).transpose(0, 2, 1)
         offsets = (undo @ (fit.positions - self._origins.take(actors, 0))[:, :, None])[:, :, 0]
         settings = {each: self.settings(each) for each in {p.collider for p in level.templates}}
+        materials = {each: {"material": number} for number, each in enumerate(level.materials)}
         poses = self._poses(offsets, undo @ fit.rotations)
         for shape, form, (position, rotation) in zip(
             level.shapes, self.forms(), poses, strict=True
@@ -69,6 +72,7 @@ class Records:
                 **form,
                 "local_position": position,
                 "local_rotation": rotation,
+                **(materials[template.material] if template.material else {}),
             }
 
     def meshes(self) -> Iterator[dict[str, Any]]:

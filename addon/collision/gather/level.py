@@ -12,17 +12,18 @@ from ...blender.units import metres_per_unit
 from ...scene import render_detail
 from ...scene.instances import edited
 from ...scene.instances import reading as instances
-from ...scene.instances.contents import Contents
 from ...scene.instances.reading import is_instanced_on_parent
 from ...scene.parts import PartReader
-from ..model.level import Level
+from ..model.level import Budget, Level
 from ..settings import regions
+from ..settings.children import relative_matrix
 from ..settings.instance_rules import InstanceRules, PlacedCollider
 from ..settings.properties import stored
-from ..settings.resolve import Assignments
+from ..settings.resolve import Assignments, as_part
 from . import skipped
 from .builder import Builder
 from .evaluate_at_rest import reveal_at_rest
+from .followers import Followed, Followers
 from .instances import add_instances
 from .shapes import Bodies, is_in_reach
 
@@ -40,6 +41,7 @@ def read_level(scene: Any, visible_only: bool = False, detail: str = "render") -
             settings.broad_phase,
             settings.out_of_bounds.lower(),
             metres_per_unit(scene),
+            Budget(settings.max_shapes, settings.max_shapes_a_body, settings.max_points_a_body),
         )
         objects = sorted(view_layer.objects, key=lambda obj: obj.name_full)
         objects = [obj for obj in objects if obj.visible_get()] if visible_only else objects
@@ -52,24 +54,25 @@ def read_level(scene: Any, visible_only: bool = False, detail: str = "render") -
         moving = set(_with_colliding_instances(instancers, rules))
         moving = moving.union(*map(rules.colliders, moving))
         involved = needed.union(*map(rules.reach.objects, moving))
+        followers = Followers(assignments, rules)
         with TemporaryEdits() as changes:
             if not visible_only:
-                reveal_at_rest(changes, scene, needed, moving)
+                reveal_at_rest(changes, scene, needed | followers.parts_involved(involved), moving)
             if not visible_only and detail == "render":
                 render_detail.apply(changes, scene, involved)
             depsgraph = bpy.context.evaluated_depsgraph_get()
             level.regions = regions.read(boxes, depsgraph)
             bodies = Bodies(assignments, rules, builder, depsgraph, needed, set(instancers))
-            _add_own_shapes(bodies, colliders)
-            for instancer, contents in _instances(depsgraph, instancers, rules):
-                add_instances(bodies, instancer, contents)
+            _add_own_shapes(bodies, colliders, followers)
+            for instancer, followed in _instances(depsgraph, instancers, rules, followers):
+                add_instances(bodies, instancer, followed)
         if not visible_only:
             bodies.report_settings(needed)
             skipped.report(bodies, scene, objects, instancers, detail)
         return builder.finish()
 
 
-def _add_own_shapes(bodies: Bodies, objects: list[Any]) -> None:
+def _add_own_shapes(bodies: Bodies, objects: list[Any], followers: Followers) -> None:
     matrices = np.array([bodies.matrix(obj) for obj in objects]).reshape(-1, 1, 4, 4)
     are_finite = is_in_reach(matrices)
     for obj, matrix in zip(objects, matrices, strict=True):
@@ -80,6 +83,12 @@ def _add_own_shapes(bodies: Bodies, objects: list[Any]) -> None:
             bodies.builder.add_shapes(
                 template, [template.object], [bodies.actor(obj, matrix)], matrix
             )
+        for row, part in enumerate(followers.own(obj)):
+            placed = PlacedCollider(part, obj, as_part(collider, part))
+            own = relative_matrix(part).T @ matrix
+            if (template := bodies.template(obj, placed, None)) and bodies.is_finite(obj, own):
+                ids, actors = [f"{obj.name_full}/{part.name_full}"], [bodies.actor(obj, matrix)]
+                bodies.builder.add_shapes(template, ids, actors, own, [row])
 
 
 def _with_colliding_instances(instancers: list[Any], rules: InstanceRules) -> list[Any]:
@@ -88,10 +97,11 @@ def _with_colliding_instances(instancers: list[Any], rules: InstanceRules) -> li
 
 
 def _instances(
-    depsgraph: Any, instancers: list[Any], rules: InstanceRules
-) -> list[tuple[Any, Contents]]:
-    instancers = _with_colliding_instances(instancers, rules)
-    found = zip(instancers, instances.read(depsgraph, instancers, PartReader()), strict=True)
+    depsgraph: Any, instancers: list[Any], rules: InstanceRules, followers: Followers
+) -> list[tuple[Any, Followed]]:
+    instancers, reader = _with_colliding_instances(instancers, rules), PartReader()
+    found = zip(instancers, instances.read(depsgraph, instancers, reader), strict=True)
     return [
-        (instancer, edited.with_names_kept(instancer, each).contents) for instancer, each in found
+        (obj, followers.attach(obj, edited.with_names_kept(obj, each).contents, reader))
+        for obj, each in found
     ]

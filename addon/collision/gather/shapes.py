@@ -13,7 +13,9 @@ from ...scene.instances.reading import is_collection_instance
 from ...scene.meshes import SURFACE_TYPES, MeshSource, mesh_of
 from ...spatial import boxes
 from ...spatial.wires import Wire
+from ..model import fitting
 from ..model.level import Actor, Geometry, ShapeTemplate
+from ..settings import physics
 from ..settings.instance_rules import InstanceRules, PlacedCollider, has_surface
 from ..settings.properties import stored
 from ..settings.resolve import Assignments, ancestors
@@ -50,9 +52,16 @@ class Bodies:
         self._parents = {each for child in children for each in ancestors(child)}
 
     def template(
-        self, obj: Any, placed: PlacedCollider, instanced: MeshSource | Wire | None
+        self,
+        obj: Any,
+        placed: PlacedCollider,
+        instanced: MeshSource | Wire | None,
+        leader: Any = None,
     ) -> ShapeTemplate | None:
-        """Returns a shape template. `instanced` is an instance's shape, or None for an object."""
+        """Returns a shape template. `instanced` is an instance's shape, or None for an object.
+
+        `leader` is the object that a part belongs to.
+        """
         source, owner, collider = placed
         kind = self._kind(placed)
         if kind == "none" or collider.group not in self.builder.level.table.by_name:
@@ -71,9 +80,10 @@ class Bodies:
             )
             self.builder.report("warning", "no_geometry", message, obj, source)
             return None
-        return ShapeTemplate(
-            obj.name_full, source.name_full, owner.name_full, collider, kind, geometry
-        )
+        donors = owner, self.assignments.root(owner)
+        material = physics.material_of(source, leader or source, *donors)
+        names = obj.name_full, source.name_full, owner.name_full
+        return ShapeTemplate(*names, collider, kind, adjusted(geometry, source, kind), material)
 
     def is_finite(self, obj: Any, matrices: Floats) -> bool:
         if is_in_reach(matrices):
@@ -91,7 +101,9 @@ class Bodies:
             aggregate = self.builder.aggregate(self.assignments.aggregate(root))
             name, collider = root.name_full, self.assignments.own(root)
             assert collider is not None
-            actor = Actor(name, name, collider.body, aggregate)
+            actor = Actor(
+                name, name, collider.body, aggregate, *physics.weight_of(collider.body, root)
+            )
             (self._actors[root],) = self.builder.add_actors([actor], matrix)
         return self._actors[root]
 
@@ -139,6 +151,8 @@ class Bodies:
 
     def _kind(self, placed: PlacedCollider) -> str:
         source, _, collider = placed
+        if self.assignments.children.parts(source):
+            return "none"
         if source.type in SURFACE_TYPES:
             return collider.surface_kind
         if source.type != "EMPTY" or is_collection_instance(source):
@@ -148,6 +162,20 @@ class Bodies:
         if source in self._parents:
             return "none"
         return "sphere" if source.empty_display_type == "SPHERE" else "box"
+
+
+def adjusted(geometry: Geometry, obj: Any, kind: str) -> Geometry:
+    """Applies the radius, height and offset that the artist has given a box, sphere or capsule."""
+    own = stored(obj)
+    if own.version < 2 or kind in ("convex", "mesh"):
+        return geometry
+    up = int(
+        np.abs(
+            obj.matrix_world[2][:3] / np.maximum(np.abs(obj.matrix_world.to_scale()), 1e-9)
+        ).argmax()
+    )
+    bounds = fitting.adjusted(geometry.bounds, kind, own.radius, own.height, up)
+    return Geometry(bounds + np.tile(own.offset, 2))
 
 
 _NO_TRIANGLES = np.empty((0, 3), np.int32)

@@ -17,7 +17,7 @@ from ..gather.level import read_level
 from ..model.collider import Collider
 from ..model.groups import GroupMatrix
 from ..model.level import Level, ShapeTemplate
-from ..settings import assign, edit_groups, regions
+from ..settings import assign, edit_groups, physics, regions
 from ..settings.group_refs import Directory
 from ..settings.properties import editable, is_editable, stored
 from ..settings.resolve import can_collide
@@ -79,6 +79,7 @@ def import_level(scene: Any, document: Document) -> Import:
         shapes[shape["actor"]].append(shape)
     for actor, its_shapes in zip(content["actors"], shapes, strict=True):
         importer.add_actor(actor, its_shapes)
+    _give_physics(scene, content)
     found = {
         "Left as they were, being linked or no possible collider": importer.refused,
         "Not as in the file, since objects keep their parents and nodes": _differing(
@@ -87,6 +88,33 @@ def import_level(scene: Any, document: Document) -> Import:
     }
     notes = result.notes + _notes(found)
     return Import(result.groups, len(importer.updated), importer.created, notes)
+
+
+def _give_physics(scene: Any, content: dict[str, Any]) -> None:
+    """Gives the objects the file's materials and masses. What the file does not set stays."""
+    materials = [
+        physics.set_material(_short(each["name"]), each["friction"], each["bounce"])
+        for each in content["materials"]
+    ]
+    if not materials and not any({"mass", "density"} & each.keys() for each in content["actors"]):
+        return
+    objects = _by_name(bpy.data.objects) | _by_name(scene.objects)
+
+    def give(names: list[str], values: dict[str, Any]) -> None:
+        obj = next(filter(None, map(objects.get, names)), None)
+        if obj and is_editable(obj):
+            assign.write([obj], values)
+
+    for shape in content["shapes"]:
+        if "material" in shape:
+            give([shape["id"], shape["source"]], {"material": materials[shape["material"]]})
+        actor = content["actors"][shape["actor"]]
+        for key in {"mass", "density"} & actor.keys():
+            give([actor["id"], shape["owner"]], {"weight": key.upper(), key: actor[key]})
+
+
+def _short(name: str) -> str:
+    return name.encode()[:63].decode(errors="ignore").strip() or "Material"
 
 
 def _by_name(blocks: Any) -> dict[str, Any]:

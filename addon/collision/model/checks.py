@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
 from ...core.arrays import Bools, Ints, distinct_values
 from ...spatial import sweep_and_prune
-from .fitting import CONVEX
+from .fitting import CONVEX, MAX_HULL_POINTS
 from .level import MAX_REGIONS, Level, Problem, ShapeTemplate
 from .rules import DYNAMIC, NO_AGGREGATE, Filter, Rule, decide
 
@@ -19,7 +20,7 @@ _ROUNDING = 1e-6
 
 def check(level: Level) -> list[Problem]:
     """Returns the level's problems, with the errors first."""
-    found = [*of_export(level), *_never_meeting(level), *_of_regions(level)]
+    found = [*of_export(level), *_never_meeting(level), *_of_regions(level), *_over_budget(level)]
     return sorted(dict.fromkeys(found), key=lambda problem: problem.severity != "error")
 
 
@@ -87,6 +88,39 @@ def _representatives(filters: Filter) -> Ints:
     order: Ints = np.lexsort((family, keys))
     (cuts,) = np.diff(keys.take(order)).nonzero()
     return order.take(distinct_values(np.concatenate([[0, len(order) - 1], cuts, cuts + 1])))
+
+
+def _over_budget(level: Level) -> Iterator[Problem]:
+    budget, actors = level.budget, np.asarray(level.filters.actor)
+    if 0 < budget.shapes < len(level.shapes):
+        counts = Counter(level.templates[each.template].object for each in level.shapes)
+        ((worst, count),) = counts.most_common(1)
+        message = (
+            f"The level has {len(level.shapes):,} shapes, and its budget is {budget.shapes:,}. "
+            f'"{worst}" has the most, with {count:,}.'
+        )
+        yield Problem("warning", "over_budget", message, (worst,))
+    for limit, noun, costs in (
+        (budget.shapes_a_body, "shapes", np.ones(len(level.templates))),
+        (budget.points_a_body, "points", np.array(list(map(_points_of, level.templates)))),
+    ):
+        if limit:
+            totals = np.bincount(actors, costs[level.shape_templates])
+            firsts = np.unique(actors, return_index=True)[1]
+            over = firsts[totals[actors[firsts]] > limit]
+            over = over[np.unique(level.shape_templates[over], return_index=True)[1]]
+            for shape in over.tolist():
+                template = level.templates[level.shapes[shape].template]
+                total = int(totals[actors[shape]])
+                message = (
+                    f"is on a body of {total:,} {noun}, past the budget of {limit:,}. Fit fewer"
+                )
+                yield _problem("warning", "over_budget", template, message)
+
+
+def _points_of(template: ShapeTemplate) -> int:
+    count = 0 if template.geometry.vertices is None else len(template.geometry.vertices)
+    return min(count, MAX_HULL_POINTS) if template.kind == "convex" else count
 
 
 def _of_regions(level: Level) -> Iterator[Problem]:

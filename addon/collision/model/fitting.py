@@ -22,6 +22,8 @@ _MIN_THICKNESS_SHARE = 0.0003
 _PROBES = 1024
 _HEIGHTS_AT_ONCE = 2**20
 _MIN_SCALE = 1e-4
+# Where axes are equally long, a capsule stands upright.
+_UPRIGHT_FIRST = (1, 1.0001, 1.0002)
 # PhysX's capsules lie along X. These matrices turn X onto X, Y and Z.
 _ONTO_AXIS = np.array([np.roll(np.eye(3), steps, axis=0) for steps in range(3)])
 
@@ -63,8 +65,7 @@ def fit(shape_types: Ints, local_bounds: Floats, matrices: Floats, thinnest: flo
     sizes[is_sphere] = reaches[is_sphere] = halves[is_sphere].max(axis=1, keepdims=True)
 
     is_capsule = shape_types == CAPSULE
-    # Where axes are equally long, the capsule stands upright.
-    axes = (halves[is_capsule] * (1, 1.0001, 1.0002)).argmax(axis=1)
+    axes = (halves[is_capsule] * _UPRIGHT_FIRST).argmax(axis=1)
     _, radii, lengths = np.sort(halves[is_capsule], axis=1).T
     half_heights = np.maximum(lengths - radii, thinnest)
     frames[is_capsule] = frames[is_capsule] @ _ONTO_AXIS[axes]
@@ -85,6 +86,27 @@ def fit(shape_types: Ints, local_bounds: Floats, matrices: Floats, thinnest: flo
     )
 
 
+def adjusted(bounds: Floats, kind: str, radius: float, height: float, up: int) -> Floats:
+    """Returns (6,) bounds to which a round shape of this radius and height is fitted.
+
+    A size of zero stays as it was. A capsule with a height stands along the axis `up`.
+    """
+    middle, halves = (bounds[:3] + bounds[3:]) / 2, (bounds[3:] - bounds[:3]) / 2
+    if kind == "sphere" and radius:
+        halves = np.full(3, radius)
+    elif kind == "capsule" and (radius or height):
+        axis = up if height else int((halves * _UPRIGHT_FIRST).argmax())
+        length = height / 2 or halves[axis]
+        halves = np.full(3, radius or min(np.delete(halves, axis).max(), length))
+        halves[axis] = max(length, halves[axis] * 1.001)
+    return np.concatenate([middle - halves, middle + halves])
+
+
+def least_thickness(points: Floats, thinnest: float) -> float:
+    """Returns the least half-thickness of a hull of these (n, 3) points that PhysX can use."""
+    return float(max(thinnest, _MIN_THICKNESS_SHARE * np.ptp(points, axis=0).sum()))
+
+
 def hull_points(vertices: Floats, thinnest: float) -> Floats:
     """Returns at most 128 points (n, 3) whose hull has volume and follows the vertices' hull.
 
@@ -93,7 +115,7 @@ def hull_points(vertices: Floats, thinnest: float) -> Floats:
     points = np.unique(vertices.astype(np.float64), axis=0)
     centred = points - points.mean(axis=0)
     axes = np.linalg.eigh(centred.T @ centred)[1].T
-    thinnest = max(thinnest, _MIN_THICKNESS_SHARE * np.ptp(points, axis=0).sum())
+    thinnest = least_thickness(points, thinnest)
     is_flat = np.ptp(points @ axes.T, axis=0) < 1.5 * thinnest
     limit = MAX_HULL_POINTS >> int(is_flat.sum())
     if len(points) > limit:
@@ -108,7 +130,7 @@ def hull_points(vertices: Floats, thinnest: float) -> Floats:
 def _outermost(points: Floats, limit: int) -> Ints:
     """Returns up to `limit` indices of (n, 3) points, keeping the bounds and most of the hull."""
     directions = np.concatenate(
-        [np.eye(3), -np.eye(3), _spread_directions(limit - 6), _spread_directions(_PROBES)]
+        [np.eye(3), -np.eye(3), spread_directions(limit - 6), spread_directions(_PROBES)]
     )
     batches = np.array_split(directions, min(len(points) * _PROBES // _HEIGHTS_AT_ONCE + 1, 64))
     tips: Ints = np.concatenate([(each @ points.T).argmax(axis=1) for each in batches])
@@ -124,7 +146,7 @@ def _outermost(points: Floats, limit: int) -> Ints:
     return np.unique(tips[:limit] if is_even_better else tips[greedy])
 
 
-def _spread_directions(count: int) -> Floats:
+def spread_directions(count: int) -> Floats:
     steps = np.arange(count) + 0.5
     heights, turns = 1 - 2 * steps / count, steps * np.pi * (3 - 5**0.5)
     radii = np.sqrt(1 - heights**2)

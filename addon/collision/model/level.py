@@ -44,6 +44,15 @@ class Geometry:
     triangles: Ints | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class PhysicsMaterial:
+    """A named surface. `friction` is from 0 up, and `bounce` from 0 to 1."""
+
+    name: str
+    friction: float
+    bounce: float
+
+
 class ShapeTemplate(NamedTuple):
     """What all instances of one collider share. `collider.body` is the actor's body type.
 
@@ -57,6 +66,7 @@ class ShapeTemplate(NamedTuple):
     collider: Collider
     kind: str
     geometry: Geometry
+    material: PhysicsMaterial | None = None
 
 
 class Shape(NamedTuple):
@@ -66,10 +76,27 @@ class Shape(NamedTuple):
 
 
 class Actor(NamedTuple):
+    """A dynamic body may have a `mass` in kilograms, or a `density` in kilograms a cubic metre."""
+
     id: str
     object: str
     body: str
     aggregate: int | None
+    mass: float | None = None
+    density: float | None = None
+
+    @property
+    def weight(self) -> dict[str, float]:
+        given = {"mass": self.mass, "density": self.density}
+        return {name: value for name, value in given.items() if value is not None}
+
+
+class Budget(NamedTuple):
+    """The most that Check lets pass. Zero means no limit."""
+
+    shapes: int = 0
+    shapes_a_body: int = 0
+    points_a_body: int = 0
 
 
 class Aggregate(NamedTuple):
@@ -101,6 +128,7 @@ class Level:
     broad_phase: str = "PABP"
     out_of_bounds: str = "disable"
     metres_per_unit: float = 1.0
+    budget: Budget = field(default_factory=Budget)
     regions: list[Region] = field(default_factory=list)
     aggregates: list[Aggregate] = field(default_factory=list)
     actors: list[Actor] = field(default_factory=list)
@@ -111,6 +139,11 @@ class Level:
     problems: list[Problem] = field(default_factory=list)
     shape_rows: list[int] = field(default_factory=list)
     actor_rows: list[tuple[int, bool]] = field(default_factory=list)
+
+    @cached_property
+    def materials(self) -> list[PhysicsMaterial]:
+        used = {each.material for each in self.templates if each.material}
+        return sorted(used, key=lambda each: each.name)
 
     @cached_property
     def shape_templates(self) -> Ints:

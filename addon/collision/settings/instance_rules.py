@@ -40,9 +40,17 @@ class InstanceRules:
         """Returns the colliders that an instancer may use as sources, sorted by name."""
         reach = self.reach(instancer)
         if reach not in self._sources:
-            found = filter(self._assignments.own, self.reach.objects(instancer))
+            objects = self.reach.objects(instancer)
+            hidden = (child for each in objects for child in self.hidden_colliders(each))
+            found = {*filter(self._assignments.own, objects), *hidden}
             self._sources[reach] = sorted(found, key=lambda obj: obj.name_full)
         return [each for each in self._sources[reach] if each != instancer]
+
+    def hidden_colliders(self, source: Any) -> list[Any]:
+        """Returns the colliders under an object that no render shows. They follow its instances."""
+        below = self._assignments.children.below(source)
+        hidden = (each for each in below if each.hide_render and each.type in ("MESH", "EMPTY"))
+        return sorted(filter(self._assignments.own, hidden), key=lambda obj: obj.name_full)
 
     def may_collide(self, instancer: Any) -> bool:
         """Returns False if no instance can collide, so that the instances need not be read."""
@@ -75,6 +83,7 @@ class InstanceRules:
             else:
                 is_collider = own(source) is not None and not is_collection_instance(source)
             is_usable = isinstance(shape, MeshSource) or source.type not in SURFACE_TYPES
+            is_usable &= not stored(source).is_part
             sources.append(source if is_usable and (is_collider or _has_faces(shape)) else None)
             collider = self._assignments.of(source) if is_collider else None
             found.append(PlacedCollider(source, source, collider) if collider else None)

@@ -7,6 +7,7 @@ from bpy.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
+    FloatProperty,
     FloatVectorProperty,
     IntProperty,
     PointerProperty,
@@ -16,7 +17,9 @@ from bpy.props import (
 from ...core.errors import TussockError
 from ..model.groups import ALL_COLLIDE
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# The value of `before_preview` for an object that had no rigid body of its own.
+ADDED_BY_PREVIEW = "added"
 
 _OVERRIDABLE: Any = {"override": {"LIBRARY_OVERRIDABLE"}, "options": set()}
 
@@ -46,6 +49,11 @@ INSTANCE_ITEMS = _items(
     ("THESE", "These Settings", "The instances take this object's group and body"),
     ("NONE", "No Collision", "None of the instances collide"),
 )
+WEIGHT_ITEMS = _items(
+    ("NONE", "Engine's Default", "The game decides"),
+    ("MASS", "Mass", "The same mass at any size"),
+    ("DENSITY", "Density", "The mass follows the shapes' volume"),
+)
 BROAD_PHASE_ITEMS = _items(
     ("SAP", "SAP", "Sweep and prune. Good when most bodies sleep"),
     ("MBP", "MBP", "Multi box pruning, in regions that you place"),
@@ -58,6 +66,60 @@ OUT_OF_BOUNDS_ITEMS = _items(
     ("DISABLE", "Disable", "The game stops simulating a body that leaves every region"),
     ("MOVE_BACK", "Move Back", "The game returns a body that leaves every region"),
 )
+
+
+def _needs_version_2(settings: Any, _context: Any) -> None:
+    """Data that uses nothing new keeps version 1, which the first release can still read."""
+    settings.version = max(settings.version, 2)
+
+
+_NEW: Any = _OVERRIDABLE | {"update": _needs_version_2}
+
+
+def _budget(name: str, what: str) -> Any:
+    return IntProperty(
+        name=name,
+        description=f"Check warns past this many {what}. 0 is no limit",
+        min=0,
+        **_OVERRIDABLE,
+    )
+
+
+class TussockPhysicsMaterial(bpy.types.PropertyGroup):
+    version: IntProperty(default=2)
+    is_physics: BoolProperty()
+    friction: FloatProperty(
+        name="Friction",
+        description="How much the surface grips: about 0.05 for ice, and 1 for rubber",
+        default=0.5,
+        min=0,
+        max=100,
+        soft_max=2,
+        options=set(),
+    )
+    bounce: FloatProperty(
+        name="Bounce",
+        description="The share of its speed that a body keeps after hitting the surface",
+        min=0,
+        max=1,
+        subtype="FACTOR",
+        options=set(),
+    )
+
+
+class TussockColliderPart(bpy.types.PropertyGroup):
+    object: PointerProperty(type=bpy.types.Object)
+
+
+class TussockLastFit(bpy.types.PropertyGroup):
+    kind: StringProperty()
+    is_automatic: BoolProperty()
+    is_partial: BoolProperty()
+    members: StringProperty()
+    digest: StringProperty()
+    gaps: FloatVectorProperty(size=2)
+    tolerance: FloatProperty()
+    size: FloatProperty()
 
 
 class TussockCollisionGroup(bpy.types.PropertyGroup):
@@ -107,6 +169,11 @@ class TussockCollisionScene(bpy.types.PropertyGroup):
         description="Give each collider its group and filter words as extras, and keep hidden ones",
         options=set(),
     )
+    max_shapes: _budget("Shapes in All", "shapes in the level")
+    max_shapes_a_body: _budget("Shapes a Body", "shapes on one body")
+    max_points_a_body: _budget("Points a Body", "points in one body's hulls and meshes")
+    # Parts that were made in this scene have this in `made_in`.
+    key: StringProperty()
     selecting_groups: StringProperty()
     is_previewing: BoolProperty()
     made_rigid_body_world: BoolProperty()
@@ -134,6 +201,43 @@ class TussockCollider(bpy.types.PropertyGroup):
         items=INSTANCE_ITEMS,
         **_OVERRIDABLE,
     )
+    radius: FloatProperty(min=0, **_NEW)
+    height: FloatProperty(min=0, **_NEW)
+    offset: FloatVectorProperty(
+        name="Offset",
+        description="Moves the shape, in the object's own space",
+        subtype="TRANSLATION",
+        **_NEW,
+    )
+    material: PointerProperty(
+        name="Material",
+        description="The surface's friction and bounce",
+        type=bpy.types.Material,
+        poll=lambda _, material: material.tussock_collision.is_physics,
+        **_NEW,
+    )
+    weight: EnumProperty(
+        name="Weight", description="What sets the body's mass", items=WEIGHT_ITEMS, **_NEW
+    )
+    mass: FloatProperty(
+        name="Kilograms", description="The body's mass", default=10, min=1e-4, max=1e9, **_NEW
+    )
+    density: FloatProperty(
+        name="kg/m³",
+        description="About 600 for wood, 1,000 for water and 2,500 for stone",
+        default=600,
+        min=1e-4,
+        max=1e9,
+        **_NEW,
+    )
+    # A part is a child whose shape replaces its parent's. The parent's list has them linked and
+    # appended with it, and shares them with the parent's copies.
+    is_part: BoolProperty(update=_needs_version_2)
+    parts: CollectionProperty(type=TussockColliderPart)
+    made_in: StringProperty()
+    as_fitted: StringProperty()
+    fitted_faces: StringProperty()
+    last_fit: PointerProperty(type=TussockLastFit)
     is_region: BoolProperty(**_OVERRIDABLE)
     is_grid_cell: BoolProperty()
     before_preview: StringProperty(**_OVERRIDABLE)
@@ -162,11 +266,13 @@ _ON_TYPES = {
     "Scene": TussockCollisionScene,
     "Object": TussockCollider,
     "Collection": TussockCollisionCollection,
+    "Material": TussockPhysicsMaterial,
 }
+_INNER = TussockCollisionGroup, TussockColliderPart, TussockLastFit
 
 
 def stored(block: Any) -> Any:
-    """Returns the collision settings of a scene, an object or a collection."""
+    """Returns the collision settings of a scene, object, collection or material."""
     settings = block.tussock_collision
     if settings.version > FORMAT_VERSION:
         raise TussockError(
@@ -189,7 +295,8 @@ def editable(block: Any) -> Any:
 
 
 def register() -> None:
-    bpy.utils.register_class(TussockCollisionGroup)
+    for inner in _INNER:
+        bpy.utils.register_class(inner)
     for name, settings_type in _ON_TYPES.items():
         bpy.utils.register_class(settings_type)
         pointer = cast(Any, PointerProperty)(type=settings_type, override={"LIBRARY_OVERRIDABLE"})
@@ -200,4 +307,5 @@ def unregister() -> None:
     for name, settings_type in _ON_TYPES.items():
         del getattr(bpy.types, name).tussock_collision
         bpy.utils.unregister_class(settings_type)
-    bpy.utils.unregister_class(TussockCollisionGroup)
+    for inner in _INNER:
+        bpy.utils.unregister_class(inner)

@@ -13,8 +13,10 @@ from ...scene.instances.reading import is_collection_instance, is_instanced_on_p
 from ...scene.meshes import SURFACE_TYPES
 from ..model.collider import Collider
 from ..model.explanation import Side
+from .children import ColliderChildren
 from .group_refs import Directory
 from .properties import stored
+from .unreached import Unreached
 
 _BODY_TYPES = SURFACE_TYPES | {"EMPTY", "ARMATURE"}
 # Past this many lookups, listing the collections' objects is cheaper than searching them.
@@ -61,6 +63,7 @@ class Assignments:
         self.directory = Directory(scene)
         self._scene = scene
         self._colliders: dict[Any, Collider | None] = {}
+        self.children, self._unreached = ColliderChildren(), Unreached()
 
     @cached_property
     def _defaults(self) -> _Marked:
@@ -71,13 +74,19 @@ class Assignments:
         return _Marked(self._scene, lambda settings: settings.is_aggregate)
 
     def own(self, obj: Any) -> Collider | None:
-        """Returns an object's settings, with its own body type even if it is part of a parent's."""
+        """Returns an object's settings, with its own body type even if it is part of a parent's.
+
+        A part has none, as it collides only through its parent.
+        """
         if obj not in self._colliders:
             self._colliders[obj] = self._read(obj)
         return self._colliders[obj]
 
     def of(self, obj: Any) -> Collider | None:
         """Returns an object's settings, with the body type of the body that it is part of."""
+        if stored(obj).is_part:
+            collider = self.of(obj.parent) if obj.parent else None
+            return collider and as_part(collider, obj)
         collider, root = self.own(obj), self.root(obj)
         if collider is None or root is obj:
             return collider
@@ -93,7 +102,8 @@ class Assignments:
         if settings.group or settings.opts_out:
             return []
         takes_one = obj.type in SURFACE_TYPES or is_collection_instance(obj)
-        return self._defaults.holding(obj) if takes_one else []
+        holding = self._defaults.holding(obj) if takes_one else []
+        return [] if holding and obj in self._unreached else holding
 
     def aggregate(self, root: Any) -> Any:
         """Returns the innermost aggregate collection that holds a body, or None."""
@@ -111,7 +121,7 @@ class Assignments:
         reference = settings.group or next(
             (stored(each).group for each in self.group_collections(obj)), ""
         )
-        if not reference or settings.opts_out or not can_collide(obj):
+        if not reference or settings.opts_out or settings.is_part or not can_collide(obj):
             return None
         ignores, queries = settings.ignores, settings.query_groups
         return Collider(
@@ -123,6 +133,10 @@ class Assignments:
             directory.names(queries) if queries else None,
             settings.user_word % 2**32,
         )
+
+
+def as_part(collider: Collider, part: Any) -> Collider:
+    return collider._replace(shape=stored(part).shape.lower())
 
 
 def ancestors(obj: Any) -> Iterator[Any]:

@@ -12,6 +12,7 @@ import numpy as np
 from ...collision.gather.level import read_level
 from ...collision.io import export_json
 from ...collision.model.level import Level
+from ...collision.settings.properties import stored
 from ...core.messages import quoted
 from ...scene.render_visibility import rendered_in
 from ...spatial.rotations import Y_UP
@@ -96,7 +97,9 @@ def _matched(level: Level, tree: Any) -> Iterator[tuple[Any, int | None, int]]:
     for node in tree.nodes.values():
         if isinstance(node.blender_object, bpy.types.Object) and node.blender_bone is None:
             name, instancer = node.blender_object.name_full, _instancer_of(tree, node)
-            if indices := shapes.get((instancer or name, name)):
+            own = node.blender_object
+            owner = own.parent.name_full if stored(own).is_part and own.parent else name
+            if indices := shapes.get((instancer or owner, name)):
                 gaps = level.shape_matrices[indices, :, 3] - node.matrix_world.translation[:]
                 index = indices[np.abs(gaps).sum(axis=1).argmin()]
                 yield node, index, level.shapes[index].actor

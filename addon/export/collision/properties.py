@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 
 from ...collision.formats.records import Records
+from ...collision.gather.followers import Followers
 from ...collision.gather.level import read_level
 from ...collision.io import export_json
 from ...collision.model.level import Level
@@ -41,7 +42,7 @@ class Properties:
 
     def of_actor(self, index: int) -> dict[str, Any]:
         actor = self._level.actors[index]
-        found: dict[str, Any] = {"actor": actor.id, "body": actor.body}
+        found: dict[str, Any] = {"actor": actor.id, "body": actor.body} | actor.weight
         if actor.aggregate is not None:
             aggregate = self._level.aggregates[actor.aggregate]
             found |= {"aggregate": aggregate.id, "self_collision": aggregate.self_collision}
@@ -52,6 +53,12 @@ class Properties:
         settings = self._of_templates[shape.template]
         found = {key: settings[key] for key in ("group", "shape", "bounds", "trigger")}
         words = {key: list(settings[key]) for key in ("simulation", "query")}
+        if material := self._level.templates[shape.template].material:
+            found |= {
+                "material": material.name,
+                "friction": material.friction,
+                "bounce": material.bounce,
+            }
         return {"id": shape.id} | found | words | self.of_actor(shape.actor)
 
 
@@ -67,6 +74,15 @@ class CollisionExport:
         assignments = Assignments(scene)
         instancers = filter(InstanceRules(assignments).may_collide, scene.objects)
         return {*filter(assignments.own, bpy.data.objects), *instancers}
+
+    def followers_in(self, plan: ExportPlan) -> Followers | None:
+        """Returns what adds the parts' rows to a plan, whose parts are then evaluated."""
+        if not self._is_on:
+            return None
+        assignments = Assignments(plan.scene)
+        followers = Followers(assignments, InstanceRules(assignments))
+        plan.changes.reveal(followers.parts_involved(bpy.data.objects), with_collections=True)
+        return followers
 
     def level_of(self, plan: ExportPlan) -> Level | None:
         return read_level(plan.scene, detail=plan.options.detail) if self._is_on else None

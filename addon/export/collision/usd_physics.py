@@ -59,6 +59,7 @@ def write(
         put(made[index], "tussock:id", "string", level.shapes[index].id)
         for name in "simulation", "query":
             put(made[index], f"tussock:{name}", "uint[]", properties[node][name])
+    _add_materials(home, level, made)
     _add_scene(plan, home, level)
     _add_bodies(plan, level, bodies, shapes)
     _add_groups(home, level, made)
@@ -121,6 +122,22 @@ def _add_shape(
     return prim
 
 
+def _add_materials(home: Any, level: Level, shapes: dict[int, Any]) -> None:
+    paths = {}
+    for material in level.materials:
+        prim = _define(home, pxr("Tf").MakeValidIdentifier(f"Material_{material.name}"), "Material")
+        _apply(prim, "PhysicsMaterialAPI")
+        put(prim, "tussock:material", "string", material.name)
+        put(prim, "physics:staticFriction", "float", material.friction)
+        put(prim, "physics:dynamicFriction", "float", material.friction)
+        put(prim, "physics:restitution", "float", material.bounce)
+        paths[material] = prim.path
+    for index, prim in shapes.items():
+        if own := level.templates[level.shapes[index].template].material:
+            _apply(prim, "MaterialBindingAPI")
+            _relate(prim, "material:binding:physics", [paths[own]])
+
+
 def _add_scene(plan: ExportPlan, home: Any, level: Level) -> None:
     scene = _define(home, "Scene", "PhysicsScene")
     if level.broad_phase in ("SAP", "MBP", "GPU"):
@@ -141,6 +158,11 @@ def _add_bodies(
         if actor.body != "static":
             _apply(prim, "PhysicsRigidBodyAPI")
             put(prim, "physics:kinematicEnabled", "bool", actor.body == "kinematic")
+        for name, value in actor.weight.items():
+            _apply(prim, "PhysicsMassAPI")
+            # USD's density is for a cubic unit of the stage.
+            metres = level.metres_per_unit if name == "density" else 1
+            put(prim, f"physics:{name}", "float", value * metres**3)
         if actor.body != "static" and index in notifying:
             _apply(prim, "PhysxContactReportAPI")
             put(prim, "physxContactReport:threshold", "float", 0.0)

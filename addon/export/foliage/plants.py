@@ -99,13 +99,15 @@ class PlantExport:
                     plan.note(
                         "Its plants bend by their own foliage, not by the scatter's", [obj.name]
                     )
-                rows = as_points.find(found.codes, instancer.top_level_codes)
-                self._writer(plan, obj, found).write(instancer, found, *rows)
+                rows, is_found = as_points.find(found.codes, instancer.top_level_codes)
+                is_plant = is_found & ~instancer.is_follower
+                self._writer(plan, obj, found).write(instancer, found, rows, is_plant)
             if nested and reading.is_collection_instance(obj):
                 for inner, placed, owners, has_owner in nested_scatters.plants_in(
                     instancer, nested, plan.sources
                 ):
-                    self._writer(plan, inner, placed).write(instancer, placed, owners, has_owner)
+                    is_plant = has_owner & ~instancer.is_follower
+                    self._writer(plan, inner, placed).write(instancer, placed, owners, is_plant)
         self._note_nested_scatters(plan)
         if self._with_bends and self._plants:
             frames = frames_of(plan.scene, self._frames)

@@ -8,6 +8,8 @@ from . import (
     collider_panels,
     fields,
     file_operators,
+    fit_gaps,
+    fit_operators,
     group_operators,
     group_panels,
     level_operators,
@@ -21,6 +23,8 @@ _CLASSES = (
     *group_operators.CLASSES,
     *matrix.CLASSES,
     *collider_operators.CLASSES,
+    *fit_operators.CLASSES,
+    *fit_gaps.CLASSES,
     *level_operators.CLASSES,
     *file_operators.CLASSES,
     *menus.CLASSES,
@@ -28,6 +32,6 @@ _CLASSES = (
     *collider_panels.CLASSES,
     *level_panels.CLASSES,
 )
-_FEATURE = UiFeature(_CLASSES, (fields, menus.ENTRIES, overlay))
+_FEATURE = UiFeature(_CLASSES, (fields, menus.ENTRIES, overlay, fit_gaps))
 
 register, unregister = _FEATURE.register, _FEATURE.unregister

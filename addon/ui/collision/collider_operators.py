@@ -12,7 +12,10 @@ from ...collision.world import CollisionWorld
 from ...core.errors import TussockError
 from ..instances import highlight
 from ..operator_base import InObjectMode, amount
+from . import fit_gaps
 from .base import OnWorld, chosen_group, group_property
+
+_OWN_SETTINGS = ("material", "weight", "mass", "density", "radius", "height", "offset")
 
 
 class _OnSelected(OnWorld, InObjectMode):
@@ -27,7 +30,7 @@ class _OnSelected(OnWorld, InObjectMode):
     def targets(self, context: Any) -> list[Any]:
         chosen = context.selected_objects
         if not chosen and (scatter := highlight.active_scatter(context)):
-            chosen = [scatter]
+            chosen = [fit_gaps.subject(context) or scatter]
         possible = list(filter(can_collide, chosen))
         objects = list(filter(is_editable, possible))
         if not objects:
@@ -84,6 +87,9 @@ class TUSSOCK_OT_copy_collider(_OnSelected):
             raise TussockError("The active object is not a collider. Assign it to a group first.")
         others = [obj for obj in self.targets(context) if obj != source]
         world.assign(others, **collider._asdict(), instances=stored(source).instances.lower())
+        wholes = [obj for obj in others if not stored(obj).is_part]
+        own = {name: getattr(stored(source), name) for name in _OWN_SETTINGS}
+        assign.write([o for o in wholes if max(stored(o).version, stored(source).version) > 1], own)
         self.report({"INFO"}, f"Copied to {amount(len(others), 'object')}")
 
 

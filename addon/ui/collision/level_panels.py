@@ -42,6 +42,15 @@ class _UnderLevel(CollisionPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
 
+class TUSSOCK_PT_collision_budget(_UnderLevel):
+    bl_label = "Budget"
+
+    def fill(self, layout: Any, context: Any) -> None:
+        column = layout.column(align=True)
+        for name in "max_shapes", "max_shapes_a_body", "max_points_a_body":
+            column.prop(stored(context.scene), name)
+
+
 class TUSSOCK_PT_broad_phase(_UnderLevel):
     bl_label = "Broad Phase"
 
@@ -96,6 +105,7 @@ class TUSSOCK_PT_collision_preview(_UnderLevel):
 
 CLASSES = (
     TUSSOCK_PT_collision_level,
+    TUSSOCK_PT_collision_budget,
     TUSSOCK_PT_broad_phase,
     TUSSOCK_PT_pair_report,
     TUSSOCK_PT_collision_preview,

@@ -6,12 +6,15 @@ from typing import Any
 
 import bpy
 
+from ...collision.generate import decomposition
 from ...collision.io import presets
 from ...collision.settings.group_refs import Directory
 from ..registering import MenuEntries
+from .fit_operators import SHAPES
 
 _SECTIONS = (
     ("add_collision_group", "remove_collision_group", "move_collision_group", "open_matrix"),
+    ("remove_fit", "show_fit_gaps", "adopt_colliders", "new_physics_material"),
     ("copy_collider", "explain_collision", "check_collision", "report_pairs"),
     ("add_region", "make_region_grid"),
     ("start_collision_preview", "end_collision_preview"),
@@ -34,6 +37,20 @@ class TUSSOCK_MT_assign_group(bpy.types.Menu):
         layout.separator()
         layout.operator("tussock.clear_collider", text="From Collection").use_collection = True
         layout.operator("tussock.clear_collider", text="No Collision")
+
+
+class TUSSOCK_MT_fit_collider(bpy.types.Menu):
+    """Choose the shape to fit"""
+
+    bl_label = "Fit Collider"
+
+    def draw(self, _context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator_context = "INVOKE_DEFAULT"
+        for key, name, _ in SHAPES:
+            row = layout.row()
+            row.enabled = key != "DECOMPOSED" or not decomposition.why_unavailable()
+            row.operator("tussock.fit_collider", text=name).shape = key
 
 
 class TUSSOCK_MT_select_group(bpy.types.Menu):
@@ -94,7 +111,13 @@ class TUSSOCK_MT_collision(bpy.types.Menu):
     def draw(self, _context: Any) -> None:
         layout: Any = self.layout
         layout.operator_context = "INVOKE_DEFAULT"
-        for name in "assign_group", "select_group", "default_group", "collision_presets":
+        for name in (
+            "fit_collider",
+            "assign_group",
+            "select_group",
+            "default_group",
+            "collision_presets",
+        ):
             layout.menu(f"TUSSOCK_MT_{name}")
         for section in _SECTIONS:
             layout.separator()
@@ -104,6 +127,10 @@ class TUSSOCK_MT_collision(bpy.types.Menu):
 
 def _object_entry(menu: Any, _context: Any) -> None:
     menu.layout.menu("TUSSOCK_MT_collision")
+
+
+def _face_entry(menu: Any, _context: Any) -> None:
+    menu.layout.menu("TUSSOCK_MT_fit_collider")
 
 
 def _export_entry(menu: Any, _context: Any) -> None:
@@ -117,11 +144,13 @@ def _import_entry(menu: Any, _context: Any) -> None:
 
 ENTRIES = MenuEntries(
     VIEW3D_MT_object=_object_entry,
+    VIEW3D_MT_edit_mesh_faces=_face_entry,
     TOPBAR_MT_file_export=_export_entry,
     TOPBAR_MT_file_import=_import_entry,
 )
 CLASSES = (
     TUSSOCK_MT_assign_group,
+    TUSSOCK_MT_fit_collider,
     TUSSOCK_MT_select_group,
     TUSSOCK_MT_default_group,
     TUSSOCK_MT_collision_presets,

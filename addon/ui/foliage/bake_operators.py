@@ -1,31 +1,27 @@
 """Bakes a force texture for a game, and plays it back."""
 
-import time
 from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
-from ...blender import progress
-from ...core.errors import TussockError, message_of
+from ...core.errors import TussockError
 from ...foliage.force_texture import bake, playback
 from ...foliage.force_texture.bake import ForceBake
 from ...foliage.force_texture.file import MAX_SIDE
 from ...foliage.handle import Foliage
 from .. import last_results
-from ..operator_base import FileToRead, FileToWrite, amount, run, tell
+from ..in_steps import InSteps
+from ..operator_base import FileToRead, FileToWrite, amount, tell
 from .operators import OnFoliage
 
-# Seconds of work between checks of the keyboard.
-_SLICE = 0.1
 
-
-class TUSSOCK_OT_bake_force_texture(FileToWrite, OnFoliage):
+class TUSSOCK_OT_bake_force_texture(InSteps, FileToWrite, OnFoliage):
     """Write the fields, pushers and shock waves that move these plants as images, for a game"""
 
     bl_idname = "tussock.bake_force_texture"
     bl_label = "Bake Force Texture"
     bl_options = {"UNDO", "PRESET"}
-    suffix, ending = ".json", "_forces"
+    suffix, ending, doing = ".json", "_forces", "Baking forces"
 
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
     size: IntProperty(
@@ -65,7 +61,7 @@ class TUSSOCK_OT_bake_force_texture(FileToWrite, OnFoliage):
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         self.frame_start, self.frame_end = self._frames(context.scene)
-        self._is_interactive = True
+        self.is_interactive = True
         return super().invoke(context, event)
 
     def draw(self, _context: Any) -> None:
@@ -76,34 +72,6 @@ class TUSSOCK_OT_bake_force_texture(FileToWrite, OnFoliage):
             for name in names:
                 column.prop(self, name)
 
-    def execute(self, context: Any) -> set[Any]:
-        if not getattr(self, "_is_interactive", False):
-            return run(self, lambda: self._finish(context, progress.finished(self._start(context))))
-        if run(self, lambda: self._start(context)) == {"CANCELLED"}:
-            return {"CANCELLED"}
-        self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
-        context.window_manager.modal_handler_add(self)
-        return {"RUNNING_MODAL"}
-
-    def modal(self, context: Any, event: Any) -> set[Any]:
-        """Takes every event, since the scene holds temporary edits until the bake ends."""
-        result = {"RUNNING_MODAL"}
-        try:
-            if event.type == "ESC":
-                result = {"CANCELLED"}
-            elif event.type == "TIMER":
-                result = {"CANCELLED"}
-                result = self._work(context)
-        finally:
-            if result != {"RUNNING_MODAL"}:
-                self.cancel(context)
-        return result
-
-    def cancel(self, context: Any) -> None:
-        self._steps.close()
-        context.window_manager.event_timer_remove(self._timer)
-        context.workspace.status_text_set(None)
-
     def _frames(self, scene: Any) -> tuple[int, int]:
         first, last = (
             getattr(self if self.properties.is_property_set(name) else scene, name)
@@ -111,37 +79,16 @@ class TUSSOCK_OT_bake_force_texture(FileToWrite, OnFoliage):
         )
         return first, last
 
-    def _start(self, context: Any) -> Any:
+    def steps(self, context: Any) -> Any:
         area = context.scene.objects.get(self.area) if self.area else None
         if self.area and not area:
             raise TussockError(f'This scene has no object "{self.area}" to take the area from.')
         frames, self._foliage = self._frames(context.scene), Foliage(context.object)
         options = bake.BakeOptions(self.size, frames, area, self.image.lower(), self.flipbook)
-        self._steps = bake.steps(context.object, self.chosen_path(), options)
-        return self._steps
+        return bake.steps(context.object, self.chosen_path(), options)
 
-    def _work(self, context: Any) -> set[Any]:
-        end = time.monotonic() + _SLICE
-        try:
-            share = next(self._steps)
-            while time.monotonic() < end:
-                share = next(self._steps)
-        except StopIteration as done:
-            bake = done.value
-            return run(self, lambda: self._finish(context, bake))
-        except (TussockError, MemoryError) as error:
-            self.report({"ERROR"}, message_of(error))
-            return {"CANCELLED"}
-
-        def show(header: Any, _context: Any) -> None:
-            header.layout.progress(factor=share, text=f"Baking forces: {share:.0%}")
-            header.layout.label(text="Cancel", icon="EVENT_ESC")
-
-        context.workspace.status_text_set(show)
-        return {"RUNNING_MODAL"}
-
-    def _finish(self, context: Any, bake: ForceBake) -> None:
-        foliage = self._foliage
+    def finish(self, context: Any, result: ForceBake) -> None:
+        foliage, bake = self._foliage, result
         if self.play or playback.nodes_of(foliage.modifier.node_group):
             foliage.play_force_texture(bake.paths[0])
         last_results.of(context.scene).export_notes = bake.notes

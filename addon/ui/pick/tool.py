@@ -26,6 +26,15 @@ CLICKS = (
 )
 
 
+def click(shift: bool, ctrl: bool, alt: bool) -> None:
+    """Does what a click at the mouse does in the Pick tool, with these keys held."""
+    operators: Any = bpy.ops
+    held = {key for key, is_held in (("shift", shift), ("ctrl", ctrl), ("alt", alt)) if is_held}
+    for _, _, name, mode in (each for each in CLICKS if set(each[0]) == held):
+        values = {"mode": mode, "select_scatter": False} if mode else {}
+        getattr(operators.tussock, name.partition(".")[2])("INVOKE_DEFAULT", True, **values)
+
+
 def _value_for(operator: str) -> str:
     # A list that opened on the press would take the release as a choice.
     return "CLICK" if operator == "tussock.pick_list" else "PRESS"

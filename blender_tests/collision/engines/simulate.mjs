@@ -1,11 +1,12 @@
 // Loads an exported level into PhysX, as a game would, and reports what happens.
-// node simulate.mjs PACKAGE_FOLDER LEVEL.json < {"steps": 60, "rays": [{origin, direction, mask}]}
+// node simulate.mjs PACKAGE_FOLDER LEVEL.json < {"steps": 60, "rays": [{origin, direction, mask}],
+//   "velocities": {actor: [x, y, z]}}. An actor with a velocity walks: it neither falls nor turns.
 import { readFileSync } from "node:fs";
 
 const [folder, path] = process.argv.slice(2);
 const level = JSON.parse(readFileSync(path, "utf8"));
 const request = JSON.parse(readFileSync(0, "utf8"));
-const result = { errors: [], contacts: [], triggers: [], rays: [], positions: {} };
+const result = { errors: [], contacts: [], triggers: [], rays: [], positions: {}, ups: {}, masses: {} };
 
 // The package is built for browsers, and refuses to start if it can see Node.
 const source = readFileSync(`${folder}/physx-js-webidl.mjs`, "utf8")
@@ -28,6 +29,8 @@ const foundation = px.CreateFoundation(
 const physics = px.CreatePhysics(px.PHYSICS_VERSION, foundation, scale);
 const cooking = new px.PxCookingParams(scale);
 const material = physics.createMaterial(0.8, 0.8, 0);
+const materials = (level.materials ?? []).map((each) =>
+  physics.createMaterial(each.friction, each.friction, each.bounce));
 const shapeIds = new Map();
 const idOf = (shape) => shapeIds.get(px.getPointer(shape));
 
@@ -111,7 +114,7 @@ for (const shape of level.shapes) {
   const flag = px.PxShapeFlagEnum, form = geometry(shape);
   const flags = flag.eSCENE_QUERY_SHAPE | (shape.trigger ? flag.eTRIGGER_SHAPE : flag.eSIMULATION_SHAPE);
   if (!px.PxGeometryQuery.prototype.isValid(form)) complain(`${shape.id} is not valid`);
-  const made = physics.createShape(form, material, true, new px.PxShapeFlags(flags));
+  const made = physics.createShape(form, materials[shape.material] ?? material, true, new px.PxShapeFlags(flags));
   made.setLocalPose(pose(shape.local_position, shape.local_rotation));
   made.setSimulationFilterData(new px.PxFilterData(...shape.simulation));
   made.setQueryFilterData(new px.PxFilterData(...shape.query));
@@ -120,8 +123,15 @@ for (const shape of level.shapes) {
 }
 const aggregates = level.aggregates.map((each) =>
   physics.createAggregate(level.actors.length, level.shapes.length, each.self_collision));
-level.actors.forEach(({ body, aggregate }, index) => {
-  if (body === "dynamic") px.PxRigidBodyExt.prototype.updateMassAndInertia(actors[index], 100);
+level.actors.forEach(({ id, body, aggregate, mass, density }, index) => {
+  const weigh = px.PxRigidBodyExt.prototype;
+  if (mass) weigh.setMassAndUpdateInertia(actors[index], mass);
+  else if (body === "dynamic") weigh.updateMassAndInertia(actors[index], density ?? 100);
+  if (body === "dynamic") result.masses[id] = actors[index].getMass();
+  if (request.velocities?.[id]) {
+    actors[index].setActorFlag(px.PxActorFlagEnum.eDISABLE_GRAVITY, true);
+    actors[index].setRigidDynamicLockFlags(new px.PxRigidDynamicLockFlags(0b111101));
+  }
   (aggregate === null ? scene : aggregates[aggregate]).addActor(actors[index]);
 });
 aggregates.forEach((each) => scene.addAggregate(each));
@@ -136,11 +146,16 @@ for (const { origin, direction, mask } of request.rays ?? []) {
   result.rays.push(hits.sort((a, b) => a.distance - b.distance)[0] ?? null);
 }
 for (let step = 0; step < (request.steps ?? 0); step++) {
+  level.actors.forEach(({ id }, index) => {
+    if (request.velocities?.[id]) actors[index].setLinearVelocity(vector(request.velocities[id]));
+  });
   scene.simulate(1 / 60);
   scene.fetchResults(true);
 }
 level.actors.forEach(({ id }, index) => {
   const { x, y, z } = actors[index].getGlobalPose().p;
   result.positions[id] = [x, y, z];
+  const turn = actors[index].getGlobalPose().q;
+  result.ups[id] = 1 - 2 * (turn.x ** 2 + turn.y ** 2);
 });
 console.log(JSON.stringify(result));

@@ -2,9 +2,7 @@
 
 import json
 import random
-import subprocess
 from itertools import product
-from pathlib import Path
 
 import bpy
 import numpy as np
@@ -13,26 +11,7 @@ from mathutils import Matrix, Vector
 
 from blender_tests.collision import levels
 from blender_tests.collision.levels import collider
-from tools import engines, scenery
-
-
-@pytest.fixture
-def simulate(world, tmp_path):
-    def run(steps=0, rays=(), allowed_error=None, **options):
-        world.export(tmp_path / "level.json", **options)
-        script, package = Path(__file__).with_name("simulate.mjs"), "physx-js-webidl"
-        answer = subprocess.run(
-            ["node", script, engines.NODE_MODULES / package, tmp_path / "level.json"],
-            input=json.dumps({"steps": steps, "rays": rays}),
-            capture_output=True,
-            text=True,
-        )
-        assert answer.returncode == 0, answer.stderr[-2000:]
-        result = json.loads(answer.stdout)
-        assert [e for e in result["errors"] if not allowed_error or allowed_error not in e] == []
-        return result
-
-    return run
+from tools import scenery
 
 
 def drop(world, number, floor_group, ball_group, floor=(), ball=()):

@@ -15,7 +15,7 @@ from ....collision.formats.records import Records
 from ....collision.io import export_json
 from ....collision.model import fitting
 from ....collision.model.collider import KINDS
-from ....collision.model.level import Level
+from ....collision.model.level import Level, ShapeTemplate
 from ....collision.model.rules import DYNAMIC, NO_AGGREGATE, STATIC, Filter
 from ....core.arrays import Bools, Floats, Ints, grouped
 from ....scene.instances import reading
@@ -26,7 +26,7 @@ from ...instancers import ExportNode
 from ...instances import MAX_IN_A_COLLECTION
 from ...plan import ExportPlan
 from ...writers.gltf_file import GltfFile
-from . import cells, losses
+from . import cells, losses, masses
 
 # Past this many, static objects share bodies too. Jolt stops at 10,240 bodies by default.
 _MAX_STATIC_BODIES = 2000
@@ -43,6 +43,8 @@ class BodyFilter(NamedTuple):
     mask: int
     notify_mask: int
     user_word: int
+    # The friction and the bounce, if there is a material.
+    surface: tuple[float, ...]
 
 
 class GodotBodies:
@@ -54,7 +56,7 @@ class GodotBodies:
         instancers = [objects.get(template.object) for template in level.templates]
         is_written = np.array([obj is not None for obj in instancers], bool)[level.shape_templates]
         self.count = int(is_written.sum())
-        self._filters = [_filter_of(template.collider, level) for template in level.templates]
+        self._filters = [_filter_of(template, level) for template in level.templates]
         # Only an aggregate with a body that moves by itself has pairs to leave out.
         filters = level.filters
         aggregates = np.asarray(filters.aggregate)
@@ -105,10 +107,11 @@ class GodotBodies:
         is_scatter = (
             np.bincount(level.shape_templates, minlength=len(instancers)) > MAX_IN_A_COLLECTION
         )
-        is_scatter |= np.array(
-            [not (o and reading.is_collection_instance(o)) for o in instancers], bool
-        )
+        is_placed = np.array([bool(o and reading.is_collection_instance(o)) for o in instancers])
+        # An object's own parts have rows too, but their body is the object's.
+        has_own_body = np.array([row >= 0 for row, _ in level.actor_rows], bool)[filters.actor]
         is_scattered = is_scatter[level.shape_templates] & (np.array(level.shape_rows) >= 0)
+        is_scattered |= has_own_body & ~is_placed.astype(bool)[level.shape_templates]
         others = np.unique(np.asarray(filters.actor)[is_plain & ~is_scattered])
         return np.asarray(is_plain if len(others) > _MAX_STATIC_BODIES else is_plain & is_scattered)
 
@@ -136,6 +139,7 @@ class GodotBodies:
                 "body": level.actors[index].body,
                 "pose": poses[index].tolist(),
                 "aggregate": int(self._aggregates[shapes[0]]),
+                "mass": masses.of(level, index, shapes),
                 "bodies": bodies,
             }
 
@@ -147,12 +151,11 @@ class GodotBodies:
         if body == "dynamic":
             # A rigid body cannot be split, and one with only triggers still has to fall.
             solids = [each for each in found if not each.trigger]
-            _, layer, mask, notify_mask, _ = np.bitwise_or.reduce(
-                np.array([(0,) * 5, *solids], np.int64)
-            ).tolist()
-            merged = BodyFilter(
-                False, layer, mask, notify_mask, solids[0].user_word if solids else 0
-            )
+            masks = np.array([(0, 0, 0), *(each[1:4] for each in solids)], np.int64)
+            layer, mask, notify_mask = np.bitwise_or.reduce(masks).tolist()
+            word = solids[0].user_word if solids else 0
+            surface = next((each.surface for each in solids if each.surface), ())
+            merged = BodyFilter(False, layer, mask, notify_mask, word, surface)
             found[merged] = [index for each in solids for index in found.pop(each)]
         return dict(sorted(found.items()))
 
@@ -178,10 +181,12 @@ class GodotBodies:
                     order += members.tolist()
 
 
-def _filter_of(collider: Any, level: Level) -> BodyFilter:
+def _filter_of(template: ShapeTemplate, level: Level) -> BodyFilter:
+    collider, material = template.collider, template.material
+    surface = (material.friction, material.bounce) if material else ()
     own = Filter.of(collider, level.table)
     layer, mask, notify_mask = map(int, (1 << own.bit, own.collide_mask, own.notify_mask))
-    return BodyFilter(collider.trigger, layer, mask, notify_mask, collider.user_word)
+    return BodyFilter(collider.trigger, layer, mask, notify_mask, collider.user_word, surface)
 
 
 def _form_row(form: dict[str, Any]) -> list[float]:

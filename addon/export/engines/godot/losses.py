@@ -44,6 +44,10 @@ def of_colliders(plan: ExportPlan, level: Level, shapes: Ints, bodies: int) -> N
         own = filters.at(solids[members])
         is_mixed[solids[members]] = np.ptp(own.bit) or np.ptp(own.collide_mask)
     note("A rigid body in Godot has one filter, so each has the groups of all its shapes", is_mixed)
+    materials = np.array([hash(each.material) for each in level.templates], np.int64)[templates]
+    for _, members in grouped(np.asarray(filters.actor)[solids]):
+        is_mixed[solids[members]] = len(set(materials[solids[members]].tolist())) > 1
+    note("A rigid body in Godot has one material, so each takes its first shape's", is_mixed)
     found_as = [t.collider.query_mask(level.table) for t in level.templates]
     note(
         "Godot's rays go by the layer, so Own Query Groups is lost from",

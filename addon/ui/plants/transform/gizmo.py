@@ -36,14 +36,6 @@ class TUSSOCK_GGT_plants(bpy.types.GizmoGroup):
             and not OnPlants.why_unavailable(context)
         )
 
-    @classmethod
-    def setup_keymap(cls, keyconfig: Any) -> Any:
-        """With a key held, a click goes to the tool."""
-        keymap = keyconfig.keymaps.new(cls.bl_label, space_type="VIEW_3D")
-        if not keymap.keymap_items:
-            keymap.keymap_items.new("gizmogroup.gizmo_tweak", "LEFTMOUSE", "PRESS")
-        return keymap
-
     def setup(self, context: Any) -> None:
         theme = context.preferences.themes[0].user_interface
         self._arrows = []

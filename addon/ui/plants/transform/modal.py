@@ -15,6 +15,7 @@ from ....picking.query import Query
 from ....picking.view import View
 from ... import drawing
 from ...operator_base import run
+from ...pick import tool as pick_tool
 from ...preferences import surface_options
 from .. import chosen
 from . import preview
@@ -173,7 +174,7 @@ class PlantTransform(chosen.OnPlants):
             is_release = (event.type, event.value) == ("LEFTMOUSE", "RELEASE")
             if is_release and self.release_confirm and drag.is_a_click(event):
                 # The gizmo covers the plant, and a click on that must still pick.
-                then = partial(operators.tussock.pick, "INVOKE_DEFAULT", True, select_scatter=False)
+                then = partial(pick_tool.click, event.shift, event.ctrl, event.alt)
             elif is_press and event.type in self.switches:
                 then = partial(
                     getattr(operators.tussock, _SWITCHES[event.type]), "INVOKE_DEFAULT", True

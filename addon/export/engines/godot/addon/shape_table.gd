@@ -32,6 +32,9 @@ func shape(rows: PackedFloat32Array, at: int, scale: float = 1.0) -> Shape3D:
 	var mesh := int(rows[at + 1])
 	var size: Vector3 = sizes(rows, at) / scale
 	var rounded: Vector3 = size.snappedf(0.00001 if scale == 1.0 else 0.0001)
+	if type == Type.CAPSULE and scale != 1.0:
+		# A height in radii magnifies the rounding of a thin capsule.
+		rounded = size.snappedf(0.01)
 	var key := Vector4(rounded.x, rounded.y, rounded.z, mesh * Type.size() + type)
 	if not _known.has(key):
 		_known[key] = _new_shape(type, mesh, size)

@@ -20,8 +20,8 @@ func _add_shapes() -> void:
 		remove_shape_owner(shape_owner)
 	for at: int in range(0, rows.size(), ShapeTable.ROW):
 		var pose: Transform3D = ShapeTable.pose(rows, at)
-		# Both physics engines take an even scale, so one hull serves every size of a rock.
-		var size: float = rows[at + 9] if rows[at] >= ShapeTable.Type.CONVEX else 1.0
+		# Both physics engines take an even scale, so one shape serves every size of a tree.
+		var size: float = 1.0 if rows[at] == ShapeTable.Type.BOX else rows[at + 9]
 		var shape_owner: int = create_shape_owner(self)
 		shape_owner_set_transform(shape_owner, pose.scaled_local(Vector3.ONE * size))
 		shape_owner_add_shape(shape_owner, table.shape(rows, at, size))

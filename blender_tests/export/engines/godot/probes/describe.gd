@@ -42,6 +42,9 @@ func _describe(node: Node, buffers: FileAccess) -> Dictionary:
 		found.layer = node.collision_layer
 		found.mask = node.collision_mask
 		found.shapes = node.get_shape_owners().size()
+		found.shape_ids = Array(node.get_shape_owners()).map(
+			func(each: int) -> String: return str(node.shape_owner_get_shape(each, 0).get_rid())
+		)
 	return found
 
 

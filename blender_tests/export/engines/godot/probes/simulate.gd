@@ -2,7 +2,7 @@ extends SceneTree
 ## Runs each job of a JSON file in Godot's physics, and writes what happened to another.
 ##
 ## A job has a scene, a number of steps, rays as [from, to, mask], and balls to drop as [at, mask].
-## It may raise the whole level while that runs.
+## Walks, as [from, motion], move a character's capsule. It may raise the whole level while that runs.
 
 
 func _initialize() -> void:
@@ -43,8 +43,30 @@ func _run(job: Dictionary) -> Dictionary:
 		var query := PhysicsRayQueryParameters3D.create(_vector(ray[0]), _vector(ray[1]), ray[2])
 		var hit: Dictionary = space.intersect_ray(query)
 		found.rays.append(hit.position.distance_to(query.from) if hit else -1.0)
+	found.walks = job.get("walks", []).map(_walk.bind(scene))
+	found.rigid = {}
+	for body: RigidBody3D in scene.find_children("*", "RigidBody3D"):
+		var at: Vector3 = body.global_position
+		found.rigid[body.name] = [at.x, at.y, at.z, body.global_basis.y.y, body.mass]
 	scene.free()
 	return found
+
+
+## Returns how far the character gets.
+func _walk(entry: Array, scene: Node) -> float:
+	var character := CharacterBody3D.new()
+	var shape := CollisionShape3D.new()
+	shape.shape = CapsuleShape3D.new()
+	shape.shape.radius = 0.3
+	shape.shape.height = 1.7
+	character.add_child(shape)
+	character.position = _vector(entry[0])
+	character.collision_layer = 0
+	scene.add_child(character)
+	for step: int in 60:
+		if character.move_and_collide(_vector(entry[1]) / 60):
+			break
+	return character.position.distance_to(_vector(entry[0]))
 
 
 func _ball(entry: Array) -> RigidBody3D:

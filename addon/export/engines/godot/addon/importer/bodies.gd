@@ -14,6 +14,7 @@ var _table := ShapeTable.new()
 ## Each animation track as its animation, its index, its root and its node.
 var _tracks: Array[Array] = []
 var _animated: Dictionary[Node, bool] = {}
+var _materials: Dictionary[Array, PhysicsMaterial] = {}
 var _aggregates: Dictionary[int, Array] = {}
 
 
@@ -45,6 +46,8 @@ func _build_actor(actor: Dictionary, rows: PackedFloat32Array) -> void:
 	var parent: Node3D = node
 	for entry: Dictionary in actor.bodies:
 		var body: CollisionObject3D = _new_body(entry, actor.body)
+		if body is RigidBody3D and actor.get("mass", 0.0) > 0.0:
+			body.mass = actor.mass
 		# A body that moves must carry its mesh. An animated mesh must carry its body.
 		var leads: bool = body is RigidBody3D or (body is AnimatableBody3D and not is_animated)
 		if leads and parent == node and not _is_flat(node.get_parent()):
@@ -91,6 +94,13 @@ func _set_filter(body: CollisionObject3D, entry: Dictionary) -> void:
 	for key: String in ["notify_mask", "user_word"]:
 		if entry[key] != 0:
 			body.set_meta("tussock_" + key, int(entry[key]))
+	var surface: Array = entry.get("surface", [])
+	if not surface.is_empty() and not entry.trigger:
+		if not _materials.has(surface):
+			_materials[surface] = PhysicsMaterial.new()
+			_materials[surface].friction = surface[0]
+			_materials[surface].bounce = surface[1]
+		body.physics_material_override = _materials[surface]
 
 
 ## The body takes the node's name and place among its siblings.

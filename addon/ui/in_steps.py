@@ -1,0 +1,77 @@
+"""Runs long work a slice at a time, with a progress bar, until it ends or Esc is pressed."""
+
+import time
+from collections.abc import Generator
+from typing import Any
+
+from ..blender import progress
+from ..core.errors import TussockError, message_of
+from .operator_base import run
+
+# Seconds of work between checks of the keyboard.
+_SLICE = 0.1
+
+
+class InSteps:
+    """An operator's mixin. Its `steps` yield their progress, and `finish` takes their result."""
+
+    doing = ""
+    is_interactive = False
+
+    def steps(self, context: Any) -> Generator[float, None, Any]:
+        raise NotImplementedError
+
+    def finish(self, context: Any, result: Any) -> None:
+        raise NotImplementedError
+
+    def execute(self, context: Any) -> set[Any]:
+        # The redo panel and scripts must have their answer at once.
+        is_interactive, self.is_interactive = self.is_interactive, False
+        if not is_interactive:
+            return run(self, lambda: self.finish(context, progress.finished(self.steps(context))))
+        if run(self, lambda: setattr(self, "_steps", self.steps(context))) == {"CANCELLED"}:
+            return {"CANCELLED"}
+        if (result := self._work(context)) == {"RUNNING_MODAL"}:
+            self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+            context.window_manager.modal_handler_add(self)
+        return result
+
+    def modal(self, context: Any, event: Any) -> set[Any]:
+        """Takes every event, since the scene must not change until the work ends."""
+        result = {"RUNNING_MODAL"}
+        try:
+            if event.type == "ESC":
+                result = {"CANCELLED"}
+            elif event.type == "TIMER":
+                result = {"CANCELLED"}
+                result = self._work(context)
+        finally:
+            if result != {"RUNNING_MODAL"}:
+                self.cancel(context)
+        return result
+
+    def cancel(self: Any, context: Any) -> None:
+        self._steps.close()
+        context.window_manager.event_timer_remove(self._timer)
+        context.workspace.status_text_set(None)
+
+    def _work(self: Any, context: Any) -> set[Any]:
+        end = time.monotonic() + _SLICE
+        try:
+            share = next(self._steps)
+            while time.monotonic() < end:
+                share = next(self._steps)
+        except StopIteration as done:
+            value = done.value
+            return run(self, lambda: self.finish(context, value))
+        except (TussockError, MemoryError) as error:
+            self.report({"ERROR"}, message_of(error))
+            return {"CANCELLED"}
+        text = f"{self.doing}: {share:.0%}"
+
+        def show(header: Any, _context: Any) -> None:
+            header.layout.progress(factor=share, text=text)
+            header.layout.label(text="Cancel", icon="EVENT_ESC")
+
+        context.workspace.status_text_set(show)
+        return {"RUNNING_MODAL"}
