@@ -70,10 +70,11 @@ def fitting_concave_meshes(api: Any) -> Results:
     theirs = gaps.Ruler(mesh, [hulls.of(points, 0.001) for points, _ in parts]).largest()
     yield Row("Decompose a ring of 768 triangles", ours, baseline, "CoACD alone")
     yield (
-        f"The ring is 2.6 m wide. Tussock gives it {len(fit.objects)} hulls of {fit.points} points, "
-        f"with gaps of {100 * fit.sticking_out:.1f} cm out and {100 * fit.standing_off:.1f} cm off. "
-        f"CoACD alone gives {len(parts)} of {sum(len(points) for points, _ in parts)}, with "
-        f"{100 * theirs[0]:.1f} and {100 * theirs[1]:.1f} cm."
+        f"The ring is 2.6 m wide. Tussock gives it {len(fit.objects)} hulls of {fit.points} "
+        f"points, with gaps of {100 * fit.sticking_out:.1f} cm out and "
+        f"{100 * fit.standing_off:.1f} cm off. CoACD alone gives {len(parts)} of "
+        f"{sum(len(points) for points, _ in parts)}, with {100 * theirs[0]:.1f} and "
+        f"{100 * theirs[1]:.1f} cm."
     )
 
 

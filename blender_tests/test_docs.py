@@ -27,7 +27,7 @@ def test_the_command_lines_examples_run(picker, tmp_path, monkeypatch):
     (tmp_path / "game").mkdir()
     (tmp_path / "game/project.godot").write_text('[layer_names]\n3d_physics/layer_20="Ghost"')
     lines = re.findall(r"(?m)^tussock (.*)", (ROOT / "docs/command-line.md").read_text())
-    assert [cli.main(shlex.split(line)) for line in lines] == [0] * 6
+    assert [cli.main(shlex.split(line)) for line in lines] == [0] * 7
     made = {"level.json", "level.h", "level.glb", "wind.json", "wind.png", "grouped.blend"}
     assert made < {path.name for path in tmp_path.iterdir()}
 

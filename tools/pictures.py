@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from . import godot, session
+from . import godot, scenery, session
 from .locations import BUILD, ROOT
 from .window import panels, runner, scenes
 from .window.driver import Steps, Window
@@ -59,6 +59,7 @@ def _take_all(ui: Window) -> Steps:
         yield from ui.release()
 
     yield from _plants(ui)
+    yield from _fitting(ui)
     context: Any = bpy.context
     context.preferences.view.filebrowser_display_type = "SCREEN"
     level = godot.new_project(BUILD / "My Game") / "forest.glb"
@@ -79,6 +80,21 @@ def _plants(ui: Window) -> Steps:
     yield from ui.glide([(ui.mouse[0] + step, ui.mouse[1] - 20) for step in (80, 170)])
     yield from _save_viewport(ui, "plants")
     yield from ui.press("ESC")
+
+
+def _fitting(ui: Window) -> Steps:
+    operators: Any = bpy.ops
+    yield from ui.reset()
+    with ui.context():
+        arch = ui.window.view_layer.objects.active = scenery.arch()
+        arch.select_set(True)
+        operators.tussock.fit_collider()
+    ui.collision.show_overlay = True
+    yield from ui.look((4, -7, 3.5), (1, 0, 1.5))
+    with panels.copied("collider"):
+        yield from panels.show(ui)
+        yield 1
+        yield from _save_viewport(ui, "fitting")
 
 
 def _save_viewport(ui: Window, name: str) -> Steps:

@@ -64,6 +64,16 @@ def quad(name: str, location: Point = (0, 0, 0), size: float = 2.0, material: An
     return add(name, data, location)
 
 
+def arch(name: str = "Arch") -> Any:
+    """A closed U on its legs: 3 wide and high, with an opening 2 wide and 2.5 high."""
+    outline = [(-1.5, 0), (-1, 0), (-1, 2.5), (1, 2.5), (1, 0), (1.5, 0), (1.5, 3), (-1.5, 3)]
+    data: Any = bpy.data.meshes.new(name)
+    sides = [(i, i + 8, (i + 1) % 8 + 8, (i + 1) % 8) for i in range(8)]
+    points = [(x, y, z) for y in (-0.3, 0.3) for x, z in outline]
+    data.from_pydata(points, [], [range(8), range(15, 7, -1), *sides])
+    return add(name, data)
+
+
 def hills(x: Any, y: Any) -> Any:
     return 3 * np.sin(x / 9) * np.cos(y / 11) + 0.15 * np.sin(1.3 * x + y)
 

@@ -13,7 +13,7 @@ from tools.window import panels
 
 def test_a_gate_is_fitted_with_progress_coloured_cancelled_and_undone(ui):
     with ui.context():
-        arch = ui.window.view_layer.objects.active = models.arch()
+        arch = ui.window.view_layer.objects.active = scenery.arch()
         arch.select_set(True)
         bpy.ops.ed.undo_push()
     yield from ui.look((4, -8, 4), (1, 0, 1.5))

@@ -30,6 +30,11 @@ _HOME, _HOMES = "tussock_colliders", {True: "Colliders", False: "Kit Colliders"}
 
 def make(owner: Any, solid: Solid, name: str, stretch: Floats, home: Any) -> Any:
     """`stretch` is the owner's scale, which the solid's frame does not have."""
+    if solid.kind == "convex":
+        # An origin in its own middle suits editing, and Godot's inertia.
+        middle = solid.points.mean(axis=0)
+        matrix = solid.matrix @ solids.placed(np.eye(3), middle)
+        solid = Solid(solid.kind, solid.points - middle, solid.faces, matrix)
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata(solid.points.tolist(), [], solid.faces)
     part = bpy.data.objects.new(name, mesh)

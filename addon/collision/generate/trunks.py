@@ -56,8 +56,8 @@ def fit(mesh: ModelMesh, up: Floats, max_parts: int) -> Trunk | None:
     for stem in stems:
         rings = stem.rings.copy()
         rings[0, 2] = floor if stem.slices[0] <= 2 * _FOOT_SLICES else rings[0, 2]
-        for piece in _pieces(rings, min(max_parts // len(stems), _CAPSULES_A_STEM)):
-            capsules.append(_capsule(piece, axes))
+        pieces = _pieces(rings, min(max_parts // len(stems), _CAPSULES_A_STEM))
+        capsules += [_capsule(each, axes, is_top=each is pieces[-1]) for each in pieces]
         for ring, number in zip(stem.rings, stem.slices, strict=True):
             _, corners, middles = cuts[number]
             is_own = (middles == ring[:2]).all(axis=1)
@@ -149,10 +149,10 @@ def _pieces(rings: Floats, limit: int) -> list[Floats]:
     pieces = [rings]
     while len(pieces) < limit:
         # The ends of a leaning stem are cut aslant, so the worst few rings do not count.
-        strays = [np.quantile(_strays(each), 0.9) if len(each) > 4 else 0 for each in pieces]
+        strays = [float(np.quantile(_strays(each), 0.9)) if len(each) > 4 else 0 for each in pieces]
         if max(strays) < _STRAY:
             break
-        piece = pieces[index := int(np.argmax(strays))]
+        piece = pieces[index := int(strays.index(max(strays)))]
         cuts = [[piece[: cut + 1], piece[cut:]] for cut in range(2, len(piece) - 2)]
         pieces[index : index + 1] = min(
             cuts, key=lambda two: sum((_strays(e) ** 2).sum() for e in two)
@@ -175,9 +175,11 @@ def _strays(rings: Floats) -> Floats:
     return np.asarray(gaps / radius)
 
 
-def _capsule(rings: Floats, axes: Floats) -> Solid:
-    """It has its full width from the first ring to the last, so its foot is underground."""
+def _capsule(rings: Floats, axes: Floats, is_top: bool) -> Solid:
+    """It has its full width at the first ring, so its foot is underground."""
     start, end = _line(rings)[[0, -1]] @ axes
-    length = float(np.linalg.norm(end - start))
-    matrix = solids.placed(solids.axes_round((end - start) / length), (start + end) / 2)
-    return solids.capsule(float(rings[:, 3].mean()), length / 2, matrix)
+    length, radius = float(np.linalg.norm(end - start)), float(rings[:, 3].mean())
+    along, half = (end - start) / length, max(length - radius * is_top, radius / 10) / 2
+    return solids.capsule(
+        radius, half, solids.placed(solids.axes_round(along), start + along * half)
+    )

@@ -66,7 +66,7 @@ def _show(context: Any) -> None:
     with model_mesh.at_rest([owner, *last_fit.members_of(owner, children)]):
         mesh, ruler = last_fit.ruler_of(owner, children)
         stretch = model_mesh.frame_of(owner)[1]
-    batches = []
+    batches: list[Any] = []
     if ruler:
         sides: list[Any] = [(ruler.shell, ruler.standing_off, _STANDING_OFF)]
         if not stored(owner).last_fit.is_partial:

@@ -55,16 +55,6 @@ def tree(name="Tree", lean=0.0):
     return obj
 
 
-def arch(name="Arch"):
-    """A closed U on its legs: 3 wide and high, with an opening 2 wide and 2.5 high."""
-    outline = [(-1.5, 0), (-1, 0), (-1, 2.5), (1, 2.5), (1, 0), (1.5, 0), (1.5, 3), (-1.5, 3)]
-    data = bpy.data.meshes.new(name)
-    sides = [(i, i + 8, (i + 1) % 8 + 8, (i + 1) % 8) for i in range(8)]
-    points = [(x, y, z) for y in (-0.3, 0.3) for x, z in outline]
-    data.from_pydata(points, [], [range(8), range(15, 7, -1), *sides])
-    return scenery.add(name, data)
-
-
 def gateway():
     """The shared wall, which has just been loaded, with its bars and rubble taken out."""
     wall, mesh = bpy.data.objects["wall_gated"], bmesh.new()

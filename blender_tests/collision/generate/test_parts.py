@@ -74,7 +74,7 @@ def test_fitting_again_replaces_what_was_not_edited_by_hand(world, tmp_path):
 
 
 def test_selected_faces_add_a_part_each_time(world, tmp_path):
-    arch = bpy.context.view_layer.objects.active = models.arch()
+    arch = bpy.context.view_layer.objects.active = scenery.arch()
     bpy.ops.object.mode_set(mode="EDIT")
     for side in -1, 1, 1:
         for face in bmesh.from_edit_mesh(arch.data).faces:
@@ -299,7 +299,7 @@ def test_a_radius_height_and_offset_adjust_an_objects_own_capsule(world, tmp_pat
 
 
 def test_a_cancelled_decomposition_ends_its_process_and_changes_nothing(world, monkeypatch):
-    arch, started, popen = models.arch(), [], subprocess.Popen
+    arch, started, popen = scenery.arch(), [], subprocess.Popen
     before = snapshots.take()
 
     def note(*arguments, **options):
@@ -319,7 +319,7 @@ def test_a_cancelled_decomposition_ends_its_process_and_changes_nothing(world, m
 
 def test_without_coacd_only_that_shape_is_off(world, monkeypatch):
     monkeypatch.setattr(sys, "path", [p for p in sys.path if not Path(p, "coacd").exists()])
-    arch = models.arch()
+    arch = scenery.arch()
     with pytest.raises(api.TussockError, match="no build for this system"):
         world.fit_collider(arch, "decomposed")
     assert world.fit_collider(arch).shape == "mesh"

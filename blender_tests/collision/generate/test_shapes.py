@@ -105,7 +105,7 @@ def test_a_hull_keeps_to_its_points_and_says_what_that_costs(world, limit):
     ball = scenery.ball("Ball", detail=4)
     fit = world.fit_collider(ball, "convex", max_points=limit)
     hull = fit.objects[0].data
-    tree = BVHTree.FromPolygons([v.co for v in hull.vertices], [f.vertices for f in hull.polygons])
+    tree = BVHTree.FromPolygons(world_points(fit.objects[0]), [f.vertices for f in hull.polygons])
     worst = max(tree.find_nearest(vertex.co)[3] for vertex in ball.data.vertices)
     assert (len(hull.vertices), fit.points, fit.standing_off < 1e-3) == (limit, limit, True)
     assert fit.sticking_out == pytest.approx(worst, rel=0.02)
@@ -113,7 +113,7 @@ def test_a_hull_keeps_to_its_points_and_says_what_that_costs(world, limit):
 
 
 def test_the_gap_to_an_opening_is_measured_but_a_missing_underside_is_none(world):
-    assert world.fit_collider(models.arch(), "box").standing_off == pytest.approx(1, abs=0.02)
+    assert world.fit_collider(scenery.arch(), "box").standing_off == pytest.approx(1, abs=0.02)
     crate = primitive("cube")
     crate.data = scenery.mesh(
         "Open",
@@ -131,9 +131,9 @@ def test_a_trunk_ignores_branches_and_leaves_of_the_same_mesh(world, tmp_path, l
     level = exported(world, tmp_path)
     (capsule,) = level["shapes"]
     assert (fit.shape, capsule["radius"]) == ("trunk", pytest.approx(0.2, abs=0.015))
-    axis = np.outer([0.1, 1.5, 2.8], (0, -np.sin(lean), np.cos(lean)))
+    axis = np.outer([0.1, 1.5, 2.7], (0, -np.sin(lean), np.cos(lean)))
     assert np.allclose(outside(level, capsule, axis), -0.2, atol=0.03)
-    assert (fit.sticking_out < 0.06, fit.standing_off < 0.2) == (True, True)
+    assert (fit.sticking_out < 0.1, fit.standing_off < 0.15) == (True, True)
 
 
 def test_a_trunk_ends_at_a_solid_crown_and_finds_every_stem(world):
@@ -156,7 +156,7 @@ def test_a_terrain_is_simplified_within_the_tolerance(world):
 
 
 def test_an_arch_is_decomposed_and_keeps_to_a_limit(world):
-    arch = models.arch()
+    arch = scenery.arch()
     fit = world.fit_collider(arch)
     assert (fit.shape, 3 <= len(fit.objects) <= 8) == ("decomposed", True)
     assert sum(map(volume, fit.objects)) == pytest.approx(volume(arch), rel=0.15)

@@ -122,7 +122,7 @@ def test_an_appended_object_keeps_its_group_through_export_and_import(bring, tmp
 
 
 def test_settings_from_a_newer_tussock_are_refused(world):
-    collider(world, "Crate").tussock_collision.version = 2
+    collider(world, "Crate").tussock_collision.version = 3
     with pytest.raises(api.TussockError, match='"Crate" has collision settings from a newer'):
         world.check()
 

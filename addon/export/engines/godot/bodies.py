@@ -128,7 +128,11 @@ class GodotBodies:
                 continue
             positions[shapes] = (positions[shapes] - origins[index]) @ turns[index]
             frames[shapes] = turns[index].T @ frames[shapes]
-            bodies = []
+            bodies, weight = [], {}
+            if level.actors[index].body == "dynamic":
+                mass, center = masses.of(level, index, shapes)
+                center = (Y_UP @ center * level.metres_per_unit - origins[index]) @ turns[index]
+                weight = {"mass": mass, "center": center.tolist()}
             for own, members in self._by_body(level.actors[index].body, shapes.tolist()).items():
                 names = [level.templates[level.shapes[each].template].source for each in members]
                 names = [f"{name}_Shape" for name in names]
@@ -139,9 +143,8 @@ class GodotBodies:
                 "body": level.actors[index].body,
                 "pose": poses[index].tolist(),
                 "aggregate": int(self._aggregates[shapes[0]]),
-                "mass": masses.of(level, index, shapes),
                 "bodies": bodies,
-            }
+            } | weight
 
     def _by_body(self, body: str, shapes: list[int]) -> dict[BodyFilter, list[int]]:
         """Sorts an actor's shapes by filter, with the solid shapes first."""

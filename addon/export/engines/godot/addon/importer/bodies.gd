@@ -46,8 +46,10 @@ func _build_actor(actor: Dictionary, rows: PackedFloat32Array) -> void:
 	var parent: Node3D = node
 	for entry: Dictionary in actor.bodies:
 		var body: CollisionObject3D = _new_body(entry, actor.body)
-		if body is RigidBody3D and actor.get("mass", 0.0) > 0.0:
-			body.mass = actor.mass
+		if body is RigidBody3D and actor.has("mass"):
+			body.mass = actor.mass if actor.mass > 0.0 else body.mass
+			body.center_of_mass_mode = RigidBody3D.CENTER_OF_MASS_MODE_CUSTOM
+			body.center_of_mass = LevelFile.vector(actor.center)
 		# A body that moves must carry its mesh. An animated mesh must carry its body.
 		var leads: bool = body is RigidBody3D or (body is AnimatableBody3D and not is_animated)
 		if leads and parent == node and not _is_flat(node.get_parent()):
