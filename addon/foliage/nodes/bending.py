@@ -103,5 +103,5 @@ def _build_arrows(tree: Tree) -> None:
     )
 
 
-BEND = NodeGroupSpec("foliage bend", VERSION, ".Tussock Bend", _build)
-ARROWS = NodeGroupSpec("foliage arrows", VERSION, ".Tussock Arrows", _build_arrows)
+BEND = NodeGroupSpec("foliage bend", VERSION, ".Tussock Bend", _build, is_shipped=True)
+ARROWS = NodeGroupSpec("foliage arrows", VERSION, ".Tussock Arrows", _build_arrows, is_shipped=True)

@@ -114,6 +114,10 @@ def _build_texture(tree: Tree) -> None:
     tree.output("Force", "Vector", projector.force(image, projector.uv, number, strength))
 
 
-SHOCK_WAVE = NodeGroupSpec("foliage shock wave", VERSION, ".Tussock Shock Wave", _build_shock_wave)
-BLOWER = NodeGroupSpec("foliage blower", VERSION, ".Tussock Blower", _build_blower)
-TEXTURE = NodeGroupSpec("foliage texture", VERSION, ".Tussock Force Texture", _build_texture)
+SHOCK_WAVE = NodeGroupSpec(
+    "foliage shock wave", VERSION, ".Tussock Shock Wave", _build_shock_wave, is_shipped=True
+)
+BLOWER = NodeGroupSpec("foliage blower", VERSION, ".Tussock Blower", _build_blower, is_shipped=True)
+TEXTURE = NodeGroupSpec(
+    "foliage texture", VERSION, ".Tussock Force Texture", _build_texture, is_shipped=True
+)

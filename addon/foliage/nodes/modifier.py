@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...blender.nodes import fields as f
+from ...blender.nodes import groups
 from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Node, Socket, Tree, Value
@@ -15,6 +16,10 @@ from . import plants as finding
 
 # After a longer jump in time, the plants start afresh.
 _LONGEST_STEP = 1.0
+_SHARED = (
+    *(finding.FINGERPRINT, finding.SPEC, blasts.TEXTURE, bending.BEND, bending.ARROWS),
+    *(motion.AIM, motion.STEP, motion.POSE),
+)
 
 
 def declare_inputs(tree: Tree) -> dict[str, Socket]:
@@ -38,6 +43,7 @@ def _build(tree: Tree) -> None:
     geometry = tree.input("Geometry", "Geometry")
     with tree.frame("Choices"):
         given = declare_inputs(tree)
+    groups.bring(_SHARED)
     fields, sources = lists.FIELDS.new(), lists.SOURCES.new()
 
     def named(*keys: str) -> dict[Any, Socket]:

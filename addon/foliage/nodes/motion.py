@@ -134,6 +134,6 @@ def _build_pose(tree: Tree) -> None:
     tree.output("Plants", "Geometry", plants.geometry)
 
 
-AIM = NodeGroupSpec("foliage aim", VERSION, ".Tussock Aim", _build_aim)
-STEP = NodeGroupSpec("foliage spring", VERSION, ".Tussock Spring", _build_spring)
-POSE = NodeGroupSpec("foliage pose", VERSION, ".Tussock Pose", _build_pose)
+AIM = NodeGroupSpec("foliage aim", VERSION, ".Tussock Aim", _build_aim, is_shipped=True)
+STEP = NodeGroupSpec("foliage spring", VERSION, ".Tussock Spring", _build_spring, is_shipped=True)
+POSE = NodeGroupSpec("foliage pose", VERSION, ".Tussock Pose", _build_pose, is_shipped=True)

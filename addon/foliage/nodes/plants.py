@@ -141,7 +141,7 @@ def spaces(tree: Tree) -> tuple[Socket, Socket]:
     return scale, f.product(own["Transform"], f.matrix(tree, Scale=1.0 / scale))
 
 
-SPEC = NodeGroupSpec("foliage finding", VERSION, ".Tussock Find Plants", _build)
+SPEC = NodeGroupSpec("foliage finding", VERSION, ".Tussock Find Plants", _build, is_shipped=True)
 FINGERPRINT = NodeGroupSpec(
-    "foliage fingerprint", VERSION, ".Tussock Fingerprint", _build_fingerprint
+    "foliage fingerprint", VERSION, ".Tussock Fingerprint", _build_fingerprint, is_shipped=True
 )

@@ -31,4 +31,6 @@ def _build(tree: Tree) -> None:
     tree.output("Force", "Vector", projector.force(image, uv, number + 1.0, strength))
 
 
-SPEC = NodeGroupSpec("foliage baked forces", VERSION, ".Tussock Baked Forces", _build)
+SPEC = NodeGroupSpec(
+    "foliage baked forces", VERSION, ".Tussock Baked Forces", _build, is_shipped=True
+)

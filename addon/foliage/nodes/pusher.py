@@ -167,4 +167,4 @@ def _clearing_angle(offset: Socket, radius: Socket, axis: Socket, height: Socket
     )
 
 
-SPEC = NodeGroupSpec("foliage pusher", VERSION, ".Tussock Pusher", _build)
+SPEC = NodeGroupSpec("foliage pusher", VERSION, ".Tussock Pusher", _build, is_shipped=True)
