@@ -212,13 +212,14 @@ def _bake_forces(world: Any, options: argparse.Namespace) -> tuple[list[str], in
 
 
 def _fit(world: Any, options: argparse.Namespace) -> tuple[list[str], int]:
-    output, fit = _blend_path(options.output), import_module(".collision.generate.fit", __package__)
+    output = _blend_path(options.output)
+    kits = import_module(".collision.generate.kits", __package__)
     collections = [_collection(name) for name in options.collection or ()]
     named = [_object(world.scene, name) for name in options.object or ()]
     every = [o for each in collections or [world.scene.collection] for o in each.all_objects]
     every = every if collections or not named else []
     notes = world.adopt([*named, *every]).notes if options.adopt else []
-    chosen = named + fit.kit_pieces(every, only_new=options.adopt)
+    chosen = named + kits.pieces(every, only_new=options.adopt)
     if not chosen and not options.adopt:
         raise TussockError("There is no mesh to fit.")
     limits = _given(options, "max_parts max_points tolerance")

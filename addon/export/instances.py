@@ -12,6 +12,7 @@ from ..core.arrays import Floats, Ints, grouped
 from ..scene.instances import parenting, reading
 from ..scene.instances.attributes import INTEGER_TYPES, Columns, InstanceAttribute, is_exportable
 from ..scene.instances.contents import ID, NO_ID, transposed
+from ..spatial import rotations
 from .instancers import ExportNode, Instancer
 from .plan import FARTHEST
 from .prototypes import ExportPrototype
@@ -175,6 +176,15 @@ def _singles(instancer: Instancer, rows: Ints, matrices: Floats) -> list[ProxyOb
             above = top_matrix if parent is None else members[parent]
             parent_node = top if parent is None else instancer.node(parent)
             local = matrix if parent_node is None else np.linalg.pinv(above) @ matrix
+            if instancer.is_follower[row] and rotations.decomposed(local[None, :3, :3])[2][0]:
+                # A part is square in the world, and only its parent's uneven scale shears it.
+                world = instancer.matrices[row].T[:3, :3] @ np.linalg.pinv(local[:3, :3])
+                scale = np.diag([*rotations.decomposed(world[None])[1][0], 1])
+                level = ExportNode()
+                found.append(
+                    ProxyObject(f"{name}_Unscaled", level, None, parent_node, np.linalg.pinv(scale))
+                )
+                parent_node, local = level, scale @ local
             found.append(
                 ProxyObject(f"{name}_{prototype.name}", node, prototype, parent_node, local)
             )

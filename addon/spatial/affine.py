@@ -81,6 +81,16 @@ def square(matrices: Floats) -> Floats:
     return result
 
 
+def between(before: Floats, after: Floats) -> Floats | None:
+    """Returns the (4, 4) matrix that takes (n, 3) points to others, or None if none does."""
+    if not len(before) or not (np.isfinite(before).all() and np.isfinite(after).all()):
+        return None
+    rows, change = np.c_[before, np.ones(len(before))], np.eye(4)
+    change[:3] += np.linalg.lstsq(rows, after - before, rcond=1e-6)[0].T
+    errors = np.abs(rows @ change[:3].T - after)
+    return change if errors.max() <= 1e-4 * np.abs(after).max() else None
+
+
 def planes_into(matrix: Floats, planes: Floats) -> Floats:
     """Transforms world planes (k, 4) into a matrix's local space, which needs no inverse."""
     local: Floats = planes[:, :3] @ matrix

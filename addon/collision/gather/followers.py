@@ -19,6 +19,7 @@ from ...scene.instances import contents as tables
 from ...scene.instances.contents import ID, NO_ID, Contents, transposed
 from ...scene.meshes import CopiedMesh, mesh_of, originals_of
 from ...scene.parts import Display, Part, PartReader
+from ...spatial import affine
 from ..settings.children import relative_matrix
 from ..settings.instance_rules import InstanceRules
 from ..settings.resolve import Assignments
@@ -68,7 +69,7 @@ class Followers:
         every = [
             table(
                 part,
-                (relative_matrix(part).T @ to_world)[None],
+                (self._assignments.children.offset(instancer, part).T @ to_world)[None],
                 np.array([(NO_ID - n, 0)], np.int32),
             )
             for n, part in enumerate(own, 1)
@@ -107,7 +108,8 @@ class Followers:
                 yield index, obj, change @ offset
 
     def _following(self, source: Any, placed: set[Any]) -> list[tuple[Any, Floats]]:
-        found = [(part, relative_matrix(part)) for part in self._assignments.children.parts(source)]
+        children = self._assignments.children
+        found = [(part, children.offset(source, part)) for part in children.parts(source)]
         for child in self._rules.hidden_colliders(source):
             nearest = child
             while nearest not in placed:
@@ -121,6 +123,5 @@ def _moved_by(source: Any, copy: CopiedMesh) -> Floats:
     """Returns the transform that nodes have applied to a copy of a mesh, as Object Info may."""
     with mesh_of(source.evaluated_get(bpy.context.evaluated_depsgraph_get())) as mesh:
         before = mesh_arrays.positions(mesh).T
-    before, change = np.c_[before, np.ones(len(before))], np.eye(4)
-    change[:3] += np.linalg.lstsq(before, copy.positions.T - before[:, :3], rcond=1e-6)[0].T
-    return change
+    change = affine.between(before, copy.positions.T)
+    return np.eye(4) if change is None else change

@@ -80,7 +80,10 @@ def _runs(bodies: Bodies, instancer: Any, followed: Followed) -> list[_Run]:
     # One source can come as several parts, such as through two branches of a node tree.
     part_indices: dict[tuple[PlacedCollider, object], list[int]] = {}
     following: dict[int, dict[PlacedCollider, int]] = {}
+    covered = bodies.assignments.children.covered({each.source for each in settled if each})
     for index, placed in enumerate(settled):
+        if placed and placed.source in covered:
+            continue
         leader = followed.leaders.get(index)
         if leader is not None and (lead := settled[leader]):
             obj = lookup.objects.one(parts[index].source)

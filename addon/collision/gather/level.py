@@ -16,7 +16,6 @@ from ...scene.instances.reading import is_instanced_on_parent
 from ...scene.parts import PartReader
 from ..model.level import Budget, Level
 from ..settings import regions
-from ..settings.children import relative_matrix
 from ..settings.instance_rules import InstanceRules, PlacedCollider
 from ..settings.properties import stored
 from ..settings.resolve import Assignments, as_part
@@ -74,18 +73,19 @@ def read_level(scene: Any, visible_only: bool = False, detail: str = "render") -
 
 def _add_own_shapes(bodies: Bodies, objects: list[Any], followers: Followers) -> None:
     matrices = np.array([bodies.matrix(obj) for obj in objects]).reshape(-1, 1, 4, 4)
-    are_finite = is_in_reach(matrices)
+    are_finite, covered = is_in_reach(matrices), bodies.assignments.children.covered(objects)
     for obj, matrix in zip(objects, matrices, strict=True):
         collider = bodies.assignments.of(obj)
         assert collider is not None
-        template = bodies.template(obj, PlacedCollider(obj, obj, collider), None)
+        own_shape = collider._replace(shape="none") if obj in covered else collider
+        template = bodies.template(obj, PlacedCollider(obj, obj, own_shape), None)
         if template and (are_finite or bodies.is_finite(obj, matrix)):
             bodies.builder.add_shapes(
                 template, [template.object], [bodies.actor(obj, matrix)], matrix
             )
         for row, part in enumerate(followers.own(obj)):
             placed = PlacedCollider(part, obj, as_part(collider, part))
-            own = relative_matrix(part).T @ matrix
+            own = bodies.assignments.children.offset(obj, part).T @ matrix
             if (template := bodies.template(obj, placed, None)) and bodies.is_finite(obj, own):
                 ids, actors = [f"{obj.name_full}/{part.name_full}"], [bodies.actor(obj, matrix)]
                 bodies.builder.add_shapes(template, ids, actors, own, [row])

@@ -36,7 +36,6 @@ _RIGID_SHAPES = {
     "COMPOUND": "none",
 }
 _BLENDERS_SURFACE = 0.5, 0.0
-_TOLERANCE_SHARE = 0.04
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,11 +51,12 @@ def adopt(scene: Any, objects: Sequence[Any], group: str | None) -> Adoption:
     table = assignments.directory.table
     group = next(iter(table.by_name)) if group is None else table.group(group).name
     owners, settings = {}, {}
-    for obj in (each for each in objects if can_collide(each) and not stored(each).is_part):
-        is_unreals = obj.type == "MESH" and _UNREAL.fullmatch(obj.name)
-        owner = _unreal_owner(obj) if is_unreals else obj
-        values = {} if is_unreals else _of_rigid_body(obj) or _of_godot(obj)
-        if not is_unreals and not values:
+    chosen = set(objects)
+    named = (obj for obj in scene.objects if is_unreals(obj) and _unreal_owner(obj) in chosen)
+    for obj in filter(can_collide, dict.fromkeys([*objects, *named])):
+        owner = _unreal_owner(obj) if is_unreals(obj) else obj
+        values = {} if is_unreals(obj) else _of_rigid_body(obj) or _of_godot(obj)
+        if stored(obj).is_part or stored(obj).is_adopted or not (values or is_unreals(obj)):
             continue
         if owner is None:
             left.setdefault("No object has the name that follows the prefix of", []).append(
@@ -64,7 +64,7 @@ def adopt(scene: Any, objects: Sequence[Any], group: str | None) -> Adoption:
             )
         elif any(each.library or each.override_library for each in (obj, owner)):
             left.setdefault("Linked from another file, so adopt them there", []).append(obj.name)
-        elif is_unreals:
+        elif is_unreals(obj):
             owners[obj] = owner
         else:
             settings[obj] = values
@@ -80,6 +80,10 @@ def adopt(scene: Any, objects: Sequence[Any], group: str | None) -> Adoption:
     _record(list(dict.fromkeys(owners.values())))
     notes = [f"{what}: {quoted(names)}." for what, names in left.items()]
     return Adoption(objects=[*made, *settings], notes=notes)
+
+
+def is_unreals(obj: Any) -> bool:
+    return bool(obj.type == "MESH" and _UNREAL.fullmatch(obj.name))
 
 
 def _unreal_owner(obj: Any) -> Any:
@@ -128,6 +132,7 @@ def _apply(assignments: Assignments, obj: Any, values: dict[str, Any]) -> None:
         values["material"] = f"Friction {friction:g}, Bounce {bounce:g}"
         physics.set_material(values["material"], friction, bounce)
     assign.assign(assignments.directory, [obj], values)
+    stored(obj).is_adopted = True
 
 
 def _as_parts(obj: Any, owner: Any, matrices: dict[Any, Any], thinnest: float) -> list[Any]:
@@ -166,15 +171,13 @@ def _as_parts(obj: Any, owner: Any, matrices: dict[Any, Any], thinnest: float) -
 
 
 def _record(owners: list[Any]) -> None:
+    """The adopted parts replace any that were fitted and not edited since."""
     children = ColliderChildren()
-    for owner in owners:
-        own = children.own_parts(owner)
-        parts.replace(owner, own, own)
+    for owner, own in [(each, children.own_parts(each)) for each in owners]:
+        parts.replace(owner, [each for each in own if not parts.is_as_fitted(each)], own)
+    children = ColliderChildren()
     with model_mesh.at_rest(owners):
         for owner in owners:
             with suppress(TussockError):
-                mesh, ruler = last_fit.ruler_of(owner, children)
-                if ruler:
-                    own = last_fit.record(owner, [owner], mesh, "adopted", ruler.largest())
-                    own.size, own.tolerance = ruler.shell.size, _TOLERANCE_SHARE * mesh.size
-                    own.is_partial = own.is_automatic = False
+                own = last_fit.measure(owner, "adopted", children)
+                own.is_partial = own.is_automatic = False

@@ -20,7 +20,10 @@ _SINGLE = ("sphere", "capsule", "box", "cylinder", "convex")
 FITS = ("auto", "box", "sphere", "capsule", "cylinder", "convex", "decomposed", "trunk", "mesh")
 
 # A tree's stem is at least this share of its height, and its cards this share of its area.
-_STEM, _LEAVES = 0.2, 0.4
+_STEM, _LEAVES = 0.1, 0.4
+_WAYS = 5
+# A dearer shape wins if it is within this share of the tolerance and a cheaper one is not.
+_CLOSE = 0.25
 # In tolerances. No few hulls follow anything larger, such as a terrain or a house.
 _MAX_DECOMPOSED = 150
 
@@ -92,19 +95,22 @@ class Chooser:
         tried = [self._measured("convex", [self._single("convex")])]
         # No convex shape stands off the mesh by less than its hull does.
         if tried[0].gaps.standing_off <= limits.tolerance:
+            near = []
             for shape in _SINGLE[:-1]:
                 solid = self._single(shape)
                 if solid.volume <= hull.volume + solid.mesh.areas.sum() * limits.tolerance:
-                    choice = self._measured(shape, [solid])
-                    if max(choice.gaps) <= limits.tolerance:
-                        return choice
+                    near.append(self._measured(shape, [solid]))
+                    if max(near[-1].gaps) <= _CLOSE * limits.tolerance:
+                        return near[-1]
+            if near := [each for each in near if max(each.gaps) <= limits.tolerance]:
+                return near[0]
         if max(tried[0].gaps) <= limits.tolerance or not mesh.areas.any():
             return tried[0]
-        if _has_leaves(mesh):
+        if has_leaves(mesh):
             trunk = trunks.fit(mesh, limits.up, limits.max_parts)
-            if trunk and trunk.height >= _STEM:
-                return self._of_trunk(trunk)
-        is_small = mesh.size < _MAX_DECOMPOSED * limits.tolerance and not _has_leaves(mesh)
+            # Nobody should be caught on the cards of a bush.
+            return self._of_trunk(trunk) if trunk and trunk.height >= _STEM else tried[0]
+        is_small = mesh.size < _MAX_DECOMPOSED * limits.tolerance
         if (is_small or not limits.allows_mesh) and not decomposition.why_unavailable():
             tried.append((yield from self.fit("decomposed")))
         if limits.allows_mesh and max(tried[-1].gaps) > limits.tolerance:
@@ -119,13 +125,16 @@ class Chooser:
         return Choice("trunk", trunk.capsules, gaps)
 
 
-def _has_leaves(mesh: ModelMesh) -> bool:
-    """Tests whether much of the surface is in many small, open pieces."""
+def has_leaves(mesh: ModelMesh) -> bool:
+    """Tests whether much of the surface is in small, open pieces that face many ways.
+
+    Planks whose hidden faces were deleted are open too, but they face only a few ways.
+    """
     welded = mesh.welded
     numbers = welded.island_of_triangles
-    triangles = np.bincount(numbers)
-    vertices = np.bincount(numbers[np.unique(welded.triangles, return_index=True)[1] // 3])
-    areas = np.bincount(numbers, welded.areas)
-    # A closed piece has twice as many triangles as vertices, less four.
-    is_card = (triangles < 2 * vertices - 4) & (areas < areas.sum() / 6)
-    return bool(areas[is_card].sum() > _LEAVES * areas.sum())
+    a, b, c = welded.points[welded.triangles].transpose(1, 0, 2)
+    facings = np.column_stack([np.bincount(numbers, each) for each in np.cross(b - a, c - a).T / 2])
+    areas, flat_areas = np.bincount(numbers, welded.areas), np.linalg.norm(facings, axis=1)
+    is_card = (flat_areas > areas / 3) & (areas < areas.sum() / 6)
+    ways = np.unique((np.abs(facings[is_card]) / flat_areas[is_card, None] * 6).round(), axis=0)
+    return bool(areas[is_card].sum() > _LEAVES * areas.sum() and len(ways) >= _WAYS)

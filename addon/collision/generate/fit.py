@@ -21,10 +21,8 @@ from ...scene.meshes import SURFACE_TYPES
 from ..model import fitting
 from ..settings import assign
 from ..settings.children import ColliderChildren
-from ..settings.instance_rules import has_surface
-from ..settings.properties import editable, is_editable, stored
+from ..settings.properties import editable, stored
 from ..settings.resolve import Assignments, can_collide
-from ..settings.unreached import Unreached
 from . import last_fit, model_mesh, parts
 from .choosing import FITS, Choice, Chooser, FitLimits
 from .model_mesh import ModelMesh
@@ -87,53 +85,45 @@ class FitTarget(NamedTuple):
 
 def target_of(obj: Any, children: ColliderChildren, faces: Any = None) -> FitTarget:
     """A part stands for its parent, and an empty for the model under it or in its collection."""
-    obj = obj.parent if stored(obj).is_part and obj.parent else obj
     if faces is not None:
         return FitTarget(obj, [obj], _checked_faces(obj, faces))
+    obj = obj.parent if stored(obj).is_part and obj.parent else obj
     if is_collection_instance(obj):
-        return target_of_several(obj.instance_collection.all_objects, obj.name)
+        return target_of_several(obj.instance_collection.all_objects[:], obj.name)
     if obj.type in SURFACE_TYPES:
         return FitTarget(obj, [obj])
-    members = [each for each in children.below(obj) if _is_modelled(each)]
-    if not members or not can_collide(obj):
-        raise TussockError(f'"{obj.name}" has no mesh to fit. Select a mesh, or its parent.')
+    if not (members := children.members(obj)) or not can_collide(obj):
+        raise TussockError(
+            f'"{obj.name}" has no mesh under it to fit, or only those with parts of their own. '
+            "Select a mesh."
+        )
     return FitTarget(obj, members)
 
 
-def target_of_several(objects: Any, name: str) -> FitTarget:
-    """The objects make one thing, such as a trunk with its leaves. The lowest gets the parts."""
-    members = sorted(filter(_is_modelled, objects), key=lambda obj: obj.name_full)
-    if not members:
+def target_of_several(objects: Sequence[Any], name: str) -> FitTarget:
+    """The objects make one thing, such as a trunk with its leaves.
+
+    The one that was fitted before gets the parts, or else the lowest.
+    """
+    children, ordered = ColliderChildren(), sorted(objects, key=lambda obj: obj.name_full)
+    fitted = next(filter(children.parts, ordered), None)
+    if fitted and fitted.type not in SURFACE_TYPES:
+        return target_of(fitted, children)
+    meshes = [obj for obj in ordered if obj.type in SURFACE_TYPES and not stored(obj).is_part]
+    members = [fitted, *children.joinable(meshes)] if fitted else children.joinable(meshes)
+    if not (members := meshes if len(meshes) == 1 else members):
         raise TussockError(f'"{name}" shows no mesh object to fit. Fit the objects that it places.')
 
     def depth(obj: Any) -> float:
         return float(min((obj.matrix_world @ Vector(corner)).z for corner in obj.bound_box))
 
     with model_mesh.at_rest(members):
-        return FitTarget(min(members, key=depth), members)
-
-
-def kit_pieces(objects: Sequence[Any], only_new: bool) -> list[Any]:
-    """Returns the meshes that a kit's colliders are fitted to. Scatters and helpers are left out.
-
-    With `only_new`, so are the meshes that already collide.
-    """
-    unreached = Unreached()
-    found = (o for o in dict.fromkeys(objects) if _is_modelled(o) and o not in unreached)
-    found = (o for o in found if can_collide(o) and not (o.library or o.override_library))
-    found = (o for o in found if not stored(o).opts_out and not (only_new and stored(o).group))
-    pieces = list(found)
-    with model_mesh.at_rest(pieces):
-        return [obj for obj in pieces if has_surface(obj)]
-
-
-def _is_modelled(obj: Any) -> bool:
-    return bool(obj.type in SURFACE_TYPES and not obj.hide_render and not stored(obj).is_part)
+        return FitTarget(fitted or min(members, key=depth), members)
 
 
 def _checked_faces(obj: Any, faces: Any) -> Ints:
-    if obj.type != "MESH":
-        raise TussockError(f'"{obj.name}" is no mesh, so it has no faces to choose.')
+    if obj.type != "MESH" or stored(obj).is_part:
+        raise TussockError(f'"{obj.name}" is a part or no mesh. Choose the faces of a model.')
     if obj.mode == "EDIT":
         obj.update_from_editmode()
     try:
@@ -189,10 +179,12 @@ def steps(
     context: Any = bpy.context
     in_level = set(context.view_layer.objects)
     old = [assignments.children.own_parts(each.owner) for each in targets]
-    ungrouped = [each.owner for each in targets if not assignments.own(each.owner)]
-    assign.assign(assignments.directory, ungrouped, {"group": group})
+    for target in (each for each in targets if not assignments.own(each.owner)):
+        theirs = (own.group for own in map(assignments.own, target.members) if own)
+        wanted = next((each for each in theirs if each in names), group)
+        assign.assign(assignments.directory, [target.owner], {"group": wanted})
     return [
-        _store(plan, choice, options, own, plan.target.owner in in_level, assignments)
+        _store(plan, choice, options, own, plan.target.owner in in_level)
         for plan, choice, own in zip(plans, choices, old, strict=True)
     ]
 
@@ -225,7 +217,6 @@ def _store(
     options: FitOptions,
     old: list[Any],
     is_in_level: bool,
-    assignments: Assignments,
 ) -> ColliderFit:
     owner, faces, notes = plan.target.owner, plan.target.faces, []
     chosen = "" if faces is None else hashlib.blake2b(faces.tobytes(), digest_size=8).hexdigest()
@@ -234,13 +225,15 @@ def _store(
     kept = [each for each in old if each in edited or each not in replaceable]
     if edited:
         notes.append(f"Kept, as they were edited by hand: {quoted(each.name for each in edited)}.")
+    if not chosen and (pieces := [e for e in old if e not in kept and stored(e).fitted_faces]):
+        notes.append(f"Replaced, though fitted to faces: {quoted(e.name for e in pieces)}.")
     if (
         options.shape == "auto"
         and choice.shape != "trunk"
         and max(choice.gaps) > plan.limits.tolerance
     ):
         notes.append(
-            f'Nothing fits "{owner.name}" within the tolerance. Allow more parts or points.'
+            f'Nothing fits "{owner.name}" within the tolerance. Allow more parts or points, or choose a shape.'
         )
     home, noun = parts.home_for(is_in_level), _NOUNS.get(choice.shape, choice.shape.title())
     made = [parts.make(owner, each, "Tussock Part", plan.stretch, home) for each in choice.solids]
@@ -251,15 +244,14 @@ def _store(
             owner.name.encode()[: 59 - len(ending)].decode(errors="ignore") + ending
         )
         stored(part).fitted_faces = chosen
-    # The other meshes of the model are inside the parts now.
-    others = [
-        o for o in plan.target.members if o != owner and is_editable(o) and assignments.own(o)
-    ]
-    assign.write(others, {"shape": "NONE"})
     own = last_fit.record(owner, plan.target.members, plan.mesh, choice.shape, choice.gaps)
     own.tolerance, own.is_automatic = plan.limits.tolerance, options.shape == "auto"
     own.size = model_mesh.joined([each.mesh for each in choice.solids]).size
     own.is_partial = faces is not None or choice.shape == "trunk"
+    if own.is_partial and (faces is not None or kept):
+        # Check compares all the parts with all the mesh.
+        with model_mesh.at_rest([owner, *plan.target.members]):
+            last_fit.measure(owner, choice.shape, ColliderChildren()).gaps[0] = choice.gaps[0]
     return ColliderFit(
         owner=owner,
         shape=choice.shape,
@@ -274,7 +266,9 @@ def _store(
 def remove(objects: Sequence[Any]) -> int:
     """Takes the objects' parts away, so that their own shapes count. Returns how many had any."""
     children = ColliderChildren()
-    owners = dict.fromkeys(o.parent if stored(o).is_part and o.parent else o for o in objects)
+    placed = (o.instance_collection.all_objects for o in objects if is_collection_instance(o))
+    every = [*objects, *(obj for each in placed for obj in each)]
+    owners = dict.fromkeys(o.parent if stored(o).is_part and o.parent else o for o in every)
     found = {obj: children.own_parts(obj) for obj in owners if children.parts(obj)}
     for obj in found:
         editable(obj)

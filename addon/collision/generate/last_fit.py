@@ -11,11 +11,10 @@ import numpy as np
 
 from ...blender import units
 from ...core.errors import TussockError
-from ...scene.meshes import SURFACE_TYPES
 from ..model import fitting
 from ..model.level import Level, Problem
 from ..settings.children import ColliderChildren
-from ..settings.group_refs import packed, unpacked
+from ..settings.group_refs import packed
 from ..settings.properties import stored
 from . import model_mesh, parts
 from .gaps import Gaps, Ruler
@@ -23,6 +22,8 @@ from .model_mesh import ModelMesh
 
 # A gap that has grown by this share of the tolerance is worth a warning.
 _GROWTH = 0.5
+# For parts that were not fitted, the tolerance is this share of the mesh's size.
+_TOLERANCE_SHARE = 0.04
 
 
 def digest(mesh: ModelMesh) -> str:
@@ -39,25 +40,29 @@ def record(owner: Any, members: Sequence[Any], mesh: ModelMesh, kind: str, gaps:
     return own
 
 
-def members_of(owner: Any, children: ColliderChildren) -> list[Any]:
-    """Returns the objects whose meshes the parts stand for. A renamed one is missing."""
-    if owner.type not in SURFACE_TYPES:
-        return [o for o in children.below(owner) if o.type in SURFACE_TYPES and not o.hide_render]
-    library = owner.library and owner.library.filepath
-    names = unpacked(stored(owner).last_fit.members)
-    return [owner, *filter(None, (bpy.data.objects.get((name, library)) for name in names))]
-
-
 def ruler_of(owner: Any, children: ColliderChildren) -> tuple[ModelMesh, Ruler | None]:
     """Returns an object's mesh, and a ruler for its parts as they now are. It must be `at_rest`."""
     frame, stretch = model_mesh.frame_of(owner)
-    mesh = model_mesh.read(members_of(owner, children), frame)
+    mesh = model_mesh.read(children.members(owner), frame)
     thinnest = fitting.THINNEST_METRES / units.metres_per_unit(bpy.context.scene)
+    matrices = {each: stretch @ children.offset(owner, each) for each in children.parts(owner)}
     found = list(
-        filter(None, (parts.solid_of(e, stretch, thinnest) for e in children.parts(owner)))
+        filter(None, (parts.solid_of(each, matrices[each], thinnest) for each in matrices))
     )
     is_trunk = stored(owner).last_fit.kind == "trunk"
     return mesh, Ruler(mesh, found, is_clipped=is_trunk) if found else None
+
+
+def measure(owner: Any, kind: str, children: ColliderChildren) -> Any:
+    """Records the gaps between an object's whole mesh and all its parts. It must be `at_rest`."""
+    stored(owner).last_fit.kind = kind
+    mesh, ruler = ruler_of(owner, children)
+    own = record(
+        owner, children.members(owner), mesh, kind, ruler.largest() if ruler else Gaps(0, 0)
+    )
+    own.size = ruler.shell.size if ruler else 0
+    own.tolerance = own.tolerance or _TOLERANCE_SHARE * mesh.size
+    return own
 
 
 def problems(level: Level) -> Iterator[Problem]:
@@ -68,9 +73,7 @@ def problems(level: Level) -> Iterator[Problem]:
     if not owners:
         return
     found, known = [], dict[Any, float]()
-    with model_mesh.at_rest(
-        [obj for each in owners for obj in (each, *members_of(each, children))]
-    ):
+    with model_mesh.at_rest([obj for each in owners for obj in (each, *children.members(each))]):
         for owner in owners:
             # Copies with the same mesh and parts have the same answer.
             is_plain = (
@@ -83,7 +86,7 @@ def problems(level: Level) -> Iterator[Problem]:
     for owner, gap in found:
         message = (
             f'"{owner.name_full}" has changed since its collider was fitted, and they are now '
-            f"{100 * gap * level.metres_per_unit:.3g} cm apart. Fit it again."
+            f"{100 * gap * level.metres_per_unit:,.1f} cm apart. Fit it again."
         )
         yield Problem("warning", "stale_collider", message, (owner.name_full,))
 

@@ -42,7 +42,7 @@ def make(owner: Any, solid: Solid, name: str, stretch: Floats, home: Any) -> Any
     part.matrix_parent_inverse = Matrix(np.linalg.inv(stretch).tolist())
     mark(part, solid.kind)
     home.objects.link(part)
-    stored(part).as_fitted = _digest(part)
+    stored(part).as_fitted, stored(part).fitted_places = _digest(part), _places(part).ravel()
     return part
 
 
@@ -69,15 +69,31 @@ def home_for(is_in_level: bool) -> Any:
 
 
 def is_as_fitted(part: Any) -> bool:
-    return bool(is_editable(part) and stored(part).as_fitted == _digest(part))
+    own = stored(part)
+    is_in_place = np.isclose(_places(part), np.reshape(own.fitted_places, (2, 12)), 1e-4, 1e-4)
+    return bool(
+        is_editable(part) and own.as_fitted == _digest(part) and is_in_place.all(axis=1).any()
+    )
+
+
+def _places(part: Any) -> Floats:
+    """Returns a part's transform, and where some of its parent's vertices lie in its own space.
+
+    Apply Transform and Set Origin change only the first, and editing the parent only the second.
+    """
+    own, parent = np.array(part.matrix_basis)[:3].ravel(), part.parent
+    if parent.type != "MESH" or not len(vertices := parent.data.vertices):
+        return np.array([own, own])
+    some = np.array([vertices[i].co[:] for i in np.linspace(0, len(vertices) - 1, 4, dtype=int)])
+    inside = affine.transform_points(np.linalg.pinv(relative_matrix(part)), some)
+    return np.array([own, inside.ravel()])
 
 
 def _digest(part: Any) -> str:
     own = stored(part)
     sizes = own.radius, own.height, own.offset[:]
-    settings = own.shape, sizes, len(part.modifiers), bool(own.material)
+    settings = own.shape, sizes, len(part.modifiers), bool(own.material), own.group
     digest = hashlib.blake2b(repr(settings).encode(), digest_size=16)
-    digest.update((np.array(part.matrix_basis).round(5) + 0.0).tobytes())
     digest.update(mesh_arrays.positions(part.data).tobytes())
     return digest.hexdigest()
 
@@ -102,12 +118,12 @@ def replace(owner: Any, parts: Sequence[Any], old: Sequence[Any]) -> None:
         bpy.data.batch_remove([*gone, *meshes])
 
 
-def solid_of(part: Any, stretch: Floats, thinnest: float) -> Solid | None:
-    """Returns a part as an export has it, in its owner's frame. Gives None for no shape."""
+def solid_of(part: Any, matrix: Floats, thinnest: float) -> Solid | None:
+    """Returns a part as an export has it, at a (4, 4) matrix. Gives None for no shape."""
     with mesh_of(part.evaluated_get(bpy.context.evaluated_depsgraph_get())) as mesh:
         positions = mesh_arrays.positions(mesh).astype(np.float64)
         triangles = mesh_arrays.faces(mesh).vertices.tolist() if len(mesh.polygons) else []
-    matrix, kind = stretch @ relative_matrix(part), stored(part).shape.lower()
+    kind = stored(part).shape.lower()
     if not positions.size or not np.isfinite(positions).all() or kind == "none":
         return None
     points = affine.transform_points(matrix, positions.T)

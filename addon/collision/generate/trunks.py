@@ -21,6 +21,8 @@ _CAPSULES_A_STEM = 4
 _ROUNDNESS = 0.2
 # The stem ends where it is this thin beside its foot, or suddenly this much thicker.
 _THIN, _THICK = 0.4, 1.7
+# A solid crown's radius, as a share of the plant's height, is at least this.
+_CROWN = 0.06
 # In radii. A capsule is split where the stem strays farther from it.
 _STRAY = 0.25
 
@@ -49,8 +51,11 @@ def fit(mesh: ModelMesh, up: Floats, max_parts: int) -> Trunk | None:
     heights = points[mesh.triangles, 2]
     low, high = heights.min(axis=1), heights.max(axis=1)
     cuts = [_rings(points, mesh.triangles[(low < z) & (high >= z)], z) for z in levels]
-    stems = _stems([each[0] for each in cuts], (top - floor) / _SLICES)[:max_parts]
-    if not stems:
+    # Leaves may hang lower than the stem's foot.
+    foot = next((number for number, each in enumerate(cuts) if len(each[0])), _SLICES)
+    cuts, step = cuts[foot:], (top - floor) / _SLICES
+    floor += foot * step
+    if not cuts or not (stems := _stems([each[0] for each in cuts], step)[:max_parts]):
         return None
     capsules, bark = [], []
     for stem in stems:
@@ -106,13 +111,17 @@ def _rings(points: Floats, triangles: np.ndarray, level: float) -> tuple[Floats,
 
 def _stems(slices: list[Floats], step: float) -> list[Stem]:
     """Returns the main stem, and any like it that stand apart from it."""
+    # Anything wider, so low down, is a solid crown.
+    widest = max(3 * slices[0][:, 3].max(), _CROWN * _SLICES * step)
+    slices = [each[each[:, 3] <= widest] for each in slices]
     feet = [
         (number, ring)
         for number, rings in enumerate(slices[:_FOOT_SLICES])
         for ring in rings[rings[:, 3].argsort()[::-1][:16]]
     ]
     found = [stem for foot in feet if len((stem := _climbed(slices, *foot, step)).slices) > 2]
-    found.sort(key=lambda stem: -(stem.rings[:, 3] ** 2).sum())
+    # Length counts for more than girth, or a mound of roots would win.
+    found.sort(key=lambda stem: -np.sqrt(stem.rings[:, 3]).sum())
     stems: list[Stem] = []
     for stem in found:
         taken = {ring.tobytes() for each in stems for ring in each.rings}
@@ -133,15 +142,16 @@ def _climbed(slices: list[Floats], first: int, foot: Floats, step: float) -> Ste
         is_next = gaps < np.maximum(others[:, 3], last[3]) + step * skipped / 2
         # At the foot, roots join the stem, and the stem is not yet known.
         if number > _FOOT_SLICES:
-            usual = np.median([each[3] for each in rings[: 3 * _FOOT_SLICES]])
-            is_next &= (others[:, 3] > _THIN * usual) & (others[:, 3] < _THICK * last[3])
+            is_next &= (others[:, 3] > _THIN * last[3]) & (others[:, 3] < _THICK * last[3])
         if is_next.any():
             near = others[is_next]
             rings.append(near[np.abs(np.log(near[:, 3] / last[3])).argmin()])
             numbers.append(number)
     every = np.array(rings)
-    start = int((every[:, 3] > 0.6 * np.median(every[:, 3])).argmax())
-    return Stem(every[start:], numbers[start:])
+    usual = np.median(every[: len(every) // 2 + 1, 3])
+    start = int((every[:, 3] > 0.6 * usual).argmax())
+    end = np.flatnonzero(every[:, 3] > _THIN * usual)[-1] + 1
+    return Stem(every[start:end], numbers[start:end])
 
 
 def _pieces(rings: Floats, limit: int) -> list[Floats]:

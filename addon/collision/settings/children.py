@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ...blender import mesh_arrays
 from ...core.arrays import Floats
+from ...scene.meshes import SURFACE_TYPES
+from ...spatial import affine
+from .group_refs import unpacked
 from .properties import stored
+from .unreached import Unreached
 
 
 class ColliderChildren:
     """Holds Blender references, so keep it for one operation only."""
+
+    def __init__(self) -> None:
+        self.unreached = Unreached()
+        self._changes: dict[tuple[Any, Any], Floats] = {}
 
     @cached_property
     def _by_parent(self) -> dict[Any, list[Any]]:
@@ -47,6 +57,47 @@ class ColliderChildren:
         for each in found:
             found += [child for child in self._by_parent.get(each, ()) if not stored(child).is_part]
         return found[1:]
+
+    def offset(self, owner: Any, part: Any) -> Floats:
+        """Returns a part's (4, 4) matrix in the space of its parent, or of a copy that shares it.
+
+        Apply Transform and Set Origin move the vertices of just one of the two.
+        """
+        original, matrix = part.parent, relative_matrix(part)
+        if not original or {original.type, owner.type} != {"MESH"} or original.data == owner.data:
+            return matrix
+        if (key := (original.data, owner.data)) not in self._changes:
+            before, after = (mesh_arrays.positions(each).T for each in key)
+            change = affine.between(before, after) if before.shape == after.shape else None
+            self._changes[key] = np.eye(4) if change is None else change
+        return np.asarray(self._changes[key] @ matrix)
+
+    def is_modelled(self, obj: Any) -> bool:
+        """Whether an object is a solid piece of a model, and no helper."""
+        own = stored(obj)
+        if obj.type not in SURFACE_TYPES or obj.hide_render or own.is_part or own.trigger:
+            return False
+        return obj not in self.unreached
+
+    def members(self, owner: Any) -> list[Any]:
+        """Returns the objects whose meshes an owner's parts stand for. A renamed one is missing."""
+        if owner.type not in SURFACE_TYPES:
+            return self.joinable(self.below(owner))
+        library = owner.library and owner.library.filepath
+        names = unpacked(stored(owner).last_fit.members)
+        data: Any = bpy.data
+        others = [obj for name in names if (obj := data.objects.get((name, library)))]
+        return [owner, *self.joinable(others)]
+
+    def joinable(self, objects: Iterable[Any]) -> list[Any]:
+        """Leaves out what keeps its own shape in a model, such as a door that moves."""
+        found = (obj for obj in objects if self.is_modelled(obj) and stored(obj).body == "STATIC")
+        return [obj for obj in found if not self.parts(obj)]
+
+    def covered(self, objects: Iterable[Any]) -> set[Any]:
+        """Returns the objects whose own shapes are replaced by the parts of others among these."""
+        fitted = (obj for obj in objects if stored(obj).version > 1 and self.parts(obj))
+        return {each for obj in fitted for each in self.members(obj) if each != obj}
 
     def _is_part(self, obj: Any) -> bool:
         if not (obj and obj.type == "MESH" and stored(obj).is_part):

@@ -236,6 +236,8 @@ class TussockCollider(bpy.types.PropertyGroup):
     parts: CollectionProperty(type=TussockColliderPart)
     made_in: StringProperty()
     as_fitted: StringProperty()
+    fitted_places: FloatVectorProperty(size=24)
+    is_adopted: BoolProperty()
     fitted_faces: StringProperty()
     last_fit: PointerProperty(type=TussockLastFit)
     is_region: BoolProperty(**_OVERRIDABLE)

@@ -16,7 +16,6 @@ from ..model.explanation import Side
 from .children import ColliderChildren
 from .group_refs import Directory
 from .properties import stored
-from .unreached import Unreached
 
 _BODY_TYPES = SURFACE_TYPES | {"EMPTY", "ARMATURE"}
 # Past this many lookups, listing the collections' objects is cheaper than searching them.
@@ -63,7 +62,7 @@ class Assignments:
         self.directory = Directory(scene)
         self._scene = scene
         self._colliders: dict[Any, Collider | None] = {}
-        self.children, self._unreached = ColliderChildren(), Unreached()
+        self.children = ColliderChildren()
 
     @cached_property
     def _defaults(self) -> _Marked:
@@ -103,7 +102,7 @@ class Assignments:
             return []
         takes_one = obj.type in SURFACE_TYPES or is_collection_instance(obj)
         holding = self._defaults.holding(obj) if takes_one else []
-        return [] if holding and obj in self._unreached else holding
+        return [] if holding and obj in self.children.unreached else holding
 
     def aggregate(self, root: Any) -> Any:
         """Returns the innermost aggregate collection that holds a body, or None."""

@@ -11,7 +11,6 @@ from ...collision.settings.resolve import Assignments, can_collide
 from ...collision.world import CollisionWorld
 from ...core.errors import TussockError
 from ...scene.instances.reading import may_instance
-from ..instances import highlight
 from ..preferences import collision_settings
 from ..sidebar import paragraph, table
 from . import fit_gaps
@@ -48,7 +47,7 @@ class TUSSOCK_PT_collider(CollisionPanel):
             _settings(layout, context, assignments, obj, collider)
         row = layout.row(align=True)
         row.scale_y, row.operator_context = 1.3, "INVOKE_DEFAULT"
-        is_plant = context.mode == "OBJECT" and highlight.count(context.scene)
+        is_plant = fit_gaps.is_about_plants(context)
         text = "Fit Plant's Collider" if is_plant else "Fit Collider"
         row.operator("tussock.fit_collider", text=text, icon="MESH_CAPSULE")
         row.menu("TUSSOCK_MT_fit_collider", text="", icon="DOWNARROW_HLT")

@@ -37,11 +37,22 @@ class _Colours(NamedTuple):
 _shown: _Colours | None = None
 
 
+def is_about_plants(context: Any) -> bool:
+    """Picking a plant deselects all, so any object that is selected was chosen since."""
+    scatters = highlight.instancers(context.scene)
+    others = (obj for obj in context.view_layer.objects.selected if obj.session_uid not in scatters)
+    return bool(context.mode == "OBJECT" and highlight.count(context.scene) and not any(others))
+
+
 def subject(context: Any, is_part_allowed: bool = False) -> Any:
     """Returns the object that the Collider panel is about: after a fit to a plant, its source."""
     last = last_results.of(context.scene)
-    is_same_highlight = last.fitted_highlight == highlight.token(context.scene) != 0
-    if is_same_highlight and (fitted := lookup.objects.one(last.fitted)):
+    is_same_highlight = last.fitted_highlight == highlight.token(context.scene)
+    if (
+        is_same_highlight
+        and is_about_plants(context)
+        and (fitted := lookup.objects.one(last.fitted))
+    ):
         return fitted
     obj = context.object
     return obj.parent if obj and obj.parent and stored(obj).is_part and not is_part_allowed else obj
@@ -63,7 +74,7 @@ def _show(context: Any) -> None:
     owner, children = subject(context), ColliderChildren()
     if owner is None or not children.parts(owner):
         raise TussockError("The active object has no fitted parts. Use Fit Collider first.")
-    with model_mesh.at_rest([owner, *last_fit.members_of(owner, children)]):
+    with model_mesh.at_rest([owner, *children.members(owner)]):
         mesh, ruler = last_fit.ruler_of(owner, children)
         stretch = model_mesh.frame_of(owner)[1]
     batches: list[Any] = []

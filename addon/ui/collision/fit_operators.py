@@ -14,6 +14,7 @@ from ...collision.generate.fit import ColliderFit, FitTarget
 from ...collision.model.fitting import MAX_HULL_POINTS
 from ...collision.settings import physics
 from ...collision.settings.children import ColliderChildren
+from ...collision.settings.instance_rules import has_surface
 from ...collision.settings.properties import editable
 from ...collision.world import CollisionWorld
 from ...core.errors import TussockError
@@ -144,20 +145,27 @@ def _targets(context: Any) -> list[FitTarget]:
     if context.mode == "EDIT_MESH":
         edited = (obj for obj in context.objects_in_mode if obj.data.total_face_sel)
         return [fit.target_of(obj, children, _selected_faces(obj)) for obj in edited]
-    if highlight.count(context.scene):
+    if fit_gaps.is_about_plants(context):
         return _of_plants(context)
     selected = set(context.selected_objects)
     # An imported model comes selected whole, and its root stands for it.
     roots = {obj for obj in selected if obj.type == "EMPTY" and not obj.instance_collection}
-    inside = {each for root in roots for each in children.below(root)}
+    inside = {
+        each
+        for root in roots
+        for each in children.below(root)
+        if each.type != "MESH" or not children.parts(each)
+    }
     having = (
         obj
         for obj in context.selected_objects
-        if obj.type in SURFACE_TYPES or obj.instance_collection or children.below(obj)
+        if has_surface(obj)
+        or obj.instance_collection
+        or (obj.type not in SURFACE_TYPES and children.members(obj))
     )
-    if chosen := [obj for obj in having if obj not in inside]:
+    if chosen := [obj for obj in having if obj not in inside] or context.selected_objects[:1]:
         return [fit.target_of(obj, children) for obj in chosen]
-    raise TussockError("Nothing selected has a mesh to fit. Select a mesh, or pick a plant.")
+    raise TussockError("Select a mesh, or pick a plant.")
 
 
 def _selected_faces(obj: Any) -> list[int]:

@@ -31,7 +31,8 @@ def test_unreals_meshes_become_parts_where_they_stand(world, tmp_path):
     models.joined(
         "UCX_Wall_01_02", [primitive("cube", Matrix.Translation((x, 9, 0))) for x in (0, 5)]
     )
-    result = world.adopt()
+    world.fit_collider(wall, "capsule")
+    result = world.adopt([wall, bpy.data.objects["UCX_Nobody"]])
     assert (len(result.objects), "UCX_Nobody" in result.notes[0]) == (4, True)
     assert {(each.parent, each.hide_render) for each in result.objects} == {(wall, True)}
     level = exported(world, tmp_path)
@@ -54,6 +55,7 @@ def test_godots_suffixes_and_blenders_rigid_bodies_become_settings(world, tmp_pa
     body = objects[-1].rigid_body
     body.collision_shape, body.mass, body.friction, body.restitution = "SPHERE", 7, 0.1, 0.8
     bpy.ops.tussock.adopt_colliders()
+    assert world.adopt().objects == []
     found = [
         (c := world.collider(each)) and (c.body, c.surface_kind, each.hide_render)
         for each in objects

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api, cli
 from bl_ext.user_default.tussock.collision.generate import fit as fitting
+from bl_ext.user_default.tussock.collision.generate import kits
 from bl_ext.user_default.tussock.scene.index import registry
 from bl_ext.user_default.tussock.ui.instances import highlight
 from mathutils import Matrix
@@ -243,7 +244,7 @@ def test_check_finds_a_mesh_that_has_left_its_collider(world):
     crate.data.vertices[0].co.x -= 0.5
     crate.data.update()
     (problem,) = world.check()
-    assert (problem.kind, problem.objects, "150 cm" in problem.message) == (
+    assert (problem.kind, problem.objects, "149.7 cm" in problem.message) == (
         "stale_collider",
         ("Crate",),
         True,
@@ -342,3 +343,94 @@ def test_the_command_line_fits_a_kit(world, tmp_path, capfd):
         "Crate Box",
     ]
     assert cli.main(["fit", path, "-o", path, "--collection", "None"]) == 2
+
+
+def apply_transform(obj):
+    with bpy.context.temp_override(selected_editable_objects=[obj], active_object=obj):
+        bpy.ops.object.transform_apply()
+
+
+@pytest.mark.parametrize("applied", [0, 1])
+def test_applying_a_transform_moves_no_collider_and_is_no_edit(world, tmp_path, applied):
+    crate = scenery.cube("Crate")
+    crate.scale, crate.rotation_euler.z = (2, 1, 3), np.pi / 2
+    world.fit_collider(crate, "box")
+    bpy.context.scene.collection.objects.link(copy := crate.copy())
+    copy.data, copy.location.x = crate.data.copy(), 9
+    bpy.context.view_layer.update()
+    apply_transform([crate, copy][applied])
+    probes = [(x + dx, y, 2.9) for x in (0, 9) for dx, y in ((0.9, 1.9), (1.1, 0), (0, 2.1))]
+    for _ in range(2):
+        level = exported(world, tmp_path)
+        assert holds(level, probes).tolist() == [True, False, False] * 2
+        assert (len(level["shapes"]), world.check()) == (2, [])
+        assert world.fit_collider(crate, "box").notes == []
+
+
+def test_a_models_fit_leaves_its_door_and_trigger_and_can_be_removed(world, tmp_path):
+    root = scenery.add("House")
+    pieces = [
+        scenery.cube(name, (3 * x, 0, 0)) for x, name in enumerate(["A", "B", "Door", "Zone"])
+    ]
+    for each in pieces:
+        each.parent = root
+    world.assign(pieces, world.add_group("Walls").name)
+    world.assign(pieces[2], body="kinematic", shape="sphere")
+    world.assign(pieces[3], trigger=True, shape="capsule")
+    before = kinds(world, tmp_path)
+    (part,) = world.fit_collider(root, "box").objects
+    assert (kinds(world, tmp_path), world.group_of(part)) == (["box", "capsule", "sphere"], "Walls")
+    assert models.world_points(part)[:, 0].max() == pytest.approx(4)
+    world.remove_fit(root)
+    assert kinds(world, tmp_path) == before
+
+
+def test_a_piece_of_a_fitted_kit_keeps_its_shape_where_it_stands_alone(world, tmp_path):
+    kit = scenery.kit("Kit")
+    world.assign(
+        [scenery.cube(n, (0, 0, z), collection=kit) for z, n in enumerate("AB")], "Default"
+    )
+    instance = scenery.place("Placed", kit)
+    scenery.scatter_at("Loose", [(9, 0, 0)], kit.objects["B"])
+    for _ in range(2):
+        world.fit_collider(instance, "box")
+        assert kinds(world, tmp_path) == ["box", "mesh"]
+    assert (world.remove_fit(instance), kinds(world, tmp_path)) == (1, ["mesh"] * 3)
+
+
+def test_a_turned_part_of_a_stretched_parent_keeps_its_shape_in_gltf(world, tmp_path):
+    beam = models.primitive(
+        "cube", Matrix.Rotation(0.5, 4, "Z") @ Matrix.Diagonal((2, 0.1, 0.1, 1))
+    )
+    beam.scale = -1, 2, 1
+    wanted = models.world_points(world.fit_collider(beam, "box").objects[0])
+    assert api.export_level(tmp_path / "level.glb").notes == []
+    session.clear_scene()
+    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "level.glb"))
+    (part,) = (obj for obj in bpy.data.objects if obj.get("tussock_shape"))
+    gardens.places_among(models.world_points(part), wanted, 1e-3)
+
+
+def test_parts_built_from_faces_are_not_stale(world):
+    pair = models.joined("Pair", [scenery.cube("A"), scenery.ball("B", (5, 0, 0))])
+    world.fit_collider(pair, "box", faces=range(6, len(pair.data.polygons)))
+    world.fit_collider(pair, "box", faces=range(6))
+    assert world.check() == []
+    assert "fitted to faces" in world.fit_collider(pair, "box").notes[0]
+
+
+def test_an_object_that_is_selected_after_a_plant_is_the_one_that_is_fitted(world):
+    tree = gardens.into(scenery.kit("Kit"), models.tree())
+    (wood,), crate = placed(tree, "object"), scenery.cube("Crate", (-9, 0, 0))
+    keys = registry.current().records[wood.session_uid].keys
+    highlight.put(bpy.context, {wood.session_uid: np.array([len(keys) - 1])})
+    crate.select_set(True)
+    tussock.fit_collider()
+    assert (len(crate.children), len(tree.children)) == (1, 0)
+
+
+def test_a_kits_tree_gets_one_trunk_and_unreals_meshes_get_nothing(world, load_asset):
+    load_asset("tree_lowpoly/scene.gltf")
+    scenery.cube("Wall"), scenery.cube("UCX_Wall")
+    found = kits.pieces(bpy.data.objects[:], only_new=False)
+    assert [each.name for each in found] == ["Sketchfab_model", "Wall"]

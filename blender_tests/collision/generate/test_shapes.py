@@ -232,3 +232,33 @@ def test_bad_input_is_named_and_changes_nothing(world, spoil, options, message):
         world.fit_collider(obj, **options)
     assert not snapshots.differences(before[0], snapshots.take())
     assert world.collider(obj) == before[1]
+
+
+@pytest.mark.parametrize("kind", ["low leaf", "mound", "pine"])
+def test_a_trunk_is_found_among_what_grows_at_its_foot(world, kind):
+    up, height = Matrix.Translation, 0.6 if kind == "pine" else 5
+    stem = primitive("cylinder", up((0, 0, height / 2)), radius=0.2, depth=height)
+    other = {
+        "low leaf": lambda: primitive("plane", up((2, 0, 0.2)) @ Matrix.Rotation(1.5, 4, "X")),
+        "mound": lambda: primitive("cone", up((0, 0, 0.6)), radius1=0.9, radius2=0.1, depth=1.2),
+        "pine": lambda: primitive("cone", up((0, 0, 4)), radius1=2, depth=7),
+    }[kind]()
+    parts = world.fit_collider(models.joined("Tree", [stem, other]), "trunk").objects
+    top = max(parts, key=lambda each: each.location.z)
+    assert world_points(top)[:, 2].max() == pytest.approx(height, abs=0.2)
+    assert top.dimensions.x == pytest.approx(0.4, abs=0.06)
+
+
+def test_a_fence_of_open_posts_and_planes_is_no_tree(world):
+    up, upright = Matrix.Translation, Matrix.Rotation(np.pi / 2, 4, "X")
+    posts = [
+        primitive("cylinder", up((x, 0, 1)), radius=0.05, end_fill_type="NOTHING") for x in (0, 9)
+    ]
+    pickets = [primitive("plane", up((x, 0, 1)) @ upright, size=0.9) for x in range(1, 9)]
+    assert (
+        world.fit_collider(models.joined("Fence", posts + pickets), tolerance=0.02).shape != "trunk"
+    )
+
+
+def test_a_square_post_gets_its_exact_box_and_not_a_near_capsule(world):
+    assert world.fit_collider(primitive("cube", Matrix.Diagonal((0.05, 0.05, 1, 1)))).shape == "box"
