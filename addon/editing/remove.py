@@ -28,7 +28,8 @@ class Removal(NamedTuple):
     """The result of removing instances.
 
     `removed` counts top-level instances. `unstable` names the scatters whose ids may pass to other
-    instances when the scatter changes. Removals follow their plants by place there.
+    instances when the scatter changes. Removals follow their plants by place there. It also
+    names those that have other plants in a render, which then stay.
     """
 
     removed: int
@@ -66,7 +67,10 @@ def remove(
                 )
 
     stack.store(every.values(), verify)
-    return Removal(count, [p.scatter.name for p in chosen if not p.has_stable_ids]), in_renders
+    scatters = [plants.scatter for plants in chosen]
+    renumbered = set() if again else renumbering.in_renders(bpy.context.scene, scatters)
+    unstable = [p.scatter.name for p in chosen if not p.has_stable_ids or p.scatter in renumbered]
+    return Removal(count, unstable), in_renders
 
 
 def _are_all_there(plants: Plants) -> bool:

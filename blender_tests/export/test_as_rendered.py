@@ -216,13 +216,13 @@ def test_removed_plants_are_not_counted_and_their_list_is_never_a_collider(
     api.add_foliage(field)
     api.remove_instances(picker.ray((2, -1, 0.1), (0, 1, 0)).instance)
     # Appending the scatter does this.
-    bpy.context.scene.collection.objects.link(holder := bpy.data.objects["Field Removed"])
+    bpy.context.scene.collection.objects.link(holder := bpy.data.objects["Field Edits"])
     world.set_default_group(bpy.context.scene.collection, "Default")
     holder.hide_render = False
     result = export()
     assert (result.plants, result.instances, world.group_of(holder)) == (4, 4, None)
     assert holder.name not in Gltf(result.paths[0]).named
-    assert not any("Removed" in problem.message for problem in world.check())
+    assert not any("Edits" in problem.message for problem in world.check())
 
 
 @pytest.mark.parametrize("ground_is", ["the scatter", "another object"])
@@ -250,10 +250,10 @@ def test_a_cleared_path_that_grows_back_in_a_render_is_named(
     assert api.remove_instances(path).unstable == ([scatter.name] if is_lost else [])
     distances = np.linalg.norm(np.array(render_truth.instances())[:, :3, 3], axis=1)
     assert (distances.min() < 1.5) == is_lost
-    notes = [note for note in export().notes if "come back" in note]
+    notes = [note for note in export().notes if "lost edits" in note]
     assert [note.split('"')[1] for note in notes] == ([scatter.name] if is_lost else [])
     assert (("warning", "renumbered", scatter.name) in kinds(world.check())) == is_lost
-    assert not any("come back" in note for note in export(detail="viewport").notes)
+    assert not any("lost edits" in note for note in export(detail="viewport").notes)
 
 
 @pytest.mark.parametrize("hidden", ["itself", "by its collection", "inside an instance"])

@@ -233,7 +233,7 @@ def _store(
         and max(choice.gaps) > plan.limits.tolerance
     ):
         notes.append(
-            f'Nothing fits "{owner.name}" within the tolerance. Allow more parts or points, or choose a shape.'
+            f'Nothing fits "{owner.name}" within the tolerance. Try other limits, or a shape.'
         )
     home, noun = parts.home_for(is_in_level), _NOUNS.get(choice.shape, choice.shape.title())
     made = [parts.make(owner, each, "Tussock Part", plan.stretch, home) for each in choice.solids]

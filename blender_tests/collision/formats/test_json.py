@@ -118,7 +118,7 @@ def test_a_damaged_or_newer_file_is_named_and_changes_nothing(world, exported, t
     good = exported()
     box = [shape["type"] for shape in good["shapes"]].index("box")
     cases = [
-        (["format_version"], 2, "newer than this Tussock"),
+        (["format_version"], 3, "newer than this Tussock"),
         (["format"], "gltf", "no collision export"),
         (["groups", 1, "bit"], 0, "two groups have bit 0"),
         (["groups", 1, "name"], "Default", "already a group"),
