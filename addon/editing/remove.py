@@ -14,7 +14,7 @@ from ..core.arrays import Ints, distinct_values
 from ..core.errors import TussockError
 from ..scene import renumbering
 from ..scene.instances import as_points, edit_list, edited, removal_list
-from ..scene.instances.edit_list import IN_RENDERS, IN_VIEWPORT
+from ..scene.instances.edit_list import EVERYWHERE, IN_RENDERS, IN_VIEWPORT
 from ..scene.instances.ids import encoded
 from . import plants as reading
 from . import records, stack
@@ -88,7 +88,7 @@ def _remove_in_renders(
     thinned = renumbering.with_less_detail(scene, lookup.objects.many(every).values())
     if not thinned:
         return 0
-    seen = {plants.uid: plants.codes for plants in chosen}
+    seen = {plants.uid: plants for plants in chosen}
     with TemporaryEdits() as changes:
         renumbered = renumbering.at_render_detail(changes, scene, thinned)
         uids = {obj.session_uid for obj in thinned}
@@ -100,8 +100,13 @@ def _remove_in_renders(
             if plants.scatter in renumbered:
                 is_plain = ~edits.rows["is_placed"][own]
                 edits.rows["detail"][own[is_plain]] = IN_VIEWPORT
+                # A plant with the same id and place in both needs only the one row.
+                shown = seen[plants.uid]
+                _, here, there = np.intersect1d(shown.codes, plants.codes, return_indices=True)
+                is_same = np.isclose(shown.matrices[here], plants.matrices[there]).all(axis=(1, 2))
+                edits.rows["detail"][own[here[is_same]]], is_new[there[is_same]] = EVERYWHERE, False
             else:
-                is_new &= ~np.isin(plants.codes, seen[plants.uid])
+                is_new &= ~np.isin(plants.codes, seen[plants.uid].codes)
             rows = records.new_rows(edits, plants.only(is_new), ground)
             rows["is_removed"], rows["detail"] = True, IN_RENDERS
             count += len(edits.append(rows))

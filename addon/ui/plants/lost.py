@@ -109,12 +109,20 @@ def _on_update(_scene: Any, depsgraph: Any) -> None:
 def _on_load(*_: Any) -> None:
     _found.clear()
     _waiting.clear()
-    if any(map(GROUP.made, getattr(bpy.data, "node_groups", ()))):
+    _WHILE_EDITED.remove()
+    watch()
+
+
+def watch() -> None:
+    """Starts to follow the scatters' changes. A file with no edits pays nothing for that."""
+    is_new = _on_update not in bpy.app.handlers.depsgraph_update_post
+    if is_new and not bpy.app.background and any(map(GROUP.made, bpy.data.node_groups)):
+        _WHILE_EDITED.add()
         _wait_for([obj for obj in bpy.data.objects if GROUP.modifier_of(obj)])
 
 
 def _wait_for(scatters: list[Any]) -> None:
-    if scatters and not bpy.app.background:
+    if scatters:
         _waiting.update(obj.session_uid for obj in scatters)
         _stop()
         bpy.app.timers.register(_look, first_interval=_QUIET)
@@ -148,6 +156,8 @@ def _stop() -> None:
 
 def _draw() -> None:
     context: Any = bpy.context
+    # An edit may come from a script or be appended, but a redraw always follows.
+    watch()
     if not _found or not context.space_data.overlay.show_overlays:
         return
     with drawing.blended():
@@ -171,9 +181,11 @@ def unregister() -> None:
         bpy.app.timers.unregister(_on_load)
     _OVERLAY.remove()
     _HANDLERS.remove()
+    _WHILE_EDITED.remove()
     _found.clear()
 
 
-_HANDLERS = Handlers(depsgraph_update_post=_on_update, load_post=_on_load)
+_HANDLERS = Handlers(load_post=_on_load)
+_WHILE_EDITED = Handlers(depsgraph_update_post=_on_update)
 _OVERLAY = drawing.Overlay(_draw)
 CLASSES = (TUSSOCK_OT_keep_lost_edits, TUSSOCK_OT_discard_lost_edits)
