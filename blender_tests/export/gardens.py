@@ -55,6 +55,7 @@ def vertices():
         parent = None if entry.is_instance else entry.object.parent
         # A render leaves out the original of what is placed on its parent's vertices.
         is_rendered = not parent or parent.instance_type != "VERTS"
+        is_rendered &= entry.is_instance or not entry.object.hide_render
         if is_rendered and entry.object.type == "MESH" and len(entry.object.data.polygons):
             matrix = entry.matrix_world
             found += [matrix @ vertex.co for vertex in entry.object.data.vertices]

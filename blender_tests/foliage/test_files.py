@@ -169,6 +169,8 @@ def test_removed_instances_stay_removed_and_shift_no_plant(picker):
     plants.play(6)
     fewer = matrices(ground)
     api.restore_instances(ground)
+    # The foliage comes after the edits, so other plants are a new simulation.
+    plants.play(6)
     assert len(matrices(ground)) == len(fewer) + len(chosen)
     assert {m.tobytes() for m in fewer} < {m.tobytes() for m in matrices(ground)}
 

@@ -78,13 +78,12 @@ def parse(data: bytes, file_name: str) -> Document:
         )
     if fault := schema.first_fault(content):
         raise damaged(fault)
-    content.setdefault("materials", [])
     _convert_integers(content)
     try:
         table = _table(content["groups"], content["matrix"])
     except TussockError as error:
         raise damaged(error) from None
-    names = (item[name] for key in _NAMES for item in content[key] for name in _NAMES[key])
+    names = (item[name] for key in _NAMES for item in content.get(key, ()) for name in _NAMES[key])
     document = Document(
         table, content, decoding.doubts(file_name, is_guess, chain(table.by_name, names))
     )
@@ -124,7 +123,7 @@ def _faults(document: Document) -> Iterator[str]:
         if len({item["id"] for item in content[key]}) < len(content[key]):
             yield f"two {key} have the same id"
     for key in _NAMES:
-        for index, item in enumerate(content[key]):
+        for index, item in enumerate(content.get(key, ())):
             yield from (f"{key}[{index}] {fault}" for fault in _faults_of_item(key, item, content))
     for index, mesh in enumerate(content["meshes"]):
         vertices, triangles = mesh["vertices"], mesh["triangles"]
@@ -144,7 +143,7 @@ def _faults(document: Document) -> Iterator[str]:
 
 def _faults_of_item(key: str, item: dict[str, Any], content: dict[str, Any]) -> Iterator[str]:
     for name, listed in _REFERENCES.get(key, {}).items():
-        if item.get(name) is not None and item[name] >= len(content[listed]):
+        if item.get(name) is not None and item[name] >= len(content.get(listed, ())):
             yield f"refers to {listed}[{item[name]}], which the file lacks"
     if not all(arguments.is_text(item[name]) for name in _NAMES[key]):
         yield "has a broken character in a name"

@@ -94,7 +94,7 @@ def _give_physics(scene: Any, content: dict[str, Any]) -> None:
     """Gives the objects the file's materials and masses. What the file does not set stays."""
     materials = [
         physics.set_material(_short(each["name"]), each["friction"], each["bounce"])
-        for each in content["materials"]
+        for each in content.get("materials", ())
     ]
     if not materials and not any({"mass", "density"} & each.keys() for each in content["actors"]):
         return

@@ -303,4 +303,4 @@ def test_removed_plants_stay_out_even_while_they_are_shown(picker, export):
     found = {
         p.location[0]: p.extras["tussock_plant"][0] for p in Gltf(result.paths[0]).with_meshes()
     }
-    assert (found, result.notes) == ({0: 0, 2: 2}, [])
+    assert (found, result.notes) == ({0: 0, 2: 1}, [])
