@@ -2,7 +2,8 @@ extends SceneTree
 ## Runs each job of a JSON file in Godot's physics, and writes what happened to another.
 ##
 ## A job has a scene, a number of steps, rays as [from, to, mask], and balls to drop as [at, mask].
-## Walks, as [from, motion], move a character's capsule. It may raise the whole level while that runs.
+## Walks, as [from, motion], move a character's capsule. It may raise the whole level while
+## that runs.
 
 
 func _initialize() -> void:
