@@ -6,6 +6,14 @@ extends SceneTree
 ## that runs.
 
 
+## On a busy machine, unthrottled steps outrun the worker threads until Jolt warns that it is out of
+## jobs. Waiting for a task behind them lets the workers catch up.
+func _physics_process(_delta: float) -> bool:
+	var task: int = WorkerThreadPool.add_task(OS.delay_usec.bind(1), true)
+	WorkerThreadPool.wait_for_task_completion(task)
+	return false
+
+
 func _initialize() -> void:
 	var arguments: PackedStringArray = OS.get_cmdline_user_args()
 	var jobs: Dictionary = JSON.parse_string(FileAccess.get_file_as_string(arguments[0]))
