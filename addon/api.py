@@ -37,6 +37,7 @@ from .export.options import ExportOptions
 from .foliage import handle, multi_object
 from .foliage.force_texture.bake import ForceBake
 from .foliage.handle import Foliage
+from .foliage.species.handle import Species
 from .picking.hits import Hit, Hits
 from .picking.id_image import IdImage
 from .picking.index_io import LoadReport
@@ -76,6 +77,7 @@ __all__ = [
     "Problem",
     "Removal",
     "Selection",
+    "Species",
     "TussockError",
     "View",
     "add_foliage",

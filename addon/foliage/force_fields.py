@@ -51,6 +51,10 @@ def sync(objects: list[Any], fields: list[Any], collection: Any) -> None:
     groups.drop_if_unused(old)
 
 
+def has_only(group: Any, fields: list[Any]) -> bool:
+    return _fits(modifier.list_of(group, lists.FIELDS), fields, None)
+
+
 def within(fields: list[Any], collection: Any) -> list[Any]:
     return [obj for obj in collection.all_objects if obj in fields] if collection else fields
 

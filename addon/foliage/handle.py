@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import bpy
@@ -27,9 +28,13 @@ from . import (
 from . import modifier as foliage_modifier
 from .force_texture import bake, images, playback
 from .force_texture.bake import ForceBake
-from .inputs import Input, checked_text
+from .inputs import Input, check_has, checked_text
+from .modifier import scene_of
 from .nodes.modifier import SPEC
 from .settings import SETTINGS
+from .species import handle as species_handle
+from .species import sync as species_sync
+from .species.handle import Species
 
 
 class _Meters(float):
@@ -51,6 +56,8 @@ class Foliage:
     root, height, unit_scale = Input(), Input(), Input()
     recovery, push_height, show_forces = Input(), Input(), Input()
     texture_strength, frame_offset, loop_frames = Input(), Input(), Input()
+    poses, phases, own_poses, parting = Input(), Input(), Input(), Input()
+    _bending = Input("bending")
 
     def __init__(self, obj: bpy.types.Object) -> None:
         self._uid: int = obj.session_uid
@@ -77,6 +84,31 @@ class Foliage:
         obj = self.object
         found: bpy.types.NodesModifier | None = SPEC.modifier_of(obj)
         return found or foliage_modifier.checked_modifier(obj)
+
+    @property
+    def bending(self) -> str:
+        """Returns "tilt", or "arch" if each species curves and sways in its own way."""
+        return str(self._bending)
+
+    @bending.setter
+    def bending(self, bending: str) -> None:
+        set_bending([self.object], bending)
+
+    @property
+    def species(self) -> list[Species]:
+        """Returns the kinds of plant as of the last `sync`, or none unless the plants arch."""
+        return species_handle.all_of(self)
+
+    @property
+    def loop(self) -> bool:
+        """Returns whether the motion repeats over the scene's frames, as of the last `sync`."""
+        return bool(foliage_modifier.setting(self.modifier, "loop_length"))
+
+    @loop.setter
+    def loop(self, is_on: bool) -> None:
+        is_on = arguments.flag(is_on, "loop")
+        check_has(self.object, "loop_length")
+        scene_sync.set_loop(self.modifier, scene_of(self.object) if is_on else None)
 
     @property
     def fields(self) -> list[bpy.types.Object]:
@@ -112,11 +144,13 @@ class Foliage:
         return simulation_bake.is_baked(self.object)
 
     def sync(self) -> None:
-        """Reads the scene's fields and sources again, and the baked force texture that plays."""
+        """Reads the fields, the sources and the species again, and the force texture that plays."""
         obj = self.object
         scene = scene_of(obj)
         with in_scene(scene) as layer:
             scene_sync.sync([obj], scene, force_fields.in_view_layer(layer))
+        if species_sync.arches(obj) and species_sync.is_stale(obj):
+            species_sync.refresh([obj], scene)
 
     def update(self) -> None:
         """Syncs, and also makes the changes that may alter the motion.
@@ -130,6 +164,7 @@ class Foliage:
         upgrade.upgrade(obj)
         upgrade.set_unit(self.modifier, unit)
         upgrade.move_after_scatters(obj)
+        species_sync.refresh([obj], scene_of(obj))
         self.sync()
 
     def add_pusher(
@@ -325,18 +360,44 @@ def add(obj: Any) -> Foliage:
     if existing := find(obj):
         return existing
     obj = obj.original
-    # The fields are read first, so that the plants are evaluated only once, with their fields.
-    with in_scene(scene_of(obj)) as layer:
-        fields = force_fields.in_view_layer(layer)
-    upgrade.set_unit(foliage_modifier.add(obj), metres_per_unit(scene_of(obj)))
+    # Nothing is evaluated here, or each object would wait for all the foliage before it.
+    context: Any = bpy.context
+    scene = scene_of(obj)
+    layer = context.view_layer if scene == context.scene else scene.view_layers[0]
+    fields = force_fields.in_view_layer(layer)
+    modifier = foliage_modifier.add(obj, _unused_alike(fields))
+    upgrade.set_unit(modifier, metres_per_unit(scene))
     force_fields.sync([obj], fields, None)
     field_sync.sync_soon()
     return Foliage(obj)
 
 
-def scene_of(obj: Any) -> Any:
-    current, scenes = bpy.context.scene, obj.users_scene
-    return current if current in scenes or not scenes else scenes[0]
+def set_bending(objects: list[Any], bending: str) -> None:
+    """Sets it for the other parts of a plant too. Many objects are surveyed in one go."""
+    arguments.choice(bending, "bending", tuple(dict(SETTINGS["bending"].choices)))
+    foliages = [Foliage(obj) for obj in species_sync.with_parts(objects)]
+    changed = [each for each in foliages if each.bending != bending]
+    for foliage in changed:
+        check_has(foliage.object, "bending")
+    with ExitStack() as undo:
+        for foliage in changed:
+            undo.callback(setattr, foliage, "_bending", foliage.bending)
+            foliage._bending = bending
+        arching = filter(species_sync.arches, (each.object for each in foliages))
+        if stale := list(filter(species_sync.is_stale, arching)):
+            species_sync.refresh(stale, scene_of(stale[0]))
+        undo.pop_all()
+
+
+def _unused_alike(fields: list[Any]) -> Any:
+    """Returns a group with these fields and no sources, to share until the objects differ."""
+    group: Any
+    for group in filter(SPEC.is_current, bpy.data.node_groups):
+        with suppress(TussockError):
+            is_bare = not sources.nodes_of(group) and foliage_modifier.IS_BAKED not in group
+            if is_bare and force_fields.has_only(group, fields):
+                return group
+    return None
 
 
 def _numbers(**values: Any) -> dict[str, Any]:

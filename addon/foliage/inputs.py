@@ -14,8 +14,12 @@ from .settings import SETTINGS
 class Input:
     """An input of the modifier, as a checked attribute."""
 
-    def __set_name__(self, _owner: type, key: str) -> None:
-        self._key, self._setting = key, SETTINGS[key]
+    def __init__(self, key: str = "") -> None:
+        self._key = key
+
+    def __set_name__(self, _owner: type, name: str) -> None:
+        self._key = self._key or name
+        self._setting = SETTINGS[self._key]
         self.__doc__ = self._setting.description
 
     def __get__(self, foliage: Any, _owner: type) -> Any:
@@ -25,10 +29,8 @@ class Input:
         return {name: word for word, name in self._setting.choices}.get(value) or value
 
     def __set__(self, foliage: Any, value: Any) -> None:
-        modifier = foliage_modifier.checked_modifier(foliage.object)
-        if compat.modifier_input(modifier, self._setting.name) is None:
-            raise TussockError(f"This foliage has no {self._setting.name} yet. Update it first.")
-        compat.set_modifier_input(modifier, self._setting.name, self._checked(value))
+        check_has(foliage.object, self._key)
+        compat.set_modifier_input(foliage.modifier, self._setting.name, self._checked(value))
 
     def _checked(self, value: Any) -> Any:
         key, setting = self._key, self._setting
@@ -42,6 +44,13 @@ class Input:
             return checked_text(value, key)
         number = arguments.number(value, key, *setting.limits)
         return round(number) if setting.kind == "Int" else number
+
+
+def check_has(obj: Any, key: str) -> None:
+    """Raises unless the object's foliage may be changed, and is new enough to have the setting."""
+    name = SETTINGS[key].name
+    if compat.modifier_input(foliage_modifier.checked_modifier(obj), name) is None:
+        raise TussockError(f"This foliage has no {name} yet. Update it first.")
 
 
 def checked_text(value: Any, name: str) -> str:

@@ -10,9 +10,10 @@ from ..blender import compat
 from ..blender.nodes import groups
 from ..blender.nodes.groups import NodeGroupSpec
 from ..core.errors import TussockError
-from ..scene.instances import edit_list, edit_order
+from ..scene import species_table
+from ..scene.instances import edit_list, edit_order, edited
 from .force_texture import images
-from .nodes import lists
+from .nodes import lists, probes
 from .nodes.modifier import SPEC
 from .settings import SETTINGS
 
@@ -80,18 +81,34 @@ def remove(obj: Any) -> None:
     group = modifier.node_group
     names = [SETTINGS[key].name for key in ("texture", "projector")]
     image, projector = (compat.modifier_input(modifier, name) for name in names)
-    for name in names:
-        compat.set_modifier_input(modifier, name, None)
-    images.drop_if_unused(image, projector)
+    table = species_table.of_modifier(modifier)
     played = [
         images.used_by(node) for each in _source_lists(group) for node in lists.baked_forces(each)
     ]
     forget_bake(obj)
-    obj.modifiers.remove(modifier)
+    discard(modifier)
+    images.drop_if_unused(image, projector)
+    edited.drop_if_unused(table)
     obj.use_simulation_cache = bool(obj.pop(HAD_CACHE, True))
     groups.drop_if_unused(group)
+    for probe in (probes.SAMPLING, probes.REALIZING, probes.MARKER) if table else ():
+        groups.drop_if_unused(probe.existing())
     for used in played:
         images.drop_if_unused(*used)
+
+
+def discard(modifier: Any) -> None:
+    """Deletes a modifier. Blender does not always release what its inputs use."""
+    if modifier.type == "NODES" and SPEC.made(modifier.node_group):
+        for name in (SETTINGS[key].name for key in ("texture", "projector", "species")):
+            if compat.modifier_input(modifier, name):
+                compat.set_modifier_input(modifier, name, None)
+    modifier.id_data.modifiers.remove(modifier)
+
+
+def scene_of(obj: Any) -> Any:
+    current, scenes = bpy.context.scene, obj.users_scene
+    return current if current in scenes or not scenes else scenes[0]
 
 
 def bake_record(obj: Any) -> Any:
@@ -113,7 +130,7 @@ def setting(modifier: Any, key: str) -> Any:
     """Returns an input's value, or its default if an older group has no such input."""
     value = compat.modifier_input(modifier, SETTINGS[key].name)
     if value is None:
-        return SETTINGS[key].default
+        return SETTINGS[key].choices[0][1] if SETTINGS[key].choices else SETTINGS[key].default
     # Blender gives a vector as a view of its own memory, which a rebuild of the group frees.
     return tuple(value) if SETTINGS[key].kind == "Vector" else value
 

@@ -33,9 +33,12 @@ def join(objects: Any) -> list[Foliage]:
     _update()
     found = list(map(handle.add, parts))
     share_a_root(parts)
-    for key in (key for key, setting in SETTINGS.items() if setting.panel == MOTION):
+    for key in (
+        key for key, setting in SETTINGS.items() if setting.panel == MOTION and key != "bending"
+    ):
         for foliage in found:
             setattr(foliage, key, getattr(found[0], key))
+    handle.set_bending(parts, found[0].bending)
     return found
 
 

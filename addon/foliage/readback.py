@@ -30,10 +30,14 @@ def add_marker(
 
     The plants are found by the settings of `modifier`, except for those given in `others`.
     """
-    given = {key: foliage_modifier.setting(modifier, key) for key in plants.KEYS}
+    inputs = marker_inputs(modifier, owner, **others)
+    return changes.add_modifier(target, changes.group(probes.MARKER), inputs)
+
+
+def marker_inputs(modifier: Any, owner: int, **others: Any) -> dict[str, Any]:
+    given = {key: foliage_modifier.setting(modifier, key) for key in (*plants.KEYS, "species")}
     inputs = {SETTINGS[key].name: value for key, value in (given | others).items()}
-    inputs[rest_pose.ALONG_Z] = foliage_modifier.grows_along_z(modifier)
-    return changes.add_modifier(target, changes.group(probes.MARKER), inputs | {"Owner": owner})
+    return inputs | {rest_pose.ALONG_Z: foliage_modifier.grows_along_z(modifier), "Owner": owner}
 
 
 def mark_after_foliage(changes: TemporaryEdits, obj: Any, owner: int) -> None:

@@ -8,8 +8,10 @@ from typing import Any
 
 import bpy
 
+from ..blender import compat
 from . import force_fields, modifier, sources
 from .force_texture import playback
+from .settings import SETTINGS
 
 
 def sync(objects: list[Any], scene: Any, fields: list[Any]) -> None:
@@ -25,10 +27,21 @@ def sync(objects: list[Any], scene: Any, fields: list[Any]) -> None:
             if copy := copies.get(sources.object_of(node)):
                 sources.point_at(node, copy)
     playback.follow_changed(group)
+    for looping in map(modifier.checked_modifier, objects):
+        if modifier.setting(looping, "loop_length"):
+            set_loop(looping, scene)
     collection = force_fields.collection_of(group)
     force_fields.sync(
         objects, fields, _copy_in(scene, collection, objects[0], _collections) or collection
     )
+
+
+def set_loop(looping: Any, scene: Any) -> None:
+    """Has a modifier repeat over a scene's frames, or with None never."""
+    frames = (scene.frame_start, scene.frame_end - scene.frame_start + 1) if scene else (1, 0)
+    for key, value in zip(("loop_start", "loop_length"), frames, strict=True):
+        if modifier.setting(looping, key) != value:
+            compat.set_modifier_input(looping, SETTINGS[key].name, value)
 
 
 def other_scene_of(block: Any, scene: Any, plants: Any) -> Any:

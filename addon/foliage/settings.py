@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
+from ..scene import species_table
+
 
 class Setting(NamedTuple):
     """An input. `kind` follows "NodeSocket". `choices` pair the API's words with menu items."""
@@ -34,6 +36,8 @@ MOTION, PLANTS, PUSHING, TEXTURE, DISPLAY = (
     "Force Texture",
     "Display",
 )
+
+ARCHING, WIND = "Arching", "Wind"
 
 SETTINGS = {
     "stiffness": Setting(
@@ -211,6 +215,54 @@ SETTINGS = {
         1.0,
         (1e-6, 1e6),
         "NONE",
+    ),
+    "bending": Setting(
+        "Bending",
+        MOTION,
+        "Menu",
+        "Tilt every plant alike about its root, or let each species arch in its own way",
+        choices=(("tilt", "Tilt"), ("arch", "Arch")),
+    ),
+    "species": Setting(
+        species_table.INPUT, ARCHING, "Object", "Holds what Tussock found out about each species"
+    ),
+    "poses": Setting(
+        "Poses",
+        ARCHING,
+        "Int",
+        "Bent meshes that the small plants of a scatter share. More are truer, and slower",
+        128,
+        (1, 512),
+    ),
+    "phases": Setting(
+        "Tree Phases",
+        ARCHING,
+        "Int",
+        "Bent meshes for each kind of tree in a scatter. Trees that share one sway alike",
+        8,
+        (1, 64),
+    ),
+    "own_poses": Setting(
+        "Own Poses",
+        ARCHING,
+        "Int",
+        "Scattered plants beside pushers that get a mesh of their own, so that they curve and open",
+        48,
+        (0, 512),
+    ),
+    "parting": Setting(
+        "Parting", PUSHING, "Float", "How far arching plants lean away before they are touched", 0.6
+    ),
+    "loop_start": Setting(
+        "Loop Start", WIND, "Int", "The loop's first frame", 1, (-(2**20), 2**20)
+    ),
+    "loop_length": Setting(
+        "Loop Length",
+        WIND,
+        "Int",
+        "The motion repeats after this many frames. Zero never repeats",
+        0,
+        (0, 2**21),
     ),
 }
 # Lengths whose defaults are in meters.

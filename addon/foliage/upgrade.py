@@ -11,7 +11,7 @@ from ..blender.nodes.groups import ROLE, VERSION
 from ..core.errors import TussockError
 from . import modifier as foliage_modifier
 from . import stack_order
-from .nodes import force_field, lists
+from .nodes import force_field, lists, pusher
 from .nodes.modifier import SPEC
 from .settings import IN_METERS, SETTINGS
 
@@ -29,18 +29,22 @@ def upgrade(obj: Any) -> None:
         spec: foliage_modifier.list_of(group, spec).copy() for spec in (lists.FIELDS, lists.SOURCES)
     }
     SPEC.build_in(group)
+    # The lists are swapped below, and a link needs its socket in both.
+    for spec, own in kept.items():
+        _upgrade_members(own, "Period" if spec == lists.FIELDS else pusher.PARTING)
     for spec, own in kept.items():
         fresh = foliage_modifier.list_of(group, spec)
         for node in foliage_modifier.nodes_using(group, spec):
             node.node_tree = own
         groups.drop_if_unused(fresh)
-        _upgrade_members(own)
         own[VERSION] = spec.version
     for key, value in values.items():
         compat.set_modifier_input(modifier, SETTINGS[key].name, value)
 
 
-def _upgrade_members(group: Any) -> None:
+def _upgrade_members(group: Any, newest_input: str) -> None:
+    if newest_input not in group.interface.items_tree:
+        group.interface.new_socket(newest_input, socket_type="NodeSocketFloat")
     for node in lists.members(group):
         old, node.node_tree = node.node_tree, _KERNELS[node.node_tree[ROLE]].shared()
         groups.drop_if_unused(old)

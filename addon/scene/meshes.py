@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -15,7 +16,7 @@ from ..blender import compat, lookup, mesh_arrays, progress
 from ..blender.mesh_arrays import AttributeValues, Faces
 from ..core.arrays import Bools, Floats, Ints
 from ..core.errors import TussockError
-from ..spatial import boxes
+from ..spatial import affine, boxes
 from ..spatial.mesh import TriangleMesh
 from ..spatial.octree.index_file import fingerprint
 from ..spatial.octree.topology import Layout
@@ -156,6 +157,28 @@ class CopiedMesh(MeshSource):
             vertices, corners, polygons = (each[kept] for each in self.faces[:3])
             self.faces = Faces(vertices, corners, polygons, self.faces.materials)
             self.size, self.has_faces = len(polygons), bool(len(polygons))
+
+    def piece(self, first_face: int, end_face: int, matrix: Floats) -> CopiedMesh:
+        """Returns some faces as a mesh of their own, moved by `matrix`. They share no vertex."""
+        kept = (self.faces.polygons >= first_face) & (self.faces.polygons < end_face)
+        vertices, corners, polygons = (each[kept] for each in self.faces[:3])
+        spans = {
+            "POINT": slice(vertices.min(), vertices.max() + 1),
+            "FACE": slice(first_face, None),
+        }
+        first, found, slots = spans["POINT"].start, copy.copy(self), self.faces.materials
+        moved = affine.transform_points(matrix, self.positions.T[spans["POINT"]])
+        found.positions = np.ascontiguousarray(moved.T, np.float32)
+        found.bounds, found.size = boxes.around(found.positions), len(polygons)
+        edges = self.edges - first
+        found.edges = edges[((edges >= 0) & (edges < len(moved))).all(axis=1)]
+        slots = None if slots is None else slots[first_face:]
+        found.faces = Faces(vertices - first, corners, polygons - first_face, slots)
+        found._layers = {
+            name: each and each._replace(values=each.values[spans.get(each.domain, slice(None))])
+            for name, each in self._layers.items()
+        }
+        return found
 
     def _read_layer(self, name: str) -> AttributeValues | None:
         return None

@@ -170,3 +170,22 @@ def raycast(target: Socket, origin: Value, direction: Value, length: Value, **mo
 
 def placed(geometry: Socket, at: Socket, where: Value = True) -> Socket:
     return geometry.tree.node("SetPosition", {0: geometry, "Selection": where, "Position": at})[0]
+
+
+def only_instances(geometry: Socket, where: Value) -> Socket:
+    inputs = {0: geometry, "Selection": where}
+    return geometry.tree.node("SeparateGeometry", inputs, domain="INSTANCE")[0]
+
+
+def with_transforms(instances: Socket, transform: Socket) -> Socket:
+    return instances.tree.node("SetInstanceTransform", {0: instances, "Transform": transform})[0]
+
+
+def realized(instances: Socket) -> Socket:
+    return instances.tree.node("RealizeInstances", {0: instances})[0]
+
+
+def picked(at: Socket, instances: Socket, which: Value) -> Socket:
+    """Returns an instance for each point of `at`, which shows what instance `which` shows."""
+    inputs = {"Points": at, "Instance": instances, "Pick Instance": True, "Instance Index": which}
+    return at.tree.node("InstanceOnPoints", inputs)[0]

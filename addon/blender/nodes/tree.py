@@ -220,6 +220,18 @@ class Tree:
                 end.state_items.new(type_name, name)
         return Node(self, end).feed(step(Node(self, start)))
 
+    def repeat(self, times: Value, step: Callable[[Socket, Socket], Socket]) -> Socket:
+        """Adds a repeat zone. `step` takes the geometry so far and the count, and gives more."""
+        start, end = (self.group.nodes.new(f"GeometryNodeRepeat{s}") for s in _ZONE_ENDS)
+        start.pair_with_output(end)
+        # Blender 4.2 does not count the iterations.
+        end.repeat_items.new("INT", "Count")
+        for node in start, end:
+            node.parent, node.select = self._frame, False
+        last = Node(self, start).feed({"Iterations": times})
+        geometry = step(last["Geometry"], last["Count"])
+        return Node(self, end).feed({"Geometry": geometry, "Count": last["Count"] + 1.0})[0]
+
     def math(self, operation: str, *values: Value) -> Socket:
         """Adds a Math node, or a Vector Math node if any value is a vector."""
         vectors = [value for value in values if _is_vector(value)]

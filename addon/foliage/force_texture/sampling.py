@@ -92,6 +92,12 @@ class Sampler:
     def _follow(self, tree: Tree, key: str) -> Socket:
         """Returns a socket that a driver ties to the setting, which may be animated."""
         node = tree.node("ShaderNodeValue", label=key)
+        is_lacking = compat.modifier_input(self._modifier, SETTINGS[key].name) is None
+        if is_lacking or (
+            key == "parting" and modifier.setting(self._modifier, "bending") == "Tilt"
+        ):
+            node[0].socket.default_value = 0
+            return node[0]
         path = compat.input_path(self._modifier, SETTINGS[key].name)
         node[0].socket.driver_remove("default_value")
         drivers.follow(node[0].socket, self._modifier.id_data, path)

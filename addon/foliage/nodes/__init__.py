@@ -7,7 +7,8 @@ Socket and attribute names are stored in files, so they still call a mesh island
 """
 
 # Version 2 has the Unit Scale input, and finds which way each instance grows.
-VERSION = 2
+# Version 3 can arch, by the table of species, and loop.
+VERSION = 3
 
 # On the output, this marks the overlay's loose vertices with their plants' heights.
 IS_ARROW = "tussock_arrow"

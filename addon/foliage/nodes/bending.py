@@ -7,48 +7,95 @@ from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Socket, Tree
 from ...scene.foliage_marks import FORCE
-from . import IS_ARROW, VERSION
+from . import IS_ARROW, VERSION, bowing, loop
+from .classes import PHASES
 from .motion import FORCED, TURN, unrest
-from .rest_pose import VERTEX
+from .rest_pose import PLANT, VERTEX
+from .species import RIG, SpeciesTable
 
 _MAX_SAMPLES, _ARROWS_ACROSS = 20_000, 30.0
 
 
 def _build(tree: Tree) -> None:
     geometry, is_scatter = tree.input("Geometry", "Geometry"), tree.input("Is Scatter", "Bool")
-    plants = PointTable(tree.input("Plants", "Geometry"), **TURN, **FORCED)
-    vertices = PointTable(tree.input("Vertices", "Geometry"), **VERTEX)
+    plants = PointTable(tree.input("Plants", "Geometry"), **PLANT, **TURN, **FORCED)
+    vertices = PointTable(tree.input("Vertices", "Geometry"), **VERTEX | RIG)
     scale, flutter = tree.input("Scale", "Vector"), tree.input("Flutter", "Float")
+    table, period = SpeciesTable(tree.input("Species", "Geometry")), tree.input("Period", "Float")
+    to_rest = tree.input("To Rest Space", "Matrix")
     with tree.frame("A mesh: each vertex turns by its share"):
-        mesh = _bent_mesh(geometry, plants, vertices, scale, flutter)
+        offset, has_leaves = _tilting_offset(plants, vertices, flutter, period)
+    with tree.frame("Or follows its rig"):
+        arches, bowed = (
+            table.count > 0.5,
+            _bowing_offset(plants, vertices, table, to_rest, flutter, period),
+        )
+        offset = f.switch(arches, bowed, offset, "VECTOR")
+        mesh = _moved(geometry, plants, vertices, offset, scale, has_leaves | arches)
     with tree.frame("A scatter: each instance tilts"):
         scatter = _tilted_instances(geometry, plants, scale)
     tree.output("Geometry", "Geometry", f.switch(is_scatter, scatter, mesh, "GEOMETRY"))
 
 
-def _bent_mesh(
-    geometry: Socket, plants: PointTable, vertices: PointTable, scale: Socket, flutter: Socket
-) -> Socket:
-    tree, index = geometry.tree, f.index(geometry.tree)
+def _tilting_offset(
+    plants: PointTable, vertices: PointTable, flutter: Socket, period: Socket
+) -> tuple[Socket, Socket]:
+    """Returns how far each vertex moves, and whether any leaves flutter."""
+    tree, index = flutter.tree, f.index(flutter.tree)
     plant, share, leaf, phase = (
         vertices.at(name, index) for name in ("plant", "share", "leaf", "phase")
     )
-    # Cayley's form of a rotation needs no sine or cosine.
-    turn = plants.at("turn", plant) * share
-    across = turn.cross(f.sample(vertices.geometry, f.position(tree), index))
-    offset = (across + turn.cross(across)) * (2.0 / (turn.dot(turn) + 1.0))
+    arm = f.sample(vertices.geometry, f.position(tree), index)
+    offset = bowing.swing(plants.at("turn", plant) * share, arm)
 
-    wobble = (phase * (1.0, 1.7, 2.3) + f.seconds(tree) * (8.3, 11.1, 13.7)).then("SINE")
+    wobble = (phase * (1.0, 1.7, 2.3) + loop.phase((8.3, 11.1, 13.7), period)).then("SINE")
     liveliness = f.sample(plants.geometry, unrest(plants["force"]) * (flutter * 0.3), plant)
     exists = tree.node("InputNamedAttribute", {"Name": "leaf"}, data_type="FLOAT_VECTOR")["Exists"]
     has_leaves = f.sample(vertices.geometry, exists, 0) & (flutter > 0.0)
     offset = f.switch(has_leaves, offset + wobble.cross(leaf) * liveliness, offset, "VECTOR")
+    return offset, has_leaves
+
+
+def _bowing_offset(
+    plants: PointTable,
+    vertices: PointTable,
+    table: SpeciesTable,
+    to_rest: Socket,
+    flutter: Socket,
+    period: Socket,
+) -> Socket:
+    tree, index = flutter.tree, f.index(flutter.tree)
+    plant, axis = vertices.at("plant", index), f.turned(plants["axis"], to_rest)
+    stir = f.turned(bowing.stir_of(plants["force"]), to_rest).across(axis) * plants["freedom"]
+    phase = ((plants["luck"] + 1.0) * 127.5).then("ROUND").then("FLOORED_MODULO", PHASES)
+    of_plant = {"Turn": plants["turn"], "Stir": stir, "Axis": axis, "Phase": phase}
+    inputs = {name: f.sample(plants.geometry, value, plant) for name, value in of_plant.items()}
+    inputs |= {"Sway": table.at("sway", 1), "Flutter": flutter * table.at("flutter", 1)}
+    inputs |= {"Period": period, "Has Limbs": table.at("has_limbs", 1)}
+
+    def column(name: str) -> Socket:
+        return f.sample(
+            vertices.geometry, f.position(tree) if name == "arm" else vertices[name], index
+        )
+
+    return bowing.offset_of(column, {**inputs})
+
+
+def _moved(
+    geometry: Socket,
+    plants: PointTable,
+    vertices: PointTable,
+    offset: Socket,
+    scale: Socket,
+    all_move: Socket,
+) -> Socket:
+    tree, plant = geometry.tree, vertices.at("plant", f.index(geometry.tree))
     is_unscaled = scale.then("DISTANCE", (1.0, 1.0, 1.0)) < 1e-6
     offset = f.switch(is_unscaled, offset, offset / scale, "VECTOR")
 
     # Choosing vertices costs more than it saves when most of them move.
     most_move = f.statistic(plants.geometry, plants["is_moving"], "Mean") > 0.7
-    chosen = f.switch(most_move | has_leaves, True, plants.at("is_moving", plant), "BOOLEAN")
+    chosen = f.switch(most_move | all_move, True, plants.at("is_moving", plant), "BOOLEAN")
     moved = tree.node("SetPosition", {0: geometry, "Selection": chosen, "Offset": offset})[0]
     return f.store(moved, FORCE, plants.at("force", plant))
 

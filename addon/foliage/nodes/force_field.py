@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from ...blender.nodes import fields as f
 from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.tree import Socket, Tree, Value
-from . import VERSION
+from . import VERSION, loop
 
 # Each input, with the property of the field's object that drives it.
 DRIVEN = {
@@ -54,6 +54,7 @@ _ZERO = (0.0, 0.0, 0.0)
 def _build(tree: Tree) -> None:
     given = {name: tree.input(name, "Float") for name in (*DRIVEN, *GUST_INPUTS)}
     origin, axis = (tree.input(name, "Vector") for name in DRIVEN_VECTORS)
+    given["Period"] = tree.input("Period", "Float")
     field_type, shape, normal = given["Type"], given["Shape"], axis.unit()
 
     with tree.frame("From the field's shape to the root"):
@@ -85,7 +86,9 @@ def _build(tree: Tree) -> None:
             shape > 0.5, swirl, normal.cross(offset).unit() * (strength * distance), "VECTOR"
         )
     with tree.frame("Turbulence"):
-        eddies = _turbulence(offset / f.switch(given["Size"] > 0.0, given["Size"], 1.0))
+        eddies = _turbulence(
+            offset / f.switch(given["Size"] > 0.0, given["Size"], 1.0), given["Period"]
+        )
     with tree.frame("Gusts"):
         gust = _gust(given, normal) * (strength * given["Gusts"])
 
@@ -123,15 +126,14 @@ def _waves(
     return position.tree.math("SINE", f.turned(position, matrix) + phase)
 
 
-def _turbulence(position: Socket) -> Socket:
+def _turbulence(position: Socket, period: Socket) -> Socket:
     """Returns bent sine waves, which are far cheaper than noise.
 
     The waves are fitted to Blender's particles: a deviation of 0.174 on each axis, and a
     correlation of 0.45 at 0.4 of the size.
     """
-    time = f.seconds(position.tree)
-    bend = _waves(position, (0.9, 0.5, 2.1), 2.3, time * (0.9, -1.1, 0.7)) * 1.6
-    broad = _waves(position, (2.3, -0.7, 0.4), 3.3, bend + time * (1.3, 1.7, -1.1))
+    bend = _waves(position, (0.9, 0.5, 2.1), 2.3, loop.phase((0.9, -1.1, 0.7), period)) * 1.6
+    broad = _waves(position, (2.3, -0.7, 0.4), 3.3, bend + loop.phase((1.3, 1.7, -1.1), period))
     fine = _waves(position, (-0.6, 1.0, 1.2), 7.5, bend + broad)
     return broad * 0.215 + fine * 0.12
 
@@ -142,10 +144,14 @@ def _gust(given: Mapping[str, Socket], normal: Socket) -> Socket:
     ahead = f.switch(flat.length() > 0.05, flat.unit(), (1.0, 0.0, 0.0), "VECTOR")
     side, number = ahead.cross((0.0, 0.0, 1.0)), 2 * math.pi / given["Gust Size"]
     here = f.position(tree)
-    along = here.dot(ahead * number) - f.seconds(tree) * given["Gust Speed"] * number
-    across = here.dot(side * number)
-    fronts = (across * (0.45, 0.8, 0.6) + along * (0.21, -0.17, 0.13)).then("SINE")
-    waves = (along * (1.0, 2.3, 0.7) + fronts * 1.5).then("SINE")
+    ahead_of, across = here.dot(ahead * number), here.dot(side * number)
+
+    def along(numbers: tuple[float, float, float]) -> Socket:
+        rates = given["Gust Speed"] * number * numbers
+        return ahead_of * numbers - loop.phase(rates, given["Period"])
+
+    fronts = (across * (0.45, 0.8, 0.6) + along((0.21, -0.17, 0.13))).then("SINE")
+    waves = (along((1.0, 2.3, 0.7)) + fronts * 1.5).then("SINE")
     # A wind that blows straight up or down has only its swirl to move plants with.
     upright = 1.0 - flat.length()
     surge = normal + ahead * upright

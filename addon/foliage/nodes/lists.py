@@ -22,6 +22,8 @@ def _build_fields(tree: Tree) -> None:
         tree.input(name, "Float")
     for name in "Force", "Gust":
         tree.output(name, "Vector", 0.0)
+    # Links go by the sockets' numbers, so what older lists lack comes last.
+    tree.input("Period", "Float")
 
 
 def _build_sources(tree: Tree) -> None:
@@ -31,6 +33,7 @@ def _build_sources(tree: Tree) -> None:
     tree.output("Trails", "Geometry", trails)
     tree.group.interface.new_socket("Places", in_out="OUTPUT", socket_type="NodeSocketGeometry")
     tree.output("Force", "Vector", 0.0)
+    tree.input(pusher.PARTING, "Float")
 
 
 FIELDS = NodeGroupSpec("foliage fields", VERSION, ".Tussock Fields", _build_fields)

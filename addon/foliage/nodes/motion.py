@@ -8,7 +8,7 @@ from ...blender.nodes import fields as f
 from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Socket, Tree
-from . import VERSION
+from . import VERSION, loop
 from .pusher import PRESS, remaining
 from .rest_pose import PLANT
 
@@ -96,7 +96,7 @@ def _build_spring(tree: Tree) -> None:
         plants.put("speed", speed * (cosine - sine * ratio) - offset * (sine * rate), is_swinging)
     with tree.frame("Keep only what the next step needs, so that a bake is small"):
         springs = f.switch(goes_on, plants.geometry, settled, "GEOMETRY")
-        springs = f.without(springs, *PLANT, *FORCED, "terms", "is_swinging")
+        springs = f.without(springs, *PLANT, *FORCED, "species", "terms", "is_swinging")
     tree.output("Springs", "Geometry", springs)
 
 
@@ -108,14 +108,19 @@ def _build_pose(tree: Tree) -> None:
     max_bend, flutter, recovery = (
         tree.input(name, "Float") for name in ("Largest Bend", "Flutter", "Recovery")
     )
-    now, bend = f.seconds(tree), plants["aim"] + springs.at("lag", index)
+    period, memory = tree.input("Period", "Float"), tree.input("Memory", "Float")
+    trembles, arches = tree.input("Trembles", "Bool"), tree.input("Arches", "Bool")
+    now, lag = f.seconds(tree), springs.at("lag", index)
+    bend = plants["aim"] + f.switch(memory < 1.0, lag * memory, lag, "VECTOR")
 
     with tree.frame("Flutter"):
-        phases = plants["luck"] * (41.0, 67.0, 0.0) + plants["pace"] * (now * (9.0, 12.7, 0.0))
+        phases = plants["luck"] * (41.0, 67.0, 0.0) + loop.phase(
+            plants["pace"] * (9.0, 12.7, 0.0), period
+        )
         tremble = phases.then("SINE") * (
             unrest(plants["force"]) * plants["give"] * (flutter * 0.09)
         )
-        bend = f.switch(flutter > 0.0, bend + tremble, bend, "VECTOR")
+        bend = f.switch(trembles, bend + tremble, bend, "VECTOR")
 
     with tree.frame("A pressed plant feels less of the wind"):
         press, pressed_at = trails.at("press", index), trails.at("pressed_at", index)
@@ -123,7 +128,11 @@ def _build_pose(tree: Tree) -> None:
         pressed = depth.at_most(max_bend) * remaining(pressed_at, now, recovery)
         plants["bend"] = bend
         bend = plants["bend"] * (1.0 - pressed / max_bend) + press * (pressed / depth)
-        plants.put("bend", bend, (depth > 0.0) & (pressed_at >= now - recovery))
+        is_pressed = (depth > 0.0) & (pressed_at >= now - recovery)
+        plants.put("bend", bend, is_pressed)
+        held = depth * remaining(pressed_at, now, recovery)
+        noted = f.store(plants.geometry, "pressed", held, is_pressed)
+        plants.geometry = f.switch(arches, noted, plants.geometry, "GEOMETRY")
         plants["is_moving"] = plants["bend"].length() * plants["freedom"] > 1e-6
 
     with tree.frame("As a turn in rest space"):

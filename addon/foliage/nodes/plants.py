@@ -7,13 +7,19 @@ from typing import NamedTuple
 
 from ...blender.nodes import fields as f
 from ...blender.nodes.groups import NodeGroupSpec
+from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Socket, Tree
+from ...scene.instances.edit_list import EDIT
 from ..settings import SETTINGS, number_of
-from . import VERSION, growth, rest_pose
+from . import VERSION, bowing, classes, growth, kinds, rest_pose
 from .rest_pose import ALONG_Z
+from .species import RIG, SpeciesTable
 
 _PASSED_ON = ("plants", "clump_size", "curve", "height", "root", "unit_scale")
-KEYS = (*_PASSED_ON, "id_attribute", "up", "pinning", "pin_attribute")
+_OF_ARCHING = ("bending", "poses", "phases")
+KEYS = (*_PASSED_ON, "id_attribute", "up", "pinning", "pin_attribute", *_OF_ARCHING)
+# What `SPEC` finds. A mesh has only the first two, and a scatter has no vertices.
+FOUND = ("Plants", "Vertices", *classes.OUTPUTS[1:])
 
 # Multiplied by these, a move of a thousandth of a unit changes the fingerprint.
 _STIR = (127.1, 311.7, 74.7)
@@ -28,6 +34,7 @@ class _Inputs(NamedTuple):
     up: Socket
     sky: Socket
     settings: dict[str, Socket]
+    table: SpeciesTable
 
 
 def _inputs(tree: Tree) -> _Inputs:
@@ -37,13 +44,14 @@ def _inputs(tree: Tree) -> _Inputs:
         key: tree.input(SETTINGS[key].name, SETTINGS[key].kind.replace("Menu", "Int"))
         for key in KEYS
     }
+    table = SpeciesTable(tree.input("Species", "Geometry"))
     parts = tree.node("SeparateComponents", {0: geometry})
     with tree.frame("Up"):
         sky = f.turned((0.0, 0.0, 1.0), f.inverse(to_world)).unit()
         up = f.switch(
             _is_along_z(given), (0.0, 0.0, 1.0), growth.of_mesh(parts["Mesh"], scale, sky), "VECTOR"
         )
-    return _Inputs(parts["Mesh"], parts["Instances"], scale, up, sky, given)
+    return _Inputs(parts["Mesh"], parts["Instances"], scale, up, sky, given, table)
 
 
 def _is_along_z(given: Mapping[str, Socket]) -> Socket:
@@ -63,7 +71,7 @@ def _ids(mesh: Socket, given: Mapping[str, Socket]) -> tuple[Socket, Socket]:
 
 
 def _build_fingerprint(tree: Tree) -> None:
-    mesh, instances, scale, up, _, given = _inputs(tree)
+    mesh, instances, scale, up, _, given, table = _inputs(tree)
 
     def total(geometry: Socket, value: Socket, domain: str) -> Socket:
         """Sums the values. Small terms keep the sum precise, and cubes stop moves cancelling."""
@@ -73,11 +81,17 @@ def _build_fingerprint(tree: Tree) -> None:
     with tree.frame("The geometry"):
         (ids, has_ids), is_scatter = _ids(mesh, given), _is_scatter(instances, given)
         stirred = f.position(tree).dot(_STIR)
-        stirred = f.switch(given["pinning"] > 0.5, stirred + _weight(given) * 977.0, stirred)
+        stirred = f.switch(given["pinning"] > 0.5, stirred + pin_weight(given) * 977.0, stirred)
         tips = f.turned(_STIR, tree.node("InstanceTransform")[0]).dot((0.3, 0.5, 0.9))
+        # A class belongs to a place in the order, and to what stands there.
+        arches = table.count > 0.5
+        order = f.index(tree).then("FLOORED_MODULO", 251.0) * 0.377
+        tips = f.switch(arches, tips + order, tips)
+        swapped = kinds.looks_of(_last_edited(instances))
         fingerprint = f.switch(
             is_scatter,
             total(instances, stirred + tips, "INSTANCE")
+            + f.switch(arches, total(swapped.geometry, swapped["key"] * 0.001, "POINT"), 0.0)
             + total(_some_bounds(instances), f.position(tree).dot(_STIR), "POINT"),
             total(mesh, f.switch(has_ids, stirred + ids * 1.7, stirred), "POINT"),
         )
@@ -88,6 +102,9 @@ def _build_fingerprint(tree: Tree) -> None:
         numbers.append(((scale / 1e-4) + 0.5).then("FLOOR"))
         for index, number in enumerate(numbers):
             fingerprint += (number * (913.0 + index) + 1.0).dot((1.0, 1.3, 1.7)).then("SINE")
+        rows = table.total(table["revision"] + (table["max_bend"] > 0.0) * (f.index(tree) * 0.1))
+        for index, number in enumerate([given["poses"], given["phases"], rows]):
+            fingerprint += (number * (71.3 + index) * arches).then("SINE")
     tree.output("Fingerprint", "Float", fingerprint)
     tree.output("Is Scatter", "Bool", is_scatter)
 
@@ -101,12 +118,20 @@ def _some_bounds(instances: Socket) -> Socket:
     return tree.node("RealizeInstances", {0: tree.node("BoundBox", {0: few})[0]})[0]
 
 
+def _last_edited(instances: Socket) -> Socket:
+    """Swapped plants come last, where one can be swapped again with nothing else changing."""
+    tree, count = instances.tree, f.count(instances, "INSTANCES", "Instance Count")
+    is_edited = f.named(tree, EDIT, "INT") > 0.5
+    last = f.only_instances(instances, is_edited & (f.index(tree) >= count - 64.0))
+    return f.switch(f.sample(instances, is_edited, count - 1.0, "INSTANCE"), last, None, "GEOMETRY")
+
+
 def _build(tree: Tree) -> None:
-    mesh, instances, scale, up, sky, given = _inputs(tree)
+    mesh, instances, scale, up, sky, given, table = _inputs(tree)
     # For an export of a modifier of version 1, whose instances all grow along their Z.
     is_along_z = tree.input(ALONG_Z, "Bool") | _is_along_z(given)
     with tree.frame("Pinning and ids"):
-        shared, (ids, has_ids) = {"Scale": scale, "Weight": _weight(given)}, _ids(mesh, given)
+        shared, (ids, has_ids) = {"Scale": scale, "Weight": pin_weight(given)}, _ids(mesh, given)
     with tree.frame("Find the plants"):
         inputs = {"Mesh": mesh, "Up": up, "Id": ids, "Has Ids": has_ids}
         inputs |= {SETTINGS[key].name: given[key] for key in _PASSED_ON}
@@ -114,14 +139,57 @@ def _build(tree: Tree) -> None:
         inputs = {"Instances": instances, "Sky": sky, ALONG_Z: is_along_z}
         inputs["Unit Scale"] = given["unit_scale"]
         in_scatter = rest_pose.OF_INSTANCES.use(tree, shared | inputs)
-        is_scatter = _is_scatter(instances, given)
-        plants = f.switch(is_scatter, in_scatter["Plants"], in_mesh["Plants"], "GEOMETRY")
-        vertices = f.switch(is_scatter, None, in_mesh["Vertices"], "GEOMETRY")
-    tree.output("Plants", "Geometry", plants)
-    tree.output("Vertices", "Geometry", vertices)
+    arches = table.count > 0.5
+    with tree.frame("Arching instances"):
+        inputs = {"Instances": instances, "Plants": in_scatter["Plants"], "Scale": scale}
+        inputs |= {SETTINGS[key].name: given[key] for key in ("unit_scale", "poses", "phases")}
+        classed = classes.SPEC.use(tree, inputs | {"Species": table.geometry})
+        of_scatter = {n: f.switch(arches, classed[n], None, "GEOMETRY") for n in classes.OUTPUTS}
+        of_scatter["Plants"] = f.switch(arches, classed["Plants"], in_scatter["Plants"], "GEOMETRY")
+    with tree.frame("An arching mesh"):
+        upright = _upright(in_mesh["Plants"], up, table)
+        rigged = _rigged(in_mesh["Vertices"], mesh, table, scale, shared["Weight"])
+        is_upright = given["bending"].equals(number_of("bending", "arch"))
+        of_mesh = {
+            "Plants": f.switch(is_upright, upright, in_mesh["Plants"], "GEOMETRY"),
+            "Vertices": f.switch(arches, rigged, in_mesh["Vertices"], "GEOMETRY"),
+        }
+    is_scatter = _is_scatter(instances, given)
+    for name in FOUND:
+        found = f.switch(is_scatter, of_scatter.get(name), of_mesh.get(name), "GEOMETRY")
+        tree.output(name, "Geometry", found)
 
 
-def _weight(given: Mapping[str, Socket]) -> Socket:
+def _upright(found: Socket, up: Socket, table: SpeciesTable) -> Socket:
+    """A rig grows along the mesh's axis, as a scattered copy of the plant would."""
+    tree, plants = up.tree, PointTable(found, **rest_pose.PLANT)
+    hangs = table.at("hangs", 1)
+    plants.geometry = f.placed(found, f.position(tree) + up * (plants["height"] * hangs))
+    plants["axis"], plants["species"] = up * (1.0 - 2.0 * hangs), tree.integer(1)
+    plants["luck"] = ((plants["luck"] * 0.5 + 0.5) * 255.0).then("ROUND") * (2 / 255) - 1.0
+    return plants.geometry
+
+
+def _rigged(
+    found: Socket, mesh: Socket, table: SpeciesTable, scale: Socket, weight: Socket
+) -> Socket:
+    """Gives the vertices their rig. One that is far from all of it bends as with Tilt."""
+    tree, index, vertices = mesh.tree, f.index(mesh.tree), PointTable(found, **rest_pose.VERTEX)
+    lookup = bowing.LOOKUP.use(tree, {"Mesh": mesh, "Species": table.geometry, "Row": 1})
+    rig = PointTable(lookup["Rig"], **RIG)
+    is_near = f.sample(rig.geometry, lookup["Is Near"], index) & table.at("arches", 1)
+    painted = f.sample(mesh, weight, index)
+    free = f.switch(painted >= 1.0, 1.0, (painted / vertices["reach"]).clamped())
+    vertices.put("share", rig.at("share", index) * free, is_near)
+    vertices.geometry = f.placed(vertices.geometry, rig.at("arm", index) * scale, is_near)
+    vertices["offset"] = rig.at("offset", index) * scale * is_near
+    for name in "branch", "leaf":
+        vertices[name] = rig.at(name, index) * scale * (is_near * free)
+    vertices["phases"] = rig.at("phases", index)
+    return vertices.geometry
+
+
+def pin_weight(given: Mapping[str, Socket]) -> Socket:
     """Returns the pin weight, or 1 where there is no attribute to read."""
     tree, pinning, name = given["pinning"].tree, given["pinning"], given["pin_attribute"]
     plain = tree.node("InputNamedAttribute", {"Name": name}, data_type="FLOAT")
@@ -132,6 +200,12 @@ def _weight(given: Mapping[str, Socket]) -> Socket:
             pinning.equals(number_of("pinning", channel)), color[channel.title()], weight
         )
     return f.switch(pinning > 0.5, f.switch(plain["Exists"], weight, 1.0), 1.0)
+
+
+def table_of(storage: Socket, bending: Socket) -> Socket:
+    """Returns the table of species, which is empty unless the plants arch."""
+    table = storage.tree.node("ObjectInfo", {"Object": storage})["Geometry"]
+    return f.switch(bending.equals(number_of("bending", "arch")), table, None, "GEOMETRY")
 
 
 def spaces(tree: Tree) -> tuple[Socket, Socket]:

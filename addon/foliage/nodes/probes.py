@@ -10,13 +10,16 @@ from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Node, Socket, Tree, Value
 from ..settings import SETTINGS
-from . import VERSION, plants
+from . import VERSION, kinds, loop, plants
+from .classes import MEMBER
 from .modifier import declare_inputs
-from .pusher import PRESS, remaining
+from .pusher import PARTING, PRESS, remaining
 from .rest_pose import ALONG_Z, PLANT, VERTEX
+from .species import RIG
 
 # Starts the name of each attribute that `MARKER` stores.
 MARK = "tussock_mark_"
+_AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 
 def _build_marker(tree: Tree) -> None:
@@ -25,10 +28,15 @@ def _build_marker(tree: Tree) -> None:
     scale, to_world = plants.spaces(tree)
     inputs = {SETTINGS[key].name: given[key] for key in plants.KEYS}
     inputs[ALONG_Z] = tree.input(ALONG_Z, "Bool")
+    inputs["Species"] = plants.table_of(given["species"], given["bending"])
+    arches = f.count(inputs["Species"], "MESH", "Face Count") > 0.5
     found = plants.SPEC.use(
         tree, inputs | {"Geometry": geometry, "Scale": scale, "To World": to_world}
     )
-    table, vertices = PointTable(found["Plants"], **PLANT), PointTable(found["Vertices"], **VERTEX)
+    table, vertices = (
+        PointTable(found["Plants"], **PLANT, species="INT"),
+        PointTable(found["Vertices"], **VERTEX | RIG),
+    )
     owner, index, here = tree.input("Owner", "Int"), f.index(tree), f.position(tree)
 
     def marked(target: Socket, plant: Socket, domain: str, /, **more: Socket) -> Socket:
@@ -36,6 +44,12 @@ def _build_marker(tree: Tree) -> None:
         for name, value in (shared | more | {"owner": owner}).items():
             target = f.store(target, MARK + name, value, domain=domain)
         return target
+
+    def with_more(target: Socket, domain: str, **more: Socket) -> Socket:
+        fuller = target
+        for name, value in more.items():
+            fuller = f.store(fuller, MARK + name, value, domain=domain)
+        return f.switch(arches, fuller, target, "GEOMETRY")
 
     plant, parts = vertices.at("plant", index), tree.node("SeparateComponents", {0: geometry})
     mesh = marked(
@@ -49,16 +63,74 @@ def _build_marker(tree: Tree) -> None:
         arm=f.sample(vertices.geometry, here, index) / scale,
         share=vertices.at("share", index),
         reach=vertices.at("reach", index),
+        weight=plants.pin_weight(given),
     )
+    rig = {name: vertices.at(name, index) / scale for name in ("offset", "branch", "leaf")}
+    mesh = with_more(mesh, "POINT", phases=vertices.at("phases", index), **rig)
     joined = tree.node("JoinGeometry", {0: mesh}).feed({0: parts["Instances"]})[0]
     # The root serves if a later modifier realizes the instances.
     up = table.at("axis", index) / scale
     scatter = marked(geometry, index, "INSTANCE", plant=index, root=here, axis=up)
+    transform, members = tree.node("InstanceTransform")[0], PointTable(found["Members"], **MEMBER)
+    scatter = with_more(
+        scatter,
+        "INSTANCE",
+        species=table.at("species", index),
+        arches=tree.integer(members.at("pose", index) > -0.5),
+        **{name: f.turned(axis, transform) for name, axis in zip("xyz", _AXES, strict=True)},
+    )
     is_mesh = f.count(vertices.geometry, "POINTCLOUD") > 0.5
     tree.output("Geometry", "Geometry", f.switch(is_mesh, joined, scatter, "GEOMETRY"))
 
 
-MARKER = NodeGroupSpec("foliage probe", VERSION, ".Tussock Probe", _build_marker)
+def _build_sampling(tree: Tree) -> None:
+    """Keeps one instance of each common kind, at the origin, with its number as its id."""
+    geometry, index = tree.input("Geometry", "Geometry"), f.index(tree)
+    scatter = tree.node("SeparateComponents", {0: geometry})["Instances"]
+    looks, transform = kinds.looks_of(scatter), tree.node("InstanceTransform")[0]
+    for name, value in (
+        ("count", tree.integer(f.accumulate(tree, 1.0, looks["key"]))),
+        ("faces", looks["faces"]),
+        ("signature", kinds.signature(looks["sums"])),
+    ):
+        scatter = f.store(
+            scatter, MARK + name, f.sample(looks.geometry, value, index), domain="INSTANCE"
+        )
+    inputs = {
+        0: kinds.first_of_each(scatter, looks),
+        "Sort Weight": -f.named(tree, MARK + "count", "INT"),
+    }
+    ranked = tree.node("SortElements", inputs, domain="INSTANCE")[0]
+    few = f.only_instances(ranked, index < tree.input("Most", "Int"))
+    few = f.store(few, MARK + "transform", transform, domain="INSTANCE")
+    few = f.store(
+        f.store(few, MARK + "kind", index, domain="INSTANCE"), "id", index, domain="INSTANCE"
+    )
+    is_scatter = f.count(few, "INSTANCES", "Instance Count") > 0.5
+    tree.output("Geometry", "Geometry", f.switch(is_scatter, few, geometry, "GEOMETRY"))
+
+
+def _build_realizing(tree: Tree) -> None:
+    """Realizes another object's instances as the poses do, and numbers each part's faces."""
+    info = tree.node("ObjectInfo", {"Object": tree.input("Object", "Object")})
+    instances = tree.node("SeparateComponents", {0: info["Geometry"]})["Instances"]
+    is_small = f.named(tree, MARK + "faces", "FLOAT") <= tree.input("Most Faces", "Int")
+    numbered = f.store(
+        f.only_instances(instances, is_small), MARK + "face", f.index(tree), domain="FACE"
+    )
+    mesh = tree.node(
+        "SeparateComponents", {0: f.realized(f.with_transforms(numbered, f.matrix(tree)))}
+    )
+    tree.output("Geometry", "Geometry", mesh["Mesh"])
+
+
+MARKER = NodeGroupSpec("foliage probe", VERSION, ".Tussock Probe", _build_marker, is_shipped=True)
+SAMPLING = NodeGroupSpec(
+    "foliage sampling", VERSION, ".Tussock Sampling", _build_sampling, is_shipped=True
+)
+REALIZING = NodeGroupSpec(
+    "foliage realizing", VERSION, ".Tussock Realizing", _build_realizing, is_shipped=True
+)
 
 
 def sampler(
@@ -88,6 +160,7 @@ def sampler(
                 "Last Places": last["Places"],
                 "Step": now - last["Time"],
             }
+            inputs |= _if_taken(lists[1], PARTING, setting(tree, "parting"))
             pushed = tree.node(
                 "Group", inputs | named("recovery", "push_height"), node_tree=lists[1]
             )
@@ -98,10 +171,18 @@ def sampler(
         press = trails.at("press", index)
         left = remaining(trails.at("pressed_at", index), now, setting(tree, "recovery"))
         pressed = press.unit() * (press.length().at_most(setting(tree, "max_bend")) * left)
-        blown = tree.node("Group", named("gusts", "gust_size", "gust_speed"), node_tree=lists[0])
+        period = _if_taken(lists[0], "Period", loop.period_of(setting(tree, "loop_length")))
+        blown = tree.node(
+            "Group", named("gusts", "gust_size", "gust_speed") | period, node_tree=lists[0]
+        )
         force = blown["Force"] + blown["Gust"] + tree.node("Group", node_tree=lists[1])["Force"]
         tree.output(
             "Geometry", "Geometry", f.store(f.store(mesh, "force", force), "press", pressed)
         )
 
     return NodeGroupSpec("foliage sampler", VERSION, ".Tussock Sampler", build)
+
+
+def _if_taken(group: Any, name: str, value: Socket) -> dict[str, Socket]:
+    """An older modifier's lists lack some inputs."""
+    return {name: value} if name in group.interface.items_tree else {}

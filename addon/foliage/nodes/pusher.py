@@ -25,8 +25,14 @@ SHARED = {
     "Tallest Pushed": "Float",
 }
 
+PARTING = "Parting"
+# On each of the places: about half of the pusher's width.
+GIRTH = "girth"
+
 # A blade bends less near its root than at its tip, so it must lean further to clear a pusher.
 _MARGIN = 1.15
+# Plants part up to this many of their heights from a pusher.
+_AROUND = 1.7
 # In radians. Far from the origin, rounding must not make one press seem harder than itself.
 _NOTICEABLE = 0.003
 
@@ -53,6 +59,7 @@ def _build(tree: Tree) -> None:
         subtype="TRANSLATION",
         description="From a capsule's center to that of one end. Zero makes a sphere",
     )
+    parting = tree.input(PARTING, "Float")
     here, measures = f.position(tree), PointTable(plants, **PLANT)
     root = f.sample(plants, here, f.index(tree))
     axis, height, girth = (measures.at(name, f.index(tree)) for name in ("axis", "height", "girth"))
@@ -73,6 +80,9 @@ def _build(tree: Tree) -> None:
             is_surface, (bounds["Max"] - bounds["Min"]).length() * 0.5, radius + half.length()
         )
 
+        x, y, z = f.parts((bounds["Max"] - bounds["Min"]) * 0.5)
+        own_girth = f.switch(is_surface, x.at_most(y).at_least(x.at_least(y).at_most(z)), radius)
+
     with tree.frame("When it came nearest to each plant, since the last frame"):
         is_known = f.count(last_positions, "POINTCLOUD") > slot
         travel = f.switch(
@@ -81,8 +91,9 @@ def _build(tree: Tree) -> None:
         ago = ((centre - root - axis * (height * 0.5)).dot(travel) / travel.dot(travel)).clamped()
         # Moving the plant forward is the same as moving the pusher back.
         shifted = root + travel * ago
+        reach = f.switch(parting > 0.0, height * _AROUND, height)
         is_near = (
-            root.then("DISTANCE", centre - travel * 0.5) - height - girth
+            root.then("DISTANCE", centre - travel * 0.5) - reach - girth
             < size + travel.length() * 0.5
         )
 
@@ -97,9 +108,12 @@ def _build(tree: Tree) -> None:
         radius = f.switch(is_surface, thickness, radius) + girth
 
     with tree.frame("How far the plant must lean to clear it"):
-        angle = _clearing_angle(offset, radius, axis, height) * f.ramp(
-            height, tallest, tallest * 2.0, _MARGIN, 0.0
-        )
+        angle = _clearing_angle(offset, radius, axis, height)
+        # Neighbours lean away before they are touched, unless the pusher passes over them.
+        around = f.ramp(offset.length(), radius * 0.5, radius + reach, parting * 1.3, 0.0)
+        around = around * f.ramp(offset.dot(axis) - radius, height * 0.7, height, 1.0, 0.0)
+        angle = f.switch(parting > 0.0, angle.at_least(around), angle)
+        angle = angle * f.ramp(height, tallest, tallest * 2.0, _MARGIN, 0.0)
         # A plant right in the pusher's path falls the way that the pusher goes.
         away = (
             travel.unit() * (radius * 0.25) + (shifted - centre) * 0.05 - offset + (1e-5, 0.0, 0.0)
@@ -114,9 +128,10 @@ def _build(tree: Tree) -> None:
         trails.put("press", press, trails["is_hit"])
         pressed = f.without(trails.geometry, "is_hit")
         earlier = f.sample(positions, here, f.index(tree))
-        positions = f.points(
-            tree, slot + 1.0, f.switch(f.index(tree).equals(slot), centre, earlier, "VECTOR")
-        )
+        girths = f.sample(positions, f.named(tree, GIRTH, "FLOAT"), f.index(tree))
+        is_own = f.index(tree).equals(slot)
+        positions = f.points(tree, slot + 1.0, f.switch(is_own, centre, earlier, "VECTOR"))
+        positions = f.store(positions, GIRTH, f.switch(is_own, own_girth, girths))
     tree.output("Trails", "Geometry", f.switch(size > 0.0, pressed, untouched, "GEOMETRY"))
     tree.output("Places", "Geometry", positions)
 

@@ -221,10 +221,14 @@ def _plants(
     plants = PointTable(f.points(count.tree, count, root))
     for name, value in measures.items():
         plants[name] = value.at_least(1e-4) if name == "height" else value
-    plants["pace"] = (USUAL_HEIGHT / (plants["height"] * unit).clamped(0.25, 15.0)).then("SQRT")
-    plants["give"] = plants["pace"].then("POWER", 1.2)
+    pace_by_height(plants, unit)
     plants["luck"] = f.random(count.tree, identity, 1)
     return plants.geometry
+
+
+def pace_by_height(plants: PointTable, unit: Socket) -> None:
+    plants["pace"] = (USUAL_HEIGHT / (plants["height"] * unit).clamped(0.25, 15.0)).then("SQRT")
+    plants["give"] = plants["pace"].then("POWER", 1.2)
 
 
 OF_MESH = NodeGroupSpec(

@@ -8,7 +8,7 @@ from typing import Any
 from ...blender import limits, lookup
 from ...blender.progress import Progress, part_of
 from ...spatial.top_level import Block, Placements
-from ..instances import edited
+from ..instances import edited, posed
 from ..instances.contents import Reading
 from ..instances.from_arrays import DirectReader, NeedsListingError
 from ..instances.from_depsgraph import read_listed
@@ -120,7 +120,7 @@ class SceneIndex(Index):
 
         def keep(uid: int, reading: Reading) -> None:
             obj, old = objects[uid], self.records.get(uid)
-            reading = edited.with_names_kept(obj, reading)
+            reading = edited.with_names_kept(obj, posed.with_sources(reading))
             record, blocks[uid] = make_record(reading, Display.of(obj), self.prototypes, old)
             self.records[uid] = record
             self.instance_count += record.instance_count - (old.instance_count if old else 0)

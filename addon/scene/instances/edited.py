@@ -13,6 +13,7 @@ from ...blender.nodes.groups import ROLE
 from ...blender.temporary import TemporaryEdits
 from ...core.arrays import Ints, among, distinct_values
 from ...core.errors import TussockError
+from .. import species_table
 from . import edit_list, removal_list, repeated_ids
 from .contents import ID, NO_ID, OCCURRENCE, Reading
 from .ids import decoded, encoded
@@ -22,6 +23,7 @@ _HELPER_ROLES = (
     edit_list.LIST_ROLE,
     edit_list.AREA_ROLE,
     edit_list.MASK_ROLE,
+    species_table.TABLE_ROLE,
 )
 _NAMING = ("plant_id", "occurrence", "detail", "source", "ungroups", "is_placed", "is_removed")
 

@@ -1,0 +1,1 @@
+"""The kinds of plant that one modifier arches: finding them, and storing their table."""
