@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from contextlib import suppress
+from typing import Any, cast
 
 import bpy
 
@@ -48,7 +49,7 @@ def add(obj: Any, group: Any = None) -> Any:
     """Adds the modifier, with a new node group unless `group` is given to share."""
     if reason := why_unavailable(obj):
         raise TussockError(reason)
-    group, active = group or SPEC.new(), obj.modifiers.active
+    group, active = group or _new_group(), obj.modifiers.active
     modifier = obj.modifiers.new(SPEC.name, "NODES")
     modifier.node_group, modifier.show_group_selector = group, False
     # Finding the plants again after every edit would make Edit Mode slow.
@@ -64,6 +65,22 @@ def add(obj: Any, group: Any = None) -> Any:
     obj[HAD_CACHE], obj.use_simulation_cache = obj.get(HAD_CACHE, obj.use_simulation_cache), False
     forget_bake(obj)
     return modifier
+
+
+def _new_group() -> Any:
+    """Copies a group of the file's if there is one, as that is quicker than appending."""
+    for known in filter(SPEC.is_current, bpy.data.node_groups):
+        with suppress(TussockError):
+            places = {spec: nodes_using(known, spec) for spec in (lists.FIELDS, lists.SOURCES)}
+            group = cast(Any, known).copy()
+            for key in IS_BAKED, BAKED_FROM:
+                group.pop(key, None)
+            for spec, nodes in places.items():
+                empty = spec.new()
+                for node in nodes:
+                    group.nodes[node.name].node_tree = empty
+            return group
+    return groups.new_from_file(SPEC, lists.FIELDS, lists.SOURCES)
 
 
 def removable_modifier(obj: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -93,17 +93,29 @@ class NodeGroupSpec(NodeGroupRole):
 
 def bring(specs: Iterable[NodeGroupSpec]) -> None:
     """Appends the shipped groups that the file lacks, in one go."""
-    if not (keys := {spec.key for spec in specs if not spec.existing()}):
-        return
-    appended = shipped.append(keys)
+    if keys := {spec.key for spec in specs if not spec.existing()}:
+        _append(keys, ())
+
+
+def new_from_file(spec: NodeGroupSpec, *own: NodeGroupSpec) -> Any:
+    """Returns a new group of a shipped spec, with new groups of `own` inside it."""
+    appended = _append({spec.key}, {each.role for each in (spec, *own)})
+    return next(filter(spec.made, appended), None) or spec.new()
+
+
+def _append(keys: set[str], own_roles: Collection[str]) -> list[Any]:
+    """Appends groups, and keeps those that the file lacks or that have one of `own_roles`."""
+    appended, kept = shipped.append(keys), []
     older = [group for group in bpy.data.node_groups if group not in appended]
     for group in appended:
         role = NodeGroupRole(group[ROLE], group[VERSION])
-        if known := next(filter(role.is_current, older), None):
+        if role.role not in own_roles and (known := next(filter(role.is_current, older), None)):
             group.user_remap(known)
             bpy.data.node_groups.remove(group)
         else:
             group.name = group.pop(shipped.NAME)
+            kept.append(group)
+    return kept
 
 
 def version_of(group: Any) -> int:
