@@ -34,10 +34,11 @@ from .export.collision.properties import CollisionExport
 from .export.foliage.plants import PlantExport
 from .export.level import LevelExport
 from .export.options import ExportOptions
-from .foliage import handle, multi_object
+from .foliage import handle, multi_object, wind
 from .foliage.force_texture.bake import ForceBake
 from .foliage.handle import Foliage
-from .foliage.species.handle import Species
+from .foliage.species import marks
+from .foliage.species.handle import FoliageSpecies
 from .picking.hits import Hit, Hits
 from .picking.id_image import IdImage
 from .picking.index_io import LoadReport
@@ -58,6 +59,7 @@ __all__ = [
     "Explanation",
     "Export",
     "Foliage",
+    "FoliageSpecies",
     "ForceBake",
     "Group",
     "Hit",
@@ -77,7 +79,6 @@ __all__ = [
     "Problem",
     "Removal",
     "Selection",
-    "Species",
     "TussockError",
     "View",
     "add_foliage",
@@ -90,12 +91,15 @@ __all__ = [
     "keep_clear",
     "lost_edits",
     "make_real",
+    "mark_limbs",
     "override_plants",
     "picker",
     "remove_instances",
     "removed_instances",
     "reset_instances",
     "restore_instances",
+    "set_limb_pivots",
+    "set_wind",
     "swap_instances",
     "transform_instances",
     "ungroup_instances",
@@ -284,6 +288,41 @@ def foliage(obj: bpy.types.Object) -> Foliage | None:
     """Returns an object's `Foliage`, or None if the object has no foliage modifier."""
     register()
     return handle.find(obj)
+
+
+def set_wind(
+    *,
+    direction: float | None = None,
+    strength: float | str | None = None,
+    gusts: float | None = None,
+    gust_size: float | None = None,
+    gust_speed: float | None = None,
+    loop: bool | None = None,
+    scene: bpy.types.Scene | None = None,
+) -> bpy.types.Object:
+    """Sets the wind of a scene and of all its foliage. Returns the Wind field, which it may add.
+
+    `direction` is in radians from +X. `strength` is in force field units, or is "calm", "breeze",
+    "wind", "gale" or "storm". What is not given stays as it is.
+    """
+    register()
+    context: Any = bpy.context
+    scene = context.scene if scene is None else lookup.checked(scene, bpy.types.Scene, "scene")
+    gusting = {"gusts": gusts, "gust_size": gust_size, "gust_speed": gust_speed}
+    field: bpy.types.Object = wind.set_wind(scene, direction, strength, loop=loop, **gusting)
+    return field
+
+
+def mark_limbs(obj: bpy.types.Object, vertices: Iterable[int], level: str) -> None:
+    """Makes the islands that have these vertices a "trunk", a "branch" or a "leaf", or "auto"."""
+    register()
+    marks.mark(obj, list(vertices), level or "")
+
+
+def set_limb_pivots(obj: bpy.types.Object, vertices: Iterable[int]) -> None:
+    """Makes each island pivot at its vertex among these, and hang on what is nearest to that."""
+    register()
+    marks.mark(obj, list(vertices), None)
 
 
 def collision(scene: bpy.types.Scene | None = None) -> CollisionWorld:

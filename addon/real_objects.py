@@ -96,4 +96,6 @@ def _give_foliage(
     for _, indices in grouped(np.unique(found.top_level_codes[bent], return_inverse=True)[1]):
         parts = [objects[each] for each in bent[indices]]
         foliage.give_scatters(parts, found.instancer, is_shown, actions)
+    sources = {objects[each]: found.sources[found.prototype_indices[each]].source for each in bent}
+    foliage.find_species(sources, found.instancer, bpy.context.scene)
     return has_own or bool(len(bent))

@@ -9,9 +9,10 @@ from tools import plants, scenery
 TREE, BLEND_MODES = "tree_lowpoly/scene.gltf", "AlphaBlendModeTest/AlphaBlendModeTest.glb"
 FOX, SPOT = "Fox/Fox.glb", "spot/spot_triangulated.obj"
 GRASS, MASK = "eztree_grass/grass.glb", "alpha_mask/01_alpha_mask.gltf"
+FLOWER = "eztree_flower_white/flower_white.glb"
 ALL = (
     *(TREE, BLEND_MODES, FOX, SPOT, GRASS, MASK),
-    "eztree_flower_white/flower_white.glb",
+    FLOWER,
     "gn_nested_instances/gn_nested_instances.blend",
     "gpu_instancing/24_gpu_instancing.gltf",
     "kaykit_wall_gated/wall_gated.glb",

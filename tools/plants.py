@@ -74,3 +74,32 @@ def play(last: int, first: int = 1) -> None:
     scene: Any = bpy.context.scene
     for frame in range(first, last + 1):
         scene.frame_set(frame)
+
+
+def tree(name: str = "Oak", height: float = 6.0, branches: int = 5) -> Any:
+    """One mesh: a trunk, branches that start inside it, and three leaf cards on each branch."""
+    points: list[Any] = []
+    faces: list[Any] = []
+
+    def tube(start: Any, end: Any, radius: float, rings: int) -> None:
+        side = np.cross(end - start, (0.3, 1, 0))
+        side, ahead = (each / np.linalg.norm(each) for each in (side, np.cross(end - start, side)))
+        for ring, share in enumerate(np.linspace(0, 1, rings)):
+            first = len(points)
+            for angle in np.arange(5) * 2 * np.pi / 5:
+                out = (side * np.cos(angle) + ahead * np.sin(angle)) * radius * (1 - 0.7 * share)
+                points.append(start + (end - start) * share + out)
+            corners = [(first + k, first + (k + 1) % 5) for k in range(5 * bool(ring))]
+            faces.extend((a - 5, b - 5, b, a) for a, b in corners)
+
+    up = np.array((0, 0, height))
+    tube(0 * up, up, 0.03 * height, 9)
+    for number in range(branches):
+        out = np.array((np.cos(2.4 * number), np.sin(2.4 * number), 0.5)) * 0.3 * height
+        start, side = up * (0.35 + 0.5 * number / branches), np.cross(out, (0, 0, 0.3))
+        tube(start, start + out, 0.012 * height, 3)
+        for share in 0.5, 0.75, 1.0:
+            faces.append(len(points) + np.arange(4))
+            foot = start + out * share
+            points.extend([foot, foot + side, foot + side + 0.08 * up, foot + 0.08 * up])
+    return scenery.add(name, scenery.mesh(name, np.array(points), np.array(faces)))

@@ -14,6 +14,7 @@ from mathutils import Matrix
 from ..blender import lookup
 from ..blender.temporary import TemporaryEdits
 from ..core.arrays import Bools, Floats, Ints, distinct, grouped
+from ..scene.foliage_marks import is_foliage
 from ..scene.index import registry
 from ..scene.index.records import Record
 from ..scene.instances import reading
@@ -106,9 +107,14 @@ def bulks_of(plants: Plants) -> Floats:
 
 def bulks_in(record: Record) -> Floats:
     """Returns each prototype's share of a bulk."""
-    bounds = np.array([each.shape.bounds for each in record.prototypes], float).reshape(-1, 6)
-    is_mesh = [isinstance(each.shape, MeshSource) for each in record.prototypes]
+    shapes = [_at_rest(each.shape) for each in record.prototypes]
+    bounds = np.array([each.bounds for each in shapes], float).reshape(-1, 6)
+    is_mesh = [isinstance(each, MeshSource) for each in shapes]
     return np.where(is_mesh, (bounds[:, 3:] - bounds[:, :3]) @ BULK_WEIGHTS, 0)
+
+
+def _at_rest(shape: Any) -> Any:
+    return shape.at_rest if isinstance(shape, MeshSource) else shape
 
 
 def name_of_each(plants: Plants) -> list[str]:
@@ -186,7 +192,7 @@ def template_of(scatter: Any, code: int, made: list[Any]) -> Template:
             return Template(collection, np.eye(4))
         if (offset := _offset_of(collection, shown, offsets)) is not None:
             return Template(collection, offset)
-    return Template(_copied(scatter, record.keys[rows], top, name, made), np.eye(4))
+    return Template(_copied(scatter, record.keys[rows], codes, name, made), np.eye(4))
 
 
 def _offset_of(collection: Any, shown: list[Any], offsets: Floats) -> Floats | None:
@@ -198,9 +204,12 @@ def _offset_of(collection: Any, shown: list[Any], offsets: Floats) -> Floats | N
     return found[0] if np.allclose(found, found[0], atol=1e-3) else None
 
 
-def _copied(scatter: Any, keys: Ints, top: Floats, name: str, made: list[Any]) -> Any:
+def _copied(scatter: Any, keys: Ints, codes: Ints, name: str, made: list[Any]) -> Any:
     """Returns a new collection, in no scene, of objects that look like the plant."""
+    top = plant_reading.read(scatter, codes).matrices[0]
     with TemporaryEdits() as changes:
+        for foliage in filter(is_foliage, scatter.modifiers):
+            changes.override(foliage, "show_viewport", False)
         found = sub_instances.read(changes, scatter, keys, True, False, made)
     make_real.check_count(len(found.matrices))
     made.append(collection := bpy.data.collections.new(name))
@@ -231,8 +240,8 @@ def _shown_by(scatter: Any, record: Record) -> list[Any]:
     found, objects = [], lookup.ObjectsByUid()
     others = [obj for obj in InstanceSources().objects(scatter) if obj != scatter]
     for uid, prototype in zip(record.sources.tolist(), record.prototypes, strict=True):
-        obj, shape = objects[uid], prototype.shape
-        if obj == scatter:
+        if (obj := objects[uid]) == scatter:
+            shape = _at_rest(prototype.shape)
             same = originals_of(shape, others)[0] if isinstance(shape, CopiedMesh) else []
             # Recoloured copies of one mesh differ only in their materials.
             same.sort(key=lambda each: _materials(each) != list(prototype.materials))

@@ -13,17 +13,23 @@ import numpy as np
 from ..blender import animation, compat, mesh_arrays
 from ..blender.handlers import Handlers
 from ..blender.units import frame_rate
+from ..scene import species_table
 from . import force_fields, sources
 from .nodes import force_field
 from .nodes.modifier import SPEC
 from .settings import DISPLAY, SETTINGS
+from .species import sync as species_sync
 
 _TRANSFORM = ("location", "rotation_euler", "rotation_quaternion", "scale")
 _HASHED_SOCKETS = {
     f"NodeSocket{each}" for each in ("Float", "Int", "Bool", "Vector", "Menu", "String", "Image")
 }
 # These inputs act after the springs and trails that a bake holds, so they never make it stale.
-_LIVE = {each.name for key, each in SETTINGS.items() if each.panel == DISPLAY or key == "flutter"}
+_LIVE = {
+    each.name
+    for key, each in SETTINGS.items()
+    if each.panel == DISPLAY or key in ("flutter", "own_poses")
+}
 
 # The last result of `cached`, by the object, the scene and the scene's timing.
 _cache: dict[tuple[float, ...], tuple[str, str]] = {}
@@ -73,6 +79,10 @@ def _digest(obj: Any, scene: Any) -> str:
     group, nodes = modifier.node_group, sources.nodes_of(modifier.node_group)
     found = [_numbers([scene.frame_start, scene.frame_end, frame_rate(scene)])]
     found += _state(obj, _changed_inputs(obj.modifiers[: obj.modifiers.find(modifier.name) + 1]))
+    if species_sync.arches(obj):
+        for row in species_table.rows_of(obj)[1:]:
+            held = {key: row["chosen"].get(key) for key in ("stiffness", "damping", "max_bend")}
+            found.append(f"{row['preset']} {held}".encode())
     fields = force_fields.listed(group)
     for field in fields:
         found += _state(field, force_field.DRIVEN.values())

@@ -13,6 +13,7 @@ from ..blender.handlers import Handlers, is_scene_locked
 from ..core.errors import TussockError
 from . import bake_inputs, force_fields, scene_sync
 from .nodes.modifier import SPEC
+from .species import following
 
 # The fields that the last sync found, so that moving a known field starts no new sync.
 _known: set[int] = set()
@@ -39,6 +40,7 @@ def unregister() -> None:
     _HANDLERS.remove()
     _UPDATES.remove()
     bake_inputs.stop_caching()
+    following.stop_waiting()
     if bpy.app.timers.is_registered(_sync):
         bpy.app.timers.unregister(_sync)
 
@@ -46,6 +48,9 @@ def unregister() -> None:
 def _on_update(_scene: Any, depsgraph: Any) -> None:
     if depsgraph.mode != "VIEWPORT":
         return
+    reshaped = {u.id.original.session_uid for u in depsgraph.updates if u.is_updated_geometry}
+    is_repainted = depsgraph.id_type_updated("MATERIAL")
+    following.note(with_foliage if is_repainted else reshaped & with_foliage)
     if any(map(depsgraph.id_type_updated, ("SCENE", "COLLECTION", "NODETREE"))):
         sync_soon()
         return

@@ -18,6 +18,7 @@ from ..core.errors import InvalidArgumentError, TussockError
 from . import (
     field_sync,
     force_fields,
+    parts,
     pin_color,
     problems,
     scene_sync,
@@ -34,7 +35,7 @@ from .nodes.modifier import SPEC
 from .settings import SETTINGS
 from .species import handle as species_handle
 from .species import sync as species_sync
-from .species.handle import Species
+from .species.handle import FoliageSpecies
 
 
 class _Meters(float):
@@ -95,7 +96,7 @@ class Foliage:
         set_bending([self.object], bending)
 
     @property
-    def species(self) -> list[Species]:
+    def species(self) -> list[FoliageSpecies]:
         """Returns the kinds of plant as of the last `sync`, or none unless the plants arch."""
         return species_handle.all_of(self)
 
@@ -221,11 +222,11 @@ class Foliage:
     def remove_source(self, obj: bpy.types.Object) -> None:
         """Stops `obj` from pushing, blowing and sending shock waves."""
         obj = lookup.checked_object(obj, "obj")
-        parts = sources.bodies_of(obj)
+        bodies = sources.bodies_of(obj)
 
         def own(group: Any) -> list[Any]:
             pairs = ((node, sources.object_of(node)) for node in sources.nodes_of(group))
-            return [node for node, each in pairs if each and (each == obj or each in parts)]
+            return [node for node, each in pairs if each and (each == obj or each in bodies)]
 
         if not own(self.modifier.node_group):
             raise TussockError(f'"{obj.name}" does not act on "{self.object.name}".')
@@ -375,7 +376,7 @@ def add(obj: Any) -> Foliage:
 def set_bending(objects: list[Any], bending: str) -> None:
     """Sets it for the other parts of a plant too. Many objects are surveyed in one go."""
     arguments.choice(bending, "bending", tuple(dict(SETTINGS["bending"].choices)))
-    foliages = [Foliage(obj) for obj in species_sync.with_parts(objects)]
+    foliages = [Foliage(obj) for obj in parts.with_others(objects)]
     changed = [each for each in foliages if each.bending != bending]
     for foliage in changed:
         check_has(foliage.object, "bending")

@@ -10,6 +10,7 @@ import numpy as np
 from ..blender import compat
 from ..blender.temporary import TemporaryEdits
 from ..core.arrays import Bools, Ints
+from ..scene import species_table
 from ..scene.instances import as_points
 from ..scene.instances.sources import InstanceSources
 from . import copy_animation, field_sync, multi_object, readback, stack_order
@@ -17,6 +18,7 @@ from . import modifier as foliage_modifier
 from .nodes.modifier import SPEC
 from .nodes.probes import MARK
 from .settings import SETTINGS
+from .species import sync as species_sync
 
 # Each object with foliage costs several milliseconds a frame.
 MAX_SHOWN = 200
@@ -88,11 +90,23 @@ def give_scatters(
         obj for obj in objects if not obj.hide_render and not foliage_modifier.why_unavailable(obj)
     ]
     # The scatter's pin attribute is on its instances.
-    fixed = {"plants": "One Plant", "pinning": "Height"}
+    fixed = {"plants": "One Plant", "pinning": "Height", "species": None}
     for obj in meshes:
         _add_like(obj, instancer, is_shown, fixed, new_blocks)
     if len(meshes) > 1:
         multi_object.share_a_root([obj for obj in meshes if obj.type == "MESH"])
+
+
+def find_species(sources: dict[Any, Any], instancer: Any, scene: Any) -> None:
+    """Has objects arch as they did in the scatter. `sources` has each object's source, or None."""
+    rows = [row for row in species_table.rows_of(instancer) if "parts" in row]
+    by_source = {part.get("source"): row for row in rows for part in row["parts"]}
+    choices = {
+        obj: {"": row["chosen"].to_dict() | {"preset": row["preset"]}}
+        for obj, source in sources.items()
+        if (row := by_source.get(source) if source or len(rows) == 1 else None)
+    }
+    species_sync.refresh(sources, scene, choices)
 
 
 def _add_like(

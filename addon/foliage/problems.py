@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 from ..blender.units import metres_per_unit
 from ..core.errors import TussockError
 from ..core.messages import quoted
+from ..scene import species_table
 from ..scene.instances.sources import InstanceSources
 from . import force_fields, scene_sync, simulation_bake, sources, stack_order
 from . import modifier as foliage_modifier
 from .force_texture import images, playback
+from .species import losses
+from .species import sync as species_sync
 
 
 class FoliageProblem(NamedTuple):
@@ -53,6 +56,7 @@ def of(obj: Any, scene: Any, fields: list[Any], for_drawing: bool = False) -> li
             "The modifier is off in renders, so the plants stand still there and in exports."
         )
     found = [*_of_fields(obj, group, fields), *_of_setup(obj, modifier, scene)]
+    found += _of_species(obj, for_drawing)
     return found + list(map(FoliageProblem, messages))
 
 
@@ -98,6 +102,24 @@ def _of_setup(obj: Any, modifier: Any, scene: Any) -> Iterator[FoliageProblem]:
         if names := quoted(sorted(each.name for each in turned)):
             message = f"This foliage is from an older Tussock, which cannot bend {names}. {_ADVICE}"
             yield FoliageProblem(message, remedy)
+
+
+def _of_species(obj: Any, for_drawing: bool) -> Iterator[FoliageProblem]:
+    if not species_sync.arches(obj):
+        return
+    # In a window, the species follow their plants by themselves.
+    if not species_table.of_object(obj) or (not for_drawing and species_sync.is_stale(obj)):
+        yield FoliageProblem(
+            f"The plants have changed since their species were found. {_ADVICE}", _UPDATE
+        )
+    for row in species_table.rows_of(obj)[1:]:
+        if reason := row.get("reason"):
+            yield FoliageProblem(losses.sentence(row["name"], reason))
+        elif row.get("loses_normals"):
+            yield FoliageProblem(
+                f'"{row["name"]}" arches without its custom normals before Blender 4.4. Turn its '
+                "Arch off to keep them."
+            )
 
 
 def _of_sources(obj: Any, group: Any, scene: Any) -> Iterator[str]:

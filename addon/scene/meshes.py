@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -43,6 +43,12 @@ class MeshSource:
         self.size = len(mesh.loops) - 2 * len(mesh.polygons) or len(mesh.vertices)
         self.loaded: TriangleMesh | None = None
         self._layers: dict[str, AttributeValues | None] = {}
+        # Set on the pose of an arching plant.
+        self.read_at_rest: Callable[[], MeshSource] | None = None
+
+    @property
+    def at_rest(self) -> MeshSource:
+        return self.read_at_rest() if self.read_at_rest else self
 
     @cached_property
     def positions(self) -> Floats:

@@ -22,8 +22,12 @@ def of_modifier(modifier: Any) -> Any:
     return storage if is_table and storage.data.get(VERSION) == FORMAT_VERSION else None
 
 
+def of_object(obj: Any) -> Any:
+    modifier = next(filter(is_foliage, obj.modifiers), None)
+    return modifier and of_modifier(modifier)
+
+
 def rows_of(obj: Any) -> list[Any]:
     """Returns the description of each row. Row 0 stands for every plant that has no other row."""
-    modifier = next(filter(is_foliage, obj.modifiers), None)
-    storage = modifier and of_modifier(modifier)
+    storage = of_object(obj)
     return list(storage.data[ROWS]) if storage else []

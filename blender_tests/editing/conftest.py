@@ -1,1 +1,0 @@
-from blender_tests.foliage.conftest import built_groups, picker  # noqa: F401

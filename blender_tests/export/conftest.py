@@ -2,7 +2,6 @@ import pytest
 from bl_ext.user_default.tussock import api
 
 from blender_tests import snapshots
-from blender_tests.foliage.conftest import built_groups, picker  # noqa: F401
 
 
 @pytest.fixture

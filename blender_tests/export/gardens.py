@@ -99,3 +99,25 @@ def import_fbx(path, **options):
     bpy.ops.import_scene.fbx(filepath=str(path), **options)
     bpy.context.view_layer.update()
     return {obj.name: obj for obj in bpy.data.objects}
+
+
+ARCHING_HEIGHTS = {"Oak": 6, "Fern": 0.7, "Wood": 3.6, "Bed": 0.66}
+
+
+def arching_kinds():
+    """Returns the foliages of a tree, a mirrored mesh, a scatter of trees and one of flowers."""
+    oak = plants.tree()
+    oak.location, oak.rotation_euler.z = (-5, -5, 0), 1
+    fern = plants.blades("Fern", plants.grid(3, 0.6), np.linspace(0.8, 1.3, 9), curl=0.7)
+    fern.location, fern.scale = (-6, 3, 1), (-1, 1, 1)
+    flower, spare = scenery.kit("Flower"), scenery.kit("Spare")
+    into(flower, plants.blades("Stem", [(0, 0, 0)], segments=6))
+    scenery.cube("Head", (0.1, 0, 1), 0.2, flower).rotation_euler = 0.5, 0.2, 0
+    wood, bed = scenery.quad("Wood", (5, 5, 0), 6), scenery.quad("Bed", (4, -5, 0), 3)
+    scenery.scatter_over(wood, 0.12, into(spare, plants.tree("Elm")))
+    scenery.scatter_over(bed, 1.5, flower)
+    foliages = [api.add_foliage(obj) for obj in (oak, fern, wood, bed)]
+    for foliage in foliages:
+        foliage.bending, foliage.gusts, foliage.phases = "arch", 0, 32
+    foliages[3].species[0].stiffness = 0.4
+    return foliages

@@ -20,6 +20,10 @@ void main()
   vec3 root = model * root_plant.xyz + vec3(x.w, y.w, z.w);
   vec3 force = tussock_force(forces, root, bounds, scale, tile.xy, tile.zw);
   moved = tussock_bend(pin_baked.x, arm_axis, model, plant, settings, force, pin_baked.yzw, time);
+  if (words.w > 0.5) {
+    moved = tussock_arch(
+        pin_baked.x, arm_axis, words.xyz, arch, model, plant, settings, force, pin_baked.yzw, time);
+  }
   gl_Position = vec4(pixel.xy, 0.0, 1.0);
   gl_PointSize = 1.0;
 }
@@ -37,11 +41,18 @@ def inputs_of(gltf):
             color = gltf.attribute(placed, f"COLOR_{extras['tussock_color_set']}")
             sets = (f"TEXCOORD_{extras['tussock_uv_set'] + n}" for n in range(4))
             uvs = np.hstack([gltf.attribute(placed, name) for name in sets])
+        words = np.zeros((count, 4))
+        if "tussock_arch" in extras:
+            sets = (f"TEXCOORD_{extras['tussock_uv_set'] + n}" for n in (4, 5))
+            words = np.hstack([gltf.attribute(placed, name) for name in sets])
+            words[:, 3] = 1
         own = np.c_[uvs[:, 3], color[:, 1:3], np.ones(count)]
         values = {
             "pin_baked": np.c_[color[:, 0], np.zeros((count, 3))],
             "root_plant": uvs[:, :4],
             "arm_axis": uvs[:, 4:],
+            "words": words,
+            "arch": extras.get("tussock_arch", (0, 0, 0, 0)),
             "plant": extras.get("tussock_plant", own),
             "settings": extras.get("tussock_foliage", (0, 0, 1, 0)),
         }

@@ -88,3 +88,28 @@ def instance_forces(obj):
 def plant_numbers(obj):
     """Returns each vertex's plant. The scene needs a field that differs everywhere."""
     return np.unique(forces(obj), axis=0, return_inverse=True)[1].ravel()
+
+
+def plants_of(obj):
+    """Returns the (v, 3) vertices of each of the object's instances, from Blender's own list."""
+    found = []
+    for entry in bpy.context.evaluated_depsgraph_get().object_instances:
+        if entry.parent and entry.parent.original == obj and entry.object.type == "MESH":
+            matrix = np.array(entry.matrix_world)
+            found.append(vectors(entry.object.data, "position") @ matrix[:3, :3].T + matrix[:3, 3])
+    return found
+
+
+def plants_at_rest(foliage):
+    foliage.modifier.show_viewport = False
+    found = plants_of(foliage.object)
+    foliage.modifier.show_viewport = True
+    return found
+
+
+def stretch(mesh, before, after):
+    """Returns the largest change in the length of an edge, as a share of that length."""
+    edges = np.array([edge.vertices for edge in mesh.edges])
+    old, new = (np.linalg.norm(np.diff(each[edges], axis=1), axis=2) for each in (before, after))
+    is_long = old > 1e-4 * np.ptp(before[:, 2])
+    return np.abs(new[is_long] / old[is_long] - 1).max()

@@ -178,7 +178,7 @@ def test_removed_instances_stay_removed_and_shift_no_plant(picker):
 def test_the_groups_are_sound_and_tidy(picker):
     busy_scene()
     for group in bpy.data.node_groups:
-        assert (group["tussock_version"], all(link.is_valid for link in group.links)) == (2, True)
+        assert (group["tussock_version"], all(link.is_valid for link in group.links)) == (3, True)
         locations = [(n.parent, *n.location) for n in group.nodes if n.type != "FRAME"]
         assert len(set(locations)) == len(locations)
 
@@ -186,7 +186,10 @@ def test_the_groups_are_sound_and_tidy(picker):
 def test_every_setting_is_an_attribute_that_is_checked(picker):
     foliage = api.add_foliage(plants.blades("Grass", [(0, 0, 0)]))
     for key, setting in SETTINGS.items():
-        if setting.kind not in {"Image", "Object"}:
+        # `loop` sets both of its inputs.
+        if (
+            setting.kind not in {"Image", "Object"} and not key.startswith("loop_")
+        ) or key == "loop_frames":
             default = setting.choices[0][0] if setting.choices else setting.default
             assert getattr(foliage, key) == pytest.approx(default)
             value = (

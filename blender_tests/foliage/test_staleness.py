@@ -294,7 +294,7 @@ def test_an_older_modifier_is_built_again_with_its_inputs_keys_and_bake(picker, 
 
     posed, settings = state()
     foliage.update()
-    assert {group["tussock_version"] for group in bpy.data.node_groups} == {2}
+    assert {group["tussock_version"] for group in bpy.data.node_groups} == {3}
     assert (state()[1], foliage.problems()) == (settings, [])
     assert np.allclose(state()[0], posed, atol=1e-5)
     foliage.clear_bake()

@@ -20,7 +20,6 @@ from hypothesis import strategies as st
 from benchmarks import memory
 from blender_tests import snapshots
 from blender_tests.export.writers.test_usd import HAS_USD
-from blender_tests.foliage.conftest import built_groups, picker  # noqa: F401
 from tools import plants, scenery
 from tools.locations import ROOT
 
@@ -67,7 +66,7 @@ def an_interruption():
 
 
 @pytest.mark.parametrize("name", WRITERS)
-def test_the_old_files_stay_whole(picker, tmp_path, name):  # noqa: F811
+def test_the_old_files_stay_whole(picker, tmp_path, name):
     field, ground = plants.field("TURBULENCE"), scenery.terrain("Ground", 70, 50)
     api.add_foliage(plants.blades("Grass", plants.grid(2, 9)))
     api.collision().assign(ground, "Default")
@@ -100,7 +99,7 @@ def nest(count):
     bpy.context.view_layer.update()
 
 
-def test_a_billion_nested_instances_are_refused_in_little_memory(picker, tmp_path):  # noqa: F811
+def test_a_billion_nested_instances_are_refused_in_little_memory(picker, tmp_path):
     nest(10**9)
     works = picker.prepare, api.collision().check, lambda: api.export_level(tmp_path / "a.glb")
     with capped(resource.RLIMIT_AS, memory.mapped() + 3 * 2**30):
@@ -109,7 +108,7 @@ def test_a_billion_nested_instances_are_refused_in_little_memory(picker, tmp_pat
                 work()
 
 
-def test_running_out_of_memory_is_reported_and_remembered_until_a_change(picker):  # noqa: F811
+def test_running_out_of_memory_is_reported_and_remembered_until_a_change(picker):
     nest(15 * 10**6)
     cap = capped(resource.RLIMIT_AS, memory.mapped() + 2**29)
     with cap, pytest.raises(RuntimeError, match=r"^Error: There is not enough memory"):
@@ -121,7 +120,7 @@ def test_running_out_of_memory_is_reported_and_remembered_until_a_change(picker)
     assert picker.ray((0, 0, 9), (0, 0, -1)).distance == 8
 
 
-def test_an_export_that_is_interrupted_midway_gives_every_name_back(picker, tmp_path, monkeypatch):  # noqa: F811
+def test_an_export_that_is_interrupted_midway_gives_every_name_back(picker, tmp_path, monkeypatch):
     def interrupt(*_, **__):
         assert bpy.data.objects["Grass"] != grass
         raise KeyboardInterrupt
@@ -135,7 +134,7 @@ def test_an_export_that_is_interrupted_midway_gives_every_name_back(picker, tmp_
     assert (snapshots.take(), list(tmp_path.iterdir())) == (before, [])
 
 
-def test_a_mesh_or_an_image_past_its_limit_is_named(picker, monkeypatch):  # noqa: F811
+def test_a_mesh_or_an_image_past_its_limit_is_named(picker, monkeypatch):
     monkeypatch.setattr(limits, "MAX_TRIANGLES", 11)
     monkeypatch.setattr(limits, "MAX_ALPHA_PIXELS", 100)
     scenery.cube("Cube", (5, 0, 0))

@@ -6,11 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats
+from ...core.arrays import Floats, Ints
 from ...foliage.nodes.rest_pose import USUAL_HEIGHT
 
 # A colour holds 0 to 1, and no plant's pace is above this.
 _FASTEST = 1.5
+
+
+class ArchData(NamedTuple):
+    """The columns of a rig that only an arching plant has, and its species' Branch Sway."""
+
+    offset: Floats
+    branch: Floats
+    leaf: Floats
+    phases: Ints
+    sway: float
 
 
 class VertexData(NamedTuple):
@@ -26,13 +36,18 @@ class VertexData(NamedTuple):
     root: Floats
     arm: Floats
     axis: Floats
+    arch: ArchData | None = None
 
 
 class Packed(NamedTuple):
-    """A colour (v, 3) or (v, 4), if the layout has one, and UVs (v, 2 * sets)."""
+    """A colour (v, 3) or (v, 4), if the layout has one, and UVs (v, 2 * sets).
+
+    `arch` has the sizes by which an arching plant's vectors are packed, and its sway.
+    """
 
     color: Floats | None
     uvs: Floats
+    arch: list[float] | None = None
 
 
 def phase_and_pace(luck: Floats, pace: Floats) -> Floats:
@@ -44,15 +59,20 @@ def generic(data: VertexData, axes: Floats) -> Packed:
     root, arm, axis = (each @ axes.T for each in (data.root, data.arm, data.axis))
     color = np.column_stack([data.pin, phase_and_pace(data.luck, data.pace)]).clip(0, 1)
     packed_axis = _octahedral(axis, 1023) @ (2048, 1)
-    return Packed(color, np.column_stack([root, data.plant, arm, packed_axis]))
+    packed = Packed(color, np.column_stack([root, data.plant, arm, packed_axis]))
+    return _with_arch(packed, data.arch, axes, np.zeros(len(root)))
 
 
 def godot(data: VertexData, axes: Floats) -> Packed:
     """Godot has one colour, which stays the artist's."""
-    color, uvs = generic(data, axes)
+    color, uvs, arch = generic(data, axes)
     assert color is not None
     uvs[:, 3] = color[:, 0]
-    return Packed(None, np.hstack([uvs, color[:, 1:]]))
+    if arch is None:
+        return Packed(None, np.hstack([uvs, color[:, 1:]]))
+    # Godot has no further set, so the phase and the pace share the spare value.
+    uvs[:, 11] = np.rint(color[:, 1:] * (255, 65535)) @ (65536, 1)
+    return Packed(None, uvs, arch)
 
 
 def unity(data: VertexData, positions: Floats, unit: float) -> Packed:
@@ -79,14 +99,34 @@ def _in_three_sets(data: VertexData, positions: Floats, unit: float, signs: Floa
     # From the root to the nearest point of the base, which is across the axis.
     offsets = (positions - data.arm - data.root) * factors
     units = axes / np.linalg.norm(axes, axis=1, keepdims=True)
-    offsets -= units * (offsets * units).sum(axis=1, keepdims=True)
+    rises = (offsets * units).sum(axis=1, keepdims=True)
+    offsets -= units * rises
     longest = (np.abs(axes) * (1, 1.001, 1.002)).argmax(axis=1)
     kept = np.take_along_axis(offsets, np.array([(1, 2), (0, 2), (0, 1)])[longest], axis=1)
     # An engine has no data for each instance, so the shader takes the pace from the scaled height.
     metres = USUAL_HEIGHT / np.maximum(data.pace, 1e-3) ** 2
     plant_heights = metres / unit * np.linalg.norm(data.axis * factors, axis=1)
     color = np.column_stack([data.pin, data.luck * 0.5 + 0.5, codes / 255]).clip(0, 1)
-    return Packed(color, np.column_stack([data.arm * factors, plant_heights, kept]))
+    packed = Packed(color, np.column_stack([data.arm * factors, plant_heights, kept]))
+    return _with_arch(packed, data.arch, np.diag(factors), rises[:, 0])
+
+
+def _with_arch(packed: Packed, arch: ArchData | None, axes: Floats, spare: Floats) -> Packed:
+    """Adds two UV sets: three vectors as integers of 24 bits, and then `spare`."""
+    if arch is None:
+        return packed
+    words, sizes = [], []
+    for vectors, bits, phase in (
+        (arch.offset @ axes.T, 8, 0),
+        (arch.branch @ axes.T, 7, arch.phases % 8),
+        (arch.leaf @ axes.T, 6, arch.phases // 8),
+    ):
+        sizes.append(size := float(np.abs(vectors).max()))
+        # Square roots keep the steps small near a pivot, and zero is exact.
+        shares = np.sign(vectors) * np.sqrt(np.abs(vectors) / (size or 1))
+        steps = np.rint((shares + 1) * (2 ** (bits - 1) - 1))
+        words.append(steps @ 2.0 ** (24 - bits * np.arange(1, 4)) + phase)
+    return Packed(packed.color, np.column_stack([packed.uvs, *words, spare]), [*sizes, arch.sway])
 
 
 def _octahedral(directions: Floats, steps: int) -> Floats:

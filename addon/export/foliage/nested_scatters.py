@@ -50,4 +50,6 @@ def plants_in(
         ids = repeated_ids.with_substitutes(*decoded(plants.codes))
         owners, is_found = as_points.find(ids, paths[:, len(path)])
         roots, axes = affine.transform_points(matrix, plants.roots), plants.axes @ matrix[:3, :3].T
-        yield obj, plants._replace(roots=roots, axes=axes), owners, is_inside & is_found
+        frames = None if plants.frames is None else plants.frames @ matrix[:3, :3].T
+        placed = plants._replace(roots=roots, axes=axes, frames=frames)
+        yield obj, placed, owners, is_inside & is_found

@@ -20,12 +20,11 @@ from ..plan import ExportPlan
 from ..prototypes import ExportPrototype
 from . import bends, chunks, nested_scatters, scatters, vertex_data
 from .engine_layouts import VertexData
+from .settings import ShaderSettings
 from .shared_meshes import PlantCopies
 
 # A float holds every integer up to this.
 MAX_PLANTS = 2**24
-
-_SETTINGS = ("stiffness", "variation", "max_bend", "flutter")
 
 
 class PlantExport:
@@ -125,16 +124,11 @@ class PlantExport:
     ) -> scatters.ScatterWriter:
         if obj not in self._writers:
             first = self._number(obj, int(plants.plants.max()) + 1)
-            self._writers[obj] = scatters.ScatterWriter(plan, first, self._shared(plan, obj))
+            self._writers[obj] = scatters.ScatterWriter(plan, first, self._settings(plan, obj))
         return self._writers[obj]
 
-    def _shared(self, plan: ExportPlan, obj: Any) -> dict[str, Any]:
-        """Returns the properties that all of an object's plants have."""
-        modifier = SPEC.modifier_of(obj)
-        settings = [round(foliage_modifier.setting(modifier, key), 6) for key in _SETTINGS]
-        if plan.options.engine == "godot":
-            return {"foliage": settings, "owner": self._numbers[obj] - 1}
-        return {"foliage": settings}
+    def _settings(self, plan: ExportPlan, obj: Any) -> ShaderSettings:
+        return ShaderSettings(obj, self._numbers[obj] - 1, plan.options.engine == "godot")
 
     def _take_marked_meshes(self, plan: ExportPlan) -> None:
         """Copies in the marked meshes of linked, skinned and particle objects.
@@ -212,9 +206,16 @@ class PlantExport:
                 "The shader cannot follow the modifiers after the foliage. Move the foliage last on"
             )
             plan.note(what, [obj.name])
-        data = vertex_data.from_marks(mesh)
+        settings = self._settings(plan, owner)
+        data = vertex_data.from_marks(mesh, settings.sway(1))
+        if settings.table and data.arch is None:
+            plan.note(
+                "These realize plants after the foliage, so they only tilt in a game", [obj.name]
+            )
         first = self._number(owner, int(data.plant.max()) + 1)
-        return self._shared(plan, owner), data._replace(plant=data.plant + first)
+        return settings.properties(0 if data.arch is None else 1), data._replace(
+            plant=data.plant + first
+        )
 
     def _number(self, obj: Any, count: int) -> int:
         """Returns the index of the object's first plant, and reserves `count` indices if needed."""

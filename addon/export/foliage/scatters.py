@@ -18,13 +18,18 @@ from ..plan import ExportPlan
 from ..prototypes import ExportPrototype
 from . import vertex_data
 from .engine_layouts import phase_and_pace
+from .settings import ShaderSettings
 
 _MAX_VARIANTS, _MAX_SHARED = 2000, 64
 _SAME_AXIS = 2e-3
 
 
 class TopLevelPlants(NamedTuple):
-    """A scatter's top-level instances, in the world. `codes` match `top_level_codes`."""
+    """A scatter's top-level instances, in the world. `codes` match `top_level_codes`.
+
+    Under Arch, `species` has each plant's row, times 2, plus 1 if the plant has a pose. `frames`
+    (n, 3, 3) then has the plant's own X, Y and Z as rows.
+    """
 
     codes: Ints
     roots: Floats
@@ -33,6 +38,8 @@ class TopLevelPlants(NamedTuple):
     luck: Floats
     pace: Floats
     freedom: Floats
+    species: Ints | None = None
+    frames: Floats | None = None
 
 
 def read(reader: Any, obj: Any) -> TopLevelPlants | None:
@@ -44,23 +51,26 @@ def read(reader: Any, obj: Any) -> TopLevelPlants | None:
     matrix = transposed(obj.matrix_world).astype(np.float64)
     marks = (readback.column(mesh, MARK + name) for name in ("plant", "luck", "pace", "freedom"))
     codes = as_points.codes_of(mesh)
-    return TopLevelPlants(
-        codes, roots @ matrix[:3, :3] + matrix[3, :3], axes @ matrix[:3, :3], *marks
-    )
+    linear = matrix[:3, :3]
+    found = TopLevelPlants(codes, roots @ linear + matrix[3, :3], axes @ linear, *marks)
+    if MARK + "species" not in mesh.attributes:
+        return found
+    row, arches, *frames = (readback.column(mesh, MARK + n) for n in ("species", "arches", *"xyz"))
+    return found._replace(species=2 * row + arches, frames=np.stack(frames, axis=1) @ linear)
 
 
 class ScatterWriter:
     """Writes one foliage modifier's plant data, wherever its scatter is placed.
 
-    `first` is the index of the scatter's first plant. `shared` goes on the node of each mesh.
+    `first` is the index of the scatter's first plant. `settings` go on the node of each mesh.
     """
 
-    def __init__(self, plan: ExportPlan, first: int, shared: dict[str, Any]) -> None:
-        self._plan, self._first, self._shared = plan, first, shared
+    def __init__(self, plan: ExportPlan, first: int, settings: ShaderSettings) -> None:
+        self._plan, self._first, self._settings = plan, first, settings
         # How many plants are in the file. A removed plant keeps its index, and is not counted.
         self.written = 0
-        # For each prototype: its copies with data, each with the root and the axis that it holds.
-        self._variants: dict[ExportPrototype, list[tuple[Floats, Floats, ExportPrototype]]] = {}
+        # For each prototype: its copies with data, by species, each with its place in the plant.
+        self._variants: dict[Any, list[tuple[Floats, Floats, ExportPrototype]]] = {}
 
     def write(
         self, instancer: Instancer, top_level: TopLevelPlants, owners: Ints, has_owner: Bools
@@ -74,11 +84,19 @@ class ScatterWriter:
         earlier = instancer.columns.get("plant", np.nan)
         instancer.columns["plant"] = np.where(is_plant[:, None], columns[owners], earlier)
         rows, made = np.flatnonzero(is_plant), 0
-        for prototype_index, indices in grouped(instancer.prototype_indices[rows]):
-            prototype = instancer.prototypes[prototype_index]
+        species = (
+            np.zeros(len(rows), int)
+            if top_level.species is None
+            else top_level.species[owners[rows]]
+        )
+        for key, indices in grouped(
+            instancer.prototype_indices[rows].astype(np.int64) << 16 | species
+        ):
+            prototype = instancer.prototypes[key >> 16]
             assert prototype is not None
-            for members, root, axis, slack in _variants(
-                instancer, rows[indices], owners, top_level, prototype.data
+            kind = key & 0xFFFF
+            for members, root, axes, slack in _variants(
+                instancer, rows[indices], owners, top_level, prototype.data, bool(kind % 2)
             ):
                 if (made := made + 1) > _MAX_VARIANTS:
                     raise TussockError(
@@ -87,58 +105,81 @@ class ScatterWriter:
                     )
                 pace = float(np.median(top_level.pace[owners[members]]))
                 instancer.prototype_indices[members] = len(instancer.prototypes)
-                instancer.prototypes.append(self._variant(prototype, root, axis, slack, pace))
+                instancer.prototypes.append(self._variant(prototype, kind, root, axes, slack, pace))
         is_mesh = np.array([*(bool(m and m.is_mesh) for m in instancer.prototypes), False])
         is_drawn = is_mesh[instancer.prototype_indices] & instancer.shown
         self.written += len(np.unique(owners[is_drawn & has_owner]))
 
     def _variant(
-        self, prototype: ExportPrototype, root: Floats, axis: Floats, slack: float, pace: float
+        self,
+        prototype: ExportPrototype,
+        kind: int,
+        root: Floats,
+        axes: Floats,
+        slack: float,
+        pace: float,
     ) -> ExportPrototype:
-        """Returns a copy of the mesh with data. Every placement of a kit gets the same copies."""
-        known = self._variants.setdefault(prototype, [])
-        for known_root, known_axis, variant in known[:_MAX_SHARED]:
+        """Returns a copy of the mesh with data. Every placement of a kit gets the same copies.
+
+        `axes` has the way that the plant grows and, if it arches, its own three axes.
+        """
+        known = self._variants.setdefault((prototype, kind), [])
+        for known_root, known_axes, variant in known[:_MAX_SHARED]:
             if (
                 np.abs(known_root - root).max() <= slack
-                and np.abs(_unit(known_axis) - _unit(axis)).max() < _SAME_AXIS
+                and np.abs(_comparable(known_axes) - _comparable(axes)).max() < _SAME_AXIS
             ):
                 return variant
-        mesh = self._plan.copy(prototype.data)
-        data = vertex_data.of_a_tilting_mesh(mesh, root, axis, pace)
-        properties = self._shared | vertex_data.write(self._plan, prototype.name, mesh, data)
+        mesh, row = self._plan.copy(prototype.data), kind // 2
+        if kind % 2:
+            to_plant = np.linalg.pinv(np.r_[np.c_[axes[1:].T, root], [(0, 0, 0, 1)]])
+            data = vertex_data.of_an_arching_mesh(mesh, self._settings.table, row, to_plant, pace)
+            data = data._replace(axis=np.tile(axes[0], (len(data.axis), 1)))
+        else:
+            data = vertex_data.of_a_tilting_mesh(mesh, root, axes[0], pace)
+        properties = self._settings.properties(row)
+        properties |= vertex_data.write(self._plan, prototype.name, mesh, data)
         known.append(
-            (root, axis, ExportPrototype(prototype.name, prototype.source, mesh, properties))
+            (root, axes, ExportPrototype(prototype.name, prototype.source, mesh, properties))
         )
         return known[-1][2]
 
 
 def _variants(
-    instancer: Instancer, rows: Ints, owners: Ints, top_level: TopLevelPlants, mesh: Any
+    instancer: Instancer,
+    rows: Ints,
+    owners: Ints,
+    top_level: TopLevelPlants,
+    mesh: Any,
+    arches: bool,
 ) -> Iterator[tuple[Ints, Floats, Floats, float]]:
-    """Groups the rows by root and axis in mesh space. Yields those, and how exact the root is."""
+    """Groups the rows by root and axes in mesh space. Yields those, and how exact the root is."""
     matrices = instancer.matrices[rows].astype(np.float64)
     linear, positions = matrices[:, :3, :3], matrices[:, 3, :3]
     is_flat = np.abs(np.linalg.det(linear)) < 1e-30
     linear[is_flat] = np.eye(3)
     undo = np.linalg.inv(linear)
     roots = np.einsum("ni,nij->nj", top_level.roots[owners[rows]] - positions, undo)
-    axes = np.einsum("ni,nij->nj", top_level.axes[owners[rows]], undo)
-    lengths = np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-30)
-    axes /= lengths
+    axes = top_level.axes[owners[rows], None]
+    if arches and top_level.frames is not None:
+        axes = np.concatenate([axes, top_level.frames[owners[rows]]], axis=1)
+    axes = axes @ undo
+    lengths, ways = np.linalg.norm(axes[:, 0], axis=1), _comparable(axes)
     size = float(np.ptp(readback.column(mesh, "position"), axis=0).max())
     # Far from the origin, floats give a root's position only roughly.
     slack = 1e-3 * size + 1e-6 * np.abs(positions).max(axis=1) * np.abs(undo).max(axis=(1, 2))
-    waiting = slack.argsort()
+    waiting = np.where(is_flat, np.inf, slack).argsort()
     while len(waiting):
         lead = waiting[0]
         is_same = np.abs(roots[waiting] - roots[lead]).max(axis=1) <= slack[waiting] + slack[lead]
-        is_same = (
-            is_same & (np.abs(axes[waiting] - axes[lead]).max(axis=1) < _SAME_AXIS)
-        ) | is_flat[waiting]
-        axis = axes[lead] * np.median(lengths[waiting[is_same]])
-        yield rows[waiting[is_same]], roots[lead], axis, float(slack[lead])
+        is_same &= np.abs(ways[waiting] - ways[lead]).max(axis=(1, 2)) < _SAME_AXIS
+        is_same |= is_flat[waiting]
+        own = axes[lead].copy()
+        own[0] = ways[lead, 0] * np.median(lengths[waiting[is_same]])
+        yield rows[waiting[is_same]], roots[lead], own, float(slack[lead])
         waiting = waiting[~is_same]
 
 
-def _unit(vector: Floats) -> Floats:
-    return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-30))
+def _comparable(axes: Floats) -> Floats:
+    """Returns the axes (..., k, 3) as unit vectors."""
+    return np.asarray(axes / np.maximum(np.linalg.norm(axes, axis=-1, keepdims=True), 1e-30))

@@ -45,7 +45,8 @@ class PlantCopies:
 
 def _bend_alike(first: VertexData, second: VertexData) -> bool:
     """Allows for rounding, since each copy was measured at its own scale."""
-    if len(first.pin) != len(second.pin):
+    sways = {each.arch and each.arch.sway for each in (first, second)}
+    if len(first.pin) != len(second.pin) or len(sways) > 1:
         return False
     slack = 1e-4 * float(np.abs(first.arm).max())
     axes = [each.axis[0] / max(np.linalg.norm(each.axis[0]), 1e-30) for each in (first, second)]

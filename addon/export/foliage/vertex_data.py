@@ -5,18 +5,21 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from mathutils import kdtree
 
 from ...blender.units import metres_per_unit
 from ...core.arrays import Floats
 from ...core.errors import TussockError
 from ...foliage import readback
 from ...foliage.nodes.probes import MARK
+from ...foliage.species import table as species
 from ...scene.foliage_marks import FORCE
+from ...spatial import affine
 from .. import vertex_layers
 from ..options import MAX_UV_SETS
 from ..plan import ExportPlan
 from . import engine_layouts
-from .engine_layouts import VertexData
+from .engine_layouts import ArchData, VertexData
 
 
 def is_marked(mesh: Any) -> bool:
@@ -37,7 +40,7 @@ def has_moved(mesh: Any) -> bool:
     return bool(np.abs(rest - now).max() > 0.005 * np.abs(arms).max() + 1e-6 * np.abs(now).max())
 
 
-def from_marks(mesh: Any) -> VertexData:
+def from_marks(mesh: Any, sway: float) -> VertexData:
     def mark(name: str) -> Floats:
         return readback.column(mesh, MARK + name)
 
@@ -48,8 +51,13 @@ def from_marks(mesh: Any) -> VertexData:
     else:
         # These are realized instances, which turn rigidly.
         pin, arm = mark("freedom"), readback.column(mesh, "position") - mark("root")
+    arch = None
+    if MARK + "offset" in mesh.attributes:
+        limbs = (mark(name) * mark("freedom")[:, None] for name in ("branch", "leaf"))
+        phases = readback.column(mesh, MARK + "phases")
+        arch = ArchData(mark("offset"), next(limbs), next(limbs), phases, sway)
     return VertexData(
-        pin, mark("luck"), mark("pace"), mark("plant"), mark("root"), arm, mark("axis")
+        pin, mark("luck"), mark("pace"), mark("plant"), mark("root"), arm, mark("axis"), arch
     )
 
 
@@ -62,6 +70,32 @@ def of_a_tilting_mesh(mesh: Any, root: Floats, axis: Floats, pace: float) -> Ver
     )
 
 
+def of_an_arching_mesh(
+    mesh: Any, table: Any, row: int, to_plant: Floats, pace: float
+) -> VertexData:
+    """Returns data for a part of a species. `to_plant` takes the mesh to the species' space."""
+    known, _, rig = species.read_rig(table, row)
+    points = affine.transform_points(to_plant, readback.column(mesh, "position"))
+    tree = kdtree.KDTree(len(known))
+    for index, point in enumerate(known.tolist()):
+        tree.insert(point, index)
+    tree.balance()
+    twins = np.array([tree.find(point)[1] for point in points.tolist()])
+    beyond, to_mesh = points - known[twins], np.linalg.pinv(to_plant)
+
+    def vectors(column: Floats, factor: float = 1.0) -> Floats:
+        """Carries a column on to vertices that the rig lacks, as the nodes do."""
+        own = column[twins]
+        return np.asarray((own + beyond * factor * own.any(axis=1)[:, None]) @ to_mesh[:3, :3].T)
+
+    sway, up = (species.value(table, row, name) for name in ("sway", "up"))
+    arch = ArchData(
+        vectors(rig.offset), vectors(rig.branch), vectors(rig.leaf), rig.phases[twins], sway
+    )
+    rigid = of_a_tilting_mesh(mesh, to_mesh[:3, 3], to_mesh[:3, :3] @ up, pace)
+    return rigid._replace(pin=rig.share[twins], arm=vectors(rig.arm, 2), arch=arch)
+
+
 def unmark(mesh: Any) -> None:
     for name in [name for name in mesh.attributes.keys() if name.startswith((MARK, FORCE))]:  # noqa: SIM118
         mesh.attributes.remove(mesh.attributes[name])
@@ -72,12 +106,14 @@ def write(plan: ExportPlan, name: str, mesh: Any, data: VertexData) -> dict[str,
     engine, unit, found = plan.options.engine, metres_per_unit(plan.scene), dict[str, Any]()
     if engine in ("unity", "unreal"):
         pack = engine_layouts.unity if engine == "unity" else engine_layouts.unreal
-        color, uvs = pack(data, readback.column(mesh, "position"), unit)
+        color, uvs, arch = pack(data, readback.column(mesh, "position"), unit)
     elif engine == "godot":
-        color, uvs = engine_layouts.godot(data, plan.mesh_axes)
+        color, uvs, arch = engine_layouts.godot(data, plan.mesh_axes)
         found["reach"] = float(np.linalg.norm(data.arm, axis=1).max(initial=0))
     else:
-        color, uvs = engine_layouts.generic(data, plan.mesh_axes)
+        color, uvs, arch = engine_layouts.generic(data, plan.mesh_axes)
+    if arch:
+        found["arch"] = [float(f"{each:.7g}") for each in arch]
     if engine != "generic":
         plan.note(
             f'The plants\' data takes the place of these UV maps of "{name}"',

@@ -147,7 +147,7 @@ def _build(tree: Tree) -> None:
         of_scatter = {n: f.switch(arches, classed[n], None, "GEOMETRY") for n in classes.OUTPUTS}
         of_scatter["Plants"] = f.switch(arches, classed["Plants"], in_scatter["Plants"], "GEOMETRY")
     with tree.frame("An arching mesh"):
-        upright = _upright(in_mesh["Plants"], up, table)
+        upright = _upright(in_mesh["Plants"], up, table, scale)
         rigged = _rigged(in_mesh["Vertices"], mesh, table, scale, shared["Weight"])
         is_upright = given["bending"].equals(number_of("bending", "arch"))
         of_mesh = {
@@ -160,12 +160,13 @@ def _build(tree: Tree) -> None:
         tree.output(name, "Geometry", found)
 
 
-def _upright(found: Socket, up: Socket, table: SpeciesTable) -> Socket:
+def _upright(found: Socket, up: Socket, table: SpeciesTable, scale: Socket) -> Socket:
     """A rig grows along the mesh's axis, as a scattered copy of the plant would."""
     tree, plants = up.tree, PointTable(found, **rest_pose.PLANT)
-    hangs = table.at("hangs", 1)
-    plants.geometry = f.placed(found, f.position(tree) + up * (plants["height"] * hangs))
-    plants["axis"], plants["species"] = up * (1.0 - 2.0 * hangs), tree.integer(1)
+    up = f.switch(table.at("count", 1) > 0.5, (table.at("up", 1) * scale).unit(), up, "VECTOR")
+    drop = plants["height"] * table.at("hangs", 1)
+    plants.geometry = f.placed(found, f.position(tree) - up * drop)
+    plants["axis"], plants["species"] = up, tree.integer(1)
     plants["luck"] = ((plants["luck"] * 0.5 + 0.5) * 255.0).then("ROUND") * (2 / 255) - 1.0
     return plants.geometry
 

@@ -1,8 +1,8 @@
 """How far each vertex moves when its plant bows.
 
 Each bit of a plant turns by its share of the bend. A vertex then moves by the sum of what happens
-to the bits between it and the root. That sum needs only two vectors, the moments: the path's steps
-weighted by their shares, and by their squared shares.
+to the bits between it and the root. For one size of bend, that sum needs only two vectors, the
+moments: the path's steps weighted by the sine, and by the versine, of their turns.
 """
 
 from __future__ import annotations
@@ -14,10 +14,18 @@ from ...spatial import islands
 from .limbs import BRANCH, TRUNK, Limbs
 from .shape import PlantShape, highest, least_at, lengths, summed
 
+# The tangent of half the bend for which the rig is exact: 46 degrees. Others are close.
+_USUAL_BEND = 0.42
 # Steps of smoothing, times edges.
 _WORK = 3_000_000
 # An error along an edge only turns the edge too far, so this share of it does not count.
 _SLACK = 0.5
+
+
+def weights(shares: Floats) -> Floats:
+    """Returns the (n, 2) weights of the two moments, in units of the usual bend."""
+    powers = np.column_stack([shares, shares**2])
+    return np.asarray(powers / (1 + powers[:, 1:] * _USUAL_BEND**2))
 
 
 def moments(
@@ -87,10 +95,9 @@ def _carry(shape: PlantShape, limbs: Limbs, is_now: Bools, shares: Floats, found
     """Makes islands follow their joints rigidly. Returns each island's vertex at its pivot."""
     vertices = np.flatnonzero(is_now)
     island = shape.island[vertices]
-    corners, weights = limbs.corners[island], limbs.weights[island]
+    corners, blend = limbs.corners[island], limbs.weights[island]
     joints, at_joints, share = (
-        np.einsum("nk,nk...->n...", weights, each[corners])
-        for each in (shape.points, found, shares)
+        np.einsum("nk,nk...->n...", blend, each[corners]) for each in (shape.points, found, shares)
     )
     shares[vertices] = share
     found[vertices] = at_joints + _steps(shape.points[vertices] - joints, share, share)
@@ -100,8 +107,8 @@ def _carry(shape: PlantShape, limbs: Limbs, is_now: Bools, shares: Floats, found
 
 def _steps(vectors: Floats, first: Floats, last: Floats) -> Floats:
     """Returns the moments of straight steps along which the share runs from `first` to `last`."""
-    squared = (first * first + first * last + last * last) / 3
-    return np.hstack([vectors * ((first + last) / 2)[:, None], vectors * squared[:, None]])
+    mean = (weights(first) + 4 * weights((first + last) / 2) + weights(last)) / 6
+    return np.hstack([vectors * mean[:, :1], vectors * mean[:, 1:]])
 
 
 def _paths(points: Floats, edges: Ints, starts: Ints) -> tuple[Floats, Ints]:
@@ -145,8 +152,8 @@ def _smooth(points: Floats, edges: Ints, shares: Floats, starts: Ints, found: Fl
     # An edge's error counts as a share of its length.
     sizes = lengths(vectors)
     ways = vectors / sizes.clip(1e-30)[:, None]
-    weights = 1 / sizes.clip(0.05 * np.median(sizes))[:, None] ** 2
-    totals = np.bincount(edges.ravel(), weights.repeat(2), count)
+    firmness = 1 / sizes.clip(0.05 * np.median(sizes))[:, None] ** 2
+    totals = np.bincount(edges.ravel(), firmness.repeat(2), count)
     totals[starts] = 0
     scales = np.divide(1, totals, out=np.zeros(count), where=totals > 0)[:, None]
 
@@ -154,7 +161,7 @@ def _smooth(points: Floats, edges: Ints, shares: Floats, starts: Ints, found: Fl
         errors = errors.reshape(-1, 2, 3)
         along = np.einsum("nkj,nj->nk", errors, ways)[:, :, None] * ways[:, None]
         errors = (errors - _SLACK * along).reshape(-1, 6)
-        return summed(heads, errors * weights, count) - summed(tails, errors * weights, count)
+        return summed(heads, errors * firmness, count) - summed(tails, errors * firmness, count)
 
     left = pull(_steps(vectors, shares[tails], shares[heads]) - (found[heads] - found[tails]))
     way = left * scales

@@ -52,16 +52,17 @@ def rigged(shape: PlantShape, preset: str) -> tuple[Rig, float]:
     shares, moments = bowing.moments(shape, found, bows, is_woody)
 
     # Two turns, by half the share and by all of it, that together have both moments.
-    share = shares[:, None].clip(1e-4)
-    first, second = moments[:, :3] / share, moments[:, 3:] / share**2
+    half, whole = (bowing.weights(shares.clip(1e-4) * each) for each in (0.5, 1))
+    undo = np.linalg.inv(np.stack([half, whole], axis=2))
+    inner, offset = (undo @ moments.reshape(-1, 2, 3)).transpose(1, 0, 2)
     moves = (shares > 1e-4)[:, None]
     island = shape.island
     sways = _first_branches(found)
     is_alive = ~is_still[shape.plant][:, None]
     rig = Rig(
         shares / 2,
-        2 * first * moves,
-        (2 * second - first) * moves,
+        (inner + 2 * offset) * moves,
+        offset * moves,
         (shape.points - found.pivot[sways[island]]) * (sways[island] >= 0)[:, None] * is_alive,
         _leaves(shape, found) * is_alive,
         (_random(sways, _PHASES) + _PHASES * _random(np.arange(shape.count), 64))[island],
@@ -108,5 +109,7 @@ def _random(numbers: Ints, count: int) -> Ints:
 def _lean(offsets: Floats, moments: Floats) -> float:
     some = slice(None, None, len(offsets) // 2000 + 1)
     leans = np.linspace(0, 1.5, 61)
-    errors = [lengths(moments[some] - each * offsets[some]).max() for each in leans]
+    errors = [
+        lengths(moments[some] - each * offsets[some]).max() for each in bowing.weights(leans)[:, 0]
+    ]
     return float(leans[np.argmin(errors)])

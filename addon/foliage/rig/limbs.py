@@ -99,39 +99,64 @@ def _hang(
     shape: PlantShape, limbs: Limbs, points: Floats, owners: Ints, is_hung: Bools, may_wait: bool
 ) -> Bools:
     """Hangs islands on the nearest surface that is already hung. Returns those islands."""
-    triangles = shape.triangles[is_hung[shape.island[shape.triangles[:, 0]]]]
-    # Moved far apart, plants cannot hang anything on a neighbour.
-    side = int(len(shape.roots) ** (1 / 3)) + 1
-    cells = np.column_stack(np.unravel_index(np.arange(len(shape.roots)), (side,) * 3))
-    shifts = cells * 8 * max(shape.heights.max(), shape.aside.max()) - shape.roots
-    apart = (shape.points + shifts[shape.plant]).tolist()
-    tree = cast(Any, BVHTree).FromPolygons(apart, triangles.tolist(), all_triangles=True)
-    shifted = points + shifts[shape.plant_of[owners]]
-    hits: list[Any] = list(map(tree.find_nearest, shifted.tolist()))
-    gaps = np.array([np.inf if each[3] is None else each[3] for each in hits])
+    parents = _Surfaces(shape, is_hung, shape.plant_of)
+    gaps = lengths(parents.nearest(points, shape.plant_of[owners])[0] - points)
     nearest = least_at(owners, gaps, shape.count)
-    islands = np.flatnonzero((nearest >= 0) & np.isfinite(gaps[nearest]))
-    corners = triangles[[hits[each][2] for each in nearest[islands]]]
-    is_taken = shape.plant[corners[:, 0]] == shape.plant_of[islands]
-    touches = gaps[nearest[islands]] < _TOUCHING * shape.heights[shape.plant_of[islands]]
-    if may_wait and (touches & is_taken).any():
-        is_taken &= touches
-    islands, corners = islands[is_taken], corners[is_taken]
+    is_taken = (nearest >= 0) & parents.has_faces[shape.plant_of]
+    touches = is_taken & (gaps[nearest] < _TOUCHING * shape.heights[shape.plant_of])
+    if may_wait and touches.any():
+        is_taken = touches
+    islands = np.flatnonzero(is_taken)
+    pivots, plants = points[nearest[islands]], shape.plant_of[islands]
+
+    # Going to and fro between the two surfaces finds the points that the samples missed.
+    own = _Surfaces(shape, is_taken, np.arange(shape.count))
+    is_free = (np.bincount(shape.island, shape.marks >= IS_PIVOT) == 0) & own.has_faces
+    free = np.flatnonzero(is_free[islands])
+    for _ in range(int(np.clip(_MAX_SAMPLES / (len(free) + 1), 1, 12))):
+        pivots[free] = own.nearest(parents.nearest(pivots[free], plants[free])[0], islands[free])[0]
+    joints, corners = parents.nearest(pivots, plants)
     limbs.corners[islands], limbs.parent[islands] = corners, shape.island[corners[:, 0]]
     limbs.depth[islands] = limbs.depth[limbs.parent[islands]] + 1
-    on_parent = np.array([hits[each][0][:] for each in nearest[islands]]).reshape(-1, 3)
-    limbs.weights[islands] = _weights(
-        on_parent - shifts[shape.plant_of[islands]], shape.points[corners]
-    )
+    limbs.weights[islands], limbs.pivot[islands] = _weights(joints, shape.points[corners]), pivots
 
     # A branch meets its trunk all round, and pivots in the middle of that ring.
-    slack = np.where(limbs.level == BRANCH, 0.2 * _TOUCHING * shape.heights[shape.plant_of], 0)
-    is_joint = (gaps <= (gaps[nearest] + slack)[owners]) & (
-        lengths(points - points[nearest[owners]]) <= 15 * slack[owners]
+    slack = 0.2 * _TOUCHING * shape.heights[shape.plant_of][owners]
+    is_joint = (is_taken & (limbs.level == BRANCH))[owners] & (
+        gaps <= gaps[nearest][owners] + slack
     )
+    is_joint &= lengths(points - points[nearest[owners]]) <= 15 * slack
     sums = summed(owners[is_joint], np.c_[points, np.ones(len(points))][is_joint], shape.count)
-    limbs.pivot[islands] = sums[islands, :3] / sums[islands, 3:]
-    return np.isin(np.arange(shape.count), islands)
+    rings = np.flatnonzero(sums[:, 3])
+    limbs.pivot[rings] = sums[rings, :3] / sums[rings, 3:]
+    return np.asarray(is_taken)
+
+
+class _Surfaces:
+    """Some islands, in `groups` that are moved far apart so that a search stays within one."""
+
+    def __init__(self, shape: PlantShape, is_wanted: Bools, groups: Ints) -> None:
+        self._triangles = shape.triangles[is_wanted[shape.island[shape.triangles[:, 0]]]]
+        of_vertices, count = groups[shape.island], int(groups.max()) + 1
+        self.has_faces = np.bincount(of_vertices[self._triangles[:, 0]], minlength=count) > 0
+        sizes = np.bincount(of_vertices, minlength=count).clip(1)[:, None]
+        cells = np.column_stack(
+            np.unravel_index(np.arange(count), (int(count ** (1 / 3)) + 1,) * 3)
+        )
+        spacing = 8 * max(shape.heights.max(), shape.aside.max())
+        self._shifts = cells * spacing - summed(of_vertices, shape.points, count) / sizes
+        apart = (shape.points + self._shifts[of_vertices]).tolist()
+        self._tree = cast(Any, BVHTree).FromPolygons(
+            apart, self._triangles.tolist(), all_triangles=True
+        )
+
+    def nearest(self, points: Floats, groups: Ints) -> tuple[Floats, Ints]:
+        """Returns the nearest point of each point's group, and the corners of its triangle."""
+        if not len(self._triangles) or not len(points):
+            return points, np.zeros((len(points), 3), np.int64)
+        hits = list(map(self._tree.find_nearest, (points + self._shifts[groups]).tolist()))
+        found = np.array([each[0][:] for each in hits]) - self._shifts[groups]
+        return found, self._triangles[[each[2] for each in hits]]
 
 
 def _weights(points: Floats, triangles: Floats) -> Floats:

@@ -12,8 +12,9 @@ from ...core import arguments
 from ...core.errors import TussockError
 from ...scene import species_table
 from .. import modifier as foliage_modifier
+from .. import parts
 from ..rig.presets import PRESETS
-from . import sync, table
+from . import losses, sync, table
 
 AUTO = "auto"
 # For each setting: its label, its greatest value and what it does.
@@ -47,15 +48,15 @@ class _SpeciesSetting:
     def __set__(self, species: Any, value: Any) -> None:
         value = arguments.number(value, self._key, 0, SETTINGS[self._key][1] + 1e-6)
         row = species._row()[1]
-        parts = sync.parts_of(species._foliage.object)
-        for modifier in list(map(foliage_modifier.checked_modifier, parts)):
+        objects = parts.of(species._foliage.object)
+        for modifier in list(map(foliage_modifier.checked_modifier, objects)):
             if species_table.of_modifier(modifier):
                 mesh = table.own(modifier)
                 table.set_value(mesh, row, self._key, value)
                 mesh[species_table.ROWS][row]["chosen"][self._key] = value
 
 
-class Species:
+class FoliageSpecies:
     """A kind of plant in a scatter, or the plants of a mesh. Angles are in radians."""
 
     __slots__ = ("_foliage", "_name")
@@ -67,7 +68,7 @@ class Species:
         self._foliage, self._name = foliage, name
 
     def __repr__(self) -> str:
-        return f"Species({self._name!r})"
+        return f"FoliageSpecies({self._name!r})"
 
     @property
     def name(self) -> str:
@@ -78,7 +79,7 @@ class Species:
     def sources(self) -> list[bpy.types.Object]:
         """Returns the objects that it is made of. Nodes may make a plant out of none."""
         if "parts" not in (about := self._about()):
-            return list(sync.parts_of(self._foliage.object))
+            return list(parts.of(self._foliage.object))
         return list(dict.fromkeys(filter(None, (part.get("source") for part in about["parts"]))))
 
     @property
@@ -108,7 +109,7 @@ class Species:
     def why_tilting(self) -> str | None:
         """Returns a sentence on what it would lose by arching, or None."""
         reason = self._about().get("reason")
-        return f'"{self._name}" only tilts, because {reason}.' if reason else None
+        return losses.sentence(self._name, reason) if reason else None
 
     @property
     def limbs(self) -> list[tuple[str, int | None, tuple[float, float, float]]]:
@@ -119,8 +120,7 @@ class Species:
         """
         found = {}
         own = self._foliage.object
-        parts = sync.parts_of(own)
-        for obj in parts:
+        for obj in parts.of(own):
             storage = species_table.of_modifier(foliage_modifier.readable_modifier(obj))
             rig = table.read_rig(storage.data, self._row()[1])[2]
             matrix = np.array(own.matrix_world.inverted_safe() @ obj.matrix_world)
@@ -153,7 +153,7 @@ class Species:
         sync.refresh([obj], foliage_modifier.scene_of(obj), {obj: choices})
 
 
-def all_of(foliage: Any) -> list[Species]:
+def all_of(foliage: Any) -> list[FoliageSpecies]:
     obj = foliage.object
     rows = species_table.rows_of(obj)[1:] if sync.arches(obj) else []
-    return [Species(foliage, row["name"] if "parts" in row else obj.name) for row in rows]
+    return [FoliageSpecies(foliage, row["name"] if "parts" in row else obj.name) for row in rows]

@@ -23,6 +23,18 @@ def reason(scatter: Any, kind: PlantKind, unseen: list[Any]) -> str:
     return next(_reasons(scatter, kind, unseen), "")
 
 
+def sentence(name: str, why: str) -> str:
+    return f'"{name}" only tilts, because {why}.'
+
+
+def loses_normals(kind: PlantKind) -> bool:
+    sources = (part.source for part in kind.parts if part.source and part.source.type == "MESH")
+    return any(
+        each.data.has_custom_normals and "custom_normal" not in each.data.attributes
+        for each in sources
+    )
+
+
 def summary(obj: Any) -> list[bool]:
     """Returns facts that change when a reason to tilt comes or goes."""
     slots = [slot for slot in obj.material_slots if slot.material]

@@ -74,8 +74,8 @@ def of_meshes(
         columns |= {
             name: affine.transform_points(undo, columns[name]) for name in ("handle", "pivot")
         }
-        tall = values["tall"] * np.linalg.norm(undo[:3, :3] @ whole.axes[0])
-        more = {"hangs": hangs, "tall": tall, "up": mesh.axes[0]}
+        size = np.linalg.norm(up := undo[:3, :3] @ whole.axes[0])
+        more = {"hangs": hangs, "tall": values["tall"] * size, "up": up / (size or 1)}
         rows.append(
             SpeciesRow(
                 each | {"preset": preset},
@@ -120,6 +120,7 @@ def _of_kind(
     if reason or preset == STILL:
         return SpeciesRow(about, values, kind.materials[0])
     rig, more = _rigged(mesh, preset, chosen)
+    about["loses_normals"] = bool(more["arches"]) and losses.loses_normals(kind)
     return SpeciesRow(about, values | more, kind.materials[0], mesh.points, mesh.edges, rig)
 
 
@@ -189,9 +190,11 @@ def _joined(meshes: list[PlantMesh], matrices: list[Floats]) -> PlantMesh:
         )
         for mesh, matrix, first in zip(meshes, matrices, firsts, strict=False)
     ]
-    axes = meshes[0].axes @ matrices[0][:3, :3].T
+    # The part that stands knows best which way the plant grows.
+    lowest = int(np.argmin([each.points[:, 2].min() for each in moved]))
+    axes = meshes[lowest].axes @ matrices[lowest][:3, :3].T
     return PlantMesh(*map(np.concatenate, zip(*moved, strict=True)))._replace(
-        roots=affine.transform_points(matrices[0], meshes[0].roots),
+        roots=affine.transform_points(matrices[lowest], meshes[lowest].roots),
         axes=axes / np.linalg.norm(axes, axis=1, keepdims=True).clip(1e-30),
     )
 

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
 import bpy
 import numpy as np
-from mathutils import Vector
 
 from ...blender import mesh_arrays
-from ...blender.nodes.groups import ROLE, version_of
+from ...blender.nodes.groups import ROLE
 from ...scene import species_table
 from ...scene.instances.edited import is_helper_object
 from ...scene.instances.sources import InstanceSources
 from .. import modifier as foliage_modifier
+from .. import parts
 from ..nodes.modifier import SPEC
 from . import losses, rows, survey, table
 from .rows import Choices
@@ -48,7 +47,7 @@ def choices_of(obj: Any) -> Choices:
 
 def refresh(objects: Iterable[Any], scene: Any, choices: dict[Any, Choices] | None = None) -> None:
     """Makes new tables. An object keeps its choices, unless `choices` has others for it."""
-    plants = _with_their_parts([obj for obj in objects if arches(obj) and not obj.library])
+    plants = parts.grouped([obj for obj in objects if arches(obj) and parts.is_current(obj)])
     given = choices or {}
     wanted = {
         plant: next((given[obj] for obj in plant if obj in given), choices_of(plant[0]))
@@ -82,15 +81,6 @@ def refresh(objects: Iterable[Any], scene: Any, choices: dict[Any, Choices] | No
             table.put(SPEC.modifier_of(obj), storages[alike])
 
 
-def parts_of(obj: Any) -> tuple[Any, ...]:
-    """Returns the objects that make one plant with `obj`, and `obj` itself."""
-    return _with_their_parts([obj])[0]
-
-
-def with_parts(objects: list[Any]) -> list[Any]:
-    return [obj for plant in _with_their_parts(objects) for obj in plant]
-
-
 def _first(choices: Choices) -> dict[str, Any]:
     """A mesh has one species, whatever it was called."""
     return next(iter(choices.values()), {})
@@ -111,33 +101,6 @@ def _known_tables(leads: dict[Any, tuple[Any, ...]], wanted: dict[Any, Choices])
         if is_wanted and not obj.data[species_table.ROWS][1]["chosen"]:
             found[new[obj.data[table.MADE_FROM]]] = obj
     return found
-
-
-def _with_their_parts(objects: list[Any]) -> list[tuple[Any, ...]]:
-    """Groups the parts of a plant, which share a root, and adds those that were left out."""
-    roots = {obj: _root_of(obj) for obj in objects}
-    parts: dict[Any, list[Any]] = defaultdict(list)
-    if any(roots.values()):
-        for obj in bpy.data.objects:
-            if obj.modifiers and _has_table_input(obj) and (root := _root_of(obj)):
-                parts[root].append(obj)
-    found = (parts[root] if obj in parts[root] else [obj] for obj, root in roots.items())
-    return list(dict.fromkeys(map(tuple, found)))
-
-
-def _has_table_input(obj: Any) -> bool:
-    modifier = SPEC.modifier_of(obj)
-    return bool(modifier and not obj.library and version_of(modifier.node_group) == SPEC.version)
-
-
-def _root_of(obj: Any) -> tuple[Any, ...] | None:
-    modifier = SPEC.modifier_of(obj)
-    if foliage_modifier.setting(modifier, "plants") != "Part of a Plant":
-        return None
-    root, height = (foliage_modifier.setting(modifier, key) for key in ("root", "height"))
-    cells = (obj.matrix_world @ Vector(root)) / (0.01 * height)
-    # Round numbers are likely, and must not lie on a cell's edge.
-    return height, *((each + 0.3717) // 1 for each in cells), *obj.users_scene[:1]
 
 
 def _digest(obj: Any) -> str:

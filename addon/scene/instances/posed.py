@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast
 
+import bpy
 import numpy as np
 
-from ...blender import lookup
+from ...blender import lookup, mesh_arrays
 from ...core.arrays import Floats, grouped
 from .. import species_table
-from ..meshes import CopiedMesh
+from ..meshes import CopiedMesh, MeshSource, mesh_of
 from ..parts import Display, Part
 from .contents import NO_ID, PATH, Contents, Reading, joined
 
@@ -65,16 +67,41 @@ def _mapped(contents: Contents, index: int, rows: Any, stored: list[Any]) -> Ite
 def _pieces(part: Part, stored: list[Any]) -> Iterator[tuple[Part, Floats | None, list[int]]]:
     """Yields each part of a pose, with its matrix within the plant and its path."""
     assert isinstance(part.shape, CopiedMesh)
-    count = int(part.shape.faces.polygons[-1]) + 1
+    # A mesh that referred to itself would wait for the garbage collector.
+    whole = copy.copy(part.shape)
+    count = int(whole.faces.polygons[-1]) + 1
     # A source may have lost faces since the table was made.
     stored = [each for each in stored if each["first_face"] < count]
     ends = [*(each["first_face"] for each in stored[1:]), count]
     for each, end in zip(stored, ends, strict=True):
         own, matrix = part, np.reshape(each["matrix"], (4, 4))
         is_moved = not np.allclose(matrix, np.eye(4), atol=1e-4)
-        if is_moved or len(stored) > 1:
-            undo = np.linalg.pinv(matrix) if is_moved else np.eye(4)
-            own = own._replace(shape=part.shape.piece(each["first_face"], end, undo))
+        span = each["first_face"], end, np.linalg.pinv(matrix) if is_moved else np.eye(4)
+        shape = whole.piece(*span) if is_moved or len(stored) > 1 else part.shape
+        own = own._replace(shape=shape)
         if source := each.get("source"):
             own = own._replace(source=source.session_uid, display=Display.of(source))
+        shape.read_at_rest = partial(_at_rest, whole, part.source, own.source, span)
         yield own, matrix if is_moved else None, list(each["path"])
+
+
+def _at_rest(
+    pose: CopiedMesh, scatter: int, source: int, span: tuple[int, int, Floats]
+) -> MeshSource:
+    """Reads a part from its source object or, if nodes made it, from the table."""
+    if source != scatter and (obj := lookup.objects.one(source)):
+        with mesh_of(obj.evaluated_get(bpy.context.evaluated_depsgraph_get())) as mesh:
+            return CopiedMesh(mesh) if mesh else pose
+    table, marks = (
+        species_table.of_object(lookup.objects.one(scatter)),
+        pose.layer(species_table.POSE_OF, ""),
+    )
+    assert marks is not None
+    first, count = (
+        table.data.attributes[name].data[int(marks.values[0, 0])].value
+        for name in ("first", "count")
+    )
+    rest = copy.copy(pose)
+    if count == pose.positions.shape[1]:
+        rest.positions = mesh_arrays.positions(table.data)[:, first : first + count]
+    return rest.piece(*span)

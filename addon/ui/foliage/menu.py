@@ -9,8 +9,8 @@ import bpy
 from ..registering import MenuEntries
 
 _SECTIONS = (
-    ("add_foliage", "update_foliage", "override_plants", "remove_foliage"),
-    ("add_wind", "add_pusher", "add_shock_wave", "add_blower"),
+    ("add_foliage", "update_foliage", "upgrade_foliage", "override_plants", "remove_foliage"),
+    ("set_wind", "add_wind", "add_pusher", "add_shock_wave", "add_blower"),
     ("new_force_texture", "open_force_texture", "prepare_force_texture", "write_pin_color"),
     ("bake_foliage", "clear_foliage_bake"),
     ("bake_force_texture", "play_force_texture"),

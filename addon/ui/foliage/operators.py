@@ -7,9 +7,18 @@ import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 
 from ...blender import lookup
+from ...blender.units import metres_per_unit
 from ...core.errors import TussockError
 from ...core.messages import quoted
-from ...foliage import handle, library_overrides, modifier, multi_object, simulation_bake
+from ...foliage import (
+    handle,
+    library_overrides,
+    modifier,
+    multi_object,
+    parts,
+    simulation_bake,
+    upgrade,
+)
 from ...foliage.force_texture import images
 from ...foliage.handle import Foliage
 from ..operator_base import InObjectMode, amount, run
@@ -40,6 +49,11 @@ class TUSSOCK_OT_add_foliage(InObjectMode):
         description="The selected meshes are parts of one plant, such as its trunk and its leaves",
         options={"SKIP_SAVE"},
     )
+    arch: BoolProperty(
+        name="Arch",
+        description="Let each species curve and sway in its own way. Without, plants tilt alike",
+        default=True,
+    )
 
     @classmethod
     def why_unavailable(cls, context: Any) -> str | None:
@@ -54,12 +68,15 @@ class TUSSOCK_OT_add_foliage(InObjectMode):
 
     def act(self, context: Any) -> object:
         objects = [obj for obj in _chosen(context) if not modifier.why_unavailable(obj)]
+        new = [obj for obj in objects if not handle.find(obj)]
         for plant in [objects] if self.as_one else multi_object.sorted_into_plants(objects):
             if len(plant) > 1:
                 multi_object.join(plant)
                 self.report({"INFO"}, f"{amount(len(plant), 'object')} bend as one plant")
             else:
                 handle.add(plant[0])
+        if self.arch:
+            handle.set_bending(new, "arch")
         # An imported plant comes with plain empties, which need no warning.
         skipped = (o for o in _chosen(context) if o.type != "EMPTY" or o.instance_type != "NONE")
         for reason in filter(None, map(modifier.why_unavailable, skipped)):
@@ -100,6 +117,24 @@ class TUSSOCK_OT_update_foliage(OnFoliage):
 
     def act(self, context: Any) -> object:
         Foliage(context.object).update()
+        return True
+
+
+class TUSSOCK_OT_upgrade_foliage(OnFoliage):
+    """Give the selected foliage the newest nodes, and let its plants arch. The motion changes"""
+
+    bl_idname = "tussock.upgrade_foliage"
+    bl_label = "Upgrade Foliage"
+
+    def act(self, context: Any) -> object:
+        chosen = [obj for obj in _chosen(context) if handle.find(obj) and not obj.library]
+        objects = parts.with_others([context.object, *chosen], lambda obj: not obj.library)
+        for obj in objects:
+            upgrade.check_movable(obj)
+            upgrade.check_convertible(obj, metres_per_unit(context.scene))
+        for obj in objects:
+            Foliage(obj).update()
+        handle.set_bending(objects, "arch")
         return True
 
 
@@ -306,6 +341,7 @@ CLASSES = (
     TUSSOCK_OT_add_foliage,
     TUSSOCK_OT_remove_foliage,
     TUSSOCK_OT_update_foliage,
+    TUSSOCK_OT_upgrade_foliage,
     TUSSOCK_OT_override_plants,
     TUSSOCK_OT_add_wind,
     TUSSOCK_OT_set_field_collection,

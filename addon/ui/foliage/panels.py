@@ -9,6 +9,7 @@ from ...core.errors import TussockError
 from ...foliage import field_sync, handle, library_overrides, modifier, problems, sources
 from ...foliage.force_texture import images
 from ...foliage.handle import Foliage
+from ...foliage.nodes.modifier import SPEC
 from ...foliage.problems import FoliageProblem
 from ...foliage.settings import SETTINGS
 from ..operator_base import amount
@@ -44,7 +45,8 @@ class TUSSOCK_PT_foliage(Sidebar):
         _problem_boxes(layout, context, foliage)
         if not _damage(foliage):
             _playback(layout, context, foliage)
-        _inputs(layout, foliage, *_MOTION)
+        _bending(layout, context, foliage)
+        draw_inputs(layout, foliage, *_MOTION)
         row = layout.row(align=True)
         if foliage.is_baked:
             row.operator("tussock.clear_foliage_bake", text="Clear Bake", icon="TRASH")
@@ -53,7 +55,7 @@ class TUSSOCK_PT_foliage(Sidebar):
         row.operator("tussock.remove_foliage", text="Remove", icon="X")
 
 
-class _UnderFoliage(Sidebar):
+class UnderFoliage(Sidebar):
     bl_parent_id = "TUSSOCK_PT_foliage"
 
     @classmethod
@@ -62,8 +64,9 @@ class _UnderFoliage(Sidebar):
         return bool(foliage and not _damage(foliage))
 
 
-class TUSSOCK_PT_foliage_fields(_UnderFoliage):
+class TUSSOCK_PT_foliage_fields(UnderFoliage):
     bl_label = "Force Fields"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         layout, foliage = self.form(), Foliage(context.object)
@@ -77,10 +80,10 @@ class TUSSOCK_PT_foliage_fields(_UnderFoliage):
         column = layout.column(align=True)
         for obj in foliage.fields:
             column.prop(obj.field, "strength", text=obj.name, translate=False)
-        _inputs(layout, foliage, "gusts", "gust_size", "gust_speed", "show_forces")
+        draw_inputs(layout, foliage, "gusts", "gust_size", "gust_speed", "show_forces")
 
 
-class TUSSOCK_PT_foliage_sources(_UnderFoliage):
+class TUSSOCK_PT_foliage_sources(UnderFoliage):
     bl_label = "Pushers and Blasts"
 
     def draw(self, context: Any) -> None:
@@ -89,7 +92,7 @@ class TUSSOCK_PT_foliage_sources(_UnderFoliage):
         _source_list(layout, foliage)
 
 
-class TUSSOCK_PT_foliage_plants(_UnderFoliage):
+class TUSSOCK_PT_foliage_plants(UnderFoliage):
     bl_label = "Plants and Pinning"
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -102,7 +105,7 @@ class TUSSOCK_PT_foliage_plants(_UnderFoliage):
         layout.operator("tussock.write_pin_color", icon="VPAINT_HLT")
 
 
-class TUSSOCK_PT_foliage_texture(_UnderFoliage):
+class TUSSOCK_PT_foliage_texture(UnderFoliage):
     bl_label = "Force Texture"
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -122,7 +125,7 @@ class TUSSOCK_PT_foliage_texture(_UnderFoliage):
             layout.operator("tussock.prepare_force_texture", icon="ERROR")
         compat.draw_id_input(layout, foliage.modifier, SETTINGS["projector"].name, "objects")
         timing = ("frame_offset", "loop_frames") if image.source == "SEQUENCE" else ()
-        _inputs(layout, foliage, "texture_strength", *timing)
+        draw_inputs(layout, foliage, "texture_strength", *timing)
 
 
 class TUSSOCK_PT_foliage_placed(Sidebar):
@@ -165,11 +168,21 @@ def _placed_foliage(layout: Any, context: Any, foliage: Foliage, is_open: bool) 
         return
     body.context_pointer_set("object", obj)
     _problem_boxes(body, context, foliage)
-    _inputs(body, foliage, *_MOTION, "gusts", "gust_size", "gust_speed")
+    _bending(body, context, foliage)
+    draw_inputs(body, foliage, *_MOTION, "gusts", "gust_size", "gust_speed")
     if not _damage(foliage):
         _source_list(body, foliage)
         _plant_inputs(body, foliage)
         _pin_inputs(body, foliage)
+
+
+def _bending(layout: Any, context: Any, foliage: Foliage) -> None:
+    if SPEC.is_older(foliage.modifier.node_group):
+        box = layout.box()
+        paragraph(box, context, "This foliage is from an older Tussock, and only tilts.")
+        box.operator("tussock.upgrade_foliage", text="Upgrade")
+    else:
+        layout.row().prop(foliage.object, "tussock_bending", expand=True)
 
 
 def _problem_boxes(layout: Any, context: Any, foliage: Foliage) -> None:
@@ -201,21 +214,23 @@ def _source_list(layout: Any, foliage: Foliage) -> None:
             is_surface = "Surface" in names and node.inputs["Surface"].default_value
             for name in ("Surface",) if is_surface else names:
                 body.prop(node.inputs[name], "default_value", text=name)
-    _inputs(layout, foliage, "recovery", "push_height")
+    parting = ["parting"] if foliage.bending == "arch" else []
+    draw_inputs(layout, foliage, "recovery", "push_height", *parting)
 
 
 def _plant_inputs(layout: Any, foliage: Foliage) -> None:
     more = ("root", "height") if foliage.plants == "part" else ("clump_size", "id_attribute")
-    _inputs(layout, foliage, "plants", *more, "up", "curve", "unit_scale")
+    curve = ["curve"] if foliage.bending == "tilt" else []
+    draw_inputs(layout, foliage, "plants", *more, "up", *curve, "unit_scale")
 
 
 def _pin_inputs(layout: Any, foliage: Foliage) -> None:
-    _inputs(layout, foliage, "pinning")
+    draw_inputs(layout, foliage, "pinning")
     if foliage.pinning != "height":
-        _inputs(layout, foliage, "pin_attribute")
+        draw_inputs(layout, foliage, "pin_attribute")
 
 
-def _inputs(layout: Any, foliage: Foliage, *keys: str) -> None:
+def draw_inputs(layout: Any, foliage: Foliage, *keys: str) -> None:
     column, modifier = layout.column(), foliage.modifier
     for name in (SETTINGS[key].name for key in keys):
         if compat.modifier_input(modifier, name) is not None:
@@ -251,8 +266,7 @@ def _problems(context: Any, foliage: Foliage) -> list[FoliageProblem]:
     return problems.of(foliage.object, context.scene, fields, for_drawing=True)
 
 
-CLASSES = (
-    TUSSOCK_PT_foliage,
+SUBPANELS = (
     TUSSOCK_PT_foliage_fields,
     TUSSOCK_PT_foliage_sources,
     TUSSOCK_PT_foliage_plants,

@@ -15,7 +15,7 @@ from blender_tests.export.engines import fbx_reader
 from tools import plants
 
 INCLUDE = Path(engines.__file__).with_name("shaders") / "tussock_bend.hlsl"
-INPUTS = "x", "y", "z", "position_phase", "color", "uv12", "uv3", "settings"
+INPUTS = "x", "y", "z", "position_phase", "color", "uv12", "uv3", "settings", "uv45", "arch"
 ARGUMENTS = ", ".join(f"float4 {name}" for name in INPUTS)
 START = f"""
 float3 moved({ARGUMENTS}, float4 texel, float4 bounds, float4 tile, float scale,
@@ -36,6 +36,10 @@ SOURCES = {
   TussockForce_float(texel, scale, force);
   TussockBend_float(model, color, uv12.xy, uv12.zw, settings, force, position_phase.w, time,
                     offset);
+  if (uv3.w > 0.5) {{
+    TussockArch_float(model, color, uv12.xy, uv12.zw, uv45.xy, uv45.zw, settings, arch, force,
+                      position_phase.w, time, offset);
+  }}
   return offset;
 }}""",
     "unreal": f"""
@@ -43,11 +47,18 @@ SOURCES = {
 #include "{INCLUDE.name}"
 {START}
   float3 from_root = mul((float3x3)model, TussockFromRoot(color, uv12.xy, uv12.zw, uv3.xy));
+  if (uv3.w > 0.5) {{
+    from_root = mul((float3x3)model, TussockArchFromRoot(color, uv12.xy, uv12.zw, uv3.xy, uv45.zw));
+  }}
   float3 root = mul(model, float4(position_phase.xyz, 1)).xyz - from_root;
   uv = TussockForceUV(root, bounds, tile.xy, tile.zw, 256.0);
   float3 axis = mul((float3x3)model, TussockAxis(color));
   float3 arm = mul((float3x3)model, uv12.xyz);
   float3 force = TussockForce(texel, scale);
+  if (uv3.w > 0.5) {{
+    return TussockArch((float3x3)model, color, uv12.xy, uv12.zw, uv45.xy, uv45.zw, settings, arch,
+                       force, position_phase.w, time);
+  }}
   return TussockBend(color, uv12.zw, axis, arm, settings, force, position_phase.w, time);
 }}""",
 }
@@ -61,13 +72,13 @@ float4 entry({", ".join(f"float4 {name} : A{n}" for n, name in enumerate(INPUTS)
 MAIN = """
 void main()
 {
-  vec4 a[8] = vec4[8](x, y, z, position_phase, color, uv12, uv3, settings);
+  vec4 a[10] = vec4[10](x, y, z, position_phase, color, uv12, uv3, settings, uv45, arch);
   vec4 texel = vec4(0.0), own_bounds = bounds, own_tile = tile;
   float own_scale = scale, own_time = time;
   vec3 uv;
   for (int pass = 0; pass < 2; pass++) {
-    moved = compiled(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], texel, own_bounds, own_tile,
-                     own_scale, own_time, uv);
+    moved = compiled(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], texel, own_bounds,
+                     own_tile, own_scale, own_time, uv);
     texel = textureLod(forces, uv.xy, 0.0) * uv.z;
   }
   gl_Position = vec4(pixel.xy, 0.0, 1.0);
@@ -102,27 +113,42 @@ def inputs_of(models):
     for model in models:
         count = len(model.positions)
         color, uvs, settings, phase = np.zeros((count, 4)), np.zeros((count, 8)), (0, 0, 1, 0), 0
+        arch = "tussock_arch" in model.properties and json.loads(
+            model.properties["tussock_arch"][0]
+        )
+        uvs[:, 7], words = bool(arch), np.hstack(model.uvs[4:]) if arch else 0
         if "tussock_foliage" in model.properties and model.colors:
-            assert len(model.uvs) == 4
+            assert len(model.uvs) == (6 if arch else 4)
             # Unreal keeps UVs as half floats unless it is told otherwise.
-            color, uvs[:, :6] = model.colors[0], np.hstack(model.uvs[1:]).astype(np.float16)
+            color, uvs[:, :6] = model.colors[0], np.hstack(model.uvs[1:4]).astype(np.float16)
             settings = json.loads(model.properties["tussock_foliage"][0])
         if "tussock_plant" in model.properties:
             phase = (json.loads(model.properties["tussock_plant"][0])[1] - color[0, 1]) % 1
         values = *model.matrix[:3], np.c_[model.positions, [phase] * count], color
-        values += uvs[:, :4], uvs[:, 4:], settings
+        values += uvs[:, :4], uvs[:, 4:], settings, words, arch or 0
         found.append([np.broadcast_to(each, (count, 4)) for each in values])
     return dict(zip(INPUTS, map(np.concatenate, zip(*found, strict=True)), strict=True))
 
 
-@pytest.mark.parametrize("engine", SOURCES)
-def test_the_include_bends_each_kind_of_plant_as_the_modifier(export, tmp_path, engine):
+def tilting():
     plants.field("WIND", rotation=(0.4, 2.0, 0.5), strength=2.5)
     plants.field("VORTEX", strength=0.1, shape="POINT")
     foliages = gardens.every_kind()
     for foliage, stiffness in zip(foliages, (0.5, 0.3, 0.6, 0.4), strict=True):
         # An 8-bit phase cannot give the same moment of a fast flutter.
         foliage.gusts, foliage.flutter, foliage.stiffness = 0, 0, stiffness
+    return foliages, gardens.LEAST_HEIGHTS
+
+
+def arching():
+    plants.field("WIND", rotation=(0.4, 1.6, 0.5), strength=4)
+    return gardens.arching_kinds(), gardens.ARCHING_HEIGHTS
+
+
+@pytest.mark.parametrize("engine", SOURCES)
+@pytest.mark.parametrize("garden", [tilting, arching])
+def test_the_include_bends_each_kind_of_plant_as_the_modifier(export, tmp_path, engine, garden):
+    foliages, least_heights = garden()
     bpy.context.scene.frame_set(30)
     settings = {"frames": (28, 30), "area": [(-9, -9), (9, 9)], "flipbook": True}
     bake = foliages[0].bake_force_texture(tmp_path / "wind.json", **settings)
@@ -137,7 +163,5 @@ def test_the_include_bends_each_kind_of_plant_as_the_modifier(export, tmp_path, 
     source = compiled(engine, tmp_path)
     moved = shading.run(source, inputs_of(models), 30 / 24, bake.paths[0], 2) @ to_blender
     errors = np.linalg.norm(moved - wanted, axis=1)
-    heights = [
-        gardens.LEAST_HEIGHTS[each.name.split("_")[0]] for each in models for _ in each.positions
-    ]
+    heights = [least_heights[each.name.split("_")[0]] for each in models for _ in each.positions]
     assert (errors / heights).max() < 0.015 < np.abs(wanted).max() / 50

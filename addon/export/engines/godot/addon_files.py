@@ -14,7 +14,7 @@ from ....core.messages import quoted
 
 FOLDER = "addons/tussock"
 # Raise this with each release that changes a file, so that an older Tussock keeps the newer files.
-VERSION = 1
+VERSION = 2
 
 # Lists the digest of each file as Tussock wrote it.
 _RECORD = "installed.json"

@@ -24,7 +24,8 @@ from . import addon_files, import_settings, project, scatters
 from .bodies import GodotBodies
 from .winds import Winds
 
-FORMAT_VERSION = 1
+# A level with no arching plants is written as version 1, which older scripts can read.
+FORMAT_VERSION = 2
 
 
 class Godot(Engine):
@@ -74,8 +75,9 @@ class Godot(Engine):
             entry["extras"][NUMBER] = node.number
         _add_missing_uvs(file)
         winds = Winds(plan, file, foliage_owners, self._fields, self._names)
+        has_species = any("opens" in node.properties for node in entries)
         plan.properties["godot"] = {
-            "format_version": FORMAT_VERSION,
+            "format_version": FORMAT_VERSION if has_species else 1,
             # Godot imports a level again only if the level has changed.
             "scripts": addon_files.digest(),
             **scatters.describe(temporary, file, entries, winds),

@@ -24,6 +24,7 @@ _CHUNK_METRES = 32.0
 _USUAL_CHUNK = 200
 # A plant that lies flat has moved its tip by 1.41 times its length.
 _SWING = 1.5
+_OF_SPECIES = ("foliage", "arch", "opens")
 
 
 def describe(
@@ -43,6 +44,8 @@ def describe(
             found["shape_keys"].append({"node": node.number, "weights": weights})
         wind, margin = winds.index_of(node), node.properties.get("reach", 0) * _SWING
         common = {"node": node.number, "wind": wind, "margin": margin, "tinted": []}
+        if "opens" in node.properties:
+            common |= {key: node.properties[key] for key in _OF_SPECIES if key in node.properties}
         if batch:
             # Negative numbers are free, and the importer removes this node.
             drawn.setdefault("extras", {})[NUMBER] = common["mesh_node"] = -1 - node.number

@@ -102,6 +102,8 @@ class Winds:
         properties = {key: foliage_modifier.setting(modifier, key) for key in ("gusts", "recovery")}
         for name, key in _LENGTHS.items():
             properties[name] = foliage_modifier.setting(modifier, key) * self._unit
+        if length := foliage_modifier.setting(modifier, "loop_length"):
+            properties["period"] = length / frame_rate(scene)
         properties["start_time"] = scene.frame_current / frame_rate(scene)
         return {
             "properties": properties | {"metres_per_unit": self._unit},

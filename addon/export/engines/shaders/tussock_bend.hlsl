@@ -64,17 +64,27 @@ float3 TussockForce(float4 texel, float scale)
   return TussockFromBlender((texel.rgb * 2.0 - 1.0) * texel.a * scale);
 }
 
-// How far the vertex moves in the world. axis and arm: TussockAxis(color) and (uv1, uv2.x), turned from
-// mesh space into the world. settings: the object's tussock_foliage. phase: from 0 to 1, added to
-// the mesh's own, so that copies of one mesh differ.
-float3 TussockBend(
-    float4 color, float2 uv2, float3 axis, float3 arm, float4 settings, float3 force, float phase,
-    float time)
+// The plant's random number, from 0 to 1.
+float TussockLuck(float4 color, float phase)
+{
+  float luck = color.g + phase;
+  return luck > 1.0 ? luck - 1.0 : luck;
+}
+
+// What a turn adds to a vector.
+float3 TussockSwing(float3 turn, float3 arm)
+{
+  float3 across = cross(turn, arm);
+  return (across + cross(turn, across)) * 2.0 / (1.0 + dot(turn, turn));
+}
+
+// The whole plant's turn, as a pivot times the tangent of half the angle.
+float3 TussockTurn(
+    float4 color, float2 uv2, float3 axis, float4 settings, float3 force, float phase, float time)
 {
   float stiffness = settings.x, variation = settings.y;
   float maxBend = settings.z, flutter = settings.w;
-  float luck = color.g + phase;
-  luck = (luck > 1.0 ? luck - 1.0 : luck) * 2.0 - 1.0;
+  float luck = TussockLuck(color, phase) * 2.0 - 1.0;
   float height = uv2.y * length(axis);
 #ifdef TUSSOCK_UNREAL
   height *= 0.01;
@@ -92,12 +102,70 @@ float3 TussockBend(
   float2 tremble = sin(luck * float2(41.0, 67.0) + pace * time * float2(9.0, 12.7));
   lean += TussockFromBlender(float3(tremble, 0.0)) * min(length(force) * 0.6, 1.0) * size * flutter * 0.09;
 
-  // Turn about the nearest point of the plant's base, so that lengths hold.
   float3 pivot = cross(axis, lean);
   float angle = max(length(pivot), 1e-9);
-  float3 turn = pivot * (tan(min(angle, maxBend) * 0.5) * color.r / angle);
-  float3 across = cross(turn, arm);
-  return (across + cross(turn, across)) * 2.0 / (1.0 + dot(turn, turn));
+  return pivot * (tan(min(angle, maxBend) * 0.5) / angle);
+}
+
+// How far the vertex moves in the world. axis and arm: TussockAxis(color) and (uv1, uv2.x), turned from
+// mesh space into the world. settings: the object's tussock_foliage. phase: from 0 to 1, added to
+// the mesh's own, so that copies of one mesh differ.
+float3 TussockBend(
+    float4 color, float2 uv2, float3 axis, float3 arm, float4 settings, float3 force, float phase,
+    float time)
+{
+  return TussockSwing(TussockTurn(color, uv2, axis, settings, force, phase, time) * color.r, arm);
+}
+
+// A vector of an arching plant, from the top 3 x bits of an integer of 24 bits.
+float3 TussockUnpack(float word, int bits, float size)
+{
+  int whole = (int)word;
+  int3 steps = (int3(whole, whole, whole) >> (24 - int3(1, 2, 3) * bits)) & ((1 << bits) - 1);
+  float3 share = (float3)steps / (float)((1 << (bits - 1)) - 1) - 1.0;
+  return share * abs(share) * size;
+}
+
+// A turn that swings with the force, across it and about the plant's axis.
+float3 TussockWobble(float3 axis, float3 stir, float handedness, float3 angles, float phase)
+{
+  float3 waves = sin(angles + phase * float3(1.0, 1.7, 2.3));
+  return cross(axis, stir) * waves.x + (stir * waves.y + axis * length(stir) * waves.z) * handedness;
+}
+
+// As TussockBend, for an object that has tussock_arch, which is passed as arch. model takes a
+// vector from mesh space into the world. uv4 and uv5 must be 32-bit floats.
+float3 TussockArch(
+    float3x3 model, float4 color, float2 uv1, float2 uv2, float2 uv4, float2 uv5, float4 settings,
+    float4 arch, float3 force, float phase, float time)
+{
+  float3 axis = mul(model, TussockAxis(color));
+  float3 turn = TussockTurn(color, uv2, axis, settings, force, phase, time);
+  axis = normalize(axis);
+  float3 stir = (force - axis * dot(force, axis)) / (length(force) + 2.5);
+  // Both engines are left-handed.
+  float handedness = determinant(model) < 0.0 ? 1.0 : -1.0;
+  float copy = (float)((int)(TussockLuck(color, phase) * 255.0 + 0.5) & 15);
+
+  // Leaves turn about their pivots, and branches carry them.
+  float start = (float)((int)uv5.x & 63) * 0.77 + copy * 1.3;
+  float3 shaken = TussockWobble(axis, stir, handedness, float3(10.7, 14.3, 17.9) * time, start);
+  float3 limb = TussockSwing(shaken * settings.w * 0.5, mul(model, TussockUnpack(uv5.x, 6, arch.z)));
+  start = (float)((int)uv4.y & 7) * 2.4 + copy * 0.39;
+  float3 swayed = TussockWobble(axis, stir, handedness, float3(5.1, 6.3, 4.4) * time, start);
+  float3 branch = mul(model, TussockUnpack(uv4.y, 7, arch.y));
+  limb += TussockSwing((swayed * 0.055 + turn * 0.3) * arch.w, branch + limb);
+
+  // The stem carries both. Two turns follow its curve closely enough that lengths hold.
+  float3 offset = mul(model, TussockUnpack(uv4.x, 8, arch.x));
+  float3 moved = TussockSwing(turn * color.r, mul(model, float3(uv1, uv2.x)) - 2.0 * offset);
+  return moved + TussockSwing(turn * color.r * 2.0, offset + limb) + limb;
+}
+
+// As TussockFromRoot, for an object that has tussock_arch.
+float3 TussockArchFromRoot(float4 color, float2 uv1, float2 uv2, float2 uv3, float2 uv5)
+{
+  return TussockFromRoot(color, uv1, uv2, uv3) + TussockAxis(color) * uv5.y;
 }
 
 #ifndef TUSSOCK_UNREAL
@@ -129,6 +197,13 @@ void TussockBend_float(
   float3 axis = mul(Model, float4(TussockAxis(Color), 0.0)).xyz;
   float3 arm = mul(Model, float4(UV1, UV2.x, 0.0)).xyz;
   Offset = TussockBend(Color, UV2, axis, arm, Settings, Force, Phase, Time);
+}
+
+void TussockArch_float(
+    float4x4 Model, float4 Color, float2 UV1, float2 UV2, float2 UV4, float2 UV5, float4 Settings,
+    float4 Arch, float3 Force, float Phase, float Time, out float3 Offset)
+{
+  Offset = TussockArch((float3x3)Model, Color, UV1, UV2, UV4, UV5, Settings, Arch, Force, Phase, Time);
 }
 #endif
 

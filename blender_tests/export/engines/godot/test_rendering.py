@@ -127,6 +127,37 @@ def blast(foliages, _folder):
 FORCES = [steady_wind, gusts_and_turbulence, fields_with_falloffs, baked, flipbook, painted, blast]
 
 
+ARCHING = ["arching", "looping"]
+
+
+def add_arching_garden(name):
+    """Scattered posts and trees that face any way, a mirrored tree, and a rock, in gusts."""
+    kit, glow = scenery.kit("Kit"), glowing()
+    glow.use_backface_culling = False
+    sources = posts("Post", [(0, 0, 0)]), plants.tree(height=1.4), scenery.ball("Rock", radius=0.1)
+    lone = plants.tree("Elm", 1.6)
+    lone.location, lone.scale.x = (0, 1.5, 0.6), -1
+    for obj in *sources[1:], lone:
+        obj.data.materials.append(glow)
+    for obj in sources:
+        gardens.into(kit, obj)
+    for number, source in enumerate(sources):
+        roots = [(x, number - 1.7, number * 0.9 - 2.3) for x in (-1.7, -0.6, 0.5, 1.4)]
+        row = scenery.scatter_at("Row", roots, source)
+        tree = row.modifiers[0].node_group
+        turn = scenery.node(
+            tree, "FunctionNodeRandomValue", {"Max": (0, 0, 6)}, data_type="FLOAT_VECTOR"
+        )
+        scenery.feed(
+            next(n for n in tree.nodes if n.type == "INSTANCE_ON_POINTS").inputs["Rotation"], turn
+        )
+        api.add_foliage(row).bending = "arch"
+    api.add_foliage(lone).bending = "arch"
+    bpy.context.scene.frame_end = 70
+    api.set_wind(direction=0.4, strength=3, loop=name == "looping")
+    bpy.context.scene.frame_set(FRAME + 90), bpy.context.scene.frame_set(FRAME)
+
+
 def shot(name, view, middle=(0, 0, 0), **more):
     direction, up, _ = VIEWS[view]
     eye, target, up = in_godot([np.array(middle) - 10 * np.array(direction), middle, up])
@@ -191,6 +222,11 @@ def exported(tmp_path_factory):
         if force is blast:
             shots[0] |= {"blast": [0, 0, 0], "front": 10 * 8 / 24}
         jobs.append({"scene": game.export(name), "shots": shots})
+    for name in ARCHING:
+        session.clear_scene()
+        add_arching_garden(name)
+        wanted[name] = render_truth.triangles_in(bpy.context.evaluated_depsgraph_get())
+        jobs.append({"scene": game.export(name), "shots": [shot(f"{name} {v}", v) for v in VIEWS]})
     for name, middle in {"near": np.zeros(3), "far": FAR}.items():
         session.clear_scene()
         source = gardens.into(scenery.kit("Kit"), posts("Source", [(0, 0, 0)]))
@@ -236,7 +272,7 @@ def farthest(points, known):
 
 
 @pytest.mark.parametrize("view", VIEWS)
-@pytest.mark.parametrize("force", [each.__name__ for each in FORCES])
+@pytest.mark.parametrize("force", [*(each.__name__ for each in FORCES), *ARCHING])
 def test_plants_are_within_2_percent_of_where_the_modifier_puts_them(
     exported, pictures, force, view
 ):

@@ -2,8 +2,8 @@
 // A glTF material whose vertices bend. The importer writes a shader that includes this, with a
 // render_mode and a #define for each feature of the material.
 
-#include "tussock_bend.gdshaderinc"
 #include "forces.gdshaderinc"
+#include "tussock_bend.gdshaderinc"
 
 #ifdef TUSSOCK_NEAREST
 #define TUSSOCK_FILTER filter_nearest_mipmap
@@ -18,6 +18,12 @@
 
 // Stiffness, variation, the largest bend in radians, and flutter.
 uniform vec4 tussock_foliage;
+#ifdef TUSSOCK_ARCH
+// The sizes of the packed offsets, branches and leaves, and how far branches sway.
+uniform vec4 tussock_limbs;
+// Whether each stem is pressed where it stands, so that a bush or a patch opens.
+uniform bool tussock_opens;
+#endif
 
 // These have the names of BaseMaterial3D's properties.
 uniform vec4 albedo_color : source_color = vec4(1.0);
@@ -46,11 +52,17 @@ uniform sampler2D ao_texture : hint_default_white, TUSSOCK_FILTER, TUSSOCK_REPEA
 #endif
 
 // CUSTOM0 has the root and the pin weight, CUSTOM1 the arm and the axis, and CUSTOM2 the phase and
-// the pace. An instance has its own phase, pace and freedom, and then 1.
+// the pace. With TUSSOCK_ARCH, CUSTOM2 has three packed vectors, and then those two packed in one.
+// An instance has its own phase, pace and freedom, and then 1.
 void vertex() {
 	UV = UV * uv1_scale.xy + uv1_offset.xy;
 #ifndef TUSSOCK_STILL
-	vec4 plant = INSTANCE_CUSTOM.w > 0.5 ? vec4(0.0, INSTANCE_CUSTOM.xyz) : vec4(0.0, CUSTOM2.xy, 1.0);
+#ifdef TUSSOCK_ARCH
+	vec2 timing = vec2(float(int(CUSTOM2.w) >> 16) / 255.0, float(int(CUSTOM2.w) & 65535) / 65535.0);
+#else
+	vec2 timing = CUSTOM2.xy;
+#endif
+	vec4 plant = INSTANCE_CUSTOM.w > 0.5 ? vec4(0.0, INSTANCE_CUSTOM.xyz) : vec4(0.0, timing, 1.0);
 	mat3 model = mat3(MODEL_MATRIX);
 	vec3 root = (MODEL_MATRIX * vec4(CUSTOM0.xyz, 1.0)).xyz;
 	vec3 axis = tussock_axis(CUSTOM1.w, model);
@@ -60,11 +72,26 @@ void vertex() {
 	tussock_forces(root, force, gust);
 	vec3 lean = tussock_lean(axis, plant, tussock_foliage, force, gust, tussock_time);
 	float pace = plant.z * 1.5;
+#ifdef TUSSOCK_ARCH
+	if (tussock_opens) {
+		// Half way up its stem, near enough for the vertices of one stem to agree.
+		vec3 stem = VERTEX - root - model * CUSTOM1.xyz * 0.4;
+		root += stem - axis * dot(stem, axis);
+	}
+#endif
 	vec3 press = tussock_press(root, 0.5 / max(pace * pace, 0.01));
 	lean = lean * (1.0 - length(press)) + press * tussock_foliage.z;
 
+#ifdef TUSSOCK_ARCH
+	vec3 turn = tussock_turn(axis, lean, 1.0, plant.w, tussock_foliage.z);
+	VERTEX += tussock_bow(
+			axis, turn, CUSTOM0.w, CUSTOM1.xyz, CUSTOM2.xyz, tussock_limbs, model, plant,
+			tussock_foliage.w, force, tussock_time);
+	turn *= 2.0 * CUSTOM0.w;
+#else
 	vec3 turn = tussock_turn(axis, lean, CUSTOM0.w, plant.w, tussock_foliage.z);
 	VERTEX += tussock_swing(turn, model * CUSTOM1.xyz);
+#endif
 	NORMAL += tussock_swing(turn, NORMAL);
 #ifdef TUSSOCK_NORMAL_MAP
 	TANGENT += tussock_swing(turn, TANGENT);

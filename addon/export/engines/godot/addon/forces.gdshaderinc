@@ -3,6 +3,8 @@
 // Fields and textures are in Blender's axes and units, so that they match the modifier's.
 
 uniform float tussock_time;
+// The seconds after which the motion repeats, or 0.
+uniform float tussock_period;
 // From the world to Blender's axes and units.
 uniform mat4 tussock_to_blender;
 
@@ -29,6 +31,19 @@ uniform vec4 tussock_window;
 // The seconds until a plant stands again, and the height of the tallest plant that is pushed.
 uniform vec2 tussock_pushing;
 
+// The angles that rates have reached. In a loop, each makes whole turns.
+vec3 tussock_phase(vec3 rates, float time) {
+	if (tussock_period <= 0.0) {
+		return rates * time;
+	}
+	vec3 turns = max(floor(abs(rates) * tussock_period / TAU + 0.5), vec3(1.0));
+	return sign(rates) * turns * TAU * fract(time / tussock_period);
+}
+
+#ifndef TUSSOCK_PHASE
+#define TUSSOCK_PHASE(rates, time) tussock_phase(rates, time)
+#endif
+
 vec3 tussock_unit(vec3 v) {
 	return v / max(length(v), 1e-12);
 }
@@ -49,8 +64,8 @@ vec3 tussock_waves(vec3 at, vec3 turn, float number, vec3 phase) {
 
 vec3 tussock_turbulence(vec3 at) {
 	float now = tussock_time;
-	vec3 bend = tussock_waves(at, vec3(0.9, 0.5, 2.1), 2.3, now * vec3(0.9, -1.1, 0.7)) * 1.6;
-	vec3 broad = tussock_waves(at, vec3(2.3, -0.7, 0.4), 3.3, bend + now * vec3(1.3, 1.7, -1.1));
+	vec3 bend = tussock_waves(at, vec3(0.9, 0.5, 2.1), 2.3, tussock_phase(vec3(0.9, -1.1, 0.7), now)) * 1.6;
+	vec3 broad = tussock_waves(at, vec3(2.3, -0.7, 0.4), 3.3, bend + tussock_phase(vec3(1.3, 1.7, -1.1), now));
 	return broad * 0.215 + tussock_waves(at, vec3(-0.6, 1.0, 1.2), 7.5, bend + broad) * 0.12;
 }
 
@@ -60,10 +75,13 @@ vec3 tussock_gust(vec3 root, vec3 normal) {
 	vec3 ahead = level > 0.05 ? vec3(normal.xy / level, 0.0) : vec3(1.0, 0.0, 0.0);
 	vec3 side = vec3(ahead.y, -ahead.x, 0.0);
 	float number = TAU / tussock_gusts.y;
-	float along = (dot(root, ahead) - tussock_time * tussock_gusts.z) * number;
+	float along = dot(root, ahead) * number;
+	float rate = tussock_gusts.z * number;
+	vec3 drift = vec3(0.21, -0.17, 0.13);
+	vec3 lengths = vec3(1.0, 2.3, 0.7);
 	float across = dot(root, side) * number;
-	vec3 fronts = sin(across * vec3(0.45, 0.8, 0.6) + along * vec3(0.21, -0.17, 0.13));
-	vec3 waves = sin(along * vec3(1.0, 2.3, 0.7) + fronts * 1.5);
+	vec3 fronts = sin(across * vec3(0.45, 0.8, 0.6) + along * drift - tussock_phase(rate * drift, tussock_time));
+	vec3 waves = sin(along * lengths - tussock_phase(rate * lengths, tussock_time) + fronts * 1.5);
 	vec3 surge = (normal + ahead * (1.0 - level)) * dot(waves, vec3(0.7, 0.3, 0.0));
 	return surge + side * dot(waves, vec3(0.0, 0.1, 0.3)) * (2.0 - level);
 }

@@ -33,6 +33,8 @@ const TO_Z_UP: Basis = Basis(Vector3.RIGHT, Vector3.BACK, Vector3.DOWN)
 
 ## Blender's frame divided by its frame rate, at the start.
 @export_storage var start_time: float = 0.0
+## The seconds after which the wind repeats, as with Loop in Blender. Zero never repeats.
+@export_storage var period: float = 0.0
 @export_storage var metres_per_unit: float = 1.0
 ## Six entries for each field, in Blender's axes and units, as forces.gdshaderinc reads them.
 @export_storage var fields: PackedVector4Array
@@ -60,6 +62,7 @@ func _apply() -> void:
 	var blasts: PackedVector4Array = _blasts()
 	var values: Dictionary[StringName, Variant] = {
 		&"tussock_time": time,
+		&"tussock_period": period,
 		&"tussock_to_blender": to_blender * global_transform.affine_inverse(),
 		&"tussock_fields": _scaled_fields(),
 		&"tussock_field_count": floori(fields.size() / float(ENTRIES_A_FIELD)),

@@ -3,7 +3,7 @@
 extends RefCounted
 ## What Tussock added to a .glb file, and the imported nodes that it refers to.
 
-const FORMAT_VERSION: int = 1
+const FORMAT_VERSION: int = 2
 
 ## The scene's tussock_godot extra, or nothing if another program has replaced the file.
 var level: Dictionary = {}

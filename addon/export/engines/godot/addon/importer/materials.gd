@@ -31,11 +31,11 @@ var _shaders: Dictionary[String, Shader] = {}
 
 
 ## Returns the mesh to draw. [param wind] is -1 for a mesh that stands still.
-## [param tinted] lists the surfaces that take the instance colour.
-func dress(mesh: Mesh, wind: int, settings: Vector4, tinted: PackedInt32Array) -> Mesh:
+## [param settings] has uniforms by name. [param tinted] lists the surfaces that take the instance colour.
+func dress(mesh: Mesh, wind: int, settings: Dictionary, tinted: PackedInt32Array) -> Mesh:
 	if wind < 0 and tinted.is_empty():
 		return mesh
-	var key: Array = [mesh, wind, tinted]
+	var key: Array = [mesh, wind, settings, tinted]
 	if not _meshes.has(key):
 		var copy: ArrayMesh = mesh.duplicate()
 		if wind >= 0:
@@ -51,25 +51,26 @@ func dress(mesh: Mesh, wind: int, settings: Vector4, tinted: PackedInt32Array) -
 	return _meshes[key]
 
 
-func _material(source: Material, wind: int, settings: Vector4, is_tinted: bool) -> Material:
-	var key: Array = [source, wind, is_tinted]
+func _material(source: Material, wind: int, settings: Dictionary, is_tinted: bool) -> Material:
+	var key: Array = [source, wind, settings, is_tinted]
 	if _materials.has(key):
 		return _materials[key]
 	var made: Material = source.duplicate() if source else StandardMaterial3D.new()
 	# A tinted rock gets our shader too, as Compatibility would take its linear tint for sRGB.
 	if made is BaseMaterial3D:
 		made.vertex_color_use_as_albedo = made.vertex_color_use_as_albedo or is_tinted
-		made = _converted(made, wind < 0)
+		made = _converted(made, wind < 0, settings.has(&"tussock_limbs"))
 	# A shader of the user's own, set in the Import dock, moves too if it has the includes.
 	if wind >= 0 and made is ShaderMaterial:
-		made.set_shader_parameter(&"tussock_foliage", settings)
+		for uniform: StringName in settings:
+			made.set_shader_parameter(uniform, settings[uniform])
 		of_winds.get_or_add(wind, []).append(made)
 	_materials[key] = made
 	return made
 
 
-func _converted(source: BaseMaterial3D, is_still: bool) -> ShaderMaterial:
-	var code: String = _code(source, is_still)
+func _converted(source: BaseMaterial3D, is_still: bool, arches: bool) -> ShaderMaterial:
+	var code: String = _code(source, is_still, arches)
 	if not _shaders.has(code):
 		_shaders[code] = Shader.new()
 		_shaders[code].code = code
@@ -81,7 +82,7 @@ func _converted(source: BaseMaterial3D, is_still: bool) -> ShaderMaterial:
 	return material
 
 
-static func _code(source: BaseMaterial3D, is_still: bool) -> String:
+static func _code(source: BaseMaterial3D, is_still: bool, arches: bool) -> String:
 	var alpha: BaseMaterial3D.Transparency = source.transparency
 	var modes: Dictionary[String, bool] = {
 		"world_vertex_coords": true,
@@ -92,6 +93,7 @@ static func _code(source: BaseMaterial3D, is_still: bool) -> String:
 	}
 	var features: Dictionary[String, bool] = {
 		"STILL": is_still,
+		"ARCH": arches,
 		"ALPHA": alpha != BaseMaterial3D.TRANSPARENCY_DISABLED,
 		"SCISSOR": alpha == BaseMaterial3D.TRANSPARENCY_ALPHA_SCISSOR,
 		"VERTEX_COLOR": source.vertex_color_use_as_albedo,

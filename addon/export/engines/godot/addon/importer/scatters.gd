@@ -68,8 +68,12 @@ func _build_scatter(entry: Dictionary) -> void:
 
 
 func _dressed(mesh: Mesh, entry: Dictionary) -> Mesh:
-	var settings := Vector4.ZERO
+	var settings: Dictionary[StringName, Variant] = {}
 	if entry.wind >= 0:
-		var values: Array = _file.level.winds[entry.wind].foliage
-		settings = Vector4(values[0], values[1], values[2], values[3])
+		var values: Array = entry.get("foliage", _file.level.winds[entry.wind].foliage)
+		settings[&"tussock_foliage"] = Vector4(values[0], values[1], values[2], values[3])
+	if entry.has("arch"):
+		var sizes: Array = entry.arch
+		settings[&"tussock_limbs"] = Vector4(sizes[0], sizes[1], sizes[2], sizes[3])
+		settings[&"tussock_opens"] = entry.opens > 0
 	return _materials.dress(mesh, entry.wind, settings, entry.tinted)
