@@ -27,7 +27,7 @@ def build(api: Any) -> tuple[Any, Any]:
     foliage = api.add_foliage(grass)
     foliage.recovery = 3
     foliage.add_pusher(ball)
-    scenery.example_scenery().add_daylight(bpy.context.scene)
+    scenery.example_module("daylight").add(bpy.context.scene)
     scenery.camera((2.2, -4.6, 3.6), (-0.3, 0.2, 0), lens=36)
     bpy.context.scene.frame_end = 120  # type: ignore[union-attr]
     return grass, ball

@@ -25,7 +25,7 @@ def main(_arguments: list[str]) -> int:
         bpy.data.objects["Meadow"],
         import_module(f"{session.EXTENSION}.blender.compat"),
     )
-    compat.set_modifier_input(meadow.modifiers[0], "Density", 14.0)
+    compat.set_modifier_input(meadow.modifiers[0], "Density", 36.0)
     api.foliage(meadow).recovery, api.foliage(meadow).max_bend = 5.0, 1.45
     project, picture = BUILD / "demo-godot", BUILD / "demo-godot.jpg"
     shutil.rmtree(project, ignore_errors=True)

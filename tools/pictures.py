@@ -22,7 +22,6 @@ def main(_arguments: list[str]) -> None:
 
 def _take_all(ui: Window) -> Steps:
     api, objects = import_module(f"{session.EXTENSION}.api"), bpy.data.objects
-    compat = import_module(f"{session.EXTENSION}.blender.compat")
     operators: Any = bpy.ops
     yield from scenes.example_level(ui)
     yield from panels.show(ui, "Tussock")
@@ -43,14 +42,12 @@ def _take_all(ui: Window) -> Steps:
     with ui.context():
         operators.object.select_all(action="DESELECT")
         ui.window.view_layer.objects.active = objects["Meadow"]
-        compat.set_modifier_input(objects["Meadow"].modifiers[0], "Density", 9.0)
         for frame in range(1, 18):
             ui.window.scene.frame_set(frame)
-    yield from ui.look((-0.2, -8.6, 3.6), (0, -3.6, 0.2))
+    yield from ui.look((0.6, -9.6, 3.8), (0.6, -4.4, 0.5))
     with panels.copied("foliage", "foliage_fields", "foliage_sources"):
         yield from panels.show(ui)
         yield from _save_viewport(ui, "foliage")
-    compat.set_modifier_input(objects["Meadow"].modifiers[0], "Density", 2.5)
 
     with panels.copied("marquee", "instances"):
         yield from panels.show(ui)

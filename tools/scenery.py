@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import bmesh
 import bpy
@@ -258,11 +259,17 @@ def camera(location: Point, target: Point = (0, 0, 0), **settings: Any) -> Any:
 
 def example() -> Any:
     """The installed example level's scenery, in the current scene. Returns the camera."""
-    return example_scenery().build(bpy.context.scene).camera
+    with thin_example():
+        return example_module("scenery").build(bpy.context.scene).camera
 
 
-def example_scenery() -> Any:
-    return import_module(f"{EXTENSION}.ui.example.scenery")
+def thin_example() -> Any:
+    """Within this context the example gets less grass, which a software GPU draws much faster."""
+    return patch.object(example_module("scatters"), "DENSITY", 3.0)
+
+
+def example_module(name: str) -> Any:
+    return import_module(f"{EXTENSION}.ui.example.{name}")
 
 
 def render(path: Any, width: int, height: int, samples: int) -> Any:

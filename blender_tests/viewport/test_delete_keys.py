@@ -226,7 +226,7 @@ def test_the_panels_work_on_the_scatter_of_a_clicked_tree(ui):
 
 
 def test_deleting_a_path_in_the_example_level(ui):
-    yield from scenes.example_level(ui)
+    yield from scenes.example_level(ui, is_thin=True)
     yield from panels.show(ui, "Tussock")
     before = state(ui)
     yield from scenes.lasso_a_path(ui)

@@ -12,6 +12,9 @@ def looks(ui):
     return {
         "scene": ui.window.scene.name,
         "shading": ui.space.shading.color_type,
+        "background": ui.space.shading.background_type,
+        "light": ui.space.shading.studio_light,
+        "outline": ui.space.shading.show_object_outline,
         "view": (view.view_perspective, np.round(pose, 4).tolist()),
         "tool": tool.idname,
     }
@@ -25,7 +28,7 @@ def add_the_example(ui):
         bpy.ops.wm.tool_set_by_id(name="builtin.rotate")
         bpy.ops.ed.undo_push()
     before = looks(ui)
-    yield from scenes.example_level(ui)
+    yield from scenes.example_level(ui, is_thin=True)
     yield from ui.move((600, 500))
     assert all(looks(ui)[name] != before[name] for name in before)
     return before, looks(ui)
@@ -56,7 +59,7 @@ def test_undo_of_the_example_keeps_what_the_artist_changed_since(ui):
     changed = looks(ui)
     assert changed["view"] != after["view"]
     yield from ui.undo()
-    assert looks(ui) == changed | {"scene": before["scene"]}
+    assert looks(ui) == before | {name: changed[name] for name in ("shading", "view", "tool")}
 
 
 def test_undo_of_the_example_after_its_viewport_became_another_editor(ui):

@@ -37,7 +37,8 @@ def test_the_example_level_can_be_picked_cleared_played_exported_and_reopened(ui
         assert len(api.removed_instances(objects["Meadow"])) == chosen > 30
 
     yield from ui.use_tool()
-    yield from ui.hover((4, 0.5, 0.6))
+    stack = objects["Crate Stack.001"].location
+    yield from ui.hover(np.add(stack, (0, 0, 0.6)))
     assert hover.current()
     with ui.context():
         bpy.ops.screen.animation_play()
@@ -46,13 +47,14 @@ def test_the_example_level_can_be_picked_cleared_played_exported_and_reopened(ui
     # The highlight waits, so that playback pays nothing for it.
     assert (hover.current(), scene.frame_current > 1) == (None, True)
     assert registry.existing(ui.window.view_layer).revision == revision
-    yield from ui.expect((4, 0.5, 1.5), "Crate Stack.001")
+    yield from ui.expect(np.add(stack, (0, 0, 1.3)), "Crate Stack.001")
     assert ui.window.screen.is_animation_playing
     with tempfile.TemporaryDirectory() as folder, ui.context():
         bpy.ops.tussock.assign_group("INVOKE_DEFAULT", True, group="Debris")
         assert api.collision().check() == []
         result = api.export_level(Path(folder, "level.glb"))
-        assert (result.shapes, result.plants > 3000) == (11, True)
+        # There are 15 trees, 6 stacked crates and 9 single objects.
+        assert (result.shapes, result.plants > 3000) == (30, True)
         assert result.instances == result.plants + 6
         bpy.ops.screen.animation_cancel()
         bpy.ops.wm.save_as_mainfile(filepath=str(Path(folder, "level.blend")))
@@ -66,7 +68,7 @@ def test_the_example_level_can_be_picked_cleared_played_exported_and_reopened(ui
 def test_adding_the_example_can_be_undone(ui):
     with ui.context():
         bpy.ops.ed.undo_push()
-    yield from scenes.example_level(ui)
+    yield from scenes.example_level(ui, is_thin=True)
     yield from ui.move((600, 500))
     yield from ui.undo()
     assert ([scene.name for scene in bpy.data.scenes], len(bpy.data.objects)) == (["Scene"], 0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from typing import Any
 
 import bpy
@@ -15,9 +16,9 @@ from .driver import Steps, Window
 PATH = 1.5 * np.sin(np.linspace(-7, 3, 14) / 1.6) - 1, np.linspace(-7, 3, 14)
 
 
-def example_level(ui: Window) -> Steps:
+def example_level(ui: Window, is_thin: bool = False) -> Steps:
     operators: Any = bpy.ops
-    with ui.context():
+    with ui.context(), scenery.thin_example() if is_thin else nullcontext():
         operators.tussock.add_example_level("INVOKE_DEFAULT", True)
     yield from ui.settle()
 
@@ -29,7 +30,8 @@ def lasso_a_path(ui: Window) -> Steps:
     ui.marquee.targets, ui.marquee.rule, ui.marquee.visibility = "INSTANCES", "ORIGIN", "THROUGH"
     middle, ys = PATH
     path = [*zip(middle - 0.9, ys, strict=True), *zip(middle[::-1] + 0.9, ys[::-1], strict=True)]
-    yield from ui.hold([ui.pixel_of(scenery.example_scenery().on_ground(*each)) for each in path])
+    on_ground = scenery.example_module("ground").on_ground
+    yield from ui.hold([ui.pixel_of(on_ground(*each)) for each in path])
     yield 0.5
 
 
@@ -38,7 +40,7 @@ def demo_view(ui: Window) -> Steps:
         camera = scenery.example()
     ui.space.shading.color_type, ui.space.show_region_ui = "TEXTURE", True
     camera.hide_set(True)
-    yield from ui.look(np.array(camera.location) * 1.15, (0.8, 0, 1.2))
+    yield from ui.look((0, -12, 5.3), (0.8, 0, 1.2))
     next(r for r in ui.area.regions if r.type == "UI").active_panel_category = "Tussock"
     yield from ui.settle()
 

@@ -1,61 +1,82 @@
-"""The example level's materials, whose images are drawn here so that the zip needs none."""
+"""The example level's materials, which use only what glTF can express."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
 from ...core.arrays import Floats
+from . import palette
 
-Color = tuple[float, float, float]
+
+class Paints(NamedTuple):
+    """The materials that show the palette."""
+
+    grass: Any
+    stone: Any
+    wood: Any
+    fur: Any
+    haze: Any
 
 
-def plain(name: str, color: Color) -> Any:
+def from_palette() -> Paints:
+    shared = image("Palette", palette.pixels())
+    return Paints(
+        grass=_material("Grass", shared, (0.25, 0.4, 0.05), glow=0.22),
+        stone=_material("Stone", shared, (0.3, 0.3, 0.28), glow=0.12),
+        wood=_material("Wood", shared, (0.27, 0.13, 0.04), glow=0.2),
+        fur=_material("Fur", shared, (0.8, 0.18, 0.02), glow=0.25),
+        haze=_material("Haze", shared, (0.5, 0.45, 0.35), glow=1.0),
+    )
+
+
+def painted(name: str, pixels: Floats, glow: float = 0.0) -> Any:
+    """Returns a material with an image of its own, which is cut out if the pixels have alpha."""
+    average = pixels[::8, ::8, :3].mean(axis=(0, 1)) ** 2.2
+    return _material(name, image(name, pixels), average, glow, is_cut_out=pixels.shape[2] == 4)
+
+
+def image(name: str, pixels: Floats) -> Any:
+    """Returns a packed image of sRGB or sRGBA pixels, whose bottom row comes first."""
+    height, width, channels = pixels.shape
+    rgba = np.ones((height, width, 4), np.float32)
+    rgba[..., :channels] = pixels
+    result: Any = bpy.data.images.new(name, width, height, alpha=channels == 4)
+    result.pixels.foreach_set(rgba.ravel())
+    result.pack()
+    return result
+
+
+def node_of(owner: Any, node_type: str) -> Any:
+    """Returns a new material's or world's node by its type, as names depend on the language."""
+    if owner.node_tree is None:
+        owner.use_nodes = True
+    return next(node for node in owner.node_tree.nodes if node.type == node_type)
+
+
+def _material(
+    name: str, picture: Any, color: Any, glow: float = 0.0, is_cut_out: bool = False
+) -> Any:
+    """`glow` stands in for the light that shines through a leaf. At 1, the material is unlit."""
     material: Any = bpy.data.materials.new(name)
-    if material.node_tree is None:
-        material.use_nodes = True
-    inputs = _principled(material).inputs
-    inputs["Base Color"].default_value = material.diffuse_color = (*color, 1)
+    inputs, tree = node_of(material, "BSDF_PRINCIPLED").inputs, material.node_tree
+    material.diffuse_color = (*color, 1)
     inputs["Roughness"].default_value = material.roughness = 0.9
+    inputs["Specular IOR Level"].default_value = 0
+    texture = tree.nodes.new("ShaderNodeTexImage")
+    texture.image, texture.location = picture, (-500, 100)
+    if glow < 1:
+        tree.links.new(texture.outputs["Color"], inputs["Base Color"])
+    else:
+        inputs["Base Color"].default_value = (0, 0, 0, 1)
+    if is_cut_out:
+        tree.links.new(texture.outputs["Alpha"], inputs["Alpha"])
+    if glow:
+        tree.links.new(texture.outputs["Color"], inputs["Emission Color"])
+        inputs["Emission Strength"].default_value = glow
+        if hasattr(material, "cycles"):
+            # Cycles would otherwise sample each blade as a light.
+            material.cycles.emission_sampling = "NONE"
     return material
-
-
-def leaves() -> Any:
-    """Returns a material that shows a ring of leaves around a gap."""
-    u, v = np.meshgrid(*[np.linspace(-1, 1, 256)] * 2)
-    shade = np.zeros_like(u)
-    for angle in np.linspace(0, 2 * np.pi, 11, endpoint=False):
-        along = (u * np.cos(angle) + v * np.sin(angle) - 0.66) / 0.33
-        across = np.abs(v * np.cos(angle) - u * np.sin(angle))
-        shade = np.maximum(shade, (across < 0.15 * (1 - along**2)) * (0.6 + 3 * across))
-    pixels = np.dstack([0.85 * shade, 0.42 * shade, 0.1 * shade, shade > 0])
-    return _cut_out("Leaves", (0.8, 0.4, 0.1), pixels)
-
-
-def grass() -> Any:
-    u, v = np.meshgrid(*[np.linspace(0, 1, 128)] * 2)
-    blades = np.array([(-0.36, 0.7), (-0.2, 0.85), (-0.05, 1), (0.14, 0.95), (0.34, 0.75)])
-    leans, heights = blades.T[:, :, None, None]
-    bows = (v / heights) ** 2
-    covered = (np.abs(u - 0.5 - leans * (0.25 + bows)) < 0.035 * (1 - bows)).any(axis=0)
-    pixels = np.dstack([0.2 + 0.35 * v, 0.4 + 0.35 * v, 0.1 + 0.1 * v, covered])
-    return _cut_out("Grass", (0.3, 0.55, 0.15), pixels)
-
-
-def _cut_out(name: str, color: Color, pixels: Floats) -> Any:
-    image: Any = bpy.data.images.new(name, pixels.shape[1], pixels.shape[0], alpha=True)
-    image.pixels.foreach_set(pixels.astype(np.float32).ravel())
-    image.pack()
-    material = plain(name, color)
-    texture = material.node_tree.nodes.new("ShaderNodeTexImage")
-    texture.image, texture.location = image, (-500, 100)
-    for output, socket in ("Color", "Base Color"), ("Alpha", "Alpha"):
-        material.node_tree.links.new(texture.outputs[output], _principled(material).inputs[socket])
-    return material
-
-
-def _principled(material: Any) -> Any:
-    # The node's name depends on the artist's language.
-    return next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")

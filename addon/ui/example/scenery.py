@@ -1,68 +1,60 @@
-"""The example level's meadow and props, before foliage and collision are added."""
+"""Lays out the example level's meadow, wood and props, before foliage and collision are added."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import bmesh
 import bpy
 import numpy as np
-from mathutils import Matrix, Vector, noise
 
-from ...blender.nodes.tree import Tree
-from . import paints
+from . import daylight, fox, ground, paints, plants, props, scatters, shapes, trees
+from .ground import on_ground
+
+# The X, Y and scale of each tree.
+_TREES = {
+    "Maple": [(-6.2, 5.2, 1.15), (-24, 26, 1), (11, 30, 0.9), (-15, -4, 1.1), (-6.5, 38, 0.8)],
+    "Birch": [
+        *((9.6, 9.5, 1.1), (12, 11.5, 0.9), (-10.5, 8.5, 0.95), (15, 22, 0.9), (-4, 40, 0.75)),
+        *((14, 33, 0.8), (-9.5, 34, 0.8), (21, 31, 1), (-13, -8, 0.9), (17, -12, 1)),
+    ],
+}
+_GATE_Y = 3.6
 
 
 class Scenery(NamedTuple):
     meadow: Any
+    wood: Any
+    trees: list[Any]
     rock: Any
-    crates: Any
+    gateway: Any
+    barriers: list[Any]
+    crates: list[Any]
+    player: Any
     camera: Any
 
 
 def build(scene: Any) -> Scenery:
-    ground = _shape(
-        "Meadow",
-        "grid",
-        paints.plain("Soil", (0.13, 0.16, 0.06)),
-        x_segments=60,
-        y_segments=60,
-        size=18,
+    materials = paints.from_palette()
+    meadow = add(scene, "Meadow", ground.mesh())
+    scatters.over_faces(meadow, _sources(scene, "Plants", plants.meshes(materials)))
+    wood = add(scene, "Wood", _tree_points())
+    species = _sources(scene, "Trees", trees.meshes(materials.wood))
+    scatters.on_vertices(wood, species)
+    add(scene, "Hills", ground.hills(materials.haze))
+
+    rock = add(scene, "Rock", props.rock(materials.stone), on_ground(-3.6, 0.3, 0.45))
+    card = add(scene, "Leaf Card", props.leaf_card(), on_ground(-3.2, -1.3, 1.1))
+    card.rotation_euler, card.scale = (np.radians(84), 0, 0.25), (0.8, 0.8, 0.8)
+    gateway, barriers = _add_gate(scene, materials.wood)
+    crates = _add_crates(scene, materials.wood)
+    player = add(scene, "Player", fox.mesh(materials.fur), on_ground(1.5, -5, 0.6))
+
+    daylight.add(scene)
+    camera = _add_camera(scene)
+    return Scenery(
+        meadow, wood, [*species.values()], rock, gateway, barriers, crates, player, camera
     )
-    for vertex in ground.vertices:
-        vertex.co = on_ground(*vertex.co.xy)
-    meadow = add(scene, "Meadow", ground)
-    _scatter(meadow, _new_object(_excluded_collection(scene, "Plants"), "Tuft", _tuft()))
-
-    stone = _shape(
-        "Rock", "icosphere", paints.plain("Stone", (0.35, 0.36, 0.4)), subdivisions=3, radius=1.1
-    )
-    for vertex in stone.vertices:
-        vertex.co *= 1 + 0.3 * noise.noise(vertex.co)
-    rock = add(scene, "Rock", stone, on_ground(0, 0, 0.7))
-    card = _shape("Leaf Card", "grid", paints.leaves(), x_segments=1, y_segments=1, size=1.5)
-    add(scene, "Leaf Card", card, on_ground(0, -2, 1.75)).rotation_euler.x = np.radians(80)
-
-    crates, wood = _excluded_collection(scene, "Crates"), paints.plain("Wood", (0.45, 0.28, 0.13))
-    for location, size in ((0, 0, 0.6), 1.2), ((0.1, 0, 1.55), 0.7):
-        _new_object(crates, "Crate", _shape("Crate", "cube", wood, size=size)).location = location
-    for turn, (x, y) in enumerate([(-4.2, 1), (4, 0.5), (5.6, 3.5)]):
-        stack = add(scene, "Crate Stack", None, on_ground(x, y, -0.1))
-        stack.instance_type, stack.instance_collection = "COLLECTION", crates
-        stack.rotation_euler.z = turn + 0.4
-
-    add_daylight(scene)
-    scene.camera = add(scene, "Camera", bpy.data.cameras.new("Camera"), (0, -10.5, 4.6))
-    backwards = scene.camera.location - on_ground(0, 0, 1.2)
-    scene.camera.rotation_euler, scene.camera.data.lens = (
-        backwards.to_track_quat("Z", "Y").to_euler(),
-        32,
-    )
-    return Scenery(meadow, rock, crates, scene.camera)
-
-
-def on_ground(x: float, y: float, lift: float = 0.0) -> Vector:
-    return Vector((x, y, 0.5 * np.sin(x / 3) * np.cos(y / 4) + 0.012 * max(y - 2, 0) ** 2 + lift))
 
 
 def add(scene: Any, name: str, data: Any = None, location: Any = (0, 0, 0)) -> Any:
@@ -71,23 +63,52 @@ def add(scene: Any, name: str, data: Any = None, location: Any = (0, 0, 0)) -> A
     return obj
 
 
-def ball(name: str, radius: float) -> Any:
-    paint = paints.plain("Paint", (0.8, 0.15, 0.05))
-    return _shape(name, "icosphere", paint, subdivisions=3, radius=radius)
+def _tree_points() -> Any:
+    spots = [(name, *spot) for name, listed in _TREES.items() for spot in listed]
+    data: Any = bpy.data.meshes.new("Wood")
+    data.from_pydata([on_ground(x, y, -0.1) for _, x, y, _ in spots], [], [])
+    for name in _TREES:
+        sizes = [size if kind == name else 0 for kind, _, _, size in spots]
+        shapes.set_attribute(data, name, np.array(sizes))
+    return data
 
 
-def add_daylight(scene: Any) -> None:
-    sun: Any = bpy.data.lights.new("Sun", "SUN")
-    sun.energy, sky = 4, (0.45, 0.6, 0.85)
-    add(scene, "Sun", sun, (-3, 2, 4.5)).rotation_euler = (0.8, 0, 0.7)
-    if hasattr(scene, "cycles"):
-        scene.cycles.max_bounces = 1
-    scene.world = bpy.data.worlds.new("Sky")
-    scene.world.color = sky
-    if scene.world.node_tree:
-        for node in scene.world.node_tree.nodes:
-            if node.type == "BACKGROUND":
-                node.inputs[0].default_value = (*sky, 1)
+def _add_gate(scene: Any, wood: Any) -> tuple[Any, list[Any]]:
+    """Returns the gateway, and the gate with the fences."""
+    middle, half = ground.path_x(_GATE_Y), props.GATE_WIDTH / 2
+    gateway = add(scene, "Gateway", props.gateway(wood), on_ground(middle, _GATE_Y))
+    barriers = [add(scene, "Gate", props.gate(wood), on_ground(middle - half, _GATE_Y))]
+    barriers[0].rotation_euler.z = 0.45
+    for side in -1, 1:
+        start = on_ground(middle + side * (half + 0.1), _GATE_Y)
+        feet = [on_ground(start.x + side * 1.5 * post, _GATE_Y) - start for post in range(7)]
+        barriers.append(add(scene, "Fence", props.fence(np.array(feet), wood), start))
+    return gateway, barriers
+
+
+def _add_crates(scene: Any, wood: Any) -> list[Any]:
+    kit = _excluded_collection(scene, "Crates")
+    large, small = (_new_object(kit, "Crate", props.crate(size, wood)) for size in (0.9, 0.6))
+    large.location, small.location, small.rotation_euler.z = (0, 0, 0.45), (0.05, 0, 1.2), 0.4
+    for turn, (x, y) in enumerate([(-8.2, 2.4), (4.4, 0.8), (6.1, 2.4)]):
+        stack = add(scene, "Crate Stack", None, on_ground(x, y, -0.03))
+        stack.instance_type, stack.instance_collection = "COLLECTION", kit
+        stack.rotation_euler.z, stack.empty_display_size = turn - 0.5, 0.3
+    # This crate is an object, not an instance, so the rigid body preview can tumble it.
+    loose = add(scene, "Loose Crate", small.data, on_ground(3.2, 1.6, 0.5))
+    loose.rotation_euler = 0, 0.5, 0.3
+    return [large, small, loose]
+
+
+def _add_camera(scene: Any) -> Any:
+    camera = scene.camera = add(scene, "Camera", bpy.data.cameras.new("Camera"), (0, -11, 2.5))
+    camera.rotation_euler.x, camera.data.lens = np.radians(87), 30
+    return camera
+
+
+def _sources(scene: Any, name: str, meshes: Mapping[str, Any]) -> dict[str, Any]:
+    collection = _excluded_collection(scene, name)
+    return {each: _new_object(collection, each, data) for each, data in meshes.items()}
 
 
 def _new_object(collection: Any, name: str, data: Any) -> Any:
@@ -102,42 +123,3 @@ def _excluded_collection(scene: Any, name: str) -> Any:
     scene.collection.children.link(collection)
     scene.view_layers[0].layer_collection.children[collection.name].exclude = True
     return collection
-
-
-def _shape(name: str, primitive: str, material: Any, poses: Any = None, **sizes: float) -> Any:
-    mesh, editable = bpy.data.meshes.new(name), bmesh.new()
-    editable.loops.layers.uv.new("UVMap")
-    for pose in poses or [Matrix()]:
-        getattr(bmesh.ops, f"create_{primitive}")(editable, matrix=pose, calc_uvs=True, **sizes)
-    editable.to_mesh(mesh)
-    editable.free()
-    mesh.materials.append(material)
-    return mesh
-
-
-def _tuft() -> Any:
-    """Returns a mesh of three upright cards that cross at the root."""
-    upright = Matrix.Translation((0, 0, 0.35)) @ Matrix.Rotation(np.pi / 2, 4, "X")
-    upright @= Matrix.Diagonal((0.8, 0.7, 1, 1))
-    poses = [Matrix.Rotation(turn * np.pi / 3, 4, "Z") @ upright for turn in range(3)]
-    return _shape("Tuft", "grid", paints.grass(), poses, x_segments=1, y_segments=1, size=0.5)
-
-
-def _scatter(ground: Any, plant: Any) -> None:
-    groups: Any = bpy.data.node_groups
-    tree = Tree(groups.new("Scatter Grass", "GeometryNodeTree"))
-    mesh = tree.input("Geometry", "Geometry")
-    density = tree.input("Density", "Float", default_value=2.5, min_value=0.0)
-    inputs = {
-        "Points": tree.node("DistributePointsOnFaces", {"Mesh": mesh, "Density": density})[0],
-        "Instance": tree.node("ObjectInfo", {"Object": plant, "As Instance": True})["Geometry"],
-        "Rotation": tree.node(
-            "FunctionNodeRandomValue", {"Max": (0, 0, 6.28)}, data_type="FLOAT_VECTOR"
-        )[0],
-        "Scale": tree.node("FunctionNodeRandomValue", {"Min": 0.6, "Max": 1.2})[0],
-    }
-    joined = tree.node("JoinGeometry", {0: tree.node("InstanceOnPoints", inputs)[0]})
-    tree.output("Geometry", "Geometry", joined.feed({0: mesh})[0])
-    tree.finish()
-    tree.group.is_modifier = True
-    ground.modifiers.new("Scatter Grass", "NODES").node_group = tree.group

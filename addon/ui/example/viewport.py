@@ -2,18 +2,30 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
+from mathutils import Vector
 
 from ...blender.handlers import Handlers
 from .. import toolbar
 from ..pick.tool import IDNAME
 
+# The view starts at the camera, and orbits a point this far ahead.
+_DISTANCE = 10
+# The default studio light and outlines would turn a meadow of thin blades nearly black.
+_SHADING = {
+    "color_type": "TEXTURE",
+    "background_type": "WORLD",
+    "studio_light": "paint.sl",
+    "show_object_outline": False,
+}
+
 
 class _ViewState(NamedTuple):
-    color_type: str
+    shading: dict[str, Any]
     perspective: str
     # The view's location, rotation and distance.
     pose: tuple[float, ...]
@@ -37,8 +49,9 @@ _scenes_before: set[int] = set()
 def show(context: Any, scene: Any) -> None:
     space, workspace, eye = context.space_data, context.workspace, scene.camera
     before = _view_state(space, workspace)
-    pose = (0, 0, 1, *eye.rotation_euler.to_quaternion(), 15)
-    _change(space, workspace, before, _ViewState("TEXTURE", "PERSP", pose, IDNAME))
+    rotation = eye.rotation_euler.to_quaternion()
+    pose = (*(eye.location - rotation @ Vector((0, 0, _DISTANCE))), *rotation, _DISTANCE)
+    _change(space, workspace, before, _ViewState(_SHADING, "PERSP", pose, IDNAME))
     eye.hide_set(True, view_layer=scene.view_layers[0])
     _changes[scene.session_uid] = _Change(
         space.as_pointer(), workspace.session_uid, before, _view_state(space, workspace)
@@ -57,16 +70,18 @@ def unregister() -> None:
 def _view_state(space: Any, workspace: Any) -> _ViewState:
     view = space.region_3d
     pose = (*view.view_location, *view.view_rotation, view.view_distance)
-    return _ViewState(
-        space.shading.color_type, view.view_perspective, pose, toolbar.active(workspace)
-    )
+    shading = {name: getattr(space.shading, name) for name in _SHADING}
+    return _ViewState(shading, view.view_perspective, pose, toolbar.active(workspace))
 
 
 def _change(space: Any, workspace: Any, old: _ViewState, new: _ViewState) -> None:
     """Applies `new`, except for settings that the artist has changed since `old`."""
     now, view = _view_state(space, workspace), space.region_3d
-    if now.color_type == old.color_type:
-        space.shading.color_type = new.color_type
+    for name, value in new.shading.items():
+        # Each kind of lighting and shading has its own list of lights.
+        with suppress(TypeError):
+            if now.shading[name] == old.shading[name]:
+                setattr(space.shading, name, value)
     if now.perspective == old.perspective and np.allclose(now.pose, old.pose, atol=1e-5):
         view.view_location, view.view_rotation = new.pose[:3], new.pose[3:7]
         view.view_perspective, view.view_distance = new.perspective, new.pose[7]

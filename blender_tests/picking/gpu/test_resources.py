@@ -25,14 +25,14 @@ def uploads_during(work):
 
 def test_only_what_changed_is_uploaded_again(picker):
     view = api.View.from_camera(scenery.example(), 64, 64)
-    rock = bpy.data.objects["Rock"]
+    rock, gap = bpy.data.objects["Rock"], view.project(bpy.data.objects["Leaf Card"].location)
 
     def pick():
-        return picker.pick(view, 32, 32, "gpu")
+        return picker.pick(view, *gap, "gpu")
 
     assert uploads_during(pick) > 10
     assert uploads_during(pick) == 0
-    assert uploads_during(lambda: picker.pick(view, 32, 32, "gpu", include=rock.__ne__)) == 0
+    assert uploads_during(lambda: picker.pick(view, *gap, "gpu", include=rock.__ne__)) == 0
     assert uploads_during(pick) == 0
     size = kept.nbytes
     rock.location.z += 0.1
