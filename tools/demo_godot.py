@@ -27,6 +27,8 @@ def main(_arguments: list[str]) -> int:
     )
     compat.set_modifier_input(meadow.modifiers[0], "Density", 36.0)
     api.foliage(meadow).recovery, api.foliage(meadow).max_bend = 5.0, 1.45
+    # Half way round its lap, the fox is out of the walker's way.
+    bpy.data.scenes["Tussock Example"].frame_set(61)
     project, picture = BUILD / "demo-godot", BUILD / "demo-godot.jpg"
     shutil.rmtree(project, ignore_errors=True)
     shutil.copytree(_GAME, project)

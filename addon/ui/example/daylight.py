@@ -17,7 +17,7 @@ _TO_SUN = Vector((0.92, 0.16, 0.37)).normalized()
 
 def add(scene: Any) -> None:
     light: Any = bpy.data.lights.new("Sun", "SUN")
-    light.energy, light.color, light.angle = 6.0, (1.0, 0.69, 0.38), 0.04
+    light.energy, light.color, light.angle = 5.5, (1.0, 0.69, 0.38), 0.04
     sun = bpy.data.objects.new("Sun", light)
     # Behind the camera, as the viewport draws a long line from a sun.
     sun.location, sun.rotation_euler = (9, -14, 6), _TO_SUN.to_track_quat("Z", "Y").to_euler()

@@ -28,7 +28,7 @@ def mesh() -> Any:
     """Returns the ground, which has an attribute for each plant with its share of the density."""
     uvs = _square(np.linspace(0, 1, _CELLS + 1))
     x, y = _place(uvs)
-    soil = paints.painted("Soil", _picture(), glow=0.15)
+    soil = paints.painted("Soil", _picture())
     data = shapes.mesh("Meadow", [shapes.sheet(np.dstack([x, y, _height(x, y)]), uvs)], soil)
     for name, share in _shares(x, y).items():
         shapes.set_attribute(data, name, share)
@@ -92,12 +92,12 @@ def _picture() -> Floats:
     x, y = _place(_square((np.arange(_PIXELS, dtype=np.float32) + 0.5) / _PIXELS))
     grain = np.random.default_rng(0).random(x.shape, np.float32) - 0.5
     away, patches = np.hypot(x, y + 2), _waves(x, y, 0.35)
-    field = gradient("5c7c28 8c9c34 c0b04c", 0.5 + 0.5 * _waves(x, y, 3) + 0.15 * grain)
+    field = gradient("44601f 647828 8c8838", 0.5 + 0.5 * _waves(x, y, 3) + 0.15 * grain)
     under = gradient("2c481a 4c6c22", 0.5 + 0.4 * patches + 0.4 * grain)
-    dirt = gradient("94683c c09860 dcbc84", 0.55 + 0.25 * patches + 0.15 * grain)
+    dirt = gradient("9c7044 c49c64 dcbc84", 0.55 + 0.25 * patches + 0.15 * grain)
     picture = mix(under, field, _ease(away, 6, 14))
     picture = mix(picture, dirt, _ease(_from_path(x, y) + 0.1 * patches + 0.15 * grain, 0.25, 0))
-    return mix(picture, colors("d6c088"), 0.9 * _ease(away, 14, 55))
+    return mix(picture, colors("a09c6c"), _ease(away, 16, 55))
 
 
 def _waves(x: Number, y: Number, size: float) -> Number:

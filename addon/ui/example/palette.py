@@ -18,7 +18,7 @@ _GRADIENTS = {
     "daisy": "ece6c4 fffdf4",
     "pollen": "d88a10 ffd030",
     "lupin": "4440a0 7c78dc c4c0f8",
-    "stone": "3c4038 686868 948c84 8c9458",
+    "stone": "383c38 5c5c60 807c78 747c48",
     "bark": "32261e 584030 6c5038",
     "birch bark": "5c5040 d4c8b0 e8dcc4",
     "wood": "54381f 8c6238 c0955c",
@@ -26,7 +26,7 @@ _GRADIENTS = {
     "tail": "d85c16 e46c1c ec7420 f08028 f48c34 fff4e4 fff4e4 fff4e4",
     "white fur": "f0dcc4 fff8ec",
     "sock": "d85c16 8c3812 2c1c18 201614",
-    "near hills": "d6c088 a0a474 788c6c",
+    "near hills": "c0b480 98a070 788c6c",
     "middle hills": "f0d0a0 c0b49c 949ca0",
     "far hills": "fcdcac e4c4ac bcb0b8",
 }
