@@ -72,7 +72,11 @@ def _material(
     else:
         inputs["Base Color"].default_value = (0, 0, 0, 1)
     if is_cut_out:
-        tree.links.new(texture.outputs["Alpha"], inputs["Alpha"])
+        # Rounded alpha becomes a mask in glTF. Blended cards would sort badly in a game.
+        mask = tree.nodes.new("ShaderNodeMath")
+        mask.operation, mask.location = "ROUND", (-200, -100)
+        tree.links.new(texture.outputs["Alpha"], mask.inputs[0])
+        tree.links.new(mask.outputs[0], inputs["Alpha"])
     if glow:
         tree.links.new(texture.outputs["Color"], inputs["Emission Color"])
         inputs["Emission Strength"].default_value = glow
