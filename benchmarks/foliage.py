@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import ctypes
 import statistics
+import sys
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -40,8 +44,7 @@ def _scatter(count: int) -> Any:
     return scenery.scatter_at("Scatter", _roots(count), plant)
 
 
-def _rotated(count: int) -> Any:
-    obj = _scatter(count)
+def _with_rotation(obj: Any) -> Any:
     tree, geometry, result = scenery.node_modifier(obj)
     inputs = {0: geometry, "Rotation": scenery.node(tree, "GeometryNodeInputSceneTime")}
     scenery.feed(result, scenery.node(tree, "GeometryNodeRotateInstances", inputs))
@@ -65,7 +68,7 @@ def _pushed(api: Any, obj: Any) -> Any:
 
 def foliage_on_instances(api: Any) -> Results:
     _three_fields()
-    foliage, bare = _pushed(api, _scatter(100_000)), _rotated(100_000)
+    foliage, bare = _pushed(api, _scatter(100_000)), _with_rotation(_scatter(100_000))
     work = "100,000 instances, three fields, a pusher and the spring"
     ours, baseline = _frames(foliage.object, bare)
     yield Row(work, ours, baseline, _ROTATE, 3)
@@ -79,6 +82,57 @@ def foliage_on_instances(api: Any) -> Results:
     foliage.sync()
     ours, baseline = _frames(foliage.object, bare)
     yield Row("100,000 with turbulence and gusts too", ours, baseline, _ROTATE, 6)
+
+
+def _turned(count: int, plant: Any, spacing: float) -> Any:
+    ground = scenery.quad("Ground", size=count**0.5 * spacing)
+    scenery.scatter_over(ground, spacing**-2, plant)
+    return ground
+
+
+def _resident() -> float:
+    """Returns this process's memory in GiB, once the allocator has given back what it can."""
+    ctypes.CDLL(None).malloc_trim(0)
+    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 2**30
+
+
+def foliage_arching(api: Any) -> Results:
+    plants.wind(2)
+    kit = scenery.kit("Kit")
+    tuft = plants.blades("Tuft", plants.grid(3, 0.03), 0.5, curl=0.4, segments=6)
+    for count, plant, spacing, work in (
+        (100_000, tuft, 0.25, "100,000 arching instances with 128 poses, in wind and gusts"),
+        (5000, plants.tree(branches=40), 5, "5,000 trees with 8 phases"),
+    ):
+        plant.users_collection[0].objects.unlink(plant)
+        kit.objects.link(plant)
+        field, bare = _turned(count, plant, spacing), _with_rotation(_turned(count, plant, spacing))
+        foliage, memory = api.add_foliage(field), {}
+        foliage.bending = "arch"
+        ours, baseline = _frames(field, bare)
+        yield Row(work, ours, baseline, _ROTATE, 4)
+        bpy.data.objects.remove(bare)
+        if plant == tuft and sys.platform == "linux":
+            for name in "off", "tilt", "arch":
+                field.hide_viewport = name == "off"
+                foliage.bending = "tilt" if name == "off" else name
+                plants.play(4)
+                memory[name] = _resident()
+            tilt, arch = (1024 * (memory[name] - memory["off"]) for name in ("tilt", "arch"))
+            yield (
+                f"The 100,000 take {arch:.0f} MiB arching and {tilt:.0f} MiB tilting: "
+                f"{arch / tilt:.2f}x, against a target of 1.5x."
+            )
+        bpy.data.objects.remove(field)
+
+
+def adding_foliage(api: Any) -> Results:
+    plants.wind()
+    lawns = [plants.blades("Lawn", [(x, 0, 0)], 1 + x / 999) for x in range(501)]
+    times = [once(partial(api.add_foliage, each)) for each in lawns]
+    yield f"The first Add Foliage takes {times[0]:.2f} s."
+    early, late = statistics.median(times[1:10]), statistics.median(times[-9:])
+    yield Row("Add foliage to the 500th object", late, early, "the second", 1.5)
 
 
 def foliage_on_a_mesh(api: Any) -> Results:
@@ -115,4 +169,10 @@ def foliage_at_rest(api: Any) -> Results:
         bpy.data.batch_remove([calm, stirred])
 
 
-BENCHMARKS = (foliage_on_instances, foliage_on_a_mesh, foliage_at_rest)
+BENCHMARKS = (
+    foliage_on_instances,
+    foliage_arching,
+    adding_foliage,
+    foliage_on_a_mesh,
+    foliage_at_rest,
+)

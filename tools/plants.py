@@ -100,6 +100,6 @@ def tree(name: str = "Oak", height: float = 6.0, branches: int = 5) -> Any:
         tube(start, start + out, 0.012 * height, 3)
         for share in 0.5, 0.75, 1.0:
             faces.append(len(points) + np.arange(4))
-            foot = start + out * share
-            points.extend([foot, foot + side, foot + side + 0.08 * up, foot + 0.08 * up])
+            foot, along = start + out * share, 0.03 * up + 0.2 * out
+            points.extend([foot, foot + side, foot + side + along, foot + along])
     return scenery.add(name, scenery.mesh(name, np.array(points), np.array(faces)))

@@ -114,9 +114,8 @@ class TemporaryEdits(ExitStack):
         return obj
 
     def group(self, spec: NodeGroupSpec) -> Any:
-        """Returns a shared node group, which is removed on exit unless something else uses it."""
-        group = spec.shared()
-        return group if group in self._groups else self.own(group)
+        """Returns a shared node group. A new one is removed on exit unless something uses it."""
+        return spec.existing() or self.own(spec.shared())
 
     def unpin(self, obj: Any) -> None:
         """Lets modifiers be added and moved behind those that are pinned to last."""

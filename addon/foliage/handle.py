@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -10,6 +11,7 @@ import bpy
 from numpy.typing import ArrayLike
 
 from ..blender import compat, lookup
+from ..blender.nodes.groups import NodeGroupSpec
 from ..blender.progress import Progress, finished
 from ..blender.temporary import in_scene
 from ..blender.units import metres_per_unit
@@ -31,6 +33,7 @@ from .force_texture import bake, images, playback
 from .force_texture.bake import ForceBake
 from .inputs import Input, check_has, checked_text
 from .modifier import scene_of
+from .nodes import force_field
 from .nodes.modifier import SPEC
 from .settings import SETTINGS
 from .species import handle as species_handle
@@ -357,7 +360,8 @@ def find(obj: Any) -> Foliage | None:
     return Foliage(obj) if SPEC.modifier_of(obj) else None
 
 
-def add(obj: Any) -> Foliage:
+def add(obj: Any, soon_needed: Iterable[NodeGroupSpec] = ()) -> Foliage:
+    """Adds foliage that tilts. `soon_needed` are groups to append along with the first."""
     if existing := find(obj):
         return existing
     obj = obj.original
@@ -366,7 +370,12 @@ def add(obj: Any) -> Foliage:
     scene = scene_of(obj)
     layer = context.view_layer if scene == context.scene else scene.view_layers[0]
     fields = force_fields.in_view_layer(layer)
-    modifier = foliage_modifier.add(obj, _unused_alike(fields))
+    if reason := foliage_modifier.why_unavailable(obj):
+        raise TussockError(reason)
+    needed = [*soon_needed, *([force_field.SPEC] if fields else [])]
+    modifier = foliage_modifier.add(
+        obj, _unused_alike(fields) or foliage_modifier.new_group(needed)
+    )
     upgrade.set_unit(modifier, metres_per_unit(scene))
     force_fields.sync([obj], fields, None)
     field_sync.sync_soon()

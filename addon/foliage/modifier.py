@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, cast
 
@@ -49,7 +50,7 @@ def add(obj: Any, group: Any = None) -> Any:
     """Adds the modifier, with a new node group unless `group` is given to share."""
     if reason := why_unavailable(obj):
         raise TussockError(reason)
-    group, active = group or _new_group(), obj.modifiers.active
+    group, active = group or new_group(), obj.modifiers.active
     modifier = obj.modifiers.new(SPEC.name, "NODES")
     modifier.node_group, modifier.show_group_selector = group, False
     # Finding the plants again after every edit would make Edit Mode slow.
@@ -67,8 +68,8 @@ def add(obj: Any, group: Any = None) -> Any:
     return modifier
 
 
-def _new_group() -> Any:
-    """Copies a group of the file's if there is one, as that is quicker than appending."""
+def new_group(needed: Iterable[NodeGroupSpec] = ()) -> Any:
+    """Copies one of the file's, which is quickest, or appends one together with `needed`."""
     for known in filter(SPEC.is_current, bpy.data.node_groups):
         with suppress(TussockError):
             places = {spec: nodes_using(known, spec) for spec in (lists.FIELDS, lists.SOURCES)}
@@ -80,7 +81,7 @@ def _new_group() -> Any:
                 for node in nodes:
                     group.nodes[node.name].node_tree = empty
             return group
-    return groups.new_from_file(SPEC, lists.FIELDS, lists.SOURCES)
+    return groups.new_from_file(SPEC, (lists.FIELDS, lists.SOURCES), needed)
 
 
 def removable_modifier(obj: Any) -> Any:
@@ -108,7 +109,7 @@ def remove(obj: Any) -> None:
     edited.drop_if_unused(table)
     obj.use_simulation_cache = bool(obj.pop(HAD_CACHE, True))
     groups.drop_if_unused(group)
-    for probe in (probes.SAMPLING, probes.REALIZING, probes.MARKER) if table else ():
+    for probe in probes.OF_SURVEY if table else ():
         groups.drop_if_unused(probe.existing())
     for used in played:
         images.drop_if_unused(*used)

@@ -231,7 +231,7 @@ def test_what_is_unsuitable_gets_a_reason_and_nothing_changes(picker):
         with pytest.raises(api.TussockError, match=message):
             action()
     assert (contents(), foliage.sources, api.add_foliage(grass)) == (before, [], foliage)
-    foliage.modifier.node_group["tussock_version"] = 3
+    foliage.modifier.node_group["tussock_version"] = 4
     with pytest.raises(api.TussockError, match="newer Tussock"):
         foliage.sync()
 

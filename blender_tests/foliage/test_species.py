@@ -169,7 +169,7 @@ def test_picks_name_the_same_instances_and_sources_as_with_tilt(picker):
 
 
 @pytest.mark.parametrize("as_instance", [True, False])
-def test_edits_and_colliders_are_as_with_tilt(world, as_instance):
+def test_edits_and_colliders_are_as_with_tilt(world, tmp_path, as_instance):
     plants.wind(3)
     tall, spare = blade(0.8), blade(1.1)
     foliage = layers(blade(), tall)
@@ -190,8 +190,9 @@ def test_edits_and_colliders_are_as_with_tilt(world, as_instance):
     assert len(foliage.species) == 3
     world.apply_preset("Starter")
     world.assign(field, "World", shape="convex")
-    arched, foliage.bending = world.level(), "tilt"
-    assert world.level() == arched
+    for foliage.bending in "arch", "tilt":
+        world.export(tmp_path / f"{foliage.bending}.json")
+    assert (tmp_path / "arch.json").read_text() == (tmp_path / "tilt.json").read_text()
 
 
 def test_a_plant_made_real_arches_as_it_did(picker):

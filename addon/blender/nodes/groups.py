@@ -97,9 +97,15 @@ def bring(specs: Iterable[NodeGroupSpec]) -> None:
         _append(keys, ())
 
 
-def new_from_file(spec: NodeGroupSpec, *own: NodeGroupSpec) -> Any:
-    """Returns a new group of a shipped spec, with new groups of `own` inside it."""
-    appended = _append({spec.key}, {each.role for each in (spec, *own)})
+def new_from_file(
+    spec: NodeGroupSpec, own: Iterable[NodeGroupSpec], others: Iterable[NodeGroupSpec] = ()
+) -> Any:
+    """Returns a new group of a shipped spec, with new groups of `own` inside it.
+
+    Also brings `others`, which saves opening the file again.
+    """
+    keys = {spec.key, *(each.key for each in others if not each.existing())}
+    appended = _append(keys, {each.role for each in (spec, *own)})
     return next(filter(spec.made, appended), None) or spec.new()
 
 

@@ -132,6 +132,8 @@ REALIZING = NodeGroupSpec(
     "foliage realizing", VERSION, ".Tussock Realizing", _build_realizing, is_shipped=True
 )
 
+OF_SURVEY = SAMPLING, REALIZING, MARKER
+
 
 def sampler(
     lists: tuple[Any, Any], setting: Callable[[Tree, str], Socket], height: float, girth: float

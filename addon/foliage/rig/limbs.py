@@ -14,7 +14,7 @@ TRUNK, BRANCH, LEAF = range(3)
 # A vertex's mark is its island's level plus 1, or 0 for automatic. A pivot's mark has this added.
 IS_PIVOT = 4
 
-_MAX_DEPTH, _MAX_SAMPLES = 5, 40_000
+_MAX_DEPTH, _MAX_SAMPLES = 5, 8000
 # As a share of the plant's height.
 _TOUCHING = 0.01
 

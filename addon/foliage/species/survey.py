@@ -27,8 +27,6 @@ MAX_SPECIES, MAX_VERTICES = 64, 250_000
 # On an artist's mesh: the marks that `rig.limbs` reads.
 LIMB = "tussock_limb"
 
-_PROBES = probes.MARKER, probes.SAMPLING, probes.REALIZING
-
 
 class PlantPart(NamedTuple):
     """One thing that an instance shows. `source` is None if the scatter's nodes made it.
@@ -64,7 +62,7 @@ def of(objects: list[Any], scene: Any) -> list[Survey]:
     """The level is not evaluated, and before Blender 4.5 its instances are not listed."""
     with TemporaryEdits() as changes:
         # They stay, as appending takes longer than a survey. With no users, they are not saved.
-        groups.bring(_PROBES)
+        groups.bring(probes.OF_SURVEY)
         # A new scene evaluates its animation, which would discard the artist's unkeyed edits.
         for block in animation.blocks():
             changes.callback(animation.restore, block, animation.values(block))

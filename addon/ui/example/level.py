@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import bpy
 
 from ... import api
 from ...blender.temporary import in_scene
+from ...foliage import handle
+from ...foliage.nodes import probes, pusher
 from . import fox, scenery, trees
 from .ground import on_ground, path_x
 
@@ -23,11 +24,16 @@ def add() -> Any:
         built = scenery.build(scene)
         meadow, player = built.meadow, built.player
         fox.animate(player, _FRAMES)
-        _add_wind(scene)
-        foliage = api.add_foliage(meadow)
-        foliage.add_pusher(player)
-        api.add_foliage(built.wood)
+        api.set_wind(scene=scene, strength=1.6).location = -12, -3, 3
+        # Everything is appended in one go, and the level is evaluated only once it is whole.
+        foliages = [
+            handle.add(obj, (*probes.OF_SURVEY, pusher.SPEC)) for obj in (meadow, built.wood)
+        ]
+        handle.set_bending([meadow, built.wood], "arch")
+        for foliage in foliages:
+            foliage.loop, foliage.gust_speed = True, 4.5
         _add_collision(scene, built)
+        foliages[0].add_pusher(player)
         scene.view_layers[0].objects.active = meadow
     return scene
 
@@ -46,12 +52,3 @@ def _add_collision(scene: Any, built: scenery.Scenery) -> None:
     goal = scenery.add(scene, "Goal", None, on_ground(path_x(6), 6, 1))
     goal.empty_display_type = "CUBE"
     world.assign(goal, "Zone", trigger=True)
-
-
-def _add_wind(scene: Any) -> None:
-    operators: Any = bpy.ops.object
-    operators.effector_add(type="WIND", location=(-12, -3, 3), rotation=(0, math.pi / 2, 0))
-    for obj in scene.objects:
-        if obj.field and obj.field.type == "WIND":
-            obj.field.strength = 0.8
-            obj.select_set(False)

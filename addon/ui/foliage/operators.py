@@ -21,6 +21,7 @@ from ...foliage import (
 )
 from ...foliage.force_texture import images
 from ...foliage.handle import Foliage
+from ...foliage.nodes import probes
 from ..operator_base import InObjectMode, amount, run
 
 
@@ -74,7 +75,7 @@ class TUSSOCK_OT_add_foliage(InObjectMode):
                 multi_object.join(plant)
                 self.report({"INFO"}, f"{amount(len(plant), 'object')} bend as one plant")
             else:
-                handle.add(plant[0])
+                handle.add(plant[0], probes.OF_SURVEY if self.arch else ())
         if self.arch:
             handle.set_bending(new, "arch")
         # An imported plant comes with plain empties, which need no warning.
