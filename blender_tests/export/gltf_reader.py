@@ -92,7 +92,7 @@ class Gltf:
         node = self.json["nodes"][index]
         matrix = above @ _matrix(node)
         extras = dict(parents[-1].extras) if parents and "mesh" in node else {}
-        extras = {k: v for k, v in extras.items() if k.endswith(("_foliage", "_set"))}
+        extras = {k: v for k, v in extras.items() if k.endswith(("_foliage", "_arch", "_set"))}
         extras |= node.get("extras", {})
         own = Placed(node["name"], matrix, node.get("mesh"), extras, parents, node.get("skin"))
         if packed := node.get("extensions", {}).get("EXT_mesh_gpu_instancing"):

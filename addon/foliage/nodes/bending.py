@@ -68,17 +68,21 @@ def _bowing_offset(
     plant, axis = vertices.at("plant", index), f.turned(plants["axis"], to_rest)
     stir = f.turned(bowing.stir_of(plants["force"]), to_rest).across(axis) * plants["freedom"]
     phase = ((plants["luck"] + 1.0) * 127.5).then("ROUND").then("FLOORED_MODULO", PHASES)
-    of_plant = {"Turn": plants["turn"], "Stir": stir, "Axis": axis, "Phase": phase}
-    inputs = {name: f.sample(plants.geometry, value, plant) for name, value in of_plant.items()}
-    inputs |= {"Sway": table.at("sway", 1), "Flutter": flutter * table.at("flutter", 1)}
-    inputs |= {"Period": period, "Has Limbs": table.at("has_limbs", 1)}
+    values = (plants["turn"], stir, axis, phase)
+    turn, stir, axis, phase = (f.sample(plants.geometry, each, plant) for each in values)
+    shaking = bowing.Shaking(turn, stir, axis, phase, period)
+    of_branch, of_leaf = bowing.limb_phases(vertices.at("phases", index))
+    limbs = (
+        shaking.of_branch(of_branch, table.at("sway", 1)),
+        shaking.of_leaf(of_leaf, flutter * table.at("flutter", 1)),
+    )
 
     def column(name: str) -> Socket:
         return f.sample(
             vertices.geometry, f.position(tree) if name == "arm" else vertices[name], index
         )
 
-    return bowing.offset_of(column, {**inputs})
+    return bowing.offset_of(column, turn, limbs, table.at("has_limbs", 1))
 
 
 def _moved(

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from ...blender.nodes import fields as f
 from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Socket, Tree, Value
+from ..rig.build import BRANCH_PHASES
 from . import VERSION, loop
 from .species import RIG, SpeciesTable
 
 # In radians a second, about three axes.
 _BRANCH_RATES, _LEAF_RATES = (5.1, 6.3, 4.4), (10.7, 14.3, 17.9)
+_VECTORS = ("arm", "offset", "branch", "leaf")
 _SPREAD = (1.0, 1.7, 2.3)
 
 
@@ -28,61 +31,68 @@ def stir_of(force: Socket) -> Socket:
 
 
 def _build_lookup(tree: Tree) -> None:
-    """Gives a point for each vertex. One that the rig lacks follows the nearest that it has."""
+    """Gives a point for each vertex, from First on. One that the rig lacks follows the nearest."""
     mesh, table = tree.input("Mesh", "Geometry"), SpeciesTable(tree.input("Species", "Geometry"))
     row, index, here = tree.input("Row", "Int"), f.index(tree), f.position(tree)
     first, count = table.at("first", row), table.at("count", row)
-    found = PointTable(f.points(tree, f.count(mesh, "MESH"), f.sample(mesh, here, index)))
-    with tree.frame("Which point of the rig"):
-        gap = here.then("DISTANCE", f.sample(table.geometry, here, index + first))
-        is_same = f.statistic(found.geometry, gap, "Max") <= 1e-4 * table.at("tall", row)
-        own = f.points(tree, count, f.sample(table.geometry, here, index + first))
-        found["twin"] = tree.integer(f.switch(is_same, index, f.nearest(own, here), "INT") + first)
-    with tree.frame("Its columns, carried on to the vertex"):
+    with tree.frame("The table serves as it is, unless the mesh has changed"):
+        known = f.sample(table.geometry, here, index + first)
+        gap = f.statistic(mesh, here.then("DISTANCE", known), "Max")
+        is_same = (gap <= 1e-4 * table.at("tall", row)) & f.count(mesh, "MESH").equals(count)
+    with tree.frame("The nearest point's columns, carried on to the vertex"):
+        found = PointTable(f.points(tree, f.count(mesh, "MESH"), f.sample(mesh, here, index)))
+        found["twin"] = tree.integer(f.nearest(f.points(tree, count, known), here) + first)
         beyond = here - f.sample(table.geometry, here, found["twin"])
         for name, data_type in RIG.items():
             value = f.sample(table.geometry, f.named(tree, name, data_type), found["twin"])
-            if name in ("arm", "offset", "branch", "leaf"):
-                more = beyond * ((value.length() > 0.0) * (2.0 if name == "arm" else 1.0))
-                value = f.switch(is_same, value, value + more, "VECTOR")
+            if name in _VECTORS:
+                value += beyond * ((value.length() > 0.0) * (2.0 if name == "arm" else 1.0))
             found[name] = value
         is_near = (beyond.length() < 0.25 * table.at("tall", row)) & (count > 0.5)
-    tree.output("Rig", "Geometry", found.geometry)
-    tree.output("Is Near", "Bool", is_near)
-
-
-def _build_move(tree: Tree) -> None:
-    turn, stir, axis = (tree.input(name, "Vector") for name in ("Turn", "Stir", "Axis"))
-    share, phases = tree.input("share", "Float"), tree.input("phases", "Int")
-    arm, offset, branch, leaf = (
-        tree.input(n, "Vector") for n in ("arm", "offset", "branch", "leaf")
-    )
-    phase, sway, flutter, period = (
-        tree.input(name, "Float") for name in ("Phase", "Sway", "Flutter", "Period")
-    )
-    has_limbs = tree.input("Has Limbs", "Bool")
-
-    def wobble(rates: Value, start: Socket) -> Socket:
-        x, y, z = f.parts((loop.phase(rates, period) + start * _SPREAD).then("SINE"))
-        return axis.cross(stir) * x + stir * y + axis * (stir.length() * z)
-
-    with tree.frame("Leaves turn about their pivots, and branches carry them"):
-        shaken = wobble(_LEAF_RATES, (phases / 8.0).then("FLOOR") * 0.77 + phase * 1.3)
-        local = swing(shaken * (flutter * 0.5), leaf)
-        swayed = wobble(_BRANCH_RATES, phases.then("FLOORED_MODULO", 8.0) * 2.4 + phase * 0.39)
-        local = local + swing((swayed * 0.055 + turn * 0.3) * sway, branch + local)
-        local = f.switch(has_limbs, local, (0.0, 0.0, 0.0), "VECTOR")
-    with tree.frame("The stem carries both"):
-        half = turn * share
-        moved = swing(half, arm - offset * 2.0) + swing(half * 2.0, offset + local) + local
-    tree.output("Offset", "Vector", moved)
+    tree.output("Rig", "Geometry", f.switch(is_same, table.geometry, found.geometry, "GEOMETRY"))
+    tree.output("First", "Int", f.switch(is_same, first, 0, "INT"))
+    near = f.switch(is_same, True, f.sample(found.geometry, is_near, index), "BOOLEAN")
+    tree.output("Is Near", "Bool", near)
 
 
 LOOKUP = NodeGroupSpec("foliage rig", VERSION, ".Tussock Rig", _build_lookup)
-_MOVE = NodeGroupSpec("foliage bow", VERSION, ".Tussock Bow", _build_move)
 
 
-def offset_of(column: Callable[[str], Socket], inputs: dict[str, Value]) -> Socket:
-    """Returns how far a vertex moves. `column` gives a column of its rig."""
-    rig = {name: column(name) for name in RIG if name != "handle"}
-    return _MOVE.use(inputs["Turn"].tree, inputs | rig)[0]
+class Shaking(NamedTuple):
+    """What turns the limbs of a plant. `phase` is the plant's own."""
+
+    turn: Socket
+    stir: Socket
+    axis: Socket
+    phase: Socket
+    period: Socket
+
+    def of_branch(self, own_phase: Socket, sway: Socket) -> Socket:
+        swayed = self._wobble(_BRANCH_RATES, own_phase * 2.4 + self.phase * 0.39)
+        return (swayed * 0.055 + self.turn * 0.3) * sway
+
+    def of_leaf(self, own_phase: Socket, flutter: Socket) -> Socket:
+        return self._wobble(_LEAF_RATES, own_phase * 0.77 + self.phase * 1.3) * (flutter * 0.5)
+
+    def _wobble(self, rates: Value, start: Socket) -> Socket:
+        x, y, z = f.parts((loop.phase(rates, self.period) + start * _SPREAD).then("SINE"))
+        return self.axis.cross(self.stir) * x + self.stir * y + self.axis * (self.stir.length() * z)
+
+
+def limb_phases(phases: Socket) -> tuple[Socket, Socket]:
+    """Returns the branch's phase and the leaf's."""
+    return phases.then("FLOORED_MODULO", BRANCH_PHASES), (phases / BRANCH_PHASES).then("FLOOR")
+
+
+def offset_of(
+    column: Callable[[str], Socket], turn: Socket, limbs: tuple[Socket, Socket], has_limbs: Socket
+) -> Socket:
+    """Returns how far a vertex moves. `column` reads its rig. `limbs` turn its branch and leaf."""
+    arm, offset, branch, leaf = map(column, _VECTORS)
+    # Leaves turn about their pivots, branches carry them, and the stem carries both.
+    local = swing(limbs[1], leaf)
+    local += swing(limbs[0], branch + local)
+    half = turn * column("share")
+    carried = swing(half * 2.0, f.switch(has_limbs, offset + local, offset, "VECTOR"))
+    moved = swing(half, arm - offset * 2.0) + carried
+    return f.switch(has_limbs, moved + local, moved, "VECTOR")

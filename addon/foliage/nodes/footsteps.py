@@ -17,7 +17,8 @@ def extended(earlier: Socket, places: Socket, recovery: Socket) -> Socket:
     tree = places.tree
     fresh = PointTable(f.only(places, f.named(tree, GIRTH, "FLOAT") > 0.0))
     fresh["time"], fresh["center"] = f.seconds(tree), f.position(tree)
-    return f.join(fresh.geometry, f.only(earlier, fresh["time"] > f.seconds(tree) - recovery))
+    both = f.join(fresh.geometry, f.only(earlier, fresh["time"] > f.seconds(tree) - recovery))
+    return f.switch(f.count(places, "POINTCLOUD") > 0.5, both, None, "GEOMETRY")
 
 
 class Footstep(NamedTuple):

@@ -87,11 +87,10 @@ def _build_fingerprint(tree: Tree) -> None:
         arches = table.count > 0.5
         order = f.index(tree).then("FLOORED_MODULO", 251.0) * 0.377
         tips = f.switch(arches, tips + order, tips)
-        swapped = kinds.looks_of(_last_edited(instances))
         fingerprint = f.switch(
             is_scatter,
             total(instances, stirred + tips, "INSTANCE")
-            + f.switch(arches, total(swapped.geometry, swapped["key"] * 0.001, "POINT"), 0.0)
+            + f.switch(arches, _of_swapped(instances), 0.0)
             + total(_some_bounds(instances), f.position(tree).dot(_STIR), "POINT"),
             total(mesh, f.switch(has_ids, stirred + ids * 1.7, stirred), "POINT"),
         )
@@ -103,8 +102,8 @@ def _build_fingerprint(tree: Tree) -> None:
         for index, number in enumerate(numbers):
             fingerprint += (number * (913.0 + index) + 1.0).dot((1.0, 1.3, 1.7)).then("SINE")
         rows = table.total(table["revision"] + (table["max_bend"] > 0.0) * (f.index(tree) * 0.1))
-        for index, number in enumerate([given["poses"], given["phases"], rows]):
-            fingerprint += (number * (71.3 + index) * arches).then("SINE")
+        more = (f.vector(tree, given["poses"], given["phases"], rows) * 71.3).then("SINE")
+        fingerprint = f.switch(arches, fingerprint + more.dot((1.0, 1.3, 1.7)), fingerprint)
     tree.output("Fingerprint", "Float", fingerprint)
     tree.output("Is Scatter", "Bool", is_scatter)
 
@@ -118,12 +117,13 @@ def _some_bounds(instances: Socket) -> Socket:
     return tree.node("RealizeInstances", {0: tree.node("BoundBox", {0: few})[0]})[0]
 
 
-def _last_edited(instances: Socket) -> Socket:
+def _of_swapped(instances: Socket) -> Socket:
     """Swapped plants come last, where one can be swapped again with nothing else changing."""
     tree, count = instances.tree, f.count(instances, "INSTANCES", "Instance Count")
     is_edited = f.named(tree, EDIT, "INT") > 0.5
-    last = f.only_instances(instances, is_edited & (f.index(tree) >= count - 64.0))
-    return f.switch(f.sample(instances, is_edited, count - 1.0, "INSTANCE"), last, None, "GEOMETRY")
+    looks = kinds.looks_of(f.only_instances(instances, is_edited & (f.index(tree) >= count - 64.0)))
+    total = f.statistic(looks.geometry, (looks["key"] * 0.001).then("SINE"), "Sum")
+    return f.switch(f.sample(instances, is_edited, count - 1.0, "INSTANCE"), total, 0.0)
 
 
 def _build(tree: Tree) -> None:
@@ -177,16 +177,16 @@ def _rigged(
     """Gives the vertices their rig. One that is far from all of it bends as with Tilt."""
     tree, index, vertices = mesh.tree, f.index(mesh.tree), PointTable(found, **rest_pose.VERTEX)
     lookup = bowing.LOOKUP.use(tree, {"Mesh": mesh, "Species": table.geometry, "Row": 1})
-    rig = PointTable(lookup["Rig"], **RIG)
-    is_near = f.sample(rig.geometry, lookup["Is Near"], index) & table.at("arches", 1)
+    rig, in_rig = PointTable(lookup["Rig"], **RIG), index + lookup["First"]
+    is_near = lookup["Is Near"] & table.at("arches", 1)
     painted = f.sample(mesh, weight, index)
     free = f.switch(painted >= 1.0, 1.0, (painted / vertices["reach"]).clamped())
-    vertices.put("share", rig.at("share", index) * free, is_near)
-    vertices.geometry = f.placed(vertices.geometry, rig.at("arm", index) * scale, is_near)
-    vertices["offset"] = rig.at("offset", index) * scale * is_near
+    vertices.put("share", rig.at("share", in_rig) * free, is_near)
+    vertices.geometry = f.placed(vertices.geometry, rig.at("arm", in_rig) * scale, is_near)
+    vertices["offset"] = rig.at("offset", in_rig) * scale * is_near
     for name in "branch", "leaf":
-        vertices[name] = rig.at(name, index) * scale * (is_near * free)
-    vertices["phases"] = rig.at("phases", index)
+        vertices[name] = rig.at(name, in_rig) * scale * (is_near * free)
+    vertices["phases"] = rig.at("phases", in_rig)
     return vertices.geometry
 
 

@@ -7,6 +7,7 @@ from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Socket, Tree
 from ...scene.species_table import POSE_OF
+from ..rig.build import LEAF_PHASES
 from . import VERSION, bowing, footsteps
 from .arching import POSE, as_lean
 from .classes import MEMBER
@@ -43,13 +44,14 @@ def _build_for_species(tree: Tree) -> None:
         count = f.count(poses.geometry, "POINTCLOUD")
         pose = tree.integer(((index + 0.5) / size).then("FLOOR"))
         vertex = tree.integer(index - pose * size)
-        all_poses = PointTable(f.points(tree, count * size, 0.0))
-        all_poses["turn"] = poses.at("turn", pose)
+        in_rig = tree.integer(vertex + rig["First"])
+        all_poses = PointTable(f.points(tree, count * size, 0.0), turn="FLOAT_VECTOR")
+        shared = poses.at("turn", pose)
 
     with tree.frame("The stems of a wide plant lean away from the footsteps"):
         to_world = f.sample(poses.geometry, f.product(given["To World"], transform), pose)
         height = f.turned(up, to_world).length() * table.at("tall", row)
-        foot = f.moved(vertices.at("handle", vertex).across(up), to_world)
+        foot = f.moved(vertices.at("handle", in_rig).across(up), to_world)
         step = footsteps.nearest(given["Steps"], foot, height, given["Recovery"])
         distance, opened = step.away.length(), poses.at("opened", pose)
         depth = f.ramp(distance, step.girth, step.girth + height * 0.8, step.weight * opened, 0.0)
@@ -59,18 +61,35 @@ def _build_for_species(tree: Tree) -> None:
             distance / (distance + step.girth * 0.2)
         )
         largest = given["Largest Bend"].at_most(table.at("max_bend", row))
-        turn = all_poses["turn"] * (1.0 - depth) + up.cross(as_lean(away * (depth * largest)))
-        opening = f.store(all_poses.geometry, "turn", turn, opened > 0.0)
-        opens = f.any_of(poses.geometry, poses["opened"] > 0.0)
+        turn = shared * (1.0 - depth) + up.cross(as_lean(away * (depth * largest)))
+        opening = f.store(f.store(all_poses.geometry, "turn", shared), "turn", turn, opened > 0.0)
+        opens = f.switch(
+            table.at("opens", row),
+            f.any_of(poses.geometry, poses["opened"] > 0.0),
+            False,
+            "BOOLEAN",
+        )
         all_poses.geometry = f.switch(opens, opening, all_poses.geometry, "GEOMETRY")
 
+    with tree.frame("The turn of a branch or a leaf depends only on its phase and its pose"):
+        owner = ((index + 0.5) / LEAF_PHASES).then("FLOOR")
+        own_phase = index - owner * LEAF_PHASES
+        turn, stir, phase = (poses.at(name, owner) for name in ("turn", "stir", "phase"))
+        shaking = bowing.Shaking(turn, stir, up, phase, given["Period"])
+        limbs = PointTable(f.points(tree, count * LEAF_PHASES, 0.0))
+        limbs["branch"] = shaking.of_branch(own_phase, table.at("sway", row))
+        limbs["leaf"] = shaking.of_leaf(own_phase, given["Flutter"] * table.at("flutter", row))
+
     with tree.frame("Every vertex of every pose at once"):
-        inputs = {"Turn": all_poses["turn"], "Stir": poses.at("stir", pose), "Axis": up}
-        inputs |= {"Phase": poses.at("phase", pose), "Period": given["Period"]}
-        inputs |= {"Sway": table.at("sway", row), "Has Limbs": table.at("has_limbs", row)}
-        inputs["Flutter"] = given["Flutter"] * table.at("flutter", row)
-        offset = bowing.offset_of(lambda name: vertices.at(name, vertex), {**inputs})
-        bent = f.placed(all_poses.geometry, f.sample(vertices.geometry, here, vertex) + offset)
+        of_branch, of_leaf = bowing.limb_phases(vertices.at("phases", in_rig))
+        start = pose * LEAF_PHASES
+        offset = bowing.offset_of(
+            lambda name: vertices.at(name, in_rig),
+            f.switch(opens, all_poses["turn"], shared, "VECTOR"),
+            (limbs.at("branch", start + of_branch), limbs.at("leaf", start + of_leaf)),
+            table.at("has_limbs", row),
+        )
+        bent = f.placed(all_poses.geometry, f.sample(mesh, here, vertex) + offset)
 
     def add_pose(earlier: Socket, number: Socket) -> Socket:
         posed = f.placed(mesh, f.sample(bent, here, index + number * size))

@@ -11,7 +11,7 @@ from . import bowing, limbs, presets
 from .limbs import BRANCH, LEAF, TRUNK, Limbs
 from .shape import PlantShape, lengths
 
-_PHASES = 8
+BRANCH_PHASES, LEAF_PHASES = 8, 64
 _GOLDEN = 0.6180339887
 
 
@@ -65,7 +65,10 @@ def rigged(shape: PlantShape, preset: str) -> tuple[Rig, float]:
         offset * moves,
         (shape.points - found.pivot[sways[island]]) * (sways[island] >= 0)[:, None] * is_alive,
         _leaves(shape, found) * is_alive,
-        (_random(sways, _PHASES) + _PHASES * _random(np.arange(shape.count), 64))[island],
+        (
+            _random(sways, BRANCH_PHASES)
+            + BRANCH_PHASES * _random(np.arange(shape.count), LEAF_PHASES)
+        )[island],
         _handles(shape, found, sways, chosen.is_woody)[island],
         island,
         found.level[island],
