@@ -8,7 +8,7 @@ RUN = $(PYTHON) -m tools $@ $(if $(BLENDER),--blender "$(BLENDER)") $(if $(BPY),
 	$(if $(NUMPY),--numpy $(NUMPY)) $(if $(ONLY),--only $(ONLY)) -- $(ARGS)
 
 TARGETS = demo demo-godot test test-viewport build lint bench bench-viewport stress interface \
-	node-groups pictures
+	node-groups pictures film
 .PHONY: $(TARGETS)
 $(TARGETS):
 	@$(RUN)

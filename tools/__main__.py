@@ -16,6 +16,7 @@ _HEADLESS = {
     "test": ("blender_tests.runner", None),
     "bench": ("benchmarks.runner", 40),
     "stress": ("blender_tests.stress.long_run", 40),
+    "film": ("tools.film", 60),
     "node-groups": ("tools.node_groups", 10),
     "interface": ("blender_tests.released.interface", 40),
 }
