@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Vector
 
 from . import godot, scenery, session
 from .locations import BUILD, ROOT
@@ -44,10 +45,21 @@ def _take_all(ui: Window) -> Steps:
         ui.window.view_layer.objects.active = objects["Meadow"]
         for frame in range(1, 18):
             ui.window.scene.frame_set(frame)
-    yield from ui.look((0.6, -9.6, 3.8), (0.6, -4.4, 0.5))
-    with panels.copied("foliage", "foliage_fields", "foliage_sources"):
+    fox = objects["Player"].matrix_world.translation
+    yield from ui.look(fox + Vector((0.5, -3.2, 2.4)), fox + Vector((0.5, 0, 0.2)))
+    with panels.copied("foliage", "wind"):
         yield from panels.show(ui)
         yield from _save_viewport(ui, "foliage")
+
+    manager: Any = bpy.context.window_manager
+    ui.window.view_layer.objects.active, manager.tussock_show_limbs = objects["Wood"], True
+    with panels.copied("foliage_species"):
+        with ui.context():
+            operators.tussock.show_species(species="Maple")
+            operators.tussock.view_species()
+        yield from panels.show(ui)
+        yield from _save_viewport(ui, "species")
+    ui.window.view_layer.objects.active, manager.tussock_show_limbs = objects["Meadow"], False
 
     with panels.copied("marquee", "instances"):
         yield from panels.show(ui)
