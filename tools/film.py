@@ -10,7 +10,7 @@ import bpy
 from . import session, system_packages
 from .locations import BUILD, ROOT
 
-_STEP, _SIZE = 2, (640, 360)
+_STEP, _SIZE = 2, (512, 288)
 
 
 def main(_arguments: list[str]) -> int:
@@ -23,7 +23,7 @@ def main(_arguments: list[str]) -> int:
     api.set_wind(scene=scene, strength=2.2)
     render.engine, render.filepath, render.resolution_percentage = "CYCLES", f"{folder}/", 100
     render.resolution_x, render.resolution_y = _SIZE
-    cycles.samples, cycles.denoising_quality, cycles.denoising_prefilter = 8, "FAST", "NONE"
+    cycles.samples, cycles.denoising_quality, cycles.denoising_prefilter = 6, "FAST", "NONE"
     render.use_persistent_data, scene.frame_step = True, _STEP
     operators.render.render(animation=True, scene=scene.name)
     delay, target = round(1000 * _STEP / render.fps), ROOT / "docs/images/meadow.webp"
