@@ -1,9 +1,12 @@
 import os
+import sys
 
 import pytest
 
 from blender_tests import version_dependent
 from tools import debian_blender, session, time_limit, windows_numpy
+
+_LINUX_ONLY = "stress", "export/test_side_files.py", "picking/gpu/test_resources.py"
 
 
 class _Options:
@@ -33,6 +36,17 @@ class _EarlyFailures:
             print(f"\nFAILED {report.nodeid}", flush=True)
 
 
+class _WithoutGpu:
+    """Only Linux is sure of a software GPU. Hosted Windows and macOS machines may have none."""
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self):
+        try:
+            return (yield)
+        except sys.modules[f"{session.EXTENSION}.api"].GpuError as error:
+            pytest.skip(str(error))
+
+
 def main(arguments):
     # Covers installing and collecting. pytest then starts it again for each test.
     time_limit.restart()
@@ -40,9 +54,13 @@ def main(arguments):
         windows_numpy.imitate()
     session.install()
     ignored = ["--ignore=blender_tests/viewport"]
-    if os.environ.get(debian_blender.SANDBOXED):
-        # They need Node and a compiler. The runs on the four wheels have those.
+    if sys.platform != "linux":
+        # They cap and watch the process through /proc and its limits.
+        ignored += [f"--ignore=blender_tests/{path}" for path in _LINUX_ONLY]
+    if os.environ.get(debian_blender.SANDBOXED) or sys.platform != "linux":
+        # They need Node, a compiler and Godot, which only the wheels on Linux get.
         ignored.append("--ignore-glob=blender_tests/*/engines")
     if "--version-dependent" in arguments:
         arguments = [*arguments, *(f"blender_tests/{path}" for path in version_dependent.PATHS)]
-    return int(pytest.main([*ignored, *arguments], plugins=[_Options(), _EarlyFailures()]))
+    plugins = [_Options(), _EarlyFailures(), *([] if sys.platform == "linux" else [_WithoutGpu()])]
+    return int(pytest.main([*ignored, *arguments], plugins=plugins))

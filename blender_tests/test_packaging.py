@@ -93,6 +93,23 @@ def test_the_zip_holds_the_source_the_manifest_the_licence_and_the_wheels():
         assert {name: hashlib.sha256(archive.read(name)).hexdigest() for name in wheels} == wheels
 
 
+@needs_pip
+def test_python_alone_makes_the_same_zip_from_a_copy(tmp_path):
+    for name in "addon", "tools":
+        shutil.copytree(ROOT / name, tmp_path / name)
+    for name in "make_zip.py", "blender_manifest.toml", "LICENSE":
+        shutil.copy(ROOT / name, tmp_path)
+    # -S leaves out every installed package.
+    command = [sys.executable, "-I", "-S"]
+    if bpy.app.binary_path:
+        command = [bpy.app.binary_path, "--background", "--factory-startup", "--python"]
+    subprocess.run([*command, tmp_path / "make_zip.py"], check=True)
+    with zipfile.ZipFile(tmp_path / "dist" / build.zip_path().name) as made:
+        found = [(each.filename, each.CRC) for each in made.infolist()]
+    with zipfile.ZipFile(build.zip_path()) as installed:
+        assert found == [(each.filename, each.CRC) for each in installed.infolist()]
+
+
 def test_pip_is_asked_for_the_bundled_versions_or_newer():
     needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     bundled = ["{}>={}".format(*name.split("-")).replace("_", "-") for name in build.WHEEL_HASHES]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import subprocess
+import sys
 
 from . import blenders, engines, environments
 from .build import build
@@ -70,7 +71,7 @@ def _main() -> None:
         blender = (
             blenders.executable(options.blender) if options.blender else blenders.wheel(options.bpy)
         )
-        if options.command == "test":
+        if options.command == "test" and sys.platform == "linux":
             engines.set_up(python)
         flags = ["--windows-numpy"] if options.numpy else []
         if options.only:

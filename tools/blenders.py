@@ -110,7 +110,10 @@ def _supervise(
         raise SystemExit(f"Blender was still running after {minutes:g} minutes.") from None
     finally:
         # Takes the virtual screen with it.
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGTERM)
+        with suppress(ProcessLookupError, PermissionError):
+            if os.name == "nt":
+                process.kill()
+            else:
+                os.killpg(process.pid, signal.SIGTERM)
     if status:
         raise SystemExit(status if status > 0 else f"Blender was killed by signal {-status}.")

@@ -1,12 +1,12 @@
-"""Builds and validates the extension's zip, with Blender's own packager."""
+"""Packs the extension's zip with Python alone, and validates it with Blender's packager."""
 
 from __future__ import annotations
 
 import hashlib
-import shutil
 import subprocess
 import tempfile
 import tomllib
+import zipfile
 from pathlib import Path
 
 from .locations import CACHE, DIST, ROOT
@@ -58,29 +58,39 @@ def cached_wheel(python: Path, name: str) -> Path:
     return path
 
 
+def pack(python: Path) -> Path:
+    """Writes the zip. `python` needs pip, to download the wheels that are not yet in the cache."""
+    source = ROOT / "addon"
+    paths = (each for each in source.rglob("*") if "__pycache__" not in each.parts)
+    files = {each.relative_to(source).as_posix(): each for each in paths if each.is_file()}
+    files = {name: path for name, path in files.items() if not path.name.startswith(".")}
+    # The manifest must lie beside `__init__.py`, but the repository keeps them apart.
+    files |= {each.name: each for each in (_MANIFEST, ROOT / "LICENSE")}
+    for name in (Path(each).name for each in tomllib.loads(_MANIFEST.read_text())["wheels"]):
+        files[f"wheels/{name}"] = cached_wheel(python, name)
+    DIST.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=DIST) as scratch:
+        with zipfile.ZipFile(draft := Path(scratch, "draft.zip"), "w") as archive:
+            for name in sorted(files):
+                # With no dates or modes, the same files give the same zip on every system.
+                entry = zipfile.ZipInfo(name)
+                entry.create_system, entry.external_attr = 3, 0o644 << 16
+                archive.writestr(entry, files[name].read_bytes(), zipfile.ZIP_DEFLATED)
+        draft.replace(zip_path())
+    return zip_path()
+
+
 def build(wheel_python: Path) -> Path:
-    scripts = next(wheel_python.parent.parent.glob("lib/*/site-packages/bpy/*/scripts"))
+    """Packs the zip, and exits unless the packager of this bpy wheel accepts it."""
+    folder = wheel_python.parent.parent
+    patterns = "lib/*/site-packages/bpy/*/scripts", "Lib/site-packages/bpy/*/scripts"
+    scripts = next(each for pattern in patterns for each in folder.glob(pattern))
     packager = [str(wheel_python), str(scripts / "addons_core/bl_pkg/cli/blender_ext.py")]
     # Without this option, the packager checks no tags.
     tags = f"--valid-tags={scripts / 'modules/_bpy_internal/extensions/tags.py'}"
-    DIST.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=DIST) as scratch:
-        # The manifest must lie beside `__init__.py`, but the repository keeps them apart.
-        stage, draft = Path(scratch, "stage"), Path(scratch, "draft.zip")
-        shutil.copytree(ROOT / "addon", stage, ignore=shutil.ignore_patterns("__pycache__"))
-        for file in _MANIFEST, ROOT / "LICENSE":
-            shutil.copy(file, stage)
-        (stage / "wheels").mkdir()
-        for wheel in tomllib.loads(_MANIFEST.read_text())["wheels"]:
-            shutil.copy(cached_wheel(wheel_python, Path(wheel).name), stage / wheel)
-        for step in (
-            ["build", tags, f"--source-dir={stage}", f"--output-filepath={draft}"],
-            ["validate", tags, str(draft)],
-        ):
-            result = subprocess.run([*packager, *step], capture_output=True, text=True)
-            if result.returncode:
-                raise SystemExit(
-                    f"The packager's {step[0]} failed:\n{result.stdout}{result.stderr}"
-                )
-        draft.replace(zip_path())
-    return zip_path()
+    archive = pack(wheel_python)
+    result = subprocess.run([*packager, "validate", tags, archive], capture_output=True, text=True)
+    if result.returncode:
+        archive.unlink()
+        raise SystemExit(f"The packager refuses the zip:\n{result.stdout}{result.stderr}")
+    return archive

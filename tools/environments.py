@@ -94,7 +94,7 @@ def _obtain_python(version: str) -> Path:
 
 def _environment(name: str, python_version: str, packages: Sequence[str]) -> Path:
     folder = CACHE / name
-    python = folder / "bin" / "python"
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if python.exists() and _is_current(folder, packages):
         return python
     print(f"Setting up {name} in {folder}", flush=True)

@@ -40,3 +40,18 @@ class MenuEntries:
     def unregister(self) -> None:
         for name, entry in self._entries.items():
             getattr(bpy.types, name).remove(entry)
+
+
+class PropertiesOn:
+    """Properties of a type of data-block, by name."""
+
+    def __init__(self, owner: Any, **properties: Any) -> None:
+        self._owner, self._properties = owner, properties
+
+    def register(self) -> None:
+        for name, each in self._properties.items():
+            setattr(self._owner, name, each)
+
+    def unregister(self) -> None:
+        for name in self._properties:
+            delattr(self._owner, name)

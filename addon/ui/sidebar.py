@@ -15,6 +15,13 @@ class Sidebar(bpy.types.Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Tussock"
+    bl_order = 1
+    # The part of the tab that shows a top-level panel. With none, every part does.
+    job = ""
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return cls.job in ("", context.window_manager.tussock_job)
 
     def form(self) -> Any:
         layout: Any = self.layout

@@ -11,9 +11,8 @@ from tools.window import panels
 
 def meadow(ui):
     grass = plants.blades("Grass", plants.grid(40, 0.12), 0.6, curl=0.4)
-    ui.space.show_region_ui = True
+    yield from panels.show(ui, "Tussock", "FOLIAGE")
     yield from ui.look((0, -6, 4.5))
-    next(r for r in ui.area.regions if r.type == "UI").active_panel_category = "Tussock"
     with ui.context():
         grass.select_set(True)
         ui.window.view_layer.objects.active = grass

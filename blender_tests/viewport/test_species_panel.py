@@ -81,7 +81,7 @@ def test_limbs_are_drawn_and_corrected_in_edit_mode(ui):
         bpy.ops.object.mode_set(mode="EDIT")
     with ui.context():
         assert bpy.ops.tussock.mark_limbs("INVOKE_DEFAULT", True, mark="BRANCH") == {"FINISHED"}
-    yield from panels.show(ui, "Tussock")
+    yield from panels.show(ui, "Tussock", "FOLIAGE")
     assert (tree.mode, blue("species-marked") > before + 100) == ("EDIT", True)
     with ui.context():
         bpy.ops.object.mode_set(mode="OBJECT")

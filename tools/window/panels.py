@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import bpy
 
@@ -23,7 +23,8 @@ def copied(*names: str) -> Iterator[None]:
             bpy.utils.unregister_class(each)
 
 
-def show(ui: Window, tab: str = "Test") -> Steps:
+def show(ui: Window, tab: str = "Test", job: str = "PLANTS") -> Steps:
+    cast(Any, bpy.context.window_manager).tussock_job = job
     ui.space.show_region_ui = True
     yield from ui.settle()
     next(region for region in ui.area.regions if region.type == "UI").active_panel_category = tab

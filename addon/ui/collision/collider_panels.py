@@ -27,6 +27,7 @@ _SIZES = {
 
 class TUSSOCK_PT_collider(CollisionPanel):
     bl_label = "Collider"
+    job = "COLLISION"
 
     def fill(self, layout: Any, context: Any) -> None:
         if pair := selected_pair(context):

@@ -12,7 +12,7 @@ from ...collision.settings.properties import stored
 from ...export import remembered
 from .. import last_results
 from ..preferences import collision_settings
-from ..sidebar import notes
+from ..sidebar import notes, paragraph
 from . import matrix, overlay
 from .base import CollisionPanel
 
@@ -50,10 +50,12 @@ def bit_label(entry: Any) -> str:
 
 class TUSSOCK_PT_collision_groups(CollisionPanel):
     bl_label = "Collision Groups"
+    job = "COLLISION"
 
     def fill(self, layout: Any, context: Any) -> None:
         settings = stored(context.scene)
         if not settings.groups:
+            paragraph(layout, context, "Start with Presets > Starter, or add a group.")
             row = layout.row(align=True)
             row.scale_y = 1.3
             row.operator("tussock.add_collision_group", text="Add Group", icon="ADD")

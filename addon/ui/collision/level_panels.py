@@ -16,6 +16,7 @@ _MAX_CULPRITS = 1000
 
 class TUSSOCK_PT_collision_level(CollisionPanel):
     bl_label = "Collision Level"
+    job = "COLLISION"
 
     def fill(self, layout: Any, context: Any) -> None:
         row, found = layout.row(align=True), last_results.of(context.scene)

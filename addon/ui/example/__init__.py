@@ -37,6 +37,7 @@ class TUSSOCK_OT_add_example_level(InObjectMode):
 class TUSSOCK_PT_example(Sidebar):
     bl_label = "Example"
     bl_options = {"HIDE_HEADER"}
+    bl_order = 0
 
     @classmethod
     def poll(cls, _context: Any) -> bool:

@@ -8,22 +8,19 @@ import bpy
 
 from ...export import remembered
 from .. import last_results
-from ..sidebar import Sidebar, notes
+from ..sidebar import Sidebar, notes, paragraph
 
 
 class TUSSOCK_PT_export(Sidebar):
     bl_label = "Export"
+    job = "EXPORT"
 
     def draw(self, context: Any) -> None:
         layout, found = self.form(), last_results.of(context.scene)
-        row = layout.row(align=True)
-        row.scale_y = 1.3
         if path := remembered.settings_of(context.scene).get("filepath"):
-            row.operator("tussock.export_again", icon="EXPORT")
-            row.operator("tussock.export_level", text="", icon="PREFERENCES")
             layout.label(text=bpy.path.basename(path), icon="FILE_3D", translate=False)
         else:
-            row.operator("tussock.export_level", icon="EXPORT")
+            paragraph(layout, context, "Click Export Level, and choose your engine.")
         row = layout.row(align=True)
         row.operator("tussock.export_collision", text="Collision JSON")
         row.operator("tussock.bake_force_texture", text="Force Texture")

@@ -17,9 +17,8 @@ from ...foliage.species import marks, table
 from ...scene import species_table
 from .. import drawing
 from ..operator_base import run
-from ..registering import MenuEntries, UiFeature
+from ..registering import MenuEntries, PropertiesOn, UiFeature
 from ..sidebar import Sidebar, paragraph
-from .live_properties import PropertiesOn
 from .operators import OnFoliage
 from .species_panel import active_species
 
@@ -94,10 +93,11 @@ class TUSSOCK_OT_view_species(OnFoliage):
 class TUSSOCK_PT_limbs(Sidebar):
     bl_label = "Plant Limbs"
     bl_context = "mesh_edit"
+    job = "FOLIAGE"
 
     @classmethod
-    def poll(cls, _context: Any) -> bool:
-        return modifier.is_in_use()
+    def poll(cls, context: Any) -> bool:
+        return super().poll(context) and modifier.is_in_use()
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout

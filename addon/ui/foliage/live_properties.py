@@ -35,18 +35,3 @@ def _show(message: str) -> None:
     if bpy.app.background:
         raise TussockError(message)
     context.window_manager.popup_menu(lambda menu, _: menu.layout.label(text=message), icon="ERROR")
-
-
-class PropertiesOn:
-    """Properties of a type of data-block. Blender pushes an undo step when one is changed."""
-
-    def __init__(self, owner: Any, **properties: Any) -> None:
-        self._owner, self._properties = owner, properties
-
-    def register(self) -> None:
-        for name, each in self._properties.items():
-            setattr(self._owner, name, each)
-
-    def unregister(self) -> None:
-        for name in self._properties:
-            delattr(self._owner, name)

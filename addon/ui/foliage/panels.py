@@ -28,10 +28,13 @@ _SOURCES = {
 
 class TUSSOCK_PT_foliage(Sidebar):
     bl_label = "Foliage"
+    job = "FOLIAGE"
 
     def draw(self, context: Any) -> None:
         layout, foliage = self.form(), active_foliage(context)
         if foliage is None:
+            if not context.selected_objects:
+                paragraph(layout, context, "Select the plants, or the ground that scatters them.")
             row = layout.row()
             row.scale_y = 1.3
             row.operator("tussock.add_foliage", icon="FORCE_WIND")
@@ -52,7 +55,7 @@ class TUSSOCK_PT_foliage(Sidebar):
             row.operator("tussock.clear_foliage_bake", text="Clear Bake", icon="TRASH")
         else:
             row.operator("tussock.bake_foliage", text="Bake", icon="PHYSICS")
-        row.operator("tussock.remove_foliage", text="Remove", icon="X")
+        row.operator("tussock.remove_foliage", text="Remove Foliage")
 
 
 class UnderFoliage(Sidebar):

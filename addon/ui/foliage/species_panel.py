@@ -12,7 +12,8 @@ from ...foliage.settings import SETTINGS
 from ...foliage.species import handle as species_handle
 from ...foliage.species.handle import FoliageSpecies
 from ...scene import species_table
-from .live_properties import PropertiesOn, live
+from ..registering import PropertiesOn
+from .live_properties import live
 from .operators import OnFoliage
 from .panels import UnderFoliage, draw_inputs
 

@@ -10,8 +10,9 @@ from ...core.errors import TussockError
 from ...foliage import field_sync, handle, modifier, wind
 from ...foliage.settings import SETTINGS
 from ..operator_base import InObjectMode
+from ..registering import PropertiesOn
 from ..sidebar import Sidebar
-from .live_properties import PropertiesOn, live
+from .live_properties import live
 
 
 class TUSSOCK_OT_set_wind(InObjectMode):

@@ -15,7 +15,8 @@ from . import cone_operator, tools
 
 class TUSSOCK_PT_marquee(Sidebar):
     bl_label = "Marquee"
-    bl_order = 1
+    job = "PLANTS"
+    bl_order = 2
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:

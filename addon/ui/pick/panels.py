@@ -26,7 +26,8 @@ class _UnderPick(Sidebar):
 
 class TUSSOCK_PT_pick(Sidebar):
     bl_label = "Pick"
-    bl_order = 1
+    job = "PLANTS"
+    bl_order = 2
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:

@@ -23,7 +23,7 @@ _EDITS = (
     (("move_instances", "Move"), ("rotate_instances", "Rotate"), ("scale_instances", "Scale")),
     (("swap_instances", "Swap..."), ("duplicate_instances", "Duplicate")),
     (("randomize_instances", "Randomize"), ("drop_instances", "Drop to Ground")),
-    (("reset_instances", "Reset"), ("remove_instances", "Remove")),
+    (("reset_instances", "Reset"), ("remove_instances", "Remove Plants")),
     (("ungroup_instances", "Ungroup"), ("make_real", "Make Real")),
     (("select_similar", "Select Similar"), ("frame_instances", "Frame")),
 )
@@ -37,6 +37,7 @@ class _UnderPlants(Sidebar):
 
 class TUSSOCK_PT_instances(Sidebar):
     bl_label = "Plants"
+    job = "PLANTS"
 
     def draw(self, context: Any) -> None:
         layout, count = self.form(), highlight.count(context.scene)
