@@ -43,7 +43,7 @@ class _WithoutGpu:
     def pytest_runtest_call(self):
         try:
             return (yield)
-        except sys.modules[f"{session.EXTENSION}.api"].GpuError as error:
+        except sys.modules[f"{session.EXTENSION}.core.errors"].GpuError as error:
             pytest.skip(str(error))
 
 

@@ -37,8 +37,12 @@ from .nodes import force_field
 from .nodes.modifier import SPEC
 from .settings import SETTINGS
 from .species import handle as species_handle
+from .species import staleness
 from .species import sync as species_sync
 from .species.handle import FoliageSpecies
+
+# On a scene: the gusts and the loop that the Wind panel has set, for foliage that comes later.
+WIND = "_tussock_wind"
 
 
 class _Meters(float):
@@ -153,7 +157,7 @@ class Foliage:
         scene = scene_of(obj)
         with in_scene(scene) as layer:
             scene_sync.sync([obj], scene, force_fields.in_view_layer(layer))
-        if species_sync.arches(obj) and species_sync.is_stale(obj):
+        if species_sync.arches(obj) and staleness.is_stale(obj):
             species_sync.refresh([obj], scene)
 
     def update(self) -> None:
@@ -379,6 +383,9 @@ def add(obj: Any, soon_needed: Iterable[NodeGroupSpec] = ()) -> Foliage:
     upgrade.set_unit(modifier, metres_per_unit(scene))
     force_fields.sync([obj], fields, None)
     field_sync.sync_soon()
+    for key in {"gusts", "gust_size", "gust_speed", "loop"}.intersection(scene.get(WIND, ())):
+        value = scene[WIND][key]
+        setattr(Foliage(obj), key, bool(value) if key == "loop" else value)
     return Foliage(obj)
 
 
@@ -394,7 +401,7 @@ def set_bending(objects: list[Any], bending: str) -> None:
             undo.callback(setattr, foliage, "_bending", foliage.bending)
             foliage._bending = bending
         arching = filter(species_sync.arches, (each.object for each in foliages))
-        if stale := list(filter(species_sync.is_stale, arching)):
+        if stale := list(filter(staleness.is_stale, arching)):
             species_sync.refresh(stale, scene_of(stale[0]))
         undo.pop_all()
 

@@ -14,7 +14,7 @@ from ..scene.instances.sources import InstanceSources
 from . import force_fields, scene_sync, simulation_bake, sources, stack_order
 from . import modifier as foliage_modifier
 from .force_texture import images, playback
-from .species import losses
+from .species import losses, staleness
 from .species import sync as species_sync
 
 
@@ -108,7 +108,7 @@ def _of_species(obj: Any, for_drawing: bool) -> Iterator[FoliageProblem]:
     if not species_sync.arches(obj):
         return
     # In a window, the species follow their plants by themselves.
-    if not species_table.of_object(obj) or (not for_drawing and species_sync.is_stale(obj)):
+    if not species_table.of_object(obj) or (not for_drawing and staleness.is_stale(obj)):
         yield FoliageProblem(
             f"The plants have changed since their species were found. {_ADVICE}", _UPDATE
         )

@@ -102,7 +102,11 @@ def pushers_for(plants: Any, obj: Any, shape: str) -> list[tuple[Any, dict[str, 
 
 
 def _fitted(obj: Any, shape: str) -> dict[str, Any]:
-    evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    # A plain mesh is not worth evaluating the level for.
+    is_plain = obj.type == "MESH" and not (
+        obj.modifiers or obj.data.shape_keys or obj.data.is_editmode
+    )
+    evaluated = obj if is_plain else obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
     points: Any = np.empty((0, 3))
     has_faces = False
     if obj.type in SURFACE_TYPES:

@@ -13,7 +13,7 @@ from ..blender.units import metres_per_unit
 from ..core import arguments
 from . import field_sync, force_fields, scene_sync
 from . import modifier as foliage_modifier
-from .handle import Foliage
+from .handle import WIND, Foliage
 from .inputs import check_has
 from .nodes.modifier import SPEC
 from .settings import SETTINGS
@@ -43,8 +43,8 @@ def direction_of(field: Any) -> float:
 
 def turn_to(field: Any, direction: float) -> None:
     """Keeps the field's slope, unless it blows straight up or down."""
-    location, rotation, scale = field.matrix_world.decompose()
-    axis = rotation @ Vector((0, 0, 1))
+    location, _, scale = field.matrix_world.decompose()
+    axis, scale = field.matrix_world.col[2].xyz.normalized(), Vector(list(map(abs, scale)))
     level = axis.xy.length if axis.xy.length > 0.05 else 1.0
     aim = Vector((math.cos(direction) * level, math.sin(direction) * level, axis.z * (level < 1)))
     field.matrix_world = Matrix.LocRotScale(location, aim.to_track_quat("Z", "Y"), scale)
@@ -62,6 +62,7 @@ def set_for_all(scene: Any, **settings: Any) -> None:
     every = foliage_in(scene)
     for foliage in every if settings.get("loop") else ():
         check_has(foliage.object, "loop_length")
+    scene[WIND] = dict(scene.get(WIND, {})) | settings
     for foliage in every:
         for key, value in settings.items():
             if getattr(foliage, key) != value:

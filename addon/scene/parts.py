@@ -115,7 +115,8 @@ def generated_part(data: Any, maker: Any) -> Part | None:
     """Returns a part for an object's generated geometry, or None for volumes and strokes."""
     shape: MeshSource | Wire | None = None
     materials, kind = [], maker.type if maker.type in CONVERTED_TYPES else "MESH"
-    if isinstance(data, bpy.types.Mesh) and len(data.vertices):
+    # In 5.2, a copy that nodes made of a mesh in Edit Mode shows Python no attributes.
+    if isinstance(data, bpy.types.Mesh) and len(data.vertices) and not _is_unreadable(data):
         shape, materials = CopiedMesh(data), list(data.materials)
         for index, slot in enumerate(maker.material_slots[: len(materials)]):
             if slot.link == "OBJECT":
@@ -127,6 +128,10 @@ def generated_part(data: Any, maker: Any) -> Part | None:
     if shape is None:
         return None
     return Part(shape, tuple(map(uid_of, materials)), Display.of(maker), kind, uid_of(maker))
+
+
+def _is_unreadable(mesh: Any) -> bool:
+    return bool(mesh.is_editmode and len(mesh.loops) and ".corner_vert" not in mesh.attributes)
 
 
 def _bare_curve(evaluated: Any) -> MeshSource | Wire | None:

@@ -7,6 +7,7 @@ from bl_ext.user_default.tussock import api
 from mathutils import Matrix
 
 from blender_tests.export import gardens
+from blender_tests.foliage import readings
 from blender_tests.foliage.readings import plants_at_rest, plants_of, posed, rest, steady
 from blender_tests.foliage.test_arching import blade
 from tools import plants, scenery
@@ -242,3 +243,123 @@ def test_the_button_arches_and_remove_leaves_nothing(picker):
     assert [len(each) for each in (bpy.data.objects, bpy.data.meshes, bpy.data.scenes)] == before
     assert not bpy.data.node_groups
     assert (api.add_foliage(tree).bending, api.foliage(tree).species) == ("tilt", [])
+
+
+def looks(obj):
+    """Returns the materials and the first UV of each instance, in order."""
+    entries = bpy.context.evaluated_depsgraph_get().object_instances
+    meshes = (e.object.data for e in entries if e.parent and e.parent.original == obj)
+    return [([m.name for m in mesh.materials], mesh.uv_layers[0].data[0].uv[:]) for mesh in meshes]
+
+
+@pytest.mark.parametrize("difference", ["turn", "material", "map1", "Unusual"])
+def test_no_plant_takes_the_looks_of_one_that_is_nearly_the_same(picker, difference):
+    stem = scenery.material("Stem")
+    first, second = (gardens.cards("Card", [(0, 0, 0)]) for _ in range(2))
+    for obj in first, second:
+        obj.data.materials.append(stem)
+        obj.data.materials.append(scenery.material("Petal") if difference == "material" else stem)
+        obj.data.polygons[1].material_index = 1
+        obj.data.uv_layers[0].name = "UVMap" if difference in ("turn", "material") else difference
+    if difference == "turn":
+        second.data.transform(Matrix.Rotation(0.7, 4, "Z"))
+    elif difference != "material":
+        second.data.uv_layers[0].data[0].uv.x += 0.5
+    foliage = layers(first, second, bending="tilt")
+    for node in foliage.object.modifiers[0].node_group.nodes:
+        if node.type == "OBJECT_INFO":
+            node.inputs["As Instance"].default_value = False
+    before, foliage.bending = (looks(foliage.object), plants_of(foliage.object)), "arch"
+    assert looks(foliage.object) == before[0]
+    np.testing.assert_allclose(plants_of(foliage.object), before[1], atol=1e-5)
+    wanted = [True] if difference == "Unusual" else [False, False]
+    assert [bool(each.why_tilting) for each in foliage.species] == wanted
+
+
+def test_choices_outlast_an_absence_and_new_names(picker):
+    flower = two_part_flower()
+    foliage = layers(flower)
+    foliage.species[0].stiffness, scatter = 0.11, foliage.object.modifiers[0]
+    scatter.show_viewport = scatter.show_render = False
+    foliage.update()
+    scatter.show_viewport = scatter.show_render = True
+    foliage.sync()
+    flower.name, flower.objects[0].name = "Daisy", "Stalk"
+    foliage.species[0].arch = False
+    (species,) = foliage.species
+    assert (species.name, species.stiffness, species.arch) == ("Daisy", pytest.approx(0.11), False)
+
+
+def test_species_that_only_a_render_or_a_higher_density_shows_are_found(picker):
+    ground, kit = scenery.quad("Ground", size=4), scenery.kit("Kit")
+    density = scenery.scatter_over(ground, 0, gardens.into(kit, plants.tree()))
+    foliage = steady(ground, bending="arch")
+    density.default_value = 1
+    assert "Update the foliage" in foliage.problems()[0]
+    foliage.sync()
+    assert [each.name for each in foliage.species] == ["Oak"]
+    tree = density.id_data
+    inputs = {0: scenery.node(tree, "GeometryNodeIsViewport"), "False": 1, "True": 0}
+    scenery.feed(density, scenery.node(tree, "GeometryNodeSwitch", inputs, input_type="FLOAT"))
+    foliage.update()
+    assert ([each.name for each in foliage.species], plants_of(ground)) == (["Oak"], [])
+
+
+def test_realized_plants_that_the_table_lacks_do_not_tear(picker):
+    plants.wind(3)
+    ground = scenery.quad("Ground", size=3)
+    density = scenery.scatter_over(ground, 5, gardens.into(scenery.kit("Kit"), blade()))
+    tree, geometry, result = scenery.node_modifier(ground)
+    scenery.feed(result, scenery.node(tree, "GeometryNodeRealizeInstances", {0: geometry}))
+    foliage = steady(ground, bending="arch")
+    density.default_value = 15
+    for limit in 0.2, 0.03:
+        foliage.modifier.show_viewport = False
+        before, foliage.modifier.show_viewport = posed(ground), True
+        after = posed(ground)
+        assert readings.stretch(readings.evaluated(ground).data, before, after) < limit
+        foliage.sync()
+
+
+def test_painted_pins_and_named_rocks_of_meshes(picker):
+    plants.wind(5)
+    tree, rock = plants.tree(), scenery.ball("Rock", (5, 0, 0))
+    group = tree.vertex_groups.new(name="Pin")
+    group.add(range(len(tree.data.vertices)), 0, "REPLACE")
+    foliage = steady(tree, pinning="weight", bending="arch")
+    steady(rock, bending="arch")
+    assert (np.abs(posed(tree) - rest(tree)).max(), np.abs(posed(rock) - rest(rock)).max()) == (
+        0,
+        0,
+    )
+    group.add(range(5, len(tree.data.vertices)), 1, "REPLACE")
+    foliage.sync()
+    assert np.abs(posed(tree) - rest(tree)).max() > 0.3
+
+
+def test_bad_vertices_spoil_nothing_else(picker):
+    plants.wind(3)
+    broken, stray = blade(0.9), plants.tree()
+    broken.data.vertices[5].co.x = np.nan
+    stray.data.vertices.add(1)
+    stray.data.vertices[-1].co.z = -0.9
+    foliage = layers(blade(), broken, stray)
+    entries = bpy.context.evaluated_depsgraph_get().object_instances
+    assert (
+        sum("tussock_pose_of" in e.object.data.attributes for e in entries if e.is_instance) == 12
+    )
+    assert sum(np.isnan(each).any(axis=1).sum() for each in plants_of(foliage.object)) == 4
+    assert [level for level, *_ in named(foliage)["Oak"].limbs].count("branch") == 5
+
+
+def test_a_source_in_edit_mode_breaks_neither_picks_nor_species(picker):
+    foliage = layers(source := blade())
+    bpy.context.scene.collection.objects.link(source)
+    bpy.context.view_layer.objects.active = source
+    bpy.ops.object.mode_set(mode="EDIT")
+    foliage.sync()
+    assert picker.ray((50, 0, 5), (0, 0, -1)) is None
+    with pytest.raises(api.TussockError, match="Object Mode"):
+        foliage.species[0].preset = "reed"
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert foliage.species[0].preset == "grass"

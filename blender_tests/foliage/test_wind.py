@@ -24,6 +24,8 @@ def test_one_call_sets_the_wind_of_all_foliage(picker):
     bpy.context.view_layer.objects.active = lawns[0].object
     scene.tussock_wind_direction, scene.tussock_wind_gusts = np.pi, 0.25
     assert (tip_moves(lawns[1].object)[0, 0] < -0.05, lawns[1].gusts) == (True, 0.25)
+    later = api.add_foliage(plants.tree())
+    assert (later.gusts, later.gust_size, later.gust_speed) == (0.25, 3, 7)
     before = snapshots.take()
     for bad in {"strength": "typhoon"}, {"direction": "north"}, {"gusts": 0.5, "loop": "yes"}:
         with pytest.raises(api.TussockError, match="must be"):

@@ -11,6 +11,7 @@ from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Socket, Tree, Value
 from ..rig.build import BRANCH_PHASES
 from . import VERSION, loop
+from .grouping import is_first, mean
 from .species import RIG, SpeciesTable
 
 # In radians a second, about three axes.
@@ -39,16 +40,34 @@ def _build_lookup(tree: Tree) -> None:
         known = f.sample(table.geometry, here, index + first)
         gap = f.statistic(mesh, here.then("DISTANCE", known), "Max")
         is_same = (gap <= 1e-4 * table.at("tall", row)) & f.count(mesh, "MESH").equals(count)
-    with tree.frame("The nearest point's columns, carried on to the vertex"):
+    with tree.frame("A vertex that has moved stays within the limb that its island is nearest to"):
+        rig = PointTable(f.points(tree, count, known))
+        rig["limb"] = f.sample(table.geometry, f.named(tree, "limb", "INT"), index + first)
         found = PointTable(f.points(tree, f.count(mesh, "MESH"), f.sample(mesh, here, index)))
-        found["twin"] = tree.integer(f.nearest(f.points(tree, count, known), here) + first)
-        beyond = here - f.sample(table.geometry, here, found["twin"])
+        found["island"] = f.sample(mesh, tree.node("InputMeshIsland")[0], index)
+        limbs = f.only(f.placed(rig.geometry, mean(here, rig["limb"])), is_first(rig["limb"]))
+        limb = f.sample(limbs, rig["limb"], f.nearest(limbs, mean(here, found["island"])))
+        tall = table.at("tall", row)
+
+        def apart(number: Socket) -> Socket:
+            return here + f.vector(tree, *((number * k).then("SINE") for k in _SPREAD)) * (
+                tall * 99.0
+            )
+
+        found["twin"] = f.nearest(rig.geometry, here)
+        is_exact = here.then("DISTANCE", f.sample(rig.geometry, here, found["twin"])) <= 1e-4 * tall
+        # Among many plants, the nearest limb may well be another plant's.
+        found["is_moved"] = ~is_exact & table.at("is_one", row)
+        within = f.nearest(f.placed(rig.geometry, apart(rig["limb"])), apart(limb))
+        found.put("twin", within, found["is_moved"])
+    with tree.frame("That point's columns, carried on to the vertex"):
+        beyond = here - f.sample(rig.geometry, here, found["twin"])
         for name, data_type in RIG.items():
-            value = f.sample(table.geometry, f.named(tree, name, data_type), found["twin"])
+            value = f.sample(table.geometry, f.named(tree, name, data_type), found["twin"] + first)
             if name in _VECTORS:
                 value += beyond * ((value.length() > 0.0) * (2.0 if name == "arm" else 1.0))
             found[name] = value
-        is_near = (beyond.length() < 0.25 * table.at("tall", row)) & (count > 0.5)
+        is_near = (beyond.length() <= tall * (found["is_moved"] * 0.25 + 1e-4)) & (count > 0.5)
     tree.output("Rig", "Geometry", f.switch(is_same, table.geometry, found.geometry, "GEOMETRY"))
     tree.output("First", "Int", f.switch(is_same, first, 0, "INT"))
     near = f.switch(is_same, True, f.sample(found.geometry, is_near, index), "BOOLEAN")

@@ -103,9 +103,8 @@ def _build(tree: Tree) -> None:
 def _kinds(scatter: Socket, looks: PointTable, table: SpeciesTable) -> PointTable:
     """Returns a point for each kind. Only the kind that is nearest to a species arches as it."""
     tree, index, here = scatter.tree, f.index(scatter.tree), f.position(scatter.tree)
-    faces = tree.node("SeparateGeometry", {0: table.geometry}, domain="FACE")[0]
-    both = kinds.looks_of(kinds.first_of_each(scatter, looks), faces)
-    apart = both["material"] * (0.0, 0.0, 10.0)
+    both = kinds.looks_of(kinds.first_of_each(scatter, looks), table.geometry)
+    apart = both["materials"] * (0.0, 0.0, 1000.0)
     rows = f.points(
         tree, table.count, table.at("signature", index) + f.sample(both.geometry, apart, index)
     )

@@ -8,59 +8,75 @@ from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Socket, Tree
 from . import VERSION
 from .grouping import is_first
+from .species import SpeciesTable
 
 # `sums` add up, over a plant's faces: the area, the area times the squared distance from the
-# origin, and a checksum. `key` is the same only for plants that look the same.
-LOOK = {"sums": "FLOAT_VECTOR", "key": "INT", "material": "INT", "faces": "FLOAT"}
+# origin, and a checksum. `key` is the same only for plants that look the same, and `materials` only
+# for those with the same set of materials.
+LOOK = {"sums": "FLOAT_VECTOR", "key": "INT", "materials": "FLOAT", "faces": "FLOAT"}
+# Nodes cannot list a mesh's layers, so the checksum has those that Blender and its importers name.
+PAINT = ("UVMap", "map1", "UVChannel_1", "st", "Color", "Col")
 _OWNER, _SUMS, _FACES = "tussock_owner", "tussock_sums", "tussock_faces"
 _STIR = (12.7, 31.1, 7.4)
 
 
+def _at_corners(place: Socket) -> Socket:
+    """Returns a checksum of each face's corners. Crossed cards all have the same centre."""
+    value = place.dot(_STIR).then("SINE")
+    return place.tree.node("FieldOnDomain", {0: value}, domain="CORNER", data_type="FLOAT")[0]
+
+
 def _build(tree: Tree) -> None:
-    """Gives a point for each instance. The faces of Ahead come first, with the same materials."""
-    instances, ahead = tree.input("Instances", "Geometry"), tree.input("Ahead", "Geometry")
+    """Gives a point for each row of the table, and then for each instance."""
+    instances, table = (
+        tree.input("Instances", "Geometry"),
+        SpeciesTable(tree.input("Species", "Geometry")),
+    )
     index, here = f.index(tree), f.position(tree)
     material = tree.node("InputMaterialIndex")[0]
-    with tree.frame("Sum each mesh once, and realize only its first face"):
-        area = tree.node("InputMeshFaceArea")[0]
-        paint = f.named(tree, "UVMap", "FLOAT_VECTOR") + f.named(tree, "Color", "FLOAT_VECTOR")
-        check = ((here + paint).dot(_STIR) + material * 1.7).then("SINE") * area
+    with tree.frame("Sum each mesh once, and realize only its first face of each material"):
+        area, place = tree.node("InputMeshFaceArea")[0], here
+        for name in PAINT:
+            place += f.named(tree, name, "FLOAT_VECTOR")
+        check = _at_corners(place + material * (0.37, 0.0, 0.0)) * area
         inputs = {"Value": f.vector(tree, area, area * here.dot(here), check)}
-        sums = tree.node("AccumulateField", inputs, data_type="FLOAT_VECTOR", domain="FACE")
-        skipped = f.count(ahead, "MESH", "Face Count")
-        owned = f.store(instances, _OWNER, tree.integer(index + skipped), domain="INSTANCE")
-        summed = f.store(
-            f.with_transforms(owned, f.matrix(tree)), _SUMS, sums["Total"], domain="FACE"
-        )
-        faces = tree.node("AccumulateField", {"Value": 1.0}, domain="FACE")["Total"]
-        summed = f.store(summed, _FACES, faces, domain="FACE")
-        firsts = tree.node("SeparateGeometry", {0: summed, "Selection": index < 0.5}, domain="FACE")
-        mesh = tree.node("SeparateComponents", {0: f.realized(firsts[0])})["Mesh"]
-        mesh = f.join(f.store(ahead, _OWNER, index, domain="FACE"), mesh)
+        sums = tree.node("AccumulateField", inputs, data_type="FLOAT_VECTOR", domain="FACE")[
+            "Total"
+        ]
+        faces = tree.node("AccumulateField", {"Value": 1.0, "Group ID": material}, domain="FACE")
+        owned = f.store(instances, _OWNER, tree.integer(index + table.count), domain="INSTANCE")
+        summed = f.store(f.with_transforms(owned, f.matrix(tree)), _SUMS, sums, index < 0.5, "FACE")
+        summed = f.store(summed, _FACES, faces["Total"], domain="FACE")
+        firsts = tree.node(
+            "SeparateGeometry", {0: summed, "Selection": faces["Trailing"] < 0.5}, domain="FACE"
+        )[0]
+        mesh = tree.node("SeparateComponents", {0: f.realized(firsts)})["Mesh"]
+        # Joining numbers the materials of both alike.
+        rows = tree.node("SeparateGeometry", {0: table.geometry}, domain="FACE")[0]
+        mesh = f.join(f.store(rows, _OWNER, table["row"]), mesh)
 
     with tree.frame("Add up the parts of each instance, counting those that show nothing too"):
-        count = skipped + f.count(instances, "INSTANCES", "Instance Count")
+        count = table.count + f.count(instances, "INSTANCES", "Instance Count")
         is_face = index >= count
 
         def of_face(value: Socket) -> Socket:
             return f.sample(mesh, value, index - count, "FACE")
 
-        both = PointTable(
-            f.points(tree, count + f.count(mesh, "MESH", "Face Count"), of_face(here))
-        )
+        both = PointTable(f.points(tree, count + f.count(mesh, "MESH", "Face Count"), 0.0))
         both["owner"] = f.switch(is_face, of_face(f.named(tree, _OWNER, "INT")), index, "INT")
         owner, slot = both["owner"], of_face(material)
         total = f.accumulate(tree, of_face(f.named(tree, _SUMS, "FLOAT_VECTOR")), owner)
-        # The first face's place tells apart plants that arrange the same parts differently.
-        placed = f.accumulate(tree, here.dot(_STIR) + slot * 0.37, owner)
+        # The faces' places tell apart plants that arrange the same parts differently.
+        placed = f.accumulate(tree, of_face(_at_corners(here)) + (slot * 1.37).then("SINE"), owner)
         noise = tree.node("ShaderNodeTexWhiteNoise", {0: total, "W": placed}, noise_dimensions="4D")
-        is_leading = f.accumulate(tree, 1.0, owner, "Trailing").equals(1)
+        is_new = is_first(tree.integer((owner * 1024.0 + slot + 1.0) * is_face)) & is_face
+        materials = f.accumulate(tree, (slot * slot * 12.9898 + 1.0).then("SINE") * is_new, owner)
         looks = PointTable(f.points(tree, count, 0.0))
         for name, value in (
             ("sums", total),
             ("faces", f.accumulate(tree, of_face(f.named(tree, _FACES, "FLOAT")), owner)),
             ("key", tree.integer(noise[0] * 2.0**24)),
-            ("material", tree.integer(f.accumulate(tree, slot * is_leading, owner))),
+            ("materials", f.switch(table.count > 0.5, materials, 0.0)),
         ):
             looks[name] = f.sample(both.geometry, value, index)
     tree.output("Looks", "Geometry", looks.geometry)
@@ -69,9 +85,9 @@ def _build(tree: Tree) -> None:
 LOOKS = NodeGroupSpec("foliage looks", VERSION, ".Tussock Looks", _build, is_shipped=True)
 
 
-def looks_of(instances: Socket, ahead: Socket | None = None) -> PointTable:
+def looks_of(instances: Socket, table: Socket | None = None) -> PointTable:
     return PointTable(
-        LOOKS.use(instances.tree, {"Instances": instances, "Ahead": ahead})[0], **LOOK
+        LOOKS.use(instances.tree, {"Instances": instances, "Species": table})[0], **LOOK
     )
 
 
@@ -85,4 +101,6 @@ def signature(sums: Socket) -> Socket:
     """Returns a place that moves only a little if the plant is subdivided or retouched."""
     area, spread, check = f.parts(sums)
     size, reach = (each.at_least(1e-30).then("LOGARITHM", 7.389) for each in (area, spread / area))
-    return f.vector(sums.tree, size, reach, check / area * 0.05)
+    found = f.vector(sums.tree, size, reach, check / area * 0.05)
+    # Not a number would spoil the search for every species.
+    return f.switch(found.length() < 1e6, found, (-99.0, -99.0, 0.0), "VECTOR")

@@ -174,11 +174,13 @@ def _upright(found: Socket, up: Socket, table: SpeciesTable, scale: Socket) -> S
 def _rigged(
     found: Socket, mesh: Socket, table: SpeciesTable, scale: Socket, weight: Socket
 ) -> Socket:
-    """Gives the vertices their rig. One that is far from all of it bends as with Tilt."""
+    """Gives the vertices their rig. A plant that the rig lacks bends as with Tilt."""
     tree, index, vertices = mesh.tree, f.index(mesh.tree), PointTable(found, **rest_pose.VERTEX)
     lookup = bowing.LOOKUP.use(tree, {"Mesh": mesh, "Species": table.geometry, "Row": 1})
     rig, in_rig = PointTable(lookup["Rig"], **RIG), index + lookup["First"]
-    is_near = lookup["Is Near"] & table.at("arches", 1)
+    # A plant that followed the rig only in part would tear.
+    vertices["is_near"] = f.accumulate(tree, ~lookup["Is Near"], vertices["plant"]) < 0.5
+    is_near = vertices["is_near"] & table.at("arches", 1)
     painted = f.sample(mesh, weight, index)
     free = f.switch(painted >= 1.0, 1.0, (painted / vertices["reach"]).clamped())
     vertices.put("share", rig.at("share", in_rig) * free, is_near)

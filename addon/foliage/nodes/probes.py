@@ -12,6 +12,7 @@ from ...blender.nodes.tree import Node, Socket, Tree, Value
 from ..settings import SETTINGS
 from . import VERSION, kinds, loop, plants
 from .classes import MEMBER
+from .grouping import mean
 from .modifier import declare_inputs
 from .pusher import PARTING, PRESS, remaining
 from .rest_pose import ALONG_Z, PLANT, VERTEX
@@ -84,28 +85,36 @@ def _build_marker(tree: Tree) -> None:
 
 
 def _build_sampling(tree: Tree) -> None:
-    """Keeps one instance of each common kind, at the origin, with its number as its id."""
+    """Keeps one instance of each common kind, with its number as its id and its kind's means."""
     geometry, index = tree.input("Geometry", "Geometry"), f.index(tree)
     scatter = tree.node("SeparateComponents", {0: geometry})["Instances"]
     looks, transform = kinds.looks_of(scatter), tree.node("InstanceTransform")[0]
+    own = f.sample(scatter, transform, index, "INSTANCE")
+    looks["size"] = (
+        sum((f.turned(each, own).length() for each in _AXES[1:]), f.turned(_AXES[0], own).length())
+        / 3.0
+    )
+    looks["usual"] = mean(looks["size"], looks["key"])
+    # A plant of no size has no axes, so the first of at least the usual size stands for its kind.
+    is_large = ~(looks["size"] < looks["usual"] * 0.999)
+    is_kept = is_large & (f.accumulate(tree, is_large, looks["key"], "Trailing") < 0.5)
+    sky = f.turned(_AXES[2], tree.node("FunctionNodeTransposeMatrix", {0: own})[0]).unit()
     for name, value in (
         ("count", tree.integer(f.accumulate(tree, 1.0, looks["key"]))),
         ("faces", looks["faces"]),
         ("signature", kinds.signature(looks["sums"])),
+        ("sky", mean(sky, looks["key"])),
+        ("share", looks["usual"] / looks["size"]),
     ):
         scatter = f.store(
-            scatter, MARK + name, f.sample(looks.geometry, value, index), domain="INSTANCE"
+            scatter, f"{MARK}kind_{name}", f.sample(looks.geometry, value, index), domain="INSTANCE"
         )
-    inputs = {
-        0: kinds.first_of_each(scatter, looks),
-        "Sort Weight": -f.named(tree, MARK + "count", "INT"),
-    }
-    ranked = tree.node("SortElements", inputs, domain="INSTANCE")[0]
-    few = f.only_instances(ranked, index < tree.input("Most", "Int"))
-    few = f.store(few, MARK + "transform", transform, domain="INSTANCE")
-    few = f.store(
-        f.store(few, MARK + "kind", index, domain="INSTANCE"), "id", index, domain="INSTANCE"
-    )
+    few = f.only_instances(scatter, f.sample(looks.geometry, is_kept, index))
+    inputs = {0: few, "Sort Weight": -f.named(tree, MARK + "kind_count", "INT")}
+    few = tree.node("SortElements", inputs, domain="INSTANCE")[0]
+    few = f.only_instances(few, index < tree.input("Most", "Int"))
+    for name, value in (MARK + "transform", transform), (MARK + "kind", index), ("id", index):
+        few = f.store(few, name, value, domain="INSTANCE")
     is_scatter = f.count(few, "INSTANCES", "Instance Count") > 0.5
     tree.output("Geometry", "Geometry", f.switch(is_scatter, few, geometry, "GEOMETRY"))
 
@@ -114,7 +123,7 @@ def _build_realizing(tree: Tree) -> None:
     """Realizes another object's instances as the poses do, and numbers each part's faces."""
     info = tree.node("ObjectInfo", {"Object": tree.input("Object", "Object")})
     instances = tree.node("SeparateComponents", {0: info["Geometry"]})["Instances"]
-    is_small = f.named(tree, MARK + "faces", "FLOAT") <= tree.input("Most Faces", "Int")
+    is_small = f.named(tree, MARK + "kind_faces", "FLOAT") <= tree.input("Most Faces", "Int")
     numbered = f.store(
         f.only_instances(instances, is_small), MARK + "face", f.index(tree), domain="FACE"
     )

@@ -10,9 +10,9 @@ SETTINGS = dict.fromkeys(("stiffness", "damping", "max_bend", "flutter", "sway")
 ROW = (
     SETTINGS
     | dict.fromkeys(("signature", "up", "side"), "FLOAT_VECTOR")
-    | dict.fromkeys(("first", "count"), "INT")
+    | dict.fromkeys(("first", "count", "row"), "INT")
     | dict.fromkeys(("lean", "tall", "wide", "revision"), "FLOAT")
-    | dict.fromkeys(("arches", "hangs", "opens", "is_tree", "has_limbs"), "BOOLEAN")
+    | dict.fromkeys(("arches", "hangs", "opens", "is_tree", "has_limbs", "is_one"), "BOOLEAN")
 )
 # The columns of a `Rig` that move a vertex.
 RIG = {"share": "FLOAT", "phases": "INT"} | dict.fromkeys(
@@ -22,7 +22,9 @@ RIG = {"share": "FLOAT", "phases": "INT"} | dict.fromkeys(
 
 class SpeciesTable:
     def __init__(self, geometry: Socket) -> None:
-        self.geometry, self.count = geometry, f.count(geometry, "MESH", "Face Count")
+        # Further faces follow the rows, to give a species its other materials.
+        self.geometry = geometry
+        self.count = f.sample(geometry, f.named(geometry.tree, "rows", "INT"), 0, "FACE")
 
     def at(self, name: str, row: Value) -> Socket:
         return f.sample(self.geometry, f.named(self.geometry.tree, name, ROW[name]), row, "FACE")

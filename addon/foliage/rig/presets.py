@@ -65,7 +65,7 @@ PRESETS = {
     ),
     STILL: Preset(
         "Still",
-        "rock|stone|pebble|boulder|log|stump|twig|debris|mushroom|crate|barrel|fence|post",
+        "rock|stone|pebble|boulder|log|stump|twig|fallen|acorn|debris|mushroom|crate|barrel|fence|post",
         (0.0, 0.0),
         False,
         *(0.5, 1.0, 0.0, 0.0, 0.0),
@@ -103,7 +103,9 @@ def guessed(shape: PlantShape, metres: float) -> Ints:
     has_wood, hung = total(~shape.is_sheet & ~floats) > 0, total(floats)
     choices = {
         STILL: (is_grounded & is_bare) | is_lying | (total(shape.areas) <= 0),
-        "tree": (tall > 2.5) & (has_wood | (hung > 5)) & ((hung > 0) | (width > 0.25 * heights)),
+        "tree": (tall > np.where(has_wood & (hung > 5), 1.6, 2.5))
+        & (has_wood | (hung > 5))
+        & ((hung > 0) | (width > 0.25 * heights)),
         "bush": (hung > 12) & (width > 0.8 * heights) & (total(shape.areas) > 1.2 * heights**2),
         "flower": hung > 0,
         "reed": (tall > 1.3) & (width < 0.5 * heights),
@@ -115,3 +117,18 @@ def commonest(numbers: Ints) -> str | None:
     """Returns the preset of most of the plants that move, or None if all are still."""
     moving = numbers[numbers != NUMBERS[STILL]]
     return list(PRESETS)[int(np.bincount(moving).argmax())] if len(moving) else None
+
+
+def of(name: str, shape: PlantShape, metres: float, hangs: bool) -> str:
+    """Returns the preset that the name gives, unless the shape plainly says otherwise."""
+    by_name, by_shape = named(name), commonest(guessed(shape, metres)) or STILL
+    if hangs and by_name in (None, "vine", "grass"):
+        return "vine"
+    # A cherry's blossom is a tree, a pine's cone is none, and kits name ground after its grass.
+    is_doubtful = (
+        by_name in (None, "vine")
+        or (by_name == "flower" and by_shape == "tree")
+        or (by_name == "tree" and shape.heights.max() * metres < 0.4)
+        or (by_name == "grass" and by_shape == STILL)
+    )
+    return by_shape if is_doubtful else str(by_name)

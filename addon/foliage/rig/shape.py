@@ -75,9 +75,14 @@ class PlantShape:
 
     @cached_property
     def rise(self) -> Floats:
-        """Each vertex's height above the lowest vertex of its plant."""
+        """Each vertex's height above the lowest face of its plant."""
         rise = np.einsum("ij,ij->i", self.points - self.roots[self.plant], self.axes[self.plant])
-        return np.asarray(rise + highest(self.plant, -rise, len(self.roots))[self.plant])
+        drawn = self.triangles.ravel()
+        lows = -highest(self.plant[drawn], -rise[drawn], len(self.roots))
+        # A stray vertex has no say in how tall a plant is.
+        rise -= np.where(np.isfinite(lows), lows, 0)[self.plant]
+        is_drawn = np.bincount(self.island[drawn], minlength=self.count) > 0
+        return np.where(is_drawn[self.island], rise, 0)
 
     @cached_property
     def aside(self) -> Floats:

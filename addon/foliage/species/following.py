@@ -10,7 +10,8 @@ import bpy
 from ...blender import lookup
 from ...blender.handlers import is_scene_locked
 from ...core.errors import TussockError
-from . import sync
+from ..modifier import scene_of
+from . import staleness, sync
 
 _PAUSE = 0.4
 
@@ -44,9 +45,11 @@ def _refresh() -> float | None:
     _changed.clear()
     _is_refreshing = True
     try:
-        with suppress(TussockError):
-            if stale := [obj for obj in objects if not obj.library and sync.is_stale(obj)]:
-                sync.refresh(stale, windows[0].scene)
+        stale = [obj for obj in objects if not obj.library and staleness.is_stale(obj)]
+        for scene in set(map(scene_of, stale)):
+            # The panel reports a group that was taken apart.
+            with suppress(TussockError):
+                sync.refresh([obj for obj in stale if scene_of(obj) == scene], scene)
     finally:
         _is_refreshing = False
     return None

@@ -149,7 +149,7 @@ class FoliageSpecies:
     def _choose(self, chosen: dict[str, Any]) -> None:
         obj = self._foliage.object
         foliage_modifier.checked_modifier(obj)
-        choices = sync.choices_of(obj) | {self._about()["name"]: chosen}
+        choices = sync.choices_of(obj) | {sync.key_of(self._about()): chosen}
         sync.refresh([obj], foliage_modifier.scene_of(obj), {obj: choices})
 
 

@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import combinations
 from typing import Any
-
-import numpy as np
 
 from ...blender import compat, mesh_arrays
 from ...blender.nodes.nested import with_groups
+from ..nodes.kinds import PAINT
 from ..nodes.modifier import SPEC
 from .survey import MAX_VERTICES, PlantKind
 
 TOO_LARGE = f"it has no faces, or over {MAX_VERTICES:,} vertices"
 
-_SHOWN = ("visible_camera", "visible_shadow", "visible_diffuse", "visible_glossy", "is_holdout")
+_SHOWN: tuple[str, ...] = (
+    "visible_camera",
+    "visible_shadow",
+    "visible_diffuse",
+    "visible_glossy",
+    "is_holdout",
+)
+_SHOWN += ("visible_transmission", "visible_volume_scatter", "is_shadow_catcher")
+_MOST_COMPARED = 32
 _MOVERS = {"ARMATURE", "CLOTH", "SOFT_BODY", "WAVE", "MESH_SEQUENCE_CACHE", "MESH_CACHE"}
 
 
@@ -53,6 +61,16 @@ def _reasons(scatter: Any, kind: PlantKind, unseen: list[Any]) -> Iterator[str]:
             yield from _of_source(scatter, source)
             for twin in (each for each in unseen if _are_twins(each, source)):
                 yield f'nodes cannot tell "{source.name}" from "{twin.name}"'
+        elif part.is_surface:
+            # Nodes took the mesh of one of these, and may have taken its twin's too.
+            alike = [
+                each
+                for each in unseen
+                if each.type == "MESH" and _triangles(each.data) == part.size
+            ]
+            for first, second in combinations(alike[:_MOST_COMPARED], 2):
+                if _are_twins(first, second) and _layers(first.data) != _layers(second.data):
+                    yield f'nodes cannot tell "{first.name}" from "{second.name}"'
     for material in filter(None, kind.materials):
         if _reads_its_object(material):
             yield f'"{material.name}" reads its object\'s color, index or properties'
@@ -71,15 +89,23 @@ def _of_source(scatter: Any, source: Any) -> Iterator[str]:
         yield f"{name} has its own ray visibility"
 
 
+def _triangles(mesh: Any) -> int:
+    return len(mesh.loops) - 2 * len(mesh.polygons)
+
+
+def _layers(mesh: Any, names: Collection[str] = ()) -> dict[str, bytes]:
+    layers = (each for each in mesh.attributes if each.data_type in mesh_arrays.VALUES)
+    chosen = (each for each in layers if each.name in names or not (names or each.name[0] == "."))
+    return {each.name: mesh_arrays.values(each).tobytes() for each in chosen}
+
+
 def _are_twins(first: Any, second: Any) -> bool:
+    """Returns whether the meshes are the same in all that the nodes look at."""
     if first.type != "MESH" or second.type != "MESH":
         return False
-    meshes = first.data, second.data
-    return bool(
-        len(meshes[0].vertices) == len(meshes[1].vertices)
-        and meshes[0].materials[:1] == meshes[1].materials[:1]
-        and np.array_equal(mesh_arrays.positions(meshes[0]), mesh_arrays.positions(meshes[1]))
-    )
+    one, other, seen = first.data, second.data, ("position", "material_index", *PAINT)
+    is_alike = len(one.loops) == len(other.loops) and one.materials[:] == other.materials[:]
+    return bool(is_alike and _layers(one, seen) == _layers(other, seen))
 
 
 def _reads_its_object(material: Any) -> bool:

@@ -18,10 +18,15 @@ from . import losses, table
 from .survey import PlantKind, Survey
 from .table import SpeciesRow
 
-# What the artist chose for a species, by its name: any of "preset", "arch" and the settings.
+# What the artist chose for a species, by `key_of`: any of "preset", "arch" and the settings.
 Choices = dict[str, dict[str, Any]]
 
 _VECTORS = ("arm", "offset", "branch", "leaf")
+
+
+def key_of(sources: list[Any], name: str) -> str:
+    """A species is known by its objects, or by its name if nodes made it. A mesh's key is ""."""
+    return "\n".join(sorted({each.name_full for each in sources if each})) or name
 
 
 def of_scatter(obj: Any, survey: Survey, choices: Choices, unit: float) -> list[SpeciesRow]:
@@ -35,7 +40,7 @@ def of_scatter(obj: Any, survey: Survey, choices: Choices, unit: float) -> list[
         # The artist asked for foliage, so lumps such as cacti must be the plants.
         guesses = [presets.named(name) or "bush" for name in names]
     rows = [
-        _of_kind(kind, name, guess, choices.get(name, {}), losses.reason(obj, kind, unseen))
+        _of_kind(kind, name, guess, _chosen(kind, name, choices), losses.reason(obj, kind, unseen))
         for kind, name, guess in zip(survey.kinds, names, guesses, strict=True)
     ]
     return sorted(rows, key=lambda row: str(row.about["name"]))
@@ -58,11 +63,15 @@ def of_meshes(
     for matrix in to_world:
         matrix[:3, 3] -= origin
     whole = _joined(own, to_world)
-    guess = presets.named(objects[0].name)
-    if guess == "vine" and whole.points[:, 2].mean() > 0:
-        guess = None
-    preset = chosen.get("preset") or (None if guess == STILL else guess)
-    preset = preset or presets.commonest(presets.guessed(PlantShape(whole), unit)) or "bush"
+    name, shape = objects[0].name, PlantShape(whole)
+    guess = presets.of(
+        name, shape, unit, whole.points[:, 2].mean() < 0 and presets.named(name) == "vine"
+    )
+    # The artist asked for foliage, so a lump such as a cactus must be a plant.
+    is_named_still = presets.named(name) == STILL and len(whole.roots) == 1
+    if guess == STILL and not is_named_still:
+        guess = presets.commonest(presets.guessed(shape, unit)) or "bush"
+    preset = chosen.get("preset", guess)
     if hangs := preset == "vine":
         whole = _upside_down(whole)
     rig, values = _rigged(whole, preset, chosen)
@@ -80,13 +89,19 @@ def of_meshes(
             SpeciesRow(
                 each | {"preset": preset},
                 values | more,
-                None,
+                (None,),
                 mesh.points,
                 mesh.edges,
                 Rig(**columns),
             )
         )
     return rows
+
+
+def _chosen(kind: PlantKind, name: str, choices: Choices) -> dict[str, Any]:
+    return choices.get(
+        key_of([part.source for part in kind.parts if part.first_face >= 0], name), {}
+    )
 
 
 def _of_kind(
@@ -111,17 +126,17 @@ def _of_kind(
     values: dict[str, Any] = table.settings_of(preset) | _settings(chosen)
     if mesh is None:
         return SpeciesRow(about, values)
-    if preset == "vine" and (kind.transform[:3, :3] @ mesh.axes[0])[2] > 0:
+    if preset == "vine" and kind.sky @ mesh.axes[0] > 0:
         mesh = _upside_down(mesh)
     up = mesh.axes[0]
     side = np.cross(up, np.eye(3)[np.abs(up).argmin()])
     values |= {"signature": kind.signature, "up": up, "side": side / np.linalg.norm(side)}
-    values["tall"] = max(float(np.ptp(mesh.points @ up)), 1e-9)
+    values["tall"] = max(float(np.ptp(np.nan_to_num(mesh.points[mesh.triangles]) @ up)), 1e-9)
     if reason or preset == STILL:
-        return SpeciesRow(about, values, kind.materials[0])
+        return SpeciesRow(about, values, kind.materials)
     rig, more = _rigged(mesh, preset, chosen)
     about["loses_normals"] = bool(more["arches"]) and losses.loses_normals(kind)
-    return SpeciesRow(about, values | more, kind.materials[0], mesh.points, mesh.edges, rig)
+    return SpeciesRow(about, values | more, kind.materials, mesh.points, mesh.edges, rig)
 
 
 def _rigged(mesh: PlantMesh, preset: str, chosen: dict[str, Any]) -> tuple[Rig, dict[str, Any]]:
@@ -134,6 +149,7 @@ def _rigged(mesh: PlantMesh, preset: str, chosen: dict[str, Any]) -> tuple[Rig, 
     return rig, values | {
         "arches": chosen.get("arch", True) and preset != STILL,
         "opens": preset == "bush" or (preset != "tree" and handles.max() > 0.4 * tall),
+        "is_one": len(mesh.roots) == 1,
         "has_limbs": rig.branch.any() or rig.leaf.any(),
     }
 
@@ -146,13 +162,10 @@ def _guess(obj: Any, kind: PlantKind, name: str, unit: float) -> str:
     if kind.mesh is None:
         return presets.named(name) or "grass"
     grows = (np.array(obj.matrix_world) @ kind.transform)[:3, :3] @ kind.mesh.axes[0]
-    size, by_name = float(np.linalg.norm(grows)), presets.named(name)
-    if by_name in (None, "vine", "grass") and grows[2] < -0.7 * size:
-        return "vine"
-    by_shape = presets.commonest(presets.guessed(PlantShape(kind.mesh), size * unit)) or STILL
-    # Kits name a patch of ground after its grass.
-    is_ground = by_shape == STILL and by_name == "grass"
-    return by_shape if by_name in (None, "vine") or is_ground else str(by_name)
+    size = float(np.linalg.norm(grows)) * kind.share
+    upright = obj.matrix_world.to_3x3().normalized()[2][2]
+    hangs = bool(kind.sky @ kind.mesh.axes[0] * upright < -0.7)
+    return presets.of(name, PlantShape(kind.mesh), size * unit, hangs)
 
 
 def _names(kinds: list[PlantKind]) -> list[str]:

@@ -11,6 +11,8 @@ from ...blender import animation, lookup, mesh_arrays
 from ...blender.nodes import groups
 from ...blender.temporary import TemporaryEdits, in_scene
 from ...core.arrays import Floats, Ints, grouped
+from ...core.errors import TussockError
+from ...scene import render_detail
 from ...scene.instances import reading
 from ...scene.instances.contents import ID, NO_ID, PATH, Contents
 from ...scene.meshes import MeshSource
@@ -31,24 +33,32 @@ LIMB = "tussock_limb"
 class PlantPart(NamedTuple):
     """One thing that an instance shows. `source` is None if the scatter's nodes made it.
 
-    `matrix` takes it to the plant's space, where it has the faces from `first_face` on.
+    `matrix` takes it to the plant's space, where it has the faces from `first_face` on. `size`
+    counts its triangles.
     """
 
     source: Any
     path: tuple[int, ...]
     is_surface: bool
     matrix: Floats
+    size: int
     first_face: int = -1
 
 
 class PlantKind(NamedTuple):
-    """What some instances show. `transform` is that of one of them. A huge one has no `mesh`."""
+    """What some instances show. A huge one has no `mesh`.
+
+    `transform` is that of one of them, which is 1 / `share` of their usual size. `sky` is their
+    mean of the scatter's Z, in the plant's space.
+    """
 
     parts: list[PlantPart]
     mesh: PlantMesh | None = None
     signature: Any = None
     transform: Floats = np.eye(4)
     materials: tuple[Any, ...] = ()
+    share: float = 1.0
+    sky: Floats = np.array((0.0, 0.0, 1.0))
 
 
 class Survey(NamedTuple):
@@ -59,6 +69,31 @@ class Survey(NamedTuple):
 
 
 def of(objects: list[Any], scene: Any) -> list[Survey]:
+    """Also finds what only a render shows, such as the trees behind a viewport's proxies."""
+    if is_editing():
+        raise TussockError("Species cannot be found in Edit Mode. Switch to Object Mode first.")
+    found = dict(zip(objects, _of(objects, scene, in_detail=False), strict=True))
+    if differing := [obj for obj, _ in render_detail.by_object(scene, objects)]:
+        for obj, rendered in zip(differing, _of(differing, scene, in_detail=True), strict=True):
+            shown = found[obj]
+            more = [
+                kind
+                for kind in rendered.kinds
+                if not any(_are_alike(kind, each) for each in shown.kinds)
+            ]
+            found[obj] = Survey([*shown.kinds, *more][:MAX_SPECIES], rendered.mesh or shown.mesh)
+    return list(found.values())
+
+
+def is_editing() -> bool:
+    return bool(bpy.context.mode.startswith("EDIT"))
+
+
+def _are_alike(first: PlantKind, second: PlantKind) -> bool:
+    return first.materials == second.materials and np.array_equal(first.signature, second.signature)
+
+
+def _of(objects: list[Any], scene: Any, in_detail: bool) -> list[Survey]:
     """The level is not evaluated, and before Blender 4.5 its instances are not listed."""
     with TemporaryEdits() as changes:
         # They stay, as appending takes longer than a survey. With no users, they are not saved.
@@ -70,6 +105,8 @@ def of(objects: list[Any], scene: Any) -> list[Survey]:
         apart.frame_current, apart.camera = scene.frame_current, scene.camera
         apart.render.fps, apart.render.fps_base = scene.render.fps, scene.render.fps_base
         pairs = [_probes(changes, obj, apart) for obj in objects]
+        if in_detail:
+            render_detail.apply(changes, scene, [copy for copy, _ in pairs])
         with in_scene(apart):
             depsgraph = bpy.context.evaluated_depsgraph_get()
             found = reading.read(depsgraph, [copy for copy, _ in pairs], PartReader())
@@ -115,7 +152,13 @@ def _part(copy: Any, contents: Contents, row: int, to_local: Floats) -> PlantPar
     source = None if part.source == copy.session_uid else lookup.objects.one(part.source)
     path = tuple(each for each in contents.keys[row, PATH].tolist() if each != NO_ID)
     is_surface = isinstance(part.shape, MeshSource) and part.shape.has_faces
-    return PlantPart(source, path, is_surface, to_local @ contents.matrices[row].T)
+    return PlantPart(
+        source,
+        path,
+        is_surface,
+        to_local @ contents.matrices[row].T,
+        getattr(part.shape, "size", 0),
+    )
 
 
 def _own_mesh(mesh: Any) -> PlantMesh | None:
@@ -159,7 +202,7 @@ class _Realized:
 
         def of_instance(name: str) -> Any:
             item = self._mesh.attributes[MARK + name].data[int(vertices[0])]
-            return np.array(item.value if name == "transform" else item.vector, float)
+            return np.array(item.vector if hasattr(item, "vector") else item.value, float)
 
         transform = of_instance("transform").reshape(4, 4)
         undo = np.linalg.pinv(transform)
@@ -181,9 +224,13 @@ class _Realized:
         return PlantKind(
             self._with_faces(parts, shapes, mesh, polygons),
             mesh,
-            of_instance("signature"),
+            of_instance("kind_signature"),
             transform,
-            tuple(listed[min(slot, len(listed) - 1)] for slot in dict.fromkeys(slots)),
+            tuple(
+                dict.fromkeys(listed[min(slot, len(listed) - 1)] for slot in dict.fromkeys(slots))
+            ),
+            float(of_instance("kind_share")),
+            of_instance("kind_sky"),
         )
 
     def _with_faces(

@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Iterable
 from typing import Any, cast
 
 import bpy
-import numpy as np
 
-from ...blender import mesh_arrays
 from ...blender.nodes.groups import ROLE
 from ...scene import species_table
-from ...scene.instances.edited import is_helper_object
-from ...scene.instances.sources import InstanceSources
 from .. import modifier as foliage_modifier
 from .. import parts
 from ..nodes.modifier import SPEC
-from . import losses, rows, survey, table
+from . import rows, staleness, survey, table
 from .rows import Choices
-
-# The settings that decide what a plant is.
-_FINDING = ("plants", "clump_size", "id_attribute", "up", "pinning", "pin_attribute", "unit_scale")
+from .table import SpeciesRow
 
 
 def arches(obj: Any) -> bool:
@@ -29,20 +23,20 @@ def arches(obj: Any) -> bool:
     return bool(modifier and foliage_modifier.setting(modifier, "bending") == "Arch")
 
 
-def is_stale(obj: Any) -> bool:
-    """Returns whether the plants have changed since the table was made, in a way cheap to see."""
-    storage = species_table.of_modifier(SPEC.modifier_of(obj))
-    return not storage or storage.data[table.MADE_FROM] != _digest(obj)
+def key_of(row: Any) -> str:
+    """Returns the key of a stored row's choices, by its sources' present names."""
+    if "parts" not in row:
+        return ""
+    return rows.key_of([part.get("source") for part in row["parts"]], row["name"])
 
 
 def choices_of(obj: Any) -> Choices:
-    """Returns what the artist chose for each species, also under its source's present name."""
-    found = {}
-    for row in species_table.rows_of(obj)[1:]:
-        sources = {part["source"].name for part in row.get("parts", ()) if part.get("source")}
-        for name in row["name"], *(sources if len(sources) == 1 else ()):
-            found[name] = row["chosen"].to_dict()
-    return found
+    """Returns what the artist chose for each species, including those that are gone for now."""
+    if not (storage := species_table.of_object(obj)):
+        return {}
+    found: Choices = json.loads(storage.data.get(table.ABSENT, "{}"))
+    present = species_table.rows_of(obj)[1:]
+    return found | {key_of(row): row["chosen"].to_dict() for row in present if row["chosen"]}
 
 
 def refresh(objects: Iterable[Any], scene: Any, choices: dict[Any, Choices] | None = None) -> None:
@@ -53,13 +47,13 @@ def refresh(objects: Iterable[Any], scene: Any, choices: dict[Any, Choices] | No
         plant: next((given[obj] for obj in plant if obj in given), choices_of(plant[0]))
         for plant in plants
     }
-    digests = {obj: _digest(obj) for plant in plants for obj in plant}
+    digests = {obj: staleness.of_plants(obj) for plant in plants for obj in plant}
     # Copies of a plain mesh get one table between them.
     leads: dict[Any, tuple[Any, ...]] = {}
     twins = {}
     for plant in plants:
         is_plain = all(obj.modifiers[0] == SPEC.modifier_of(obj) for obj in plant)
-        key = *map(digests.get, plant), repr(_first(wanted[plant]))
+        key = *map(digests.get, plant), repr(wanted[plant].get(""))
         twins[plant] = leads.setdefault(key if is_plain else plant, plant)
     storages = _known_tables(leads, wanted)
     unread = [plant for plant in leads.values() if plant[0] not in storages]
@@ -72,18 +66,13 @@ def refresh(objects: Iterable[Any], scene: Any, choices: dict[Any, Choices] | No
         else:
             meshes = [surveys[obj].mesh for obj in plant]
             tables = [
-                [row] for row in rows.of_meshes([*plant], meshes, _first(wanted[plant]), unit)
+                [row] for row in rows.of_meshes([*plant], meshes, wanted[plant].get("", {}), unit)
             ]
         for obj, own in zip(plant, tables, strict=True):
-            storages[obj] = table.new(f".{obj.name} Species", own, digests[obj])
+            storages[obj] = _new_table(obj, own, digests[obj], wanted[plant])
     for plant, lead in twins.items():
         for obj, alike in zip(plant, lead, strict=True):
             table.put(SPEC.modifier_of(obj), storages[alike])
-
-
-def _first(choices: Choices) -> dict[str, Any]:
-    """A mesh has one species, whatever it was called."""
-    return next(iter(choices.values()), {})
 
 
 def _known_tables(leads: dict[Any, tuple[Any, ...]], wanted: dict[Any, Choices]) -> dict[Any, Any]:
@@ -103,30 +92,18 @@ def _known_tables(leads: dict[Any, tuple[Any, ...]], wanted: dict[Any, Choices])
     return found
 
 
-def _digest(obj: Any) -> str:
-    modifier, found = SPEC.modifier_of(obj), hashlib.sha256()
-    earlier = obj.modifiers[: obj.modifiers.find(modifier.name)]
-    sky = np.array(obj.matrix_world.to_3x3().normalized()[2])
-    facts = [foliage_modifier.setting(modifier, key) for key in _FINDING]
-    facts += [(each.type, each.show_viewport) for each in earlier]
-    facts.append(int((np.r_[sky, -sky]).argmax()))
-    found.update(repr(facts).encode())
-    sources = [each for each in InstanceSources().objects(obj) if not is_helper_object(each)]
-    for each in sorted(sources, key=lambda each: each.name_full):
-        found.update(each.name_full.encode() + b"".join(_looks(each)))
-    # Sculpting the ground under a scatter changes no species.
-    if not sources:
-        found.update(b"".join(_looks(obj)))
-    return found.hexdigest()[:32]
+def _new_table(obj: Any, own: list[SpeciesRow], digest: str, choices: Choices) -> Any:
+    storage = table.new(f".{obj.name} Species", own, digest)
+    present = set(map(key_of, storage.data[species_table.ROWS][1:]))
+    storage.data[table.ABSENT] = json.dumps({k: v for k, v in choices.items() if k not in present})
+    if obj.modifiers[0] != SPEC.modifier_of(obj) and _may_change_with_its_nodes(obj, own):
+        storage.data[table.MADE_BY] = staleness.of_making(obj)
+    return storage
 
 
-def _looks(obj: Any) -> Iterator[bytes]:
-    materials = [slot.material for slot in obj.material_slots if slot.material]
-    modifiers = [(each.type, each.show_viewport) for each in obj.modifiers if each.type != "NODES"]
-    facts = [each.name_full for each in materials], modifiers, losses.summary(obj)
-    yield repr(facts).encode()
-    if obj.type == "MESH" and len(obj.data.vertices) <= survey.MAX_VERTICES:
-        mesh = obj.data
-        yield mesh_arrays.positions(mesh).tobytes() + mesh_arrays.edges(mesh).tobytes()
-        if (marks := mesh.attributes.get(survey.LIMB)) and marks.data_type == "INT":
-            yield mesh_arrays.values(marks).tobytes()
+def _may_change_with_its_nodes(obj: Any, own: list[SpeciesRow]) -> bool:
+    """A scatter that shows each of its sources as it is keeps its species at any density."""
+    plants = [row.about.get("parts", ()) for row in own]
+    sources = (each for each in staleness.sources_of(obj) if each.type == "MESH")
+    count = sum(bool(len(each.data.polygons)) for each in sources)
+    return any(len(each) != 1 for each in plants) or count != len(plants)

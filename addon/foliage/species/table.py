@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from typing import Any, NamedTuple
 
 import bpy
@@ -16,8 +17,8 @@ from ..nodes.species import RIG, ROW, SETTINGS
 from ..rig.build import Rig
 from ..rig.presets import PRESETS
 
-# On the mesh: a digest of what the table was made from.
-MADE_FROM = "tussock_made_from"
+# On the mesh: the digests of `staleness`, and the artist's choices for species that are gone.
+MADE_FROM, MADE_BY, ABSENT = "tussock_made_from", "tussock_made_by", "tussock_absent"
 
 _POINT = RIG | dict.fromkeys(("limb", "level", "parent"), "INT") | {"pivot": "FLOAT_VECTOR"}
 _NOWHERE = (1e4, 1e4, 0.0)
@@ -28,7 +29,7 @@ class SpeciesRow(NamedTuple):
 
     about: dict[str, Any]
     values: dict[str, Any]
-    material: Any = None
+    materials: tuple[Any, ...] = (None,)
     points: Floats = np.empty((0, 3))
     edges: Ints = np.empty((0, 2), np.int32)
     rig: Rig | None = None
@@ -39,19 +40,21 @@ def settings_of(preset: str) -> dict[str, float]:
 
 
 def new(name: str, rows: list[SpeciesRow], made_from: str) -> Any:
-    """Returns a storage object. Each row is a triangle, whose material is its species' first."""
+    """Returns a storage object. Each row is a triangle, and so is each further material."""
     rows = [SpeciesRow({"name": ""}, settings_of("grass")), *rows]
     counts = [len(row.points) for row in rows]
     firsts, total = np.cumsum([0, *counts]), sum(counts)
     edges = np.concatenate([row.edges + first for row, first in zip(rows, firsts, strict=False)])
-    corners = total + np.arange(3 * len(rows)).reshape(-1, 3)
+    faces = [(number, row.materials[0]) for number, row in enumerate(rows)]
+    faces += [(number, each) for number, row in enumerate(rows) for each in row.materials[1:]]
+    corners = total + np.arange(3 * len(faces)).reshape(-1, 3)
     sides = np.stack([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 2)
     mesh: Any = bpy.data.meshes.new(name)
     mesh.vertices.add(total + corners.size)
     mesh.edges.add(len(edges) + len(sides))
     mesh.loops.add(corners.size)
-    mesh.polygons.add(len(rows))
-    mesh_arrays.write(mesh.polygons, "loop_start", 3 * np.arange(len(rows)), np.int32)
+    mesh.polygons.add(len(faces))
+    mesh_arrays.write(mesh.polygons, "loop_start", 3 * np.arange(len(faces)), np.int32)
     for column, values in (
         ("position", np.concatenate([*(row.points for row in rows), np.zeros((corners.size, 3))])),
         (".corner_vert", corners),
@@ -66,18 +69,30 @@ def new(name: str, rows: list[SpeciesRow], made_from: str) -> Any:
         attribute = mesh.attributes.new(column, data_type, "POINT")
         mesh_arrays.set_values(attribute, np.concatenate([*own, spare]))
     # Nodes that have found their plants must notice a new table.
-    common = {"revision": int(made_from[:4], 16) / 997, "signature": _NOWHERE, "tall": 1.0}
+    common: dict[str, Any] = {
+        "revision": zlib.crc32(
+            b"".join(row.points.tobytes() + repr(row.values).encode() for row in rows)
+        )
+        % 65536
+        / 997,
+        "signature": _NOWHERE,
+        "tall": 1.0,
+    }
     common |= {"up": (0, 0, 1), "side": (1, 0, 0)}
     full = [
         common | row.values | {"first": first, "count": len(row.points)}
         for row, first in zip(rows, firsts, strict=False)
     ]
-    for column, data_type in ROW.items():
+    full += [{key: 0 * np.array(each) for key, each in common.items()}] * (len(faces) - len(rows))
+    full = [
+        each | {"row": face[0], "rows": len(rows)} for each, face in zip(full, faces, strict=True)
+    ]
+    for column, data_type in (ROW | {"rows": "INT"}).items():
         values = np.array([each.get(column, 0) for each in full])
         mesh_arrays.set_values(mesh.attributes.new(column, data_type, "FACE"), values)
-    for row in rows:
-        mesh.materials.append(row.material)
-    mesh_arrays.write(mesh.polygons, "material_index", np.arange(len(rows)), np.int32)
+    for _, material in faces:
+        mesh.materials.append(material)
+    mesh_arrays.write(mesh.polygons, "material_index", np.arange(len(faces)), np.int32)
     mesh[ROLE], mesh[VERSION] = species_table.TABLE_ROLE, species_table.FORMAT_VERSION
     mesh[species_table.ROWS], mesh[MADE_FROM] = [row.about for row in rows], made_from
     storage = bpy.data.objects.new(name, mesh)

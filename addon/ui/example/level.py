@@ -24,14 +24,12 @@ def add() -> Any:
         built = scenery.build(scene)
         meadow, player = built.meadow, built.player
         fox.animate(player, _FRAMES)
-        api.set_wind(scene=scene, strength=1.6).location = -12, -3, 3
+        api.set_wind(scene=scene, strength=1.6, gust_speed=4.5, loop=True).location = -12, -3, 3
         # Everything is appended in one go, and the level is evaluated only once it is whole.
         foliages = [
             handle.add(obj, (*probes.OF_SURVEY, pusher.SPEC)) for obj in (meadow, built.wood)
         ]
         handle.set_bending([meadow, built.wood], "arch")
-        for foliage in foliages:
-            foliage.loop, foliage.gust_speed = True, 4.5
         _add_collision(scene, built)
         foliages[0].add_pusher(player)
         scene.view_layers[0].objects.active = meadow

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty
 
-from ...blender import lookup
+from ...blender import animation, lookup
 from ...core.errors import TussockError
 from ...foliage import field_sync, handle, modifier, wind
 from ...foliage.settings import SETTINGS
@@ -29,7 +29,13 @@ class TUSSOCK_OT_set_wind(InObjectMode):
     )
 
     def act(self, context: Any) -> object:
-        return wind.set_wind(context.scene, None, self.weather.lower())
+        field = wind.set_wind(context.scene, None, self.weather.lower())
+        curves = animation.curves(field) if field.animation_data else []
+        if any(each.data_path == "field.strength" for each in curves):
+            self.report(
+                {"WARNING"}, f'The strength of "{field.name}" has keys, which will take over'
+            )
+        return True
 
 
 class TUSSOCK_PT_wind(Sidebar):

@@ -33,7 +33,7 @@ def test_the_shader_arches_sways_and_flutters_as_the_modifier(export, tmp_path, 
     assert (result.notes, move > 0.8) == ([], True)
     assert (errors / heights).max() < 0.015
     # The tree, the ferns, two grounds, and one mesh for each thing that is scattered.
-    assert len(gltf.content["meshes"]) == 7
+    assert len({each.mesh for each in gltf.with_meshes()}) == 7
 
 
 def test_the_shared_tree_sways_in_the_shader_as_its_two_objects_do(load_asset, export, tmp_path):
