@@ -15,7 +15,7 @@ from ..blender.handlers import Handlers
 from ..blender.units import frame_rate
 from ..scene import species_table
 from . import force_fields, sources
-from .nodes import force_field
+from .nodes import force_field, pusher
 from .nodes.modifier import SPEC
 from .settings import DISPLAY, SETTINGS
 from .species import sync as species_sync
@@ -87,7 +87,9 @@ def _digest(obj: Any, scene: Any) -> str:
     for field in fields:
         found += _state(field, force_field.DRIVEN.values())
     for node in nodes:
-        inputs = (each for each in node.inputs if hasattr(each, "default_value"))
+        # Upgrade adds Parting, which is linked to the modifier's own input.
+        own = (each for each in node.inputs if each.name != pusher.PARTING)
+        inputs = (each for each in own if hasattr(each, "default_value"))
         found += _state(node.id_data, (each.path_from_id("default_value") for each in inputs))
     projector = compat.modifier_input(modifier, SETTINGS["projector"].name)
     for moved in obj, projector, *fields, *map(sources.object_of, nodes):
