@@ -111,6 +111,10 @@ def foliage_arching(api: Any) -> Results:
         foliage.bending = "arch"
         ours, baseline = _frames(field, bare)
         yield Row(work, ours, baseline, _ROTATE, 4)
+        if plant != tuft:
+            foliage.bending = "tilt"
+            ours, baseline = _frames(field, bare)
+            yield Row("The same trees, only tilting", ours, baseline, _ROTATE)
         bpy.data.objects.remove(bare)
         if plant == tuft and sys.platform == "linux":
             for name in "off", "tilt", "arch":
@@ -124,19 +128,6 @@ def foliage_arching(api: Any) -> Results:
                 f"{arch / tilt:.2f}x, against a target of 1.5x."
             )
         bpy.data.objects.remove(field)
-
-
-def foliage_on_stock_trees(api: Any) -> Results:
-    if bpy.app.version < (5, 0):
-        return
-    plants.wind(2)
-    tree = plants.tree(branches=40)
-    grounds = [scenery.terrain("Ground", 64, 350) for _ in range(2)]
-    for ground in grounds:
-        scenery.scatter_on_surface(ground, Density=5000 / 350**2, Object=tree)
-    api.add_foliage(grounds[0]).bending = "arch"
-    ours, baseline = _frames(grounds[0], _with_rotation(grounds[1]))
-    yield Row("The same trees from Scatter on Surface, on hills", ours, baseline, _ROTATE, 4)
 
 
 def adding_foliage(api: Any) -> Results:
@@ -185,7 +176,6 @@ def foliage_at_rest(api: Any) -> Results:
 BENCHMARKS = (
     foliage_on_instances,
     foliage_arching,
-    foliage_on_stock_trees,
     adding_foliage,
     foliage_on_a_mesh,
     foliage_at_rest,
