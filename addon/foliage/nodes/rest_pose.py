@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import reduce
+from operator import add
+
 from ...blender.nodes import fields as f
 from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.point_table import PointTable
@@ -167,32 +170,8 @@ def _build_for_instances(tree: Tree) -> None:
 
     root, transform = f.position(tree) * scale, tree.node("InstanceTransform")[0]
     axes = [(f.turned(each, transform) * scale).unit() for each in _AXES]
-    with tree.frame("The corners of each instance's bounds, in its own axes"):
-        numbered = f.store(scatter, "owner", index, domain="INSTANCE")
-        corners = PointTable(
-            tree.node("RealizeInstances", {0: tree.node("BoundBox", {0: numbered})[0]})[0],
-            owner="INT",
-        )
-        owner = corners["owner"]
-        offset = root - of_instance(root, owner)
-        local = f.vector(tree, *(offset.dot(of_instance(each, owner)) for each in axes))
-
-    with tree.frame("Average them by instance, counting those that show nothing too"):
-        count, corner_count = (
-            f.count(scatter, "INSTANCES", "Instance Count"),
-            f.count(corners.geometry, "MESH"),
-        )
-        is_corner = index >= count
-        both = f.points(
-            tree, count + corner_count, f.sample(corners.geometry, local, index - count)
-        )
-        group = f.switch(is_corner, corners.at("owner", index - count), index, "INT")
-        bounds = PointTable(f.points(tree, count, 0.0))
-        for name, value in (
-            ("center", f.position(tree)),
-            ("extent", f.position(tree).then("ABSOLUTE")),
-        ):
-            bounds[name] = f.sample(both, mean(value, group, is_corner), index)
+    count = f.count(scatter, "INSTANCES", "Instance Count")
+    bounds = _bounds(scatter, count, scale, axes)
 
     with tree.frame("Which way it grows"):
         own_sky = of_instance(f.vector(tree, *(each.dot(sky) for each in axes)))
@@ -213,6 +192,47 @@ def _build_for_instances(tree: Tree) -> None:
     measures = {"axis": of_instance(axis), "height": half_height * 2.0, "girth": width * 0.35}
     plants = _plants(count, of_instance(root), identity, measures | {"freedom": freedom}, unit)
     tree.output("Plants", "Geometry", plants)
+
+
+def _bounds(scatter: Socket, count: Socket, scale: Socket, axes: list[Socket]) -> PointTable:
+    """Returns a point for each instance, with the mean place and reach of its parts' corners.
+
+    Both are along the instance's own `axes`, from its root.
+    """
+    tree, index, here = scatter.tree, f.index(scatter.tree), f.position(scatter.tree)
+    with tree.frame("Four corners say all about a box, in a sixth of the memory of its mesh"):
+        transform, columns = tree.node("InstanceTransform")[0], {}
+        for column, own in enumerate(_AXES, 1):
+            for row, axis in enumerate(axes, 1):
+                columns[f"Column {column} Row {row}"] = (f.turned(own, transform) * scale).dot(axis)
+        local = f.with_transforms(scatter, tree.node("FunctionNodeCombineMatrix", columns)[0])
+        boxes = tree.node("BoundBox", {0: f.store(local, "owner", index, domain="INSTANCE")})[0]
+        is_taken = (index < 2.5) | index.equals(4)
+        corners = f.realized(tree.node("MeshToPoints", {0: boxes, "Selection": is_taken})[0])
+
+    with tree.frame("A point for each part"):
+        part_count = f.count(corners, "POINTCLOUD") / 4.0
+        first, *ends = (f.sample(corners, here, index * 4.0 + float(n)) for n in range(4))
+        sides, eight = [end - first for end in ends], [first]
+        for side in sides:
+            eight += [corner + side for corner in eight]
+        parts = PointTable(f.points(tree, part_count, 0.0))
+        parts["center"] = (first + eight[-1]) * 0.5
+        parts["extent"] = reduce(add, (each.then("ABSOLUTE") for each in eight)) / 8.0
+        parts["owner"] = f.sample(corners, f.named(tree, "owner", "INT"), index * 4.0)
+
+    with tree.frame("Average them by instance, counting those that show nothing too"):
+        is_part, both = index >= count, f.points(tree, count + part_count, 0.0)
+        group = f.switch(is_part, parts.at("owner", index - count), index, "INT")
+        bounds = PointTable(f.points(tree, count, 0.0))
+        for name in "center", "extent":
+            own = mean(parts.at(name, index - count), group, is_part)
+            bounds[name] = f.sample(both, own, index)
+        is_plain = part_count.equals(count) & ~f.any_of(
+            parts.geometry, ~parts["owner"].equals(index)
+        )
+        bounds.geometry = f.switch(is_plain, parts.geometry, bounds.geometry, "GEOMETRY")
+    return bounds
 
 
 def _plants(
