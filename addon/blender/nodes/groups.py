@@ -46,12 +46,12 @@ class NodeGroupRole:
 class NodeGroupSpec(NodeGroupRole):
     """A role, with the function that builds its groups.
 
-    A large group that objects share `is_shipped`: it comes ready-made.
+    A large group that objects share comes ready-made, in the file that `shipped_in` names.
     """
 
     name: str
     build: Callable[[Tree], None]
-    is_shipped: bool = False
+    shipped_in: str = ""
 
     @property
     def key(self) -> str:
@@ -59,7 +59,7 @@ class NodeGroupSpec(NodeGroupRole):
 
     def shared(self) -> Any:
         """Returns the file's local group of this role and version, making it if needed."""
-        if self.is_shipped:
+        if self.shipped_in:
             bring([self])
         return self.existing() or self.new()
 
@@ -93,8 +93,7 @@ class NodeGroupSpec(NodeGroupRole):
 
 def bring(specs: Iterable[NodeGroupSpec]) -> None:
     """Appends the shipped groups that the file lacks, in one go."""
-    if keys := {spec.key for spec in specs if not spec.existing()}:
-        _append(keys, ())
+    _append([spec for spec in specs if not spec.existing()], ())
 
 
 def new_from_file(
@@ -104,14 +103,19 @@ def new_from_file(
 
     Also brings `others`, which saves opening the file again.
     """
-    keys = {spec.key, *(each.key for each in others if not each.existing())}
-    appended = _append(keys, {each.role for each in (spec, *own)})
+    wanted = [spec, *(each for each in others if not each.existing())]
+    appended = _append(wanted, {each.role for each in (spec, *own)})
     return next(filter(spec.made, appended), None) or spec.new()
 
 
-def _append(keys: set[str], own_roles: Collection[str]) -> list[Any]:
-    """Appends groups, and keeps those that the file lacks or that have one of `own_roles`."""
-    appended, kept = shipped.append(keys), []
+def _append(specs: list[NodeGroupSpec], own_roles: Collection[str]) -> list[Any]:
+    names, keys = sorted({each.shipped_in for each in specs} - {""}), {each.key for each in specs}
+    return [group for name in names for group in _kept(shipped.append(name, keys), own_roles)]
+
+
+def _kept(appended: list[Any], own_roles: Collection[str]) -> list[Any]:
+    """Keeps the appended groups that the file lacked, or that have one of `own_roles`."""
+    kept = []
     older = [group for group in bpy.data.node_groups if group not in appended]
     for group in appended:
         role = NodeGroupRole(group[ROLE], group[VERSION])

@@ -1,6 +1,7 @@
 """Appends ready-made node groups, as building them node by node takes seconds.
 
-`make node-groups` writes the file with the oldest Blender that Tussock supports.
+`make node-groups` writes the files with the oldest Blender that Tussock supports. There are
+several, since appending one group takes as long as its whole file is large.
 """
 
 from __future__ import annotations
@@ -11,16 +12,16 @@ from typing import Any
 
 import bpy
 
-FILE = Path(__file__).with_name("shipped.blend")
-# In the file, a group is named after its role and version. This property has its real name.
+FOLDER = Path(__file__).with_name("ready_made")
+# In a file, a group is named after its role and version. This property has its real name.
 NAME = "tussock_name"
 
 
-def append(keys: Collection[str]) -> list[Any]:
-    """Appends those of the groups that the file has. Returns them and the groups inside them."""
+def append(name: str, keys: Collection[str]) -> list[Any]:
+    """Appends those of the groups that a file has. Returns them and the groups inside them."""
     data: Any = bpy.data
     known, libraries = set(data.node_groups), set(data.libraries)
-    with data.libraries.load(str(FILE)) as (stored, wanted):
+    with data.libraries.load(str(FOLDER / f"{name}.blend")) as (stored, wanted):
         wanted.node_groups = [key for key in stored.node_groups if key in keys]
     for library in set(data.libraries) - libraries:
         data.libraries.remove(library)

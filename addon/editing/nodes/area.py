@@ -124,4 +124,4 @@ def _widened(lines: Socket, width: Socket) -> Socket:
     return f.join(ribbon, tree.node("RealizeInstances", {0: discs})[0])
 
 
-SPEC = NodeGroupSpec(AREA_ROLE, VERSION, "Tussock Area", _build, is_shipped=True)
+SPEC = NodeGroupSpec(AREA_ROLE, VERSION, "Tussock Area", _build, shipped_in="edits")

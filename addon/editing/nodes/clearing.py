@@ -120,5 +120,5 @@ def _build(tree: Tree) -> None:
     tree.output("Instances", "Geometry", f.switch(has_faces, cleared, instances, "GEOMETRY"))
 
 
-MASK = NodeGroupSpec(MASK_ROLE, VERSION, ".Tussock Area Mask", _build_mask, is_shipped=True)
+MASK = NodeGroupSpec(MASK_ROLE, VERSION, ".Tussock Area Mask", _build_mask, shipped_in="edits")
 SPEC = NodeGroupSpec("edits clearing", VERSION, ".Tussock Clear Areas", _build)

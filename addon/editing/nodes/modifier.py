@@ -127,5 +127,5 @@ def _instanced(points: Socket, rows: PointTable, sources: dict[str, list[Socket]
 
 
 SPEC = NodeGroupSpec(
-    edit_list.GROUP.role, edit_list.GROUP.version, "Tussock Edits", _build, is_shipped=True
+    edit_list.GROUP.role, edit_list.GROUP.version, "Tussock Edits", _build, shipped_in="edits"
 )

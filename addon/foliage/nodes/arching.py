@@ -162,4 +162,4 @@ def _needs(
     return needs
 
 
-SPEC = NodeGroupSpec("foliage arching", VERSION, ".Tussock Arch", _build, is_shipped=True)
+SPEC = NodeGroupSpec("foliage arching", VERSION, ".Tussock Arch", _build, shipped_in="foliage")

@@ -154,5 +154,7 @@ def _build_arrows(tree: Tree) -> None:
     )
 
 
-BEND = NodeGroupSpec("foliage bend", VERSION, ".Tussock Bend", _build, is_shipped=True)
-ARROWS = NodeGroupSpec("foliage arrows", VERSION, ".Tussock Arrows", _build_arrows, is_shipped=True)
+BEND = NodeGroupSpec("foliage bend", VERSION, ".Tussock Bend", _build, shipped_in="foliage")
+ARROWS = NodeGroupSpec(
+    "foliage arrows", VERSION, ".Tussock Arrows", _build_arrows, shipped_in="foliage"
+)

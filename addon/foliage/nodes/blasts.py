@@ -115,9 +115,11 @@ def _build_texture(tree: Tree) -> None:
 
 
 SHOCK_WAVE = NodeGroupSpec(
-    "foliage shock wave", VERSION, ".Tussock Shock Wave", _build_shock_wave, is_shipped=True
+    "foliage shock wave", VERSION, ".Tussock Shock Wave", _build_shock_wave, shipped_in="sources"
 )
-BLOWER = NodeGroupSpec("foliage blower", VERSION, ".Tussock Blower", _build_blower, is_shipped=True)
+BLOWER = NodeGroupSpec(
+    "foliage blower", VERSION, ".Tussock Blower", _build_blower, shipped_in="sources"
+)
 TEXTURE = NodeGroupSpec(
-    "foliage texture", VERSION, ".Tussock Force Texture", _build_texture, is_shipped=True
+    "foliage texture", VERSION, ".Tussock Force Texture", _build_texture, shipped_in="foliage"
 )

@@ -158,4 +158,4 @@ def _gust(given: Mapping[str, Socket], normal: Socket) -> Socket:
     return surge * waves.dot((0.7, 0.3, 0.0)) + side * waves.dot((0.0, 0.1, 0.3) * (1.0 + upright))
 
 
-SPEC = NodeGroupSpec("foliage field", VERSION, ".Tussock Force Field", _build, is_shipped=True)
+SPEC = NodeGroupSpec("foliage field", VERSION, ".Tussock Force Field", _build, shipped_in="foliage")

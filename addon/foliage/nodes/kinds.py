@@ -82,7 +82,7 @@ def _build(tree: Tree) -> None:
     tree.output("Looks", "Geometry", looks.geometry)
 
 
-LOOKS = NodeGroupSpec("foliage looks", VERSION, ".Tussock Looks", _build, is_shipped=True)
+LOOKS = NodeGroupSpec("foliage looks", VERSION, ".Tussock Looks", _build, shipped_in="foliage")
 
 
 def looks_of(instances: Socket, table: Socket | None = None) -> PointTable:

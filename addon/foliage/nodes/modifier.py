@@ -176,4 +176,4 @@ def _found(tree: Tree, inputs: dict[str, Socket]) -> dict[str, Socket]:
     return current(known) | {"Is Scatter": seen["Is Scatter"]}
 
 
-SPEC = NodeGroupSpec(FOLIAGE_ROLE, VERSION, "Tussock Foliage", _build, is_shipped=True)
+SPEC = NodeGroupSpec(FOLIAGE_ROLE, VERSION, "Tussock Foliage", _build, shipped_in="foliage")

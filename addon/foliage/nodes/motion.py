@@ -143,6 +143,8 @@ def _build_pose(tree: Tree) -> None:
     tree.output("Plants", "Geometry", plants.geometry)
 
 
-AIM = NodeGroupSpec("foliage aim", VERSION, ".Tussock Aim", _build_aim, is_shipped=True)
-STEP = NodeGroupSpec("foliage spring", VERSION, ".Tussock Spring", _build_spring, is_shipped=True)
-POSE = NodeGroupSpec("foliage pose", VERSION, ".Tussock Pose", _build_pose, is_shipped=True)
+AIM = NodeGroupSpec("foliage aim", VERSION, ".Tussock Aim", _build_aim, shipped_in="foliage")
+STEP = NodeGroupSpec(
+    "foliage spring", VERSION, ".Tussock Spring", _build_spring, shipped_in="foliage"
+)
+POSE = NodeGroupSpec("foliage pose", VERSION, ".Tussock Pose", _build_pose, shipped_in="foliage")

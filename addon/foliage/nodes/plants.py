@@ -218,7 +218,9 @@ def spaces(tree: Tree) -> tuple[Socket, Socket]:
     return scale, f.product(own["Transform"], f.matrix(tree, Scale=1.0 / scale))
 
 
-SPEC = NodeGroupSpec("foliage finding", VERSION, ".Tussock Find Plants", _build, is_shipped=True)
+SPEC = NodeGroupSpec(
+    "foliage finding", VERSION, ".Tussock Find Plants", _build, shipped_in="foliage"
+)
 FINGERPRINT = NodeGroupSpec(
-    "foliage fingerprint", VERSION, ".Tussock Fingerprint", _build_fingerprint, is_shipped=True
+    "foliage fingerprint", VERSION, ".Tussock Fingerprint", _build_fingerprint, shipped_in="foliage"
 )

@@ -32,5 +32,5 @@ def _build(tree: Tree) -> None:
 
 
 SPEC = NodeGroupSpec(
-    "foliage baked forces", VERSION, ".Tussock Baked Forces", _build, is_shipped=True
+    "foliage baked forces", VERSION, ".Tussock Baked Forces", _build, shipped_in="sources"
 )

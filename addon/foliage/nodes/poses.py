@@ -138,4 +138,4 @@ def _build(tree: Tree) -> None:
     )
 
 
-SPEC = NodeGroupSpec("foliage poses", VERSION, ".Tussock Poses", _build, is_shipped=True)
+SPEC = NodeGroupSpec("foliage poses", VERSION, ".Tussock Poses", _build, shipped_in="foliage")

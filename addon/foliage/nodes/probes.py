@@ -133,12 +133,14 @@ def _build_realizing(tree: Tree) -> None:
     tree.output("Geometry", "Geometry", mesh["Mesh"])
 
 
-MARKER = NodeGroupSpec("foliage probe", VERSION, ".Tussock Probe", _build_marker, is_shipped=True)
+MARKER = NodeGroupSpec(
+    "foliage probe", VERSION, ".Tussock Probe", _build_marker, shipped_in="foliage"
+)
 SAMPLING = NodeGroupSpec(
-    "foliage sampling", VERSION, ".Tussock Sampling", _build_sampling, is_shipped=True
+    "foliage sampling", VERSION, ".Tussock Sampling", _build_sampling, shipped_in="foliage"
 )
 REALIZING = NodeGroupSpec(
-    "foliage realizing", VERSION, ".Tussock Realizing", _build_realizing, is_shipped=True
+    "foliage realizing", VERSION, ".Tussock Realizing", _build_realizing, shipped_in="foliage"
 )
 
 OF_SURVEY = SAMPLING, REALIZING, MARKER

@@ -182,4 +182,4 @@ def _clearing_angle(offset: Socket, radius: Socket, axis: Socket, height: Socket
     )
 
 
-SPEC = NodeGroupSpec("foliage pusher", VERSION, ".Tussock Pusher", _build, is_shipped=True)
+SPEC = NodeGroupSpec("foliage pusher", VERSION, ".Tussock Pusher", _build, shipped_in="sources")

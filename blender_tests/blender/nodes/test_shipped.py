@@ -39,11 +39,12 @@ def contents(group):
 
 
 @pytest.mark.skipif(bpy.app.version[:2] != node_groups.OLDEST, reason="4.2 writes the file")
-def test_they_are_what_the_code_builds():
+@pytest.mark.parametrize("name", node_groups.NAMES)
+def test_they_are_what_the_code_builds(name):
     """`make node-groups` writes them again."""
-    wanted = {key: contents(group) for key, group in node_groups.build().items()}
+    wanted = {key: contents(group) for key, group in node_groups.build(name).items()}
     session.clear_scene()
-    found = {group.name: contents(group) for group in shipped.append(wanted)}
+    found = {group.name: contents(group) for group in shipped.append(name, wanted)}
     assert [key for key in wanted if found.get(key) != wanted[key]] == []
 
 
