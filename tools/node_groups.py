@@ -14,7 +14,7 @@ from .locations import ROOT
 
 OLDEST = 4, 2
 FOLDER = ROOT / "addon/blender/nodes/ready_made"
-NAMES = "edits", "foliage", "sources"
+NAMES = "edits", "foliage", "probes", "sources"
 
 
 def build(file: str) -> dict[str, Any]:
@@ -31,6 +31,13 @@ def build(file: str) -> dict[str, Any]:
             specs[key].shared()
     finally:
         groups.bring = bring
+    for spec in (each for each in specs.values() if each.shipped_in not in ("", file)):
+        if group := spec.existing():
+            group[groups.shipped.WHOLE_IN] = spec.shipped_in
+            inner = {each.node_tree.session_uid for each in group.nodes if each.type == "GROUP"}
+            group.nodes.clear()
+            for uid in inner:
+                groups.drop_by_uid(uid)
     return {f"{each[groups.ROLE]} {each[groups.VERSION]}": each for each in bpy.data.node_groups}
 
 

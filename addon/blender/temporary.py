@@ -73,7 +73,7 @@ class TemporaryEdits(ExitStack):
         for obj in hidden:
             if obj.hide_get():
                 obj.hide_set(False)
-                self.callback(obj.hide_set, True)
+                self.callback(obj.hide_set, True, view_layer=context.view_layer)
 
     def hide(self, blocks: Collection[Any]) -> None:
         """Disables objects and collections in viewports.
@@ -147,6 +147,11 @@ class TemporaryEdits(ExitStack):
             context: Any = bpy.context
             self.callback(context.view_layer.update)
 
+    def keep_window(self) -> None:
+        """Has the window show its scene and view layer again on exit."""
+        if window := bpy.context.window:
+            self.callback(_show, window, window.scene, window.view_layer)
+
     def keep_frame(self, scene: Any) -> None:
         """Restores the current frame, and every unkeyed edit, on exit."""
         self.keep_unkeyed(animation.blocks())
@@ -176,6 +181,11 @@ def in_scene(scene: Any) -> Iterator[Any]:
     with nullcontext() if context.scene == scene else context.temp_override(**other):
         context.view_layer.update()
         yield context.view_layer
+
+
+def _show(window: Any, scene: Any, view_layer: Any) -> None:
+    if window.scene != scene:
+        window.scene, window.view_layer = scene, view_layer
 
 
 def _select(view_layer: Any, objects: list[Any]) -> None:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import copy
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import bpy
@@ -43,7 +44,7 @@ class Instancer:
         self, obj: Any, found: Reading, shown: Bools, prototypes: PrototypeReader, is_written: bool
     ) -> None:
         self.object, self.depends_on, self.shown = obj, found.depends_on, shown
-        self.is_listed = found.is_listed
+        self.is_listed, self.placement = found.is_listed, found.placement
         parts, indices, self.matrices, self.keys, self.attributes = found.contents
         self.prototypes: list[ExportPrototype | None] = list(map(prototypes.of, parts))
         # The exporters write the object itself, unless its type hides its mesh from them.
@@ -60,7 +61,22 @@ class Instancer:
         self.nodes: dict[int, ExportNode] = {}
         self.top_level_nodes: dict[int, ExportNode] = {}
 
-    @property
+    def repeated(self, obj: Any, found: Reading) -> Instancer:
+        """Returns this unused instancer's rows for another placement of the same collection."""
+        other = copy.copy(self)
+        other.object, other.placement, other.matrices = (
+            obj,
+            found.placement,
+            found.contents.matrices,
+        )
+        other.prototypes, other.prototype_indices = (
+            self.prototypes[:],
+            self.prototype_indices.copy(),
+        )
+        other.columns, other.nodes, other.top_level_nodes = {}, {}, {}
+        return other
+
+    @cached_property
     def has_instances(self) -> bool:
         return bool(((self.prototype_indices >= 0) & ~self.is_follower).any())
 
@@ -99,34 +115,41 @@ def read(
     followers: Followers | None,
 ) -> dict[Any, Instancer]:
     """Reads the objects' instances, including the hidden colliders that the plan has revealed."""
-    revealed, following = _read(objects, prototypes), {}
+    revealed, followed = _read(objects, prototypes), {}
     if followers:
         for obj, found in revealed.items():
-            followed = followers.attach(obj, found.contents, prototypes)
-            revealed[obj] = found._replace(contents=followed.contents)
-            following[obj] = np.flatnonzero(followed.is_follower)
-            for part in followed.contents.parts:
-                prototypes.of(part)
-    hidden = {obj: hiding.hidden_in_renders(sources(obj)) for obj in objects if obj in rendered}
+            followed[obj] = own = followers.attach(obj, found, prototypes)
+            revealed[obj] = Reading(own.contents, found.depends_on, found.is_listed, own.placement)
+        _read_prototypes(revealed, prototypes)
+    hidden_among = cache(hiding.hidden_in_renders)
+    hidden = {obj: hidden_among(sources(obj)) for obj in objects if obj in rendered}
     with TemporaryEdits() as changes:
         hiding.hide_as_in_renders(changes, set().union(*hidden.values()))
         as_rendered = _read([obj for obj in hidden if hidden[obj]], prototypes)
-    instancers = {}
+    instancers, models = {}, dict[Hashable, Instancer]()
     for obj, found in revealed.items():
+        key = found.placement and (found.placement.first, obj in rendered)
+        if key in models:
+            instancers[obj] = models[key].repeated(obj, found)
+            continue
         shown = np.full(len(found.contents.part_indices), obj in rendered)
         if obj in as_rendered:
             merged, shown = _merged(found.contents, as_rendered[obj].contents, prototypes)
-            found = found._replace(contents=merged)
-        instancers[obj] = Instancer(obj, found, shown, prototypes, obj.type in mesh_types)
-        if obj in following:
-            shown[following[obj]], instancers[obj].is_follower[following[obj]] = False, True
+            if len(shown) > len(found.contents.keys):
+                found = found._replace(contents=merged, placement=None)
+        instancers[obj] = made = Instancer(obj, found, shown, prototypes, obj.type in mesh_types)
+        if obj in followed:
+            rows = np.flatnonzero(followed[obj].is_follower)
+            shown[rows], made.is_follower[rows] = False, True
+        if found.placement and made.has_instances:
+            models[key] = made
     return instancers
 
 
 def of_parts(obj: Any, prototypes: PrototypeReader, followers: Followers) -> Instancer:
     """Returns the hidden rows of the parts of an object that has no instances."""
     prototypes.start_pass()
-    rows = followers.attach(obj, contents.NOTHING, prototypes).contents
+    rows = followers.attach(obj, Reading(contents.NOTHING, frozenset()), prototypes).contents
     made = Instancer(
         obj, Reading(rows, frozenset()), np.zeros(len(rows.keys), bool), prototypes, True
     )
@@ -156,11 +179,16 @@ def _read(objects: list[Any], prototypes: PrototypeReader) -> dict[Any, Reading]
     depsgraph = bpy.context.evaluated_depsgraph_get()
     prototypes.start_pass()
     found = dict(zip(objects, reading.read(depsgraph, objects, prototypes), strict=True))
-    for each in found.values():
-        # A source's mesh must be copied while the source is evaluated.
-        for part in each.contents.parts:
-            prototypes.of(part)
+    _read_prototypes(found, prototypes)
     return found
+
+
+def _read_prototypes(readings: dict[Any, Reading], prototypes: PrototypeReader) -> None:
+    """Copies the sources' meshes, which must happen while the sources are evaluated."""
+    lists = {id(each.contents.parts): each.contents.parts for each in readings.values()}
+    for parts in lists.values():
+        for part in parts:
+            prototypes.of(part)
 
 
 def _merged(

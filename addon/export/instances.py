@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,13 +13,14 @@ from ..core.arrays import Floats, Ints, grouped
 from ..scene.instances import parenting, reading
 from ..scene.instances.attributes import INTEGER_TYPES, Columns, InstanceAttribute, is_exportable
 from ..scene.instances.contents import ID, NO_ID, transposed
-from ..spatial import rotations
+from ..spatial import affine, rotations
 from .instancers import ExportNode, Instancer
 from .plan import FARTHEST
 from .prototypes import ExportPrototype
 
 # In a collection instance, a prototype with more copies than this is a scatter, and is batched.
 MAX_IN_A_COLLECTION = 100
+_MAX_IN_A_PATTERN = 10_000
 
 
 class ProxyObject(NamedTuple):
@@ -51,18 +53,64 @@ class InstanceSplit(NamedTuple):
     batches: list[Batch]
     has_lost: bool
 
-    def matrices(self, with_batches: bool) -> list[Floats]:
-        own = [np.array([each.matrix for each in self.proxies])] if self.proxies else []
-        return own + [batch.matrices for batch in self.batches if with_batches]
+
+def split_all(instancers: dict[Any, Instancer]) -> dict[Any, InstanceSplit]:
+    """Splits each instancer, and the like placements of a kit only once."""
+    splits, patterns = {}, dict[Hashable, _Pattern | None]()
+    for obj, each in instancers.items():
+        if (key := _look_of(each)) and key not in patterns:
+            patterns[key] = _pattern_of(each)
+        if pattern := patterns.get(key):
+            splits[obj] = _repeated(*pattern, each)
+        else:
+            to_world = np.nan_to_num(transposed(obj.matrix_world).T.astype(float))
+            splits[obj] = _split(each, obj.name, to_world)
+    return splits
 
 
-def split(instancer: Instancer) -> InstanceSplit:
+# A split in the instancer's own space and without its name, and the row of each node.
+_Pattern = tuple[InstanceSplit, dict[ExportNode, int]]
+
+
+def _look_of(each: Instancer) -> Hashable:
+    has_data = each.columns or each.attributes or each.top_level_nodes
+    if not each.placement or has_data or len(each.keys) > _MAX_IN_A_PATTERN:
+        return None
+    rows = each.prototype_indices.tobytes(), each.shown.tobytes(), frozenset(each.nodes)
+    return each.placement.first, rows, *each.prototypes
+
+
+def _pattern_of(instancer: Instancer) -> _Pattern | None:
+    assert instancer.placement is not None
+    local = copy.copy(instancer)
+    local.matrices = instancer.placement.local.matrices
+    local.nodes = {row: ExportNode() for row in instancer.nodes}
+    found = _split(local, "", np.eye(4))
+    # Batches, and the nodes that undo a scale, depend on where the instancer is.
+    if found.batches or not all(each.prototype for each in found.proxies):
+        return None
+    return found, {node: row for row, node in local.nodes.items()}
+
+
+def _repeated(
+    pattern: InstanceSplit, rows: dict[ExportNode, int], instancer: Instancer
+) -> InstanceSplit:
+    proxies, prefix = [], instancer.object.name
+    for name, model, prototype, parent, matrix in pattern.proxies:
+        node = instancer.node(rows[model])
+        node.properties |= model.properties
+        above = parent and instancer.node(rows[parent])
+        proxies.append(ProxyObject(prefix + name, node, prototype, above, matrix))
+    return InstanceSplit(proxies, [], pattern.has_lost)
+
+
+def _split(instancer: Instancer, name: str, to_world: Floats) -> InstanceSplit:
     world = instancer.matrices.transpose(0, 2, 1)
     rows = np.flatnonzero(instancer.prototype_indices >= 0)
     has_prototype = np.array([prototype is not None for prototype in instancer.prototypes], bool)
-    is_valid = has_prototype[instancer.prototype_indices[rows]] & (
-        np.abs(world[rows]) < FARTHEST
-    ).all(axis=(1, 2))
+    is_valid = has_prototype[instancer.prototype_indices[rows]]
+    if not -FARTHEST < world.min(initial=0) <= world.max(initial=0) < FARTHEST:
+        is_valid &= (np.abs(world[rows]) < FARTHEST).all(axis=(1, 2))
     has_lost = bool(instancer.shown[rows[~is_valid]].any()) or instancer.has_own_strands
     rows, shown = rows[is_valid], instancer.shown
     has_node = np.isin(rows, list(instancer.nodes))
@@ -89,21 +137,21 @@ def split(instancer: Instancer) -> InstanceSplit:
             instancer.top_level_codes[rows], instancer.top_level_codes[rows[has_node]]
         )
     is_single |= is_light[prototype_indices] | (instancer.keys[rows, ID] == NO_ID)
-    to_world = np.nan_to_num(transposed(instancer.object.matrix_world).T.astype(float))
     to_local = np.linalg.pinv(to_world)
-    singles = _singles(instancer, rows[is_single], to_local @ world[rows[is_single]])
+    singles = _singles(instancer, name, rows[is_single], to_local @ world[rows[is_single]])
     rest, batches = rows[~is_single & is_mesh[prototype_indices]], []
     for prototype_index, indices in grouped(instancer.prototype_indices[rest]):
         prototype, members = instancer.prototypes[prototype_index], np.sort(rest[indices])
         assert prototype is not None
-        columns = {
-            k: v[members] for k, v in instancer.columns.items() if np.isfinite(v[members]).all()
-        }
-        name = f"{instancer.object.name}_{prototype.name}"
+        every = {key: values.take(members, 0) for key, values in instancer.columns.items()}
+        columns = {key: values for key, values in every.items() if np.isfinite(values).all()}
+        matrices = instancer.matrices.take(members, 0).transpose(0, 2, 1)
+        if not np.array_equal(to_world, np.eye(4)):
+            matrices = affine.products(to_local, matrices)
         node = ExportNode(dict(prototype.properties))
         own = _attributes(instancer, members)
         batches.append(
-            Batch(name, node, prototype, to_world, to_local @ world[members], columns, own)
+            Batch(f"{name}_{prototype.name}", node, prototype, to_world, matrices, columns, own)
         )
     return InstanceSplit(singles, batches, has_lost)
 
@@ -143,12 +191,12 @@ def _attributes(instancer: Instancer, rows: Ints) -> Columns:
     }
 
 
-def _singles(instancer: Instancer, rows: Ints, matrices: Floats) -> list[ProxyObject]:
+def _singles(instancer: Instancer, prefix: str, rows: Ints, matrices: Floats) -> list[ProxyObject]:
     found, is_collection = [], reading.is_collection_instance(instancer.object)
     by_instance = list(grouped(np.unique(instancer.top_level_codes[rows], return_inverse=True)[1]))
     for number, indices in by_instance:
         members = dict(zip(rows[indices].tolist(), matrices[indices], strict=True))
-        name = instancer.object.name
+        name = prefix
         if not is_collection:
             name += f"_{number:0{len(str(len(by_instance)))}}"
         first, top, top_matrix = next(iter(members)), None, np.eye(4)

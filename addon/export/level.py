@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from ..blender import files, progress
+from ..blender import animation, files, progress
 from ..blender.temporary import TemporaryEdits, in_scene
 from ..core.errors import TussockError
 from ..scene import lost_edits
@@ -82,17 +82,23 @@ def export(
         files.drafting(target, engine.draft_folder, engine.project_files) as (draft, paths),
         in_scene(scene),
         progress.on_cursor() as report,
+        TemporaryEdits() as at_last,
         TemporaryEdits() as changes,
     ):
+        # Apart from the other edits, so that the level is evaluated only once they are all gone.
+        at_last.keep_unkeyed(animation.blocks())
         side_files = SideFiles(target, draft.parent, _earlier_properties(file_format, target))
-        exported = scene.objects if options.objects is None else options.objects
-        lost = lost_edits.warnings(scene, exported, options.detail)
+        exported = scene.objects[:] if options.objects is None else options.objects
+        lost = lost_edits.of_removal_lists(scene, exported, options.detail)
         # The exporters add a second suffix to a suffix in capitals.
         plan = ExportPlan(
             changes, draft.with_suffix(draft.suffix.lower()), file_format, options, side_files
         )
         plan.properties["format_version"] = FORMAT_VERSION
         plan.keep(collision.objects_in(scene))
+        foliage.put_at_rest(plan)
+        # This evaluates the level, which is quickest with no foliage and no marks.
+        lost = lost_edits.in_order(lost_edits.of_edits(exported, options.detail) | lost)
         foliage.mark_plants(plan)
         plan.read(collision.followers_in(plan))
         report(0.2)
@@ -108,7 +114,7 @@ def export(
         report(0.5)
         engine.write(temporary, foliage.owners)
         plan.path.replace(draft)
-        losses.of_the_written(plan, temporary.objects)
+        losses.of_the_written(plan, temporary.names())
     notes = [*lost.values(), *plan.notes, *side_files.notes]
     return LevelExport(paths, *counts, shapes.count, plants.count, list(dict.fromkeys(notes)))
 

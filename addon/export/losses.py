@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Floats
 from ..scene import missing, render_detail
 from ..scene.instances import attributes
 from ..spatial import rotations
@@ -69,34 +69,40 @@ def of_the_scene(plan: ExportPlan) -> None:
 
 
 def of_instances(plan: ExportPlan, splits: dict[Any, InstanceSplit]) -> None:
-    def is_sheared(matrices: Floats) -> bool:
-        return bool(rotations.decomposed(matrices[:, :3, :3])[2].any())
-
     plan.note(
         "Points, hair, loose edges or broken transforms among their instances are left out",
         (obj.name for obj, split in splits.items() if split.has_lost),
     )
+    owners = [obj for obj, split in splits.items() for _ in split.proxies]
+    matrices = np.array([each.matrix for split in splits.values() for each in split.proxies])
+    sheared = set(compress(owners, rotations.are_sheared(matrices.reshape(-1, 4, 4)[:, :3, :3])))
     # A MultiMesh holds whole matrices.
-    matrices = {o: each.matrices(plan.options.engine != "godot") for o, each in splits.items()}
+    for obj, split in splits.items() if plan.options.engine != "godot" else ():
+        if any(rotations.are_sheared(each.matrices[:, :3, :3]).any() for each in split.batches):
+            sheared.add(obj)
     plan.note(
         "The file holds no shear, so some instances of these lose theirs",
-        (obj.name for obj, own in matrices.items() if any(map(is_sheared, own))),
+        (obj.name for obj in splits if obj in sheared),
     )
 
-    for instancer in plan.instancers.values():
+    for instancer in (
+        each for each in plan.instancers.values() if each.attributes or each.is_listed
+    ):
         plan.note(
             f'These attributes of the instances of "{instancer.object.name}" are not written',
             _unwritten_attributes(plan, instancer),
         )
 
 
-def of_the_written(plan: ExportPlan, objects: dict[ExportNode, Any]) -> None:
+def of_the_written(plan: ExportPlan, written: dict[ExportNode, str]) -> None:
     def names(key: str, wanted: int) -> list[str]:
-        return [o.name for node, o in objects.items() if node.properties.get(key, wanted) != wanted]
+        return [
+            name for node, name in written.items() if node.properties.get(key, wanted) != wanted
+        ]
 
     plan.note(
         "A driver, a simulation or another object needs their names, so these get a number",
-        (n for node, n in plan.names.items() if plan.format != "gltf" and objects[node].name != n),
+        (n for node, n in plan.names.items() if plan.format != "gltf" and written[node] != n),
     )
     plan.note(
         "Most engines read one color set, and the plants' data is behind the mesh's own unless "
@@ -134,7 +140,7 @@ def _sheared(objects: list[Any]) -> list[str]:
     """Names the objects that a parent inverse or a constraint shears within their parents."""
     objects = [obj for obj in objects if obj.parent or obj.constraints]
     linear = np.array([obj.matrix_local.to_3x3() for obj in objects]).reshape(-1, 3, 3)
-    flags = rotations.decomposed(np.nan_to_num(linear))[2]
+    flags = rotations.are_sheared(np.nan_to_num(linear))
     return [obj.name for obj, is_sheared in zip(objects, flags, strict=True) if is_sheared]
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -29,14 +29,18 @@ _PARTS = ("location", "rotation_euler", "rotation_quaternion", "scale")
 _TRANSFORM = ("rotation_mode", "rotation_axis_angle", *_PARTS, *(f"delta_{p}" for p in _PARTS))
 
 
-def gather(plan: ExportPlan) -> dict[ExportNode, Any]:
-    """Returns each node's object, with ancestors. An unexported ancestor shows nothing."""
+def gather(plan: ExportPlan, unneeded: Collection[Any]) -> dict[ExportNode, Any]:
+    """Returns each node's object, with ancestors. An unexported ancestor shows nothing.
+
+    The objects in `unneeded` have no relatives, and are written without Blender's exporter.
+    """
     changes, nodes = plan.changes, dict(plan.nodes)
     for obj in plan.nodes:
         while (obj := obj.parent) and obj not in nodes:
             nodes[obj] = plan.node_or_parent(obj)
-    changes.reveal(nodes)
     plan.names = {node: obj.name for obj, node in nodes.items()}
+    nodes = {obj: node for obj, node in nodes.items() if obj not in unneeded}
+    changes.reveal(nodes)
     if not plan.options.animation:
         _hold_still(changes)
     drivers = "\n".join(animation.driver_texts())

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ..blender import animation
 from ..blender.temporary import TemporaryEdits
 from ..collision.gather.followers import Followers
 from ..core.arrays import Floats, Ints
@@ -63,6 +62,9 @@ class ExportPlan:
     ) -> None:
         context: Any = bpy.context
         self.changes, self.path, self.format, self.scene = changes, path, file_format, context.scene
+        # The glTF exporter leaves the window on the scene that it exported. Going back evaluates
+        # the level, so that comes after every edit has been undone.
+        changes.keep_window()
         self.side_files, self.sources = side_files, InstanceSources()
         self.candidates = {o for o in context.view_layer.objects if not edited.is_helper_object(o)}
         if options.objects is not None:
@@ -91,7 +93,6 @@ class ExportPlan:
         self.usd_writers: list[UsdWriter] = []
         # The name of each UDIM image that a glTF file should hold, by the start of its file name.
         self.tiled_images: dict[str, str] = {}
-        changes.keep_unkeyed(animation.blocks())
         changes.reveal([obj for obj in bpy.data.objects if not obj.hide_render])
         edited.stop_showing(changes, bpy.data.objects)
         for collection in (each for each in bpy.data.collections if not each.hide_render):

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from itertools import count
 from typing import Any
 
 import bpy
@@ -18,7 +20,7 @@ from ..blender.nodes.tree import Tree
 from ..blender.temporary import in_scene
 from ..core.errors import TussockError
 from ..scene import render_detail
-from . import instances, losses, objects
+from . import instances, losses, objects, plain_nodes
 from .instancers import ExportNode
 from .instances import Batch
 from .materials import copies
@@ -49,15 +51,20 @@ _CUT = NodeGroupSpec("export cut", 1, ".Tussock Cut", _build_cut)
 
 
 class TemporaryScene:
-    """`objects` maps each node to its object. The writer adds the instances in `batches`."""
+    """`objects` maps each node to its object. The writer adds the instances in `batches`.
+
+    A glTF writer also adds the nodes in `plain`, from the `models` of their prototypes.
+    """
 
     def __init__(self, plan: ExportPlan) -> None:
         self.plan, self._changes = plan, plan.changes
         self.batches: list[Batch] = []
+        self.plain: list[instances.ProxyObject] = []
+        self.models: dict[ExportPrototype, ExportNode] = {}
         self._unnamed: list[Any] = []
         # Objects that are cut into chunks. Only the chunks are written, with these materials.
         self._uncut: list[Any] = []
-        splits = {o: instances.split(each) for o, each in plan.instancers.items()}
+        splits = instances.split_all(plan.instancers)
         refuse_past_the_limit(len(plan.nodes) + sum(len(each.proxies) for each in splits.values()))
         losses.of_instances(plan, splits)
         self.instances = sum(
@@ -74,11 +81,20 @@ class TemporaryScene:
             else:
                 plan.meshes[obj] = None
                 plan.chunks.pop(obj, None)
-        self.objects = objects.gather(plan)
+        plain = plain_nodes.choose(plan, splits)
+        self.objects = objects.gather(plan, plain.objects.keys())
+        self.plain += plain.objects.values()
         for obj, chunks in plan.chunks.items():
             self._add_chunks(self.objects[plan.nodes[obj]], plan.meshes[obj], chunks)
         for obj, split in splits.items():
-            self._add_proxies(self.objects[plan.nodes[obj]], split)
+            top = plan.nodes[obj]
+            if obj in plain.instancers:
+                self.plain += (each._replace(parent=each.parent or top) for each in split.proxies)
+            else:
+                self._add_proxies(self.objects[top], split.proxies)
+            for batch in split.batches:
+                self.add(batch.name, None, self.objects[top], batch.node)
+            self.batches += split.batches
 
     def add(
         self,
@@ -101,10 +117,31 @@ class TemporaryScene:
             obj[key] = value
         return obj
 
+    def names(self) -> dict[ExportNode, str]:
+        """Returns every node of the file, with its name so far."""
+        own = {node: obj.name for node, obj in self.objects.items()}
+        return own | {each.node: each.name for each in self.plain}
+
+    def materials_of(self, node: ExportNode) -> list[Any]:
+        if node in self.objects:
+            return [slot.material for slot in self.objects[node].material_slots]
+        return list(self._plain_meshes[node].materials)
+
+    @cached_property
+    def _plain_meshes(self) -> dict[ExportNode, Any]:
+        return {each.node: each.prototype.data for each in self.plain if each.prototype}
+
     def number_nodes(self) -> None:
-        for number, (node, obj) in enumerate(self.objects.items()):
-            node.number = number
-            self._changes.set_key(obj, NUMBER, number)
+        """Also makes the models, which have numbers but are no nodes of the level."""
+        numbers = count()
+        for node, obj in self.objects.items():
+            node.number = next(numbers)
+            self._changes.set_key(obj, NUMBER, node.number)
+        for _, node, prototype, _, _ in self.plain:
+            node.number = next(numbers)
+            if prototype and prototype not in self.models:
+                self.models[prototype] = model = ExportNode(number=next(numbers))
+                self.add("Tussock Model", prototype, None)[NUMBER] = model.number
 
     def write_properties(self) -> None:
         """Stores the nodes' properties as custom properties.
@@ -117,8 +154,7 @@ class TemporaryScene:
 
     @contextmanager
     def as_the_scene(self) -> Iterator[None]:
-        context: Any = bpy.context
-        real, window = self.plan.scene, context.window
+        real = self.plan.scene
         copies.prepare(self.plan, [*self.objects.values(), *self._unnamed, *self._uncut])
         scene = self._changes.own(bpy.data.scenes.new("Tussock Export"))
         for name in "frame_start", "frame_end", "frame_current", "camera":
@@ -131,11 +167,6 @@ class TemporaryScene:
             scene[key] = value
         for obj in *self.objects.values(), *self._unnamed:
             scene.collection.objects.link(obj)
-        if window:
-            # The glTF exporter leaves the window on the scene that it exported.
-            shown, layer = window.scene, window.view_layer
-            self._changes.callback(setattr, window, "view_layer", layer)
-            self._changes.callback(setattr, window, "scene", shown)
         with in_scene(scene) as view_layer:
             for obj in view_layer.objects:
                 self._changes.set(obj, "hide_select", False)
@@ -144,16 +175,13 @@ class TemporaryScene:
                 obj.select_set(True, view_layer=view_layer)
             yield
 
-    def _add_proxies(self, instancer: Any, split: instances.InstanceSplit) -> None:
-        for each in sorted(split.proxies, key=lambda each: each.name.lower()):
+    def _add_proxies(self, instancer: Any, proxies: list[instances.ProxyObject]) -> None:
+        for each in sorted(proxies, key=lambda each: each.name.lower()):
             self.add(each.name, each.prototype, None, each.node)
-        for each in split.proxies:
+        for each in proxies:
             obj = self.objects[each.node]
             obj.parent = instancer if each.parent is None else self.objects[each.parent]
             obj.matrix_parent_inverse = Matrix(each.matrix.tolist())
-        for batch in split.batches:
-            self.add(batch.name, None, instancer, batch.node)
-        self.batches += split.batches
 
     def _add_chunks(self, parent: Any, mesh: Any, chunks: Chunks) -> None:
         changes = self._changes
@@ -175,10 +203,10 @@ class TemporaryScene:
                 transfer.loop_mapping = "NEAREST_POLY"
 
 
-def refuse_past_the_limit(count: int) -> None:
-    if count > MAX_OBJECTS:
+def refuse_past_the_limit(total: int) -> None:
+    if total > MAX_OBJECTS:
         raise TussockError(
-            f"That would write {count:,} separate objects, and the most is {MAX_OBJECTS:,}. "
+            f"That would write {total:,} separate objects, and the most is {MAX_OBJECTS:,}. "
             "Export a part of the level. glTF and USD need no object for a scattered plant that "
             "is not a collider."
         )

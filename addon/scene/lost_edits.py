@@ -35,35 +35,52 @@ class EditReport(NamedTuple):
 
 def report(scatter: Any, detail: str = "viewport") -> EditReport:
     """Has a copy of the scatter match its edits, at "viewport" or "render" detail."""
+    found = _reports([scatter], detail)[scatter]
+    _forget_the_copies()
+    return found
+
+
+def _forget_the_copies() -> None:
+    """Until this, the view layer lists None for each object that has gone."""
     context: Any = bpy.context
-    rows = edit_list.read(scatter, "detail", "source", "is_removed")
-    if not len(rows):
-        return EditReport(
-            np.zeros(0, bool), np.zeros(0, bool), np.zeros(0, bool), np.empty((0, 4, 4))
-        )
-    with TemporaryEdits() as changes:
-        copy = changes.link(changes.own(scatter.copy()))
-        modifier = GROUP.modifier_of(copy)
-        for later in copy.modifiers[copy.modifiers.find(modifier.name) + 1 :]:
-            copy.modifiers.remove(later)
-        modifier.show_viewport = modifier.show_render = True
-        compat.set_modifier_input(modifier, edit_list.REPORT, True)
-        if detail == "render":
-            copy.hide_render = False
-            causes = renumbering.with_less_detail(context.scene, [copy])
-            render_detail.apply(changes, context.scene, causes.get(copy, ()))
-        reader = as_points.reader_of(changes, copy)
-        found = reader.evaluated_get(context.evaluated_depsgraph_get()).data.attributes
-        is_unmatched, matrices = np.ones(len(rows), bool), edit_list.read(scatter, "base")["base"]
-        is_floating = np.zeros(len(rows), bool)
-        # Nodes that the artist has changed may report nothing.
-        if edit_list.FINAL in found and len(found[edit_list.FINAL].data) == len(rows):
-            is_unmatched = mesh_arrays.values(found[edit_list.IS_LOST])[:, 0]
-            if edit_list.IS_FLOATING in found:
-                is_floating = mesh_arrays.values(found[edit_list.IS_FLOATING])[:, 0]
-            matrices = mesh_arrays.values(found[edit_list.FINAL]).reshape(-1, 4, 4).swapaxes(1, 2)
-    # Until then, the view layer lists None for each object that has gone.
     context.view_layer.update()
+
+
+def _reports(scatters: list[Any], detail: str) -> dict[Any, EditReport]:
+    """Evaluates all the copies at once, as each change of objects costs a pass over the level."""
+    lists = {obj: edit_list.read(obj, "detail", "source", "is_removed") for obj in scatters}
+    with TemporaryEdits() as changes:
+        readers = {obj: _reader(changes, obj, detail) for obj in scatters if len(lists[obj])}
+        return {obj: _read(obj, rows, readers.get(obj), detail) for obj, rows in lists.items()}
+
+
+def _reader(changes: TemporaryEdits, scatter: Any, detail: str) -> Any:
+    scene, copy = bpy.context.scene, changes.link(changes.own(scatter.copy()))
+    modifier = GROUP.modifier_of(copy)
+    for later in copy.modifiers[copy.modifiers.find(modifier.name) + 1 :]:
+        copy.modifiers.remove(later)
+    modifier.show_viewport = modifier.show_render = True
+    compat.set_modifier_input(modifier, edit_list.REPORT, True)
+    if detail == "render":
+        copy.hide_render = False
+        render_detail.apply(
+            changes, scene, renumbering.with_less_detail(scene, [copy]).get(copy, ())
+        )
+    return as_points.reader_of(changes, copy)
+
+
+def _read(scatter: Any, rows: edit_list.Rows, reader: Any, detail: str) -> EditReport:
+    is_unmatched, is_floating = np.ones(len(rows), bool), np.zeros(len(rows), bool)
+    if reader is None:
+        return EditReport(is_unmatched, is_floating, is_floating, np.empty((0, 4, 4)))
+    found = reader.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.attributes
+    matrices = edit_list.read(scatter, "base")["base"]
+    # Nodes that the artist has changed may report nothing.
+    if edit_list.FINAL in found and len(found[edit_list.FINAL].data) == len(rows):
+        is_unmatched = mesh_arrays.values(found[edit_list.IS_LOST])[:, 0]
+        if edit_list.IS_FLOATING in found:
+            is_floating = mesh_arrays.values(found[edit_list.IS_FLOATING])[:, 0]
+        matrices = mesh_arrays.values(found[edit_list.FINAL]).reshape(-1, 4, 4).swapaxes(1, 2)
     has_source = np.isin(rows["source"], [0, *edit_list.sources(GROUP.modifier_of(scatter))])
     other = edit_list.IN_VIEWPORT if detail == "render" else edit_list.IN_RENDERS
     is_unmatched |= ~(has_source | rows["is_removed"])
@@ -73,27 +90,46 @@ def report(scatter: Any, detail: str = "viewport") -> EditReport:
 
 def warnings(scene: Any, objects: Collection[Any], detail: str) -> dict[Any, str]:
     """Returns a sentence for each scatter whose edits do not all take effect at this detail."""
-    found = {}
-    for obj in objects:
+    found = of_edits(objects, detail)
+    _forget_the_copies()
+    return in_order(found | of_removal_lists(scene, objects, detail))
+
+
+def in_order(sentences: dict[Any, str]) -> dict[Any, str]:
+    return dict(sorted(sentences.items(), key=lambda item: item[0].name))
+
+
+def of_edits(objects: Collection[Any], detail: str) -> dict[Any, str]:
+    """The caller must update the view layer before it lists its objects."""
+    found, edited = {}, []
+    for obj in (each for each in objects if each.modifiers):
         modifier = GROUP.modifier_of(obj)
         if not (modifier and modifier.show_render) or edit_list.is_newer(modifier):
             continue
         if later := edit_order.later_scattering(obj):
             found[obj] = f'"{obj.name}" {misses_later(later)}'
-        elif count := int(report(obj, detail).is_lost.sum()):
+        else:
+            edited.append(obj)
+    for obj, each in _reports(edited, detail).items():
+        if count := int(each.is_lost.sum()):
             edits = "1 lost edit" if count == 1 else f"{count:,} lost edits"
             found[obj] = (
                 f'"{obj.name}" has {edits}, whose plants, sources or ground are gone. The panel '
                 "lists them, unless only a render has other plants: then give the ground the same "
                 "subdivision in the viewport and in renders."
             )
-    renumbered = _renumbered_removals(scene, objects) if detail == "render" else set()
-    for obj in renumbered:
+    return found
+
+
+def of_removal_lists(scene: Any, objects: Collection[Any], detail: str) -> dict[Any, str]:
+    """The viewport must still have its own detail, which this compares with a render's."""
+    found = {}
+    for obj in _renumbered_removals(scene, objects) if detail == "render" else ():
         found[obj] = (
             f'"{obj.name}" numbers its instances differently in renders and exports, so the '
             "removed ones come back there. Clear them again with Keep Clear."
         )
-    return dict(sorted(found.items(), key=lambda item: item[0].name))
+    return found
 
 
 def misses_later(later: list[Any]) -> str:
@@ -106,6 +142,6 @@ def misses_later(later: list[Any]) -> str:
 
 def _renumbered_removals(scene: Any, objects: Collection[Any]) -> set[Any]:
     """Returns the scatters whose removal list, which holds only ids, misses in a render."""
-    modifiers = {obj: removal_list.GROUP.modifier_of(obj) for obj in objects}
+    modifiers = {obj: removal_list.GROUP.modifier_of(obj) for obj in objects if obj.modifiers}
     cleared = [obj for obj, modifier in modifiers.items() if modifier and modifier.show_render]
     return renumbering.in_renders(scene, cleared)

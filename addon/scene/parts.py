@@ -81,6 +81,15 @@ class PartReader:
         slots = tuple(uid_of(slot.material) for slot in evaluated.material_slots)
         return Part(shape, slots, Display.of(evaluated), evaluated.type, uid)
 
+    def share(self, first: int, others: list[int]) -> None:
+        """Notes that objects have the same evaluated mesh as `first`, which has just been read."""
+        if held := self._held.get(first):
+            for uid in others:
+                if self._held.get(uid, held) != held:
+                    self.forget(uid)
+                self._held[uid] = held
+            held[1].users.update(others)
+
     def generated(self, data: Any, maker: Any) -> Part | None:
         return generated_part(data, maker)
 

@@ -70,7 +70,7 @@ def by_object(scene: Any, objects: Iterable[Any]) -> Iterator[tuple[Any, list[Di
     """
     trees: dict[Any, list[Difference]] = {}
     differing = {}
-    for obj in objects:
+    for obj in (each for each in objects if each.type != "EMPTY" or each.modifiers):
         every = (*_of_data(obj), *_of_modifiers(obj, scene.render, trees))
         if found := [each for each in every if getattr(each.owner, each.name) != each.value]:
             differing[obj] = found

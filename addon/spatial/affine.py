@@ -74,6 +74,15 @@ def transform_points(matrix: Floats, points: Floats) -> Floats:
     return moved
 
 
+def products(first: Floats, matrices: Floats) -> Floats:
+    """Applies a (4, 4) matrix after each of (n, 4, 4) float32 matrices, working in float64."""
+    result = np.empty(matrices.shape, np.float32)
+    with np.errstate(over="ignore"):
+        for start in range(0, len(matrices), _CHUNK):
+            result[start : start + _CHUNK] = first @ matrices[start : start + _CHUNK]
+    return result
+
+
 def square(matrices: Floats) -> Floats:
     """Completes (n, 3, 4) matrices to (n, 4, 4), in float64."""
     result = np.tile(np.eye(4), (len(matrices), 1, 1))

@@ -22,6 +22,7 @@ _UNSETTLED_SHARE = 0.25
 # has doubled in size.
 _STRETCHED_SHARE = 0.01
 _STRETCHED_ALLOWANCE = 64
+_LARGE_BLOCK = 10_000
 
 
 class Block(NamedTuple):
@@ -88,14 +89,13 @@ class Placements:
             self.owners[self._used : self._used + size] = owner
             self._used += size
             self.count += size
-        if written:
-            rows = self.rows_of(list(written))
-            matrices, prototypes, boxes = (
-                np.concatenate(parts) if len(parts) > 1 else parts[0]
-                for parts in zip(*written.values(), strict=True)
-            )
-            self.matrices[rows], self.prototypes[rows] = matrices, prototypes
-            self._set_boxes(rows, affine.transform_boxes(matrices, boxes))
+        # Joining a large block to the others would only copy it.
+        small = {o: each for o, each in written.items() if len(each.prototypes) < _LARGE_BLOCK}
+        for owner in written.keys() - small.keys():
+            self._write(slice(self.spans[owner].start, self.spans[owner].stop), written[owner])
+        if small:
+            columns = map(np.concatenate, zip(*small.values(), strict=True))
+            self._write(self.rows_of(list(small)), Block(*columns))
 
     def branches(self, for_spheres: bool = False) -> list[Branch]:
         """Returns the trees that cover all rows. `for_spheres` fits them to bounding spheres."""
@@ -210,11 +210,17 @@ class Placements:
         self.boxes = np.full((6, capacity), np.nan, np.float32)
         self.boxes[:, : len(rows)] = kept
 
-    def _set_boxes(self, rows: Ints, boxes: Floats) -> None:
+    def _write(self, rows: Ints | slice, block: Block) -> None:
+        self.matrices[rows], self.prototypes[rows] = block.matrices, block.prototypes
+        self._set_boxes(rows, affine.transform_boxes(block.matrices, block.boxes))
+
+    def _set_boxes(self, rows: Ints | slice, boxes: Floats) -> None:
         for side in range(6):
             self.boxes[side][rows] = boxes[side]
-        settled = np.flatnonzero(rows < self._settled_rows)
-        if self._settled and len(settled):
+        if self._settled is None:
+            return
+        rows = np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
+        if len(settled := np.flatnonzero(rows < self._settled_rows)):
             nodes = self._settled.refit(rows.take(settled), boxes.take(settled, 1))
             # The negated test also catches a node that had no box (NaN) when built.
             sizes = self._settled.lowest_sizes(nodes)

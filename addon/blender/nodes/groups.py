@@ -22,6 +22,10 @@ class NodeGroupRole:
     role: str
     version: int
 
+    @property
+    def key(self) -> str:
+        return f"{self.role} {self.version}"
+
     def made(self, group: Any) -> bool:
         return group is not None and group.get(ROLE) == self.role
 
@@ -52,10 +56,6 @@ class NodeGroupSpec(NodeGroupRole):
     name: str
     build: Callable[[Tree], None]
     shipped_in: str = ""
-
-    @property
-    def key(self) -> str:
-        return f"{self.role} {self.version}"
 
     def shared(self) -> Any:
         """Returns the file's local group of this role and version, making it if needed."""
@@ -115,10 +115,16 @@ def _append(specs: list[NodeGroupSpec], own_roles: Collection[str]) -> list[Any]
 
 def _kept(appended: list[Any], own_roles: Collection[str]) -> list[Any]:
     """Keeps the appended groups that the file lacked, or that have one of `own_roles`."""
+    stubs = {group: group[shipped.WHOLE_IN] for group in appended if shipped.WHOLE_IN in group}
+    # A group that has not got its name yet is being appended.
+    older = [group for group in bpy.data.node_groups if shipped.NAME not in group]
+    for name in set(stubs.values()):
+        roles = (_role_of(group) for group in stubs if stubs[group] == name)
+        if keys := {role.key for role in roles if not any(map(role.is_current, older))}:
+            older += _kept(shipped.append(name, keys), ())
     kept = []
-    older = [group for group in bpy.data.node_groups if group not in appended]
     for group in appended:
-        role = NodeGroupRole(group[ROLE], group[VERSION])
+        role = _role_of(group)
         if role.role not in own_roles and (known := next(filter(role.is_current, older), None)):
             group.user_remap(known)
             bpy.data.node_groups.remove(group)
@@ -126,6 +132,10 @@ def _kept(appended: list[Any], own_roles: Collection[str]) -> list[Any]:
             group.name = group.pop(shipped.NAME)
             kept.append(group)
     return kept
+
+
+def _role_of(group: Any) -> NodeGroupRole:
+    return NodeGroupRole(group[ROLE], group[VERSION])
 
 
 def version_of(group: Any) -> int:

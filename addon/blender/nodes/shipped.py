@@ -15,6 +15,8 @@ import bpy
 FOLDER = Path(__file__).with_name("ready_made")
 # In a file, a group is named after its role and version. This property has its real name.
 NAME = "tussock_name"
+# On a stub, which has only the sockets of a group: the file that has the whole group.
+WHOLE_IN = "tussock_whole_in"
 
 
 def append(name: str, keys: Collection[str]) -> list[Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from ..model.level import Actor, Aggregate, Level, Problem, Shape, ShapeTemplate
 from ..settings.properties import stored
 
 MAX_SHAPES = 1_000_000
+
+_Entry = TypeVar("_Entry", Actor, Shape)
 
 
 class _Ids:
@@ -26,6 +28,10 @@ class _Ids:
             given = f"{wanted}#{self._counts[wanted]}"
         self._counts[given] = 1
         return given
+
+    def applied(self, entry: _Entry) -> _Entry:
+        given = self.distinct(entry.id)
+        return entry if given == entry.id else entry._replace(id=given)
 
 
 class Builder:
@@ -69,9 +75,7 @@ class Builder:
         is_top_level: bool = False,
     ) -> range:
         known = self.level.actors
-        for actor in actors:
-            given = self._actor_ids.distinct(actor.id)
-            known.append(actor if given == actor.id else actor._replace(id=given))
+        known += map(self._actor_ids.applied, actors)
         self._actor_matrices.append(matrices)
         self.level.actor_rows += [(row, is_top_level) for row in rows]
         return range(len(known) - len(actors), len(known))
@@ -92,6 +96,24 @@ class Builder:
         ]
         self._shape_matrices.append(matrices)
         level.shape_rows += rows
+
+    def extend(
+        self,
+        templates: list[ShapeTemplate],
+        actors: list[Actor],
+        shapes: list[Shape],
+        rows: tuple[list[tuple[int, bool]], list[int]],
+        matrices: Floats,
+    ) -> None:
+        """Adds entries that refer to each other. `rows`, of actors and shapes, index `matrices`."""
+        level = self.level
+        level.templates += templates
+        level.actors += map(self._actor_ids.applied, actors)
+        level.shapes += map(self._shape_ids.applied, shapes)
+        level.actor_rows += rows[0]
+        level.shape_rows += rows[1]
+        self._actor_matrices.append(matrices.take([row for row, _ in rows[0]], 0))
+        self._shape_matrices.append(matrices.take(rows[1], 0))
 
     def finish(self) -> Level:
         level = self.level

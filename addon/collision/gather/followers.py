@@ -16,7 +16,7 @@ from ...blender import lookup, mesh_arrays
 from ...core.arrays import Bools, Floats
 from ...scene import wire_shapes
 from ...scene.instances import contents as tables
-from ...scene.instances.contents import ID, NO_ID, Contents, transposed
+from ...scene.instances.contents import ID, NO_ID, Contents, Placement, Reading, transposed
 from ...scene.meshes import CopiedMesh, mesh_of, originals_of
 from ...scene.parts import Display, Part, PartReader
 from ...spatial import affine
@@ -34,6 +34,7 @@ class Followed(NamedTuple):
     contents: Contents
     leaders: dict[int, int]
     own_count: int
+    placement: Placement | None = None
 
     @property
     def is_follower(self) -> Bools:
@@ -47,6 +48,7 @@ class Followers:
     def __init__(self, assignments: Assignments, rules: InstanceRules) -> None:
         self._assignments, self._rules = assignments, rules
         self._objects = lookup.ObjectsByUid()
+        self._shared: dict[tuple[int, bool], tuple[int, Followed]] = {}
 
     def own(self, obj: Any) -> list[Any]:
         return self._assignments.children.parts(obj) if self._assignments.own(obj) else []
@@ -55,8 +57,23 @@ class Followers:
         """Returns the parts that may be needed for these objects or their instances."""
         return {part for obj in objects for part in self._assignments.children.parts(obj)}
 
-    def attach(self, instancer: Any, contents: Contents, reader: PartReader) -> Followed:
-        depsgraph, own = bpy.context.evaluated_depsgraph_get(), self.own(instancer)
+    def attach(self, instancer: Any, reading: Reading, reader: PartReader) -> Followed:
+        own, placement = self.own(instancer), reading.placement
+        if own or placement is None:
+            return self._attached(instancer, own, reading.contents, reader)
+        if (key := (placement.first, self._rules.may_collide(instancer))) not in self._shared:
+            self._shared[key] = (
+                instancer.session_uid,
+                self._attached(instancer, [], placement.local, reader),
+            )
+        first, (local, leaders, *_) = self._shared[key]
+        contents = tables.moved(local, placement.to_world) if leaders else reading.contents
+        return Followed(contents, leaders, 0, Placement(first, local, placement.to_world))
+
+    def _attached(
+        self, instancer: Any, own: list[Any], contents: Contents, reader: PartReader
+    ) -> Followed:
+        depsgraph = bpy.context.evaluated_depsgraph_get()
         to_world = transposed(instancer.evaluated_get(depsgraph).matrix_world)
 
         def table(obj: Any, matrices: Floats, keys: np.ndarray) -> Contents:

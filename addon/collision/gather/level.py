@@ -19,11 +19,10 @@ from ..settings import regions
 from ..settings.instance_rules import InstanceRules, PlacedCollider
 from ..settings.properties import stored
 from ..settings.resolve import Assignments, as_part
-from . import skipped
+from . import placements, skipped
 from .builder import Builder
 from .evaluate_at_rest import reveal_at_rest
 from .followers import Followed, Followers
-from .instances import add_instances
 from .shapes import Bodies, is_in_reach
 
 
@@ -49,9 +48,9 @@ def read_level(scene: Any, visible_only: bool = False, detail: str = "render") -
         instancers = list(filter(rules.may_collide, objects))
         everything = objects if visible_only else scene.objects
         boxes = sorted((o for o in everything if stored(o).is_region), key=lambda o: o.name_full)
-        needed = {*colliders, *instancers, *boxes}.union(*map(rules.colliders, instancers))
-        moving = set(_with_colliding_instances(instancers, rules))
-        moving = moving.union(*map(rules.colliders, moving))
+        placed = set().union(*map(rules.colliders, instancers))
+        needed = placed.union(colliders, instancers, boxes)
+        moving = placed.union(_with_colliding_instances(instancers, rules))
         involved = needed.union(*map(rules.reach.objects, moving))
         followers = Followers(assignments, rules)
         with TemporaryEdits() as changes:
@@ -63,8 +62,7 @@ def read_level(scene: Any, visible_only: bool = False, detail: str = "render") -
             level.regions = regions.read(boxes, depsgraph)
             bodies = Bodies(assignments, rules, builder, depsgraph, needed, set(instancers))
             _add_own_shapes(bodies, colliders, followers)
-            for instancer, followed in _instances(depsgraph, instancers, rules, followers):
-                add_instances(bodies, instancer, followed)
+            placements.add_all(bodies, _instances(depsgraph, instancers, rules, followers))
         if not visible_only:
             bodies.report_settings(needed)
             skipped.report(bodies, scene, objects, instancers, detail)
@@ -102,6 +100,6 @@ def _instances(
     instancers, reader = _with_colliding_instances(instancers, rules), PartReader()
     found = zip(instancers, instances.read(depsgraph, instancers, reader), strict=True)
     return [
-        (obj, followers.attach(obj, edited.with_names_kept(obj, each).contents, reader))
+        (obj, followers.attach(obj, edited.with_names_kept(obj, each), reader))
         for obj, each in found
     ]

@@ -49,7 +49,7 @@ class Bodies:
         self._geometries = Geometries()
         self._actors: dict[Any, int] = {}
         children = instancers.union(filter(assignments.own, involved))
-        self._parents = {each for child in children for each in ancestors(child)}
+        self._parents = {each for child in children if child.parent for each in ancestors(child)}
 
     def template(
         self,
@@ -84,6 +84,10 @@ class Bodies:
         material = physics.material_of(source, leader or source, *donors)
         names = obj.name_full, source.name_full, owner.name_full
         return ShapeTemplate(*names, collider, kind, adjusted(geometry, source, kind), material)
+
+    def is_parent(self, obj: Any) -> bool:
+        """Returns whether a collider or an instancer is below the object."""
+        return obj in self._parents
 
     def is_finite(self, obj: Any, matrices: Floats) -> bool:
         if is_in_reach(matrices):

@@ -35,6 +35,7 @@ class InstanceRules:
         # For each instancer, objects with different settings that `settle` could not tell apart.
         self.twins: dict[Any, list[Any]] = {}
         self._sources: dict[frozenset[Any], list[Any]] = {}
+        self._may_collide: dict[Any, bool] = {}
 
     def colliders(self, instancer: Any) -> list[Any]:
         """Returns the colliders that an instancer may use as sources, sorted by name."""
@@ -42,9 +43,10 @@ class InstanceRules:
         if reach not in self._sources:
             objects = self.reach.objects(instancer)
             hidden = (child for each in objects for child in self.hidden_colliders(each))
-            found = {*filter(self._assignments.own, objects), *hidden}
-            self._sources[reach] = sorted(found, key=lambda obj: obj.name_full)
-        return [each for each in self._sources[reach] if each != instancer]
+            every = {*filter(self._assignments.own, objects), *hidden}
+            self._sources[reach] = sorted(every, key=lambda obj: obj.name_full)
+        found = self._sources[reach]
+        return [each for each in found if each != instancer] if instancer in found else found
 
     def hidden_colliders(self, source: Any) -> list[Any]:
         """Returns the colliders under an object that no render shows. They follow its instances."""
@@ -54,16 +56,20 @@ class InstanceRules:
 
     def may_collide(self, instancer: Any) -> bool:
         """Returns False if no instance can collide, so that the instances need not be read."""
-        settings = stored(instancer)
-        if not may_instance(instancer) or settings.instances == "NONE" or settings.opts_out:
-            return False
-        return bool(self._assignments.own(instancer) or self.colliders(instancer))
+        if (found := self._may_collide.get(instancer)) is None:
+            settings = stored(instancer)
+            is_on = (
+                may_instance(instancer) and settings.instances != "NONE" and not settings.opts_out
+            )
+            found = is_on and bool(self._assignments.own(instancer) or self.colliders(instancer))
+            self._may_collide[instancer] = found
+        return found
 
     def overrides_settings(self, instancer: Any) -> bool:
         """Returns whether the instancer's own settings apply to its instances."""
-        settings = stored(instancer)
         if not self._assignments.own(instancer) or not may_instance(instancer):
             return False
+        settings = stored(instancer)
         if settings.instances != "AUTO":
             return bool(settings.instances == "THESE")
         return bool(settings.group or not self.colliders(instancer)) and not has_surface(instancer)

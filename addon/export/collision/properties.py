@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import bpy
@@ -12,7 +12,8 @@ from ...collision.formats.records import Records
 from ...collision.gather.followers import Followers
 from ...collision.gather.level import read_level
 from ...collision.io import export_json
-from ...collision.model.level import Level
+from ...collision.model.collider import Collider
+from ...collision.model.level import Geometry, Level
 from ...collision.model.rules import LAYOUTS
 from ...collision.settings.instance_rules import InstanceRules
 from ...collision.settings.resolve import Assignments
@@ -30,10 +31,16 @@ class Properties:
     def __init__(self, level: Level, layout: str, axes: Floats) -> None:
         self._level, self._layout = level, layout
         self._records = Records(level, layout, np.eye(3), 1.0)
+
+        @cache
+        def settings(collider: Collider, kind: str, geometry: Geometry) -> dict[str, Any]:
+            return self._records.settings(collider) | {
+                "shape": kind,
+                "bounds": _bounds(geometry.bounds, axes),
+            }
+
         self._of_templates = [
-            self._records.settings(template.collider)
-            | {"shape": template.kind, "bounds": _bounds(template.geometry.bounds, axes)}
-            for template in level.templates
+            settings(each.collider, each.kind, each.geometry) for each in level.templates
         ]
 
     def of_level(self) -> dict[str, Any]:

@@ -44,8 +44,7 @@ class PlantExport:
         # The objects with foliage that stand inside collection instances.
         self._placed: set[Any] = set()
 
-    def mark_plants(self, plan: ExportPlan) -> None:
-        """Puts plants at rest, and stores their data on their meshes for the plan to read."""
+    def put_at_rest(self, plan: ExportPlan) -> None:
         frames_of(plan.scene, self._frames)
         if self._with_bends and plan.options.engine != "generic":
             raise TussockError("Only a generic export has a bend array. Bake a force texture.")
@@ -59,6 +58,9 @@ class PlantExport:
             if self._with_bends and not obj.library and plan.scene in obj.users_scene:
                 Foliage(obj).sync()
         readback.switch_off(plan.changes)
+
+    def mark_plants(self, plan: ExportPlan) -> None:
+        """Stores the plants' data on their meshes, for the plan to read."""
         sown = {each.instance_object for each in bpy.data.particles}
         for collection in filter(None, (each.instance_collection for each in bpy.data.particles)):
             sown.update(collection.all_objects)

@@ -13,6 +13,7 @@ from ...foliage import readback
 from ...foliage.nodes.probes import MARK
 from ...scene.instances import as_points
 from ...scene.instances.contents import transposed
+from ...spatial import affine
 from ..instancers import Instancer
 from ..plan import ExportPlan
 from ..prototypes import ExportPrototype
@@ -22,6 +23,7 @@ from .settings import ShaderSettings
 
 _MAX_VARIANTS, _MAX_SHARED = 2000, 64
 _SAME_AXIS = 2e-3
+_CHUNK = 8192
 
 
 class TopLevelPlants(NamedTuple):
@@ -78,9 +80,10 @@ class ScatterWriter:
         """`owners` has each row's index in `top_level`, for the rows that `has_owner` marks."""
         is_plain = [bool(m and m.is_mesh and not m.properties) for m in instancer.prototypes]
         is_plant = np.array([*is_plain, False])[instancer.prototype_indices] & has_owner
-        is_plant &= np.isfinite(instancer.matrices).all(axis=(1, 2))
+        is_plant &= np.isfinite(np.einsum("nij->n", instancer.matrices))
         timing = phase_and_pace(top_level.luck, top_level.pace)
         columns = np.column_stack([top_level.plants + self._first, timing, top_level.freedom])
+        columns = columns.astype(np.float32)
         earlier = instancer.columns.get("plant", np.nan)
         instancer.columns["plant"] = np.where(is_plant[:, None], columns[owners], earlier)
         rows, made = np.flatnonzero(is_plant), 0
@@ -108,7 +111,7 @@ class ScatterWriter:
                 instancer.prototypes.append(self._variant(prototype, kind, root, axes, slack, pace))
         is_mesh = np.array([*(bool(m and m.is_mesh) for m in instancer.prototypes), False])
         is_drawn = is_mesh[instancer.prototype_indices] & instancer.shown
-        self.written += len(np.unique(owners[is_drawn & has_owner]))
+        self.written += int(np.count_nonzero(np.bincount(owners[is_drawn & has_owner])))
 
     def _variant(
         self,
@@ -154,30 +157,54 @@ def _variants(
     arches: bool,
 ) -> Iterator[tuple[Ints, Floats, Floats, float]]:
     """Groups the rows by root and axes in mesh space. Yields those, and how exact the root is."""
-    matrices = instancer.matrices[rows].astype(np.float64)
-    linear, positions = matrices[:, :3, :3], matrices[:, 3, :3]
-    is_flat = np.abs(np.linalg.det(linear)) < 1e-30
-    linear[is_flat] = np.eye(3)
-    undo = np.linalg.inv(linear)
-    roots = np.einsum("ni,nij->nj", top_level.roots[owners[rows]] - positions, undo)
-    axes = top_level.axes[owners[rows], None]
-    if arches and top_level.frames is not None:
-        axes = np.concatenate([axes, top_level.frames[owners[rows]]], axis=1)
-    axes = axes @ undo
-    lengths, ways = np.linalg.norm(axes[:, 0], axis=1), _comparable(axes)
     size = float(np.ptp(readback.column(mesh, "position"), axis=0).max())
+    parts = np.array_split(rows, len(rows) // _CHUNK + 1)
+    measured = (
+        _in_mesh_space(instancer.matrices, own, top_level, owners[own], arches) for own in parts
+    )
+    roots, ways, lengths, slack = (
+        np.concatenate(each, axis=-1) for each in zip(*measured, strict=True)
+    )
+    slack += 1e-3 * size
+    while len(rows):
+        lead = slack.argmin()
+        is_same = np.abs(roots - roots[:, lead, None]).max(axis=0) <= slack + slack[lead]
+        is_same &= np.abs(ways - ways[:, :, lead, None]).max(axis=(0, 1)) < _SAME_AXIS
+        is_same |= np.isinf(slack)
+        axes = ways[:, :, lead].astype(np.float64) * lengths[:, lead, None]
+        axes[0] = ways[0, :, lead] * np.median(lengths[0, is_same])
+        yield rows[is_same], roots[:, lead].astype(np.float64), axes, float(slack[lead])
+        rows, roots, ways, lengths, slack = (
+            each.compress(~is_same, -1) for each in (rows, roots, ways, lengths, slack)
+        )
+
+
+def _in_mesh_space(
+    matrices: Floats, rows: Ints, top_level: TopLevelPlants, plants: Ints, arches: bool
+) -> list[Floats]:
+    """Returns the roots (3, n), unit axes (k, 3, n), their lengths, and each root's rounding.
+
+    A flattened row's rounding is infinite.
+    """
+    own = np.array(matrices.take(rows, 0).transpose(2, 1, 0)[:3], np.float64, order="C")
+    is_flat = np.abs(affine.determinant(own)) < 1e-30
+    own[:, :3, is_flat] = np.eye(3)[:, :, None]
+    undo, axes = affine.invert_many(own), top_level.axes[plants, None]
+    if arches and top_level.frames is not None:
+        axes = np.concatenate([axes, top_level.frames[plants]], axis=1)
+    roots = np.einsum("ijn,jn->in", undo, top_level.roots[plants].T - own[:, 3])
+    axes = np.einsum("ijn,kjn->kin", undo, axes.transpose(1, 2, 0).copy())
+    lengths = np.sqrt((axes * axes).sum(axis=1))
     # Far from the origin, floats give a root's position only roughly.
-    slack = 1e-3 * size + 1e-6 * np.abs(positions).max(axis=1) * np.abs(undo).max(axis=(1, 2))
-    waiting = np.where(is_flat, np.inf, slack).argsort()
-    while len(waiting):
-        lead = waiting[0]
-        is_same = np.abs(roots[waiting] - roots[lead]).max(axis=1) <= slack[waiting] + slack[lead]
-        is_same &= np.abs(ways[waiting] - ways[lead]).max(axis=(1, 2)) < _SAME_AXIS
-        is_same |= is_flat[waiting]
-        own = axes[lead].copy()
-        own[0] = ways[lead, 0] * np.median(lengths[waiting[is_same]])
-        yield rows[waiting[is_same]], roots[lead], own, float(slack[lead])
-        waiting = waiting[~is_same]
+    slack = 1e-6 * np.abs(own[:, 3]).max(axis=0) * np.abs(undo).max(axis=(0, 1))
+    found = (
+        roots,
+        axes / np.maximum(lengths, 1e-30)[:, None],
+        lengths,
+        np.where(is_flat, np.inf, slack),
+    )
+    with np.errstate(over="ignore"):
+        return [each.astype(np.float32) for each in found]
 
 
 def _comparable(axes: Floats) -> Floats:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ...blender.units import metres_per_unit
 from ...core.arrays import Floats
 from ...core.errors import TussockError
@@ -18,13 +20,15 @@ from ..materials.surfaces import UNLIT
 from ..options import ExportOptions
 from ..temporary_scene import NUMBER, PREFIX, TemporaryScene
 from ..vertex_layers import COLOR_ATTRIBUTE
-from . import operators
+from . import gltf_nodes, operators
 from .gltf_file import IMAGE_FOLDER, GltfFile, json_in
 
 _OPERATOR, _INSTANCING = "export_scene.gltf", "EXT_mesh_gpu_instancing"
 _UNLIT = "KHR_materials_unlit"
 _USUAL_NODES, _MAX_NODES = 50_000, 1_000_000
 _UNSIGNED_BYTE = 5121
+# Y_UP only swaps and flips axes, which is quicker than multiplying by it.
+_Y_UP_AXES, _Y_UP_SIGNS = abs(Y_UP).argmax(axis=1), Y_UP.sum(axis=1)
 
 
 def why_unavailable() -> str | None:
@@ -92,7 +96,9 @@ def exported(temporary: TemporaryScene, **settings: Any) -> GltfFile:
     }
     with temporary.as_the_scene():
         operators.run(_OPERATOR, plan.path, **usual | settings)
-    return GltfFile(plan.path)
+    file = GltfFile(plan.path)
+    gltf_nodes.add(file.content, temporary)
+    return file
 
 
 def finish(
@@ -109,10 +115,10 @@ def finish(
         _name_color(content, mesh, plan.options.color_first) for mesh in content.get("meshes", ())
     ]
     batches, entries = {batch.node for batch in temporary.batches}, {}
-    for node, obj in temporary.objects.items():
+    for node, name in temporary.names().items():
         if (entry := numbered.get(node.number)) is None:
             if node.properties.keys() - {"hidden"}:
-                raise TussockError(f'Blender\'s exporter left out "{obj.name}". Check its parent.')
+                raise TussockError(f'Blender\'s exporter left out "{name}". Check its parent.')
             continue
         entry["name"] = plan.names.get(node, entry["name"])
         drawn = nodes[entry["children"][0]] if node in batches else entry
@@ -215,9 +221,15 @@ def _unpack(file: GltfFile, drawn: dict[str, Any], parent: dict[str, Any], batch
 
 
 def _transforms(batch: Batch) -> dict[str, Floats]:
-    frames, scales, _ = rotations.decomposed(Y_UP @ batch.matrices[:, :3, :3] @ Y_UP.T)
-    positions = batch.matrices[:, :3, 3] @ Y_UP.T
-    return {"translation": positions, "rotation": rotations.quaternions(frames), "scale": scales}
+    count = len(batch.matrices)
+    turns, scales = np.empty((count, 4)), np.empty((count, 3))
+    for part in (slice(n, n + rotations.CHUNK) for n in range(0, count, rotations.CHUNK)):
+        linear = batch.matrices[part][:, _Y_UP_AXES][:, :, _Y_UP_AXES] * np.outer(
+            _Y_UP_SIGNS, _Y_UP_SIGNS
+        )
+        frames, scales[part], _ = rotations.decomposed(linear)
+        turns[part] = rotations.quaternions(frames)
+    return {"translation": batch.matrices[:, :3, 3] @ Y_UP.T, "rotation": turns, "scale": scales}
 
 
 def _prefixed(properties: dict[str, Any]) -> dict[str, Any]:

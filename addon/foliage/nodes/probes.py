@@ -134,13 +134,13 @@ def _build_realizing(tree: Tree) -> None:
 
 
 MARKER = NodeGroupSpec(
-    "foliage probe", VERSION, ".Tussock Probe", _build_marker, shipped_in="foliage"
+    "foliage probe", VERSION, ".Tussock Probe", _build_marker, shipped_in="probes"
 )
 SAMPLING = NodeGroupSpec(
-    "foliage sampling", VERSION, ".Tussock Sampling", _build_sampling, shipped_in="foliage"
+    "foliage sampling", VERSION, ".Tussock Sampling", _build_sampling, shipped_in="probes"
 )
 REALIZING = NodeGroupSpec(
-    "foliage realizing", VERSION, ".Tussock Realizing", _build_realizing, shipped_in="foliage"
+    "foliage realizing", VERSION, ".Tussock Realizing", _build_realizing, shipped_in="probes"
 )
 
 OF_SURVEY = SAMPLING, REALIZING, MARKER

@@ -226,8 +226,8 @@ def _bounds(scatter: Socket, count: Socket, scale: Socket, axes: list[Socket]) -
         group = f.switch(is_part, parts.at("owner", index - count), index, "INT")
         bounds = PointTable(f.points(tree, count, 0.0))
         for name in "center", "extent":
-            own = mean(parts.at(name, index - count), group, is_part)
-            bounds[name] = f.sample(both, own, index)
+            average = mean(parts.at(name, index - count), group, is_part)
+            bounds[name] = f.sample(both, average, index)
         is_plain = part_count.equals(count) & ~f.any_of(
             parts.geometry, ~parts["owner"].equals(index)
         )

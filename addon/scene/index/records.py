@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -10,7 +11,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from ...core.arrays import Ints
+from ...core.arrays import Floats, Ints
 from ...spatial import boxes
 from ...spatial.mesh import TriangleMesh
 from ...spatial.sphere import BoundingSphere
@@ -104,3 +105,18 @@ def make_record(
         matrices[:, :, :3].transpose(0, 2, 1), serials.take(indices), bounds.take(indices, 0)
     )
     return Record(used, sources, indices, keys, old.meshes_to_pass_on() if old else []), block
+
+
+def make_alike(
+    first: Record, block: Block, uids: list[int], matrices: Floats, old: Mapping[int, Record]
+) -> Iterator[tuple[Record, Block]]:
+    """Repeats the record of `uids[0]` for each of `uids`. `matrices` are (n, rows, 4, 4)."""
+    sources = np.tile(first.sources, (len(uids), 1))
+    if len(first.keys) and first.keys[0, ID] == NO_ID:
+        sources[:, first.prototype_indices[0]] = uids
+    placed = matrices[:, :, :, :3].transpose(0, 1, 3, 2)
+    for uid, own, rows in zip(uids, sources, placed, strict=True):
+        spare = old[uid].meshes_to_pass_on() if uid in old else []
+        record = Record(first.prototypes, own, first.prototype_indices, first.keys, spare)
+        record.instance_count = first.instance_count
+        yield record, Block(rows, block.prototypes, block.boxes)

@@ -8,7 +8,7 @@ from typing import Any
 from ...blender import limits, lookup
 from ...blender.progress import Progress, part_of
 from ...spatial.top_level import Block, Placements
-from ..instances import edited, posed
+from ..instances import alike, edited, posed
 from ..instances.contents import Reading
 from ..instances.from_arrays import DirectReader, NeedsListingError
 from ..instances.from_depsgraph import read_listed
@@ -16,7 +16,7 @@ from ..meshes import MeshSource
 from ..parts import Display, PartReader
 from . import tracking, visibility
 from .materials import MaterialLibrary
-from .records import Prototype, Prototypes, Record, make_record
+from .records import Prototype, Prototypes, Record, make_alike, make_record
 from .tracking import DirtySet
 from .visibility import Member, Presence
 
@@ -73,14 +73,16 @@ class SceneIndex(Index):
 
         changed = lookup.objects.many(changes.objects)
         changes.membership |= changes.everything or self._any_appeared(changed, depsgraph)
-        if changes.membership:
+        if changes.everything:
+            self.members = visibility.members(depsgraph)
+        elif changes.membership:
             changed |= lookup.objects.many(self._update_members(depsgraph))
         stale = set(self.members) if changes.everything else self._affected_by(changed, changes)
         gone = self.records.keys() - self.members.keys() if changes.membership else set()
         if stale or gone:
-            self._read(depsgraph, lookup.objects.many(stale), gone, progress)
+            self._read(depsgraph, lookup.objects.many(stale), gone, changes.membership, progress)
         if changes.membership:
-            self._parts.keep_only(set(self.members).union(*self._depends_on.values()))
+            self._parts.keep_only(set(self.members).union(*set(self._depends_on.values())))
             self.materials.keep_only(self.used_materials())
 
     def _any_appeared(self, changed: dict[int, Any], depsgraph: Any) -> bool:
@@ -110,39 +112,65 @@ class SceneIndex(Index):
         return {uid for uid in causes | dependents if uid in self.members}
 
     def _read(
-        self, depsgraph: Any, objects: dict[int, Any], gone: set[int], progress: Progress
+        self,
+        depsgraph: Any,
+        objects: dict[int, Any],
+        gone: set[int],
+        has_members: bool,
+        progress: Progress,
     ) -> None:
+        """Reads the objects. `has_members` says that `members` is up to date already."""
         blocks: dict[int, Block | None] = dict.fromkeys(gone)
         for uid in gone:
             self.instance_count -= self.records.pop(uid).instance_count
             self._depends_on.pop(uid, None)
             self.in_front.discard(uid)
 
+        def note(uid: int, record: Record, block: Block, depends_on: frozenset[int]) -> None:
+            obj, old = objects[uid], self.records.get(uid)
+            self.records[uid], blocks[uid] = record, block
+            self.instance_count += record.instance_count - (old.instance_count if old else 0)
+            if not has_members:
+                self.members[uid] = visibility.member(obj, self.members[uid].presence)
+            if self.members[uid].in_front:
+                self.in_front.add(uid)
+            elif old:
+                self.in_front.discard(uid)
+            if depends_on:
+                self._depends_on[uid] = depends_on
+            elif old:
+                self._depends_on.pop(uid, None)
+
         def keep(uid: int, reading: Reading) -> None:
             obj, old = objects[uid], self.records.get(uid)
             reading = edited.with_names_kept(obj, posed.with_sources(reading))
-            record, blocks[uid] = make_record(reading, Display.of(obj), self.prototypes, old)
-            self.records[uid] = record
-            self.instance_count += record.instance_count - (old.instance_count if old else 0)
-            limits.check_instances(self.instance_count + len(self.records))
-            self.members[uid] = visibility.member(obj, self.members[uid].presence)
-            if obj.show_in_front:
-                self.in_front.add(uid)
-            else:
-                self.in_front.discard(uid)
             data = {obj.data.session_uid} if obj.type in {"LIGHT", "CAMERA"} else set()
-            self._depends_on.pop(uid, None)
-            if reading.depends_on or data:
-                self._depends_on[uid] = reading.depends_on | data
+            made = make_record(reading, Display.of(obj), self.prototypes, old)
+            note(uid, *made, reading.depends_on | data)
+            limits.check_instances(self.instance_count + len(self.records))
+
+        def keep_alike(group: list[Any], local: Reading) -> None:
+            uids, local = [uid_by[each] for each in group], posed.with_sources(local)
+            self._parts.share(uids[0], uids[1:])
+            first = make_record(local, Display.of(group[0]), self.prototypes, None)
+            matrices = alike.in_world(local.contents, alike.transforms(group))
+            every = make_alike(*first, uids, matrices, self.records)
+            for uid, (record, block) in zip(uids, every, strict=True):
+                note(uid, record, block, local.depends_on)
+            limits.check_instances(self.instance_count + len(self.records))
 
         direct, unread = DirectReader(depsgraph, self._parts), []
-        for done, (uid, obj) in enumerate(objects.items()):
-            progress(0.3 * done / len(objects))
-            evaluated = obj.evaluated_get(depsgraph)
+        uid_by = {obj.evaluated_get(depsgraph): uid for uid, obj in objects.items()}
+        groups, others = alike.grouped(uid_by)
+        for done, group in enumerate([*groups, *([each] for each in others)]):
+            progress(0.3 * done / (len(groups) + len(others)))
             try:
-                keep(uid, direct.read(evaluated))
+                if group[1:]:
+                    keep_alike(group, direct.read_local(group[0]))
+                else:
+                    keep(uid_by[group[0]], direct.read(group[0]))
             except NeedsListingError:
-                unread.append(evaluated)
+                unread += group
         if unread:
             listed = read_listed(depsgraph, unread, self._parts, part_of(progress, 0.3, 0.9))
             for uid, reading in listed.items():

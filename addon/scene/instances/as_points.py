@@ -16,6 +16,7 @@ from ...core.arrays import Bools, Floats, Ints
 from . import repeated_ids
 from .ids import encoded
 
+_FEW = 4
 _ID, _TRANSFORM = "tussock_instance_id", "tussock_instance_transform"
 
 
@@ -90,6 +91,11 @@ def codes_of(mesh: Any) -> Ints:
 
 def find(known: Ints, wanted: Ints) -> tuple[Ints, Bools]:
     """Returns each wanted code's index in `known`, and whether the code was found."""
+    # Usually `wanted` has a few codes for the instancer itself, and then those that are known.
+    if 0 <= (extra := len(wanted) - len(known)) <= _FEW and np.array_equal(wanted[extra:], known):
+        firsts = (wanted[:extra, None] == known).argmax(axis=1) if len(known) else known
+        indices = np.concatenate([firsts, np.arange(len(known))])
+        return indices, known[indices] == wanted
     order = known.argsort()
     indices = order.take(known[order].searchsorted(wanted), mode="clip")
     return indices, known[indices] == wanted

@@ -35,19 +35,30 @@ class Contents(NamedTuple):
     attributes: Columns = {}
 
 
+class Placement(NamedTuple):
+    """Where an object puts rows that others share. `first` is the uid of the one that was read."""
+
+    first: int
+    local: Contents
+    to_world: Floats
+
+
 class Reading(NamedTuple):
     """The contents of one object, and where they were read from.
 
     `depends_on` has the uids of the objects and collections that the contents came from.
     `is_listed` says that the rows came from Blender's list of instances, which has no attributes.
+    With a `placement`, the part of the object's own row has `placement.first` as its source.
     """
 
     contents: Contents
     depends_on: frozenset[int]
     is_listed: bool = False
+    placement: Placement | None = None
 
 
 IDENTITY: Floats = np.eye(4, dtype=np.float32)[None]
+_MANY = 1000
 _FIRST_PART: Ints = np.zeros(1, np.int32)
 NOTHING = Contents([], _FIRST_PART[:0], IDENTITY[:0], np.empty((0, 2), np.int32))
 
@@ -92,6 +103,8 @@ def taken(contents: Contents, rows: Ints) -> Contents:
 def moved(contents: Contents, matrix: Floats) -> Contents:
     if contents.matrices is IDENTITY:
         return contents._replace(matrices=matrix[None])
+    if len(contents.keys) > _MANY and np.array_equal(matrix, IDENTITY[0]):
+        return contents
     with np.errstate(invalid="ignore", over="ignore"):
         matrices = contents.matrices.reshape(-1, 4) @ matrix
     return contents._replace(matrices=matrices.reshape(-1, 4, 4))

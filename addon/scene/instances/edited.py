@@ -60,7 +60,7 @@ def show_removed(obj: Any, is_shown: bool) -> None:
 
 def stop_showing(changes: TemporaryEdits, objects: Iterable[Any]) -> None:
     """Suspends Show Removed, and has the viewport apply the edits that a render does."""
-    for obj in objects:
+    for obj in (each for each in objects if each.modifiers):
         edits, removal = edit_list.GROUP.modifier_of(obj), removal_list.GROUP.modifier_of(obj)
         for modifier in filter(None, (edits, removal)):
             changes.set(modifier, "show_viewport", modifier.show_render)
@@ -72,7 +72,7 @@ def stop_showing(changes: TemporaryEdits, objects: Iterable[Any]) -> None:
 def with_names_kept(obj: Any, reading: Reading) -> Reading:
     """Numbers repeated ids as before the edits, so that every instance keeps its identity."""
     keys = reading.contents.keys
-    if not len(keys) or (len(keys) == 1 and keys[0, ID] == NO_ID):
+    if not obj.modifiers or not len(keys) or (len(keys) == 1 and keys[0, ID] == NO_ID):
         return reading
     rows, occurrences = first_occurrences(obj, keys[:, ID], keys[:, OCCURRENCE])
     if np.array_equal(keys[rows, OCCURRENCE], occurrences):

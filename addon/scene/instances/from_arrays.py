@@ -62,14 +62,18 @@ class DirectReader:
         self._known_collections: dict[int, tuple[Contents, set[int]]] = {}
 
     def read(self, evaluated: Any) -> Reading:
+        local = self.read_local(evaluated)
+        return local._replace(contents=moved(local.contents, transposed(evaluated.matrix_world)))
+
+    def read_local(self, evaluated: Any) -> Reading:
+        """Returns the rows in the object's own space."""
         self._depends_on, self._depth = set(), 0
         instanced = self._instanced_by(evaluated, outermost=True)
         own = single(self._shown_part(evaluated, instanced), NO_ID, 0)
         contents = joined([own, instanced or NOTHING])
         if contents.keys.shape[1] - 1 > _MAX_DEPTH:
             raise NeedsListingError
-        in_world = moved(contents, transposed(evaluated.matrix_world))
-        return Reading(in_world, frozenset(self._depends_on))
+        return Reading(contents, frozenset(self._depends_on))
 
     def _shown_part(self, evaluated: Any, instanced: Contents | None) -> Any:
         is_instancer = instanced is not None or len(evaluated.particle_systems)

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from ...blender import progress
+from ...blender.lookup import uid_of
 from ..parts import PartReader
-from .contents import Reading
+from . import alike
+from .contents import Contents, Placement, Reading
 from .from_arrays import DirectReader, NeedsListingError
 from .from_depsgraph import read_listed
 
@@ -27,13 +29,32 @@ def is_instanced_on_parent(obj: Any) -> bool:
 
 def read(depsgraph: Any, instancers: list[Any], parts: PartReader) -> list[Reading]:
     """Returns a reading for each instancer. An unchanged scene gives the same rows and order."""
-    readings, unread, direct = {}, [], DirectReader(depsgraph, parts)
-    for instancer in instancers:
+    readings, unread, direct = dict[int, Reading](), [], DirectReader(depsgraph, parts)
+    evaluated = [instancer.evaluated_get(depsgraph) for instancer in instancers]
+    groups, others = alike.grouped(evaluated)
+    for group in groups:
         try:
-            readings[instancer.session_uid] = direct.read(instancer.evaluated_get(depsgraph))
+            readings |= _placed(direct.read_local(group[0]), group)
         except NeedsListingError:
-            unread.append(instancer.evaluated_get(depsgraph))
+            unread += group
+    for obj in others:
+        try:
+            readings[uid_of(obj)] = direct.read(obj)
+        except NeedsListingError:
+            unread.append(obj)
     if unread:
         with progress.on_cursor() as report:
             readings |= read_listed(depsgraph, unread, parts, report)
     return [readings[instancer.session_uid] for instancer in instancers]
+
+
+def _placed(first: Reading, group: list[Any]) -> dict[int, Reading]:
+    local, uid, to_world = first.contents, uid_of(group[0]), alike.transforms(group)
+    return {
+        uid_of(obj): Reading(
+            Contents(local.parts, local.part_indices, matrices, local.keys, local.attributes),
+            first.depends_on,
+            placement=Placement(uid, local, own),
+        )
+        for obj, own, matrices in zip(group, to_world, alike.in_world(local, to_world), strict=True)
+    }

@@ -22,13 +22,20 @@ class InstanceSources:
 
     def __init__(self) -> None:
         self._reached: dict[Any, frozenset[Any]] = {}
+        self._by_instancer: dict[Any, frozenset[Any]] = {}
+        self._objects: dict[frozenset[Any], list[Any]] = {}
 
     def __call__(self, instancer: Any) -> frozenset[Any]:
-        reached = [self._from(each) for each in self._named_by(instancer)]
-        return reached[0] if len(reached) == 1 else frozenset().union(*reached)
+        if (found := self._by_instancer.get(instancer)) is None:
+            reached = [self._from(each) for each in self._named_by(instancer)]
+            found = reached[0] if len(reached) == 1 else frozenset().union(*reached)
+            self._by_instancer[instancer] = found
+        return found
 
     def objects(self, instancer: Any) -> list[Any]:
-        return [each for each in self(instancer) if isinstance(each, bpy.types.Object)]
+        if (reach := self(instancer)) not in self._objects:
+            self._objects[reach] = [each for each in reach if isinstance(each, bpy.types.Object)]
+        return self._objects[reach]
 
     def _from(self, start: Any) -> frozenset[Any]:
         if start not in self._reached:
@@ -55,6 +62,8 @@ class InstanceSources:
                 ]
         elif id_type == "OBJECT":
             if is_collection_instance(block):
+                if not block.modifiers:
+                    return iter((block.instance_collection,))
                 named.append(block.instance_collection)
             if block.instance_type in ("VERTS", "FACES"):
                 named += self._on_parents.get(block, ())

@@ -33,7 +33,7 @@ def describe(
     plan, batches = temporary.plan, {batch.node: batch for batch in temporary.batches}
     found: dict[str, list[Any]] = {"hidden": [], "shape_keys": [], "meshes": [], "scatters": []}
     for node, entry in entries.items():
-        batch, obj = batches.get(node), temporary.objects[node]
+        batch = batches.get(node)
         drawn = file.content["nodes"][entry["children"][0]] if batch else entry
         if "mesh" not in drawn:
             continue
@@ -52,7 +52,7 @@ def describe(
             own = _scatter(plan, file, batch, drawn["mesh"], wind >= 0)
             scale = float(np.sqrt(np.square(batch.matrices[:, :3, :3]).sum(axis=1).max()))
             found["scatters"].append(common | own | {"margin": margin * scale})
-        elif single := _single(plan, file, node, obj, drawn["mesh"]):
+        elif single := _single(temporary, file, node, drawn["mesh"]):
             found["scatters"].append(common | {"mesh_node": node.number} | single)
         elif wind >= 0:
             radius = plan.options.chunk_size if "chunk" in node.properties else None
@@ -81,13 +81,13 @@ def _scatter(
 
 
 def _single(
-    plan: ExportPlan, file: GltfFile, node: ExportNode, obj: Any, mesh: int
+    temporary: TemporaryScene, file: GltfFile, node: ExportNode, mesh: int
 ) -> dict[str, Any] | None:
     """Returns a MultiMesh of one, for an object that shares its mesh but has data of its own."""
     plant, tint = node.properties.get("plant"), tints.InstanceTint(None, [])
     if usable := [name for name, values in node.attributes.items() if np.size(values) >= 3]:
-        materials = [slot.material for slot in obj.material_slots]
-        tint = tints.choose(plan, file.content, mesh, materials, usable)
+        materials = temporary.materials_of(node)
+        tint = tints.choose(temporary.plan, file.content, mesh, materials, usable)
     if plant is None and tint.attribute is None:
         return None
     values = None if tint.attribute is None else np.array([node.attributes[tint.attribute]])
