@@ -13,6 +13,7 @@ _PARTS = (
     ".collision.settings.properties",
     ".cli",
     ".ui",
+    ".blender.handlers",
 )
 
 _registered: list[str] = []

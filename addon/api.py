@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 from numpy.typing import ArrayLike
 
 from . import real_objects, register
-from .blender import lookup
+from .blender import lookup, progress
+from .blender.temporary import TemporaryEdits
 from .collision.generate.adopt import Adoption
 from .collision.generate.fit import ColliderFit
 from .collision.io.export_json import Export
@@ -34,7 +36,7 @@ from .export.collision.properties import CollisionExport
 from .export.foliage.plants import PlantExport
 from .export.level import LevelExport
 from .export.options import ExportOptions
-from .foliage import handle, multi_object, wind
+from .foliage import handle, multi_object, near_view, wind
 from .foliage.force_texture.bake import ForceBake
 from .foliage.handle import Foliage
 from .foliage.species import marks
@@ -92,6 +94,7 @@ __all__ = [
     "lost_edits",
     "make_real",
     "mark_limbs",
+    "moving_only_near",
     "override_plants",
     "picker",
     "remove_instances",
@@ -313,6 +316,27 @@ def set_wind(
     return field
 
 
+@contextmanager
+def moving_only_near(
+    center: Vector | ArrayLike, radius: float = 20.0, *, hide_far: bool = False
+) -> Iterator[int]:
+    """In a `with` block, moves only the scattered plants near `center`, and gives their number.
+
+    `radius` is measured as seen from above. The far plants stand still, or with `hide_far` are not
+    shown. Copies stand in for the scatters, so do not edit, save or export inside the block.
+    """
+    register()
+    x, y, _ = arguments.vector(center, "center")
+    radius, hide_far = (
+        arguments.number(radius, "radius", 0, 1e9),
+        arguments.flag(hide_far, "hide_far"),
+    )
+    with TemporaryEdits() as edits:
+        yield near_view.NearView(edits).move_to((x, y), radius, hide_far)
+    context: Any = bpy.context
+    context.view_layer.update()
+
+
 def mark_limbs(obj: bpy.types.Object, vertices: Iterable[int], level: str) -> None:
     """Makes the islands that have these vertices a "trunk", a "branch" or a "leaf", or "auto"."""
     register()
@@ -384,4 +408,4 @@ def export_level(
         replace_edited=replace_edited,
     )
     features = CollisionExport(collision, layout), PlantExport(foliage, bends, frames)
-    return level.export(scene, path, options, *features)
+    return progress.finished(level.steps(scene, path, options, *features))

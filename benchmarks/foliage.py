@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import ctypes
 import statistics
 import sys
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import bpy
@@ -15,6 +13,7 @@ import numpy as np
 
 from tools import plants, scenery
 
+from . import memory
 from .measure import Results, Row, once
 
 _ROTATE = "Rotate Instances"
@@ -90,12 +89,6 @@ def _turned(count: int, plant: Any, spacing: float) -> Any:
     return ground
 
 
-def _resident() -> float:
-    """Returns this process's memory in GiB, once the allocator has given back what it can."""
-    ctypes.CDLL(None).malloc_trim(0)
-    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 2**30
-
-
 def foliage_arching(api: Any) -> Results:
     plants.wind(2)
     kit = scenery.kit("Kit")
@@ -107,7 +100,7 @@ def foliage_arching(api: Any) -> Results:
         plant.users_collection[0].objects.unlink(plant)
         kit.objects.link(plant)
         field, bare = _turned(count, plant, spacing), _with_rotation(_turned(count, plant, spacing))
-        foliage, memory = api.add_foliage(field), {}
+        foliage, sizes = api.add_foliage(field), {}
         foliage.bending = "arch"
         ours, baseline = _frames(field, bare)
         yield Row(work, ours, baseline, _ROTATE, 4)
@@ -121,8 +114,8 @@ def foliage_arching(api: Any) -> Results:
                 field.hide_viewport = name == "off"
                 foliage.bending = "tilt" if name == "off" else name
                 plants.play(4)
-                memory[name] = _resident()
-            tilt, arch = (1024 * (memory[name] - memory["off"]) for name in ("tilt", "arch"))
+                sizes[name] = memory.trimmed()
+            tilt, arch = ((sizes[name] - sizes["off"]) / 2**20 for name in ("tilt", "arch"))
             yield (
                 f"The 100,000 take {arch:.0f} MiB arching and {tilt:.0f} MiB tilting: "
                 f"{arch / tilt:.2f}x, against a target of 1.5x."
@@ -134,7 +127,6 @@ def adding_foliage(api: Any) -> Results:
     plants.wind()
     lawns = [plants.blades("Lawn", [(x, 0, 0)], 1 + x / 999) for x in range(501)]
     times = [once(partial(api.add_foliage, each)) for each in lawns]
-    yield f"The first Add Foliage takes {times[0]:.2f} s."
     early, late = statistics.median(times[1:10]), statistics.median(times[-9:])
     yield Row("Add foliage to the 500th object", late, early, "the second", 1.5)
 

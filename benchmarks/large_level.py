@@ -1,9 +1,10 @@
-"""Times each step of a day's work on a large level, against a tenth of that level."""
+"""Times each step of a day's work on a large level, against the first release."""
 
 from __future__ import annotations
 
 import gc
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,25 @@ from typing import Any
 import bpy
 import numpy as np
 
-from tools import plants, scenery, session
+from tools import plants, scenery
 
-from . import levels, memory
-from .measure import Results, Row, once
+from . import levels, memory, releases
+from .measure import Results, Row, medians
 
 _PLANTS, _PROPS, _GROUPS, _COLLECTIONS = 1_000_000, 10_000, 20, 20
+_FRAME, _NEAR = "Play a frame", "The same, moving the plants within 20 m"
+_EXPORT, _AGAIN = "Export as .glb", "Export again after moving one prop"
+# How many times faster than the first release a step should be.
+_TARGETS = {
+    "The first pick": 2,
+    "Lasso a path and remove its plants": 3,
+    "Add foliage and a pusher": 4,
+    _NEAR: 5,
+    "Check": 3,
+    _EXPORT: 6,
+    _AGAIN: 15,
+    "Reopen and pick": 2,
+}
 
 
 def build(share: float) -> tuple[Any, list[Any], Any]:
@@ -49,6 +63,7 @@ def build(share: float) -> tuple[Any, list[Any], Any]:
 
 
 def steps(api: Any, share: float, folder: Path) -> Iterator[tuple[str, Callable[[], object]]]:
+    """Yields each step's name and work. Work that returns a float has timed itself."""
     ground, collections, character = build(share)
     picker, world = api.picker(), api.collision()
     view = api.View.from_camera(bpy.data.objects["Camera"], 1920, 1080)
@@ -72,8 +87,26 @@ def steps(api: Any, share: float, folder: Path) -> Iterator[tuple[str, Callable[
             world.assign(collection.objects, world.group_names()[number % _GROUPS], shape="box")
         levels.evaluate()
 
+    def frame() -> float:
+        scene: Any = bpy.context.scene
+        return medians(lambda: scene.frame_set(scene.frame_current + 1), rounds=9)[0]
+
+    def frame_nearby() -> float:
+        with api.moving_only_near((0, 0, 0), 20):
+            return frame()
+
+    def export() -> None:
+        api.export_level(folder / "level.glb")
+        # The window would evaluate whatever the export has left to do.
+        levels.evaluate()
+
+    def export_again() -> None:
+        bpy.data.objects["Prop 00000"].location.x += 1
+        export()
+
     def play_and_pick() -> None:
-        plants.play(12, 12)
+        scene: Any = bpy.context.scene
+        scene.frame_set(scene.frame_current + 1)
         picker.pick(view, 960, 540)
 
     def reopen() -> None:
@@ -83,32 +116,47 @@ def steps(api: Any, share: float, folder: Path) -> Iterator[tuple[str, Callable[
     yield "The first pick", lambda: picker.pick(view, 960, 540)
     yield "Lasso a path and remove its plants", clear_a_path
     yield "Add foliage and a pusher", add_foliage
-    yield "Play 10 frames", lambda: plants.play(11, 2)
+    yield _FRAME, frame
+    if hasattr(api, "moving_only_near"):
+        yield _NEAR, frame_nearby
+        frame()
     yield "Pick again", lambda: picker.pick(view, 960, 540)
     yield "Play a frame and pick", play_and_pick
     yield f"Add {_GROUPS} groups and assign them", assign
     yield "Check", world.check
     yield "Export the collision JSON", lambda: world.export(folder / "level.json")
-    yield "Export the level as .glb", lambda: api.export_level(folder / "level.glb")
+    yield _EXPORT, export
+    yield _AGAIN, export_again
     yield "Pick after that", lambda: picker.pick(view, 960, 540)
     yield "Save", lambda: bpy.ops.wm.save_as_mainfile(filepath=str(folder / "level.blend"))
     yield "Reopen and pick", reopen
 
 
-def large_level(api: Any) -> Results:
-    found: list[dict[str, tuple[float, int]]] = []
-    for share in 0.1, 1:
-        session.clear_scene()
-        found.append({})
-        with tempfile.TemporaryDirectory() as folder:
-            for name, work in steps(api, share, Path(folder)):
-                gc.collect()
-                memory.forget_peak()
-                found[-1][name] = once(work), memory.peak()
-    for name, (seconds, peak) in found[1].items():
-        tenth, tenth_peak = found[0][name]
-        label = f"{name} ({peak / 2**30:.1f} GiB)"
-        yield Row(label, seconds, tenth, f"a tenth ({tenth_peak / 2**30:.1f} GiB)")
+def timed(api: Any, share: float) -> dict[str, Any]:
+    """Returns each step's seconds, and the GiB by which it raised the process's memory."""
+    found = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, work in steps(api, share, Path(folder)):
+            gc.collect()
+            memory.forget_peak()
+            before, start, own = memory.resident(), time.perf_counter(), work()
+            seconds = own if isinstance(own, float) else time.perf_counter() - start
+            found[name] = seconds, (memory.peak() - before) / 2**30
+    return found
+
+
+def large_level(_api: Any) -> Results:
+    (ours, first), tenth = releases.both(timed, 1), releases.today(timed, 0.1)
+    first[_NEAR] = first[_FRAME]
+    for name, (seconds, _) in ours.items():
+        target = 1 / _TARGETS[name] if name in _TARGETS else None
+        label = f"{name} ({seconds / tenth[name][0]:.0f}x a tenth)"
+        yield Row(label, seconds, first[name][0], releases.FIRST, target)
+    yield (
+        f"The export takes {ours[_EXPORT][1]:.2f} GiB above the open level (target: 1), "
+        f"{ours[_EXPORT][1] / tenth[_EXPORT][1]:.0f}x a tenth. "
+        f"It took {first[_EXPORT][1]:.2f} GiB in {releases.FIRST}."
+    )
 
 
 BENCHMARKS = (large_level,)

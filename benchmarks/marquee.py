@@ -18,7 +18,7 @@ _WIDTH, _HEIGHT = 1920, 1080
 _PROJECTION = "NumPy projection"
 
 
-def _overview(api: Any, size: float) -> tuple[Any, Any]:
+def overview(api: Any, size: float) -> tuple[Any, Any]:
     """Returns a slanted view that shows a whole square, and the view's matrix to clip space."""
     camera = scenery.camera((0.35 * size, -1.1 * size, 1.1 * size), lens=30, clip_end=5 * size)
     view = api.View.from_camera(camera, _WIDTH, _HEIGHT)
@@ -31,7 +31,7 @@ def _box(left: float, bottom: float, right: float, top: float) -> Any:
 
 _HALF = _box(0, 0, _WIDTH / 2, _HEIGHT)
 _ANGLES = np.linspace(0, 2 * np.pi, 400, endpoint=False)
-_LASSO = (_WIDTH / 2, _HEIGHT / 2) + np.c_[1.3 * np.cos(_ANGLES), np.sin(_ANGLES)] * (
+LASSO = (_WIDTH / 2, _HEIGHT / 2) + np.c_[1.3 * np.cos(_ANGLES), np.sin(_ANGLES)] * (
     300 + 80 * np.sin(7 * _ANGLES)[:, None]
 )
 
@@ -42,7 +42,7 @@ def marquee_of_objects(api: Any) -> Results:
     for location in random.uniform((-100, -100, 0), (100, 100, 0), (9999, 3)):
         scenery.add("Rock", shared, location).rotation_euler = random.uniform(0, 6, 3)
     rocks = list(bpy.data.objects)
-    view, to_clip = _overview(api, 200)
+    view, to_clip = overview(api, 200)
     matrix = Matrix(to_clip.tolist())
 
     def project_boxes() -> list[Any]:
@@ -64,7 +64,7 @@ def marquee_of_objects(api: Any) -> Results:
 
 
 def marquee_of_instances(api: Any) -> Results:
-    view, to_clip = _overview(api, levels.meadow(1_000_000))
+    view, to_clip = overview(api, levels.meadow(1_000_000))
     picker, matrix = api.picker(), to_clip.astype(np.float32)
     centres = np.random.default_rng(0).uniform(-250, 250, (1_000_000, 3)).astype(np.float32)
 
@@ -77,7 +77,6 @@ def marquee_of_instances(api: Any) -> Results:
         ("Touch box", _box(950, 530, 958, 535), "touch", 0.1),
         ("Enclose box", _HALF, "enclose", None),
         ("Center box", _HALF, "center", None),
-        ("Touch lasso of 400 corners", _LASSO, "touch", None),
     ]:
         select = partial(picker.marquee, view, outline, rule)
         count = len(select().instances)

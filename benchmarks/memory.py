@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+import ctypes
 import re
 from pathlib import Path
 
 
 def resident() -> int:
     return _status("VmRSS")
+
+
+def trimmed() -> int:
+    """Returns the resident memory, once the allocator has given back what it can."""
+    ctypes.CDLL(None).malloc_trim(0)
+    return resident()
 
 
 def peak() -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module, util
 from pathlib import Path
 from typing import Any
@@ -59,7 +60,6 @@ def objects(api: Any) -> Results:
         random.integers(9_999, size=300)
     ]
     picker, rays = api.picker(), levels.listed(origins, targets - origins)
-    first = once(each(picker.ray, rays[:1])), once(each(levels.stock_ray_cast(), rays[:1]))
     yield _warm_rays("Warm ray among 10,000 objects", picker, rays, 20, 1 / 5)
 
     def move() -> None:
@@ -70,7 +70,6 @@ def objects(api: Any) -> Results:
         each(picker.ray, rays[:1]), each(levels.stock_ray_cast(), rays[:1]), rounds=21, before=move
     )
     yield Row("First ray after moving one of them", ours, stock, levels.STOCK, 1)
-    yield Row("First ray among them, reading included", *first, levels.STOCK)
 
 
 def building(api: Any) -> Results:
@@ -119,7 +118,7 @@ def triangles(api: Any) -> Results:
     ground = levels.large_terrain()
     picker, (origins, directions) = api.picker(), levels.rays(100_000, 100)
     rays = levels.listed(origins, directions)
-    yield _warm_rays("One warm ray at that mesh", picker, rays[:3000], 3000, 40)
+    yield _warm_rays("One warm ray at that mesh", picker, rays[:3000], 3000, 8)
 
     tree: Any = BVHTree.FromObject(ground, levels.evaluate())
     works = [lambda: picker.rays(origins, directions), each(tree.ray_cast, rays)]
@@ -127,7 +126,27 @@ def triangles(api: Any) -> Results:
         works.append(_embree(ground.data, origins, directions))
     ours, loop, *embree = medians(*works)
     yield Row("100,000 rays at it", ours, loop, "`BVHTree` loop", 1)
-    yield from (Row("The same rays", ours, time, "Embree") for time in embree)
+    yield from (Row("The same rays", ours, time, "Embree", 2.5) for time in embree)
+
+
+def floors(api: Any) -> Results:
+    scenery.quad("Ground", size=100)
+    rays = levels.listed(*levels.rays(3000, 100))
+    yield _warm_rays("One warm ray at a single quad", api.picker(), rays, 3000, None)
+
+
+def layers(api: Any) -> Results:
+    """Times rays at ten sheets of hills, one above another, of 1,000,000 triangles in all."""
+    sheets = [scenery.terrain("Sheet", 224, 100) for _ in range(10)]
+    for number, sheet in enumerate(sheets):
+        sheet.location.z = -2 * number
+    with bpy.context.temp_override(active_object=sheets[0], selected_editable_objects=sheets):
+        bpy.ops.object.join()
+    if util.find_spec("embreex"):
+        rays = levels.rays(100_000, 100)
+        works = partial(api.picker().rays, *rays), _embree(sheets[0].data, *rays)
+        ours, embree = medians(*works)
+        yield Row("100,000 rays at ten layers of hills", ours, embree, "Embree", 2.5)
 
 
 def uneven(api: Any) -> Results:
@@ -168,4 +187,4 @@ def _embree(mesh: Any, origins: Any, directions: Any) -> Callable[[], Any]:
     return lambda: scene.run(*rays, output=1)
 
 
-BENCHMARKS = (instances, objects, building, loading, triangles, uneven)
+BENCHMARKS = (instances, objects, building, loading, triangles, floors, layers, uneven)

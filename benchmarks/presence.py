@@ -1,4 +1,4 @@
-"""What Tussock costs an artist who is doing something else: enabling it, and playback."""
+"""What Tussock costs an artist who is doing something else, such as playback."""
 
 from __future__ import annotations
 
@@ -19,37 +19,16 @@ _ENABLE = """
 import bpy, addon_utils, os, sys, time
 start = time.perf_counter()
 addon_utils.enable({!r}, default_set=True)
-{}
 print(time.perf_counter() - start, flush=True)
 os._exit(0)
 """
-# Blender enables the glTF add-on at start-up, so the add-on must be unloaded first.
-_FORGET_GLTF = """
-import addon_utils, bpy, sys
-addon_utils.disable("io_scene_gltf2")
-for name in [name for name in sys.modules if name.startswith("io_scene_gltf2")]:
-    del sys.modules[name]
-"""
 
 
-def _seconds_to_enable(module: str, before: str = "", after: str = "") -> float:
+def seconds_to_enable(module: str) -> float:
     """Times enabling an add-on in a new process, with the compiled files of an earlier start."""
-    script = (
-        "import bpy, sys; sys.dont_write_bytecode = False\n"
-        + before
-        + _ENABLE.format(module, after)
-    )
+    script = "import bpy, sys; sys.dont_write_bytecode = False\n" + _ENABLE.format(module)
     answer = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     return float(answer.stdout.split()[-1])
-
-
-def enabling(_api: Any) -> Results:
-    runs = [
-        (_seconds_to_enable(session.EXTENSION), _seconds_to_enable("io_scene_gltf2", _FORGET_GLTF))
-        for _ in range(8)
-    ]
-    ours, gltf = (statistics.median(each[1:]) for each in zip(*runs, strict=True))
-    yield Row("Enable Tussock", ours, gltf, "The glTF add-on", 1)
 
 
 def unused(_api: Any) -> Results:
@@ -100,4 +79,4 @@ def swaying(api: Any) -> Results:
     )
 
 
-BENCHMARKS = (swaying, unused, enabling)
+BENCHMARKS = (swaying, unused)

@@ -23,11 +23,12 @@ from . import (
     marquee,
     picking,
     presence,
+    waits,
 )
 
 _GROUPS: dict[str, Any] = {
-    # First, while the process holds no other benchmark's memory.
     "A large level": large_level,
+    "Other waits": waits,
     "Picking": picking,
     "GPU picking": gpu_picking,
     "Marquee": marquee,

@@ -15,7 +15,7 @@ _HEADLESS = {
     "demo": ("tools.demo", 40),
     "demo-godot": ("tools.demo_godot", 40),
     "test": ("blender_tests.runner", None),
-    "bench": ("benchmarks.runner", 40),
+    "bench": ("benchmarks.runner", 90),
     "stress": ("blender_tests.stress.long_run", 40),
     "film": ("tools.film", 60),
     "node-groups": ("tools.node_groups", 10),

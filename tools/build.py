@@ -58,26 +58,26 @@ def cached_wheel(python: Path, name: str) -> Path:
     return path
 
 
-def pack(python: Path) -> Path:
+def pack(python: Path, root: Path = ROOT, target: Path | None = None) -> Path:
     """Writes the zip. `python` needs pip, to download the wheels that are not yet in the cache."""
-    source = ROOT / "addon"
+    source, manifest, target = root / "addon", root / _MANIFEST.name, target or zip_path()
     paths = (each for each in source.rglob("*") if "__pycache__" not in each.parts)
     files = {each.relative_to(source).as_posix(): each for each in paths if each.is_file()}
     files = {name: path for name, path in files.items() if not path.name.startswith(".")}
     # The manifest must lie beside `__init__.py`, but the repository keeps them apart.
-    files |= {each.name: each for each in (_MANIFEST, ROOT / "LICENSE")}
-    for name in (Path(each).name for each in tomllib.loads(_MANIFEST.read_text())["wheels"]):
+    files |= {each.name: each for each in (manifest, root / "LICENSE")}
+    for name in (Path(each).name for each in tomllib.loads(manifest.read_text()).get("wheels", ())):
         files[f"wheels/{name}"] = cached_wheel(python, name)
-    DIST.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=DIST) as scratch:
+    target.parent.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         with zipfile.ZipFile(draft := Path(scratch, "draft.zip"), "w") as archive:
             for name in sorted(files):
                 # With no dates or modes, the same files give the same zip on every system.
                 entry = zipfile.ZipInfo(name)
                 entry.create_system, entry.external_attr = 3, 0o644 << 16
                 archive.writestr(entry, files[name].read_bytes(), zipfile.ZIP_DEFLATED)
-        draft.replace(zip_path())
-    return zip_path()
+        draft.replace(target)
+    return target
 
 
 def build(wheel_python: Path) -> Path:

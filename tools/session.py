@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any, NoReturn
 
 import bpy
@@ -14,16 +15,17 @@ from .build import zip_path
 EXTENSION = "bl_ext.user_default.tussock"
 
 
-def install() -> Any:
+def install(archive: Path | None = None) -> Any:
     """Install and enable the zip as an artist would. Returns its `api` module."""
     if not os.environ.get("BLENDER_USER_RESOURCES"):
         raise SystemExit("This needs a scratch profile. Run it through make.")
     blender: Any = bpy
+    archive = archive or zip_path()
     blender.ops.extensions.package_install_files(
-        filepath=str(zip_path()), repo="user_default", enable_on_install=True
+        filepath=str(archive), repo="user_default", enable_on_install=True
     )
     if EXTENSION not in blender.context.preferences.addons:
-        raise SystemExit(f"{zip_path()} did not install.")
+        raise SystemExit(f"{archive} did not install.")
     return import_module(f"{EXTENSION}.api")
 
 

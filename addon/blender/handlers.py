@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -29,9 +30,46 @@ class Handlers:
                 handlers.remove(handler)
 
 
+_holders: list[Callable[[], None]] = []
+
+
+@contextmanager
+def holding_the_scene(let_go: Callable[[], None]) -> Iterator[None]:
+    """For a modal operator that has temporary edits in the scene. Timers wait meanwhile.
+
+    If another window saves, undoes or loads, `let_go` is called first, and must end the block.
+    """
+    _holders.append(let_go)
+    _INTERRUPTIONS.add()
+    try:
+        yield
+    finally:
+        _holders.remove(let_go)
+
+
+def interrupt(*_: Any) -> None:
+    for let_go in _holders[::-1]:
+        let_go()
+
+
+def register() -> None:
+    """The handlers are added only when they are first needed."""
+
+
+def unregister() -> None:
+    interrupt()
+    _INTERRUPTIONS.remove()
+
+
 def is_scene_locked() -> bool:
-    """Returns whether a job such as a render is reading the scene, so that timers must wait."""
+    """Returns whether a render or other long work has the scene, so that timers must wait."""
     blender: Any = bpy
-    return bool(
+    is_locked = (
         blender.app.is_job_running("RENDER") or blender.context.window_manager.is_interface_locked
     )
+    return bool(_holders or is_locked)
+
+
+_INTERRUPTIONS = Handlers(
+    **dict.fromkeys(("save_pre", "undo_pre", "redo_pre", "load_pre"), interrupt)
+)

@@ -205,8 +205,9 @@ def _store_rows(edits: Edits, undo: ExitStack) -> Callable[[], None]:
 
     def finish() -> None:
         edited.drop_if_unused(old)
-        if new:
-            new.name = new.data.name = f"{scatter.name} Edits"
+        # Even the same name would have the scatter evaluated again.
+        if new and {new.name, new.data.name} != {name := f"{scatter.name} Edits"}:
+            new.name = new.data.name = name
         if not is_needed:
             _delete(modifier)
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import bpy
 
-from ..blender import animation, files, progress
+from ..blender import animation, files
 from ..blender.temporary import TemporaryEdits, in_scene
 from ..core.errors import TussockError
 from ..scene import lost_edits
@@ -67,9 +68,10 @@ def is_another_file(path: Path) -> bool:
     return is_gltf and "format_version" not in _earlier_properties("gltf", path)
 
 
-def export(
+def steps(
     scene: Any, path: Any, options: ExportOptions, collision: CollisionExport, foliage: PlantExport
-) -> LevelExport:
+) -> Generator[float, None, LevelExport]:
+    """Exports, and yields the progress. Closing it early changes no file and nothing in Blender."""
     target, options = files.resolve(path), options.checked()
     with in_scene(scene):
         engine = ENGINES[options.engine](target, options)
@@ -81,7 +83,6 @@ def export(
     with (
         files.drafting(target, engine.draft_folder, engine.project_files) as (draft, paths),
         in_scene(scene),
-        progress.on_cursor() as report,
         TemporaryEdits() as at_last,
         TemporaryEdits() as changes,
     ):
@@ -101,20 +102,23 @@ def export(
         lost = lost_edits.in_order(lost_edits.of_edits(exported, options.detail) | lost)
         foliage.mark_plants(plan)
         plan.read(collision.followers_in(plan))
-        report(0.2)
+        yield 0.4
         level = collision.level_of(plan)
         shapes = engine.add_colliders(plan, level, collision.layout) if level else FeatureData()
+        yield 0.5
         plants = foliage.data_for(plan, shapes.colliders)
         plan.add(shapes)
         plan.add(plants)
-        report(0.4)
         losses.of_the_scene(plan)
         temporary = TemporaryScene(plan)
         counts = len(plan.nodes), temporary.instances
-        report(0.5)
+        yield 0.6
         engine.write(temporary, foliage.owners)
         plan.path.replace(draft)
         losses.of_the_written(plan, temporary.names())
+        changes.close()
+        at_last.close()
+        yield 0.99
     notes = [*lost.values(), *plan.notes, *side_files.notes]
     return LevelExport(paths, *counts, shapes.count, plants.count, list(dict.fromkeys(notes)))
 

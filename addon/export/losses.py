@@ -77,9 +77,11 @@ def of_instances(plan: ExportPlan, splits: dict[Any, InstanceSplit]) -> None:
     matrices = np.array([each.matrix for split in splits.values() for each in split.proxies])
     sheared = set(compress(owners, rotations.are_sheared(matrices.reshape(-1, 4, 4)[:, :3, :3])))
     # A MultiMesh holds whole matrices.
-    for obj, split in splits.items() if plan.options.engine != "godot" else ():
-        if any(rotations.are_sheared(each.matrices[:, :3, :3]).any() for each in split.batches):
-            sheared.add(obj)
+    if plan.options.engine != "godot":
+        batches = ((obj, each) for obj, split in splits.items() for each in split.batches)
+        sheared.update(
+            o for o, each in batches if rotations.are_sheared(each.matrices[:, :3, :3]).any()
+        )
     plan.note(
         "The file holds no shear, so some instances of these lose theirs",
         (obj.name for obj in splits if obj in sheared),

@@ -109,8 +109,9 @@ def remove(obj: Any) -> None:
     edited.drop_if_unused(table)
     obj.use_simulation_cache = bool(obj.pop(HAD_CACHE, True))
     groups.drop_if_unused(group)
-    for probe in probes.OF_SURVEY if table else ():
-        groups.drop_if_unused(probe.existing())
+    if table:
+        for probe in probes.OF_SURVEY:
+            groups.drop_if_unused(probe.existing())
     for used in played:
         images.drop_if_unused(*used)
 

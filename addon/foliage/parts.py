@@ -26,9 +26,10 @@ def grouped(
     """Returns the plants that the objects belong to, with every part for which `counts` holds."""
     roots = {obj: _root_of(obj) for obj in objects}
     parts: dict[Any, list[Any]] = defaultdict(list)
-    for obj in bpy.data.objects if any(roots.values()) else ():
-        if obj.modifiers and counts(obj) and (root := _root_of(obj)):
-            parts[root].append(obj)
+    if any(roots.values()):
+        for obj in bpy.data.objects:
+            if obj.modifiers and counts(obj) and (root := _root_of(obj)):
+                parts[root].append(obj)
     found = (parts[root] if obj in parts[root] else [obj] for obj, root in roots.items())
     return list(dict.fromkeys(map(tuple, found)))
 

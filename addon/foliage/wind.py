@@ -60,8 +60,9 @@ def foliage_in(scene: Any) -> list[Foliage]:
 def set_for_all(scene: Any, **settings: Any) -> None:
     """Sets any of "gusts", "gust_size", "gust_speed" and "loop"."""
     every = foliage_in(scene)
-    for foliage in every if settings.get("loop") else ():
-        check_has(foliage.object, "loop_length")
+    if settings.get("loop"):
+        for foliage in every:
+            check_has(foliage.object, "loop_length")
     scene[WIND] = dict(scene.get(WIND, {})) | settings
     for foliage in every:
         for key, value in settings.items():

@@ -123,13 +123,13 @@ def of_edits(objects: Collection[Any], detail: str) -> dict[Any, str]:
 
 def of_removal_lists(scene: Any, objects: Collection[Any], detail: str) -> dict[Any, str]:
     """The viewport must still have its own detail, which this compares with a render's."""
-    found = {}
-    for obj in _renumbered_removals(scene, objects) if detail == "render" else ():
-        found[obj] = (
-            f'"{obj.name}" numbers its instances differently in renders and exports, so the '
-            "removed ones come back there. Clear them again with Keep Clear."
-        )
-    return found
+    if detail != "render":
+        return {}
+    return {
+        obj: f'"{obj.name}" numbers its instances differently in renders and exports, so the '
+        "removed ones come back there. Clear them again with Keep Clear."
+        for obj in _renumbered_removals(scene, objects)
+    }
 
 
 def misses_later(later: list[Any]) -> str:

@@ -90,6 +90,14 @@ class MeshSource:
                     self.loaded.build(layout)
         return self.loaded
 
+    def prepare_further(self) -> bool:
+        """Does the next part of reading the mesh and building its tree. False if all is done."""
+        if "faces" not in vars(self):
+            return self.faces is not None
+        if self.loaded is None:
+            return self.triangle_mesh() is not None
+        return self.loaded.tree is None and self.loaded.build() is not None
+
     def evaluated_user(self) -> Any:
         user = next(filter(None, map(lookup.objects.one, self.users)), None)
         return user and user.evaluated_get(bpy.context.evaluated_depsgraph_get())

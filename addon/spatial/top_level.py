@@ -10,7 +10,7 @@ import numpy as np
 from ..core.arrays import Bools, Floats, Ints, expand_runs
 from . import affine
 from .octree import traverse
-from .octree.topology import Layout
+from .octree.topology import Layout, lay_out
 from .octree.tree import Octree
 from .rays import Ray, Rays
 from .sphere import sphere_bounds
@@ -22,7 +22,7 @@ _UNSETTLED_SHARE = 0.25
 # has doubled in size.
 _STRETCHED_SHARE = 0.01
 _STRETCHED_ALLOWANCE = 64
-_LARGE_BLOCK = 10_000
+_LARGE_BLOCK, _ROWS_A_STEP = 10_000, 131_072
 
 
 class Block(NamedTuple):
@@ -72,6 +72,11 @@ class Placements:
 
     def update(self, blocks: Mapping[int, Block | None]) -> None:
         """Replaces each owner's rows. A block of None removes the owner."""
+        for _ in self.updating(blocks):
+            pass
+
+    def updating(self, blocks: Mapping[int, Block | None]) -> Iterator[float]:
+        """Does what `update` does in short steps, and yields the progress."""
         self._branches = self._sphere_branches = None
         written: dict[int, Block] = {}
         dropped: list[range] = []
@@ -92,7 +97,13 @@ class Placements:
         # Joining a large block to the others would only copy it.
         small = {o: each for o, each in written.items() if len(each.prototypes) < _LARGE_BLOCK}
         for owner in written.keys() - small.keys():
-            self._write(slice(self.spans[owner].start, self.spans[owner].stop), written[owner])
+            span = self.spans[owner]
+            for first in range(0, len(span), _ROWS_A_STEP):
+                yield first / len(span)
+                part, rows = slice(first, first + _ROWS_A_STEP), span[first : first + _ROWS_A_STEP]
+                self._write(
+                    slice(rows.start, rows.stop), Block._make(each[part] for each in written[owner])
+                )
         if small:
             columns = map(np.concatenate, zip(*small.values(), strict=True))
             self._write(self.rows_of(list(small)), Block(*columns))
@@ -132,6 +143,16 @@ class Placements:
         self._built_sizes = self._settled.lowest_sizes(nodes)
         self._stretched = np.zeros(len(nodes), bool)
         return self._settled
+
+    @property
+    def is_settled(self) -> bool:
+        return self._settled is not None or not self._used
+
+    def settling(self) -> Iterator[float]:
+        """Does what `settle` does in two steps, and yields the progress."""
+        layout = lay_out(self.boxes[:, : self._used], 1)
+        yield 0.5
+        self.settle(layout)
 
     def rows_of(self, owners: list[int]) -> Ints:
         return _rows_of([self.spans[owner] for owner in owners])

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Generator
+from contextlib import ExitStack
 from typing import Any
 
 from ..blender import progress
+from ..blender.handlers import holding_the_scene
 from ..core.errors import TussockError, message_of
 from .operator_base import run
 
@@ -17,6 +19,8 @@ class InSteps:
 
     doing = ""
     is_interactive = False
+    # Seconds before the progress bar shows.
+    patience = _SLICE
 
     def steps(self, context: Any) -> Generator[float, None, Any]:
         raise NotImplementedError
@@ -24,14 +28,18 @@ class InSteps:
     def finish(self, context: Any, result: Any) -> None:
         raise NotImplementedError
 
-    def execute(self, context: Any) -> set[Any]:
+    def execute(self: Any, context: Any) -> set[Any]:
         # The redo panel and scripts must have their answer at once.
         is_interactive, self.is_interactive = self.is_interactive, False
         if not is_interactive:
             return run(self, lambda: self.finish(context, progress.finished(self.steps(context))))
         if run(self, lambda: setattr(self, "_steps", self.steps(context))) == {"CANCELLED"}:
             return {"CANCELLED"}
-        if (result := self._work(context)) == {"RUNNING_MODAL"}:
+        result: set[Any] = self._work(context, self.patience)
+        if result == {"RUNNING_MODAL"}:
+            self._held = ExitStack()
+            self._held.enter_context(holding_the_scene(self._let_go))
+            self._held.callback(self._steps.close)
             self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
             context.window_manager.modal_handler_add(self)
         return result
@@ -40,23 +48,28 @@ class InSteps:
         """Takes every event, since the scene must not change until the work ends."""
         result = {"RUNNING_MODAL"}
         try:
-            if event.type == "ESC":
+            if event.type == "ESC" or not self._held:
                 result = {"CANCELLED"}
             elif event.type == "TIMER":
                 result = {"CANCELLED"}
-                result = self._work(context)
+                result = self._work(context, _SLICE)
         finally:
             if result != {"RUNNING_MODAL"}:
                 self.cancel(context)
         return result
 
     def cancel(self: Any, context: Any) -> None:
-        self._steps.close()
+        self._let_go()
         context.window_manager.event_timer_remove(self._timer)
         context.workspace.status_text_set(None)
 
-    def _work(self: Any, context: Any) -> set[Any]:
-        end = time.monotonic() + _SLICE
+    def _let_go(self: Any) -> None:
+        if held := self._held:
+            self._held = None
+            held.close()
+
+    def _work(self: Any, context: Any, seconds: float) -> set[Any]:
+        end = time.monotonic() + seconds
         try:
             share = next(self._steps)
             while time.monotonic() < end:

@@ -8,11 +8,14 @@ from typing import Any
 
 import bpy
 
-from ..blender.handlers import Handlers
+from ..blender.handlers import Handlers, is_scene_locked
 from ..core.errors import TussockError
+from ..scene.index import registry
 
 # Long enough for the window to draw a notice first.
 _DELAY = 0.05
+# Seconds of work on the index, and then of attention to the artist.
+_SLICE, _PAUSE = 0.02, 0.005
 
 _DRAGS = (
     "TRANSFORM",
@@ -24,7 +27,7 @@ _waiting: dict[Callable[[Any], None], tuple[int, int]] = {}
 
 
 def later(context: Any, action: Callable[[Any], None]) -> None:
-    """Calls `action` from a timer, in this region's context. The action may read the scene."""
+    """Calls `action` from a timer, in this region's context, once the index is up to date."""
     _waiting[action] = context.window.as_pointer(), context.region.as_pointer()
     if not bpy.app.timers.is_registered(_run):
         bpy.app.timers.register(_run, first_interval=_DELAY)
@@ -52,8 +55,19 @@ def _forget(*_: Any) -> None:
         bpy.app.timers.unregister(_run)
 
 
-def _run() -> None:
+def is_ready() -> bool:
+    """Works on the context's index for a moment, and returns whether it is up to date."""
+    try:
+        return registry.advance(_SLICE)
+    except TussockError:
+        # Whoever uses the index meets the same error.
+        return True
+
+
+def _run() -> float | None:
     context: Any = bpy.context
+    if is_scene_locked():
+        return _DELAY
     overrides = {
         (window.as_pointer(), region.as_pointer()): {
             "window": window,
@@ -65,14 +79,24 @@ def _run() -> None:
         for region in area.regions
         if area.type == "VIEW_3D"
     }
-    while _waiting:
-        action, addresses = _waiting.popitem()
+    for action, addresses in list(_waiting.items()):
+        del _waiting[action]
         if addresses in overrides:
             with context.temp_override(**overrides[addresses]):
-                # The tools meet the same error for a scene past the limits, and report it.
-                with suppress(TussockError, MemoryError):
-                    action(context)
-                context.area.tag_redraw()
+                _try(context, action)
+    return _PAUSE if _waiting else None
+
+
+def _try(context: Any, action: Callable[[Any], None]) -> None:
+    if not is_ready():
+        if not is_busy(context.window):
+            later(context, action)
+        return
+    # The tools meet the same error for a scene past the limits, and report it.
+    with suppress(TussockError, MemoryError):
+        action(context)
+    if action not in _waiting:
+        context.area.tag_redraw()
 
 
 _HANDLERS = Handlers(load_pre=_forget)

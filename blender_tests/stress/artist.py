@@ -1,24 +1,28 @@
 """An artist who does anything at random, and the checks that each answer is still right."""
 
 import json
+import re
 
 import addon_utils
 import bmesh
 import bpy
 import numpy as np
 from bl_ext.user_default.tussock import api
+from bl_ext.user_default.tussock.scene.index import registry
+from mathutils import Matrix
 
 from blender_tests import brute_force, outline_truth, snapshots
 from blender_tests.export.gltf_reader import Gltf
 from blender_tests.export.writers.test_usd import HAS_USD
-from tools import plants, scenery, session
+from tools import godot, plants, scenery, session
 
-_MAX_OBJECTS, _MAX_UNDOS = 24, 8
+_MAX_OBJECTS, _MAX_PLACED, _MAX_UNDOS = 24, 80, 8
 
 
 class Artist:
     def __init__(self, seed, folder):
         self.random, self.folder = np.random.default_rng(seed), folder
+        self.game = godot.new_project(folder / "game")
         self.undos = self.redos = self.hits = 0
         self.done = dict.fromkeys(self.actions(), 0)
         bpy.data.scenes.new("Other")
@@ -146,20 +150,61 @@ class Artist:
             layer.exclude = not layer.exclude
 
     def edit_foliage(self):
-        if (scatter := self.shown("Scatter")) is None:
+        if (scatter := self.scatter()) is None:
             return False
-        api.add_foliage(scatter).stiffness = self.random.random()
+        foliage = api.add_foliage(scatter)
+        foliage.stiffness, foliage.bending = (
+            self.random.random(),
+            self.any(["tilt", "tilt", "arch"]),
+        )
         return True
 
     def edit_instances(self):
-        if (scatter := self.shown("Scatter")) is None:
+        if (scatter := self.scatter()) is None:
             return False
+        found = self.plants_of(scatter)
+        return api.remove_instances(found) if found else api.restore_instances(scatter)
+
+    def edit_plant(self):
+        if (scatter := self.scatter()) is None or not (found := self.plants_of(scatter)):
+            return False
+        match self.random.integers(3):
+            case 0:
+                api.transform_instances(found, Matrix.Translation(self.spot() / 3))
+            case 1:
+                api.swap_instances(found, bpy.data.collections["Kit"])
+            case _:
+                api.reset_instances(found)
+        return True
+
+    def edit_paint(self):
+        if (scatter := self.scatter()) is None or len(brute_force.Scene().placed) > _MAX_PLACED:
+            return False
+        if self.random.random() < 0.25 and len(bpy.data.objects) < _MAX_OBJECTS:
+            return api.keep_clear(scatter, self.spot(3)[:, :2])
+        return api.add_instances(
+            scatter, bpy.data.collections["Kit"], [Matrix.Translation(self.spot())]
+        )
+
+    def edit_fit(self):
+        shown = (o for o in bpy.context.visible_objects if re.fullmatch(r"Piece[.\d]*", o.name))
+        if (piece := self.any(shown)) is None or len(bpy.data.objects) > _MAX_OBJECTS + 4:
+            return False
+        return api.collision().fit_collider(piece, self.any(["box", "sphere", "capsule", "convex"]))
+
+    def scatter(self):
+        return self.any(
+            o for o in bpy.context.visible_objects if re.fullmatch(r"Scatter[.\d]*", o.name)
+        )
+
+    def plants_of(self, scatter):
+        """Returns at most one."""
         origins, directions = (
             brute_force.Scene().rays(8, 0) if brute_force.Scene().placed else ((), ())
         )
         hits = (self.picker.ray(*ray) for ray in zip(origins, directions, strict=True))
         found = [hit.instance for hit in hits if hit and hit.instance and hit.object == scatter]
-        return api.remove_instances(found[:1]) if found else api.restore_instances(scatter)
+        return found[:1]
 
     def edit_collider(self):
         world, obj = api.collision(), self.some("Piece")
@@ -202,6 +247,11 @@ class Artist:
         self.undos, self.redos = self.undos + 1, self.redos - 1
         return bpy.ops.ed.redo()
 
+    def do_hover(self):
+        """Leaves the index part of the way through an update."""
+        self.edit_move()
+        registry.advance(2e-4)
+
     def do_frame(self):
         bpy.context.scene.frame_set(int(self.random.integers(1, 20)))
 
@@ -241,5 +291,8 @@ class Artist:
             assert {shape["id"] for shape in shapes} <= set(written)
             other = self.any(["fbx", *["usdc"] * HAS_USD])
             assert api.export_level(self.folder / f"level.{other}").shapes == len(shapes)
+            engine = self.any(["godot", "unity", "unreal"])
+            path = self.game / ("level.glb" if engine == "godot" else "level.fbx")
+            assert api.export_level(path, engine=engine).plants == result.plants
         assert snapshots.take() == before, snapshots.differences(before, snapshots.take())
         return True

@@ -1,31 +1,35 @@
-"""`make stress`: the same artist for longer, watching memory. Takes the steps and the seed."""
+"""`make stress`: ten seeded artists in turn, watching memory. Takes all their steps and a seed."""
 
 import gc
 import sys
 import tempfile
+from collections import Counter
 from importlib import import_module
 from pathlib import Path
 
 from benchmarks.memory import resident
 from tools import session
 
-_MAX_GROWTH, _DEFAULTS = 0.05, (10_000, 2)
+_MAX_GROWTH, _DEFAULTS = 0.05, (10_000, 0)
+_SEEDS = 10
 
 
 def main(arguments):
     session.install()
-    session.clear_scene()
-    steps, seed = (*map(int, arguments), *_DEFAULTS[len(arguments) :])
-    readings = []
-    with tempfile.TemporaryDirectory() as folder:
-        artist = import_module("blender_tests.stress.artist").Artist(seed, Path(folder))
-        for step in range(1, steps + 1):
-            artist.step()
-            if not step % (steps // 10):
-                gc.collect()
-                readings.append((resident(), sys.getallocatedblocks()))
-                print(f"Step {step:,}: {resident() / 2**20:,.0f} MiB, {readings[-1][1]:,} blocks")
-    print(f"{artist.hits:,} rays hit what brute force did.", artist.done)
+    steps, first = (*map(int, arguments), *_DEFAULTS[len(arguments) :])
+    readings, hits, done = [], 0, Counter()
+    for seed in range(first, first + _SEEDS):
+        session.clear_scene()
+        with tempfile.TemporaryDirectory() as folder:
+            artist = import_module("blender_tests.stress.artist").Artist(seed, Path(folder))
+            for _ in range(steps // _SEEDS):
+                artist.step()
+        hits, done = hits + artist.hits, done + Counter(artist.done)
+        session.clear_scene()
+        gc.collect()
+        readings.append((resident(), sys.getallocatedblocks()))
+        print(f"Seed {seed}: {resident() / 2**20:,.0f} MiB, {readings[-1][1]:,} blocks", flush=True)
+    print(f"{hits:,} rays hit what brute force did.", dict(done))
     # Caches and the undo stack fill at first.
     growths = [late / early - 1 for early, late in zip(readings[2], readings[-1], strict=True)]
     print(

@@ -117,7 +117,8 @@ def _kept(appended: list[Any], own_roles: Collection[str]) -> list[Any]:
     """Keeps the appended groups that the file lacked, or that have one of `own_roles`."""
     stubs = {group: group[shipped.WHOLE_IN] for group in appended if shipped.WHOLE_IN in group}
     # A group that has not got its name yet is being appended.
-    older = [group for group in bpy.data.node_groups if shipped.NAME not in group]
+    every: Any = bpy.data.node_groups
+    older = [group for group in every if shipped.NAME not in group]
     for name in set(stubs.values()):
         roles = (_role_of(group) for group in stubs if stubs[group] == name)
         if keys := {role.key for role in roles if not any(map(role.is_current, older))}:

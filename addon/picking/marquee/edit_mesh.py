@@ -76,7 +76,7 @@ def read(obj: Any) -> EditMesh:
             np.array(obj.matrix_world, np.float32)[:3],
             mesh,
             mesh_arrays.edges(copy),
-            np.append(starts, len(copy.loops)).astype(np.intp),
+            np.append(starts, np.intp(len(copy.loops))).astype(np.intp),
             _numbers(copy, ".corner_vert"),
             _numbers(copy, ".corner_edge"),
             (shown[VERTEX], shown[EDGE], shown[FACE]),

@@ -22,6 +22,9 @@ class _Pixels:
     """`planes` has a (height, width) array for each channel: bytes or floats, as in the image."""
 
     signature: tuple[Any, ...]
+    size: tuple[int, ...]
+    # Whether only Tussock had Blender load the image, which takes four times a plane's memory.
+    is_borrowed: bool
     is_srgb: bool
     was_edited: bool
     file_date: int
@@ -40,22 +43,31 @@ class Images:
         """Adds an image to the cache. Raises `UnreadableError` if its pixels cannot be read."""
         image = lookup.images.one(uid)
         if uid not in self._known:
+            # Asking for the size loads the image.
+            is_borrowed, size = not image.has_data, image.size[:]
             self._known[uid] = _Pixels(
-                _signature(image), is_srgb(image), image.is_dirty, _file_date(image)
+                _signature(image),
+                size,
+                is_borrowed,
+                is_srgb(image),
+                image.is_dirty,
+                _file_date(image),
             )
+        size = self._known[uid].size
         if image.source in _UNREAD_SOURCES:
             raise UnreadableError(f'the image "{image.name}" is {_UNREAD_SOURCES[image.source]}')
-        if not all(image.size):
+        if not all(size):
             raise UnreadableError(f'the image "{image.name}" is missing')
-        if image.size[0] * image.size[1] > (limit := limits.MAX_ALPHA_PIXELS):
+        if size[0] * size[1] > (limit := limits.MAX_ALPHA_PIXELS):
             raise UnreadableError(f'the image "{image.name}" has over {limit:,} pixels')
 
     def is_current(self, uid: int) -> bool:
         """Checks an image's size and settings, as Blender does not report all their changes."""
-        image = lookup.images.one(uid)
-        return (
-            bool(image) and uid in self._known and self._known[uid].signature == _signature(image)
-        )
+        image, pixels = lookup.images.one(uid), self._known.get(uid)
+        if not image or not pixels or pixels.signature != _signature(image):
+            return False
+        was_freed = pixels.is_borrowed and pixels.planes and not image.has_data
+        return bool(was_freed or pixels.size == image.size[:])
 
     def file_changed(self, uid: int) -> bool:
         image, pixels = lookup.images.one(uid), self._known.get(uid)
@@ -77,7 +89,10 @@ class Images:
         """Returns the channel that a texel reads, and whether the values are still in sRGB."""
         pixels = self._known[texel.image]
         if texel.channel not in pixels.planes:
-            pixels.planes.update(_read_planes(lookup.images.one(texel.image), texel.channel))
+            image = lookup.images.one(texel.image)
+            pixels.planes.update(_read_planes(image, texel.channel))
+            if pixels.is_borrowed and image.source == "FILE" and not image.is_dirty:
+                image.buffers_free()
         plane = pixels.planes[texel.channel]
         return plane, pixels.is_srgb and texel.channel != ALPHA and plane.dtype == np.uint8
 
@@ -137,7 +152,6 @@ def _file_date(image: Any) -> int:
 
 def _signature(image: Any) -> tuple[Any, ...]:
     return (
-        image.size[:],
         image.source,
         image.filepath_raw,
         image.alpha_mode,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import Any
 
 import bpy
@@ -21,32 +22,63 @@ _enabled = False
 
 def current(report: progress.Progress | None = None) -> SceneIndex:
     """Returns the up-to-date index of the context's view layer."""
+    graph, index = _of_the_context()
+    if index.unfinished:
+        with progress.on_cursor() as on_cursor:
+            while (share := _step(graph)) is not None:
+                (report or on_cursor)(share)
+    return index
+
+
+def advance(seconds: float) -> bool:
+    """Works on the context's index for about so long, and returns whether it is ready for rays."""
+    end, (graph, index) = time.monotonic() + seconds, _of_the_context()
+    if not index.unfinished and not index.placements.is_settled:
+        index.unfinished = index.placements.settling()
+    while index.unfinished and time.monotonic() < end:
+        _step(graph)
+    return not index.unfinished and index.placements.is_settled
+
+
+def _of_the_context() -> tuple[int, SceneIndex]:
+    """Returns a graph's address and its index, which has begun on any changes."""
     if not _enabled:
         raise TussockError("Tussock has been disabled. Enable it again to pick.")
     depsgraph: Any = bpy.context.evaluated_depsgraph_get()
     graph = depsgraph.as_pointer()
+    tracking.keep_listening()
     index = _indexes.get(graph)
-    if index is None or index.scene != depsgraph.scene.session_uid:
+    # Unfinished work holds objects that a change may have freed.
+    is_spoiled = index and index.unfinished and index.watch.pending
+    if index is None or is_spoiled or index.scene != depsgraph.scene.session_uid:
         for old in [graph, *list(_indexes)[: 1 - _MAX_KEPT]]:
             _drop(old)
         index = _indexes[graph] = SceneIndex(depsgraph)
-    tracking.keep_listening()
     pending = index.watch.take()
     if pending is None and index.refusal:
         raise TussockError(index.refusal)
     if pending is not None:
         pending.everything |= bool(index.refusal)
-        index.refusal = ""
-        try:
-            with progress.on_cursor() as on_cursor:
-                index.refresh(depsgraph, pending, report or on_cursor)
-        except BaseException as error:
-            # A partly updated index cannot be trusted.
-            _drop(graph)
-            if not isinstance(error, TussockError | MemoryError):
-                raise
-            raise TussockError(_refuse_until_changed(depsgraph, error)) from error
-    return index
+        index.refusal, index.unfinished = "", index.refreshing(depsgraph, pending)
+    return graph, index
+
+
+def _step(graph: int) -> float | None:
+    """Returns the progress, or None once the index is finished."""
+    index = _indexes[graph]
+    assert index.unfinished is not None
+    try:
+        share = next(index.unfinished, None)
+    except BaseException as error:
+        # A partly updated index cannot be trusted.
+        _drop(graph)
+        if not isinstance(error, TussockError | MemoryError):
+            raise
+        depsgraph = bpy.context.evaluated_depsgraph_get()
+        raise TussockError(_refuse_until_changed(depsgraph, error)) from error
+    if share is None:
+        index.unfinished = None
+    return share
 
 
 def _refuse_until_changed(depsgraph: Any, error: TussockError | MemoryError) -> str:
@@ -59,7 +91,8 @@ def _refuse_until_changed(depsgraph: Any, error: TussockError | MemoryError) -> 
 
 def existing(view_layer: Any) -> SceneIndex | None:
     """Returns a view layer's index without updating it, so drawing code may call this."""
-    return _indexes.get(view_layer.depsgraph.as_pointer()) if _indexes else None
+    index = _indexes.get(view_layer.depsgraph.as_pointer()) if _indexes else None
+    return None if index and index.unfinished else index
 
 
 def invalidate() -> None:
@@ -81,7 +114,9 @@ def unregister() -> None:
 
 
 def _drop(graph: int) -> None:
-    if _indexes.pop(graph, None):
+    if index := _indexes.pop(graph, None):
+        # The steps refer back to the index, which would keep both until a garbage collection.
+        index.unfinished = None
         tracking.unwatch(graph)
 
 

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
 from ...blender import limits, lookup
-from ...blender.progress import Progress, part_of
+from ...blender.progress import on_cursor
 from ...spatial.top_level import Block, Placements
 from ..instances import alike, edited, posed
 from ..instances.contents import Reading
-from ..instances.from_arrays import DirectReader, NeedsListingError
+from ..instances.from_arrays import DirectReader, NeedsListingError, in_world
 from ..instances.from_depsgraph import read_listed
 from ..meshes import MeshSource
 from ..parts import Display, PartReader
@@ -52,6 +53,8 @@ class SceneIndex(Index):
         self.instance_count = 0
         # The error message, while the scene in its present state cannot be read.
         self.refusal = ""
+        # The remaining steps of an update. Until they have run, nothing else may use the index.
+        self.unfinished: Iterator[float] | None = None
         self._parts = PartReader()
         self._depends_on: dict[int, frozenset[int]] = {}
 
@@ -63,7 +66,8 @@ class SceneIndex(Index):
     def used_materials(self) -> set[int]:
         return {uid for each in self.prototypes.by_serial.values() for uid in each.materials} - {0}
 
-    def refresh(self, depsgraph: Any, changes: DirtySet, progress: Progress) -> None:
+    def refreshing(self, depsgraph: Any, changes: DirtySet) -> Iterator[float]:
+        """Reads the changes in short steps, and yields the progress."""
         if changes.everything:
             self._parts, self.materials = PartReader(), MaterialLibrary()
         self.materials.apply(changes, depsgraph.scene.render.engine)
@@ -80,7 +84,8 @@ class SceneIndex(Index):
         stale = set(self.members) if changes.everything else self._affected_by(changed, changes)
         gone = self.records.keys() - self.members.keys() if changes.membership else set()
         if stale or gone:
-            self._read(depsgraph, lookup.objects.many(stale), gone, changes.membership, progress)
+            yield 0.0
+            yield from self._read(depsgraph, lookup.objects.many(stale), gone, changes.membership)
         if changes.membership:
             self._parts.keep_only(set(self.members).union(*set(self._depends_on.values())))
             self.materials.keep_only(self.used_materials())
@@ -117,9 +122,9 @@ class SceneIndex(Index):
         objects: dict[int, Any],
         gone: set[int],
         has_members: bool,
-        progress: Progress,
-    ) -> None:
+    ) -> Iterator[float]:
         """Reads the objects. `has_members` says that `members` is up to date already."""
+        self.revision = next(_revisions)
         blocks: dict[int, Block | None] = dict.fromkeys(gone)
         for uid in gone:
             self.instance_count -= self.records.pop(uid).instance_count
@@ -163,20 +168,25 @@ class SceneIndex(Index):
         uid_by = {obj.evaluated_get(depsgraph): uid for uid, obj in objects.items()}
         groups, others = alike.grouped(uid_by)
         for done, group in enumerate([*groups, *([each] for each in others)]):
-            progress(0.3 * done / (len(groups) + len(others)))
+            yield (share := 0.6 * done / (len(groups) + len(others)))
             try:
                 if group[1:]:
                     keep_alike(group, direct.read_local(group[0]))
                 else:
-                    keep(uid_by[group[0]], direct.read(group[0]))
+                    instanced = direct.instanced_by(group[0])
+                    yield share
+                    reading = direct.with_own(group[0], instanced)
+                    yield share
+                    keep(uid_by[group[0]], in_world(reading, group[0]))
             except NeedsListingError:
                 unread += group
         if unread:
-            listed = read_listed(depsgraph, unread, self._parts, part_of(progress, 0.3, 0.9))
+            with on_cursor() as report:
+                listed = read_listed(depsgraph, unread, self._parts, report)
             for uid, reading in listed.items():
                 keep(uid, reading)
-        progress(0.9)
-        self.placements.update(blocks)
+        yield 0.6
+        yield from (0.6 + 0.4 * share for share in self.placements.updating(blocks))
         self.revision = next(_revisions)
 
     def arrange_by_name(self) -> None:

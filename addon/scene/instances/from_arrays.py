@@ -62,13 +62,18 @@ class DirectReader:
         self._known_collections: dict[int, tuple[Contents, set[int]]] = {}
 
     def read(self, evaluated: Any) -> Reading:
-        local = self.read_local(evaluated)
-        return local._replace(contents=moved(local.contents, transposed(evaluated.matrix_world)))
+        return in_world(self.read_local(evaluated), evaluated)
 
     def read_local(self, evaluated: Any) -> Reading:
         """Returns the rows in the object's own space."""
+        return self.with_own(evaluated, self.instanced_by(evaluated))
+
+    def instanced_by(self, evaluated: Any) -> Contents | None:
+        """The first half of `read_local`. Call `with_own` before reading another object."""
         self._depends_on, self._depth = set(), 0
-        instanced = self._instanced_by(evaluated, outermost=True)
+        return self._instanced_by(evaluated, outermost=True)
+
+    def with_own(self, evaluated: Any, instanced: Contents | None) -> Reading:
         own = single(self._shown_part(evaluated, instanced), NO_ID, 0)
         contents = joined([own, instanced or NOTHING])
         if contents.keys.shape[1] - 1 > _MAX_DEPTH:
@@ -232,6 +237,10 @@ class DirectReader:
         # Updated in place, since the level above has already yielded this set.
         outer |= self._depends_on
         self._depends_on = outer
+
+
+def in_world(local: Reading, evaluated: Any) -> Reading:
+    return local._replace(contents=moved(local.contents, transposed(evaluated.matrix_world)))
 
 
 def _prefixes(attribute: Any, count: int, outermost: bool) -> Ints:

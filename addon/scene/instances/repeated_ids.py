@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from ...core.arrays import Floats, Ints
+from ...core.arrays import Floats, Ints, among
 
 # The permutation by which Blender scrambles a seed.
 _SCRAMBLE = np.frombuffer(
@@ -35,7 +35,11 @@ def occurrences(ids: Ints) -> Ints:
     counts = np.zeros(len(ids), np.int32)
     ordered = np.sort(ids)
     is_repeat = ordered[1:] == ordered[:-1]
-    if is_repeat.any():
+    if 0 < np.count_nonzero(is_repeat) < len(ids) // 8:
+        # A few of a million hashed ids are always equal by chance.
+        rows = among(ids, ordered[1:][is_repeat])
+        counts[rows] = occurrences(ids[rows])
+    elif is_repeat.any():
         indices = np.arange(len(ids))
         order = np.sort(ids.astype(np.int64) << 32 | indices) & 0xFFFFFFFF
         counts[order[1:]] = indices[1:] - np.maximum.accumulate(indices[1:] * ~is_repeat)

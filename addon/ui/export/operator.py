@@ -9,8 +9,9 @@ from ...blender import lookup
 from ...core.errors import TussockError
 from ...core.messages import quoted
 from ...export import remembered
-from ...export.options import FORMATS, MAX_UV_SETS
+from ...export.options import FORMATS, MAX_UV_SETS, ExportOptions
 from .. import last_results
+from ..in_steps import InSteps
 from ..instances import highlight
 from ..operator_base import DETAIL_SETTINGS, FileToWrite, InObjectMode, amount, tell
 from ..preferences import collision_settings
@@ -26,7 +27,45 @@ _SAVED = (
 )
 
 
-class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
+class _Exporting(InSteps):
+    doing, patience = "Exporting", 1.0
+
+    def start(
+        self,
+        context: Any,
+        path: str | Path,
+        settings: dict[str, Any],
+        objects: list[Any] | None,
+        replace_edited: bool = False,
+    ) -> Any:
+        from ...export import level
+        from ...export.collision.properties import CollisionExport
+        from ...export.foliage.plants import PlantExport
+
+        self._choice = settings, objects
+        choices = {name: settings[name].lower() for name in ("engine", "detail", "instances")}
+        same = {name: settings[name] for name in ("animation", "first_uv", "color_first")}
+        lengths: Any = {name: settings[name] or None for name in ("chunk_size", "draw_distance")}
+        options = ExportOptions(objects, replace_edited=replace_edited, **choices | same | lengths)
+        has_bends = settings["bends"] and settings["foliage"] and choices["engine"] == "generic"
+        collision = CollisionExport(settings["collision"], settings["word_layout"].lower())
+        return level.steps(
+            context.scene,
+            path,
+            options,
+            collision,
+            PlantExport(settings["foliage"], has_bends, None),
+        )
+
+    def finish(self, context: Any, result: Any) -> None:
+        remembered.store(context.scene, result.scene, *self._choice)
+        last_results.of(context.scene).export_notes = result.notes
+        counts = (amount(result.objects, "object"), amount(result.shapes, "collider"))
+        summary = f"Wrote {', '.join(counts)} and {amount(result.plants, 'plant')}"
+        tell(self, f"{summary} to {result.scene.name}", result.notes)
+
+
+class TUSSOCK_OT_export_level(_Exporting, FileToWrite, InObjectMode):
     """Write the level for a game engine, with its collision and its plants' wind"""
 
     bl_idname = "tussock.export_level"
@@ -136,23 +175,23 @@ class TUSSOCK_OT_export_level(FileToWrite, InObjectMode):
                     name,
                     str(remembered.path_of(context.scene)) if name == "filepath" else value,
                 )
+        self.is_interactive = True
         return super().invoke(context, event)
 
     def draw(self, context: Any) -> None:
         dialog.draw(self, context)
 
-    def act(self, context: Any) -> None:
+    def steps(self, context: Any) -> Any:
         is_named = Path(self.filepath).suffix.lower() in FORMATS
         path = self.chosen_path() + ("" if is_named else self.suffix)
         # A click on a plant highlights the plant, and leaves its scatter unselected.
         highlighted = lookup.objects.many(highlight.instancers(context.scene)).values()
         objects = [*context.selected_objects, *highlighted] if self.use_selection else None
         settings = {name: getattr(self, name) for name in _SAVED}
-        written = _export(self, context, path, settings, objects, self.replace_edited)
-        remembered.store(context.scene, written, settings, objects)
+        return self.start(context, path, settings, objects, self.replace_edited)
 
 
-class TUSSOCK_OT_export_again(InObjectMode):
+class TUSSOCK_OT_export_again(_Exporting, InObjectMode):
     """Write the level to the same file as last time, with the same settings"""
 
     bl_idname = "tussock.export_again"
@@ -169,6 +208,7 @@ class TUSSOCK_OT_export_again(InObjectMode):
         return f"Write the level to {path}, with the same settings" if path else str(cls.__doc__)
 
     def invoke(self, context: Any, event: Any) -> Any:
+        self.is_interactive = True
         if remembered.is_own(context.scene):
             return self.execute(context)
         return context.window_manager.invoke_confirm(
@@ -179,7 +219,7 @@ class TUSSOCK_OT_export_again(InObjectMode):
             confirm_text="Replace",
         )
 
-    def act(self, context: Any) -> None:
+    def steps(self, context: Any) -> Any:
         from ...export import level
 
         settings = remembered.settings_of(context.scene)
@@ -195,34 +235,4 @@ class TUSSOCK_OT_export_again(InObjectMode):
                 "the objects, and use Export Level."
             )
         chosen = None if names is None else [objects[name] for name in names]
-        _export(self, context, path, settings, chosen, replace_edited=False)
-        remembered.store(context.scene, path, settings, chosen)
-
-
-def _export(
-    operator: Any,
-    context: Any,
-    path: str | Path,
-    settings: dict[str, Any],
-    objects: list[Any] | None,
-    replace_edited: bool,
-) -> Path:
-    from ... import api
-
-    choices = {name: settings[name].lower() for name in ("engine", "detail", "instances")}
-    same = ("animation", "collision", "foliage", "first_uv", "color_first")
-    result = api.export_level(
-        path,
-        objects=objects,
-        layout=settings["word_layout"].lower(),
-        chunk_size=settings["chunk_size"] or None,
-        draw_distance=settings["draw_distance"] or None,
-        bends=settings["bends"] and settings["foliage"] and choices["engine"] == "generic",
-        replace_edited=replace_edited,
-        **choices | {name: settings[name] for name in same},
-    )
-    last_results.of(context.scene).export_notes = result.notes
-    counts = (amount(result.objects, "object"), amount(result.shapes, "collider"))
-    summary = f"Wrote {', '.join(counts)} and {amount(result.plants, 'plant')}"
-    tell(operator, f"{summary} to {result.scene.name}", result.notes)
-    return result.scene
+        return self.start(context, path, settings, chosen)

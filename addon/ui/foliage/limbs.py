@@ -151,8 +151,10 @@ def _batches(uid: int, row: int) -> list[tuple[drawing.OverlayBatch, drawing.Ove
 def _draw() -> None:
     context: Any = bpy.context
     is_on = context.window_manager.tussock_show_limbs and context.space_data.overlay.show_overlays
+    if not (is_on and context.object):
+        return
     stack: Any = gpu.matrix
-    for storage, row, matrix in _shown(context.object) if is_on and context.object else ():
+    for storage, row, matrix in _shown(context.object):
         with drawing.blended(), stack.push_pop():
             stack.multiply_matrix(matrix)
             levels = list(

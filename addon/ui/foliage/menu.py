@@ -12,7 +12,7 @@ _SECTIONS = (
     ("add_foliage", "update_foliage", "upgrade_foliage", "override_plants", "remove_foliage"),
     ("set_wind", "add_wind", "add_pusher", "add_shock_wave", "add_blower"),
     ("new_force_texture", "open_force_texture", "prepare_force_texture", "write_pin_color"),
-    ("bake_foliage", "clear_foliage_bake"),
+    ("play_near_view", "bake_foliage", "clear_foliage_bake"),
     ("bake_force_texture", "play_force_texture"),
 )
 

@@ -41,8 +41,9 @@ class TUSSOCK_OT_show_species(OnFoliage):
 
     def act(self, context: Any) -> object:
         _chosen[context.object.session_uid] = self.species
-        for area in context.screen.areas if context.screen else ():
-            area.tag_redraw()
+        if context.screen:
+            for area in context.screen.areas:
+                area.tag_redraw()
         return True
 
 
@@ -58,15 +59,16 @@ class TUSSOCK_PT_foliage_species(UnderFoliage):
         foliage, active = Foliage(obj), active_species(obj)
         is_scatter = "parts" in species_table.rows_of(obj)[1]
         layout.enabled = not obj.library
-        column = layout.column(align=True)
-        for each in foliage.species if is_scatter else ():
-            column.operator(
-                "tussock.show_species",
-                text=f"{each.name}: {PRESETS[each.preset].label}",
-                icon="ERROR" if each.why_tilting else "NONE",
-                depress=each.name == active.name,
-                translate=False,
-            ).species = each.name
+        if is_scatter:
+            column = layout.column(align=True)
+            for each in foliage.species:
+                column.operator(
+                    "tussock.show_species",
+                    text=f"{each.name}: {PRESETS[each.preset].label}",
+                    icon="ERROR" if each.why_tilting else "NONE",
+                    depress=each.name == active.name,
+                    translate=False,
+                ).species = each.name
         column = layout.column()
         column.prop(obj, "tussock_species_preset")
         if active.preset != STILL:

@@ -60,6 +60,7 @@ class TUSSOCK_PT_wind(Sidebar):
         column = layout.column()
         for name in "direction", "strength", "gusts", "gust_size", "gust_speed", "loop":
             column.prop(scene, f"tussock_wind_{name}", slider=name in ("strength", "gusts"))
+        layout.operator("tussock.play_near_view", icon="PLAY")
 
 
 def _field(_scene: Any) -> Any:

@@ -16,8 +16,9 @@ from ...blender import lookup
 from ...core.arrays import Floats
 from ...core.errors import TussockError, message_of
 from ...editing.targets import is_scatter
-from ...picking import highlight_geometry
+from ...picking import highlight_geometry, warming
 from ...picking.under_pixel import IndexedHit
+from ...picking.view import View
 from ...scene.index import registry
 from ...spatial import boxes
 from .. import drawing, index_timer
@@ -68,14 +69,17 @@ class TUSSOCK_OT_hover(bpy.types.Operator):
     bl_options = {"INTERNAL"}
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        global _hovered, _mouse
+        global _mouse
         _mouse = event.mouse_region_x, event.mouse_region_y
         index = registry.existing(context.view_layer)
         if pick_settings(context).highlight == "NONE" or context.screen.is_animation_playing:
             forget()
-        elif index is None or (index.watch.pending and index.watch.pending.everything):
-            _hovered = Hovered("Indexing the scene…", context.region.as_pointer())
-            index_timer.later(context, _look)
+        elif (
+            index is None
+            or (index.watch.pending and index.watch.pending.everything)
+            or not index_timer.is_ready()
+        ):
+            _wait(context)
         else:
             _look(context)
         return {"PASS_THROUGH"}
@@ -144,12 +148,21 @@ def _is_current(context: Any, hovered: Hovered) -> bool:
     return bool(not index.watch.pending.objects and obj and not obj.hide_get())
 
 
+def _wait(context: Any) -> None:
+    global _hovered
+    _hovered = Hovered("Indexing the scene…", context.region.as_pointer())
+    index_timer.later(context, _look)
+
+
 def _look(context: Any) -> None:
     global _hovered
     x, y = _mouse
     # After a click that went deeper, keep showing the picked target.
     picked = last_hit.key_at(context, x, y)
     try:
+        if warming.step(registry.current(), View.from_context(context).projection.ray(x, y)):
+            _wait(context)
+            return
         found = targets.find(context, x, y, deep=picked is not None)
     except (TussockError, MemoryError) as error:
         # A click reports the full message.

@@ -1,0 +1,94 @@
+"""Operators that keep the window for a while: Play Near View, and a long export."""
+
+import tempfile
+from pathlib import Path
+
+import bpy
+from bl_ext.user_default.tussock import api
+from bl_ext.user_default.tussock.export import remembered
+from bl_ext.user_default.tussock.ui import in_steps
+from bl_ext.user_default.tussock.ui.export import operator
+
+from blender_tests import snapshots
+from tools import plants, scenery
+
+
+def row_of_plants(ui):
+    with ui.context():
+        plants.wind(2)
+        tuft = scenery.add("Tuft", scenery.crossed_cards("Tuft", 2), collection=scenery.kit("Kit"))
+        api.add_foliage(scenery.scatter_at("Row", [(x, 0, 0) for x in range(40)], tuft))
+    yield from ui.look((0, -12, 5))
+    yield from ui.hover((0, 0, 3))
+    yield 0.3
+
+
+def roots(ui):
+    with ui.context():
+        entries = bpy.context.evaluated_depsgraph_get().object_instances
+        return sorted(round(each.matrix_world[0][3]) for each in entries if each.is_instance)
+
+
+def taken(ui):
+    with ui.context():
+        return snapshots.take()
+
+
+def test_play_near_view_follows_the_view_and_leaves_the_scene_as_it_was(ui):
+    yield from row_of_plants(ui)
+    before = taken(ui)
+    with ui.context():
+        assert bpy.ops.tussock.play_near_view(radius=3.5, hide_far=True) == {"RUNNING_MODAL"}
+    yield from ui.until(lambda: ui.window.scene.frame_current > 3)
+    assert roots(ui) == [0, 1, 2, 3]
+    ui.screenshot("play-near-view")
+    yield from ui.look((20, -12, 5), (20, 0, 0))
+    yield from ui.until(lambda: roots(ui) == list(range(17, 24)))
+    for key in "RIGHT_BRACKET", "A", "X":
+        yield from ui.press(key)
+    assert roots(ui) == list(range(16, 25))
+    yield from ui.press("H")
+    assert roots(ui) == list(range(40))
+    yield from ui.press("ESC")
+    assert not ui.window.modal_operators
+    assert not ui.window.screen.is_animation_playing
+    ui.window.scene.frame_set(1)
+    assert taken(ui) == before
+
+
+def test_saving_from_elsewhere_ends_play_near_view_first(ui):
+    yield from row_of_plants(ui)
+    names = sorted(bpy.data.objects.keys())
+    with ui.context(), tempfile.TemporaryDirectory() as folder:
+        bpy.ops.tussock.play_near_view()
+        bpy.ops.wm.save_as_mainfile(filepath=f"{folder}/level.blend", copy=True)
+        with bpy.data.libraries.load(f"{folder}/level.blend") as (saved, _):
+            assert sorted(saved.objects) == names
+    yield from ui.until_idle()
+    assert not bpy.data.objects["Row"].hide_viewport
+
+
+def test_esc_cancels_a_long_export(ui):
+    yield from row_of_plants(ui)
+    again = operator.TUSSOCK_OT_export_again
+    usual, again.patience, in_steps._SLICE = (again.patience, in_steps._SLICE), 0, 0
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            with ui.context():
+                bpy.ops.tussock.export_level(filepath=str(path := Path(folder, "level.glb")))
+            path.unlink()
+            for is_cancelled in True, False:
+                before = taken(ui)
+                with ui.context():
+                    assert bpy.ops.tussock.export_again("INVOKE_DEFAULT") == {"RUNNING_MODAL"}
+                if is_cancelled:
+                    yield from ui.press("ESC")
+                yield from ui.until_idle()
+                assert (taken(ui), list(path.parent.iterdir())) == (
+                    before,
+                    [] if is_cancelled else [path],
+                )
+            assert remembered.settings_of(ui.window.scene)
+    finally:
+        again.patience, in_steps._SLICE = usual
+        ui.window.scene.pop("_tussock_export", None)
