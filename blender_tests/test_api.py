@@ -17,7 +17,7 @@ FIRST_RESULTS = {
     *("IdImage", "Import", "IndexSummary", "Instance", "Instances", "LevelExport", "LoadReport"),
     *("PairReport", "Preview", "Problem", "Removal", "Selection", "View"),
 }
-HANDLES = {"CollisionWorld", "Foliage", "Picker", "TussockError"}
+HANDLES = {"CollisionWorld", "Foliage", "FoliageSpecies", "Picker", "TussockError"}
 CLASSES = {name: value for name in api.__all__ if inspect.isclass(value := getattr(api, name))}
 
 

@@ -75,7 +75,7 @@ def remove(
 
 def _are_all_there(plants: Plants) -> bool:
     """Tests whether the scatter still has as many plants as before."""
-    return len(as_points.top_level(plants.scatter)[0]) >= plants.total
+    return as_points.count_of(plants.scatter) >= plants.total
 
 
 def _remove_in_renders(

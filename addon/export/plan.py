@@ -11,6 +11,7 @@ import numpy as np
 
 from ..blender.temporary import TemporaryEdits
 from ..collision.gather.followers import Followers
+from ..core import collector
 from ..core.arrays import Floats, Ints
 from ..core.errors import TussockError
 from ..core.messages import quoted
@@ -111,6 +112,7 @@ class ExportPlan:
         instanced = (self.sources.objects(o) for o in self.scene.objects if reading.may_instance(o))
         return (set(bpy.data.objects) - others).union(self.scene.objects, *instanced)
 
+    @collector.paused()
     def read(self, followers: Followers | None) -> None:
         """Reads the objects and instances. Afterwards, no feature may move or add instances."""
         self.changes.open_eyes(filter(reading.may_instance, self.nodes))

@@ -18,6 +18,7 @@ from ..blender.nodes import fields as f
 from ..blender.nodes.groups import NodeGroupSpec
 from ..blender.nodes.tree import Tree
 from ..blender.temporary import in_scene
+from ..core import collector
 from ..core.errors import TussockError
 from ..scene import render_detail
 from . import instances, losses, objects, plain_nodes
@@ -56,6 +57,7 @@ class TemporaryScene:
     A glTF writer also adds the nodes in `plain`, from the `models` of their prototypes.
     """
 
+    @collector.paused()
     def __init__(self, plan: ExportPlan) -> None:
         self.plan, self._changes = plan, plan.changes
         self.batches: list[Batch] = []

@@ -41,11 +41,12 @@ class Intersectable(Protocol):
         """Intersects one ray with placements that have (k, 3, 4) matrices, in any order."""
 
     def intersect_many(
-        self, rays: Rays, matrices: Floats, only: Ints | None
+        self, rays: Rays, matrices: Floats, only: Ints | None, nearest_only: bool = False
     ) -> Iterator[Intersections]:
         """Intersects ray i with the placement that has matrix i.
 
         Matrices are (3, 4, n) or (3, 4, 1). `only` gives a single triangle to test for each ray.
+        With `nearest_only`, intersections behind a ray's nearest may be left out.
         """
 
     def share_a_vertex(self, first: int, second: int) -> bool: ...

@@ -116,7 +116,7 @@ class TriangleMesh:
         return found
 
     def intersect_many(
-        self, rays: Rays, matrices: Floats, only: Ints | None
+        self, rays: Rays, matrices: Floats, only: Ints | None, nearest_only: bool = False
     ) -> Iterator[Intersections]:
         count = len(rays.ends)
         shifts = matrices[:, 3] - rays.origins
@@ -129,7 +129,8 @@ class TriangleMesh:
         margin = self._margin(max(offsets.max(), np.abs(matrices).max()))
         handedness = np.broadcast_to(affine.handedness(matrices), count)
 
-        near = self._triangles_near_each(rays, matrices, shifts)
+        ends = rays.ends.copy()
+        near = self._triangles_near_each(rays._replace(ends=ends), matrices, shifts, nearest_only)
         for pairs, tested in near if only is None else [(np.arange(count), only)]:
             local = self.positions.take(self.triangles.take(tested, 0).T, 1).astype(np.float64)
             # Most triangles lie to one side of the ray, so cull after each axis.
@@ -150,6 +151,10 @@ class TriangleMesh:
             distances, weights = triangles.locate(moved, np.array(unscaled).take(kept, 1))
             normals = triangles.world_normal(moved, frames.take(pairs, 2), handedness[pairs])
             kept = np.flatnonzero((distances >= -slack) & (distances <= rays.ends[pairs] + slack))
+            if nearest_only:
+                np.minimum.at(
+                    ends, pairs.take(kept), np.abs(distances.take(kept)) + slack.take(kept)
+                )
             yield Intersections(
                 np.maximum(distances.take(kept), 0.0),
                 pairs.take(kept),
@@ -183,7 +188,7 @@ class TriangleMesh:
         return tree.layout.order.take(used)
 
     def _triangles_near_each(
-        self, rays: Rays, matrices: Floats, shifts: Floats
+        self, rays: Rays, matrices: Floats, shifts: Floats, nearest_first: bool
     ) -> Iterator[tuple[Ints, Ints]]:
         tests = len(rays.ends) * len(self.triangles)
         if tests <= _FEW_TESTS:
@@ -192,6 +197,8 @@ class TriangleMesh:
         inverses = affine.invert_many(matrices).transpose(1, 0, 2)
         origins, directions = -affine.dot(inverses, shifts), affine.dot(inverses, rays.directions)
         tree = self.build()
-        for pairs, leaves, _ in traverse.along_rays(tree, origins, directions, rays.ends):
+        for pairs, leaves, _ in traverse.along_rays(
+            tree, origins, directions, rays.ends, nearest_first
+        ):
             tested, counts = tree.items_in(leaves)
             yield np.repeat(pairs, counts), tested

@@ -44,7 +44,7 @@ class BoundingSphere:
         ]
 
     def intersect_many(
-        self, rays: Rays, matrices: Floats, only: Ints | None
+        self, rays: Rays, matrices: Floats, only: Ints | None, nearest_only: bool = False
     ) -> Iterator[Intersections]:
         """Yields each ray's entry point only, or the exit point if the ray starts inside."""
         linear = matrices[:, :3].transpose(2, 0, 1)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...blender.temporary import TemporaryEdits, in_scene
 from ...blender.units import metres_per_unit
+from ...core import collector
 from ...scene import render_detail
 from ...scene.instances import edited
 from ...scene.instances import reading as instances
@@ -26,6 +27,7 @@ from .followers import Followed, Followers
 from .shapes import Bodies, is_in_reach
 
 
+@collector.paused()
 def read_level(scene: Any, visible_only: bool = False, detail: str = "render") -> Level:
     """Reads the scene's colliders. Hidden colliders count, and excluded colliders do not.
 

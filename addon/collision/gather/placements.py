@@ -38,6 +38,7 @@ class _Pattern:
             level.actor_rows[start.actors :],
             level.shape_rows[start.shapes :],
         )
+        self._is_a_body = any(row < 0 for row, _ in self._actor_rows)
 
     def repeat(self, bodies: Bodies, instancer: Any, followed: Followed) -> None:
         assert followed.placement is not None
@@ -45,8 +46,10 @@ class _Pattern:
         builder.make_room(len(self._shapes), instancer)
         more_templates = len(builder.level.templates) - self._start.templates
         more_actors = len(builder.level.actors) - self._start.actors
-        # Row -1 is the instancer itself.
-        matrices = np.concatenate([followed.contents.matrices, followed.placement.to_world[None]])
+        matrices = followed.contents.matrices
+        if self._is_a_body:
+            # Row -1 is the instancer itself.
+            matrices = np.concatenate([matrices, followed.placement.to_world[None]])
         builder.extend(
             [
                 ShapeTemplate(name, t.source, name if t.owner == self._name else t.owner, *t[3:])

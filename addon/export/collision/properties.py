@@ -17,7 +17,7 @@ from ...collision.model.level import Geometry, Level
 from ...collision.model.rules import LAYOUTS
 from ...collision.settings.instance_rules import InstanceRules
 from ...collision.settings.resolve import Assignments
-from ...core import arguments
+from ...core import arguments, collector
 from ...core.arrays import Floats
 from ..feature_data import FeatureData
 from ..instancers import ExportNode
@@ -95,6 +95,7 @@ class CollisionExport:
         return read_level(plan.scene, detail=plan.options.detail) if self._is_on else None
 
 
+@collector.paused()
 def data_for(plan: ExportPlan, level: Level, layout: str) -> FeatureData:
     """Gives each collider and body its properties, and a node where it is an instance."""
     properties = Properties(level, layout, plan.mesh_axes)

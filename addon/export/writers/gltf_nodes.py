@@ -7,12 +7,14 @@ from typing import Any
 
 from mathutils import Matrix
 
+from ...core import collector
 from ...core.arrays import Floats
 from ..temporary_scene import NUMBER, TemporaryScene
 
 _AT_REST = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1]}
 
 
+@collector.paused()
 def add(content: dict[str, Any], temporary: TemporaryScene) -> None:
     if not temporary.plain:
         return

@@ -16,14 +16,27 @@ from .species import RIG, SpeciesTable
 _MAX_SAMPLES, _ARROWS_ACROSS = 20_000, 30.0
 
 
+_INPUTS = dict.fromkeys(("Geometry", "Plants", "Vertices", "Species"), "Geometry")
+_INPUTS |= {"Scale": "Vector", "Flutter": "Float", "Period": "Float", "To Rest Space": "Matrix"}
+
+
 def _build(tree: Tree) -> None:
-    geometry, is_scatter = tree.input("Geometry", "Geometry"), tree.input("Is Scatter", "Bool")
-    plants = PointTable(tree.input("Plants", "Geometry"), **PLANT, **TURN, **FORCED)
-    vertices = PointTable(tree.input("Vertices", "Geometry"), **VERTEX | RIG)
-    scale, flutter = tree.input("Scale", "Vector"), tree.input("Flutter", "Float")
-    table, period = SpeciesTable(tree.input("Species", "Geometry")), tree.input("Period", "Float")
-    to_rest = tree.input("To Rest Space", "Matrix")
-    with tree.frame("A mesh: each vertex turns by its share"):
+    """A mesh has a group of its own, since even unused nodes cost a scatter time on each frame."""
+    given = {name: tree.input(name, kind) for name, kind in _INPUTS.items()}
+    plants = PointTable(given["Plants"], **PLANT, **TURN, **FORCED)
+    with tree.frame("A scatter: each instance tilts"):
+        scatter = _tilted_instances(given["Geometry"], plants, given["Scale"])
+    is_scatter, mesh = tree.input("Is Scatter", "Bool"), _OF_MESH.use(tree, given)[0]
+    tree.output("Geometry", "Geometry", f.switch(is_scatter, scatter, mesh, "GEOMETRY"))
+
+
+def _build_for_mesh(tree: Tree) -> None:
+    geometry, of_plants, of_vertices, species, scale, flutter, period, to_rest = (
+        tree.input(name, kind) for name, kind in _INPUTS.items()
+    )
+    plants, table = PointTable(of_plants, **PLANT, **TURN, **FORCED), SpeciesTable(species)
+    vertices = PointTable(of_vertices, **VERTEX | RIG)
+    with tree.frame("Each vertex turns by its share"):
         offset, has_leaves = _tilting_offset(plants, vertices, flutter, period)
     with tree.frame("Or follows its rig"):
         arches, bowed = (
@@ -32,9 +45,7 @@ def _build(tree: Tree) -> None:
         )
         offset = f.switch(arches, bowed, offset, "VECTOR")
         mesh = _moved(geometry, plants, vertices, offset, scale, has_leaves | arches)
-    with tree.frame("A scatter: each instance tilts"):
-        scatter = _tilted_instances(geometry, plants, scale)
-    tree.output("Geometry", "Geometry", f.switch(is_scatter, scatter, mesh, "GEOMETRY"))
+    tree.output("Geometry", "Geometry", mesh)
 
 
 def _tilting_offset(
@@ -154,6 +165,7 @@ def _build_arrows(tree: Tree) -> None:
     )
 
 
+_OF_MESH = NodeGroupSpec("foliage mesh bend", VERSION, ".Tussock Bend a Mesh", _build_for_mesh)
 BEND = NodeGroupSpec("foliage bend", VERSION, ".Tussock Bend", _build, shipped_in="foliage")
 ARROWS = NodeGroupSpec(
     "foliage arrows", VERSION, ".Tussock Arrows", _build_arrows, shipped_in="foliage"

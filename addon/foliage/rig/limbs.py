@@ -99,7 +99,7 @@ def _hang(
     shape: PlantShape, limbs: Limbs, points: Floats, owners: Ints, is_hung: Bools, may_wait: bool
 ) -> Bools:
     """Hangs islands on the nearest surface that is already hung. Returns those islands."""
-    parents = _Surfaces(shape, is_hung, shape.plant_of)
+    parents = _IslandSurfaces(shape, is_hung, shape.plant_of)
     gaps = lengths(parents.nearest(points, shape.plant_of[owners])[0] - points)
     nearest = least_at(owners, gaps, shape.count)
     is_taken = (nearest >= 0) & parents.has_faces[shape.plant_of]
@@ -110,7 +110,7 @@ def _hang(
     pivots, plants = points[nearest[islands]], shape.plant_of[islands]
 
     # Going to and fro between the two surfaces finds the points that the samples missed.
-    own = _Surfaces(shape, is_taken, np.arange(shape.count))
+    own = _IslandSurfaces(shape, is_taken, np.arange(shape.count))
     is_free = (np.bincount(shape.island, shape.marks >= IS_PIVOT) == 0) & own.has_faces
     free = np.flatnonzero(is_free[islands])
     for _ in range(int(np.clip(_MAX_SAMPLES / (len(free) + 1), 1, 12))):
@@ -132,7 +132,7 @@ def _hang(
     return np.asarray(is_taken)
 
 
-class _Surfaces:
+class _IslandSurfaces:
     """Some islands, in `groups` that are moved far apart so that a search stays within one."""
 
     def __init__(self, shape: PlantShape, is_wanted: Bools, groups: Ints) -> None:

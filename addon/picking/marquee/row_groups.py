@@ -52,13 +52,15 @@ class Units:
             self._counts[key] = np.add.reduceat(shown, self.starts, dtype=np.int32)
         return self._counts[key]
 
-    def middles(self, low: Floats, high: Floats) -> Floats:
-        """Returns each unit's centre (3, units), from the row bounds `low` and `high` (3, rows)."""
-        low, high = (np.where(self._looks == IGNORED, np.nan, each) for each in (low, high))
+    def middles(self, boxes: Floats) -> Floats:
+        """Returns each unit's centre (3, units), from the rows' (6, n) boxes, which it changes."""
+        boxes[:, np.flatnonzero(self._looks == IGNORED)] = np.nan
+        low, high = boxes[:3], boxes[3:]
         if not self.are_rows:
             low = np.fmin.reduceat(low, self.starts, axis=1)
             high = np.fmax.reduceat(high, self.starts, axis=1)
-        middles: Floats = (low.astype(np.float64) + high) / 2
+        middles: Floats = np.add(low, high, dtype=np.float64)
+        middles /= 2
         return middles
 
 
@@ -83,14 +85,18 @@ class RowGroups:
         self._starts_instance = np.ones(count, bool)
         starts_object = np.zeros(count, bool)
         starts_object[[0, *(span.start for span in placements.spans.values())]] = True
+        # The placements of one collection share their keys.
+        starts: dict[int, tuple[Ints, list[int]]] = {}
         for owner, span in placements.spans.items():
-            record, rows = index.records[owner], slice(span.start, span.stop)
-            if record.instance_count:
-                ids, occurrences = record.keys[:, ID], record.keys[:, OCCURRENCE]
-                self.is_instance[rows] = ids != NO_ID
-                # The sub-instances of one top-level instance are contiguous.
-                differs = (ids[1:] != ids[:-1]) | (occurrences[1:] != occurrences[:-1])
-                self._starts_instance[rows][1:] = differs
+            if (record := index.records[owner]).instance_count:
+                starts.setdefault(id(record.keys), (record.keys, []))[1].append(span.start)
+        for keys, firsts in starts.values():
+            ids, occurrences = keys[:, ID], keys[:, OCCURRENCE]
+            rows = np.add.outer(firsts, np.arange(len(keys)))
+            self.is_instance[rows] = ids != NO_ID
+            # The sub-instances of one top-level instance are contiguous.
+            differs = (ids[1:] != ids[:-1]) | (occurrences[1:] != occurrences[:-1])
+            self._starts_instance[rows[:, 1:]] = differs
         self.objects = Units(starts_object, self.looks)
         if self.is_gizmo.any():
             is_gizmo = self.is_gizmo.take(self.looks)

@@ -291,14 +291,13 @@ class _Search:
         placements, looks = self._placements, self._row_groups.looks
         origins = placements.matrices[: len(looks), :, 3].T
         if self._marquee_options.rule == "center":
-            boxes, is_gizmo = (
-                placements.boxes[:, : len(looks)],
-                self._row_groups.is_gizmo.take(looks),
-            )
-            return units.middles(*(np.where(is_gizmo, origins, s) for s in (boxes[:3], boxes[3:])))
+            boxes = placements.boxes[:, : len(looks)].copy()
+            gizmos = np.flatnonzero(self._row_groups.is_gizmo.take(looks))
+            boxes[:, gizmos] = np.tile(origins[:, gizmos], (2, 1))
+            return units.middles(boxes)
         if units is self._objects:
             return _origins(placements.owners.take(units.starts))
-        return units.middles(origins, origins)
+        return units.middles(np.tile(origins, (2, 1)))
 
     def _showing(self, rows: Ints, visible_pixels: VisiblePixels, occluders: Query) -> Ints:
         """Returns the rows whose wire is partly inside the outline and not hidden by a surface."""

@@ -9,6 +9,7 @@ import bpy
 
 from ...blender import progress
 from ...blender.handlers import Handlers
+from ...core import collector
 from ...core.errors import TussockError, message_of
 from . import tracking
 from .scene_index import SceneIndex
@@ -24,7 +25,7 @@ def current(report: progress.Progress | None = None) -> SceneIndex:
     """Returns the up-to-date index of the context's view layer."""
     graph, index = _of_the_context()
     if index.unfinished:
-        with progress.on_cursor() as on_cursor:
+        with progress.on_cursor() as on_cursor, collector.paused():
             while (share := _step(graph)) is not None:
                 (report or on_cursor)(share)
     return index

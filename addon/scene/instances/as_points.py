@@ -79,6 +79,15 @@ def top_level(obj: Any, *names: str) -> tuple[Ints, Floats, list[Ints]]:
     return ids, matrices.transpose(0, 2, 1), others
 
 
+def count_of(obj: Any) -> int:
+    """Returns how many top-level instances an object has."""
+    if not compat.HAS_GEOMETRY_SETS:
+        return len(top_level(obj)[0])
+    geometry = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).evaluated_geometry()
+    points = geometry.instances_pointcloud()
+    return len(points.points) if points else 0
+
+
 def has_instances(mesh: Any) -> bool:
     return bool(len(mesh.vertices) and _ID in mesh.attributes)
 

@@ -71,6 +71,7 @@ def read_listed(
     """Reads the evaluated instancers in one pass over the list, and returns readings by uid."""
     wanted = {instancer.as_pointer(): _Rows(instancer) for instancer in instancers}
     made: dict[tuple[int, int], Part | None] = {}
+    plain: dict[Any, tuple[int, int]] = {}
     for count, entry in enumerate(depsgraph.object_instances):
         if not count % _BETWEEN_REPORTS:
             limits.check_instances(count)
@@ -80,8 +81,12 @@ def read_listed(
         if rows is None or not entry.show_self:
             continue
         source = entry.instance_object or entry.object
-        data = entry.object.data
-        key = source.as_pointer(), data.as_pointer() if data else 0
+        # Asking an entry for its data is the slowest step, and a plain mesh has only its own.
+        if (key := plain.get(source)) is None:
+            data = entry.object.data
+            key = source.as_pointer(), data.as_pointer() if data else 0
+            if key not in made and source.type == "MESH" and not source.modifiers:
+                plain[source] = key
         if key not in rows.part_index_of:
             if key not in made:
                 is_itself = data == source.data
@@ -99,13 +104,17 @@ def read_listed(
             )
         if (part_index := rows.part_index_of[key]) is not None:
             rows.part_indices.append(part_index)
-            rows.ids.extend(entry.persistent_id[:] if instancer else (NO_ID,) * _ID_LEVELS)
-            x, y, z, w = entry.matrix_world
-            rows.matrices.extend(x[:] + y[:] + z[:] + w[:])
+            rows.ids.fromlist([*entry.persistent_id[:]] if instancer else [NO_ID] * _ID_LEVELS)
+            matrix = entry.matrix_world
+            rows.matrices.fromlist(
+                [*matrix[0][:], *matrix[1][:], *matrix[2][:], 0.0, 0.0, 0.0, 1.0]
+            )
     return {rows.uid: rows.finish() for rows in wanted.values()}
 
 
 def _outermost_first(ids: np.ndarray) -> np.ndarray:
-    depths = (ids != NO_ID).sum(axis=1, keepdims=True)
-    sources = depths - 1 - np.arange(_ID_LEVELS)
+    # Two spare columns leave room for the shifts that follow.
+    width = min(int((ids != NO_ID).any(axis=0).sum()) + 2, _ID_LEVELS)
+    depths = (ids[:, :width] != NO_ID).sum(axis=1, keepdims=True, dtype=np.int8)
+    sources = depths - 1 - np.arange(width, dtype=np.int8)
     return np.where(sources >= 0, np.take_along_axis(ids, sources, axis=1), np.int32(NO_ID))

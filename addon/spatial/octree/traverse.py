@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ...core.arrays import Floats, Ints, Triple
+from ...core.arrays import Bools, Floats, Ints, Triple
 from ..selection.polygon import BORDER, INSIDE
 from .topology import BRANCHES
 from .tree import Octree
@@ -24,6 +24,9 @@ _FULL_LEVEL_NODES = 96
 _FULL_LEVEL_PAIRS = 768
 # Keeps a step's arrays in the processor's cache, and memory bounded whatever the rays meet.
 _STEP_PAIRS = 4096
+# Far nodes wait only where there are so many, and so many for each ray.
+_FEW_PAIRS, _CROWDED = 512, 3.5
+_ENTRY_SCALE = 1.0 - 2.0**-18
 
 _SLOTS = np.arange(BRANCHES)
 # For each octant of directions: the three entry sides of a box, then the three exit sides.
@@ -78,9 +81,13 @@ def along_ray(
 
 
 def along_rays(
-    tree: Octree, origins: Floats, directions: Floats, ends: Floats
+    tree: Octree, origins: Floats, directions: Floats, ends: Floats, nearest_first: bool = False
 ) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """Yields arrays of (ray, leaf, entry distance) for (3, n) rays, in chunks of bounded size."""
+    """Yields arrays of (ray, leaf, entry distance) for (3, n) rays, in chunks of bounded size.
+
+    With `nearest_first`, a ray's far nodes wait for its near ones. The caller shortens `ends` as it
+    finds hits, and the nodes beyond them are never opened.
+    """
     for first in range(0, len(ends), _STEP_PAIRS):
         part = slice(first, first + _STEP_PAIRS)
         table = _ray_table(origins[:, part], directions[:, part], ends[part])
@@ -89,24 +96,43 @@ def along_rays(
         rays, nodes = np.divmod(
             np.arange(count * tree.bounds[level].shape[1]), tree.bounds[level].shape[1]
         )
-        pending: list[tuple[int, Ints, Ints]] = [(level, rays, nodes)]
+        # A pair that has waited comes with its entry distance.
+        pending: list[tuple[int, Ints, Ints, Floats | None]] = [(level, rays, nodes, None)]
         while pending:
-            level, rays, nodes = pending.pop()
+            level, rays, nodes, waited = pending.pop()
+            if waited is not None:
+                kept = np.flatnonzero(waited * _ENTRY_SCALE <= ends[part].take(rays))
+                rays, nodes = rays.take(kept), nodes.take(kept)
             if len(rays) > _STEP_PAIRS * 2:
                 half = len(rays) // 2
-                pending += [(level, rays[half:], nodes[half:]), (level, rays[:half], nodes[:half])]
+                pending += [(level, rays[own], nodes[own], None) for own in np.s_[half:, :half]]
                 continue
-            met, entries = _intersect_children(
-                tree.bounds[level].take(nodes, 1), table.take(rays, 1)
-            )
+            if not len(rays):
+                continue
+            boxes = tree.bounds[level].take(nodes, 1)
+            met, entries, exits = _intersect_children(boxes, table.take(rays, 1))
             if not len(met):
                 continue
             parents = met >> 3
             children = tree.layout.levels[level].take(nodes).take(parents) + (met & 7)
-            if level + 1 < len(tree.bounds):
-                pending.append((level + 1, rays.take(parents), children))
+            rays, entries = rays.take(parents), entries.take(met)
+            if level + 1 == len(tree.bounds):
+                yield rays + first, children, entries
+            elif nearest_first and (far := _far(rays, entries, exits.take(met))) is not None:
+                pending.append((level + 1, rays[far], children[far], entries[far]))
+                pending.append((level + 1, rays[~far], children[~far], None))
             else:
-                yield rays.take(parents) + first, children, entries.take(met)
+                pending.append((level + 1, rays, children, None))
+
+
+def _far(rays: Ints, entries: Floats, exits: Floats) -> Bools | None:
+    """Returns which of the ascending rays' boxes lie behind another of the same ray, if many do."""
+    starts = np.flatnonzero(np.diff(rays, prepend=-1))
+    if len(rays) < max(_FEW_PAIRS, _CROWDED * len(starts)):
+        return None
+    nearest = np.minimum.reduceat(exits, starts)
+    is_far: Bools = entries > nearest.repeat(np.diff(starts, append=len(rays)))
+    return is_far if np.count_nonzero(is_far) * 4 > len(rays) else None
 
 
 def within_planes(tree: Octree, planes: Floats) -> Ints:
@@ -166,8 +192,8 @@ def _ray_table(origins: Floats, directions: Floats, ends: Floats) -> Floats:
     return np.repeat(table, BRANCHES, axis=1).reshape(7, -1, BRANCHES)
 
 
-def _intersect_children(boxes: Floats, table: Floats) -> tuple[Ints, Floats]:
-    """Returns the flat indices of the (6, m, 8) boxes that are hit, and all entry distances."""
+def _intersect_children(boxes: Floats, table: Floats) -> tuple[Ints, Floats, Floats]:
+    """Returns the flat indices of the (6, m, 8) boxes that are hit, and all entries and exits."""
     spans, table = boxes.reshape(2, 3, -1), table.reshape(7, -1)
     with np.errstate(over="ignore", invalid="ignore"):
         spans -= table[:3]
@@ -182,4 +208,4 @@ def _intersect_children(boxes: Floats, table: Floats) -> tuple[Ints, Floats]:
         exits *= np.float32(_EXIT_SCALE)
     met = entries <= exits
     met &= exits >= 0
-    return np.flatnonzero(met), entries
+    return np.flatnonzero(met), entries, exits

@@ -123,7 +123,8 @@ def _intersect(
         np.minimum(chosen.ends, nearest.distances.take(met[part]), out=chosen.ends)
         matrices = placements.matrices.take(placed[:1] if np.ptp(placed) == 0 else placed, 0)
         columns = np.array(matrices.transpose(1, 2, 0), np.float64, order="C")
-        chunks = surface.shape.intersect_many(chosen, columns, None if only is None else only[part])
+        proposed = None if only is None else only[part]
+        chunks = surface.shape.intersect_many(chosen, columns, proposed, not surface.hit_filter)
         return [found._replace(pairs=found.pairs + first) for found in chunks]
 
     # The hit filter may read from Blender, so the filter runs on the calling thread.

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Bools, Floats, Ints, grouped
+from .. import boxes
 from ..mesh import TriangleMesh
 from ..octree import traverse
 from .frustum import HEIGHTS, Frustum, W, pixels_of
@@ -16,7 +17,9 @@ from .polygon import BORDER, INSIDE, OUTSIDE
 # Many meshes go through each NumPy call, up to what stays in the processor's cache.
 _AT_ONCE = 16_384
 _WORTH_SAMPLING = 8192
+_CELLS = 262_144
 _WORTH_A_TREE = 20_000
+_WORTH_DIVIDING, _SMALL_MESH = 64, 2000
 
 
 class PlacedMeshes(NamedTuple):
@@ -45,6 +48,8 @@ def judge(frustum: Frustum, placed: PlacedMeshes, enclose: bool) -> Bools:
         (indices,) = (verdicts == BORDER).nonzero()
         return _measured(projectors, placed, indices, points_of) if len(indices) else iter(())
 
+    if len(sizes) > _WORTH_DIVIDING and not frustum.polygon.is_rectangle:
+        _by_one_edge(frustum, projectors, placed, enclose, verdicts)
     if sizes.sum(dtype=np.int64) > _WORTH_SAMPLING:
         for indices, starts, points in measured(_sample):
             verdicts[indices] = _by_any_vertex(frustum, starts, points, enclose)
@@ -141,6 +146,31 @@ def _joined(held: list[tuple[Ints, Ints, Floats]]) -> tuple[Ints, Ints, Floats]:
         return held[0]
     indices, starts, points = (np.concatenate(each, axis=-1) for each in zip(*held, strict=True))
     return indices, starts, points
+
+
+def _by_one_edge(
+    frustum: Frustum, projectors: Floats, placed: PlacedMeshes, enclose: bool, verdicts: Ints
+) -> None:
+    """Decides the small placements that a lasso passes as one straight line, as most are.
+
+    Either side of a line is convex, so the vertices alone decide.
+    """
+    for mesh_index, group in grouped(placed.mesh_indices):
+        points = placed.meshes[mesh_index].positions
+        if len(group) < _WORTH_DIVIDING or points.shape[1] > _SMALL_MESH:
+            continue
+        corners = np.c_[boxes.corners(boxes.around(points)), np.ones(8)]
+        local = np.r_[points, np.ones((1, points.shape[1]))]
+        for part in np.array_split(group, len(group) * max(local.shape[1], 64) // _CELLS + 1):
+            measured = corners @ projectors.take(part, 1).transpose(0, 2, 1).copy()
+            is_within = measured[HEIGHTS].min(axis=(0, 1)) > 0
+            part, pixels = part[is_within], pixels_of(measured[:3].compress(is_within, 2))
+            is_simple, lines = frustum.polygon.dividing_lines(
+                pixels.min(axis=1), pixels.max(axis=1)
+            )
+            heights = local.T @ np.einsum("rn,rnk->kn", lines, projectors[:3].take(part, 1))
+            holds = heights.min(axis=0) > 0 if enclose else heights.max(axis=0) >= 0
+            verdicts[part[is_simple]] = holds[is_simple] * INSIDE
 
 
 def _by_any_vertex(frustum: Frustum, starts: Ints, points: Floats, enclose: bool) -> Ints:

@@ -75,6 +75,35 @@ class Polygon:
         states: Ints = (total > 0).astype(np.int8) + (total == INSIDE * (x1 - x0) * (y1 - y0))
         return states
 
+    def dividing_lines(self, low: Floats, high: Floats) -> tuple[Bools, Floats]:
+        """Returns which rectangles at most one edge meets, and a line (3, n) for each of those.
+
+        Within such a rectangle, a·x + b·y + c is positive inside the polygon and negative outside.
+        The (2, n) corners must be within `bounds`.
+        """
+        middles, halves = (low + high) / 2, (high - low) / 2 + _TOLERANCE
+        lines, is_simple = np.zeros((3, low.shape[1])), np.ones(low.shape[1], bool)
+        lines[2] = 1
+        for near, (x0, y0, x1, y1) in self._edges_near(self._line(low[1]), self._line(high[1])):
+            (x, y), (wide, tall), a, b = (
+                middles.take(near, 1),
+                halves.take(near, 1),
+                y0 - y1,
+                x1 - x0,
+            )
+            meets = np.abs(x0 + x1 - 2 * x) <= 2 * wide + np.abs(b)
+            meets &= np.abs(y0 + y1 - 2 * y) <= 2 * tall + np.abs(a)
+            meets &= np.abs(a * (x - x0) + b * (y - y0)) <= np.abs(a) * wide + np.abs(b) * tall
+            near, a, b, x0, y0 = (each[meets] for each in (near, a, b, x0, y0))
+            lines[:, near] = own = np.array([a, b, -a * x0 - b * y0])
+            # One edge may be listed several times.
+            is_simple[near[(lines[:, near] != own).any(axis=0)]] = False
+        # The corner that is farthest from the line says which side is the inside.
+        sides = np.where((lines[:2] * middles).sum(axis=0) + lines[2] < 0, -1, 1)
+        corners = np.where(lines[:2] * sides > 0, high, low)
+        is_simple &= (high - low > 4 * _TOLERANCE).all(axis=0)
+        return is_simple, lines * sides * np.where(self.contains(*corners), 1, -1)
+
     def touches(self, x: Floats, y: Floats) -> Bools:
         """Returns exactly which triangles, given as (3, t) corners, touch the polygon.
 
