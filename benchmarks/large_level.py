@@ -19,6 +19,7 @@ from .measure import Results, Row, medians
 
 _PLANTS, _PROPS, _GROUPS, _COLLECTIONS = 1_000_000, 10_000, 20, 20
 _FRAME, _NEAR = "Play a frame", "The same, moving the plants within 20 m"
+_ALONE = "Blender alone: add an object, and scatter again"
 _EXPORT, _AGAIN = "Export as .glb", "Export again after moving one prop"
 # How many times faster than the first release a step should be.
 _TARGETS = {
@@ -113,6 +114,12 @@ def steps(api: Any, share: float, folder: Path) -> Iterator[tuple[str, Callable[
         bpy.ops.wm.open_mainfile(filepath=str(folder / "level.blend"))
         picker.ray((0, 0, 50), (0, 0, -1))
 
+    def add_an_object() -> None:
+        scenery.add("Added")
+        ground.update_tag()
+        levels.evaluate()
+
+    yield _ALONE, add_an_object
     yield "The first pick", lambda: picker.pick(view, 960, 540)
     yield "Lasso a path and remove its plants", clear_a_path
     yield "Add foliage and a pusher", add_foliage

@@ -42,24 +42,55 @@ def lasso(api: Any) -> dict[str, float]:
 def listing(api: Any) -> dict[str, float]:
     levels.meadow(1_000_000)
     seconds = once(lambda: api.picker().ray((0, 0, 9), (0, 0, -1)))
-    return {"First ray among 1,000,000 instances, in Blender 4.2": seconds}
+
+    def read_matrices() -> None:
+        for entry in levels.evaluate().object_instances:
+            _ = entry.matrix_world[0][:], entry.matrix_world[1][:], entry.matrix_world[2][:]
+
+    return {
+        "First ray among 1,000,000 instances, in Blender 4.2": seconds,
+        "A bare loop over their matrices": once(read_matrices),
+    }
+
+
+def first_foliage(api: Any) -> dict[str, float]:
+    found = {}
+    for count, name in (0, "The first Add Foliage"), (3000, "The same among 3,000 objects"):
+        times = []
+        for _ in range(3):
+            session.clear_scene()
+            plants.wind()
+            lawn = plants.blades("Lawn", [(0, 0, 0)])
+            for number in range(count):
+                scenery.add(f"Prop {number}", lawn.data)
+            levels.evaluate()
+            times.append(once(partial(api.add_foliage, lawn)))
+        found[name] = statistics.median(times)
+    return found
 
 
 def small_scatters(api: Any) -> dict[str, float]:
     plants.wind()
     tuft = scenery.add("Tuft", scenery.crossed_cards("Tuft", 3), collection=scenery.kit("Kit"))
     first = scenery.scatter_at("Patch", plants.grid(10, 0.4), tuft)
-    first_time = once(partial(api.add_foliage, first))
+    api.add_foliage(first)
     # Adding foliage to each would take the first release hours.
     for number in range(1, 500):
         first.users_collection[0].objects.link(copy := first.copy())
         copy.location = 5 * (number % 25), 5 * (number // 25), 0
-    plants.play(3)
     scene: Any = bpy.context.scene
-    (frame,) = medians(lambda: scene.frame_set(scene.frame_current + 1))
+
+    def frame() -> float:
+        plants.play(3)
+        return medians(lambda: scene.frame_set(scene.frame_current + 1))[0]
+
+    whole = near = frame()
+    if hasattr(api, "moving_only_near"):
+        with api.moving_only_near((60, 50, 0), 20):
+            near = frame()
     return {
-        "The first Add Foliage": first_time,
-        "A frame of 500 small scatters with foliage": frame,
+        "A frame of 500 small scatters with foliage": whole,
+        "The same, moving those within 20 m": near,
     }
 
 
@@ -87,13 +118,14 @@ def waits(_api: Any) -> Results:
     for work, targets, wheel in (
         (first_ray, [4], None),
         (lasso, [4], None),
-        (listing, [3], "4.2"),
-        (small_scatters, [10, 4], None),
+        (listing, [3, None], "4.2"),
+        (first_foliage, [10, 10], None),
+        (small_scatters, [4, 4], None),
         (enabling, [3], None),
     ):
         ours, first = releases.both(work, wheel=wheel)
         for name, target in zip(ours, targets, strict=True):
-            yield Row(name, ours[name], first[name], releases.FIRST, 1 / target)
+            yield Row(name, ours[name], first[name], releases.FIRST, target and 1 / target)
     ours, first = releases.both(alpha_images)
     yield (
         f"Each 2k alpha image that rays meet takes {ours['MB']:.1f} MB (target: 6). "

@@ -385,3 +385,20 @@ def test_image_files_and_settings_are_followed(picker, card, tmp_path):
     assert seen(picker, 0.5) == "Ground"
     bpy.data.images.remove(image)
     assert seen(picker, 0.5) == "Card"
+
+
+@pytest.mark.parametrize("is_loaded", [False, True])
+def test_an_image_stays_in_memory_only_if_it_was_there(picker, card, tmp_path, is_loaded):
+    scenery.image("Draft", HALF_CLEAR).save_render(str(tmp_path / "leaf.png"))
+    image = bpy.data.images.load(str(tmp_path / "leaf.png"))
+    card.active_material.node_tree.nodes["Image Texture"].image = image
+    if is_loaded:
+        assert image.size[0] == 8
+    for _ in range(2):
+        assert (seen(picker, -0.5), seen(picker, 0.5), image.has_data) == (
+            "Ground",
+            "Card",
+            is_loaded,
+        )
+    image.pixels[:] = [1.0] * len(image.pixels)
+    assert (seen(picker, -0.5), image.is_dirty) == ("Card", True)

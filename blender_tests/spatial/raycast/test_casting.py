@@ -3,6 +3,8 @@ import pytest
 from bl_ext.user_default.tussock.spatial import boxes, rays
 from bl_ext.user_default.tussock.spatial.intersections import Surface
 from bl_ext.user_default.tussock.spatial.mesh import TriangleMesh
+from bl_ext.user_default.tussock.spatial.octree import traverse
+from bl_ext.user_default.tussock.spatial.octree.tree import Octree
 from bl_ext.user_default.tussock.spatial.raycast.batch import nearest_intersections
 from bl_ext.user_default.tussock.spatial.raycast.single import intersections_along
 from bl_ext.user_default.tussock.spatial.top_level import Block, Placements
@@ -175,3 +177,24 @@ def test_small_changes_keep_the_tree_and_a_reshuffle_replaces_it():
     world.set({0: transforms(random, 5000, 100)})
     assert world.placements.branches()[0].tree is not tree
     world.assert_matches_brute_force(random)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_batch_through_many_layers_opens_few_leaves_and_finds_the_nearest(seed, monkeypatch):
+    random = np.random.default_rng(seed)
+    world = World(*soup(random, 6000), transforms(random, 1, 0))
+    origins = random.normal(size=(600, 3)) * random.choice([1, 20], (600, 1))
+    directions = random.normal(size=(600, 3)) * 0.3 - origins
+    opened, items_in = [], Octree.items_in
+
+    def counting(tree, leaves):
+        opened[-1] += len(leaves)
+        return items_in(tree, leaves)
+
+    monkeypatch.setattr(Octree, "items_in", counting)
+    for crowded in np.inf, traverse._CROWDED:
+        opened.append(0)
+        monkeypatch.setattr(traverse, "_CROWDED", crowded)
+        nearest_intersections(world.placements, rays.checked_rays(origins, directions, None), world)
+    assert opened[1] < opened[0] / 2
+    assert np.median(list(map(len, world.cast(origins, directions)))) > 10

@@ -72,6 +72,21 @@ def test_a_large_mesh_is_judged_through_its_tree_as_triangle_by_triangle(enclose
     assert 3 < sum(answers) < len(answers) - 3
 
 
+@given(seeds, st.booleans(), st.booleans())
+def test_many_small_copies_are_judged_as_triangle_by_triangle(seed, is_perspective, enclose):
+    random = np.random.default_rng(seed)
+    frustum = frustum_of(random_outline(random, WIDTH, HEIGHT), view_of(is_perspective))
+    assume(not frustum.polygon.is_empty)
+    points, triangles = random.normal(size=(3, 9)).astype(np.float32), np.arange(9).reshape(3, 3)
+    linear = random.normal(size=(900, 3, 3)) * 10 ** random.uniform(-2, -0.7, (900, 1, 1))
+    matrices = np.dstack([linear, random.uniform((-4, -3, -13), (4, 3, 0), (900, 3))])
+    placed = overlap.PlacedMeshes([TriangleMesh(points, triangles)], np.zeros(900, int), matrices)
+    corners = np.hstack(matrices[:, :, :3] @ points + matrices[:, :, 3:])
+    each = overlap.judge_each(frustum, corners, np.arange(8100).reshape(-1, 3), enclose)
+    wanted = (np.all if enclose else np.any)(each.reshape(-1, 3), axis=1)
+    assert overlap.judge(frustum, placed, enclose).tolist() == wanted.tolist()
+
+
 def test_only_the_border_is_visited():
     points = np.random.default_rng(0).uniform((-6, -4, -5), (6, 4, -5), (100_000, 3)).T
     tree = Octree(np.concatenate([points - 0.005, points + 0.005]).astype(np.float32), 1)
