@@ -28,7 +28,8 @@ def main(arguments: list[str]) -> None:
 
 
 def _on_the_large_level(ui: Window) -> Steps:
-    operators: Any = bpy.ops.tussock
+    every: Any = bpy.ops
+    operators = every.tussock
     hover = import_module(f"{session.EXTENSION}.ui.pick.hover")
     yield from ui.look((0, -14, 9))
     with ui.context():
@@ -64,9 +65,8 @@ def _on_the_large_level(ui: Window) -> Steps:
     with ui.context(), tempfile.TemporaryDirectory() as folder:
         bpy.ops.screen.animation_cancel()
         seconds = once(lambda: operators.export_level(filepath=f"{folder}/level.glb"))
-        print(
-            f"Export Level takes {seconds:.0f} s, for {os.path.getsize(f'{folder}/level.glb') / 1e6:.0f} MB."
-        )
+        size = os.path.getsize(f"{folder}/level.glb")
+    print(f"Export Level takes {seconds:.0f} s, for {size / 1e6:.0f} MB.")
 
 
 def _frames(ui: Window, name: str) -> Steps:
