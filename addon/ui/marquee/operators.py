@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, IntVectorProperty
 
+from ..dragged import Dragged
 from ..instances import last_outlines, overlay
 from ..operator_base import run
 from ..preferences import marquee_settings
@@ -31,7 +32,7 @@ def end_all() -> None:
         _drags.pop().end()
 
 
-class _MarqueeOperator(MarqueeProperties, bpy.types.Operator):
+class _MarqueeOperator(Dragged, MarqueeProperties, bpy.types.Operator):
     bl_options = {"UNDO"}
     hints = "Release: Select      Space: Move      Esc: Cancel"
 
@@ -81,23 +82,15 @@ class _MarqueeOperator(MarqueeProperties, bpy.types.Operator):
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
-    def modal(self, context: Any, event: Any) -> set[Any]:
-        result: set[Any] = {"CANCELLED"}
-        try:
-            is_refusal = event.type in {"ESC", "RIGHTMOUSE"} and event.value == "PRESS"
-            if is_refusal or event.type == "WINDOW_DEACTIVATE":
-                return result
-            if self._drag and (event.type, event.value) == (self._button, "RELEASE"):
-                drag = self._drag
-                self._follow(context, event, drag)
-                self.store_path(drag.gesture.path)
-                result = run(self, lambda: self._select(context, drag.pending, drag.gesture))
-            elif "FINISHED" in run(self, lambda: self._handle(context, event)):
-                result = {"RUNNING_MODAL"}
-            return result
-        finally:
-            if "RUNNING_MODAL" not in result:
-                self.cancel(context)
+    def is_release(self, event: Any) -> bool:
+        return self._drag is not None and (event.type, event.value) == (self._button, "RELEASE")
+
+    def on_release(self, context: Any, event: Any) -> object:
+        drag = self._drag
+        assert drag is not None
+        self._follow(context, event, drag)
+        self.store_path(drag.gesture.path)
+        return self._select(context, drag.pending, drag.gesture)
 
     def cancel(self, context: Any) -> None:
         if self._drag in _drags:
@@ -118,7 +111,7 @@ class _MarqueeOperator(MarqueeProperties, bpy.types.Operator):
         _drags.add(self._drag)
         context.workspace.status_text_set(self.hints)
 
-    def _handle(self, context: Any, event: Any) -> None:
+    def on_event(self, context: Any, event: Any) -> None:
         if self._drag is None:
             if (event.type, event.value) == ("LEFTMOUSE", "PRESS"):
                 self._begin(context, event)

@@ -22,6 +22,7 @@ from ....editing import sources
 from ....editing.ground import unit
 from ....editing.strokes import DAB_SPACING, Dabs
 from ... import drawing
+from ...dragged import Dragged
 from ...operator_base import InObjectMode, amount, run
 from . import actions, cursor, settings
 
@@ -39,7 +40,7 @@ class TussockDab(bpy.types.PropertyGroup):
     pressure: FloatProperty(name="Pressure", description="Of the pen", default=1, min=0, max=1)
 
 
-class TUSSOCK_OT_brush_stroke(InObjectMode):
+class TUSSOCK_OT_brush_stroke(Dragged, InObjectMode):
     """Paint, erase or scale plants with the Plant Brush's settings"""
 
     bl_idname = "tussock.brush_stroke"
@@ -89,22 +90,15 @@ class TUSSOCK_OT_brush_stroke(InObjectMode):
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
-    def modal(self, context: Any, event: Any) -> set[Any]:
-        result: set[Any] = {"CANCELLED"}
-        try:
-            is_refusal = event.type in {"ESC", "RIGHTMOUSE"} and event.value == "PRESS"
-            if is_refusal or event.type == "WINDOW_DEACTIVATE":
-                return result
-            if (event.type, event.value) == ("LEFTMOUSE", "RELEASE"):
-                result = run(self, lambda: self._store(context))
-            elif event.type != "MOUSEMOVE" or "FINISHED" in run(
-                self, lambda: self._follow(context, event)
-            ):
-                result = {"RUNNING_MODAL"}
-            return result
-        finally:
-            if "RUNNING_MODAL" not in result:
-                self.cancel(context)
+    def is_release(self, event: Any) -> bool:
+        return (event.type, event.value) == ("LEFTMOUSE", "RELEASE")
+
+    def on_event(self, context: Any, event: Any) -> None:
+        if event.type == "MOUSEMOVE":
+            self._follow(context, event)
+
+    def on_release(self, context: Any, event: Any) -> object:
+        return self._store(context)
 
     def cancel(self, context: Any) -> None:
         context.window_manager.draw_cursor_remove(self._cursor)
