@@ -59,6 +59,8 @@ class Placements:
         self.spans: dict[int, range] = {}
         self.count = 0
         self._used = 0
+        # Counts the changes to the rows.
+        self._edition = 0
         self._settled: Octree | None = None
         self._built_sizes: Floats = np.empty(0)
         self._stretched: Bools = np.empty(0, bool)
@@ -78,6 +80,7 @@ class Placements:
     def updating(self, blocks: Mapping[int, Block | None]) -> Iterator[float]:
         """Does what `update` does in short steps, and yields the progress."""
         self._branches = self._sphere_branches = None
+        self._edition += 1
         written: dict[int, Block] = {}
         dropped: list[range] = []
         for owner, block in blocks.items():
@@ -129,6 +132,7 @@ class Placements:
     def arrange(self, owners: list[int], spare: int = 0) -> None:
         """Packs the rows in the order of `owners`, which lists every owner. Discards the trees."""
         self._settled = self._branches = self._sphere_branches = None
+        self._edition += 1
         self._keep_only(self.rows_of(owners), self.count + spare)
         self._used = 0
         for owner in owners:
@@ -150,9 +154,10 @@ class Placements:
 
     def settling(self) -> Iterator[float]:
         """Does what `settle` does in two steps, and yields the progress."""
-        layout = lay_out(self.boxes[:, : self._used], 1)
+        layout, edition = lay_out(self.boxes[:, : self._used], 1), self._edition
         yield 0.5
-        self.settle(layout)
+        if edition == self._edition and not self.is_settled:
+            self.settle(layout)
 
     def rows_of(self, owners: list[int]) -> Ints:
         return _rows_of([self.spans[owner] for owner in owners])

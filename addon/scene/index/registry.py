@@ -34,10 +34,15 @@ def current(report: progress.Progress | None = None) -> SceneIndex:
 def advance(seconds: float) -> bool:
     """Works on the context's index for about so long, and returns whether it is ready for rays."""
     end, (graph, index) = time.monotonic() + seconds, _of_the_context()
-    if not index.unfinished and not index.placements.is_settled:
-        index.unfinished = index.placements.settling()
-    while index.unfinished and time.monotonic() < end:
-        _step(graph)
+    while index.unfinished or not index.placements.is_settled:
+        if index.unfinished:
+            _step(graph)
+        else:
+            index.settling = index.settling or index.placements.settling()
+            if next(index.settling, None) is None:
+                index.settling = None
+        if time.monotonic() >= end:
+            break
     return not index.unfinished and index.placements.is_settled
 
 
@@ -49,9 +54,7 @@ def _of_the_context() -> tuple[int, SceneIndex]:
     graph = depsgraph.as_pointer()
     tracking.keep_listening()
     index = _indexes.get(graph)
-    # Unfinished work holds objects that a change may have freed.
-    is_spoiled = index and index.unfinished and index.watch.pending
-    if index is None or is_spoiled or index.scene != depsgraph.scene.session_uid:
+    if index is None or index.scene != depsgraph.scene.session_uid:
         for old in [graph, *list(_indexes)[: 1 - _MAX_KEPT]]:
             _drop(old)
         index = _indexes[graph] = SceneIndex(depsgraph)
@@ -60,6 +63,7 @@ def _of_the_context() -> tuple[int, SceneIndex]:
         raise TussockError(index.refusal)
     if pending is not None:
         pending.everything |= bool(index.refusal)
+        # Earlier steps are dropped, as they hold objects that the change may have freed.
         index.refusal, index.unfinished = "", index.refreshing(depsgraph, pending)
     return graph, index
 

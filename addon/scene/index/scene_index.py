@@ -55,6 +55,11 @@ class SceneIndex(Index):
         self.refusal = ""
         # The remaining steps of an update. Until they have run, nothing else may use the index.
         self.unfinished: Iterator[float] | None = None
+        # The remaining steps of building the main tree, which a query does at once if it must.
+        self.settling: Iterator[float] | None = None
+        # What an update that was broken off leaves to the next one.
+        self._unread: set[int] = set()
+        self._unwritten: dict[int, Block | None] = {}
         self._parts = PartReader()
         self._depends_on: dict[int, frozenset[int]] = {}
 
@@ -67,7 +72,11 @@ class SceneIndex(Index):
         return {uid for each in self.prototypes.by_serial.values() for uid in each.materials} - {0}
 
     def refreshing(self, depsgraph: Any, changes: DirtySet) -> Iterator[float]:
-        """Reads the changes in short steps, and yields the progress."""
+        """Reads the changes in short steps, and yields the progress.
+
+        After any step, another update may take its place.
+        """
+        changes.membership |= bool(self._unread or self._unwritten)
         if changes.everything:
             self._parts, self.materials = PartReader(), MaterialLibrary()
         self.materials.apply(changes, depsgraph.scene.render.engine)
@@ -82,8 +91,10 @@ class SceneIndex(Index):
         elif changes.membership:
             changed |= lookup.objects.many(self._update_members(depsgraph))
         stale = set(self.members) if changes.everything else self._affected_by(changed, changes)
+        stale |= self._unread & self.members.keys()
         gone = self.records.keys() - self.members.keys() if changes.membership else set()
-        if stale or gone:
+        self._unread = stale | gone
+        if self._unread or self._unwritten:
             yield 0.0
             yield from self._read(depsgraph, lookup.objects.many(stale), gone, changes.membership)
         if changes.membership:
@@ -125,7 +136,8 @@ class SceneIndex(Index):
     ) -> Iterator[float]:
         """Reads the objects. `has_members` says that `members` is up to date already."""
         self.revision = next(_revisions)
-        blocks: dict[int, Block | None] = dict.fromkeys(gone)
+        blocks = self._unwritten
+        blocks.update(dict.fromkeys(gone))
         for uid in gone:
             self.instance_count -= self.records.pop(uid).instance_count
             self._depends_on.pop(uid, None)
@@ -134,6 +146,7 @@ class SceneIndex(Index):
         def note(uid: int, record: Record, block: Block, depends_on: frozenset[int]) -> None:
             obj, old = objects[uid], self.records.get(uid)
             self.records[uid], blocks[uid] = record, block
+            self._unread.discard(uid)
             self.instance_count += record.instance_count - (old.instance_count if old else 0)
             if not has_members:
                 self.members[uid] = visibility.member(obj, self.members[uid].presence)
@@ -187,6 +200,7 @@ class SceneIndex(Index):
                 keep(uid, reading)
         yield 0.6
         yield from (0.6 + 0.4 * share for share in self.placements.updating(blocks))
+        self._unread, self._unwritten = set(), {}
         self.revision = next(_revisions)
 
     def arrange_by_name(self) -> None:

@@ -22,10 +22,10 @@ def one_step(monkeypatch):
     monkeypatch.setattr(registry, "time", SimpleNamespace(monotonic=itertools.count().__next__))
     monkeypatch.setattr(top_level, "_LARGE_BLOCK", 5)
     monkeypatch.setattr(top_level, "_ROWS_A_STEP", 4)
-    return lambda: registry.advance(1.5)
+    return lambda: registry.advance(0.5)
 
 
-@pytest.mark.parametrize("change", ["none", "move", "delete"])
+@pytest.mark.parametrize("change", ["none", "move", "delete", "hide", "add", "select"])
 def test_any_step_may_be_the_last_before_a_change_and_a_ray(one_step, change):
     for count in itertools.count(1):
         session.clear_scene()
@@ -41,10 +41,28 @@ def test_any_step_may_be_the_last_before_a_change_and_a_ray(one_step, change):
             copies[0].location.x = 5
         elif change == "delete":
             bpy.data.batch_remove(copies)
+        elif change == "hide":
+            bpy.data.objects["Scatter"].hide_set(True)
+        elif change == "add":
+            scenery.ball("Ball")
+        elif change == "select":
+            rock.select_set(True)
+        for _ in range(count % 3):
+            one_step()
         assert brute_force.assert_agrees(api.picker(), 8)
         if is_ready:
             break
     assert count > 8
+
+
+def test_steps_keep_their_work_while_the_artist_goes_on_selecting(one_step):
+    rocks = [scenery.cube("Rock", (3 * n, 0, 0)) for n in range(9)]
+    for count in range(60):
+        rocks[count % 9].select_set(count % 2 == 0)
+        if any(one_step() for _ in range(6)):
+            break
+    assert 3 < count < 20
+    assert brute_force.assert_agrees(api.picker(), 8)
 
 
 def test_a_large_mesh_is_prepared_in_steps_only_if_the_ray_meets_it(picker):
