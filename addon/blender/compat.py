@@ -133,6 +133,16 @@ def set_modifier_input(modifier: Any, name: str, value: Any) -> None:
         modifier.show_viewport = modifier.show_viewport
 
 
+def remove_modifier(modifier: Any) -> None:
+    """Removes a modifier and releases what its inputs use, which Blender does not always do."""
+    if modifier.type == "NODES" and modifier.node_group and hasattr(modifier, "properties"):
+        inputs = modifier.properties.inputs
+        for held in [getattr(inputs, name) for name in inputs.bl_rna.properties.keys()]:  # noqa: SIM118
+            if isinstance(getattr(held, "value", None), bpy.types.ID):
+                held.value = None
+    modifier.id_data.modifiers.remove(modifier)
+
+
 def _menu(modifier: Any, identifier: str) -> dict[int, str]:
     """Returns a menu input's item names by number, or {} for other inputs.
 

@@ -37,7 +37,7 @@ _holders: list[Callable[[], None]] = []
 def holding_the_scene(let_go: Callable[[], None]) -> Iterator[None]:
     """For a modal operator that has temporary edits in the scene. Timers wait meanwhile.
 
-    If another window saves, undoes or loads, `let_go` is called first, and must end the block.
+    If a script saves, undoes or loads, `let_go` is called first, and must end the block.
     """
     _holders.append(let_go)
     _INTERRUPTIONS.add()
@@ -45,6 +45,10 @@ def holding_the_scene(let_go: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         _holders.remove(let_go)
+
+
+def is_scene_held() -> bool:
+    return bool(_holders)
 
 
 def interrupt(*_: Any) -> None:

@@ -128,9 +128,7 @@ class TemporaryEdits(ExitStack):
         modifier = obj.modifiers.new("Tussock Temporary", "NODES")
 
         def remove() -> None:
-            for name in (name for name, each in inputs.items() if isinstance(each, bpy.types.ID)):
-                compat.set_modifier_input(modifier, name, None)
-            obj.modifiers.remove(modifier)
+            compat.remove_modifier(modifier)
             obj.modifiers.active = active
 
         self.callback(remove)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ..blender import lookup
+from ..blender import compat, lookup
 from ..blender.temporary import TemporaryEdits
 from ..core.arrays import Bools, Floats, Ints, among
 from ..core.errors import TussockError
@@ -99,7 +99,7 @@ def _top_level(scatter: Any, at_rest: bool) -> tuple[Ints, Floats, list[Ints]]:
         if foliage and foliage.show_viewport:
             # Turning the scatter's own foliage off would lose its springs and trails.
             scatter = changes.link(changes.own(scatter.copy()))
-            scatter.modifiers.remove(scatter.modifiers[foliage.name])
+            compat.remove_modifier(scatter.modifiers[foliage.name])
         found = as_points.top_level(scatter, edit_list.EDIT, edit_list.LEVEL)
     # Until then, the view layer lists None for each object that has gone.
     context: Any = bpy.context

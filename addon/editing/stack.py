@@ -252,10 +252,9 @@ def _new_modifier(scatter: Any) -> Any:
 
 
 def _delete(modifier: Any) -> None:
-    """The modifier's inputs must be empty, as removing it does not always release them."""
     scatter, group = modifier.id_data, modifier.node_group
     was_edits = SPEC.made(group)
-    scatter.modifiers.remove(modifier)
+    compat.remove_modifier(modifier)
     groups.drop_if_unused(group)
     for foliage in filter(is_foliage, scatter.modifiers[:] if was_edits else ()):
         foliage.use_pin_to_last = False

@@ -58,7 +58,7 @@ def split_all(instancers: dict[Any, Instancer]) -> dict[Any, InstanceSplit]:
     """Splits each instancer, and the like placements of a kit only once."""
     splits, patterns = {}, dict[Hashable, _Pattern | None]()
     for obj, each in instancers.items():
-        if (key := _look_of(each)) and key not in patterns:
+        if (key := _split_key(each)) and key not in patterns:
             patterns[key] = _pattern_of(each)
         if pattern := patterns.get(key):
             splits[obj] = _repeated(*pattern, each)
@@ -72,7 +72,7 @@ def split_all(instancers: dict[Any, Instancer]) -> dict[Any, InstanceSplit]:
 _Pattern = tuple[InstanceSplit, dict[ExportNode, int]]
 
 
-def _look_of(each: Instancer) -> Hashable:
+def _split_key(each: Instancer) -> Hashable:
     has_data = each.columns or each.attributes or each.top_level_nodes
     if not each.placement or has_data or len(each.keys) > _MAX_IN_A_PATTERN:
         return None

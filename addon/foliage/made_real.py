@@ -74,7 +74,7 @@ def give_own(obj: Any, donor: Any, is_shown: bool, new_blocks: list[Any]) -> Non
     index = len(obj.modifiers)
     if copied := SPEC.modifier_of(obj):
         index = obj.modifiers.find(copied.name)
-        obj.modifiers.remove(copied)
+        compat.remove_modifier(copied)
     modifier = _add_like(obj, donor, is_shown, {}, new_blocks)
     obj.modifiers.move(obj.modifiers.find(modifier.name), index)
 

@@ -104,7 +104,7 @@ def remove(obj: Any) -> None:
         images.used_by(node) for each in _source_lists(group) for node in lists.baked_forces(each)
     ]
     forget_bake(obj)
-    discard(modifier)
+    compat.remove_modifier(modifier)
     images.drop_if_unused(image, projector)
     edited.drop_if_unused(table)
     obj.use_simulation_cache = bool(obj.pop(HAD_CACHE, True))
@@ -114,15 +114,6 @@ def remove(obj: Any) -> None:
             groups.drop_if_unused(probe.existing())
     for used in played:
         images.drop_if_unused(*used)
-
-
-def discard(modifier: Any) -> None:
-    """Deletes a modifier. Blender does not always release what its inputs use."""
-    if modifier.type == "NODES" and SPEC.made(modifier.node_group):
-        for name in (SETTINGS[key].name for key in ("texture", "projector", "species")):
-            if compat.modifier_input(modifier, name):
-                compat.set_modifier_input(modifier, name, None)
-    modifier.id_data.modifiers.remove(modifier)
 
 
 def scene_of(obj: Any) -> Any:

@@ -43,9 +43,10 @@ _PART = NodeGroupSpec("near view", 1, ".Tussock Near View", _build)
 
 
 class _StandIn(NamedTuple):
-    """`roots` is (n, 2), in the world. The others are the modifiers that choose the plants."""
+    """`roots` is (n, 2), in the world. The modifiers `still` and `moving` choose the plants."""
 
     roots: Floats
+    may_travel: bool
     still: Any
     moving: Any
 
@@ -55,12 +56,15 @@ class NearView:
 
     def __init__(self, changes: TemporaryEdits) -> None:
         layer: Any = bpy.context.view_layer
-        roots = _roots([obj for obj in layer.objects if obj.modifiers and _can_be_split(obj)])
+        scatters = [obj for obj in layer.objects if obj.modifiers and _can_be_split(obj)]
+        placed = _placed_elsewhere(scatters)
+        roots = _roots([obj for obj in scatters if obj not in placed])
         if not roots:
             raise TussockError(
-                "No scatter here has foliage that is on, unbaked and last among its modifiers. "
-                "Press Space to play the rest."
+                "No scatter here has foliage that is on, unbaked and last among its modifiers, "
+                "outside instanced collections. Press Space to play the rest."
             )
+        changes.keep_frame(bpy.context.scene)
         layer.update()
         self._stand_ins = [_stand_in(changes, obj, own) for obj, own in roots.items()]
         for obj in roots:
@@ -71,18 +75,19 @@ class NearView:
     def move_to(self, center: tuple[float, float], radius: float, hide_far: bool) -> int:
         """Chooses the plants within `radius` of `center`, seen from above, and counts them."""
         total = 0
-        for roots, still, moving in self._stand_ins:
+        for roots, may_travel, still, moving in self._stand_ins:
             count = int((np.square(roots - center).sum(axis=1) <= radius**2).sum())
             # A scatter that is far away then has no change to evaluate.
+            is_far = not (count or may_travel)
             place: dict[str, Any] = (
-                {"Center": (*center, 0.0), "Radius": radius} if count else {"Radius": -1.0}
+                {"Radius": -1.0} if is_far else {"Center": (*center, 0.0), "Radius": radius}
             )
             for modifier, more in (still, {"Hide Far": hide_far}), (moving, {}):
                 for name, value in (place | more).items():
                     if not np.array_equal(compat.modifier_input(modifier, name), value):
                         compat.set_modifier_input(modifier, name, value)
-            if moving.id_data.hide_viewport != (not count):
-                moving.id_data.hide_viewport = not count
+            if moving.id_data.hide_viewport != is_far:
+                moving.id_data.hide_viewport = is_far
             total += count
         return total
 
@@ -97,6 +102,16 @@ def _can_be_split(obj: Any) -> bool:
     return bool(is_automatic and obj.visible_get() and not simulation_bake.is_baked(obj))
 
 
+def _placed_elsewhere(objects: list[Any]) -> set[Any]:
+    """Returns those in instanced collections, whose instances would lose a disabled object."""
+    data: Any = bpy.data
+    wanted = set(objects)
+    around = {each: found for each in data.collections if (found := wanted & {*each.all_objects})}
+    kinds = {"OBJECT", "NODETREE", "PARTICLE"}
+    users = data.user_map(subset=list(around), value_types=kinds) if around else {}
+    return {obj for each, found in around.items() if users.get(each) for obj in found}
+
+
 def _roots(objects: list[Any]) -> dict[Any, Floats]:
     """Leaves out the objects whose plants are no instances."""
     found = {}
@@ -104,21 +119,22 @@ def _roots(objects: list[Any]) -> dict[Any, Floats]:
         for obj, reader in [(obj, as_points.reader_of(changes, obj)) for obj in objects]:
             if as_points.has_instances(mesh := readback.evaluated_mesh(reader)):
                 local = mesh_arrays.positions(mesh).T
-                found[obj] = affine.transform_points(np.array(obj.matrix_world), local)[
-                    :, :2
-                ].copy()
+                in_world = affine.transform_points(np.array(obj.matrix_world), local)
+                found[obj] = in_world[:, :2].copy()
     return found
 
 
 def _stand_in(changes: TemporaryEdits, obj: Any, roots: Floats) -> _StandIn:
     source, still, moving = (changes.own(obj.copy()) for _ in range(3))
-    source.modifiers.remove(source.modifiers[-1])
+    compat.remove_modifier(source.modifiers[-1])
     choosers = []
-    for copy, kept in (still, 0), (moving, 1):
+    for copy, kept, part in (still, 0, "far"), (moving, 1, "near"):
         for modifier in copy.modifiers[: len(copy.modifiers) - kept]:
-            copy.modifiers.remove(modifier)
+            compat.remove_modifier(modifier)
         inputs = {"Object": source, "Near": copy == moving}
         choosers.append(changes.add_modifier(changes.link(copy), changes.group(_PART), inputs))
         copy.modifiers.move(kept, 0)
+        copy.name = f"{obj.name} ({part})"
         copy.display_type, copy.hide_select, copy.hide_render = obj.display_type, True, True
-    return _StandIn(roots, *choosers)
+    may_travel = bool(obj.parent or obj.constraints or obj.animation_data)
+    return _StandIn(roots, may_travel, *choosers)

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..blender import mesh_arrays
+from ..blender import compat, mesh_arrays
 from ..blender.temporary import TemporaryEdits
 from ..scene.instances.as_points import reader_of
 from . import modifier as foliage_modifier
@@ -52,7 +52,7 @@ def posed_plants(changes: TemporaryEdits, obj: Any) -> Any:
     copy = changes.own(obj.copy())
     modifier = SPEC.modifier_of(copy)
     for later in copy.modifiers[copy.modifiers.find(modifier.name) + 1 :]:
-        copy.modifiers.remove(later)
+        compat.remove_modifier(later)
     group = changes.own(modifier.node_group.copy())
     result = next(node for node in group.nodes if node.type == "GROUP_OUTPUT")
     group.links.new(

@@ -58,7 +58,7 @@ def _reader(changes: TemporaryEdits, scatter: Any, detail: str) -> Any:
     scene, copy = bpy.context.scene, changes.link(changes.own(scatter.copy()))
     modifier = GROUP.modifier_of(copy)
     for later in copy.modifiers[copy.modifiers.find(modifier.name) + 1 :]:
-        copy.modifiers.remove(later)
+        compat.remove_modifier(later)
     modifier.show_viewport = modifier.show_render = True
     compat.set_modifier_input(modifier, edit_list.REPORT, True)
     if detail == "render":

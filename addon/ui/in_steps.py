@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from typing import Any
 
 from ..blender import progress
-from ..blender.handlers import holding_the_scene
 from ..core.errors import TussockError, message_of
+from . import other_windows
 from .operator_base import run
 
 # Seconds of work between checks of the keyboard.
@@ -38,7 +38,7 @@ class InSteps:
         result: set[Any] = self._work(context, self.patience)
         if result == {"RUNNING_MODAL"}:
             self._held = ExitStack()
-            self._held.enter_context(holding_the_scene(self._let_go))
+            self._held.enter_context(other_windows.waiting(context, self._let_go))
             self._held.callback(self._steps.close)
             self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
             context.window_manager.modal_handler_add(self)

@@ -95,6 +95,32 @@ def test_they_are_written_as_they_are_one_by_one(world, export, monkeypatch, tmp
     )
 
 
+_OTHER_VALUES = {"BOOLEAN": [True], "INT": [3], "FLOAT": [2.5], "STRING": []}
+
+
+@pytest.mark.parametrize("body", [None, "dynamic"])
+def test_any_collision_setting_sets_a_placement_apart(world, monkeypatch, tmp_path, body):
+    world.assign(scenery.cube("Box", collection=(kit := scenery.kit("Kit"))), "Default")
+    for each in bpy.data.objects["Box"].tussock_collision.bl_rna.properties:
+        if each.is_readonly or each.identifier == "version":
+            continue
+        values = each.enum_items.keys() if each.type == "ENUM" else _OTHER_VALUES.get(each.type, ())
+        for value in [None, *values]:
+            obj = scenery.place(each.identifier, kit, (len(bpy.data.objects) * 3, 0, 0))
+            if body:
+                world.assign(obj, "Default", body)
+            if value is not None:
+                length = getattr(each, "array_length", 0)
+                setattr(obj.tussock_collision, each.identifier, [value] * length or value)
+    world.export(tmp_path / "quick.json")
+    monkeypatch.setattr(alike, "_look_of", lambda _: None)
+    world.export(tmp_path / "slow.json")
+    assert len(bpy.data.objects) > 50
+    assert _numbers(tmp_path / "quick.json") == pytest.approx(
+        _numbers(tmp_path / "slow.json"), abs=2e-4
+    )
+
+
 def _numbers(path):
     """Returns every value in a JSON file, by its path."""
     found, waiting = {}, [((), json.loads(path.read_bytes()))]

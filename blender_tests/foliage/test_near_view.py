@@ -85,3 +85,31 @@ def test_merged_plants_play_whole_and_alone_are_refused(picker):
     api.add_foliage(scenery.scatter_at("Scatter", [(0, 0, 0)], scenery.cube("Plant")))
     with api.moving_only_near((0, 0, 0)):
         assert np.abs(readings.posed(lawn) - readings.rest(lawn)).max() > 0.05
+
+
+def test_the_frame_the_poses_and_the_user_counts_come_back(meadow):
+    def users():
+        return [each.users for each in (*bpy.data.collections, *bpy.data.meshes)]
+
+    plants.play(2)
+    bpy.data.objects["Ball"].location.z = 7
+    before = snapshots.take(), users()
+    with api.moving_only_near((5, 0, 0), 3):
+        plants.play(7)
+    assert (snapshots.take(), users()) == before
+
+
+def test_a_scatter_that_is_placed_elsewhere_plays_whole(meadow):
+    bpy.context.scene.collection.children.link(patch := bpy.data.collections.new("Patch"))
+    patch.objects.link(bpy.data.objects["Far"])
+    scenery.place("Again", patch, (0, 20, 0))
+    with api.moving_only_near((0, 0, 0), 1, hide_far=True):
+        assert [(shown()[:, 1, 3].round() == y).sum() for y in (40, 60)] == [9, 9]
+
+
+def test_a_scatter_that_travels_into_the_circle_appears_there(meadow):
+    plants.move(bpy.data.objects["Far"], {1: (0, 0, 0), 5: (0, 50, 0)})
+    plants.play(1)
+    with api.moving_only_near((0, 90, 0), 2.5, hide_far=True) as count:
+        plants.play(5)
+        assert (count, len(shown())) == (0, 3)

@@ -16,6 +16,8 @@ from tools import plants, scenery
 def row_of_plants(ui):
     with ui.context():
         plants.wind(2)
+        plants.move(scenery.ball("Ball"), {1: (0, 5, 0), 11: (10, 5, 0)})
+        plants.play(1)
         tuft = scenery.add("Tuft", scenery.crossed_cards("Tuft", 2), collection=scenery.kit("Kit"))
         api.add_foliage(scenery.scatter_at("Row", [(x, 0, 0) for x in range(40)], tuft))
     yield from ui.look((0, -12, 5))
@@ -52,7 +54,6 @@ def test_play_near_view_follows_the_view_and_leaves_the_scene_as_it_was(ui):
     yield from ui.press("ESC")
     assert not ui.window.modal_operators
     assert not ui.window.screen.is_animation_playing
-    ui.window.scene.frame_set(1)
     assert taken(ui) == before
 
 
@@ -66,6 +67,35 @@ def test_saving_from_elsewhere_ends_play_near_view_first(ui):
             assert sorted(saved.objects) == names
     yield from ui.until_idle()
     assert not bpy.data.objects["Row"].hide_viewport
+
+
+def test_another_window_waits_and_its_esc_stops(ui):
+    yield from row_of_plants(ui)
+    with ui.context():
+        bpy.ops.wm.window_new()
+    yield 1.0
+    (other,) = (each for each in bpy.context.window_manager.windows if each != ui.window)
+
+    def press(key, **held):
+        for kind, value in ("MOUSEMOVE", "NOTHING"), (key, "PRESS"), (key, "RELEASE"):
+            other.event_simulate(kind, value, x=other.width // 2, y=other.height // 2, **held)
+            yield 0.2
+
+    try:
+        before, ball = taken(ui), bpy.data.objects["Ball"]
+        was_selected = ball.select_get()
+        with ui.context():
+            bpy.ops.tussock.play_near_view(radius=3.5)
+        yield from press("I", ctrl=True)
+        assert ball.select_get() == was_selected
+        yield from press("ESC")
+        yield from ui.until(lambda: not (ui.window.modal_operators or other.modal_operators))
+        assert taken(ui) == before
+        yield from press("I", ctrl=True)
+        assert ball.select_get() != was_selected
+    finally:
+        with bpy.context.temp_override(window=other):
+            bpy.ops.wm.window_close()
 
 
 def test_esc_cancels_a_long_export(ui):

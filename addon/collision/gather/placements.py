@@ -27,7 +27,7 @@ class _Counts(NamedTuple):
         return cls(len(level.templates), len(level.actors), len(level.shapes), others)
 
 
-class _Pattern:
+class _FirstPlacement:
     """What one placement has added to the level since `start`. Each id begins with its name."""
 
     def __init__(self, level: Level, start: _Counts, name: str) -> None:
@@ -66,7 +66,7 @@ class _Pattern:
 
 
 def add_all(bodies: Bodies, instancers: Iterable[tuple[Any, Followed]]) -> None:
-    level, patterns = bodies.builder.level, dict[Hashable, _Pattern]()
+    level, patterns = bodies.builder.level, dict[Hashable, _FirstPlacement]()
     for instancer, followed in instancers:
         key = _settings_of(bodies, instancer, followed)
         if key in patterns:
@@ -76,7 +76,7 @@ def add_all(bodies: Bodies, instancers: Iterable[tuple[Any, Followed]]) -> None:
         add_instances(bodies, instancer, followed)
         # Problems and aggregates name the placement in other ways.
         if key and start.others == _Counts.of(level).others and instancer not in bodies.rules.twins:
-            patterns[key] = _Pattern(level, start, instancer.name_full)
+            patterns[key] = _FirstPlacement(level, start, instancer.name_full)
 
 
 def _settings_of(bodies: Bodies, instancer: Any, followed: Followed) -> Hashable:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ...blender import animation, lookup, mesh_arrays
+from ...blender import animation, compat, lookup, mesh_arrays
 from ...blender.nodes import groups
 from ...blender.temporary import TemporaryEdits, in_scene
 from ...core.arrays import Floats, Ints, grouped
@@ -117,7 +117,7 @@ def _probes(changes: TemporaryEdits, obj: Any, scene: Any) -> tuple[Any, Any]:
     """Returns a marked copy with one instance of each kind, and an object that realizes those."""
     modifier, copy = SPEC.modifier_of(obj), changes.own(obj.copy())
     for later in copy.modifiers[copy.modifiers.find(modifier.name) :]:
-        foliage_modifier.discard(later)
+        compat.remove_modifier(later)
     copy.hide_viewport, copy.use_simulation_cache = False, False
     if foliage_modifier.setting(modifier, "plants") == "Automatic":
         changes.add_modifier(copy, probes.SAMPLING.shared(), {"Most": MAX_SPECIES})

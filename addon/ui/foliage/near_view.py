@@ -7,10 +7,10 @@ import bpy
 from bpy.props import BoolProperty, FloatProperty
 from mathutils import Vector
 
-from ...blender.handlers import holding_the_scene
 from ...blender.temporary import TemporaryEdits
 from ...foliage import modifier
 from ...foliage.near_view import NearView
+from .. import other_windows
 from ..operator_base import InObjectMode, amount, run
 
 _ENDING = {"ESC", "RET", "NUMPAD_ENTER", "RIGHTMOUSE", "LEFTMOUSE"}
@@ -62,7 +62,7 @@ class TUSSOCK_OT_play_near_view(InObjectMode):
             changes = stack.enter_context(TemporaryEdits())
             if run(self, lambda: setattr(self, "_near", NearView(changes))) == {"CANCELLED"}:
                 return {"CANCELLED"}
-            stack.enter_context(holding_the_scene(self._let_go))
+            stack.enter_context(other_windows.waiting(context, self._let_go))
             self._choose(context)
             self._held: ExitStack | None = stack.pop_all()
         _set_playing(context, True)
