@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import bpy
 import numpy as np
+from bl_ext.user_default.tussock.scene import species_table
 
 
 def intersect(corners, origin, direction):
@@ -30,7 +31,7 @@ class Truth(NamedTuple):
 
 class Scene:
     def __init__(self):
-        self.placed, meshes = [], {}
+        self.placed, self.arching, meshes = [], set(), {}
         for entry in bpy.context.evaluated_depsgraph_get().object_instances:
             obj = entry.object
             if obj.type != "MESH" or not entry.show_self:
@@ -38,6 +39,8 @@ class Scene:
             owner = (entry.parent or obj).original
             if obj.data.as_pointer() not in meshes:
                 meshes[obj.data.as_pointer()] = _triangles(obj)
+            if species_table.POSE_OF in obj.data.attributes:
+                self.arching.add(owner.name)
             corners, faces = meshes[obj.data.as_pointer()]
             if len(faces) and owner.visible_get():
                 self.placed.append((owner.name, np.array(entry.matrix_world), corners, faces))
@@ -62,6 +65,10 @@ class Scene:
                 for i in np.flatnonzero(distances < np.inf)
             ]
         return sorted(found)
+
+    def named(self, name, face):
+        """A pose joins a plant's meshes, and a hit gives the face's number in its own mesh."""
+        return name, -1 if name in self.arching else face
 
     def rays(self, count, seed):
         """From all round the scene. Most aim at a point on a triangle and the rest near one."""
@@ -94,7 +101,9 @@ def assert_agrees(picker, count=40, seed=0, tolerance=1e-4):
         truth = scene.hits(origin, direction)
         found = picker.ray_all(origin, direction, alpha=None)
         nearest = picker.ray(origin, direction, alpha=None)
-        assert sorted((h.object.name, h.face) for h in found) == sorted(t[1:3] for t in truth)
+        assert sorted(scene.named(h.object.name, h.face) for h in found) == sorted(
+            scene.named(t.name, t.face) for t in truth
+        )
         for hit, true in zip(found, truth, strict=True):
             allowed = max(tolerance + 1e-5 * true.distance, true.doubt)
             assert abs(hit.distance - true.distance) <= allowed, (hit, true)

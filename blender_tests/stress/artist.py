@@ -187,15 +187,18 @@ class Artist:
         )
 
     def edit_fit(self):
-        shown = (o for o in bpy.context.visible_objects if re.fullmatch(r"Piece[.\d]*", o.name))
-        if (piece := self.any(shown)) is None or len(bpy.data.objects) > _MAX_OBJECTS + 4:
+        if (piece := self.numbered("Piece", bpy.context.visible_objects)) is None or len(
+            bpy.data.objects
+        ) > _MAX_OBJECTS + 4:
             return False
         return api.collision().fit_collider(piece, self.any(["box", "sphere", "capsule", "convex"]))
 
     def scatter(self):
-        return self.any(
-            o for o in bpy.context.visible_objects if re.fullmatch(r"Scatter[.\d]*", o.name)
-        )
+        return self.numbered("Scatter", bpy.context.visible_objects)
+
+    def numbered(self, name, objects):
+        """Leaves out the fitted parts and the areas, whose names begin with their owner's."""
+        return self.any(obj for obj in objects if re.fullmatch(name + r"[.\d]*", obj.name))
 
     def plants_of(self, scatter):
         """Returns at most one."""
@@ -207,7 +210,7 @@ class Artist:
         return found[:1]
 
     def edit_collider(self):
-        world, obj = api.collision(), self.some("Piece")
+        world, obj = api.collision(), self.numbered("Piece", bpy.data.objects)
         name = f"Group {self.random.integers(4)}"
         if name not in world.group_names():
             world.add_group(name)
