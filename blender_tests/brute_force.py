@@ -37,6 +37,10 @@ class Scene:
             if obj.type != "MESH" or not entry.show_self:
                 continue
             owner = (entry.parent or obj).original
+            # A limit that docs/species.md states: 5.2 hides such a copy's arrays from Python.
+            is_made = entry.is_instance and obj.original == owner
+            if is_made and obj.data.is_editmode and ".corner_vert" not in obj.data.attributes:
+                continue
             if obj.data.as_pointer() not in meshes:
                 meshes[obj.data.as_pointer()] = _triangles(obj)
             if species_table.POSE_OF in obj.data.attributes:

@@ -21,6 +21,8 @@ class InSteps:
     is_interactive = False
     # Seconds before the progress bar shows.
     patience = _SLICE
+    _held: ExitStack | None = None
+    _timer: Any = None
 
     def steps(self, context: Any) -> Generator[float, None, Any]:
         raise NotImplementedError
@@ -59,9 +61,11 @@ class InSteps:
         return result
 
     def cancel(self: Any, context: Any) -> None:
+        """Blender also calls this when the file browser is cancelled, before any work."""
         self._let_go()
-        context.window_manager.event_timer_remove(self._timer)
-        context.workspace.status_text_set(None)
+        if self._timer:
+            context.window_manager.event_timer_remove(self._timer)
+            context.workspace.status_text_set(None)
 
     def _let_go(self: Any) -> None:
         if held := self._held:

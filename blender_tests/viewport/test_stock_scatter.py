@@ -70,7 +70,12 @@ def test_it_is_picked_cleared_blown_and_exported_whole(ui):
         bpy.ops.tussock.add_foliage("INVOKE_DEFAULT", True)
         bpy.ops.tussock.add_wind("INVOKE_DEFAULT", True)
         plants.play(12)
-        assert np.median(readings.matrices(ground)[:, 0, 2]) > 0.1
+        blown = readings.plants_of(ground)
+        at_rest = readings.plants_at_rest(api.foliage(ground))
+        downwind = [
+            (a - b)[:, 0].max() / np.ptp(b[:, 2]) for a, b in zip(blown, at_rest, strict=True)
+        ]
+        assert np.median(downwind) > 0.1
         assert api.foliage(ground).problems() == []
     yield from ui.settle()
     ui.screenshot("stock-2-cleared-and-blown")
