@@ -19,7 +19,7 @@ class InSteps:
 
     doing = ""
     is_interactive = False
-    # Seconds before the progress bar shows.
+    # Seconds of work before the progress bar shows.
     patience = _SLICE
     _held: ExitStack | None = None
     _timer: Any = None
@@ -37,7 +37,9 @@ class InSteps:
             return run(self, lambda: self.finish(context, progress.finished(self.steps(context))))
         if run(self, lambda: setattr(self, "_steps", self.steps(context))) == {"CANCELLED"}:
             return {"CANCELLED"}
-        result: set[Any] = self._work(context, self.patience)
+        result: set[Any] = (
+            self._work(context, self.patience) if self.patience else {"RUNNING_MODAL"}
+        )
         if result == {"RUNNING_MODAL"}:
             self._held = ExitStack()
             self._held.enter_context(other_windows.waiting(context, self._let_go))

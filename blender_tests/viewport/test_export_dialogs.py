@@ -111,7 +111,8 @@ def test_a_force_bake_shows_progress_and_can_be_cancelled_and_undone(ui):
         yield from ui.undo()
         yield 0.4
         foliage = api.foliage(bpy.data.objects["Grass"])
-        assert (foliage.sources, len(foliage.fields), snapshots.names()) == ([], 1, before[0])
+        assert (foliage.sources, len(foliage.fields)) == ([], 1)
+        assert not (changed := snapshots.differences(before[0], snapshots.names())), changed
 
 
 def test_groups_come_from_a_projects_folder(ui):

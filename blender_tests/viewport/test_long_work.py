@@ -101,7 +101,7 @@ def test_another_window_waits_and_its_esc_stops(ui):
 def test_esc_cancels_a_long_export(ui):
     yield from row_of_plants(ui)
     again = operator.TUSSOCK_OT_export_again
-    usual, again.patience, in_steps._SLICE = (again.patience, in_steps._SLICE), 0, 0
+    usual, again.patience, in_steps._SLICE = (again.patience, in_steps._SLICE), 1e-9, 0
     try:
         with tempfile.TemporaryDirectory() as folder:
             with ui.context():

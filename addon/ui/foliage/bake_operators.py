@@ -22,6 +22,8 @@ class TUSSOCK_OT_bake_force_texture(InSteps, FileToWrite, OnFoliage):
     bl_label = "Bake Force Texture"
     bl_options = {"UNDO", "PRESET"}
     suffix, ending, doing = ".json", "_forces", "Baking forces"
+    # The file browser stores an undo step as it closes, which must not hold temporary objects.
+    patience = 0
 
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
     size: IntProperty(
