@@ -25,9 +25,10 @@ def register() -> None:
         return
     _refuse_if_another_copy_is_enabled()
     try:
-        for name in _PARTS:
-            import_module(name, __name__).register()
-            _registered.append(name)
+        with import_module(".core.collector", __name__).paused():
+            for name in _PARTS:
+                import_module(name, __name__).register()
+                _registered.append(name)
     except Exception:
         unregister()
         raise
