@@ -61,6 +61,7 @@ def each(function: Callable[..., object], arguments: Iterable[Any]) -> Callable[
 
 
 def _duration(seconds: float) -> str:
+    seconds = float(f"{seconds:.3g}")
     unit, scale = ("s", 1.0) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
     return f"{seconds * scale:.3g} {unit}"
 

@@ -8,7 +8,7 @@ import os
 import shutil
 import stat
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -17,6 +17,8 @@ from typing import Any
 import bpy
 
 from ..core.errors import InvalidArgumentError, TussockError
+
+_CHUNKS_A_STEP = 500
 
 
 def resolve(path: Any) -> Path:
@@ -69,11 +71,20 @@ def write_atomically(path: Path, chunks: Iterable[bytes]) -> None:
 
 def write_together(contents: Mapping[Path, Iterable[bytes]]) -> None:
     """Writes several files. No old file is replaced until every new file is complete."""
-    drafts = {path: _draft_beside(path) for path in contents}
+    for _ in writing_together(contents):
+        pass
+
+
+def writing_together(contents: Mapping[Path, Iterable[bytes]]) -> Generator[int, None, None]:
+    """Does that in steps, and yields the number of chunks written. Closing it changes no file."""
+    drafts, written = {path: _draft_beside(path) for path in contents}, 0
     try:
         for path, draft in drafts.items():
             with refusing_clearly(path), draft.open("xb") as file:
-                file.writelines(contents[path])
+                for chunk in contents[path]:
+                    file.write(chunk)
+                    if (written := written + 1) % _CHUNKS_A_STEP == 0:
+                        yield written
         _put_in_place(drafts)
     finally:
         for draft in drafts.values():

@@ -375,7 +375,7 @@ class CollisionWorld:
         "render" or "viewport".
         """
         options = export_json.JsonOptions(layout, up, units, ignored_pairs, detail)
-        return export_json.export(self.scene, path, header, options)
+        return progress.finished(export_json.steps(self.scene, path, header, options))
 
     def import_level(self, path: str | PathLike[str]) -> Import:
         """Reads an exported JSON file into the scene, and returns what changed.

@@ -143,9 +143,8 @@ class Placements:
         """Builds a new main tree over all rows. There must be at least one row."""
         self._branches = None
         self._settled = self._tree_over(0, layout)
-        nodes = np.arange(self._settled.bounds[-1].shape[1])
-        self._built_sizes = self._settled.lowest_sizes(nodes)
-        self._stretched = np.zeros(len(nodes), bool)
+        self._built_sizes = self._settled.lowest_sizes(slice(None))
+        self._stretched = np.zeros(len(self._built_sizes), bool)
         return self._settled
 
     @property

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 import pytest
 from bl_ext.user_default.tussock import api
+from bl_ext.user_default.tussock.collision.io import export_json
 from bl_ext.user_default.tussock.export import level, plain_nodes
 from bl_ext.user_default.tussock.export.collision.properties import CollisionExport
 from bl_ext.user_default.tussock.export.foliage.plants import PlantExport
@@ -164,3 +165,20 @@ def test_an_export_that_is_stopped_at_any_step_changes_nothing(world, tmp_path):
             break
         assert path.read_bytes() == b"earlier"
     assert (len(shares) > 2, sorted(shares), path.read_bytes()[:4]) == (True, shares, b"glTF")
+
+
+def test_a_collision_export_that_is_stopped_at_any_step_changes_no_file(world, tmp_path):
+    world.assign(box := scenery.cube("Box", collection=scenery.kit("Kit")), "Default")
+    scenery.scatter_at("Stack", [(n, 0, 0) for n in range(900)], box)
+    (path := tmp_path / "level.json").write_bytes(b"earlier")
+    for count in itertools.count(1):
+        steps = export_json.steps(
+            world.scene, path, tmp_path / "level.h", export_json.JsonOptions()
+        )
+        shares = list(itertools.islice(steps, count))
+        steps.close()
+        if len(shares) < count:
+            break
+        assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], b"earlier")
+    assert (len(shares) > 1, sorted(shares)) == (True, shares)
+    assert len(json.loads(path.read_bytes())["shapes"]) == 900

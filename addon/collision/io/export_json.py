@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +20,8 @@ from ..model.rules import LAYOUTS
 
 _HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx")
 _MAX_NOTES = 100
+# The share of the time that reading the level takes.
+_READ = 0.3
 
 
 class Export(NamedTuple):
@@ -41,7 +44,10 @@ class JsonOptions(NamedTuple):
     detail: str = "render"
 
 
-def export(scene: Any, path: Any, header_path: Any, options: JsonOptions) -> Export:
+def steps(
+    scene: Any, path: Any, header_path: Any, options: JsonOptions
+) -> Generator[float, None, Export]:
+    """Exports, and yields the progress. Closing it early changes no file."""
     layout = arguments.choice(options.layout, "layout", LAYOUTS)
     up = arguments.choice(options.up, "up", tuple(AXES))
     units = arguments.choice(options.units, "units", tuple(UNITS_PER_METRE))
@@ -54,6 +60,7 @@ def export(scene: Any, path: Any, header_path: Any, options: JsonOptions) -> Exp
         raise InvalidArgumentError("That would overwrite a .blend file. End the name in .json.")
 
     level = read_level(scene, detail=detail)
+    yield _READ
     notes = losses(level, layout)
     contents: dict[Path, Iterable[bytes]] = {}
     header_notes: list[str] = []
@@ -63,7 +70,10 @@ def export(scene: Any, path: Any, header_path: Any, options: JsonOptions) -> Exp
             header_notes = header.losses(layout, ignored_pairs)
         else:
             contents[each] = json_writer.chunks(level, layout, up, units, notes)
-    files.write_together(contents)
+    records = 1 + len(level.actors) + len(level.shapes)
+    with closing(files.writing_together(contents)) as writing:
+        for written in writing:
+            yield _READ + (1 - _READ) * min(written / records, 1)
     return Export(paths, len(level.shapes), notes + header_notes)
 
 

@@ -74,9 +74,9 @@ class Octree:
             touched.append(changed)
         return touched[0]
 
-    def lowest_sizes(self, nodes: Ints) -> Floats:
+    def lowest_sizes(self, nodes: Ints | slice) -> Floats:
         """Returns width plus depth plus height for `nodes` of the lowest level."""
-        boxes = _enclose(self.bounds[-1].take(nodes, axis=1).transpose(0, 2, 1))
+        boxes = _enclose(self.bounds[-1][:, nodes].transpose(0, 2, 1))
         sizes: Floats = (boxes[3:].astype(np.float64) - boxes[:3]).sum(axis=0)
         return sizes
 

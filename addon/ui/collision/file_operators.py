@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ...collision.io import export_json, import_project
 from ...collision.world import CollisionWorld
 from .. import last_results
+from ..in_steps import InSteps
 from ..operator_base import (
     DETAIL_SETTINGS,
     FileToRead,
@@ -22,13 +24,13 @@ from ..sidebar import paragraph
 from .base import OnGroups, OnWorld
 
 
-class TUSSOCK_OT_export_collision(FileToWrite, OnWorld):
+class TUSSOCK_OT_export_collision(InSteps, FileToWrite, bpy.types.Operator):
     """Write the level's groups, bodies and shapes as JSON, with a C++ header for PhysX"""
 
     bl_idname = "tussock.export_collision"
     bl_label = "Export Collision"
     bl_options = {"PRESET"}
-    suffix = ".json"
+    suffix, doing, patience = ".json", "Exporting collision", 1.0
 
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
     word_layout: EnumProperty(
@@ -65,6 +67,7 @@ class TUSSOCK_OT_export_collision(FileToWrite, OnWorld):
     def invoke(self, context: Any, event: Any) -> set[Any]:
         if not self.properties.is_property_set("word_layout", ghost=False):
             self.word_layout = collision_settings(context).word_layout
+        self.is_interactive = True
         return super().invoke(context, event)
 
     def draw(self, _context: Any) -> None:
@@ -76,19 +79,20 @@ class TUSSOCK_OT_export_collision(FileToWrite, OnWorld):
         row.active = self.write_header and self.word_layout == "MASK"
         row.prop(self, "ignored_pairs")
 
-    def act_on(self, context: Any, world: CollisionWorld) -> None:
+    def steps(self, context: Any) -> Any:
         path = self.chosen_path()
-        header, notes = export_json.header_beside(path) if self.write_header else (None, [])
-        result = world.export(
-            path,
+        header, self._notes = export_json.header_beside(path) if self.write_header else (None, [])
+        options = export_json.JsonOptions(
             self.word_layout.lower(),
-            up=self.up,
-            units=self.units.lower(),
-            header=header,
-            ignored_pairs=self.ignored_pairs.lower(),
-            detail=self.detail.lower(),
+            self.up,
+            self.units.lower(),
+            self.ignored_pairs.lower(),
+            self.detail.lower(),
         )
-        notes = last_results.of(context.scene).export_notes = notes + result.notes
+        return export_json.steps(context.scene, path, header, options)
+
+    def finish(self, context: Any, result: Any) -> None:
+        notes = last_results.of(context.scene).export_notes = self._notes + result.notes
         names = " and ".join(each.name for each in result.paths)
         tell(self, f"Wrote {amount(result.shapes, 'shape')} to {names}", notes)
 
