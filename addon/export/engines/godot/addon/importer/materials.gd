@@ -31,7 +31,8 @@ var _shaders: Dictionary[String, Shader] = {}
 
 
 ## Returns the mesh to draw. [param wind] is -1 for a mesh that stands still.
-## [param settings] has uniforms by name. [param tinted] lists the surfaces that take the instance colour.
+## [param settings] has uniforms by name.
+## [param tinted] lists the surfaces that take the instance colour.
 func dress(mesh: Mesh, wind: int, settings: Dictionary, tinted: PackedInt32Array) -> Mesh:
 	if wind < 0 and tinted.is_empty():
 		return mesh
