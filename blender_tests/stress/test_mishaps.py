@@ -92,9 +92,10 @@ def nest(count):
                 "Level", np.zeros((round(count ** (1 / 3)), 3)), source, home
             )
     else:
+        # The innermost empties are instances too, and as many as the cubes.
         for depth in range(4):
             kit, inner = scenery.kit("Level"), kit
-            for _ in range(round(count ** (1 / 3)) if depth < 3 else 1):
+            for _ in range(round((count / 2) ** (1 / 3)) if depth < 3 else 1):
                 scenery.place("Placed", inner, collection=kit if depth < 3 else None)
     bpy.context.view_layer.update()
 

@@ -54,7 +54,7 @@ def new(name: str, rows: list[SpeciesRow], made_from: str) -> Any:
     mesh.edges.add(len(edges) + len(sides))
     mesh.loops.add(corners.size)
     mesh.polygons.add(len(faces))
-    mesh_arrays.write(mesh.polygons, "loop_start", 3 * np.arange(len(faces)), np.int32)
+    mesh_arrays.write(mesh.polygons, "loop_start", 3 * np.arange(len(faces)), np.uint32)
     for column, values in (
         ("position", np.concatenate([*(row.points for row in rows), np.zeros((corners.size, 3))])),
         (".corner_vert", corners),
@@ -92,7 +92,7 @@ def new(name: str, rows: list[SpeciesRow], made_from: str) -> Any:
         mesh_arrays.set_values(mesh.attributes.new(column, data_type, "FACE"), values)
     for _, material in faces:
         mesh.materials.append(material)
-    mesh_arrays.write(mesh.polygons, "material_index", np.arange(len(faces)), np.int32)
+    mesh_arrays.write(mesh.polygons, "material_index", np.arange(len(faces)), np.uint32)
     mesh[ROLE], mesh[VERSION] = species_table.TABLE_ROLE, species_table.FORMAT_VERSION
     mesh[species_table.ROWS], mesh[MADE_FROM] = [row.about for row in rows], made_from
     storage = bpy.data.objects.new(name, mesh)

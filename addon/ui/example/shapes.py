@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
+from ...blender import mesh_arrays
 from ...core.arrays import Floats, Ints
 from . import palette
 
@@ -34,15 +35,15 @@ def mesh(name: str, pieces: Sequence[Piece], *materials: Any, is_smooth: bool = 
     data.vertices.add(len(points))
     data.vertices.foreach_set("co", points.ravel())
     data.loops.add(len(corners))
-    data.attributes[".corner_vert"].data.foreach_set("value", corners)
+    mesh_arrays.set_values(data.attributes[".corner_vert"], corners)
     data.polygons.add(len(faces))
-    data.polygons.foreach_set("loop_start", (np.cumsum(sizes) - sizes).astype(np.uint32))
+    mesh_arrays.write(data.polygons, "loop_start", np.cumsum(sizes) - sizes, np.uint32)
     data.update(calc_edges=True)
     data.uv_layers.new(name="UVMap").uv.foreach_set("vector", uvs[corners].ravel())
     for material in materials:
         data.materials.append(material)
     if slots.any():
-        data.polygons.foreach_set("material_index", slots.astype(np.int32))
+        mesh_arrays.set_values(data.attributes.new("material_index", "INT", "FACE"), slots)
     if not is_smooth:
         data.shade_flat()
     return data
