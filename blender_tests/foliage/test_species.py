@@ -54,7 +54,7 @@ def picks(obj):
                 normal = (matrix.to_3x3() @ face.normal).normalized()
                 rays.append((matrix @ face.center + normal * 2e-3, -normal))
     hits = [api.picker().ray(*ray) for ray in rays]
-    for hit in (each for each in hits if not each.source.modifiers and each.source.data):
+    for hit in (each for each in hits if each.source and not each.source.modifiers):
         assert hit.face in (0, len(hit.source.data.polygons) - 1)
     return {(hit.instance, hit.source, hit.material) for hit in hits}
 
