@@ -14,14 +14,10 @@ from .survey import MAX_VERTICES, PlantKind
 
 TOO_LARGE = f"it has no faces, or over {MAX_VERTICES:,} vertices"
 
-_SHOWN: tuple[str, ...] = (
-    "visible_camera",
-    "visible_shadow",
-    "visible_diffuse",
-    "visible_glossy",
-    "is_holdout",
-)
-_SHOWN += ("visible_transmission", "visible_volume_scatter", "is_shadow_catcher")
+_RAYS = "camera", "shadow", "diffuse", "glossy", "transmission", "volume_scatter"
+# With a new object's values, since Blender 4.2 reports wrong defaults for these.
+_SHOWN = {f"visible_{ray}": True for ray in _RAYS}
+_SHOWN |= {"is_holdout": False, "is_shadow_catcher": False}
 _MOST_COMPARED = 32
 _MOVERS = {"ARMATURE", "CLOTH", "SOFT_BODY", "WAVE", "MESH_SEQUENCE_CACHE", "MESH_CACHE"}
 
@@ -84,8 +80,7 @@ def _of_source(scatter: Any, source: Any) -> Iterator[str]:
         yield f"{name} has foliage of its own"
     if any(each.type in _MOVERS for each in source.modifiers) or (keys and keys.animation_data):
         yield f"{name} is animated"
-    defaults = source.bl_rna.properties
-    if any(getattr(source, k) not in (getattr(scatter, k), defaults[k].default) for k in _SHOWN):
+    if any(getattr(source, k) not in (getattr(scatter, k), usual) for k, usual in _SHOWN.items()):
         yield f"{name} has its own ray visibility"
 
 
