@@ -12,6 +12,8 @@ import bpy
 
 # From 4.5, a node modifier's instances can be read as arrays.
 HAS_GEOMETRY_SETS = hasattr(bpy.types.Object, "evaluated_geometry")
+# From 5.2, a node tells which instances show the same thing.
+HAS_INSTANCE_REFERENCE = hasattr(bpy.types, "GeometryNodeInputInstanceReference")
 
 # For versions before 4.5: words in the ids of nodes that can add instances or non-mesh geometry.
 _ADDING_NODES = (

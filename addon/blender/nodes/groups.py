@@ -50,12 +50,18 @@ class NodeGroupRole:
 class NodeGroupSpec(NodeGroupRole):
     """A role, with the function that builds its groups.
 
-    A large group that objects share comes ready-made, in the file that `shipped_in` names.
+    A large group that objects share comes ready-made, in the file that `shipped_in` names. One
+    that `uses_newer_nodes` where Blender has them is built anew, even inside a ready-made group.
     """
 
     name: str
     build: Callable[[Tree], None]
     shipped_in: str = ""
+    uses_newer_nodes: bool = False
+
+    def __post_init__(self) -> None:
+        if self.uses_newer_nodes:
+            _NEVER_READY_MADE[self.key] = self
 
     def shared(self) -> Any:
         """Returns the file's local group of this role and version, making it if needed."""
@@ -89,6 +95,9 @@ class NodeGroupSpec(NodeGroupRole):
     def use(self, tree: Tree, inputs: Mapping[str, Value]) -> Node:
         """Adds a node for the shared group to `tree`."""
         return tree.node("Group", inputs, node_tree=self.shared())
+
+
+_NEVER_READY_MADE: dict[str, NodeGroupSpec] = {}
 
 
 def bring(specs: Iterable[NodeGroupSpec]) -> None:
@@ -126,7 +135,10 @@ def _kept(appended: list[Any], own_roles: Collection[str]) -> list[Any]:
     kept = []
     for group in appended:
         role = _role_of(group)
-        if role.role not in own_roles and (known := next(filter(role.is_current, older), None)):
+        known = None if role.role in own_roles else next(filter(role.is_current, older), None)
+        if not known and role.key in _NEVER_READY_MADE:
+            kept.append(known := _NEVER_READY_MADE[role.key].new())
+        if known:
             group.user_remap(known)
             bpy.data.node_groups.remove(group)
         else:

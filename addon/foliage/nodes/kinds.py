@@ -1,4 +1,4 @@
-"""Tells which instances show the same thing. Before Blender 5.2, no node says so."""
+"""Tells which instances look the same, even if their references differ."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from ...blender.nodes import fields as f
 from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Socket, Tree
-from . import VERSION
+from . import VERSION, references
 from .grouping import is_first
 from .species import SpeciesTable
 
@@ -28,10 +28,9 @@ def _at_corners(place: Socket) -> Socket:
 
 def _build(tree: Tree) -> None:
     """Gives a point for each row of the table, and then for each instance."""
-    instances, table = (
-        tree.input("Instances", "Geometry"),
-        SpeciesTable(tree.input("Species", "Geometry")),
-    )
+    scatter = tree.input("Instances", "Geometry")
+    table = SpeciesTable(tree.input("Species", "Geometry"))
+    instances, model = references.models_of(scatter)
     index, here = f.index(tree), f.position(tree)
     material = tree.node("InputMaterialIndex")[0]
     with tree.frame("Sum each mesh once, and realize only its first face of each material"):
@@ -71,14 +70,18 @@ def _build(tree: Tree) -> None:
         noise = tree.node("ShaderNodeTexWhiteNoise", {0: total, "W": placed}, noise_dimensions="4D")
         is_new = is_first(tree.integer((owner * 1024.0 + slot + 1.0) * is_face)) & is_face
         materials = f.accumulate(tree, (slot * slot * 12.9898 + 1.0).then("SINE") * is_new, owner)
-        looks = PointTable(f.points(tree, count, 0.0))
+        looks = PointTable(
+            f.points(tree, table.count + f.count(scatter, "INSTANCES", "Instance Count"), 0.0)
+        )
+        of_instance = f.sample(scatter, model, index - table.count, "INSTANCE") + table.count
+        row = tree.integer(f.switch(index < table.count, index, of_instance))
         for name, value in (
             ("sums", total),
             ("faces", f.accumulate(tree, of_face(f.named(tree, _FACES, "FLOAT")), owner)),
             ("key", tree.integer(noise[0] * 2.0**24)),
             ("materials", f.switch(table.count > 0.5, materials, 0.0)),
         ):
-            looks[name] = f.sample(both.geometry, value, index)
+            looks[name] = f.sample(both.geometry, value, row)
     tree.output("Looks", "Geometry", looks.geometry)
 
 

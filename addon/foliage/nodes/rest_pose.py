@@ -10,7 +10,7 @@ from ...blender.nodes.groups import NodeGroupSpec
 from ...blender.nodes.point_table import PointTable
 from ...blender.nodes.tree import Socket, Tree
 from ..settings import number_of
-from . import VERSION, growth, island_groups, islands
+from . import VERSION, growth, island_groups, islands, references
 from .grouping import is_first, mean, value_range
 
 # `give` scales a plant's bend and `pace` its frequency. `luck` is random, from -1 to 1.
@@ -171,7 +171,7 @@ def _build_for_instances(tree: Tree) -> None:
     root, transform = f.position(tree) * scale, tree.node("InstanceTransform")[0]
     axes = [(f.turned(each, transform) * scale).unit() for each in _AXES]
     count = f.count(scatter, "INSTANCES", "Instance Count")
-    bounds = _bounds(scatter, count, scale, axes)
+    bounds = _shared_bounds(scatter, count, scale, axes)
 
     with tree.frame("Which way it grows"):
         own_sky = of_instance(f.vector(tree, *(each.dot(sky) for each in axes)))
@@ -194,18 +194,37 @@ def _build_for_instances(tree: Tree) -> None:
     tree.output("Plants", "Geometry", plants)
 
 
-def _bounds(scatter: Socket, count: Socket, scale: Socket, axes: list[Socket]) -> PointTable:
+def _shared_bounds(scatter: Socket, count: Socket, scale: Socket, axes: list[Socket]) -> PointTable:
     """Returns a point for each instance, with the mean place and reach of its parts' corners.
 
     Both are along the instance's own `axes`, from its root.
     """
-    tree, index, here = scatter.tree, f.index(scatter.tree), f.position(scatter.tree)
-    with tree.frame("Four corners say all about a box, in a sixth of the memory of its mesh"):
+    tree, (x, y, z) = scatter.tree, axes
+    with tree.frame("Unless it is sheared, an instance only scales the bounds of its reference"):
         transform, columns = tree.node("InstanceTransform")[0], {}
-        for column, own in enumerate(_AXES, 1):
+        sides = [f.turned(own, transform) * scale for own in _AXES]
+        is_sheared = f.vector(tree, x.dot(y), y.dot(z), z.dot(x)).length() > 1e-4
+        models, model = references.models_of(scatter, is_sheared)
+        for column, side in enumerate(sides, 1):
             for row, axis in enumerate(axes, 1):
-                columns[f"Column {column} Row {row}"] = (f.turned(own, transform) * scale).dot(axis)
-        local = f.with_transforms(scatter, tree.node("FunctionNodeCombineMatrix", columns)[0])
+                columns[f"Column {column} Row {row}"] = side.dot(axis)
+        sheared = tree.node("FunctionNodeCombineMatrix", columns)[0]
+        own = f.switch(is_sheared, sheared, f.matrix(tree), "MATRIX")
+        sizes = f.switch(is_sheared, 1.0, f.vector(tree, *(s.length() for s in sides)), "VECTOR")
+    found = _bounds(f.with_transforms(models, own))
+    with tree.frame("Scale them"):
+        bounds = PointTable(
+            f.points(tree, count, f.sample(scatter, sizes, f.index(tree), "INSTANCE"))
+        )
+        for name in "center", "extent":
+            bounds[name] = found.at(name, model) * f.position(tree)
+    return bounds
+
+
+def _bounds(local: Socket) -> PointTable:
+    tree, index, here = local.tree, f.index(local.tree), f.position(local.tree)
+    with tree.frame("Four corners say all about a box, in a sixth of the memory of its mesh"):
+        count = f.count(local, "INSTANCES", "Instance Count")
         boxes = tree.node("BoundBox", {0: f.store(local, "owner", index, domain="INSTANCE")})[0]
         is_taken = (index < 2.5) | index.equals(4)
         corners = f.realized(tree.node("MeshToPoints", {0: boxes, "Selection": is_taken})[0])
