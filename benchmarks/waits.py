@@ -43,13 +43,14 @@ def listing(api: Any) -> dict[str, float]:
     levels.meadow(1_000_000)
     seconds = once(lambda: api.picker().ray((0, 0, 9), (0, 0, -1)))
 
-    def read_matrices() -> None:
+    def read() -> None:
         for entry in levels.evaluate().object_instances:
-            _ = entry.matrix_world[0][:], entry.matrix_world[1][:], entry.matrix_world[2][:]
+            matrix, _ = entry.matrix_world, (entry.persistent_id[:], entry.instance_object)
+            _ = matrix[0][:], matrix[1][:], matrix[2][:]
 
     return {
         "First ray among 1,000,000 instances, in Blender 4.2": seconds,
-        "A bare loop over their matrices": once(read_matrices),
+        "A bare loop over their matrices, ids and sources": once(read),
     }
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from array import array
+import struct
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,9 @@ from . import repeated_ids
 from .contents import NO_ID, Contents, Reading
 
 _ID_LEVELS = 8
+_NO_IDS = (NO_ID,) * _ID_LEVELS
+# A part's index, the ids and three rows of the matrix.
+_ROW = struct.Struct(f"={1 + _ID_LEVELS}i12f")
 _BETWEEN_REPORTS = 4096
 # The list's length is unknown until the end, so progress approaches 1 and is 0.5 at this length.
 _TYPICAL_LENGTH = 300_000
@@ -30,7 +34,7 @@ class _Rows:
         self.has_particles = False
         self.parts: list[Part] = []
         self.part_index_of: dict[tuple[int, int], int | None] = {}
-        self.part_indices, self.ids, self.matrices = array("i"), array("i"), array("f")
+        self.packed = bytearray()
         self.depends_on: set[int] = set()
         self.depend_on(instancer)
 
@@ -43,10 +47,36 @@ class _Rows:
             blocks = original, *original.children_recursive, *original.all_objects
             self.depends_on.update(block.session_uid for block in blocks)
 
+    def part_index(
+        self, entry: Any, parts: PartReader, made: dict[tuple[int, int], Part | None]
+    ) -> int | None:
+        """Returns the index of what an entry shows. All instancers share the parts in `made`."""
+        instancer, source = entry.parent, entry.instance_object or entry.object
+        data = entry.object.data
+        key = source.as_pointer(), data.as_pointer() if data else 0
+        if key not in self.part_index_of:
+            if key not in made:
+                is_itself = data == source.data
+                made[key] = parts.of_object(source) if is_itself else parts.generated(data, source)
+            part = made[key]
+            self.part_index_of[key] = None if part is None else len(self.parts)
+            if part:
+                self.parts.append(part)
+            self.depend_on(source)
+            self.has_particles |= bool(
+                instancer
+                and instancer.is_instancer
+                and instancer.particle_systems
+                and entry.particle_system
+            )
+        return self.part_index_of[key]
+
     def finish(self) -> Reading:
-        part_indices = np.array(self.part_indices, np.int32)
-        matrices = np.frombuffer(self.matrices, np.float32).reshape(-1, 4, 4).transpose(0, 2, 1)
-        paths = _outermost_first(np.frombuffer(self.ids, np.int32).reshape(-1, _ID_LEVELS))
+        table = np.frombuffer(self.packed, np.int32).reshape(-1, _ROW.size // 4)
+        part_indices, matrices = table[:, 0].copy(), np.zeros((len(table), 4, 4), np.float32)
+        matrices[:, :, :3] = table[:, -12:].view(np.float32).reshape(-1, 3, 4).transpose(0, 2, 1)
+        matrices[:, 3, 3] = 1
+        paths = _outermost_first(table[:, 1:-12])
         made_here = np.array([part.source == self.uid for part in self.parts], bool)[part_indices]
         generated = made_here & (paths[:, 0] != NO_ID) & (paths[:, 1] == NO_ID)
         if generated.any():
@@ -71,44 +101,28 @@ def read_listed(
     """Reads the evaluated instancers in one pass over the list, and returns readings by uid."""
     wanted = {instancer.as_pointer(): _Rows(instancer) for instancer in instancers}
     made: dict[tuple[int, int], Part | None] = {}
-    plain: dict[Any, tuple[int, int]] = {}
-    for count, entry in enumerate(depsgraph.object_instances):
-        if not count % _BETWEEN_REPORTS:
-            limits.check_instances(count)
-            progress(count / (count + _TYPICAL_LENGTH))
-        instancer = entry.parent
-        rows = wanted.get((instancer or entry.object).as_pointer())
-        if rows is None or not entry.show_self:
-            continue
-        source = entry.instance_object or entry.object
-        # Asking an entry for its data is the slowest step, and a plain mesh has only its own.
-        if (key := plain.get(source)) is None:
-            data = entry.object.data
-            key = source.as_pointer(), data.as_pointer() if data else 0
-            if key not in made and source.type == "MESH" and not source.modifiers:
-                plain[source] = key
-        if key not in rows.part_index_of:
-            if key not in made:
-                is_itself = data == source.data
-                made[key] = parts.of_object(source) if is_itself else parts.generated(data, source)
-            part = made[key]
-            rows.part_index_of[key] = None if part is None else len(rows.parts)
-            if part:
-                rows.parts.append(part)
-            rows.depend_on(source)
-            rows.has_particles |= bool(
-                instancer
-                and instancer.is_instancer
-                and instancer.particle_systems
-                and entry.particle_system
-            )
-        if (part_index := rows.part_index_of[key]) is not None:
-            rows.part_indices.append(part_index)
-            rows.ids.fromlist([*entry.persistent_id[:]] if instancer else [NO_ID] * _ID_LEVELS)
-            matrix = entry.matrix_world
-            rows.matrices.fromlist(
-                [*matrix[0][:], *matrix[1][:], *matrix[2][:], 0.0, 0.0, 0.0, 1.0]
-            )
+    # Asking an entry for its data is the slowest step, and a plain mesh has only its own.
+    plain: dict[tuple[Any, Any], tuple[bytearray, int]] = {}
+    pack, entries = _ROW.pack, iter(depsgraph.object_instances)
+    for first in count(0, _BETWEEN_REPORTS):
+        limits.check_instances(first)
+        progress(first / (first + _TYPICAL_LENGTH))
+        entry = None
+        for entry in islice(entries, _BETWEEN_REPORTS):
+            if not entry.show_self:
+                continue
+            instancer, instanced = pair = entry.parent, entry.instance_object
+            if (known := plain.get(pair)) is None:
+                rows = wanted.get((instancer or entry.object).as_pointer())
+                if rows is None or (index := rows.part_index(entry, parts, made)) is None:
+                    continue
+                known = rows.packed, index
+                if instanced and instanced.type == "MESH" and not instanced.modifiers:
+                    plain[pair] = known
+            matrix, ids = entry.matrix_world, entry.persistent_id[:] if instancer else _NO_IDS
+            known[0].extend(pack(known[1], *ids, *matrix[0][:], *matrix[1][:], *matrix[2][:]))
+        if entry is None:
+            break
     return {rows.uid: rows.finish() for rows in wanted.values()}
 
 
