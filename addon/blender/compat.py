@@ -145,6 +145,11 @@ def remove_modifier(modifier: Any) -> None:
     modifier.id_data.modifiers.remove(modifier)
 
 
+def keep_first_modifiers(obj: Any, count: int) -> None:
+    for later in obj.modifiers[count:]:
+        remove_modifier(later)
+
+
 def _menu(modifier: Any, identifier: str) -> dict[int, str]:
     """Returns a menu input's item names by number, or {} for other inputs.
 

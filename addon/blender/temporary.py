@@ -145,11 +145,6 @@ class TemporaryEdits(ExitStack):
             context: Any = bpy.context
             self.callback(context.view_layer.update)
 
-    def keep_window(self) -> None:
-        """Has the window show its scene and view layer again on exit."""
-        if window := bpy.context.window:
-            self.callback(_show, window, window.scene, window.view_layer)
-
     def keep_frame(self, scene: Any) -> None:
         """Restores the current frame, and every unkeyed edit, on exit."""
         self.keep_unkeyed(animation.blocks())
@@ -181,9 +176,30 @@ def in_scene(scene: Any) -> Iterator[Any]:
         yield context.view_layer
 
 
-def _show(window: Any, scene: Any, view_layer: Any) -> None:
-    if window.scene != scene:
-        window.scene, window.view_layer = scene, view_layer
+@contextmanager
+def keeping_the_window() -> Iterator[None]:
+    """Takes the window back from a temporary scene, which may have cost its views their cameras."""
+    context: Any = bpy.context
+    window, kept = context.window, []
+    if window is None:
+        yield
+        return
+    scene, view_layer = window.scene, window.view_layer
+    for area in (area for each in context.window_manager.windows for area in each.screen.areas):
+        for space in (each for each in area.spaces if each.type == "VIEW_3D"):
+            kept.append((space, "camera", space.camera))
+            views = filter(None, (space.region_3d, *space.region_quadviews))
+            kept += ((view, "view_perspective", view.view_perspective) for view in views)
+    try:
+        yield
+    finally:
+        if window.scene != scene:
+            # Assigning the scene would evaluate it, and so would removing temporary data later.
+            window.scene.user_remap(scene)
+            window.view_layer = view_layer
+            for owner, name, value in kept:
+                if getattr(owner, name) != value:
+                    setattr(owner, name, value)
 
 
 def _select(view_layer: Any, objects: list[Any]) -> None:

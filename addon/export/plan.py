@@ -63,9 +63,6 @@ class ExportPlan:
     ) -> None:
         context: Any = bpy.context
         self.changes, self.path, self.format, self.scene = changes, path, file_format, context.scene
-        # The glTF exporter leaves the window on the scene that it exported. Going back evaluates
-        # the level, so that comes after every edit has been undone.
-        changes.keep_window()
         self.side_files, self.sources = side_files, InstanceSources()
         self.candidates = {o for o in context.view_layer.objects if not edited.is_helper_object(o)}
         if options.objects is not None:

@@ -17,7 +17,7 @@ from ..blender import mesh_arrays
 from ..blender.nodes import fields as f
 from ..blender.nodes.groups import NodeGroupSpec
 from ..blender.nodes.tree import Tree
-from ..blender.temporary import in_scene
+from ..blender.temporary import in_scene, keeping_the_window
 from ..core import collector
 from ..core.errors import TussockError
 from ..scene import render_detail
@@ -169,7 +169,8 @@ class TemporaryScene:
             scene[key] = value
         for obj in *self.objects.values(), *self._unnamed:
             scene.collection.objects.link(obj)
-        with in_scene(scene) as view_layer:
+        # The glTF exporter leaves the window on the scene that it exported.
+        with keeping_the_window(), in_scene(scene) as view_layer:
             for obj in view_layer.objects:
                 self._changes.set(obj, "hide_select", False)
             view_layer.update()

@@ -51,8 +51,7 @@ def posed_plants(changes: TemporaryEdits, obj: Any) -> Any:
     """Returns an object with a vertex at each root, in world space, with the plant's data."""
     copy = changes.own(obj.copy())
     modifier = SPEC.modifier_of(copy)
-    for later in copy.modifiers[copy.modifiers.find(modifier.name) + 1 :]:
-        compat.remove_modifier(later)
+    compat.keep_first_modifiers(copy, copy.modifiers.find(modifier.name) + 1)
     group = changes.own(modifier.node_group.copy())
     result = next(node for node in group.nodes if node.type == "GROUP_OUTPUT")
     group.links.new(

@@ -57,8 +57,7 @@ def _reports(scatters: list[Any], detail: str) -> dict[Any, EditReport]:
 def _reader(changes: TemporaryEdits, scatter: Any, detail: str) -> Any:
     scene, copy = bpy.context.scene, changes.link(changes.own(scatter.copy()))
     modifier = GROUP.modifier_of(copy)
-    for later in copy.modifiers[copy.modifiers.find(modifier.name) + 1 :]:
-        compat.remove_modifier(later)
+    compat.keep_first_modifiers(copy, copy.modifiers.find(modifier.name) + 1)
     modifier.show_viewport = modifier.show_render = True
     compat.set_modifier_input(modifier, edit_list.REPORT, True)
     if detail == "render":

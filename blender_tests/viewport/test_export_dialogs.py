@@ -57,6 +57,19 @@ def test_export_level_from_local_view_leaves_the_window_as_it_was(ui):
         assert Gltf(path).named["Crate"].extras["tussock_group"] == "Default"
 
 
+def test_an_export_keeps_the_view_through_a_camera_and_the_view_layer(ui):
+    crate, camera = scenery.cube("Crate"), scenery.camera((0, -9, 3))
+    ui.window.view_layer = layer = ui.window.scene.view_layers.new("Second")
+    ui.space.region_3d.view_perspective = "CAMERA"
+    yield from ui.settle()
+    scene = ui.window.scene
+    with tempfile.TemporaryDirectory() as folder, ui.context():
+        api.export_level(Path(folder, "level.glb"), objects=[crate])
+    yield from ui.settle()
+    assert (ui.window.scene, ui.window.view_layer, ui.space.camera) == (scene, layer, camera)
+    assert ui.space.region_3d.view_perspective == "CAMERA"
+
+
 def test_the_second_export_to_godot_is_one_click(ui):
     yield from meadow(ui)
     api.collision().assign(scenery.cube("Crate", (4, 0, 1)), "Default")

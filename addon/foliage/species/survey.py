@@ -116,8 +116,7 @@ def _of(objects: list[Any], scene: Any, in_detail: bool) -> list[Survey]:
 def _probes(changes: TemporaryEdits, obj: Any, scene: Any) -> tuple[Any, Any]:
     """Returns a marked copy with one instance of each kind, and an object that realizes those."""
     modifier, copy = SPEC.modifier_of(obj), changes.own(obj.copy())
-    for later in copy.modifiers[copy.modifiers.find(modifier.name) :]:
-        compat.remove_modifier(later)
+    compat.keep_first_modifiers(copy, copy.modifiers.find(modifier.name))
     copy.hide_viewport, copy.use_simulation_cache = False, False
     if foliage_modifier.setting(modifier, "plants") == "Automatic":
         changes.add_modifier(copy, probes.SAMPLING.shared(), {"Most": MAX_SPECIES})
