@@ -12,7 +12,7 @@ _LARGE = 50_000
 
 def step(index: Index, ray: Ray) -> bool:
     """Does one step, or returns False if none is left."""
-    rows, _ = index.placements.along_ray(ray)
+    rows = [row for _, row in index.placements.along_ray(ray)]
     for serial in distinct(index.placements.prototypes.take(rows)):
         mesh = index.prototypes.by_serial[serial].surface
         if mesh and mesh.size > _LARGE and mesh.prepare_further():

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Floats, Ints, Triple
 from . import affine, triangles
 from .intersections import Intersection, Intersections
-from .octree import traverse
+from .octree import one_ray, traverse
 from .octree.topology import Layout
 from .octree.tree import Octree
 from .rays import Ray, Rays, frame_of
@@ -23,7 +25,9 @@ _FEW_TESTS = 4096
 _TESTS_FOR_ONE_RAY = 1024
 _FEW_TO_LOOP_OVER = 20
 _CHUNK = 16_384
-_LEAF_STEPS = np.arange(LEAF_SIZE)
+
+# A placement's index, a triangle that may cover the ray, and its corners in the ray's frame.
+_Near = tuple[int, int, triangles.Corners]
 
 
 class TriangleMesh:
@@ -72,48 +76,94 @@ class TriangleMesh:
         return not set(self.triangles[first].tolist()).isdisjoint(self.triangles[second].tolist())
 
     def intersect_one(self, ray: Ray, matrices: Floats, rows: list[int]) -> list[Intersection]:
-        shifted = matrices.astype(np.float64)
-        shifted[:, :, 3] -= ray.origin
-        listed = shifted.tolist()
-        if self.batch_size > 1:
-            tested, local = None, self._all_corners
+        frame, shifted = frame_of(ray.direction), matrices.tolist()
+        at_x, at_y, at_z = ray.origin
+        for x, y, z in shifted:
+            x[3], y[3], z[3] = x[3] - at_x, y[3] - at_y, z[3] - at_z
+        tested = None if self.batch_size > 1 else self._triangles_near(ray, shifted[0])
+        count = len(self.triangles) if tested is None else len(tested)
+        if count * len(rows) <= _FEW_TO_LOOP_OVER:
+            near = self._near_in_a_loop(frame, shifted, range(count) if tested is None else tested)
         else:
-            tested = self._triangles_near(ray, listed[0])
-            if not len(tested):
-                return []
-            local = self.positions.take(self.triangles.take(tested, 0).T.ravel(), 1)
+            near = self._near_in_arrays(frame, np.array(shifted), tested)
 
-        frame = frame_of(ray.direction)
+        found = []
+        for placement, triangle, points in near:
+            x, y, z = matrix = shifted[placement]
+            covers, unscaled, slack = triangles.cover(points, abs(x[3]) + abs(y[3]) + abs(z[3]))
+            if covers:
+                distance, weights = triangles.locate(points, unscaled)
+                if ray.start - slack <= distance <= ray.end + slack:
+                    normal = triangles.world_normal(points, frame, affine.handedness(matrix))
+                    distance = max(distance, ray.start)
+                    found.append(Intersection(distance, rows[placement], triangle, weights, normal))
+        return found
+
+    def _near_in_a_loop(
+        self, frame: Sequence[Triple], shifted: list[list[list[float]]], tested: Iterable[int]
+    ) -> Iterable[_Near]:
+        xs, ys, zs, firsts, seconds, thirds = self._views
+        near = []
+        for placement, ((a, b, c, d), (e, f, g, h), (i, j, k, m)) in enumerate(shifted):
+            margin = self._margin(math.hypot(a, b, c, d, e, f, g, h, i, j, k, m))
+            (ux, uy, uz, u), (vx, vy, vz, v), (wx, wy, wz, w) = [
+                (
+                    x * a + y * e + z * i,
+                    x * b + y * f + z * j,
+                    x * c + y * g + z * k,
+                    x * d + y * h + z * m,
+                )
+                for x, y, z in frame
+            ]
+            for triangle in tested:
+                first, second, third = firsts[triangle], seconds[triangle], thirds[triangle]
+                x0, x1, x2 = xs[first], xs[second], xs[third]
+                y0, y1, y2 = ys[first], ys[second], ys[third]
+                z0, z1, z2 = zs[first], zs[second], zs[third]
+                u0 = ux * x0 + uy * y0 + uz * z0 + u
+                u1 = ux * x1 + uy * y1 + uz * z1 + u
+                u2 = ux * x2 + uy * y2 + uz * z2 + u
+                if _is_aside(u0, u1, u2, margin):
+                    continue
+                v0 = vx * x0 + vy * y0 + vz * z0 + v
+                v1 = vx * x1 + vy * y1 + vz * z1 + v
+                v2 = vx * x2 + vy * y2 + vz * z2 + v
+                if _is_aside(v0, v1, v2, margin):
+                    continue
+                w0 = wx * x0 + wy * y0 + wz * z0 + w
+                w1 = wx * x1 + wy * y1 + wz * z1 + w
+                w2 = wx * x2 + wy * y2 + wz * z2 + w
+                near.append((placement, triangle, ((u0, u1, u2), (v0, v1, v2), (w0, w1, w2))))
+        return near
+
+    def _near_in_arrays(
+        self, frame: Sequence[Triple], shifted: Floats, tested: list[int] | None
+    ) -> Iterable[_Near]:
+        if tested is None:
+            local = self._all_corners
+        else:
+            local = self.positions.take(self.triangles.take(tested, 0).T.ravel(), 1)
         to_frame = np.array(frame) @ shifted
         corners = to_frame[:, :, :3] @ local
         corners += to_frame[:, :, 3:]
-        corners = corners.reshape(len(rows), 3, 3, -1)
+        corners = corners.reshape(len(shifted), 3, 3, -1)
         across = corners[:, :2]
         gaps = np.maximum(np.minimum.reduce(across, 2), -np.maximum.reduce(across, 2))
         margin = self._margin(np.maximum.reduce(np.abs(shifted), None))
         placements, near = (np.maximum.reduce(gaps, 1) <= margin).nonzero()
-        offsets = [abs(x[3]) + abs(y[3]) + abs(z[3]) for x, y, z in listed]
         if len(near) > _FEW_TO_LOOP_OVER:
             in_bulk = corners[placements, :, :, near].transpose(1, 2, 0).copy()
-            covering, _, _ = triangles.cover(in_bulk, np.array(offsets)[placements])
+            covering, _, _ = triangles.cover(in_bulk, abs(shifted[placements, :, 3]).sum(axis=1))
             placements, near = placements[covering], near[covering]
+        numbers = near.tolist() if tested is None else [tested[each] for each in near.tolist()]
+        return zip(
+            placements.tolist(), numbers, corners[placements, :, :, near].tolist(), strict=True
+        )
 
-        found = []
-        for placement, triangle, points in zip(
-            placements.tolist(),
-            (near if tested is None else tested.take(near)).tolist(),
-            corners[placements, :, :, near].tolist(),
-            strict=True,
-        ):
-            covers, unscaled, slack = triangles.cover(points, offsets[placement])
-            if covers:
-                distance, weights = triangles.locate(points, unscaled)
-                if ray.start - slack <= distance <= ray.end + slack:
-                    handedness = affine.handedness(listed[placement])
-                    normal = triangles.world_normal(points, frame, handedness)
-                    distance = max(distance, ray.start)
-                    found.append(Intersection(distance, rows[placement], triangle, weights, normal))
-        return found
+    @cached_property
+    def _views(self) -> list[Any]:
+        """The columns of the positions and triangles, which give Python numbers quickly."""
+        return [column.data for column in (*self.positions, *self.triangles.T)]
 
     def intersect_many(
         self, rays: Rays, matrices: Floats, only: Ints | None, nearest_only: bool = False
@@ -171,21 +221,20 @@ class TriangleMesh:
         """Returns an upper bound on the rounding error that `triangles.cover` allows."""
         return 256 * triangles.ROUNDING * max_entry * (1.0 + self._max_coordinate)
 
-    def _triangles_near(self, ray: Ray, shifted: list[list[float]]) -> Ints:
+    def _triangles_near(self, ray: Ray, shifted: list[list[float]]) -> list[int]:
         first, second, third = affine.invert_one(shifted)
         eye = -shifted[0][3], -shifted[1][3], -shifted[2][3]
         dot, direction = affine.dot, ray.direction
         tree = self.build()
-        leaves, _ = traverse.along_ray(
+        leaves, _ = one_ray.along_ray(
             tree,
             (dot(first, eye), dot(second, eye), dot(third, eye)),
             (dot(first, direction), dot(second, direction), dot(third, direction)),
             ray.start,
             ray.end,
         )
-        slots = np.add.outer(tree.layout.leaves.take(leaves), _LEAF_STEPS)
-        used: Ints = slots[slots < tree.layout.leaves[1:].take(leaves)[:, None]]
-        return tree.layout.order.take(used)
+        order, starts = tree.layout.order.data, tree.layout.leaves.data
+        return [each for leaf in leaves for each in order[starts[leaf] : starts[leaf + 1]]]
 
     def _triangles_near_each(
         self, rays: Rays, matrices: Floats, shifts: Floats, nearest_first: bool
@@ -202,3 +251,9 @@ class TriangleMesh:
         ):
             tested, counts = tree.items_in(leaves)
             yield np.repeat(pairs, counts), tested
+
+
+def _is_aside(a: float, b: float, c: float, margin: float) -> bool:
+    return (a > margin and b > margin and c > margin) or (
+        a < -margin and b < -margin and c < -margin
+    )

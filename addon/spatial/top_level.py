@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints, expand_runs
 from . import affine
-from .octree import traverse
+from .octree import one_ray, traverse
 from .octree.topology import Layout, lay_out
 from .octree.tree import Octree
 from .rays import Ray, Rays
@@ -161,20 +161,15 @@ class Placements:
     def rows_of(self, owners: list[int]) -> Ints:
         return _rows_of([self.spans[owner] for owner in owners])
 
-    def along_ray(self, ray: Ray, for_spheres: bool = False) -> tuple[Ints, Floats]:
-        """Returns the rows whose boxes the ray meets and their entry distances, nearest first."""
-        rows, entries = _NO_ROWS, _NO_ENTRIES
-        for branch in self.branches(for_spheres):
-            leaves, found = traverse.along_ray(branch.tree, *ray)
-            if len(rows):
-                rows = np.concatenate([rows, branch.rows(leaves)])
-                entries = np.concatenate([entries, found])
-            else:
-                rows, entries = branch.rows(leaves), found
-        if len(rows) < 2:
-            return rows, entries
-        order = entries.argsort()
-        return rows.take(order), entries.take(order)
+    def along_ray(self, ray: Ray, for_spheres: bool = False) -> list[tuple[float, int]]:
+        """Returns the entry distance and row of each box that the ray meets, nearest first."""
+        found: list[tuple[float, int]] = []
+        for tree, first_row in self.branches(for_spheres):
+            leaves, entries = one_ray.along_ray(tree, *ray)
+            order = tree.layout.order.data
+            found += zip(entries, [order[leaf] + first_row for leaf in leaves], strict=True)
+        found.sort()
+        return found
 
     def along_rays(
         self, rays: Rays, for_spheres: bool = False
@@ -256,7 +251,6 @@ class Placements:
 
 
 _NO_ROWS: Ints = np.empty(0, np.int32)
-_NO_ENTRIES: Floats = np.empty(0)
 
 
 def _rows_of(spans: list[range]) -> Ints:

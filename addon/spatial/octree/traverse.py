@@ -1,4 +1,4 @@
-"""Finds the leaves of an octree that a ray, many rays or a region may touch.
+"""Finds the leaves of an octree that many rays or a region may touch.
 
 Queries are conservative: they may return extra leaves, but never miss a leaf.
 """
@@ -9,15 +9,15 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ...core.arrays import Bools, Floats, Ints, Triple
+from ...core.arrays import Bools, Floats, Ints
 from ..selection.polygon import BORDER, INSIDE
 from .topology import BRANCHES
 from .tree import Octree
 
 # Scales exit distances up to cover float32 rounding.
-_EXIT_SCALE = 1.0 + 2.0**-20
+EXIT_SCALE = 1.0 + 2.0**-20
 # Replaces a zero in a direction, so that division gives no overflow and no NaN.
-_MIN_SLOPE = 1e-36
+MIN_SLOPE = 1e-36
 
 # Below these sizes, testing every node of a level costs less than descending from the root.
 _FULL_LEVEL_NODES = 96
@@ -29,55 +29,6 @@ _FEW_PAIRS, _CROWDED = 512, 3.5
 _ENTRY_SCALE = 1.0 - 2.0**-18
 
 _SLOTS = np.arange(BRANCHES)
-# For each octant of directions: the three entry sides of a box, then the three exit sides.
-_SIDES = [
-    np.array([(axis + 3 * (octant >> axis & 1) + half) % 6 for half in (0, 3) for axis in range(3)])
-    for octant in range(8)
-]
-
-
-def along_ray(
-    tree: Octree, origin: Triple, direction: Triple, start: float, end: float
-) -> tuple[Ints, Floats]:
-    """Returns the leaves on a ray and their entry distances. `direction` may have any length."""
-    x, y, z = direction
-    sides = _SIDES[(x < 0) + 2 * (y < 0) + 4 * (z < 0)]
-    x = 1.0 / (x if abs(x) > _MIN_SLOPE else -_MIN_SLOPE if x < 0 else _MIN_SLOPE)
-    y = 1.0 / (y if abs(y) > _MIN_SLOPE else -_MIN_SLOPE if y < 0 else _MIN_SLOPE)
-    z = 1.0 / (z if abs(z) > _MIN_SLOPE else -_MIN_SLOPE if z < 0 else _MIN_SLOPE)
-    # Exits are negated, so that one maximum finds both the last entry and the first exit.
-    values = (
-        *origin,
-        *origin,
-        x,
-        y,
-        z,
-        -x * _EXIT_SCALE,
-        -y * _EXIT_SCALE,
-        -z * _EXIT_SCALE,
-        start,
-        -end * _EXIT_SCALE,
-    )
-    column = np.array(values)[:, None]
-    offsets, slopes, limits = column[:6], column[6:12], column[12:]
-
-    first = _deepest_level(tree, _FULL_LEVEL_NODES)
-    nodes = None
-    for bounds, starts in zip(tree.bounds[first:], tree.layout.levels[first:], strict=True):
-        if nodes is None:
-            firsts = starts[:-1]
-        else:
-            firsts, bounds = starts.take(nodes), bounds.take(nodes, 1)
-        spans = bounds.take(sides, 0).reshape(6, -1) - offsets
-        spans *= slopes
-        spans = np.maximum(np.maximum.reduce(spans.reshape(2, 3, -1), 1), limits)
-        entries = spans[0]
-        met = entries <= -spans[1]
-        nodes = np.add.outer(firsts, _SLOTS).ravel()[met]
-        if not len(nodes):
-            break
-    assert nodes is not None
-    return nodes, entries[met]
 
 
 def along_rays(
@@ -186,7 +137,7 @@ def _deepest_level(tree: Octree, max_nodes: int) -> int:
 
 def _ray_table(origins: Floats, directions: Floats, ends: Floats) -> Floats:
     """Returns (7, n, 8) float32 origins, slopes and ends, repeated to avoid broadcasting."""
-    slopes = 1.0 / np.where(np.abs(directions) > _MIN_SLOPE, directions, _MIN_SLOPE)
+    slopes = 1.0 / np.where(np.abs(directions) > MIN_SLOPE, directions, MIN_SLOPE)
     with np.errstate(over="ignore"):
         table = np.concatenate([origins, slopes, ends[None]], dtype=np.float32)
     return np.repeat(table, BRANCHES, axis=1).reshape(7, -1, BRANCHES)
@@ -205,7 +156,7 @@ def _intersect_children(boxes: Floats, table: Floats) -> tuple[Ints, Floats, Flo
             np.maximum(entries, other, out=entries)
         for other in far[1], far[2], table[6]:
             np.minimum(exits, other, out=exits)
-        exits *= np.float32(_EXIT_SCALE)
+        exits *= np.float32(EXIT_SCALE)
     met = entries <= exits
     met &= exits >= 0
     return np.flatnonzero(met), entries, exits

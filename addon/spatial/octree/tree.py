@@ -42,6 +42,12 @@ class Octree:
     def node_count(self) -> int:
         return sum(len(starts) - 1 for starts in (*self.layout.levels, self.layout.leaves))
 
+    @cached_property
+    def levels_by_node(self) -> list[tuple[Floats, memoryview]]:
+        """Views of each level for a Python loop: (nodes, 6, 8) bounds, and the first children."""
+        pairs = zip(self.bounds, self.layout.levels, strict=True)
+        return [(bounds.transpose(1, 0, 2), starts.data) for bounds, starts in pairs]
+
     def boxes_at(self, depth: int) -> Floats:
         """Returns the (n, 6) boxes `depth` levels below the root, stopping at the leaves."""
         if depth == 0:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -27,31 +28,32 @@ def intersections_along(
     placements: Placements, ray: Ray, rules: Rules, for_spheres: bool = False
 ) -> Iterator[Intersection]:
     """Yields every intersection, nearest first. Tests are run only as the caller iterates."""
-    found, entries = placements.along_ray(ray, for_spheres)
+    found = placements.along_ray(ray, for_spheres)
     if rules.filters_rows:
-        kept = rules.keeps(found)
-        found, entries = found[kept], entries[kept]
-    rows: list[int] = found.tolist()
-    prototypes: list[int | None] = placements.prototypes.take(found).tolist()
-    owners: list[int] = placements.owners.take(found).tolist()
+        found = list(compress(found, rules.keeps(np.array([row for _, row in found], np.intp))))
+    prototypes, owners = placements.prototypes.data, placements.owners.data
     waiting: list[Intersection] = []
+    tested: set[int] = set()
 
-    for index, entry in enumerate(entries.tolist()):
+    for index, (entry, row) in enumerate(found):
         while waiting and waiting[-1].distance < entry:
             yield waiting.pop()
-        prototype = prototypes[index]
-        if prototype is None or not rules.admits(owners[index]):
+        if row in tested or not rules.admits(owners[row]):
             continue
-        surface = rules.surface(prototype)
+        surface = rules.surface(prototype := prototypes[row])
         if surface is None:
             continue
-        batch = [rows[index]]
-        for other in range(index + 1, min(index + _LOOK_AHEAD, len(rows))):
-            if len(batch) == surface.shape.batch_size:
+        batch, most = [row], surface.shape.batch_size
+        for _, other in found[index + 1 : index + _LOOK_AHEAD]:
+            if len(batch) == most:
                 break
-            if prototypes[other] == prototype and rules.admits(owners[other]):
-                prototypes[other] = None
-                batch.append(rows[other])
+            if (
+                prototypes[other] == prototype
+                and other not in tested
+                and rules.admits(owners[other])
+            ):
+                tested.add(other)
+                batch.append(other)
         waiting += _intersect(surface, ray, placements, batch)
         waiting.sort(reverse=True)
     yield from reversed(waiting)

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from bl_ext.user_default.tussock.spatial.octree import traverse
+from bl_ext.user_default.tussock.spatial.octree import one_ray, traverse
 from bl_ext.user_default.tussock.spatial.octree.topology import Layout
 from bl_ext.user_default.tussock.spatial.octree.tree import Octree
 from hypothesis import given
@@ -69,7 +69,7 @@ def test_both_traversals_find_every_box_that_a_ray_meets(case):
         for ray, item in zip(rays, tree.layout.order[leaves].tolist(), strict=True):
             in_bulk[ray].add(item)
     for origin, direction, bulk in zip(origins, directions, in_bulk, strict=True):
-        leaves, _ = traverse.along_ray(tree, origin.tolist(), direction.tolist(), 0.0, np.inf)
+        leaves, _ = one_ray.along_ray(tree, origin.tolist(), direction.tolist(), 0.0, np.inf)
         truth = slab_hits(boxes, origin, direction)
         assert truth <= set(tree.layout.order[leaves].tolist())
         assert truth <= bulk
@@ -103,7 +103,7 @@ def test_a_dense_prop_splits_as_well_beside_something_far_away(outlier):
     centres = np.random.default_rng(1).uniform(0, 1, (3, 50_000))
     centres[:, 0] = outlier
     tree = Octree(np.concatenate([centres, centres + 1e-3]).astype(np.float32), 4)
-    leaves, _ = traverse.along_ray(tree, (0.5, 0.5, 9.0), (0.01, 0.02, -1.0), 0.0, np.inf)
+    leaves, _ = one_ray.along_ray(tree, (0.5, 0.5, 9.0), (0.01, 0.02, -1.0), 0.0, np.inf)
     assert len(leaves) < 40
     assert len(tree.bounds) <= 9
 
