@@ -22,6 +22,7 @@ PATHS = (
     "foliage/test_files.py",
     "foliage/test_forces.py",
     "foliage/test_near_view.py",
+    "foliage/test_references.py",
     "foliage/test_species.py",
     "picking/gpu/test_compute_rays.py",
     "picking/marquee/test_elements.py",

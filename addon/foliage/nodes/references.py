@@ -16,21 +16,25 @@ def _build(tree: Tree) -> None:
     models, row = instances, index
     if compat.HAS_INSTANCE_REFERENCE:
         reference = tree.node("InputInstanceReference")[0]
-        own = f.sample(instances, f.switch(is_unique, -1, reference, "INT"), index, "INSTANCE")
-        table = f.points(tree, f.count(instances, "INSTANCES", "Instance Count"), 0.0)
-        table, key = f.store(table, "key", own), f.named(tree, "key", "INT")
-        table, leads = (
-            f.store(table, "leads", is_first(key) | (key < 0.0)),
-            f.named(tree, "leads", "BOOLEAN"),
-        )
+        with tree.frame("An older Blender that opens the file gets 0 for every reference"):
+            two = f.join(*(tree.node("GeometryToInstance", {0: _dots(tree, n)})[0] for n in (1, 2)))
+            is_unknown = f.sample(two, reference, 1, "INSTANCE").equals(0)
+        own = f.switch(is_unique | is_unknown, -1, reference, "INT")
+        table = _dots(tree, f.count(instances, "INSTANCES", "Instance Count"))
+        table = f.store(table, "key", f.sample(instances, own, index, "INSTANCE"))
+        key, leads = f.named(tree, "key", "INT"), f.named(tree, "leads", "BOOLEAN")
+        table = f.store(table, "leads", is_first(key) | (key < 0.0))
         place = f.accumulate(tree, leads, 0, "Trailing")
         shared = f.switch(key < 0.0, place, f.accumulate(tree, leads * place, key))
         models = f.only_instances(instances, f.sample(table, leads, index))
-        row = f.sample(
-            f.store(table, "row", tree.integer(shared)), f.named(tree, "row", "INT"), index
-        )
+        table = f.store(table, "row", tree.integer(shared))
+        row = f.sample(table, f.named(tree, "row", "INT"), index)
     tree.output("Models", "Geometry", models)
     tree.output("Row", "Int", row)
+
+
+def _dots(tree: Tree, count: Value) -> Socket:
+    return f.points(tree, count, 0.0)
 
 
 SPEC = NodeGroupSpec(
