@@ -143,10 +143,15 @@ def layers(api: Any) -> Results:
     with bpy.context.temp_override(active_object=sheets[0], selected_editable_objects=sheets):
         bpy.ops.object.join()
     if util.find_spec("embreex"):
-        rays = levels.rays(100_000, 100)
-        works = partial(api.picker().rays, *rays), _embree(sheets[0].data, *rays)
-        ours, embree = medians(*works)
+        origins, directions = levels.rays(100_000, 100)
+        aside = scenery.quad("Aside", (1000, 0, 0), 100).location
+        ours, floor, embree = medians(
+            partial(api.picker().rays, origins, directions),
+            partial(api.picker().rays, origins + np.array(aside), directions),
+            _embree(sheets[0].data, origins, directions),
+        )
         yield Row("100,000 rays at ten layers of hills", ours, embree, "Embree", 2.5)
+        yield Row("The floor: those rays at a single quad", floor, embree, "Embree at the layers")
 
 
 def uneven(api: Any) -> Results:

@@ -23,7 +23,7 @@ MIN_SLOPE = 1e-36
 _FULL_LEVEL_NODES = 96
 _FULL_LEVEL_PAIRS = 768
 # Keeps a step's arrays in the processor's cache, and memory bounded whatever the rays meet.
-_STEP_PAIRS = 4096
+_STEP_PAIRS = 8192
 # Far nodes wait only where there are so many, and so many for each ray.
 _FEW_PAIRS, _CROWDED = 512, 3.5
 _ENTRY_SCALE = 1.0 - 2.0**-18
@@ -69,20 +69,26 @@ def along_rays(
             rays, entries = rays.take(parents), entries.take(met)
             if level + 1 == len(tree.bounds):
                 yield rays + first, children, entries
-            elif nearest_first and (far := _far(rays, entries, exits.take(met))) is not None:
-                pending.append((level + 1, rays[far], children[far], entries[far]))
-                pending.append((level + 1, rays[~far], children[~far], None))
+            elif nearest_first and (is_far := _far(rays, entries, exits, met)) is not None:
+                far, near = is_far.nonzero()[0], (~is_far).nonzero()[0]
+                pending.append((level + 1, rays.take(far), children.take(far), entries.take(far)))
+                pending.append((level + 1, rays.take(near), children.take(near), None))
             else:
                 pending.append((level + 1, rays, children, None))
 
 
-def _far(rays: Ints, entries: Floats, exits: Floats) -> Bools | None:
-    """Returns which of the ascending rays' boxes lie behind another of the same ray, if many do."""
-    starts = np.flatnonzero(np.diff(rays, prepend=-1))
-    if len(rays) < max(_FEW_PAIRS, _CROWDED * len(starts)):
+def _far(rays: Ints, entries: Floats, exits: Floats, met: Ints) -> Bools | None:
+    """Returns which of the ascending rays' boxes lie behind another of the same ray, if many do.
+
+    `met` gives the boxes' indices in `exits`.
+    """
+    is_edge = np.ones(len(rays) + 1, bool)
+    np.not_equal(rays[1:], rays[:-1], out=is_edge[1:-1])
+    if len(rays) < max(_FEW_PAIRS, _CROWDED * (np.count_nonzero(is_edge) - 1)):
         return None
-    nearest = np.minimum.reduceat(exits, starts)
-    is_far: Bools = entries > nearest.repeat(np.diff(starts, append=len(rays)))
+    (edges,) = is_edge.nonzero()
+    nearest = np.minimum.reduceat(exits.take(met), edges[:-1])
+    is_far: Bools = entries > nearest.repeat(edges[1:] - edges[:-1])
     return is_far if np.count_nonzero(is_far) * 4 > len(rays) else None
 
 

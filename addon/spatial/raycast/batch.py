@@ -17,7 +17,7 @@ from ..top_level import Placements
 
 # Candidates are gathered in bulk, so that each mesh is visited seldom and with many rays.
 _GATHERED = 500_000
-_PAIRS_IN_A_CALL = 4096
+_PAIRS_IN_A_CALL = 8192
 _PARTS_AT_ONCE = 12
 # NumPy holds the interpreter lock between its calls, which bounds what more threads could gain.
 _MAX_THREADS = 4
@@ -51,6 +51,8 @@ def nearest_intersections(
             for prototype, group in grouped(placements.prototypes.take(rows.take(wave))):
                 if surface := rules.surface(prototype):
                     pairs = wave[group]
+                    if len(pairs) > _PAIRS_IN_A_CALL and surface.shape.batch_size == 1:
+                        pairs = pairs.take(_by_place(rays.select(met[pairs]), entries[pairs]))
                     _intersect(
                         surface, placements, rays, met.take(pairs), rows.take(pairs), nearest
                     )
@@ -106,6 +108,16 @@ def _nearest_first(rays: Ints, entries: Floats) -> Iterator[Ints]:
     while first <= longest:
         yield order[(ranks >= first) & (ranks < last)]
         first, last = last, last * 4
+
+
+def _by_place(rays: Rays, entries: Floats) -> Ints:
+    """Orders rays by where they enter a box, so that neighbours find a large mesh in the cache."""
+    points = rays.origins + rays.directions * np.maximum(entries, 0)
+    points -= points.min(axis=1, keepdims=True)
+    with np.errstate(all="ignore"):
+        x, y, z = (points * (31 / points.max())).astype(np.int16)
+    order: Ints = (z << 10 | y << 5 | x).argsort(kind="stable")
+    return order
 
 
 def _intersect(

@@ -51,7 +51,7 @@ class Polygon:
         candidates = np.flatnonzero(inside)
         x, y = x.take(candidates), y.take(candidates)
         lines = self._line(y)
-        states = self._cells[lines, self._column(x)]
+        states = self._cells.take(lines * self._grid[0] + self._column(x))
         inside[candidates] = states == INSIDE
         unsure = np.flatnonzero(states == BORDER)
         x, y, lines = x.take(unsure), y.take(unsure), lines.take(unsure)
@@ -70,8 +70,9 @@ class Polygon:
             return np.full(len(left), INSIDE, np.int8)
         x0, x1 = self._column(left), self._column(right) + 1
         y0, y1 = self._line(bottom), self._line(top) + 1
-        sums = self._summed_cells
-        total = sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0]
+        sums, below, above = self._summed_cells, *(y * (self._grid[0] + 1) for y in (y0, y1))
+        total = sums.take(above + x1) - sums.take(below + x1)
+        total -= sums.take(above + x0) - sums.take(below + x0)
         states: Ints = (total > 0).astype(np.int8) + (total == INSIDE * (x1 - x0) * (y1 - y0))
         return states
 
@@ -84,17 +85,17 @@ class Polygon:
         middles, halves = (low + high) / 2, (high - low) / 2 + _TOLERANCE
         lines, is_simple = np.zeros((3, low.shape[1])), np.ones(low.shape[1], bool)
         lines[2] = 1
-        for near, (x0, y0, x1, y1) in self._edges_near(self._line(low[1]), self._line(high[1])):
-            (x, y), (wide, tall), a, b = (
-                middles.take(near, 1),
-                halves.take(near, 1),
-                y0 - y1,
-                x1 - x0,
-            )
-            meets = np.abs(x0 + x1 - 2 * x) <= 2 * wide + np.abs(b)
-            meets &= np.abs(y0 + y1 - 2 * y) <= 2 * tall + np.abs(a)
+        for near, edges in self._edges_near(self._line(low[1]), self._line(high[1])):
+            x0, x1 = edges[::2]
+            gaps = np.abs(x0 + x1 - 2 * middles[0].take(near)) - np.abs(x1 - x0)
+            (kept,) = (gaps <= 2 * halves[0].take(near)).nonzero()
+            near, (x0, y0, x1, y1) = near.take(kept), edges.take(kept, 1)
+            (x, y), (wide, tall) = middles.take(near, 1), halves.take(near, 1)
+            a, b = y0 - y1, x1 - x0
+            meets = np.abs(y0 + y1 - 2 * y) <= 2 * tall + np.abs(a)
             meets &= np.abs(a * (x - x0) + b * (y - y0)) <= np.abs(a) * wide + np.abs(b) * tall
-            near, a, b, x0, y0 = (each[meets] for each in (near, a, b, x0, y0))
+            (kept,) = meets.nonzero()
+            near, a, b, x0, y0 = (each.take(kept) for each in (near, a, b, x0, y0))
             lines[:, near] = own = np.array([a, b, -a * x0 - b * y0])
             # One edge may be listed several times.
             is_simple[near[(lines[:, near] != own).any(axis=0)]] = False
@@ -202,8 +203,8 @@ class Polygon:
     def _summed_cells(self) -> Ints:
         columns, lines = self._grid
         sums = np.zeros((lines + 1, columns + 1), np.int32)
-        self._cells.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, out=sums[1:, 1:])
-        return sums
+        sums[1:, 1:] = self._cells
+        return sums.cumsum(axis=1, out=sums).cumsum(axis=0, out=sums)
 
     @cached_property
     def _edges_by_line(self) -> tuple[Ints, Floats]:
