@@ -55,14 +55,21 @@ def within(
     steps: Generator[float, None, _Result], number: int, count: int
 ) -> Generator[float, None, _Result]:
     """Runs one of `count` like jobs, and yields the progress of them all."""
+    return between(steps, number / count, (number + 1) / count)
+
+
+def between(
+    steps: Generator[float, None, _Result], start: float, end: float
+) -> Generator[float, None, _Result]:
+    """Runs one stage of a job, and yields its progress in the range from `start` to `end`."""
     with closing(steps):
         while True:
             try:
                 share = next(steps)
-            except StopIteration as end:
-                result: _Result = end.value
+            except StopIteration as done:
+                result: _Result = done.value
                 return result
-            yield (number + share) / count
+            yield start + (end - start) * share
 
 
 def part_of(progress: Progress, start: float, end: float) -> Progress:

@@ -13,16 +13,15 @@ from ..blender import files, lookup, progress
 from ..blender.temporary import in_scene
 from ..core import arguments
 from ..core.errors import TussockError
-from . import explain, preview
+from . import explain, preview, reports
 from .formats.filter_data import Words
 from .gather.level import read_level
-from .generate import adopt, fit, last_fit
+from .generate import adopt, fit
 from .generate.adopt import Adoption
 from .generate.fit import ColliderFit
 from .io import export_json, import_json, import_project, presets
 from .io.export_json import Export
 from .io.import_json import Import
-from .model import checks, pairs
 from .model.collider import Collider
 from .model.explanation import Explanation
 from .model.groups import Group, GroupMatrix, checked_color
@@ -326,9 +325,7 @@ class CollisionWorld:
 
     def check(self) -> list[Problem]:
         """Returns what would go wrong in the engine, with the errors first."""
-        level = read_level(self.scene)
-        with in_scene(self.scene):
-            return [*checks.check(level), *last_fit.problems(level)]
+        return progress.finished(reports.checking(self.scene))
 
     def set_budget(self, shapes: int = 0, shapes_a_body: int = 0, points_a_body: int = 0) -> None:
         """Has `check` warn past these counts, for the level and for one body. Zero is no limit."""
@@ -338,7 +335,7 @@ class CollisionWorld:
 
     def pair_report(self) -> PairReport:
         """Counts the pairs of shapes whose bounds overlap, and what filters those pairs out."""
-        return pairs.report(read_level(self.scene))
+        return progress.finished(reports.counting_pairs(self.scene))
 
     def query_filter(self, groups: str | Iterable[str]) -> QueryFilter:
         """Returns a picker's `include` that passes what a ray for the named groups would hit.

@@ -1,4 +1,4 @@
-"""Operators that keep the window for a while: Play Near View, and a long export."""
+"""Operators that keep the window for a while: Play Near View, a long export and a long Check."""
 
 import tempfile
 from pathlib import Path
@@ -6,7 +6,8 @@ from pathlib import Path
 import bpy
 from bl_ext.user_default.tussock import api
 from bl_ext.user_default.tussock.export import remembered
-from bl_ext.user_default.tussock.ui import in_steps
+from bl_ext.user_default.tussock.ui import in_steps, last_results
+from bl_ext.user_default.tussock.ui.collision import level_operators
 from bl_ext.user_default.tussock.ui.export import operator
 
 from blender_tests import snapshots
@@ -122,3 +123,30 @@ def test_esc_cancels_a_long_export(ui):
     finally:
         again.patience, in_steps._SLICE = usual
         ui.window.scene.pop("_tussock_export", None)
+
+
+def test_esc_cancels_a_long_check_while_a_hidden_collider_is_shown(ui):
+    with ui.context():
+        crate = scenery.cube("Crate")
+        crates = [scenery.add("Crate", crate.data, (3 * x, 0, 0)) for x in range(1, 1000)]
+        api.collision().assign([crate, *crates], "Default", "dynamic", shape="box")
+        crate.hide_viewport = True
+    yield from ui.hover((0, 0, 3))
+    report, results = level_operators._Report, last_results.of(ui.window.scene)
+    usual, report.patience, in_steps._SLICE = (report.patience, in_steps._SLICE), 1e-9, 0
+    try:
+        for name, field in ("check_collision", "problems"), ("report_pairs", "pairs"):
+            for is_cancelled in True, False:
+                before = taken(ui)
+                with ui.context():
+                    assert getattr(bpy.ops.tussock, name)("INVOKE_DEFAULT") == {"RUNNING_MODAL"}
+                if is_cancelled:
+                    while crate.hide_viewport:
+                        assert ui.window.modal_operators
+                        yield None
+                    ui.send("ESC", "PRESS")
+                yield from ui.until_idle()
+                assert taken(ui) == before
+                assert (getattr(results, field) is None) == is_cancelled
+    finally:
+        report.patience, in_steps._SLICE = usual

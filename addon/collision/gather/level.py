@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Generator, Iterator
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ...blender import progress
 from ...blender.temporary import TemporaryEdits, in_scene
 from ...blender.units import metres_per_unit
 from ...core import collector
@@ -26,14 +28,22 @@ from .evaluate_at_rest import reveal_at_rest
 from .followers import Followed, Followers
 from .shapes import Bodies, is_in_reach
 
+_COLLIDERS_A_STEP = 250
 
-@collector.paused()
+
 def read_level(scene: Any, visible_only: bool = False, detail: str = "render") -> Level:
     """Reads the scene's colliders. Hidden colliders count, and excluded colliders do not.
 
     With `visible_only`, hidden colliders are skipped and no setting is changed, even for a moment.
     """
-    with in_scene(scene) as view_layer:
+    return progress.finished(reading_level(scene, visible_only, detail), lambda _share: None)
+
+
+def reading_level(
+    scene: Any, visible_only: bool = False, detail: str = "render"
+) -> Generator[float, None, Level]:
+    """Does what `read_level` does, and yields the progress. The scene must not change meanwhile."""
+    with collector.paused(), in_scene(scene) as view_layer:
         assignments = Assignments(scene)
         settings = stored(scene)
         level = Level(
@@ -55,6 +65,7 @@ def read_level(scene: Any, visible_only: bool = False, detail: str = "render") -
         moving = placed.union(_with_colliding_instances(instancers, rules))
         involved = needed.union(*map(rules.reach.objects, moving))
         followers = Followers(assignments, rules)
+        yield 0.2
         with TemporaryEdits() as changes:
             if not visible_only:
                 reveal_at_rest(changes, scene, needed | followers.parts_involved(involved), moving)
@@ -63,18 +74,22 @@ def read_level(scene: Any, visible_only: bool = False, detail: str = "render") -
             depsgraph = bpy.context.evaluated_depsgraph_get()
             level.regions = regions.read(boxes, depsgraph)
             bodies = Bodies(assignments, rules, builder, depsgraph, needed, set(instancers))
-            _add_own_shapes(bodies, colliders, followers)
+            yield from (0.3 + 0.4 * s for s in _adding_own_shapes(bodies, colliders, followers))
+            yield 0.7
             placements.add_all(bodies, _instances(depsgraph, instancers, rules, followers))
+        yield 0.9
         if not visible_only:
             bodies.report_settings(needed)
             skipped.report(bodies, scene, objects, instancers, detail)
         return builder.finish()
 
 
-def _add_own_shapes(bodies: Bodies, objects: list[Any], followers: Followers) -> None:
+def _adding_own_shapes(bodies: Bodies, objects: list[Any], followers: Followers) -> Iterator[float]:
     matrices = np.array([bodies.matrix(obj) for obj in objects]).reshape(-1, 1, 4, 4)
     are_finite, covered = is_in_reach(matrices), bodies.assignments.children.covered(objects)
-    for obj, matrix in zip(objects, matrices, strict=True):
+    for done, (obj, matrix) in enumerate(zip(objects, matrices, strict=True)):
+        if done % _COLLIDERS_A_STEP == 0:
+            yield done / len(objects)
         collider = bodies.assignments.of(obj)
         assert collider is not None
         own_shape = collider._replace(shape="none") if obj in covered else collider

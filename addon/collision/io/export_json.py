@@ -7,13 +7,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...blender import files
+from ...blender import files, progress
 from ...core import arguments
 from ...core.errors import InvalidArgumentError
 from ...scene.render_detail import DETAILS
 from ..formats import filter_data, header, json_writer
 from ..formats.axes import AXES, UNITS_PER_METRE
-from ..gather.level import read_level
+from ..gather.level import reading_level
 from ..model import checks
 from ..model.level import Level
 from ..model.rules import LAYOUTS
@@ -59,7 +59,7 @@ def steps(
     if any(each.suffix.lower() == ".blend" for each in paths):
         raise InvalidArgumentError("That would overwrite a .blend file. End the name in .json.")
 
-    level = read_level(scene, detail=detail)
+    level = yield from progress.between(reading_level(scene, detail=detail), 0, _READ)
     yield _READ
     notes = losses(level, layout)
     contents: dict[Path, Iterable[bytes]] = {}

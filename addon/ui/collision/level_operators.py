@@ -3,14 +3,17 @@
 from itertools import islice
 from typing import Any
 
+import bpy
 from bpy.props import FloatProperty, IntProperty, StringProperty
 from mathutils import Vector
 
+from ...collision import reports
 from ...collision.model.level import MAX_REGIONS
 from ...collision.settings.group_refs import unpacked
 from ...collision.world import CollisionWorld
 from ...core.errors import TussockError
 from .. import last_results
+from ..in_steps import InSteps
 from ..operator_base import InObjectMode, amount, tell
 from ..preferences import collision_settings
 from .base import OnWorld
@@ -84,28 +87,48 @@ class TUSSOCK_OT_explain_collision(OnWorld):
         self.report({"INFO"}, world.explain(a, b, layout).sentence)
 
 
-class TUSSOCK_OT_check_collision(OnWorld):
+class _Report(InSteps, bpy.types.Operator):
+    patience = 0.5
+
+    def invoke(self, context: Any, _event: Any) -> set[Any]:
+        self.is_interactive = True
+        return self.execute(context)
+
+    def tell(self, context: Any, kind: Any, message: str) -> None:
+        self.report({kind}, message)
+        for area in context.screen.areas if context.screen else ():
+            area.tag_redraw()
+
+
+class TUSSOCK_OT_check_collision(_Report):
     """List what would go wrong in the engine"""
 
     bl_idname = "tussock.check_collision"
     bl_label = "Check Collision"
-    bl_options = set()
+    doing = "Checking collision"
 
-    def act_on(self, context: Any, world: CollisionWorld) -> None:
-        problems = last_results.of(context.scene).problems = world.check()
-        self.report({"WARNING"} if problems else {"INFO"}, problem_counts(problems))
+    def steps(self, context: Any) -> Any:
+        return reports.checking(context.scene)
+
+    def finish(self, context: Any, result: Any) -> None:
+        last_results.of(context.scene).problems = result
+        self.tell(context, "WARNING" if result else "INFO", problem_counts(result))
 
 
-class TUSSOCK_OT_report_pairs(OnWorld):
+class TUSSOCK_OT_report_pairs(_Report):
     """Count the colliders whose bounds overlap, and the pairs that filtering removes"""
 
     bl_idname = "tussock.report_pairs"
     bl_label = "Count Collision Pairs"
-    bl_options = set()
+    doing = "Counting pairs"
 
-    def act_on(self, context: Any, world: CollisionWorld) -> None:
-        pairs = last_results.of(context.scene).pairs = world.pair_report()
-        self.report({"INFO"}, f"{pairs.remaining:,} of {amount(pairs.overlapping, 'pair')} remain")
+    def steps(self, context: Any) -> Any:
+        return reports.counting_pairs(context.scene)
+
+    def finish(self, context: Any, result: Any) -> None:
+        last_results.of(context.scene).pairs = result
+        remaining = f"{result.remaining:,} of {amount(result.overlapping, 'pair')} remain"
+        self.tell(context, "INFO", remaining)
 
 
 class TUSSOCK_OT_select_culprits(OnWorld, InObjectMode):
