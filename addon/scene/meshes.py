@@ -96,7 +96,7 @@ class MeshSource:
             return self.faces is not None
         if self.loaded is None:
             return self.triangle_mesh() is not None
-        return self.loaded.tree is None and self.loaded.build() is not None
+        return self.loaded.build_further()
 
     def evaluated_user(self) -> Any:
         user = next(filter(None, map(lookup.objects.one, self.users)), None)

@@ -43,16 +43,26 @@ class TriangleMesh:
 
     def build(self, layout: Layout | None = None) -> Octree:
         """Returns the octree. The first call builds the tree, from `layout` if given."""
+        if self.tree is None:
+            self.tree = Octree(self._boxes, LEAF_SIZE, layout)
+            del self._boxes
+        return self.tree
+
+    def build_further(self) -> bool:
+        """Does the next half of `build`, or returns False if the tree is built."""
         if self.tree is not None:
-            return self.tree
+            return False
+        return (self.build() if "_boxes" in vars(self) else self._boxes) is not None
+
+    @cached_property
+    def _boxes(self) -> Floats:
         boxes = np.empty((6, len(self.triangles)), np.float32)
         for first in range(0, len(self.triangles), _CHUNK):
             part = slice(first, first + _CHUNK)
             corners = self.positions.take(self.triangles[part].T, axis=1)
             corners.min(axis=1, out=boxes[:3, part])
             corners.max(axis=1, out=boxes[3:, part])
-        self.tree = Octree(boxes, LEAF_SIZE, layout)
-        return self.tree
+        return boxes
 
     def tidied(self) -> TriangleMesh | None:
         """Returns the mesh without loose vertices and non-finite triangles, or None if empty."""

@@ -12,7 +12,8 @@ from .topology import BRANCHES, Layout, lay_out
 # Leaves grow by a few float32 steps, which covers the rounding of boxes and of a ray's origin.
 _MARGIN = np.float32(2.0**-22)
 _MIN_MARGIN = np.float32(1e-18)
-_FIT_CHUNK = 16_384
+# These stay in the processor's cache.
+_FIT_CHUNK, _ENCLOSE_CHUNK = 16_384, 4096
 
 
 class Octree:
@@ -117,10 +118,12 @@ def _slots(starts: Ints) -> Ints:
 def _enclose(boxes: Floats) -> Floats:
     """Merges (6, members, n) boxes into (6, n) boxes."""
     result = boxes[:, 0].copy()
-    low, high = result[:3], result[3:]
-    for member in range(1, boxes.shape[1]):
-        np.fmin(low, boxes[:3, member], out=low)
-        np.fmax(high, boxes[3:, member], out=high)
+    for first in range(0, boxes.shape[2], _ENCLOSE_CHUNK):
+        part = slice(first, first + _ENCLOSE_CHUNK)
+        low, high = result[:3, part], result[3:, part]
+        for member in range(1, boxes.shape[1]):
+            np.fmin(low, boxes[:3, member, part], out=low)
+            np.fmax(high, boxes[3:, member, part], out=high)
     return result
 
 
