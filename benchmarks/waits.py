@@ -34,9 +34,13 @@ def first_ray(api: Any) -> dict[str, float]:
 
 def lasso(api: Any) -> dict[str, float]:
     view, _ = marquee.overview(api, levels.meadow(1_000_000))
-    select = partial(api.picker().marquee, view, marquee.LASSO)
-    select()
-    return {"Touch lasso of 400 corners, over half of 1,000,000 instances": medians(select)[0]}
+    select = partial(api.picker().marquee, view)
+    select(marquee.LASSO)
+    whole, eight = medians(partial(select, marquee.LASSO), partial(select, marquee.LASSO[::50]))
+    return {
+        "Touch lasso of 400 corners, over half of 1,000,000 instances": whole,
+        "The floor: a lasso through 8 of those corners": eight,
+    }
 
 
 def listing(api: Any) -> dict[str, float]:
@@ -89,9 +93,13 @@ def small_scatters(api: Any) -> dict[str, float]:
     if hasattr(api, "moving_only_near"):
         with api.moving_only_near((60, 50, 0), 20):
             near = frame()
+    first.data.clear_geometry()
+    first.data.vertices.add(1)
+    first.data.update()
     return {
         "A frame of 500 small scatters with foliage": whole,
         "The same, moving those within 20 m": near,
+        "The floor: all of them, with one plant each": frame(),
     }
 
 
@@ -118,10 +126,10 @@ def alpha_images(api: Any) -> dict[str, float]:
 def waits(_api: Any) -> Results:
     for work, targets, wheel in (
         (first_ray, [4], None),
-        (lasso, [4], None),
+        (lasso, [4, None], None),
         (listing, [3, None], "4.2"),
         (first_foliage, [10, 10], None),
-        (small_scatters, [4, 4], None),
+        (small_scatters, [4, 4, None], None),
         (enabling, [3], None),
     ):
         ours, first = releases.both(work, wheel=wheel)

@@ -41,6 +41,18 @@ def test_a_large_mesh_agrees_with_bvhtree(picker):
     assert (hits.face != [-1 if t[2] is None else t[2] for t in truth]).sum() <= 2
 
 
+@pytest.mark.parametrize("spread", [0, 25], ids=["from one point", "from many"])
+def test_a_batch_that_is_sorted_for_the_cache_answers_in_the_given_order(picker, spread):
+    ground = scenery.terrain("Ground", 40, 60)
+    ground.data.vertices[0].co.z = 50
+    random = np.random.default_rng(0)
+    origins = np.c_[random.uniform(-spread, spread, (20_000, 2)), np.full(20_000, 30)]
+    directions = np.c_[random.uniform(-25, 25, (20_000, 2)), np.zeros(20_000)] - origins
+    tree = BVHTree.FromObject(ground, bpy.context.evaluated_depsgraph_get())
+    truth = [tree.ray_cast(*ray)[3] for ray in zip(origins, directions, strict=True)]
+    np.testing.assert_allclose(picker.rays(origins, directions).distance, truth, 1e-3)
+
+
 def test_the_batch_has_the_fields_of_single_hits(picker):
     sources = scenery.kit("Sources")
     plant = scenery.add("Plant", scenery.crossed_cards("Plant", 2), collection=sources)

@@ -187,9 +187,8 @@ class Artist:
         )
 
     def edit_fit(self):
-        if (piece := self.numbered("Piece", bpy.context.visible_objects)) is None or len(
-            bpy.data.objects
-        ) > _MAX_OBJECTS + 4:
+        piece = self.numbered("Piece", bpy.context.visible_objects)
+        if piece is None or len(bpy.data.objects) > _MAX_OBJECTS + 4:
             return False
         return api.collision().fit_collider(piece, self.any(["box", "sphere", "capsule", "convex"]))
 

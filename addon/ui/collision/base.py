@@ -26,9 +26,7 @@ class OnWorld(bpy.types.Operator):
         result = run(self, lambda: self.act_on(context, CollisionWorld(context.scene)))
         if self.bl_options & {"UNDO"}:
             overlay.mark_stale()
-        if context.screen:
-            for area in context.screen.areas:
-                area.tag_redraw()
+        redraw(context)
         return result
 
     def act_on(self, context: Any, world: CollisionWorld) -> bool | None:
@@ -55,6 +53,12 @@ class CollisionPanel(Sidebar):
 
     def fill(self, layout: Any, context: Any) -> None:
         raise NotImplementedError
+
+
+def redraw(context: Any) -> None:
+    if context.screen:
+        for area in context.screen.areas:
+            area.tag_redraw()
 
 
 def group_property(name: str = "Group") -> Any:

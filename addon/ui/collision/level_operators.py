@@ -16,7 +16,7 @@ from .. import last_results
 from ..in_steps import InSteps
 from ..operator_base import InObjectMode, amount, tell
 from ..preferences import collision_settings
-from .base import OnWorld
+from .base import OnWorld, redraw
 from .collider_operators import select
 
 
@@ -94,11 +94,6 @@ class _Report(InSteps, bpy.types.Operator):
         self.is_interactive = True
         return self.execute(context)
 
-    def tell(self, context: Any, kind: Any, message: str) -> None:
-        self.report({kind}, message)
-        for area in context.screen.areas if context.screen else ():
-            area.tag_redraw()
-
 
 class TUSSOCK_OT_check_collision(_Report):
     """List what would go wrong in the engine"""
@@ -112,7 +107,8 @@ class TUSSOCK_OT_check_collision(_Report):
 
     def finish(self, context: Any, result: Any) -> None:
         last_results.of(context.scene).problems = result
-        self.tell(context, "WARNING" if result else "INFO", problem_counts(result))
+        self.report({"WARNING"} if result else {"INFO"}, problem_counts(result))
+        redraw(context)
 
 
 class TUSSOCK_OT_report_pairs(_Report):
@@ -127,8 +123,10 @@ class TUSSOCK_OT_report_pairs(_Report):
 
     def finish(self, context: Any, result: Any) -> None:
         last_results.of(context.scene).pairs = result
-        remaining = f"{result.remaining:,} of {amount(result.overlapping, 'pair')} remain"
-        self.tell(context, "INFO", remaining)
+        self.report(
+            {"INFO"}, f"{result.remaining:,} of {amount(result.overlapping, 'pair')} remain"
+        )
+        redraw(context)
 
 
 class TUSSOCK_OT_select_culprits(OnWorld, InObjectMode):

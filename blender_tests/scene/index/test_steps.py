@@ -71,4 +71,4 @@ def test_a_large_mesh_is_prepared_in_steps_only_if_the_ray_meets_it(picker):
     index, ray = registry.current(), Ray((0, 0, 50), (0, 0, -1))
     steps = len(list(iter(lambda: warming.step(index, ray), False)))
     built = [each.size for each in index.surfaces() if each.loaded and each.loaded.tree]
-    assert (steps, built) == (3, [2 * len(near.data.polygons)])
+    assert (steps, built) == (4, [2 * len(near.data.polygons)])
