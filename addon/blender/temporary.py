@@ -22,6 +22,11 @@ class TemporaryEdits(ExitStack):
         self._groups: list[Any] = []
         self._unseen: list[Any] = []
         self.callback(self._remove_blocks)
+        self.has_edits = False
+
+    def callback(self, undo: Any, /, *args: Any, **kwargs: Any) -> Any:
+        self.has_edits = True
+        return super().callback(undo, *args, **kwargs)
 
     def set(self, owner: Any, name: str, value: Any) -> None:
         before = getattr(owner, name)

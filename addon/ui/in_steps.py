@@ -9,9 +9,11 @@ from ..blender import progress
 from ..core.errors import TussockError, message_of
 from . import other_windows
 from .operator_base import run
+from .playback import is_playing, set_playing
 
 # Seconds of work between checks of the keyboard.
 _SLICE = 0.1
+_BAR_WIDTH = 14
 
 
 class InSteps:
@@ -23,6 +25,7 @@ class InSteps:
     patience = _SLICE
     _held: ExitStack | None = None
     _timer: Any = None
+    _was_playing = False
 
     def steps(self, context: Any) -> Generator[float, None, Any]:
         raise NotImplementedError
@@ -41,6 +44,9 @@ class InSteps:
             self._work(context, self.patience) if self.patience else {"RUNNING_MODAL"}
         )
         if result == {"RUNNING_MODAL"}:
+            # Each step must see the same frame.
+            self._was_playing = is_playing(context)
+            set_playing(context, False)
             self._held = ExitStack()
             self._held.enter_context(other_windows.waiting(context, self._let_go))
             self._held.callback(self._steps.close)
@@ -60,6 +66,7 @@ class InSteps:
         finally:
             if result != {"RUNNING_MODAL"}:
                 self.cancel(context)
+                set_playing(context, self._was_playing)
         return result
 
     def cancel(self: Any, context: Any) -> None:
@@ -89,8 +96,10 @@ class InSteps:
         text = f"{self.doing}: {share:.0%}"
 
         def show(header: Any, _context: Any) -> None:
-            header.layout.progress(factor=share, text=text)
-            header.layout.label(text="Cancel", icon="EVENT_ESC")
+            bar = header.layout.row()
+            bar.ui_units_x = _BAR_WIDTH
+            bar.progress(factor=share, text=text)
+            header.layout.label(text="Esc: Cancel")
 
         context.workspace.status_text_set(show)
         return {"RUNNING_MODAL"}

@@ -1,6 +1,7 @@
 """Operators that keep the window for a while: Play Near View, a long export and a long Check."""
 
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
@@ -125,28 +126,57 @@ def test_esc_cancels_a_long_export(ui):
         ui.window.scene.pop("_tussock_export", None)
 
 
-def test_esc_cancels_a_long_check_while_a_hidden_collider_is_shown(ui):
+@contextmanager
+def crates_checked_in_steps(ui):
     with ui.context():
         crate = scenery.cube("Crate")
         crates = [scenery.add("Crate", crate.data, (3 * x, 0, 0)) for x in range(1, 1000)]
         api.collision().assign([crate, *crates], "Default", "dynamic", shape="box")
-        crate.hide_viewport = True
-    yield from ui.hover((0, 0, 3))
-    report, results = level_operators._Report, last_results.of(ui.window.scene)
+    report = level_operators._Report
     usual, report.patience, in_steps._SLICE = (report.patience, in_steps._SLICE), 1e-9, 0
     try:
+        yield crate
+    finally:
+        report.patience, in_steps._SLICE = usual
+        last_results._forget()
+
+
+def start(ui, name):
+    with ui.context():
+        assert getattr(bpy.ops.tussock, name)("INVOKE_DEFAULT") == {"RUNNING_MODAL"}
+
+
+def test_esc_cancels_a_long_check(ui):
+    with crates_checked_in_steps(ui):
+        yield from ui.hover((0, 0, 3))
+        last_results._forget()
+        results = last_results.of(ui.window.scene)
         for name, field in ("check_collision", "problems"), ("report_pairs", "pairs"):
             for is_cancelled in True, False:
                 before = taken(ui)
-                with ui.context():
-                    assert getattr(bpy.ops.tussock, name)("INVOKE_DEFAULT") == {"RUNNING_MODAL"}
+                start(ui, name)
                 if is_cancelled:
-                    while crate.hide_viewport:
-                        assert ui.window.modal_operators
-                        yield None
                     ui.send("ESC", "PRESS")
+                else:
+                    yield from (None for _ in range(4))
+                    ui.screenshot("long-check")
                 yield from ui.until_idle()
                 assert taken(ui) == before
                 assert (getattr(results, field) is None) == is_cancelled
-    finally:
-        report.patience, in_steps._SLICE = usual
+
+
+def test_a_long_check_pauses_playback_and_never_shows_what_is_hidden(ui):
+    with crates_checked_in_steps(ui) as crate:
+        crate.hide_viewport, scene = True, ui.window.scene
+        with ui.context():
+            bpy.ops.screen.animation_play()
+        yield from ui.until(lambda: scene.frame_current > 2)
+        start(ui, "report_pairs")
+        frame = scene.frame_current
+        while ui.window.modal_operators:
+            assert (scene.frame_current, crate.hide_viewport) == (frame, True)
+            yield None
+        assert last_results.of(scene).pairs.shapes == 1000
+        yield from ui.until(lambda: scene.frame_current != frame)
+        with ui.context():
+            bpy.ops.screen.animation_cancel()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from typing import Any
 
 import bpy
@@ -74,8 +74,12 @@ def reading_level(
             depsgraph = bpy.context.evaluated_depsgraph_get()
             level.regions = regions.read(boxes, depsgraph)
             bodies = Bodies(assignments, rules, builder, depsgraph, needed, set(instancers))
-            yield from (0.3 + 0.4 * s for s in _adding_own_shapes(bodies, colliders, followers))
-            yield 0.7
+            adding = progress.between(_adding_own_shapes(bodies, colliders, followers), 0.3, 0.7)
+            if changes.has_edits:
+                # The window would draw what the artist has hidden or thinned.
+                progress.finished(adding)
+            else:
+                yield from adding
             placements.add_all(bodies, _instances(depsgraph, instancers, rules, followers))
         yield 0.9
         if not visible_only:
@@ -84,7 +88,9 @@ def reading_level(
         return builder.finish()
 
 
-def _adding_own_shapes(bodies: Bodies, objects: list[Any], followers: Followers) -> Iterator[float]:
+def _adding_own_shapes(
+    bodies: Bodies, objects: list[Any], followers: Followers
+) -> Generator[float, None, None]:
     matrices = np.array([bodies.matrix(obj) for obj in objects]).reshape(-1, 1, 4, 4)
     are_finite, covered = is_in_reach(matrices), bodies.assignments.children.covered(objects)
     for done, (obj, matrix) in enumerate(zip(objects, matrices, strict=True)):

@@ -12,6 +12,7 @@ from ...foliage import modifier
 from ...foliage.near_view import NearView
 from .. import other_windows
 from ..operator_base import InObjectMode, amount, run
+from ..playback import is_playing, set_playing
 
 _ENDING = {"ESC", "RET", "NUMPAD_ENTER", "RIGHTMOUSE", "LEFTMOUSE"}
 _NAVIGATION = (
@@ -65,7 +66,7 @@ class TUSSOCK_OT_play_near_view(InObjectMode):
             stack.enter_context(other_windows.waiting(context, self._let_go))
             self._choose(context)
             self._held: ExitStack | None = stack.pop_all()
-        _set_playing(context, True)
+        set_playing(context, True)
         self._timer = context.window_manager.event_timer_add(0.2, window=context.window)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -79,7 +80,7 @@ class TUSSOCK_OT_play_near_view(InObjectMode):
         if event.type == "TIMER" and (self._focus() - self._center).length > _STRAY * self.radius:
             self._choose(context)
         elif is_press and event.type == "SPACE":
-            _set_playing(context, not context.screen.is_animation_playing)
+            set_playing(context, not is_playing(context))
         elif is_press and event.type in ("H", *_RESIZING):
             self.hide_far ^= event.type == "H"
             self.radius *= _RESIZING.get(event.type, 1)
@@ -90,7 +91,7 @@ class TUSSOCK_OT_play_near_view(InObjectMode):
         return {"PASS_THROUGH"} if passes and not is_edit else {"RUNNING_MODAL"}
 
     def cancel(self, context: Any) -> None:
-        _set_playing(context, False)
+        set_playing(context, False)
         context.window_manager.event_timer_remove(self._timer)
         context.workspace.status_text_set(None)
         self._let_go()
@@ -112,12 +113,6 @@ class TUSSOCK_OT_play_near_view(InObjectMode):
         far = "Show" if self.hide_far else "Hide"
         keys = f"[ ]: Radius      H: {far} Far Plants      Space: Pause      Esc: Stop"
         context.workspace.status_text_set(f"Moving {amount(count, 'plant')}      {keys}")
-
-
-def _set_playing(context: Any, plays: bool) -> None:
-    operators: Any = bpy.ops
-    if context.screen and context.screen.is_animation_playing != plays:
-        operators.screen.animation_play()
 
 
 CLASSES = (TUSSOCK_OT_play_near_view,)
