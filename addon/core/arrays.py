@@ -61,3 +61,9 @@ def among(values: Ints, wanted: Ints) -> Ints:
     indices = np.flatnonzero(is_listed.take(values & mask))
     likely = values.take(indices)
     return indices.compress(known.take(known.searchsorted(likely), mode="clip") == likely)
+
+
+def numbers(array: NDArray[Any]) -> memoryview:
+    """Returns a view of a flat array whose items a Python loop reads quickly."""
+    # A memoryview cannot index a format that names its byte order.
+    return array.view(array.dtype.char).data

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints, Triple
+from ..core.arrays import Floats, Ints, Triple, numbers
 from . import affine, triangles
 from .intersections import Intersection, Intersections
 from .octree import one_ray, traverse
@@ -165,15 +165,15 @@ class TriangleMesh:
             in_bulk = corners[placements, :, :, near].transpose(1, 2, 0).copy()
             covering, _, _ = triangles.cover(in_bulk, abs(shifted[placements, :, 3]).sum(axis=1))
             placements, near = placements[covering], near[covering]
-        numbers = near.tolist() if tested is None else [tested[each] for each in near.tolist()]
+        chosen = near.tolist() if tested is None else [tested[each] for each in near.tolist()]
         return zip(
-            placements.tolist(), numbers, corners[placements, :, :, near].tolist(), strict=True
+            placements.tolist(), chosen, corners[placements, :, :, near].tolist(), strict=True
         )
 
     @cached_property
     def _views(self) -> list[Any]:
         """The columns of the positions and triangles, which give Python numbers quickly."""
-        return [column.data for column in (*self.positions, *self.triangles.T)]
+        return list(map(numbers, (*self.positions, *self.triangles.T)))
 
     def intersect_many(
         self, rays: Rays, matrices: Floats, only: Ints | None, nearest_only: bool = False
@@ -243,7 +243,7 @@ class TriangleMesh:
             ray.start,
             ray.end,
         )
-        order, starts = tree.layout.order.data, tree.layout.leaves.data
+        order, starts = tree.order_and_leaves
         return [each for leaf in leaves for each in order[starts[leaf] : starts[leaf + 1]]]
 
     def _triangles_near_each(

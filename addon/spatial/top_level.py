@@ -166,7 +166,7 @@ class Placements:
         found: list[tuple[float, int]] = []
         for tree, first_row in self.branches(for_spheres):
             leaves, entries = one_ray.along_ray(tree, *ray)
-            order = tree.layout.order.data
+            order, _ = tree.order_and_leaves
             found += zip(entries, [order[leaf] + first_row for leaf in leaves], strict=True)
         found.sort()
         return found

@@ -20,6 +20,7 @@ _ID_LEVELS = 8
 _NO_IDS = (NO_ID,) * _ID_LEVELS
 # A part's index, the ids and three rows of the matrix.
 _ROW = struct.Struct(f"={1 + _ID_LEVELS}i12f")
+_UNWANTED = ()
 _BETWEEN_REPORTS = 4096
 # The list's length is unknown until the end, so progress approaches 1 and is 0.5 at this length.
 _TYPICAL_LENGTH = 300_000
@@ -102,7 +103,7 @@ def read_listed(
     wanted = {instancer.as_pointer(): _Rows(instancer) for instancer in instancers}
     made: dict[tuple[int, int], Part | None] = {}
     # Asking an entry for its data is the slowest step, and a plain mesh has only its own.
-    plain: dict[tuple[Any, Any], tuple[bytearray, int]] = {}
+    plain: dict[tuple[Any, Any], tuple[bytearray, int] | tuple[()]] = {}
     pack, entries = _ROW.pack, iter(depsgraph.object_instances)
     for first in count(0, _BETWEEN_REPORTS):
         limits.check_instances(first)
@@ -114,11 +115,15 @@ def read_listed(
             instancer, instanced = pair = entry.parent, entry.instance_object
             if (known := plain.get(pair)) is None:
                 rows = wanted.get((instancer or entry.object).as_pointer())
+                if rows is None and instancer:
+                    plain[pair] = _UNWANTED
                 if rows is None or (index := rows.part_index(entry, parts, made)) is None:
                     continue
                 known = rows.packed, index
                 if instanced and instanced.type == "MESH" and not instanced.modifiers:
                     plain[pair] = known
+            elif not known:
+                continue
             matrix, ids = entry.matrix_world, entry.persistent_id[:] if instancer else _NO_IDS
             known[0].extend(pack(known[1], *ids, *matrix[0][:], *matrix[1][:], *matrix[2][:]))
         if entry is None:

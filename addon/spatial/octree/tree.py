@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...core.arrays import Floats, Ints, expand_runs
+from ...core.arrays import Floats, Ints, expand_runs, numbers
 from .topology import BRANCHES, Layout, lay_out
 
 # Leaves grow by a few float32 steps, which covers the rounding of boxes and of a ray's origin.
@@ -47,7 +47,12 @@ class Octree:
     def levels_by_node(self) -> list[tuple[Floats, memoryview]]:
         """Views of each level for a Python loop: (nodes, 6, 8) bounds, and the first children."""
         pairs = zip(self.bounds, self.layout.levels, strict=True)
-        return [(bounds.transpose(1, 0, 2), starts.data) for bounds, starts in pairs]
+        return [(bounds.transpose(1, 0, 2), numbers(starts)) for bounds, starts in pairs]
+
+    @cached_property
+    def order_and_leaves(self) -> tuple[memoryview, memoryview]:
+        """Views of the layout for a Python loop."""
+        return numbers(self.layout.order), numbers(self.layout.leaves)
 
     def boxes_at(self, depth: int) -> Floats:
         """Returns the (n, 6) boxes `depth` levels below the root, stopping at the leaves."""

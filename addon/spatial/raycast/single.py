@@ -11,7 +11,7 @@ from itertools import compress
 
 import numpy as np
 
-from ...core.arrays import Floats
+from ...core.arrays import Floats, numbers
 from .. import triangles
 from ..affine import dot, handedness
 from ..intersections import Intersectable, Intersection, Rules, Surface
@@ -31,7 +31,7 @@ def intersections_along(
     found = placements.along_ray(ray, for_spheres)
     if rules.filters_rows:
         found = list(compress(found, rules.keeps(np.array([row for _, row in found], np.intp))))
-    prototypes, owners = placements.prototypes.data, placements.owners.data
+    prototypes, owners = numbers(placements.prototypes), numbers(placements.owners)
     waiting: list[Intersection] = []
     tested: set[int] = set()
 
