@@ -145,6 +145,12 @@ def remove_modifier(modifier: Any) -> None:
     modifier.id_data.modifiers.remove(modifier)
 
 
+def hide_warnings(node: Any) -> None:
+    """Keeps a node's warnings out of the modifier's panel, which lists them from 4.3."""
+    if hasattr(node, "warning_propagation"):
+        node.warning_propagation = "ERRORS"
+
+
 def keep_first_modifiers(obj: Any, count: int) -> None:
     for later in obj.modifiers[count:]:
         remove_modifier(later)

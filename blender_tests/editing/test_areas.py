@@ -212,3 +212,14 @@ def test_an_area_over_two_tiles_moves_with_neither(picker):
     areas.add([first, second], [areas.outline(np.c_[PATH, np.zeros(4)])])
     first.location.x = 30
     assert np.abs(roots("Fern")[:, 0]).min() > 1
+
+
+def test_the_modifier_shows_no_warning_for_areas_and_edits(picker):
+    ground = meadow()
+    api.keep_clear(ground, PATH)
+    placed = api.add_instances(ground, scenery.cube("Rock"), [Matrix.Translation((4, 0, 0))])
+    api.transform_instances(placed, Matrix.Translation((0, 1, 0)))
+    bpy.context.view_layer.update()
+    # Blender 4.2 does not give the warnings to Python.
+    warnings = getattr(ground.modifiers["Tussock Edits"], "node_warnings", ())
+    assert [each.message for each in warnings] == []

@@ -176,3 +176,20 @@ def test_a_mirrored_body_under_an_empty_pushes(picker):
     assert leans(grass).min() > 20
     foliage.remove_source(root)
     assert foliage.sources == []
+
+
+@pytest.mark.parametrize("bending", ["tilt", "arch"])
+@pytest.mark.parametrize("is_scatter", [False, True], ids=["mesh", "scatter"])
+def test_the_modifier_shows_no_warning(picker, is_scatter, bending):
+    grass = plants.blades("Grass", plants.grid(2, 0.3))
+    obj = scenery.scatter_at("Lawn", plants.grid(3, 2), grass) if is_scatter else grass
+    plants.wind()
+    foliage = api.add_foliage(obj)
+    foliage.bending = bending
+    for has_pusher in False, True:
+        if has_pusher:
+            foliage.add_pusher(scenery.ball("Ball"))
+        for frame in 1, 2, 3:
+            plants.play(frame, frame)
+            # Blender 4.2 does not give the warnings to Python.
+            assert [each.message for each in getattr(foliage.modifier, "node_warnings", ())] == []

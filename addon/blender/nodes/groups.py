@@ -8,11 +8,16 @@ from typing import Any
 
 import bpy
 
+from .. import compat
 from ..lookup import uid_of
 from . import shipped
 from .tree import Node, Tree, Value
 
 ROLE, VERSION = "tussock_role", "tussock_version"
+_WARN_IDLY = {
+    f"GeometryNode{each}"
+    for each in ("RemoveAttribute", "SetInstanceTransform", "InstancesToPoints")
+}
 
 
 @dataclass(frozen=True)
@@ -143,8 +148,16 @@ def _kept(appended: list[Any], own_roles: Collection[str]) -> list[Any]:
             bpy.data.node_groups.remove(group)
         else:
             group.name = group.pop(shipped.NAME)
+            _hide_warnings(group)
             kept.append(group)
     return kept
+
+
+def _hide_warnings(group: Any) -> None:
+    """Hides the warnings that only say that the ground is passed on, or an attribute is absent."""
+    for node in group.nodes:
+        if node.bl_idname in _WARN_IDLY:
+            compat.hide_warnings(node)
 
 
 def _role_of(group: Any) -> NodeGroupRole:

@@ -95,8 +95,9 @@ def _build_spring(tree: Tree) -> None:
         plants.put("lag", lag, is_swinging)
         plants.put("speed", speed * (cosine - sine * ratio) - offset * (sine * rate), is_swinging)
     with tree.frame("Keep only what the next step needs, so that a bake is small"):
-        springs = f.switch(goes_on, plants.geometry, settled, "GEOMETRY")
-        springs = f.without(springs, *PLANT, *FORCED, "species", "terms", "is_swinging")
+        stepped = f.without(plants.geometry, "terms", "is_swinging")
+        springs = f.switch(goes_on, stepped, settled, "GEOMETRY")
+        springs = f.without(springs, *PLANT, *FORCED, "species")
     tree.output("Springs", "Geometry", springs)
 
 
