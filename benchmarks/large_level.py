@@ -18,6 +18,7 @@ from . import levels, memory, releases
 from .measure import Results, Row, medians
 
 _PLANTS, _PROPS, _GROUPS, _COLLECTIONS = 1_000_000, 10_000, 20, 20
+_RUNS = 3
 _FRAME, _NEAR = "Play a frame", "The same, moving the plants within 20 m"
 _ALONE = "Blender alone: add an object, and scatter again"
 _EXPORT, _AGAIN = "Export as .glb", "Export again after moving one prop"
@@ -153,7 +154,12 @@ def timed(api: Any, share: float) -> dict[str, Any]:
 
 
 def large_level(_api: Any) -> Results:
-    (ours, first), tenth = releases.both(timed, 1), releases.today(timed, 0.1)
+    # Memory that the machine has not used lately can double a step's time, so one run says little.
+    runs = [(*releases.both(timed, 1), releases.today(timed, 0.1)) for _ in range(_RUNS)]
+    ours, first, tenth = (
+        {name: np.median([run[name] for run in each], axis=0).tolist() for name in each[0]}
+        for each in zip(*runs, strict=True)
+    )
     first[_NEAR] = first[_FRAME]
     for name, (seconds, _) in ours.items():
         target = 1 / _TARGETS[name] if name in _TARGETS else None
