@@ -82,8 +82,8 @@ class ScatterWriter:
         is_plant = np.array([*is_plain, False])[instancer.prototype_indices] & has_owner
         is_plant &= np.isfinite(np.einsum("nij->n", instancer.matrices))
         timing = phase_and_pace(top_level.luck, top_level.pace)
-        columns = np.column_stack([top_level.plants + self._first, timing, top_level.freedom])
-        columns = columns.astype(np.float32)
+        parts = (top_level.plants + self._first)[:, None], timing, top_level.freedom[:, None]
+        columns = np.concatenate(parts, axis=1, dtype=np.float32)
         earlier = instancer.columns.get("plant", np.nan)
         instancer.columns["plant"] = np.where(is_plant[:, None], columns[owners], earlier)
         rows, made = np.flatnonzero(is_plant), 0

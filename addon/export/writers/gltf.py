@@ -222,7 +222,7 @@ def _unpack(file: GltfFile, drawn: dict[str, Any], parent: dict[str, Any], batch
 
 def _transforms(batch: Batch) -> dict[str, Floats]:
     count = len(batch.matrices)
-    turns, scales = np.empty((count, 4)), np.empty((count, 3))
+    turns, scales = np.empty((count, 4), np.float32), np.empty((count, 3), np.float32)
     for part in (slice(n, n + rotations.CHUNK) for n in range(0, count, rotations.CHUNK)):
         linear = batch.matrices[part][:, _Y_UP_AXES][:, :, _Y_UP_AXES] * np.outer(
             _Y_UP_SIGNS, _Y_UP_SIGNS

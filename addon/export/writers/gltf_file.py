@@ -8,6 +8,8 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 from urllib.parse import quote, unquote
 
+import numpy as np
+
 from ...core.arrays import Floats
 from ..side_files import SideFiles
 
@@ -36,20 +38,28 @@ class GltfFile:
         self._beside = (
             path.with_name(unquote(buffer["uri"])) if buffer and "uri" in buffer else None
         )
-        self._data = bytearray(self._beside.read_bytes() if self._beside else data[28 + length :])
+        # Joining the pieces would copy a large level several times over.
+        self._pieces: list[bytes | memoryview] = []
+        self._size = 0
+        self._append(self._beside.read_bytes() if self._beside else data[28 + length :])
 
-    def add_view(self, data: bytes) -> int:
-        """Appends data, and returns the buffer view's index."""
+    def _append(self, data: bytes | memoryview) -> None:
+        padding = bytes(-len(data) % 4)
+        self._pieces += data, padding
+        self._size += len(data) + len(padding)
+
+    def add_view(self, data: bytes | memoryview) -> int:
+        """Appends bytes, and returns the buffer view's index."""
         views = self.content.setdefault("bufferViews", [])
-        self._data += bytes(-len(self._data) % 4)
-        views.append({"buffer": 0, "byteOffset": len(self._data), "byteLength": len(data)})
-        self._data += data
-        self.content.setdefault("buffers", [{}])[0]["byteLength"] = len(self._data)
+        views.append({"buffer": 0, "byteOffset": self._size, "byteLength": len(data)})
+        self._append(data)
+        self.content.setdefault("buffers", [{}])[0]["byteLength"] = self._size
         return len(views) - 1
 
     def add_accessor(self, values: Floats) -> int:
         """Appends (n, 1) to (n, 4) values as floats, and returns the accessor's index."""
-        view, accessors = self.add_view(values.astype("<f4").tobytes()), self.content["accessors"]
+        data = np.ascontiguousarray(values, "<f4").reshape(-1).view(np.uint8).data
+        view, accessors = self.add_view(data), self.content["accessors"]
         accessor_type = f"VEC{values.shape[1]}" if values.shape[1] > 1 else "SCALAR"
         shape = {"count": len(values), "type": accessor_type, "componentType": _FLOAT}
         accessors.append(shape | {"bufferView": view})
@@ -58,7 +68,8 @@ class GltfFile:
     def place_side_files(self, side_files: SideFiles) -> None:
         """Names the .bin file and the image folder. The binary data must be complete by now."""
         if self._beside:
-            self._beside.write_bytes(self._data)
+            with self._beside.open("wb") as file:
+                file.writelines(self._pieces)
             self.content["buffers"][0]["uri"] = quote(side_files.place(self._beside, ".bin"))
         if images := [each for each in self.content.get("images", ()) if "uri" in each]:
             folder = side_files.place_images(self._path.with_name(IMAGE_FOLDER))
@@ -70,13 +81,11 @@ class GltfFile:
         if not self._is_binary:
             self._path.write_bytes(text)
             return
-        self._data += bytes(-len(self._data) % 4)
-        chunks: dict[bytes, Any] = {b"JSON": text + b" " * (-len(text) % 4), b"BIN\0": self._data}
-        size = 12 + sum(8 + len(each) for each in chunks.values() if each)
+        text += b" " * (-len(text) % 4)
+        size = 20 + len(text) + (self._size and 8 + self._size)
         if size > _MAX_GLB:
             raise OSError(0, "a .glb file cannot be over 4 GiB")
         with self._path.open("wb") as file:
-            file.write(struct.pack("<4s2I", b"glTF", 2, size))
-            for chunk_type, data in chunks.items():
-                if data:
-                    file.writelines([struct.pack("<I4s", len(data), chunk_type), data])
+            file.writelines([struct.pack("<4s3I4s", b"glTF", 2, size, len(text), b"JSON"), text])
+            if self._size:
+                file.writelines([struct.pack("<I4s", self._size, b"BIN\0"), *self._pieces])
