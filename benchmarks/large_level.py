@@ -146,6 +146,7 @@ def timed(api: Any, share: float) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         for name, work in steps(api, share, Path(folder)):
             gc.collect()
+            memory.wake()
             memory.forget_peak()
             before, start, own = memory.resident(), time.perf_counter(), work()
             seconds = own if isinstance(own, float) else time.perf_counter() - start
@@ -154,7 +155,6 @@ def timed(api: Any, share: float) -> dict[str, Any]:
 
 
 def large_level(_api: Any) -> Results:
-    # Memory that the machine has not used lately can double a step's time, so one run says little.
     runs = [(*releases.both(timed, 1), releases.today(timed, 0.1)) for _ in range(_RUNS)]
     ours, first, tenth = (
         {name: np.median([run[name] for run in each], axis=0).tolist() for name in each[0]}

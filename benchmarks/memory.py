@@ -6,6 +6,8 @@ import ctypes
 import re
 from pathlib import Path
 
+import numpy as np
+
 
 def resident() -> int:
     return _status("VmRSS")
@@ -33,3 +35,11 @@ def _status(key: str) -> int:
     found = re.search(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())
     assert found is not None
     return int(found[1]) * 1024
+
+
+def wake() -> None:
+    """Uses a gigabyte and frees it.
+
+    A virtual machine returns idle pages to its host, and needs 2 s a gigabyte to get them back.
+    """
+    np.ones(2**30, np.uint8)

@@ -15,7 +15,7 @@ from mathutils.bvhtree import BVHTree
 
 from tools import scenery, session
 
-from . import levels
+from . import levels, memory
 from .measure import Results, Row, each, medians, once
 
 
@@ -33,6 +33,7 @@ def instances(api: Any) -> Results:
         session.clear_scene()
         size = levels.meadow(count)
         picker, rays = api.picker(), levels.listed(*levels.rays(300, size))
+        memory.wake()
         first = once(each(picker.ray, rays[:1])), once(each(levels.stock_ray_cast(), rays[:1]))
         yield _warm_rays(f"Warm ray among {count:,} instances", picker, rays, stock_rays, max_ratio)
     yield Row("First ray among those 1,000,000, reading included", *first, levels.STOCK)

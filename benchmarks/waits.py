@@ -45,6 +45,7 @@ def lasso(api: Any) -> dict[str, float]:
 
 def listing(api: Any) -> dict[str, float]:
     levels.meadow(1_000_000)
+    memory.wake()
     seconds = once(lambda: api.picker().ray((0, 0, 9), (0, 0, -1)))
 
     def read() -> None:
