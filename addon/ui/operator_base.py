@@ -49,6 +49,13 @@ def run(operator: Any, action: Callable[[], object]) -> set[Any]:
         return {"CANCELLED"}
 
 
+def redraw(context: Any) -> None:
+    """Has every window show a result that is kept outside Blender's data."""
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            area.tag_redraw()
+
+
 def tell(operator: Any, summary: str, notes: list[str]) -> None:
     """Reports each note, then the summary.
 

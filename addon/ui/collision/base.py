@@ -12,7 +12,7 @@ from ...collision.settings.group_refs import Directory
 from ...collision.settings.properties import is_editable
 from ...collision.world import CollisionWorld
 from ...core.errors import TussockError
-from ..operator_base import run
+from ..operator_base import redraw, run
 from ..sidebar import Sidebar, paragraph
 from . import overlay
 
@@ -53,12 +53,6 @@ class CollisionPanel(Sidebar):
 
     def fill(self, layout: Any, context: Any) -> None:
         raise NotImplementedError
-
-
-def redraw(context: Any) -> None:
-    if context.screen:
-        for area in context.screen.areas:
-            area.tag_redraw()
 
 
 def group_property(name: str = "Group") -> Any:

@@ -24,7 +24,7 @@ from ...scene.meshes import SURFACE_TYPES, CopiedMesh
 from .. import last_results
 from ..in_steps import InSteps
 from ..instances import highlight
-from ..operator_base import InObjectMode, amount, tell
+from ..operator_base import InObjectMode, amount, redraw, tell
 from ..preferences import collision_settings
 from . import fit_gaps, overlay
 from .base import OnWorld, chosen_group
@@ -129,8 +129,7 @@ class TUSSOCK_OT_fit_collider(InSteps, bpy.types.Operator):
             collision_settings(context).show_overlay = True
         overlay.mark_stale()
         fit_gaps.refresh(context)
-        for area in (a for window in context.window_manager.windows for a in window.screen.areas):
-            area.tag_redraw()
+        redraw(context)
         shapes = ", ".join(sorted({NAMES[each.shape] for each in result}))
         gap = max(max(each.sticking_out, each.standing_off) for each in result)
         count = amount(sum(len(each.objects) for each in result), "part")

@@ -14,9 +14,9 @@ from ...collision.world import CollisionWorld
 from ...core.errors import TussockError
 from .. import last_results
 from ..in_steps import InSteps
-from ..operator_base import InObjectMode, amount, tell
+from ..operator_base import InObjectMode, amount, redraw, tell
 from ..preferences import collision_settings
-from .base import OnWorld, redraw
+from .base import OnWorld
 from .collider_operators import select
 
 

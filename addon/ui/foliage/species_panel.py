@@ -12,6 +12,7 @@ from ...foliage.settings import SETTINGS
 from ...foliage.species import handle as species_handle
 from ...foliage.species.handle import FoliageSpecies
 from ...scene import species_table
+from ..operator_base import redraw
 from ..registering import PropertiesOn
 from .live_properties import live
 from .operators import OnFoliage
@@ -41,9 +42,7 @@ class TUSSOCK_OT_show_species(OnFoliage):
 
     def act(self, context: Any) -> object:
         _chosen[context.object.session_uid] = self.species
-        if context.screen:
-            for area in context.screen.areas:
-                area.tag_redraw()
+        redraw(context)
         return True
 
 

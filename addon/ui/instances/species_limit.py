@@ -12,7 +12,7 @@ from ...editing import species
 from ...editing.targets import InstanceRows, is_scatter
 from ...scene.index import registry
 from ...scene.instances.contents import ID, NO_ID
-from ..operator_base import InObjectMode, amount
+from ..operator_base import InObjectMode, amount, redraw
 from . import highlight
 from .operators import OnInstances
 
@@ -82,8 +82,7 @@ class TUSSOCK_OT_limit_species(InObjectMode):
 
     def act(self, context: Any) -> object:
         names.symmetric_difference_update({self.name} if self.name else set(names))
-        for area in (a for window in context.window_manager.windows for a in window.screen.areas):
-            area.tag_redraw()
+        redraw(context)
         return True
 
 
