@@ -100,12 +100,23 @@ def test_another_window_waits_and_its_esc_stops(ui):
             bpy.ops.wm.window_close()
 
 
+@contextmanager
+def one_step_a_turn(operator_class):
+    usual = operator_class.patience, in_steps._SLICE
+    operator_class.patience, in_steps._SLICE = 1e-9, 0
+    try:
+        yield
+    finally:
+        operator_class.patience, in_steps._SLICE = usual
+
+
 def test_esc_cancels_a_long_export(ui):
     yield from row_of_plants(ui)
-    again = operator.TUSSOCK_OT_export_again
-    usual, again.patience, in_steps._SLICE = (again.patience, in_steps._SLICE), 1e-9, 0
     try:
-        with tempfile.TemporaryDirectory() as folder:
+        with (
+            one_step_a_turn(operator.TUSSOCK_OT_export_again),
+            tempfile.TemporaryDirectory() as folder,
+        ):
             with ui.context():
                 bpy.ops.tussock.export_level(filepath=str(path := Path(folder, "level.glb")))
             path.unlink()
@@ -122,7 +133,6 @@ def test_esc_cancels_a_long_export(ui):
                 )
             assert remembered.settings_of(ui.window.scene)
     finally:
-        again.patience, in_steps._SLICE = usual
         ui.window.scene.pop("_tussock_export", None)
 
 
@@ -132,12 +142,10 @@ def crates_checked_in_steps(ui):
         crate = scenery.cube("Crate")
         crates = [scenery.add("Crate", crate.data, (3 * x, 0, 0)) for x in range(1, 1000)]
         api.collision().assign([crate, *crates], "Default", "dynamic", shape="box")
-    report = level_operators._Report
-    usual, report.patience, in_steps._SLICE = (report.patience, in_steps._SLICE), 1e-9, 0
     try:
-        yield crate
+        with one_step_a_turn(level_operators._Report):
+            yield crate
     finally:
-        report.patience, in_steps._SLICE = usual
         last_results._forget()
 
 
